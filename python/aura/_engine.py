@@ -1,0 +1,311 @@
+"""The host's API. Every rule is in Rust; this runs the agents and the host's callbacks around it."""
+
+import logging
+import os
+import secrets
+import shutil
+import tempfile
+import threading
+import time
+import weakref
+from collections.abc import Callable, Iterable, Mapping
+from datetime import datetime, tzinfo
+from pathlib import Path
+from typing import Any, Self
+
+import msgspec
+
+from aura import _ingest, _keys, _native, _wire, _zones
+from aura._errors import InputError
+from aura._link import Link
+from aura._plugins import settings as agent_settings
+from aura._plugins.context import Changes
+from aura._plugins.contract import Agent
+from aura._plugins.discovery import describe, find_agents
+from aura._plugins.runner import Runner, Turn
+from aura._plugins.tools import Tool
+from aura._types import Action, Budget, Candidate, Card, Decision, Event, Ingested, Tap, TapAction, Verification
+
+_LONGEST_SLEEP_S = 2.0  # so that run() notices other processes' writes, a suspend and a changed clock
+_log = logging.getLogger("aura")
+
+
+class Engine:
+    """Decides when to interrupt one person. Get one from `open` or `temporary`.
+
+    It is safe to share between threads, and callbacks may call it. `now`, where given, is an aware datetime and
+    stands in for the clock.
+    """
+
+    def __init__(self, *, _core: _native.Engine, _agents: list[Agent], _deadlines: bool) -> None:
+        self._core = _core
+        self._zone = _zones.find_zone(_core.zone())
+        self._runner = Runner(_core, _agents, self._zone, deadlines=_deadlines)
+        self._link = Link(_core, self._runner)
+        self._wake = threading.Event()
+        self._stopping = False
+        self._throwaway: list[Path] = []
+        self._close = weakref.finalize(self, _clean_up, os.getpid(), _core, self._runner, self._throwaway)
+
+    @classmethod
+    def open(
+        cls,
+        home: str | os.PathLike[str],
+        *,
+        key: bytes | None = None,
+        tz: str | tzinfo | None = None,
+        agents: Iterable[str | Agent] | None = None,
+    ) -> Self:
+        """Opens or creates the store in the folder `home`.
+
+        `key` is 32 bytes; by default it comes from AURA_KEY, the OS keyring or a key file. `tz` is remembered;
+        a store that was never given one follows the system's zone. `agents` lists installed agents by name, and
+        agent objects of the host's own; by default all installed agents run.
+        """
+        return cls._open(Path(home), key, tz, agents)
+
+    @classmethod
+    def temporary(cls, *, tz: str | tzinfo | None = None, agents: Iterable[str | Agent] | None = None) -> Self:
+        """An engine with a random key, whose store is deleted when it closes."""
+        return cls._open(None, None, tz, agents)
+
+    @classmethod
+    def _open(
+        cls,
+        home: Path | None,
+        key: bytes | None,
+        tz: str | tzinfo | None,
+        agents: Iterable[str | Agent] | None,
+        *,
+        replay: bool = False,
+    ) -> Self:
+        """A replay applies no wall-clock deadline, and does not wait for the disk if its store is a throwaway."""
+        zone = None if tz is None else _native.zone_name(_zones.name_of(tz))
+        found = find_agents(agents)
+        if key is not None and not isinstance(key, bytes | bytearray):
+            raise InputError("`key` must be 32 bytes; bytes.fromhex() converts 64 hex digits")
+        if home is None:
+            folder, key = Path(tempfile.mkdtemp(prefix="aura-")), secrets.token_bytes(32)
+        else:
+            folder = home.expanduser().absolute()
+            key = _keys.find_key(folder) if key is None else bytes(key)
+        names = [agent.manifest.name for agent in found]
+        core = _native.Engine(folder, key, zone, names, deadlines=not replay, durable=bool(home) or not replay)
+        engine = cls(_core=core, _agents=found, _deadlines=not replay)
+        if home is None:
+            engine._throwaway.append(folder)
+        return engine
+
+    def close(self) -> None:
+        self.stop()
+        self._close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @property
+    def tz(self) -> tzinfo:
+        """The zone whose midnight resets the budget."""
+        return self._zone
+
+    # Deciding
+
+    def offer(self, candidate: Candidate, *, now: datetime | None = None) -> Decision:
+        """Decides on one of the host's own candidates. One that is held or scheduled comes from a later `tick`."""
+        if not isinstance(candidate, Candidate):
+            raise InputError(f"offer() takes an aura.Candidate, not {type(candidate).__name__}")
+        answer = self._core.offer(_wire.encode(candidate), _wire.millis(now))
+        self._wake.set()
+        return self._link.receive(answer, Decision).value
+
+    def ingest(
+        self, signals: _ingest.RawSignal | Iterable[_ingest.RawSignal], *, now: datetime | None = None
+    ) -> Ingested:
+        """Has the agents observe one signal or many, as objects or in their JSON form, and commits their facts.
+
+        If some are malformed, the others are committed before `InputError` names the bad ones.
+        """
+        parsed, complaints = _ingest.parse_batch(signals, self._zone)
+        with self._runner.exclusive(now) as view:
+            batch, result = _ingest.observe(self._core, self._runner, parsed, view)
+            answer = self._core.ingest(_wire.encode(batch), _wire.millis(now))
+        self._wake.set()
+        self._link.receive(answer, type(None))
+        self._link.tell(
+            Event(name="signal_failed", ts=view.now, data=msgspec.structs.asdict(failure))
+            for failure in result.failures
+        )
+        if complaints:
+            more = f"; and {len(complaints) - 3} more" if len(complaints) > 3 else ""
+            raise InputError(f"{'; '.join(complaints[:3])}{more} (the other {len(parsed)} were taken)")
+        return result
+
+    def tick(self, *, now: datetime | None = None) -> list[Card]:
+        """Runs the timers, asks the agents, decides, and returns the cards that no call has returned before."""
+        with self._runner.exclusive(now) as view:
+            answer = self._core.tick(_wire.encode(self._runner.propose(view)), _wire.millis(now))
+        reply = self._link.receive(answer, list[Card])
+        self._link.run(reply.intents, now)
+        return reply.value
+
+    def next_deadline(self) -> datetime | None:
+        """When `tick` next has work if nothing else happens. A time in the past means at once."""
+        reply = self._link.receive(self._core.next_deadline(), list[datetime])
+        runnable = [intent.confirmed_at for intent in reply.intents if self._link.can_run(intent)]
+        times = reply.value + runnable
+        return min(times).astimezone(self._zone) if times else None
+
+    def withdraw(self, candidate_id: str, *, now: datetime | None = None) -> bool:
+        """Takes back one of the host's candidates. False if it is no longer held or scheduled."""
+        return self._link.receive(self._core.withdraw(candidate_id, _wire.millis(now)), bool).value
+
+    # Cards
+
+    def pending(self, *, now: datetime | None = None) -> list[Card]:
+        """The outbox, as the last decision left it. With `now`, cards that have expired since are left out."""
+        return self._link.receive(self._core.pending(_wire.millis(now)), list[Card]).value
+
+    def ack(self, card_id: str, *, now: datetime | None = None) -> None:
+        """Says that the card reached the person, which takes it out of the outbox."""
+        self._link.receive(self._core.ack(card_id, _wire.millis(now)), type(None))
+
+    def delivery_failed(self, card_id: str, *, now: datetime | None = None) -> None:
+        """Says that the card could not be shown. Its token returns, unless the person has tapped it."""
+        answer = self._core.delivery_failed(card_id, _wire.millis(now))
+        self._wake.set()
+        self._link.receive(answer, type(None))
+
+    def tap(self, card_id: str, action: TapAction, *, now: datetime | None = None) -> Tap:
+        """Records the person's answer. After a confirm, the action has run by the time this returns."""
+        reply = self._link.receive(self._core.tap(card_id, action, _wire.millis(now)), Tap)
+        failed = self._link.run(reply.intents, now)
+        self._wake.set()
+        return msgspec.structs.replace(reply.value, outcome="failed") if card_id in failed else reply.value
+
+    def correct(self, trace_id: str, note: str, *, now: datetime | None = None) -> None:
+        """The drawer's Edit: keeps the person's correction of a decision, given its trace's or card's id."""
+        self._link.receive(self._core.correct(trace_id, note, _wire.millis(now)), type(None))
+
+    # Looking things up
+
+    def budget(self, *, now: datetime | None = None) -> Budget:
+        return self._link.receive(self._core.budget(_wire.millis(now)), Budget).value
+
+    def is_muted(self, app: str, channel: str | None, *, now: datetime | None = None) -> bool:
+        """Whether the host should suppress this channel's notifications."""
+        return channel is not None and self._core.is_muted(app, channel, _wire.millis(now))
+
+    def trace(self, trace_id: str, *, now: datetime | None = None) -> dict[str, Any]:
+        """A Reasoning Trace, by its own id or its card's."""
+        return msgspec.json.decode(self._core.trace(trace_id, _wire.millis(now)), type=dict[str, Any])
+
+    def traces(self, *, limit: int | None = None, now: datetime | None = None) -> list[dict[str, Any]]:
+        """All traces, or the last `limit` of them, oldest first."""
+        if limit is not None and limit < 0:
+            raise InputError("`limit` must be 0 or more")
+        return msgspec.json.decode(self._core.traces(limit, _wire.millis(now)), type=list[dict[str, Any]])
+
+    def decision(self, candidate_id: str, *, now: datetime | None = None) -> Decision:
+        """Where a candidate stands, or how it ended and why."""
+        return self._link.receive(self._core.decision(candidate_id, _wire.millis(now)), Decision).value
+
+    def verify_audit(self) -> Verification:
+        """Checks the audit log's hash chain, and every trace and the budget against it."""
+        return msgspec.json.decode(self._core.verify_audit(), type=Verification)
+
+    # Settings and tools
+
+    def settings(self) -> dict[str, Any]:
+        """Every setting in force, the running agents' too."""
+        own, stored = msgspec.json.decode(self._core.settings(), type=tuple[dict[str, Any], dict[str, Any]])
+        for name, agent in self._runner.agents.items():
+            own |= {f"{name}.{key}": value for key, value in agent_settings.of_agent(agent.manifest, stored).items()}
+        return own
+
+    def configure(self, key: str, value: object, *, now: datetime | None = None) -> None:
+        """Changes a setting for good. None brings back its default."""
+        name, _, setting = key.partition(".")
+        agent = self._runner.agents.get(name)
+        if agent and setting not in agent.manifest.settings:
+            known = ", ".join(f"{name}.{setting}" for setting in agent.manifest.settings) or "none"
+            raise InputError(f"unknown setting {key!r}; {name} has: {known}")
+        if agent and value is not None:
+            value = agent_settings.checked(key, agent.manifest.settings[setting], value)
+        answer = self._core.configure(key, _wire.encode(value), _wire.millis(now))
+        self._wake.set()
+        self._link.receive(answer, type(None))
+
+    def call(self, tool: str, arguments: Mapping[str, Any], *, now: datetime | None = None) -> Any:
+        """Runs an agent's tool, such as "finance.parse_sms", and returns its result as plain JSON values."""
+        found = Tool(self._runner.agents, tool)
+        if not found.needs_context:
+            return found(arguments)
+        with self._runner.exclusive(now) as view:
+            turn = Turn(found.agent, Changes())
+            result = found(arguments, self._runner.context(found.agent, view, turn.changes))
+            answer = self._core.ingest(_wire.encode(_ingest.Batch(turns=[turn])), _wire.millis(now))
+        self._link.receive(answer, type(None))
+        return result
+
+    # Letting the engine drive
+
+    def on_event(self, callback: Callable[[Event], object]) -> None:
+        """Calls `callback` after each thing that this engine commits. Nothing in an event leaves the process."""
+        self._link.listeners = [*self._link.listeners, callback]
+
+    def on_action(self, name: str, handler: Callable[[Action], object], *, idempotent: bool = False) -> None:
+        """Runs `handler` when an action of this name is confirmed. Only an idempotent one is retried after a crash."""
+        self._link.handlers[name] = (handler, idempotent)
+        self._wake.set()
+
+    def run(self, *, on_card: Callable[[Card], object]) -> None:
+        """Ticks at each deadline and after each ingest, on the wall clock, until `stop`.
+
+        A card is acknowledged when `on_card` returns. If it raises or returns False, the delivery has failed.
+        """
+        try:
+            if not self._stopping:
+                self.tick()
+                self._deliver(self.pending(), on_card)
+            while not self._stopping:
+                self._wake.clear()
+                deadline = self.next_deadline()
+                wait_s = _LONGEST_SLEEP_S if deadline is None else deadline.timestamp() - time.time()
+                if wait_s <= 0:
+                    self._deliver(self.tick(), on_card)
+                elif not self._stopping:
+                    self._wake.wait(min(wait_s, _LONGEST_SLEEP_S))
+        except Exception:
+            if self._close.alive:  # closing the engine from another thread is a way to stop it
+                raise
+        finally:
+            self._stopping = False
+
+    def stop(self) -> None:
+        """Makes `run` return. Safe from any thread, from a callback, and just before `run` starts."""
+        self._stopping = True
+        self._wake.set()
+
+    def _deliver(self, cards: Iterable[Card], on_card: Callable[[Card], object]) -> None:
+        for card in cards:
+            try:
+                delivered = on_card(card) is not False
+            except Exception as error:
+                _log.error("on_card failed for %s: %s", card.id, describe(error))
+                delivered = False
+            if delivered:
+                self.ack(card.id)
+            else:
+                self.delivery_failed(card.id)
+
+
+def _clean_up(owner_pid: int, core: _native.Engine, runner: Runner, throwaway: list[Path]) -> None:
+    if os.getpid() != owner_pid:
+        return  # a forked child must leave its parent's store alone
+    runner.close()
+    core.close()
+    for folder in throwaway:
+        shutil.rmtree(folder, ignore_errors=True)

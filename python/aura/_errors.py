@@ -1,0 +1,29 @@
+"""The errors that Aura raises. No message quotes a person's text."""
+
+
+class AuraError(Exception):
+    """The base of every error that Aura raises."""
+
+
+class InputError(AuraError, ValueError):
+    """An argument, signal, setting or file is not acceptable."""
+
+
+class NotFoundError(AuraError, LookupError):
+    """No card, trace, candidate or tool has that name."""
+
+
+class AgentError(AuraError):
+    """An agent's tool failed."""
+
+
+class StoreError(AuraError):
+    """The store cannot be opened, read or written. The call changed nothing."""
+
+
+class WrongKeyError(StoreError):
+    """The key does not open this store."""
+
+
+class NewerFormatError(StoreError):
+    """A later release of Aura wrote this store."""

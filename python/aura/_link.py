@@ -1,0 +1,100 @@
+"""Carries the Rust engine's replies to the host: events to callbacks, and confirmed actions to their handlers."""
+
+import logging
+from collections.abc import Callable, Iterable
+from datetime import datetime
+from functools import cache
+from typing import Any, Generic, TypeVar
+
+import msgspec
+from msgspec import Struct
+
+from aura import _native, _wire
+from aura._plugins.discovery import describe
+from aura._plugins.runner import Runner
+from aura._types import Action, Event
+
+_T = TypeVar("_T")
+_log = logging.getLogger("aura")
+
+
+class Intent(Struct, frozen=True):
+    """An action that is confirmed and has yet to run."""
+
+    agent: str
+    action: Action
+    confirmed_at: datetime
+
+
+class Reply(Struct, Generic[_T], frozen=True):
+    value: _T
+    events: list[Event]
+    intents: list[Intent]
+
+
+@cache
+def _decoder(shape: Any) -> msgspec.json.Decoder[Any]:
+    return msgspec.json.Decoder(Reply[shape])
+
+
+class Link:
+    """None of its methods may be called with the runner's lock held, since callbacks may call the engine."""
+
+    def __init__(self, core: _native.Engine, runner: Runner) -> None:
+        self.listeners: list[Callable[[Event], object]] = []
+        self.handlers: dict[str, tuple[Callable[[Action], object], bool]] = {}
+        self._core = core
+        self._runner = runner
+
+    def receive(self, answer: bytes, shape: type[_T]) -> Reply[_T]:
+        reply: Reply[_T] = _decoder(shape).decode(answer)
+        self.tell(reply.events)
+        return reply
+
+    def tell(self, events: Iterable[Event]) -> None:
+        for event in events:
+            for listener in self.listeners:
+                try:
+                    listener(event)
+                except Exception as error:  # the commit stands, so the caller must still get its result
+                    _log.error("An on_event callback failed: %s", describe(error))
+
+    def can_run(self, intent: Intent) -> bool:
+        return self._is_agents_own(intent) or intent.action.name in self.handlers
+
+    def run(self, intents: Iterable[Intent], now: datetime | None) -> set[str | None]:
+        """Runs the actions that have a handler here. Returns the keys of those that failed."""
+        failed = set()
+        for intent in filter(self.can_run, intents):
+            key = str(intent.action.key)
+            started = self._core.start_action(key, self._is_idempotent(intent), _wire.millis(now))
+            try:
+                if self.receive(started, bool).value and not self._finish(key, intent, now):
+                    failed.add(intent.action.key)
+            finally:
+                self._core.release_action(key)
+        return failed
+
+    def _finish(self, key: str, intent: Intent, now: datetime | None) -> bool:
+        if self._is_agents_own(intent):
+            with self._runner.exclusive(now) as view:
+                turn = self._runner.execute(intent.agent, intent.action, view)
+                error = turn.error
+                answer = self._core.finish_action(key, error, _wire.encode([turn]), _wire.millis(now))
+        else:
+            try:
+                self.handlers[intent.action.name][0](intent.action)
+                error = None
+            except Exception as raised:
+                error = describe(raised)
+            answer = self._core.finish_action(key, error, b"[]", _wire.millis(now))
+        self.receive(answer, type(None))
+        return error is None
+
+    def _is_agents_own(self, intent: Intent) -> bool:
+        return hasattr(self._runner.agents.get(intent.agent), "execute")
+
+    def _is_idempotent(self, intent: Intent) -> bool:
+        if self._is_agents_own(intent):
+            return intent.action.name in getattr(self._runner.agents[intent.agent], "idempotent", ())
+        return self.handlers[intent.action.name][1]

@@ -1,0 +1,185 @@
+"""An agent's view of the engine for one call. Its writes commit together, and only if the call returns."""
+
+from collections.abc import Mapping
+from datetime import datetime, tzinfo
+from typing import Any, Literal, Protocol, TypeVar
+
+import msgspec
+from msgspec import Raw, Struct
+
+from aura import _wire
+from aura._errors import InputError
+from aura._types import Mute
+
+_T = TypeVar("_T")
+
+NodeType = Literal[
+    "User", "Event", "App", "Person", "Place", "Transaction", "Conversation", "HealthSnapshot", "Action", "Trace"
+]
+EdgeKind = Literal[
+    "attended", "sent_to", "located_at", "paid_to", "talked_about", "felt_during", "triggered_by", "confirmed_by_user"
+]
+PersonState = Literal["BASELINE", "STRESSED", "RECOVERING"]
+
+
+class Node(Struct, frozen=True):
+    """A node of the memory graph. `key` is unique among one agent's nodes of one type."""
+
+    type: NodeType
+    key: str
+    ts: datetime
+    data: dict[str, Any] = {}
+
+
+class View(Struct, frozen=True):
+    """What all agents see at the start of a call."""
+
+    now: datetime
+    settings: dict[str, Any]
+    facts: dict[str, dict[str, Raw]]
+    waiting: dict[str, list[str]]
+    mutes: tuple[Mute, ...]
+
+
+class Changes(Struct, omit_defaults=True):
+    """What one agent wrote, as the engine commits it."""
+
+    state: dict[str, Raw] = {}
+    facts: dict[str, Raw] = {}
+    nodes: dict[str, Raw] = {}  # by "type:key"; null forgets one
+    edges: list[tuple[str, str, str]] = []
+    withdrawn: list[str] = []
+    mutes: list[Mute] = []
+    person: list[tuple[PersonState, datetime]] = []
+    wake_at: datetime | None = None
+
+    def copy(self) -> "Changes":
+        fields = msgspec.structs.asdict(self)
+        return Changes(**{name: v.copy() if isinstance(v, dict | list) else v for name, v in fields.items()})
+
+
+class Memory(Protocol):
+    """The queries that a context may make. Arguments and answers are plain data."""
+
+    def agent_state(self, agent: str, key: str) -> bytes | None: ...
+    def recall(self, agent: str, query: bytes) -> bytes: ...
+    def keyed_hash(self, text: str) -> str: ...
+
+
+_FORGOTTEN = Raw(b"null")
+
+
+class Context:
+    """Passed to `observe`, `propose`, `execute` and tools. Values may be anything that msgspec writes as JSON."""
+
+    def __init__(
+        self,
+        agent: str,
+        settings: Mapping[str, Any],
+        zone: tzinfo,
+        view: View,
+        memory: Memory,
+        changes: Changes,
+        *,
+        consented: bool = False,
+    ) -> None:
+        self.now: datetime = view.now.astimezone(zone)
+        """The time of this call, in the person's zone. In `observe`, go by each signal's `ts` instead."""
+        self.tz: tzinfo = zone
+        self.settings: Mapping[str, Any] = settings
+        """This agent's settings, by the names in its manifest."""
+        self.mutes: tuple[Mute, ...] = view.mutes
+        """The mutes that hold, and those that ended in the last day."""
+        self.waiting: frozenset[str] = frozenset(view.waiting.get(agent, ()))
+        """The ids of this agent's candidates that are held or scheduled."""
+        self._agent = agent
+        self._view = view
+        self._memory = memory
+        self._changes = changes
+        self._consented = consented
+
+    def load(self, key: str, type: type[_T]) -> _T | None:
+        """This agent's working state under `key`, or None."""
+        stored = self._changes.state.get(key) or self._memory.agent_state(self._agent, key)
+        return _decode(stored, type)
+
+    def save(self, key: str, value: object) -> None:
+        """Keeps a small piece of working state; None deletes it. History belongs in nodes."""
+        self._changes.state[_text(key)] = Raw(_wire.encode(value))
+
+    def fact(self, agent: str, name: str, type: type[_T]) -> _T | None:
+        """What `agent` last published under `name`, or None."""
+        own = self._changes.facts.get(name) if agent == self._agent else None
+        return _decode(own or self._view.facts.get(agent, {}).get(name), type)
+
+    def publish(self, name: str, value: object) -> None:
+        """Shows a small fact to all agents, from the next call on; None takes it back."""
+        self._changes.facts[_text(name)] = Raw(_wire.encode(value))
+
+    def remember(self, node: Node) -> None:
+        """Adds a node, or replaces the one with the same type and key."""
+        self._changes.nodes[_address(node)] = Raw(_wire.encode(node))
+
+    def forget(self, node: Node) -> None:
+        """Deletes a node and its edges."""
+        self._changes.nodes[_address(node)] = _FORGOTTEN
+
+    def link(self, source: Node, kind: EdgeKind, target: Node) -> None:
+        """Adds an edge between two nodes that this agent remembers."""
+        self._changes.edges.append((_address(source), kind, _address(target)))
+
+    def recall(
+        self, type: NodeType, *, key: str | None = None, since: datetime | None = None, until: datetime | None = None
+    ) -> list[Node]:
+        """This agent's nodes of one type with `ts` in [since, until), oldest first. Each call is audited."""
+        since_ms, until_ms = _wire.millis(since), _wire.millis(until)
+        query = _wire.encode({"type": type, "key": key, "since_ms": since_ms, "until_ms": until_ms})
+        written = self._changes.nodes
+        stored = msgspec.json.decode(self._memory.recall(self._agent, query), type=list[Node])
+        nodes = [node for node in stored if _address(node) not in written]
+        addresses = [f"{type}:{key}"] if key is not None else [name for name in written if name.startswith(f"{type}:")]
+        for address in addresses:
+            node = _decode(written.get(address), Node)
+            if node and (since is None or node.ts >= since) and (until is None or node.ts < until):
+                nodes.append(node)
+        nodes.sort(key=lambda node: (node.ts, node.key))
+        return [Node(node.type, node.key, node.ts.astimezone(self.tz), node.data) for node in nodes]
+
+    def hash(self, text: str) -> str:
+        """A stand-in for a sender, keyed to this store so that phone numbers cannot be tried one by one."""
+        return self._memory.keyed_hash(text)
+
+    def wake_at(self, when: datetime) -> None:
+        """In `propose`: asks for a tick at `when`. The earliest time still to come holds until the next `propose`."""
+        asked, earlier = _wire.millis(when), _wire.millis(self._changes.wake_at)
+        if asked and asked > (_wire.millis(self.now) or 0) and (earlier is None or asked < earlier):
+            self._changes.wake_at = when
+
+    def withdraw(self, candidate_id: str) -> None:
+        """Takes back a held or scheduled candidate whose reason no longer holds. Any other id is ignored."""
+        if candidate_id in self.waiting:
+            self._changes.withdrawn.append(candidate_id)
+
+    def mute(self, app: str, channel: str, until: datetime) -> None:
+        """In `execute`: tells the host to suppress a channel from now until `until`."""
+        if not self._consented:
+            raise InputError("a channel can be muted only in execute(), once the person has confirmed")
+        self._changes.mutes.append(Mute(app=_text(app), channel=_text(channel), start=self.now, end=until))
+
+    def report_state(self, state: PersonState, since: datetime) -> None:
+        """Says that the person entered `state`. The engine heeds only the wellness agent."""
+        self._changes.person.append((state, since))
+
+
+def _address(node: Node) -> str:
+    return f"{node.type}:{node.key}"
+
+
+def _text(name: object) -> str:
+    if not isinstance(name, str):
+        raise InputError(f"expected a string, not {type(name).__name__}")
+    return name
+
+
+def _decode(stored: Raw | bytes | None, type: type[_T]) -> _T | None:
+    return None if stored is None or bytes(stored) == b"null" else msgspec.json.decode(stored, type=type)

@@ -1,0 +1,111 @@
+"""What a plugin provides: agents and readers, through hooks."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from datetime import datetime, tzinfo
+from pathlib import Path
+from typing import Literal, Protocol
+
+import pluggy
+from msgspec import Struct
+
+from aura._plugins.context import Context
+from aura._signals import Signal
+from aura._types import Candidate
+
+API_VERSION = 1
+
+hookimpl = pluggy.HookimplMarker("aura")
+_hookspec = pluggy.HookspecMarker("aura")
+
+Sensitivity = Literal["channel", "sender", "location", "health", "text", "account", "balance", "money"]
+
+
+class Setting(Struct, frozen=True):
+    """One of an agent's settings. Its type is that of its default."""
+
+    default: bool | int | float | str
+    help: str
+    low: float | None = None
+    high: float | None = None
+
+
+class Manifest(Struct, frozen=True, kw_only=True):
+    """What an agent is and needs.
+
+    `signals` are the event types that it gets, and `kinds` the candidates that it may propose. Each of `tools`
+    names a method, whose annotations type its arguments; a parameter called `ctx` gets a `Context`. `sensitive`
+    says which of its candidates' facts are personal, and how.
+    """
+
+    name: str
+    api_version: int = API_VERSION
+    signals: tuple[str, ...] = ()
+    kinds: tuple[str, ...] = ()
+    tools: tuple[str, ...] = ()
+    settings: Mapping[str, Setting] = {}
+    sensitive: Mapping[str, Sensitivity] = {}
+
+
+class Agent(Protocol):
+    """Turns signals into facts, and facts into candidates. It keeps nothing on itself: a restart loses that.
+
+    An agent whose candidates act also has `execute(action, ctx)`. If running one twice does no harm, name it in
+    an `idempotent` attribute, and it is retried after a crash.
+    """
+
+    @property
+    def manifest(self) -> Manifest: ...
+
+    def observe(self, signals: Sequence[Signal], ctx: Context) -> None:
+        """Draws facts from new signals, which come in time order and are not kept."""
+
+    def propose(self, ctx: Context) -> Iterable[Candidate]:
+        """Returns what is worth showing now, with every agent's facts in view."""
+
+
+class ReadOptions(Struct, frozen=True, kw_only=True):
+    """`tz` is for times that the file gives without a zone.
+
+    `start` and `end` select from [start, end): signals by `ts`, calendar events by when they occur. Without an
+    `end`, a series that never ends is read up to `horizon`.
+    """
+
+    tz: tzinfo
+    start: datetime | None = None
+    end: datetime | None = None
+    horizon: datetime | None = None
+    date_order: Literal["dmy", "mdy", "ymd"] | None = None
+
+
+class Unreadable(Struct, frozen=True):
+    """A record that a reader left out: `where` is such as "line 12". Neither field quotes a person's text.
+
+    `is_error` marks a fault that the person can mend or that cuts the file short, and makes a command exit 2.
+    """
+
+    where: str
+    reason: str
+    is_error: bool = False
+
+
+class Reader(Protocol):
+    """Reads one kind of export. It may also have `zone(path)`, giving the zone that a file names, or None."""
+
+    @property
+    def name(self) -> str: ...
+
+    def recognises(self, path: Path, head: bytes) -> bool:
+        """Tells by content, given the first 64 KiB."""
+
+    def read(self, path: Path, options: ReadOptions) -> Iterator[Signal | Unreadable]:
+        """Raises `InputError` only if the file as a whole cannot be read."""
+
+
+class Hooks(Protocol):
+    @_hookspec
+    def aura_agents(self) -> Iterable[Agent]:
+        """New instances of the plugin's agents."""
+
+    @_hookspec
+    def aura_readers(self) -> Iterable[Reader]:
+        """The plugin's readers of exports."""

@@ -1,0 +1,121 @@
+"""Runs signals through an engine on a simulated clock, deciding after each instant and at each timer."""
+
+import heapq
+import math
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from datetime import UTC, datetime, time, timedelta, tzinfo
+from itertools import groupby
+from typing import Any
+
+from aura._engine import Engine
+from aura._errors import InputError
+from aura._signals import SIGNAL_TYPES, Signal
+from aura._types import Event, TapAction
+
+_REPORTED = ("card", "silence", "tap", "action")
+_LONGEST_REACTION_S = 366 * 24 * 3600
+_MILLISECOND = timedelta(milliseconds=1)
+
+Line = dict[str, Any]
+
+
+class Clock(Signal, frozen=True, kw_only=True, tag="clock"):
+    """Lets time run to `ts`."""
+
+
+class React(Signal, frozen=True, kw_only=True, tag="react"):
+    """Taps the next card that has the kind or candidate id `to`. The engine never sees it."""
+
+    to: str
+    action: TapAction
+    after_s: float = 0.0
+
+    def __post_init__(self) -> None:
+        if not (math.isfinite(self.after_s) and 0 <= self.after_s <= _LONGEST_REACTION_S):
+            raise InputError("`after_s` must be from 0 to a year's seconds")
+
+
+EVENT_TYPES: Mapping[str, type[Signal]] = {**SIGNAL_TYPES, "clock": Clock, "react": React}
+
+
+def end_of(events: Sequence[Signal], zone: tzinfo) -> datetime:
+    """The last `clock` event, or else the end of the last day. A signal after the last `clock` is still run."""
+    last = max(_instant(event) for event in events)
+    if any(isinstance(event, Clock) for event in events):
+        return last
+    midnight = datetime.combine(last.astimezone(zone).date() + timedelta(days=1), time(), zone)
+    return midnight.astimezone(UTC) - _MILLISECOND
+
+
+class Replay:
+    """Iterate over `run` for the lines that `aura replay --json` prints. Each comes after its commit.
+
+    `on_progress` gets the number of events just run. `problems` collects agents' failures and quarantined traces.
+    """
+
+    def __init__(self, engine: Engine, on_progress: Callable[[int], None] = lambda count: None) -> None:
+        self.problems: list[Event] = []
+        self._engine = engine
+        self._on_progress = on_progress
+        self._lines: list[Line] = []
+        self._reactions: list[React] = []
+        self._taps: list[tuple[datetime, str, TapAction]] = []
+        self._counts = {"signals": 0, "cards": 0, "silences": 0}
+        engine.on_event(self._note)
+
+    def run(self, events: Iterable[Signal]) -> Iterator[Line]:
+        ordered = sorted(events, key=_instant)
+        if not ordered:
+            raise InputError("there are no events to replay")
+        now = _instant(ordered[0])
+        for instant, group in groupby(ordered, _instant):
+            yield from self._run_timers(now, instant - _MILLISECOND)
+            now = instant
+            yield from self._step(now, list(group))
+        end = end_of(ordered, self._engine.tz)
+        yield from self._run_timers(now, end)
+        yield {"event": "summary", **self._counts, "tokens": self._engine.budget(now=end).tokens}
+
+    def _run_timers(self, now: datetime, until: datetime) -> Iterator[Line]:
+        while True:
+            deadline = self._engine.next_deadline()
+            times = ([deadline.astimezone(UTC)] if deadline else []) + [tap[0] for tap in self._taps[:1]]
+            if not times or (now := max(now, min(times))) > until:
+                return
+            yield from self._step(now, [])
+
+    def _step(self, now: datetime, events: list[Signal]) -> Iterator[Line]:
+        self._reactions += [event for event in events if isinstance(event, React)]
+        if signals := [event for event in events if not isinstance(event, React | Clock)]:
+            result = self._engine.ingest(signals, now=now)
+            self._counts["signals"] += len(signals) - result.duplicates
+        self._tap(now)
+        for card in self._engine.tick(now=now):
+            self._engine.ack(card.id, now=now)
+            for reaction in [r for r in self._reactions if r.to in card.kinds or r.to in card.candidate_ids]:
+                self._reactions.remove(reaction)
+                delay = round(reaction.after_s * 1000) * _MILLISECOND
+                heapq.heappush(self._taps, (now + delay, card.id, reaction.action))
+        self._tap(now)
+        self._on_progress(len(events))
+        lines, self._lines = self._lines, []
+        yield from lines
+
+    def _tap(self, now: datetime) -> None:
+        while self._taps and self._taps[0][0] <= now:
+            _, card_id, action = heapq.heappop(self._taps)
+            self._engine.tap(card_id, action, now=now)
+
+    def _note(self, event: Event) -> None:
+        if event.name in _REPORTED:
+            self._lines.append({"event": event.name, "ts": event.ts.isoformat(timespec="milliseconds"), **event.data})
+        if event.name in ("card", "silence"):
+            self._counts[f"{event.name}s"] += 1
+        if event.name in ("agent_failed", "signal_failed", "trace_quarantined"):
+            self.problems.append(event)
+
+
+def _instant(event: Signal) -> datetime:
+    """In UTC, where arithmetic is safe across clock changes, and to the millisecond, as the engine keeps time."""
+    moment = event.ts.astimezone(UTC)
+    return moment.replace(microsecond=moment.microsecond // 1000 * 1000)

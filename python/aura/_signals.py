@@ -1,0 +1,219 @@
+"""Signals: what hosts tell the engine. `schemas/event.v1.json` describes the same shapes as JSON."""
+
+import math
+from collections.abc import Mapping
+from datetime import date, datetime, tzinfo
+from decimal import Decimal
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
+
+import msgspec
+from msgspec import Meta, Struct
+
+from aura import _native, _wire
+from aura._errors import InputError
+from aura._types import Candidate, Surface
+from aura._zones import in_zone
+
+if TYPE_CHECKING:
+    _DayOrTime = datetime | date
+else:
+    _DayOrTime = Any  # msgspec has no union of two types that are both written as strings
+
+_Minutes = Annotated[float, Meta(ge=0, le=7 * 24 * 60)]
+_TIME_FIELDS = ("ts", "start", "end", "expires", "deliver_at")
+_DAY_FIELDS = ("start", "end")
+_YEARS = range(1900, 9000)
+
+
+class Signal(Struct, frozen=True, kw_only=True, omit_defaults=True, tag_field="type"):
+    """The base of all signals. A `ts` without an offset is in the store's zone."""
+
+    ts: datetime
+    id: str | None = None
+
+    @property
+    def type(self) -> str:
+        return str(self.__struct_config__.tag)
+
+
+class Notification(Signal, frozen=True, kw_only=True, tag="notification"):
+    app: str
+    sender: str
+    text: str
+    channel: str | None = None
+
+
+class Email(Signal, frozen=True, kw_only=True, tag="email"):
+    sender: str
+    subject: str
+    text: str
+    thread: str | None = None
+
+
+class Sms(Signal, frozen=True, kw_only=True, tag="sms"):
+    sender: str
+    text: str
+
+
+class CalendarEvent(Signal, frozen=True, kw_only=True, tag="calendar"):
+    """`ts` is when it became known, and the same `id` again updates it. An all-day event has dates."""
+
+    id: str
+    title: str
+    start: _DayOrTime
+    end: _DayOrTime | None = None
+    location: str | None = None
+    travel_min: _Minutes | None = None
+    buffer_min: _Minutes | None = None
+    cancelled: bool = False
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.start, date) or not isinstance(self.end, date | None):
+            raise InputError("`start` and `end` must be dates or times")
+        if self.end is not None and isinstance(self.start, datetime) != isinstance(self.end, datetime):
+            raise InputError("`start` and `end` must both be dates or both be times")
+
+
+class Health(Signal, frozen=True, kw_only=True, tag="health"):
+    """One reading. There is one `sleep_min` for each sleep, stamped at waking."""
+
+    metric: Literal["rmssd_ms", "sdnn_ms", "heart_rate_bpm", "steps", "sleep_min"]
+    value: float
+
+    def __post_init__(self) -> None:
+        _check_reading(self.value)
+
+
+class Usage(Signal, frozen=True, kw_only=True, tag="usage"):
+    metric: Literal["app_switches_per_min", "typing_entropy", "screen_on_min", "dismiss_rate"]
+    value: float
+
+    def __post_init__(self) -> None:
+        _check_reading(self.value)
+
+
+class Device(Signal, frozen=True, kw_only=True, tag="device"):
+    event: Literal["unlock", "lock", "dnd_on", "dnd_off"]
+
+
+class Transaction(Signal, frozen=True, kw_only=True, tag="transaction"):
+    """A payment that is already parsed, as from a statement."""
+
+    amount: Decimal
+    currency: str
+    direction: Literal["debit", "credit"]
+    payee: str | None = None
+    account_last4: str | None = None
+    balance: Decimal | None = None
+
+    def __post_init__(self) -> None:
+        if isinstance(self.amount, Decimal) and not (self.amount.is_finite() and self.amount >= 0):
+            raise InputError("`amount` must be a finite number, 0 or more; `direction` gives the sign")
+        if isinstance(self.balance, Decimal) and not self.balance.is_finite():
+            raise InputError("`balance` must be a finite number")
+
+
+class Custom(Signal, frozen=True, kw_only=True, tag="custom"):
+    """For third-party agents."""
+
+    name: str
+    data: Any
+
+
+class Proposal(Signal, frozen=True, kw_only=True, tag="candidate"):
+    """The host's own candidate, sent as a signal. It competes at the next tick."""
+
+    kind: str
+    title: str
+    value: float
+    body: str | None = None
+    expires: datetime | None = None
+    surface: Surface = "PHONE_CARD"
+    group: str | None = None
+    deliver_at: datetime | None = None
+
+
+def candidate_of(proposal: Proposal) -> Candidate:
+    fields = msgspec.structs.asdict(proposal)
+    del fields["ts"]
+    return Candidate(**fields)
+
+
+SIGNAL_TYPES: Mapping[str, type[Signal]] = {
+    str(shape.__struct_config__.tag): shape
+    for shape in (Notification, Email, Sms, CalendarEvent, Health, Usage, Device, Transaction, Custom, Proposal)
+}
+
+_S = TypeVar("_S", bound=Signal)
+
+
+def parse_signal(raw: object, zone: tzinfo, types: Mapping[str, type[_S]]) -> _S:
+    """Checks a signal or its JSON form. Times without an offset are read in `zone`; others keep theirs."""
+    if isinstance(raw, Signal):
+        raw = {"type": raw.type, **msgspec.structs.asdict(raw)}
+    if not isinstance(raw, Mapping):
+        raise InputError("an event must be an object with `type` and `ts`")
+    name = raw.get("type")
+    if not isinstance(name, str) or name not in types:
+        found = f"unknown event type {name[:40]!r}" if isinstance(name, str) else "the event has no `type`"
+        raise InputError(f"{found}; use one of {', '.join(types)}")
+    fields = {key: _tidy(key, value, zone) for key, value in raw.items() if key in types[name].__struct_fields__}
+    try:
+        signal = msgspec.convert(fields, types[name])
+    except msgspec.ValidationError as error:
+        raise InputError(f"bad {name} event: {_wire.explain(error)}") from None
+    if isinstance(signal, Proposal):
+        _native.check_candidate(_wire.encode(candidate_of(signal)))
+    elif isinstance(signal, Custom):
+        _wire.encode(signal.data)
+    elif isinstance(signal, CalendarEvent) and signal.end is not None and signal.end < signal.start:
+        raise InputError("bad calendar event: `end` is before `start`")
+    return signal
+
+
+def localised(signal: Signal, zone: tzinfo) -> Signal:
+    times = {name: value for name in _TIME_FIELDS if isinstance(value := getattr(signal, name, None), datetime)}
+    return msgspec.structs.replace(signal, **{name: value.astimezone(zone) for name, value in times.items()})
+
+
+def identity(signal: Signal) -> bytes:
+    """Equal for two arrivals of one event. A calendar event's `id` names the event, not one version of it."""
+    if signal.id is not None and not isinstance(signal, CalendarEvent):
+        return _wire.encode([signal.type, signal.id])
+    fields = {name: _canonical(value) for name, value in msgspec.structs.asdict(signal).items() if value is not None}
+    return msgspec.json.encode([signal.type, fields], order="deterministic")
+
+
+def _canonical(value: object) -> object:
+    if isinstance(value, datetime):
+        return value.timestamp()
+    return value.normalize() if isinstance(value, Decimal) else value
+
+
+def _check_reading(value: object) -> None:
+    if not isinstance(value, int | float) or not 0 <= value < math.inf:
+        raise InputError("`value` must be a finite number, 0 or more")
+
+
+def _tidy(field: str, value: object, zone: tzinfo) -> object:
+    if field in _TIME_FIELDS and value is not None:
+        return _time(field, value, zone)
+    if field == "id" and type(value) is int:
+        return str(value)
+    if isinstance(value, str) and not value.isascii():
+        # Phones cut previews in the middle of an emoji, which leaves half of a surrogate pair.
+        return value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    return value
+
+
+def _time(field: str, value: object, zone: tzinfo) -> date:
+    if isinstance(value, str):
+        text = value.strip().upper()
+        is_day = field in _DAY_FIELDS and len(text) <= len("2026-05-07")
+        try:
+            value = date.fromisoformat(text) if is_day else datetime.fromisoformat(text)
+        except ValueError:
+            value = None
+    if not isinstance(value, date) or value.year not in _YEARS:
+        raise InputError(f"`{field}` must be an ISO 8601 time, such as 2026-05-07T07:45:00+05:30")
+    return in_zone(value, zone) if isinstance(value, datetime) and value.tzinfo is None else value

@@ -1,0 +1,150 @@
+"""What hosts and agents hand to the engine, and what they get back."""
+
+from collections.abc import Mapping
+from datetime import date, datetime
+from typing import Any, Literal
+
+from msgspec import Struct
+
+Surface = Literal["PHONE_CARD", "WATCH", "EARBUD_TTS", "SILENT"]
+TapAction = Literal["useful", "confirm", "dismiss"]
+Outcome = Literal["pending", "confirmed", "dismissed", "timed_out", "executed_auto", "failed"]
+CandidateState = Literal["held", "scheduled", "shown", "expired", "withdrawn", "failed"]
+Scalar = str | int | float | bool | None
+
+
+class Fact(Struct, frozen=True, omit_defaults=True):
+    """One row of "What I saw": a value, its usual range, and a short phrase that states it."""
+
+    value: Scalar
+    usual: tuple[float, float] | None = None
+    phrase: str | None = None
+
+
+class Trigger(Struct, frozen=True):
+    """ "Why now": what set a candidate off."""
+
+    source: str
+    value: Mapping[str, Scalar] = {}
+
+
+class Action(Struct, frozen=True, omit_defaults=True):
+    """Something to do once the person confirms.
+
+    `key` is set by the engine when it runs the action, and is the same on a retry.
+    """
+
+    name: str
+    args: Mapping[str, Any] = {}
+    key: str | None = None
+
+
+class Candidate(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """A proposal to show a card. `value`, from 0 to 1, is what the proposer thinks it is worth.
+
+    A candidate whose `id` was proposed before updates that one while it is held, and otherwise counts once.
+    """
+
+    kind: str
+    title: str
+    value: float
+    id: str | None = None
+    body: str | None = None
+    surface: Surface = "PHONE_CARD"
+    expires: datetime | None = None
+    deliver_at: datetime | None = None
+    group: str | None = None
+    facts: Mapping[str, Scalar | Fact] = {}
+    rationale: str | None = None
+    trigger: Trigger | None = None
+    data: Mapping[str, Any] = {}
+    action: Action | None = None
+
+
+class Card(Struct, frozen=True, kw_only=True):
+    """Something to show. It stays pending until it is acknowledged, is tapped or expires."""
+
+    id: str
+    trace_id: str
+    ts: datetime
+    expires: datetime
+    agent: str
+    kinds: tuple[str, ...]
+    candidate_ids: tuple[str, ...]
+    surface: Surface
+    title: str
+    body: str
+    data: dict[str, Any]
+    confirm_required: bool
+
+
+class Decision(Struct, frozen=True, kw_only=True):
+    """Where one candidate stands, and why. `card` is set only by the call that made the card."""
+
+    candidate_id: str
+    agent: str
+    kind: str
+    state: CandidateState
+    reason_code: str | None
+    trace_id: str | None
+    deliver_at: datetime | None
+    card: Card | None = None
+
+
+class Tap(Struct, frozen=True, kw_only=True):
+    """What a tap did."""
+
+    card_id: str
+    outcome: Outcome
+    refunded: bool
+    tokens: int
+
+
+class Budget(Struct, frozen=True, kw_only=True):
+    """Today's Silence Budget."""
+
+    tokens: int
+    ceiling: int
+    as_of: date
+
+
+class Mute(Struct, frozen=True, kw_only=True):
+    """A confirmed rule to suppress one channel of one app from `start` until `end`."""
+
+    app: str
+    channel: str
+    start: datetime
+    end: datetime
+
+
+class Event(Struct, frozen=True, kw_only=True):
+    """Something that the engine did, told to `on_event` callbacks after its commit."""
+
+    name: str
+    ts: datetime
+    data: dict[str, Any]
+
+
+class Failure(Struct, frozen=True, kw_only=True):
+    """The signal at `index` in a batch, which `agent` could not take. It can be sent again."""
+
+    index: int
+    agent: str
+    error: str
+
+
+class Ingested(Struct, frozen=True, kw_only=True):
+    """What became of a batch of signals."""
+
+    accepted: int
+    duplicates: int
+    failures: tuple[Failure, ...]
+
+
+class Verification(Struct, frozen=True, kw_only=True):
+    """The result of checking the audit log. `problem` names the first fault."""
+
+    ok: bool
+    rows: int
+    traces: int
+    problem: str | None

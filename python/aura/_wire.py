@@ -1,0 +1,70 @@
+"""What crosses into Rust: JSON bytes, and times as milliseconds since the epoch."""
+
+import math
+import re
+from collections.abc import Mapping
+from datetime import UTC, datetime, timedelta
+
+import msgspec
+
+from aura._errors import InputError
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_MILLISECOND = timedelta(milliseconds=1)
+
+
+def _plain(value: object) -> object:
+    """Lets through what merely acts like a JSON value, such as NumPy's numbers."""
+    if isinstance(value, Mapping):
+        return dict(value)
+    if isinstance(value, str):
+        return str(value)
+    if isinstance(value, float):
+        return float(value)
+    if callable(item := getattr(value, "tolist", None)):
+        return item()
+    raise TypeError(f"a value of type {type(value).__name__} cannot be written as JSON")
+
+
+_encoder = msgspec.json.Encoder(enc_hook=_plain)
+
+
+def encode(value: object) -> bytes:
+    try:
+        encoded = _encoder.encode(value)
+    except UnicodeEncodeError:
+        raise InputError("text holds half of a surrogate pair, which is not valid Unicode") from None
+    except (TypeError, OverflowError, RecursionError) as error:
+        raise InputError(str(error)) from None
+    if b"null" in encoded:  # msgspec writes NaN and infinity as null
+        _refuse_nan(msgspec.to_builtins(value, enc_hook=_plain), "a value")
+    return encoded
+
+
+def _refuse_nan(value: object, name: str) -> None:
+    if isinstance(value, float) and not math.isfinite(value):
+        raise InputError(f"{name} is {value}; use a finite number")
+    if isinstance(value, dict):
+        for key, item in value.items():
+            _refuse_nan(item, f"`{key}`")
+    elif isinstance(value, list | tuple):
+        for item in value:
+            _refuse_nan(item, name)
+
+
+def explain(error: msgspec.ValidationError) -> str:
+    """msgspec's message with a plain field name in place of its path."""
+    return re.sub(r" - at `\$\.?(.*)`$", r" in `\1`", str(error))
+
+
+def millis(now: datetime | None) -> int | None:
+    """None leaves it to the engine to read the clock, which it does once it holds the write lock."""
+    if now is None:
+        return None
+    if not isinstance(now, datetime) or now.utcoffset() is None:
+        raise InputError("`now` must be a datetime with a time zone, such as datetime.now(UTC)")
+    return (now - _EPOCH) // _MILLISECOND
+
+
+def moment(millis: int) -> datetime:
+    return _EPOCH + millis * _MILLISECOND

@@ -1,0 +1,30 @@
+"""Time zones by name: an IANA name, or a fixed offset such as +05:30."""
+
+import re
+from datetime import UTC, datetime, timedelta, timezone, tzinfo
+from zoneinfo import ZoneInfo
+
+from aura import _native
+
+_OFFSET = re.compile(r"([+-])(\d\d):(\d\d)")
+
+
+def find_zone(name: str | None) -> tzinfo:
+    """The zone with this name, or the system's for None."""
+    name = _native.zone_name(name)
+    if offset := _OFFSET.fullmatch(name):
+        span = timedelta(hours=int(offset[2]), minutes=int(offset[3]))
+        return timezone(span if offset[1] == "+" else -span)
+    return ZoneInfo(name)
+
+
+def name_of(zone: str | tzinfo) -> str:
+    if isinstance(zone, timezone):
+        offset = datetime.now(UTC).astimezone(zone).strftime("%z")
+        return f"{offset[:3]}:{offset[3:5]}"
+    return str(zone)
+
+
+def in_zone(moment: datetime, zone: tzinfo) -> datetime:
+    """A naive time is read as a time in `zone`; an aware one is converted to it."""
+    return moment.replace(tzinfo=zone) if moment.tzinfo is None else moment.astimezone(zone)

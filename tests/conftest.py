@@ -1,0 +1,31 @@
+import pytest
+from hypothesis import settings
+
+import aura
+from support import KEY, ZONE
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def private_machine(monkeypatch, tmp_path_factory):
+    """No test may touch the keyring, keys or store of whoever runs it."""
+    folder = tmp_path_factory.mktemp("user")
+    monkeypatch.setenv("PYTHON_KEYRING_BACKEND", "keyring.backends.fail.Keyring")
+    monkeypatch.setenv("HOME", str(folder))
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(folder / "config"))
+    monkeypatch.setenv("XDG_DATA_HOME", str(folder / "data"))
+    monkeypatch.setenv("AURA_KEY", KEY.hex())
+
+
+@pytest.fixture
+def home(tmp_path):
+    return tmp_path / "home"
+
+
+@pytest.fixture
+def engine(home):
+    """An engine with no agents, in `home`."""
+    with aura.Engine.open(home, key=KEY, tz=ZONE, agents=[]) as opened:
+        yield opened

@@ -1,0 +1,42 @@
+"""Helpers shared by the tests."""
+
+import json
+from datetime import datetime, timedelta
+from importlib.resources import files
+from zoneinfo import ZoneInfo
+
+import aura
+from aura._replay import EVENT_TYPES, Replay
+from aura._signals import parse_signal
+
+ZONE = "Asia/Kolkata"
+KEY = bytes(range(32))
+T0 = datetime(2026, 5, 7, 9, 0, tzinfo=ZoneInfo(ZONE))
+
+
+def at(minutes=0, **span):
+    return T0 + timedelta(minutes=minutes, **span)
+
+
+def idea(kind="BUILD_FAILED", value=0.9, **fields):
+    return aura.Candidate(kind=kind, value=value, **{"title": "main is red", **fields})
+
+
+def flow(name):
+    """One of the three reference flows, as dicts."""
+    return [json.loads(line) for line in (files("aura") / "demo" / f"{name}.jsonl").read_text("utf-8").splitlines()]
+
+
+def replay(events, tz=ZONE, engine=None):
+    """Replays dicts or signals and returns the lines of `aura replay --json`. No agent may fail."""
+    if engine is None:
+        with aura.Engine._open(None, None, tz, None, replay=True) as throwaway:
+            return replay(events, engine=throwaway)
+    run = Replay(engine)
+    lines = list(run.run([parse_signal(event, engine.tz, EVENT_TYPES) for event in events]))
+    assert run.problems == []
+    return lines
+
+
+def cards(lines, kind=None):
+    return [line for line in lines if line["event"] == "card" and (kind is None or kind in line["kinds"])]
