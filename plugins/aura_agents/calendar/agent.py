@@ -1,0 +1,115 @@
+"""The calendar agent's manifest, signals and tools."""
+
+from collections.abc import Sequence
+from datetime import UTC, date, datetime, time, timedelta
+from typing import Annotated, Any
+
+import msgspec
+from msgspec import Meta
+
+import aura
+from aura_agents.calendar import memory, morning, planner
+from aura_agents.calendar.events import DAY, Event, clashes, gaps, instant, trip_to
+
+_Minutes = Annotated[float, Meta(ge=0, le=7 * 24 * 60)]
+_LocalTime = Annotated[time, Meta(tz=False)]
+_YEARS = range(1900, 9000)
+
+
+class CalendarAgent:
+    manifest = aura.Manifest(
+        name="calendar",
+        signals=("calendar", "device"),
+        kinds=("SHOW_BRIEF", "LEAVE_BY_ALERT"),
+        tools=("events_today", "detect_conflicts", "suggest_slots", "travel_aware_alert"),
+        settings={"buffer_min": aura.Setting(15, "Minutes to spare on arrival, unless an event has its own.", 0, 240)},
+        sensitive={"next_event": "text", "location": "location", "sleep_min": "health"},
+    )
+
+    def observe(self, signals: Sequence[aura.Signal], ctx: aura.Context) -> None:
+        if unlocks := [signal.ts for signal in signals if isinstance(signal, aura.Device) and signal.event == "unlock"]:
+            morning.note_unlocks(unlocks, ctx)
+        if events := [signal for signal in signals if isinstance(signal, aura.CalendarEvent)]:
+            memory.record(events, ctx)
+            planner.events_changed(events[-1].ts.date(), ctx)
+
+    def propose(self, ctx: aura.Context) -> list[aura.Candidate]:
+        return planner.propose(ctx)
+
+    def events_today(self, ctx: aura.Context, day: date | None = None) -> list[dict[str, Any]]:
+        """The events that touch today, or `day`, by their start."""
+        return [_described(event, ctx) for event in _events_on(_day(day, ctx), ctx)]
+
+    def detect_conflicts(self, ctx: aura.Context, day: date | None = None) -> list[dict[str, Any]]:
+        """Each pair of the day's timed events that overlap, and when they do."""
+        return [
+            {
+                "first": _described(first, ctx),
+                "second": _described(second, ctx),
+                **_stretch(second.start, min(first.end, second.end), ctx),
+            }
+            for first, second in clashes(_events_on(_day(day, ctx), ctx))
+        ]
+
+    def suggest_slots(
+        self,
+        ctx: aura.Context,
+        duration_min: _Minutes = 30,
+        day: date | None = None,
+        earliest: _LocalTime = time(9),
+        latest: _LocalTime = time(18),
+    ) -> list[dict[str, Any]]:
+        """The day's free stretches of at least `duration_min` that are still to come. Travel is not free."""
+        if latest <= earliest:
+            raise aura.InputError("`latest` must be after `earliest`")
+        day = _day(day, ctx)
+        since, until = max(instant(day, ctx.tz, earliest), ctx.now.astimezone(UTC)), instant(day, ctx.tz, latest)
+        free = gaps(memory.between(since, until + DAY, ctx), since, until, ctx.settings["buffer_min"])
+        return [_stretch(start, end, ctx) for start, end in free if end - start >= timedelta(minutes=duration_min)]
+
+    def travel_aware_alert(
+        self, ctx: aura.Context, event_id: str, travel_min: _Minutes | None = None
+    ) -> dict[str, Any] | None:
+        """When to leave for an event, by its own travel time or the one given. None if there is no such time."""
+        event = memory.find(event_id, ctx)
+        if event is None:
+            raise aura.NotFoundError("no event has that `event_id`; calendar.events_today lists a day's ids")
+        if travel_min is not None:
+            event = msgspec.structs.replace(event, travel_min=travel_min)
+        trip = trip_to(event, ctx.settings["buffer_min"])
+        if trip is None:
+            return None
+        return {
+            "leave_by": trip.leave_by.astimezone(ctx.tz),
+            "alert_at": trip.alert_at.astimezone(ctx.tz),
+            "travel_min": trip.travel_min,
+            "buffer_min": trip.buffer_min,
+        }
+
+
+def _day(day: date | None, ctx: aura.Context) -> date:
+    if day and day.year not in _YEARS:
+        raise aura.InputError(f"`day` must be in the years {_YEARS[0]} to {_YEARS[-1]}")
+    return day or ctx.now.date()
+
+
+def _events_on(day: date, ctx: aura.Context) -> list[Event]:
+    return memory.between(instant(day, ctx.tz), instant(day + DAY, ctx.tz), ctx)
+
+
+def _described(event: Event, ctx: aura.Context) -> dict[str, Any]:
+    start, end = event.start.astimezone(ctx.tz), event.end.astimezone(ctx.tz)
+    return {
+        "id": event.id,
+        "title": event.title,
+        "start": start.date() if event.all_day else start,
+        "end": end.date() if event.all_day else end if event.end > event.start else None,
+        "all_day": event.all_day,
+        "location": event.location,
+        "travel_min": event.travel_min,
+    }
+
+
+def _stretch(start: datetime, end: datetime, ctx: aura.Context) -> dict[str, Any]:
+    minutes = (end - start) // timedelta(minutes=1)
+    return {"start": start.astimezone(ctx.tz), "end": end.astimezone(ctx.tz), "minutes": minutes}

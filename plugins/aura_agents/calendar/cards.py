@@ -1,0 +1,162 @@
+"""The words, facts and values of the brief and the alert."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime, timedelta
+
+import aura
+from aura_agents.calendar.events import DAY, Event, Trip, clashes, instant
+from aura_agents.calendar.morning import Cue, News
+
+_GROUP = "day"  # an alert that falls due with the brief joins its card, and does not wait out the window
+_BRIEF_VALUE = 0.82
+_BRIEF_VALUE_PER_TOPIC = 0.03
+_ALERT_VALUE = 0.9
+_ALERT_VALUE_BESIDE_BRIEF = 0.8
+_EVENTS_LISTED = 5
+_LONGEST_NAME = 60
+_USUAL_SLEEP_MIN = (420, 540)
+
+
+def brief(
+    candidate_id: str, cue: Cue, events: Sequence[Event], trip: Trip | None, news: News, ctx: aura.Context
+) -> aura.Candidate:
+    """`events` are those left today, and `trip` is the next of them to travel to."""
+    clashing = list(clashes(events))
+    facts = _event_facts(events, ctx) | (_trip_facts(trip, ctx) if trip else {})
+    lines = [_line(event, ctx) for event in events[:_EVENTS_LISTED]]
+    if len(events) > _EVENTS_LISTED:
+        lines.append(f"And {len(events) - _EVENTS_LISTED} more.")
+    if trip:
+        lines.append(f"{_sentence(_leave(trip, ctx))} for {_name(trip.event.title)}.")
+    if clashing:
+        first, second = clashing[0]
+        facts["conflicts"] = aura.Fact(len(clashing), (0, 0), _count(len(clashing), "clash", "clashes"))
+        more = f" (and {len(clashing) - 1} more)" if len(clashing) > 1 else ""
+        lines.append(f"Clash at {_clock(second.start, ctx)}: {_name(first.title)} and {_name(second.title)}{more}.")
+    sleep_min = round(news.sleep.minutes) if news.sleep else None
+    short_sleep = bool(news.sleep and news.sleep.short)
+    if sleep_min is not None:
+        slept = f"slept {_duration(sleep_min)}"
+        facts["sleep_min"] = aura.Fact(sleep_min, _USUAL_SLEEP_MIN, slept)
+        lines.append(f"You {slept}{', a short night' if short_sleep else ''}.")
+    if news.mail:
+        waiting = _count(len(news.mail), "mail needs an answer", "mails need an answer")
+        facts["actionable"] = aura.Fact(len(news.mail), phrase=waiting)
+        about = news.mail[0].summary.strip()
+        lines.append(f"{waiting}: {_name(about)}." if about else f"{waiting}.")
+
+    headline = [name for name in ("next_event", "leave_by", "conflicts") if name in facts]
+    alone = [name for name, told in (("sleep_min", short_sleep), ("actionable", news.mail)) if told]
+    topics = sum(map(bool, (trip, clashing, short_sleep, news.mail)))
+    local = cue.at.astimezone(ctx.tz)
+    return aura.Candidate(
+        id=candidate_id,
+        kind="SHOW_BRIEF",
+        title=_join(facts, headline or alone),
+        body="\n".join(lines),
+        value=round(_BRIEF_VALUE + _BRIEF_VALUE_PER_TOPIC * topics, 2),
+        expires=cue.until,
+        group=_GROUP,
+        facts=facts,
+        rationale=f"{_join(facts, headline + alone)}. One card covers the day.",
+        trigger=aura.Trigger("phone_unlock" if cue.by_unlock else "morning_timer", {"time": f"{local:%H:%M}"}),
+        data={
+            "sleep_min": sleep_min,
+            "leave_by": _iso(trip.leave_by, ctx) if trip else None,
+            "conflicts": len(clashing),
+            "actionable": len(news.mail),
+            "events": len(events),
+        },
+    )
+
+
+def alert(candidate_id: str, trip: Trip, ctx: aura.Context, *, beside_brief: bool) -> aura.Candidate:
+    """Scheduled, if it is not yet due."""
+    event = trip.event
+    starts = f"{_name(event.title)} starts at {_clock(event.start, ctx)}"
+    facts = {"next_event": aura.Fact(_name(event.title), phrase=starts), **_trip_facts(trip, ctx)}
+    way = f"{facts['travel_min'].phrase} and {facts['buffer_min'].phrase}"
+    where = f" ({_name(event.location)})" if event.location else ""
+    return aura.Candidate(
+        id=candidate_id,
+        kind="LEAVE_BY_ALERT",
+        title=f"{_sentence(_leave(trip, ctx))} for {_name(event.title)}",
+        body=f"It starts at {_clock(event.start, ctx)}{where}. Allow {way}.",
+        value=_ALERT_VALUE_BESIDE_BRIEF if beside_brief else _ALERT_VALUE,
+        deliver_at=trip.alert_at if trip.alert_at > ctx.now.astimezone(UTC) else None,
+        expires=event.start - timedelta(seconds=1),
+        group=_GROUP,
+        facts=facts,
+        rationale=f"{starts}. With {way}, {_leave(trip, ctx)}.",
+        trigger=aura.Trigger("time_to_leave", {"time": _clock(trip.alert_at, ctx)}),
+        data={"leave_by": _iso(trip.leave_by, ctx), "start": _iso(event.start, ctx), "event_id": event.id},
+    )
+
+
+def _event_facts(events: Sequence[Event], ctx: aura.Context) -> dict[str, aura.Fact]:
+    if not events:
+        return {}
+    now = ctx.now.astimezone(UTC)
+    first = min(events, key=lambda event: (event.all_day, event.start < now, event.start))
+    when = "today" if first.all_day else f"at {_clock(first.start, ctx)}" if first.start >= now else "under way"
+    return {
+        "events": aura.Fact(len(events), phrase=_count(len(events), "event today", "events today")),
+        "next_event": aura.Fact(_name(first.title), phrase=f"{_name(first.title)} {when}"),
+    }
+
+
+def _trip_facts(trip: Trip, ctx: aura.Context) -> dict[str, aura.Fact]:
+    facts = {
+        "leave_by": aura.Fact(_clock(trip.leave_by, ctx), phrase=_leave(trip, ctx)),
+        "travel_min": aura.Fact(round(trip.travel_min), phrase=f"{_duration(trip.travel_min)} of travel"),
+        "buffer_min": aura.Fact(round(trip.buffer_min), phrase=f"{_duration(trip.buffer_min)} to spare"),
+    }
+    if trip.event.location:
+        facts["location"] = aura.Fact(_name(trip.event.location), phrase=f"at {_name(trip.event.location)}")
+    return facts
+
+
+def _line(event: Event, ctx: aura.Context) -> str:
+    today = ctx.now.date()
+    if event.start >= instant(today, ctx.tz) and not event.all_day:
+        when = _clock(event.start, ctx)
+    elif event.busy_until < instant(today + DAY, ctx.tz):
+        when = f"Until {_clock(event.busy_until, ctx)}:"
+    else:
+        when = "All day:"
+    return f"{when} {_name(event.title)}" + (f" ({_name(event.location)})" if event.location else "")
+
+
+def _leave(trip: Trip, ctx: aura.Context) -> str:
+    return "leave now" if trip.leave_by < ctx.now.astimezone(UTC) else f"leave by {_clock(trip.leave_by, ctx)}"
+
+
+def _join(facts: dict[str, aura.Fact], names: Sequence[str]) -> str:
+    joined = ", ".join(str(facts[name].phrase) for name in names)
+    return joined if names[0] == "next_event" else _sentence(joined)  # a title keeps its own case
+
+
+def _sentence(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def _name(text: str) -> str:
+    name = " ".join(text.split()) or "Untitled"
+    return name if len(name) <= _LONGEST_NAME else name[: _LONGEST_NAME - 1] + "…"
+
+
+def _count(number: int, one: str, many: str) -> str:
+    return f"{number} {one if number == 1 else many}"
+
+
+def _duration(minutes: float) -> str:
+    hours, rest = divmod(round(minutes), 60)
+    return f"{hours} h {rest} min" if hours and rest else f"{hours} h" if hours else f"{rest} min"
+
+
+def _clock(moment: datetime, ctx: aura.Context) -> str:
+    return f"{moment.astimezone(ctx.tz):%H:%M}"
+
+
+def _iso(moment: datetime, ctx: aura.Context) -> str:
+    return moment.astimezone(ctx.tz).isoformat()

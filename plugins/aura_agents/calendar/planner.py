@@ -1,0 +1,136 @@
+"""Decides what to propose. Events are read only when something has changed or fallen due."""
+
+from collections.abc import Iterator, Sequence
+from datetime import UTC, date, datetime, timedelta
+
+from msgspec import Struct
+
+import aura
+from aura_agents.calendar import cards, memory, morning
+from aura_agents.calendar.events import DAY, Event, Trip, instant, trip_to
+
+_SYNC_GRACE = timedelta(minutes=5)  # a phone often syncs its calendar and sleep just after the unlock
+_SAME_DEPARTURE = timedelta(minutes=5)  # travel times wobble, and that is no reason to alert twice
+
+
+class _Offer(Struct, frozen=True):
+    """An alert that was proposed and not withdrawn."""
+
+    id: str
+    start: datetime
+    leave_by: datetime
+
+
+class _Plan(Struct):
+    """It holds as long as the `basis` that it was made on is unchanged, and at most until `look_at`."""
+
+    day: date
+    basis: str = ""
+    look_at: datetime | None = None
+    briefed: date | None = None
+    offers: dict[str, _Offer] = {}  # by hashed event id
+
+
+def events_changed(day: date, ctx: aura.Context) -> None:
+    plan = ctx.load("plan", _Plan) or _Plan(day)
+    plan.basis = ""
+    ctx.save("plan", plan)
+    _agenda(max(plan.day, day), ctx)  # so that the other agents see the change in the very next tick
+
+
+def propose(ctx: aura.Context) -> list[aura.Candidate]:
+    now, today = ctx.now.astimezone(UTC), ctx.now.date()
+    plan, news = ctx.load("plan", _Plan), morning.news(ctx)
+    if plan is None and not news.times:
+        return []
+    plan = plan or _Plan(today)
+    cue = morning.cue_on(today, ctx)
+    coming = cue if cue is None or cue.at > now else morning.cue_on(today + DAY, ctx)
+    untold = plan.briefed != today or _brief_id(today) in ctx.waiting
+    due = cue if cue and cue.at <= now < cue.until and untold else None
+
+    basis = f"{today} {ctx.tz} {ctx.settings['buffer_min']}"
+    if due:
+        basis += f" {due.at} {news.sleep and news.sleep.ts} {len(news.mail)}"
+    candidates = []
+    if basis != plan.basis or (plan.look_at and plan.look_at <= now):
+        plan.day, plan.basis = today, basis
+        candidates = _replan(plan, due, news, ctx)
+        ctx.save("plan", plan)
+    if plan.look_at:
+        ctx.wake_at(plan.look_at)
+    if coming and (plan.look_at or news.times):
+        ctx.wake_at(coming.at)
+    return candidates
+
+
+def _replan(plan: _Plan, cue: morning.Cue | None, news: morning.News, ctx: aura.Context) -> list[aura.Candidate]:
+    now, midnight = ctx.now.astimezone(UTC), instant(plan.day + DAY, ctx.tz)
+    events = _agenda(plan.day, ctx)
+    ahead = (trip_to(event, ctx.settings["buffer_min"]) for event in events if event.start > now)
+    trips = sorted((trip for trip in ahead if trip), key=lambda trip: trip.leave_by)
+    left_today = [event for event in events if event.touches(now, midnight)]
+    first_trip = next((trip for trip in trips if trip.event.start < midnight), None)
+
+    briefs = []
+    if cue and _worth_a_brief(cue, left_today, news, held=plan.briefed == plan.day):
+        plan.briefed = plan.day
+        briefs.append(cards.brief(_brief_id(plan.day), cue, left_today, first_trip, news, ctx))
+    elif cue:
+        ctx.withdraw(_brief_id(plan.day))
+    alerts = list(_alerts(plan, trips, first_trip if briefs else None, ctx))
+
+    # A held card's words go out of date as these times pass.
+    moments = [moment for trip in trips for moment in (trip.alert_at, trip.leave_by + timedelta(minutes=1))]
+    if briefs:
+        moments += [moment for event in left_today for moment in (event.start, event.busy_until)]
+    if events or memory.any_after(now, ctx):
+        moments.append(midnight)
+    plan.look_at = min((moment for moment in moments if moment > now), default=None)
+    return briefs + alerts
+
+
+def _worth_a_brief(cue: morning.Cue, events: Sequence[Event], news: morning.News, *, held: bool) -> bool:
+    """What turns up later in the morning can join a held brief, but calls for none."""
+    known = [event.known_at for event in events] + news.times
+    return any(held or moment <= cue.at + _SYNC_GRACE for moment in known)
+
+
+def _alerts(plan: _Plan, trips: Sequence[Trip], with_brief: Trip | None, ctx: aura.Context) -> Iterator[aura.Candidate]:
+    now, midnight = ctx.now.astimezone(UTC), instant(plan.day + DAY, ctx.tz)
+    before, plan.offers = plan.offers, {}
+    for trip in trips:
+        event = trip.event
+        key = ctx.hash(event.id)
+        offer = before.get(key)
+        waiting = offer is not None and offer.id in ctx.waiting
+        if offer and not waiting and _repeats(offer, trip):
+            plan.offers[key] = offer
+        elif trip.alert_at <= now or (trip.alert_at < midnight and (waiting or trip is with_brief)):
+            # A scheduled candidate cannot be changed, so anything that its card says is part of its id.
+            said = [event.id, event.title, event.location, event.start, trip.travel_min, trip.buffer_min, ctx.tz]
+            alert_id = f"leave:{ctx.hash(' '.join(map(str, said)))[:16]}"
+            plan.offers[key] = _Offer(alert_id, event.start, trip.leave_by)
+            yield cards.alert(alert_id, trip, ctx, beside_brief=with_brief is not None)
+    for key, offer in before.items():
+        if offer.start <= now or (key in plan.offers and plan.offers[key].id == offer.id):
+            continue
+        if offer.id in ctx.waiting:
+            ctx.withdraw(offer.id)
+        else:
+            plan.offers.setdefault(key, offer)  # shown already, should the event come back as it was
+
+
+def _repeats(offer: _Offer, trip: Trip) -> bool:
+    return offer.start == trip.event.start and abs(offer.leave_by - trip.leave_by) <= _SAME_DEPARTURE
+
+
+def _agenda(day: date, ctx: aura.Context) -> list[Event]:
+    """The events of `day` and the next, whose times it publishes as `busy`."""
+    events = memory.between(instant(day, ctx.tz), instant(day + 2 * DAY, ctx.tz), ctx)
+    ctx.publish("busy", [{"start": event.start, "end": event.busy_until} for event in events if not event.all_day])
+    return events
+
+
+def _brief_id(day: date) -> str:
+    return f"brief:{day}"
