@@ -1,1 +1,51 @@
+//! Aura's rules. Nothing here reads a clock, a file or a random source.
+//!
+//! The [`Arbiter`] holds what is still in play. Its methods take `now`, change it, and note in a [`Journal`] what
+//! the caller must commit.
 
+mod action;
+mod arbiter;
+mod attention;
+mod budget;
+mod candidate;
+mod card;
+mod gates;
+mod id;
+mod journal;
+pub mod memory;
+mod phase;
+mod rule;
+mod score;
+mod settings;
+mod time;
+pub mod trace;
+
+pub use action::{Action, Run, RunState};
+pub use arbiter::{Arbiter, Occasion, Saved, State};
+pub use attention::{Mute, PersonState};
+pub use budget::{Budget, BudgetChange, Ledger};
+pub use candidate::{Candidate, CandidateState, Entry, HOST, Standing, Surface, is_reserved_name};
+pub use card::{Card, CardView, Outcome, Tap};
+pub use gates::Reason;
+pub use id::{CardId, TraceId};
+pub use journal::{Change, Event, Journal};
+pub use phase::{DELIBERATING_LIMIT_MS, LISTENING_LIMIT_MS, Phase};
+pub use score::Feedback;
+pub use settings::Settings;
+pub use time::{Moment, Zone};
+
+/// Input that the rules refuse. The message names the cause and quotes no one's text.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct Invalid(pub String);
+
+/// Returns early with an [`Invalid`] unless the condition holds.
+macro_rules! require {
+    ($condition:expr, $($message:tt)+) => {
+        let holds: bool = $condition;
+        if !holds {
+            return Err($crate::Invalid(format!($($message)+)));
+        }
+    };
+}
+pub(crate) use require;

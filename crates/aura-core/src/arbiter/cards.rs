@@ -1,0 +1,157 @@
+//! A card's way from being chosen to leaving the outbox.
+
+use serde_json::json;
+
+use super::Arbiter;
+use crate::card::Delivery;
+use crate::phase::Step;
+use crate::trace::{Amendment, Failure};
+use crate::{BudgetChange, CandidateState, Card, CardId, CardView, Change, Invalid, Moment, Outcome, Reason, require};
+
+impl Arbiter {
+    pub fn open_card(&self, id: CardId) -> Option<&Card> {
+        self.cards.get(&id)
+    }
+
+    /// The outbox, less what has expired by `now`.
+    pub fn pending(&self, now: Option<Moment>) -> Vec<CardView> {
+        let is_live =
+            |card: &Card| now.is_none_or(|now| now <= card.expires_at && card.answer_by.is_none_or(|by| now < by));
+        self.cards
+            .values()
+            .filter(|card| card.is_in_outbox() && is_live(card))
+            .map(|card| card.view(&self.zone))
+            .collect()
+    }
+
+    /// Returns the wanted cards among those that no call has returned yet, each once.
+    pub fn hand_over(&mut self, is_wanted: impl Fn(&Card) -> bool) -> Vec<CardView> {
+        let new = self.cards.values().filter(|card| card.delivery == Delivery::New && is_wanted(card));
+        let new: Vec<Card> = new.cloned().collect();
+        let views = new.iter().map(|card| card.view(&self.zone)).collect();
+        for card in new {
+            self.put_card(Card { delivery: Delivery::Returned, ..card });
+        }
+        views
+    }
+
+    pub fn ack(&mut self, card: Card) -> Result<(), Invalid> {
+        require_shown(&card)?;
+        if card.is_in_outbox() {
+            self.put_card(Card { delivery: Delivery::Acknowledged, ..card });
+        }
+        Ok(())
+    }
+
+    /// A card that was tapped did reach the person, whatever the host says.
+    pub fn delivery_failed(&mut self, mut card: Card, now: Moment) -> Result<(), Invalid> {
+        require_shown(&card)?;
+        if card.taps.is_empty() && card.delivery != Delivery::Failed {
+            self.state.attention.forget(card.id);
+            self.journal.changes.push(Change::Undelivered(card.clone()));
+            self.give_up(&mut card, Failure::DeliveryFailed, now);
+            self.put_card(card);
+        }
+        Ok(())
+    }
+
+    /// Shows a card that was just chosen, or keeps it until it is due.
+    pub(super) fn place(&mut self, card: Card, now: Moment) {
+        let state = if card.at > now { CandidateState::Scheduled } else { CandidateState::Shown };
+        for serial in self.members(&card) {
+            self.update_entry(serial, |entry| {
+                let standing = &mut entry.standing;
+                (standing.state, standing.reason) = (state, None);
+                (standing.trace, standing.card) = (Some(card.trace), Some(card.id));
+            });
+        }
+        if card.at > now { self.put_card(card) } else { self.show(card, now) }
+    }
+
+    /// A scheduled card has come due.
+    pub(super) fn deliver(&mut self, card: Card, now: Moment) {
+        if now > card.expires_at {
+            return self.call_off(card, Failure::Expired, now);
+        }
+        if self.situation(now, &self.state).dnd_stops(card.surface, card.safety) {
+            return self.call_off(card, Failure::Dnd, now);
+        }
+        if card.surface.interrupts() {
+            self.state.attention.interrupt(&card, now);
+        }
+        if card.first_outcome() != card.outcome {
+            self.amend(&Card { outcome: card.first_outcome(), ..card.clone() }, None, None, now);
+        }
+        self.place(Card { at: now, ..card }, now);
+    }
+
+    /// Drops a scheduled card and returns its token. Its candidates are held again, and compete while they last.
+    pub(super) fn call_off(&mut self, mut card: Card, failure: Failure, now: Moment) {
+        for serial in self.members(&card) {
+            self.update_entry(serial, |entry| {
+                let standing = &mut entry.standing;
+                (standing.state, standing.card) = (CandidateState::Held, None);
+                standing.explained.retain(|reason| *reason != Reason::Dnd);
+            });
+        }
+        self.give_up(&mut card, failure, now);
+        self.put_card(card);
+    }
+
+    fn show(&mut self, mut card: Card, now: Moment) {
+        (card.delivery, card.outcome) = (Delivery::New, card.first_outcome());
+        card.shown_on = Some(self.state.ledger.day());
+        let data = json!({
+            "card_id": card.id,
+            "trace_id": card.trace,
+            "kinds": card.kinds,
+            "candidate_ids": card.candidate_ids,
+            "surface": card.surface,
+            "title": card.title,
+            "body": card.body,
+            "data": card.data,
+            "confirm_required": card.confirm_required,
+            "tokens": self.tokens(),
+        });
+        self.emit("card", now, data);
+        if card.confirm_required {
+            let answer_by = now + self.settings.confirm_timeout_ms();
+            card.phase.follow(&[Step::Ask]);
+            (card.answer_by, card.expires_at) = (Some(answer_by), card.expires_at.max(answer_by));
+        } else {
+            card.phase.follow(&[Step::Proceed]);
+            self.execute(&mut card, now);
+        }
+        self.put_card(card);
+    }
+
+    /// For a card that never reached the person.
+    fn give_up(&mut self, card: &mut Card, failure: Failure, now: Moment) {
+        if card.paid_on.take() == Some(self.state.ledger.day()) {
+            self.state.ledger.cancel();
+            self.note_budget(BudgetChange::Refund);
+        }
+        if card.phase.take(Step::Abandon) {
+            card.phase.follow(&[Step::Logged]);
+        }
+        (card.delivery, card.outcome, card.answer_by) = (Delivery::Failed, Outcome::Failed, None);
+        self.amend(card, Some(failure), None, now);
+    }
+
+    /// Brings the card's trace in line with its outcome.
+    pub(super) fn amend(&mut self, card: &Card, failure: Option<Failure>, tap_lat_ms: Option<i64>, now: Moment) {
+        if card.owns_trace {
+            let amendment = Amendment { id: card.trace, at: now, outcome: card.outcome, failure, tap_lat_ms };
+            self.journal.changes.push(Change::Amend(amendment));
+        }
+    }
+
+    fn members(&self, card: &Card) -> Vec<i64> {
+        card.candidate_ids.iter().filter_map(|id| Some(self.find_waiting(&card.agent, id)?.serial)).collect()
+    }
+}
+
+pub(super) fn require_shown(card: &Card) -> Result<(), Invalid> {
+    require!(card.shown_on.is_some(), "the card {} has not been shown", card.id);
+    Ok(())
+}

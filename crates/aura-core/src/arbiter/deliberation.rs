@@ -1,0 +1,242 @@
+//! Ranks the held candidates against doing nothing, and acts on the result.
+//!
+//! A decision is first planned on a copy of the state, and its trace validated. Only then does it take effect.
+
+use serde_json::json;
+
+use super::{Arbiter, State};
+use crate::gates::Situation;
+use crate::trace::{AgentReport, Considered, Draft, Rejected, Status, Valid};
+use crate::{BudgetChange, CandidateState, Card, CardId, Change, Entry, Moment, Reason, TraceId};
+
+const MAX_COMBINED: usize = 8;
+/// How many losers that an earlier trace has explained are listed again beside a winner.
+const MAX_RELISTED: usize = 8;
+
+pub struct Occasion<'a> {
+    pub agents: &'a [AgentReport],
+    /// Whether deliberating has run past its limit.
+    pub is_overdue: &'a dyn Fn() -> bool,
+}
+
+#[derive(Clone, Copy)]
+struct Verdict<'a> {
+    entry: &'a Entry,
+    blocked: Option<Reason>,
+}
+
+struct Plan {
+    trace: Valid,
+    /// With the serials taken and the tokens paid.
+    state: State,
+    cards: Vec<Card>,
+    /// The losers that the trace is the first to explain, best first.
+    explained: Vec<(i64, Option<Reason>)>,
+}
+
+/// A trace that broke the schema, and the candidates whose fault that is.
+struct Spoiled {
+    trace: Rejected,
+    culprits: Vec<i64>,
+}
+
+impl Arbiter {
+    /// Decides until every held candidate is shown, scheduled or explained.
+    pub fn deliberate(&mut self, now: Moment, occasion: &Occasion) {
+        loop {
+            let verdicts = self.judge(now, occasion);
+            match self.plan(&verdicts, now, occasion) {
+                Some(Ok(plan)) => self.carry_out(plan, now),
+                Some(Err(spoiled)) => self.quarantine(spoiled, now),
+                None => {
+                    let changed = verdicts.iter().filter(|verdict| verdict.blocked != verdict.entry.standing.reason);
+                    let changed: Vec<_> = changed.map(|verdict| (verdict.entry.serial, verdict.blocked)).collect();
+                    for (serial, reason) in changed {
+                        self.update_entry(serial, |entry| entry.standing.reason = reason);
+                    }
+                    return;
+                }
+            }
+        }
+    }
+
+    fn judge(&self, now: Moment, occasion: &Occasion) -> Vec<Verdict<'_>> {
+        let situation = self.situation(now, &self.state);
+        let held = self.waiting.values().filter(|entry| entry.is_held());
+        let mut verdicts: Vec<_> = held.map(|entry| Verdict { entry, blocked: situation.blocks(entry) }).collect();
+        if (occasion.is_overdue)() {
+            for verdict in &mut verdicts {
+                verdict.blocked.get_or_insert(Reason::DeliberationTimeout);
+            }
+        }
+        verdicts
+    }
+
+    /// The next decision to make, if there is one.
+    fn plan(&self, verdicts: &[Verdict], now: Moment, occasion: &Occasion) -> Option<Result<Plan, Spoiled>> {
+        let situation = self.situation(now, &self.state);
+        let mut state = self.state.clone();
+        let trace = TraceId(state.serials.next(now));
+
+        let mut cards = Vec::new();
+        let mut rows;
+        if verdicts.iter().all(|verdict| verdict.blocked.is_some()) {
+            rows = ranked(verdicts.iter().filter(|verdict| is_news(verdict.entry, verdict.blocked)), &situation);
+        } else {
+            // Silent cards compete with nothing, so they are decided first and apart.
+            let interrupts = |verdict: &Verdict| situation.surface(verdict.entry).interrupts();
+            let loud = verdicts.iter().all(|verdict| verdict.blocked.is_some() || interrupts(verdict));
+            rows = ranked(verdicts.iter().filter(|verdict| interrupts(verdict) == loud), &situation);
+            cards = self.choose(&mut rows, &mut state, trace, now);
+            rows.retain(|row| loud || row.won());
+        }
+        if rows.is_empty() {
+            return None;
+        }
+
+        let considered = rows.len();
+        let mut relisted = 0..MAX_RELISTED;
+        rows.retain(|row| row.won() || is_news(row.entry, row.reason) || relisted.next().is_some());
+        let ceiling = self.settings.ceiling();
+        let draft = Draft {
+            id: trace,
+            now,
+            zone: &self.zone,
+            considered: &rows,
+            omitted: considered - rows.len(),
+            cards: &cards,
+            agents: occasion.agents,
+            tokens_before: self.tokens(),
+            tokens_after: state.ledger.tokens(ceiling),
+            ceiling,
+        };
+        Some(match draft.seal() {
+            Ok(trace) => {
+                let losers = rows.iter().filter(|row| !row.won() && is_news(row.entry, row.reason));
+                Ok(Plan { trace, state, explained: losers.map(|row| (row.entry.serial, row.reason)).collect(), cards })
+            }
+            Err(trace) => Err(Spoiled { trace, culprits: culprits(&draft) }),
+        })
+    }
+
+    /// Makes the best open row's card, and those of its agent's scheduled candidates, paying for them in `state`.
+    fn choose(&self, rows: &mut [Considered], state: &mut State, trace: TraceId, now: Moment) -> Vec<Card> {
+        let mut cards: Vec<Card> = Vec::new();
+        for index in 0..rows.len() {
+            let row = rows[index];
+            let joins = cards.first().is_none_or(|winner| {
+                let rides = winner.agent == row.entry.agent && winner.at == now && row.entry.due_after(now).is_some();
+                rides && !row.entry.needs_consent() && self.situation(now, state).blocks(row.entry).is_none()
+            });
+            if row.status == Status::Outranked && joins {
+                let members = combine(&mut rows[index..], now);
+                let mut card = Card::new(CardId(state.serials.next(now)), trace, &members, row.surface, now);
+                card.owns_trace = cards.is_empty();
+                if card.costs_a_token() {
+                    state.ledger.spend();
+                    card.paid_on = Some(state.ledger.day());
+                }
+                cards.push(card);
+            }
+        }
+        if let Some(winner) = cards.first().filter(|winner| winner.at == now && winner.surface.interrupts()) {
+            state.attention.interrupt(winner, now);
+        }
+        // Naming what now holds each loser spares it a trace of its own.
+        let after = self.situation(now, state);
+        for row in rows.iter_mut().filter(|row| !row.won()) {
+            let holds_it = after.blocks(row.entry);
+            row.reason = row.reason.or(holds_it);
+        }
+        cards
+    }
+
+    fn carry_out(&mut self, plan: Plan, now: Moment) {
+        let trace = plan.trace.id();
+        self.state = plan.state;
+        self.journal.changes.push(Change::Trace(plan.trace));
+        if plan.cards.iter().any(|card| card.paid_on.is_some()) {
+            self.note_budget(BudgetChange::Spend);
+        }
+        if let (true, Some((_, reason))) = (plan.cards.is_empty(), plan.explained.first()) {
+            let ids: Vec<&str> = plan.explained.iter().map(|(serial, _)| &*self.waiting[serial].id).collect();
+            let data = json!({"trace_id": trace, "reason_code": reason, "candidate_ids": ids, "tokens": self.tokens()});
+            self.emit("silence", now, data);
+        }
+        for (serial, reason) in plan.explained {
+            self.update_entry(serial, |entry| {
+                (entry.standing.reason, entry.standing.trace) = (reason, Some(trace));
+                entry.standing.explained.extend(reason);
+                if reason == Some(Reason::Expired) {
+                    entry.standing.state = CandidateState::Expired;
+                }
+            });
+        }
+        for card in plan.cards {
+            self.place(card, now);
+        }
+    }
+
+    fn quarantine(&mut self, spoiled: Spoiled, now: Moment) {
+        self.state.serials.next(now);
+        self.journal.changes.push(Change::Quarantine(spoiled.trace));
+        for serial in spoiled.culprits {
+            self.fail(serial, Reason::InvalidTrace);
+        }
+    }
+}
+
+fn is_news(entry: &Entry, reason: Option<Reason>) -> bool {
+    reason.is_some_and(|reason| !entry.standing.explained.contains(&reason))
+}
+
+/// Best first; of equals, the one that expires sooner, and then the one that came first.
+fn ranked<'a>(verdicts: impl Iterator<Item = &'a Verdict<'a>>, situation: &Situation) -> Vec<Considered<'a>> {
+    let row = |&Verdict { entry, blocked }| Considered {
+        entry,
+        surface: situation.surface(entry),
+        score: situation.score(entry),
+        status: if blocked.is_some() { Status::Blocked } else { Status::Outranked },
+        reason: blocked,
+    };
+    let mut rows: Vec<_> = verdicts.map(row).collect();
+    rows.sort_by(|a, b| {
+        b.score.total().total_cmp(&a.score.total()).then(a.entry.expires_at().cmp(&b.entry.expires_at()))
+    });
+    rows
+}
+
+/// Marks the first row as won, with those that share its card. A partner too weak to be shown alone comes free.
+fn combine<'a>(rows: &mut [Considered<'a>], now: Moment) -> Vec<&'a Entry> {
+    let lead = rows[0];
+    let due = lead.entry.due_after(now);
+    let is_partner = |row: &Considered| {
+        lead.entry.candidate.group.is_some()
+            && !lead.entry.needs_consent()
+            && (&row.entry.agent, &row.entry.candidate.group) == (&lead.entry.agent, &lead.entry.candidate.group)
+            && (row.entry.due_after(now), row.entry.is_safety()) == (due, lead.entry.is_safety())
+            && row.entry.candidate.action.is_none()
+            && (row.status == Status::Outranked || row.reason == Some(Reason::BelowThreshold))
+    };
+    let members = rows.iter_mut().enumerate().filter(|(index, row)| *index == 0 || is_partner(row));
+    let status = if due.is_some() { Status::Scheduled } else { Status::Chosen };
+    let join = |(_, row): (usize, &mut Considered<'a>)| {
+        (row.status, row.reason) = (status, None);
+        row.entry
+    };
+    members.take(MAX_COMBINED).map(join).collect()
+}
+
+/// Of the candidates whose content is in a spoiled trace, those that spoil one alone.
+fn culprits(draft: &Draft) -> Vec<i64> {
+    if draft.cards.is_empty() {
+        return vec![draft.considered[0].entry.serial];
+    }
+    let winners = || draft.considered.iter().filter(|row| row.won());
+    let spoils = |row: &&Considered| {
+        let card = Card::new(draft.cards[0].id, draft.id, &[row.entry], row.surface, draft.now);
+        Draft { considered: &[**row], cards: &[card], ..*draft }.seal().is_err()
+    };
+    let guilty: Vec<i64> = winners().filter(spoils).map(|row| row.entry.serial).collect();
+    if guilty.is_empty() { winners().map(|row| row.entry.serial).collect() } else { guilty }
+}

@@ -1,0 +1,180 @@
+//! The engine's working set, and the calls that change it. Each submodule adds one group of them.
+
+mod actions;
+mod admission;
+mod cards;
+mod deliberation;
+mod taps;
+mod timers;
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+pub use self::deliberation::Occasion;
+use crate::attention::Attention;
+use crate::candidate::WELLNESS;
+use crate::gates::Situation;
+use crate::id::Serials;
+use crate::score::Feedbacks;
+use crate::{
+    Budget, BudgetChange, Card, CardId, Change, Entry, Event, Feedback, Invalid, Journal, Ledger, Moment, Mute,
+    PersonState, Run, Settings, Zone,
+};
+
+/// The small state that is stored as one row.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct State {
+    pub(crate) ledger: Ledger,
+    pub(crate) attention: Attention,
+    serials: Serials,
+    /// When each agent next wants a tick.
+    wakes: BTreeMap<String, Moment>,
+    clock: Clock,
+}
+
+/// Changes at every call, but is worth no commit of its own: losing it costs one needless tick.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+struct Clock {
+    /// The last call that moved the day, and the latest time that any such call gave.
+    last: Option<Moment>,
+    latest: Option<Moment>,
+    /// Set when something happens that the agents have not yet been asked about.
+    stirred_at: Option<Moment>,
+}
+
+impl State {
+    pub fn needs_saving(&self, saved: &Self) -> bool {
+        let Self { ledger, attention, serials, wakes, clock: _ } = self;
+        (ledger, attention, serials, wakes) != (&saved.ledger, &saved.attention, &saved.serials, &saved.wakes)
+    }
+}
+
+/// What a store holds that is still in play.
+#[derive(Debug, Default)]
+pub struct Saved {
+    pub state: State,
+    pub settings: Settings,
+    pub waiting: Vec<Entry>,
+    pub cards: Vec<Card>,
+    pub runs: Vec<Run>,
+    pub feedback: Vec<(String, String, Feedback)>,
+}
+
+pub struct Arbiter {
+    zone: Zone,
+    settings: Settings,
+    state: State,
+    feedback: Feedbacks,
+    /// Held and scheduled candidates, by serial.
+    waiting: BTreeMap<i64, Entry>,
+    cards: BTreeMap<CardId, Card>,
+    runs: BTreeMap<CardId, Run>,
+    pub journal: Journal,
+}
+
+impl Arbiter {
+    pub fn new(zone: Zone, saved: Saved) -> Self {
+        let mut feedback = Feedbacks::new();
+        for (agent, kind, taps) in saved.feedback {
+            feedback.entry(agent).or_default().insert(kind, taps);
+        }
+        Self {
+            zone,
+            settings: saved.settings,
+            state: saved.state,
+            feedback,
+            waiting: saved.waiting.into_iter().map(|entry| (entry.serial, entry)).collect(),
+            cards: saved.cards.into_iter().map(|card| (card.id, card)).collect(),
+            runs: saved.runs.into_iter().map(|run| (run.card, run)).collect(),
+            journal: Journal::default(),
+        }
+    }
+
+    pub fn state(&self) -> &State {
+        &self.state
+    }
+
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    /// None until a call has started the first day.
+    pub fn budget(&self) -> Option<Budget> {
+        self.state.ledger.budget(self.settings.ceiling())
+    }
+
+    pub fn tokens(&self) -> u32 {
+        self.state.ledger.tokens(self.settings.ceiling())
+    }
+
+    /// Returns the value to store.
+    pub fn configure(&mut self, key: &str, value: &Value) -> Result<Value, Invalid> {
+        let ceiling = self.settings.ceiling();
+        let stored = self.settings.set(key, value)?;
+        if self.settings.ceiling() != ceiling {
+            self.note_budget(BudgetChange::Ceiling);
+        }
+        Ok(stored)
+    }
+
+    pub fn set_dnd(&mut self, on: bool, at: Moment) {
+        self.state.attention.set_dnd(on, at);
+    }
+
+    /// Only the wellness agent speaks for the person's state.
+    pub fn report_person(&mut self, agent: &str, state: PersonState, since: Moment) {
+        if agent == WELLNESS {
+            self.state.attention.set_person(state, since);
+        }
+    }
+
+    pub fn mute(&mut self, mute: Mute) {
+        let data = json!({"app": mute.app, "channel": mute.channel, "end": self.zone.format(mute.end)});
+        self.emit("mute_started", mute.start, data);
+        self.state.attention.add_mute(mute);
+    }
+
+    /// Those that hold, and those that ended in the last day.
+    pub fn mutes(&self) -> &[Mute] {
+        self.state.attention.mutes()
+    }
+
+    pub fn is_muted(&self, app: &str, channel: &str, now: Moment) -> bool {
+        self.mutes().iter().any(|mute| mute.app == app && mute.channel == channel && now < mute.end)
+    }
+
+    pub fn emit(&mut self, name: &'static str, at: Moment, data: Value) {
+        self.journal.events.push(Event { name, ts: self.zone.format(at), data });
+    }
+
+    fn situation<'a>(&'a self, now: Moment, state: &'a State) -> Situation<'a> {
+        Situation::new(now, state, &self.settings, &self.zone, &self.feedback)
+    }
+
+    fn note_budget(&mut self, change: BudgetChange) {
+        self.journal.changes.extend(self.budget().map(|budget| Change::Budget(change, budget)));
+    }
+
+    /// Changes a waiting candidate, and lets go of it if that ends it.
+    fn update_entry(&mut self, serial: i64, change: impl FnOnce(&mut Entry)) {
+        if let Some(mut entry) = self.waiting.remove(&serial) {
+            change(&mut entry);
+            if entry.is_waiting() {
+                self.waiting.insert(serial, entry.clone());
+            }
+            self.journal.changes.push(Change::Candidate(entry));
+        }
+    }
+
+    /// Stores a card that was changed, and keeps it at hand while it is open.
+    fn put_card(&mut self, card: Card) {
+        if card.is_open() {
+            self.cards.insert(card.id, card.clone());
+        } else {
+            self.cards.remove(&card.id);
+        }
+        self.journal.changes.push(Change::Card(card));
+    }
+}

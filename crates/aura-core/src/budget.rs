@@ -1,0 +1,139 @@
+//! The Silence Budget.
+
+use jiff::civil::Date;
+use serde::{Deserialize, Serialize};
+
+/// What the person sees, and what `settings.silence_budget_today` holds.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Budget {
+    pub tokens: u32,
+    pub ceiling: u32,
+    pub as_of: Date,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum BudgetChange {
+    Open,
+    Reset,
+    Rebase,
+    Spend,
+    Refund,
+    Ceiling,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub struct Ledger {
+    /// None until the first call that needs a budget, so that opening a store does not start a day.
+    as_of: Option<Date>,
+    /// Counts refills. Unlike the date, it names one budget for good.
+    day: u64,
+    /// Net of refunds. It passes the ceiling if that is lowered.
+    spent: u32,
+    charged: u32,
+    /// The date left behind by the last rebase.
+    rebased_from: Option<Date>,
+}
+
+impl Ledger {
+    pub fn budget(&self, ceiling: u32) -> Option<Budget> {
+        self.as_of.map(|as_of| Budget { tokens: self.tokens(ceiling), ceiling, as_of })
+    }
+
+    pub(crate) fn tokens(&self, ceiling: u32) -> u32 {
+        ceiling.saturating_sub(self.spent)
+    }
+
+    pub(crate) fn charged(&self) -> u32 {
+        self.charged
+    }
+
+    pub(crate) fn day(&self) -> u64 {
+        self.day
+    }
+
+    /// Moves the day forward, and never back.
+    pub(crate) fn roll(&mut self, today: Date) -> Option<BudgetChange> {
+        let Some(as_of) = self.as_of else {
+            self.as_of = Some(today);
+            return Some(BudgetChange::Open);
+        };
+        if today <= as_of {
+            return None;
+        }
+        // Leaping straight back to the day that a rebase left shows that the earlier clock was the right one.
+        if self.rebased_from == Some(today) && as_of.tomorrow().ok() != Some(today) {
+            *self = Self { as_of: Some(today), rebased_from: None, ..*self };
+            return Some(BudgetChange::Rebase);
+        }
+        let rebased_from = self.rebased_from.filter(|left| *left > today);
+        *self = Self { as_of: Some(today), day: self.day + 1, spent: 0, charged: 0, rebased_from };
+        Some(BudgetChange::Reset)
+    }
+
+    /// Gives the current budget an earlier date, after a clock that was far ahead is corrected.
+    pub(crate) fn rebase(&mut self, today: Date) {
+        self.rebased_from = self.as_of;
+        self.as_of = Some(today);
+    }
+
+    pub(crate) fn spend(&mut self) {
+        self.spent += 1;
+        self.charged += 1;
+    }
+
+    /// Gives a token back, unless none is spent.
+    pub(crate) fn refund(&mut self) -> bool {
+        let had_spent = self.spent > 0;
+        self.spent = self.spent.saturating_sub(1);
+        had_spent
+    }
+
+    /// Undoes the charge for a card that never reached the person.
+    pub(crate) fn cancel(&mut self) {
+        self.refund();
+        self.charged = self.charged.saturating_sub(1);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn may(day: i8) -> Date {
+        Date::constant(2026, 5, day)
+    }
+
+    fn spent_on(day: Date) -> Ledger {
+        let mut ledger = Ledger::default();
+        ledger.roll(day);
+        (0..3).for_each(|_| ledger.spend());
+        ledger
+    }
+
+    #[test]
+    fn lowering_and_raising_the_ceiling_keeps_what_was_spent() {
+        let ledger = spent_on(may(7));
+        assert_eq!([1, 3, 5].map(|ceiling| ledger.tokens(ceiling)), [0, 0, 2]);
+    }
+
+    #[test]
+    fn only_a_later_date_refills() {
+        let mut ledger = spent_on(may(7));
+        assert_eq!([ledger.roll(may(6)), ledger.roll(may(7))], [None, None]);
+        assert_eq!((ledger.roll(may(8)), ledger.tokens(3)), (Some(BudgetChange::Reset), 3));
+    }
+
+    #[test]
+    fn a_clock_set_far_back_and_put_right_refills_nothing() {
+        let mut ledger = spent_on(may(7));
+        ledger.rebase(may(1));
+        assert_eq!((ledger.roll(may(7)), ledger.tokens(3)), (Some(BudgetChange::Rebase), 0));
+    }
+
+    #[test]
+    fn after_a_rebase_each_real_midnight_refills() {
+        let mut ledger = spent_on(may(7));
+        ledger.rebase(may(4));
+        assert!((5..=8).all(|day| ledger.roll(may(day)) == Some(BudgetChange::Reset)));
+    }
+}

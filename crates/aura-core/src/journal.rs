@@ -1,0 +1,54 @@
+//! What a call did: the rows to commit, and the events to tell the host once they are committed.
+
+use std::collections::BTreeSet;
+
+use serde::Serialize;
+use serde_json::Value;
+
+use crate::trace::{Amendment, Rejected, Valid};
+use crate::{Budget, BudgetChange, Card, Entry, Feedback, Run};
+
+#[derive(Debug, Clone)]
+pub enum Change {
+    Budget(BudgetChange, Budget),
+    Candidate(Entry),
+    /// The card's candidates were shown in vain.
+    Undelivered(Card),
+    Card(Card),
+    Run(Run),
+    Trace(Valid),
+    Amend(Amendment),
+    Quarantine(Rejected),
+    Feedback {
+        agent: String,
+        kind: String,
+        taps: Feedback,
+    },
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Event {
+    pub name: &'static str,
+    pub ts: String,
+    pub data: Value,
+}
+
+#[derive(Debug, Default)]
+pub struct Journal {
+    pub changes: Vec<Change>,
+    pub events: Vec<Event>,
+}
+
+impl Journal {
+    /// Takes the changes so far, with only the last version of each card and candidate.
+    pub fn take_changes(&mut self) -> impl Iterator<Item = Change> + use<> {
+        let mut serials = BTreeSet::new();
+        let is_last = |change: &Change| match change {
+            Change::Candidate(entry) => serials.insert(entry.serial),
+            Change::Card(card) => serials.insert(card.id.0),
+            _ => true,
+        };
+        let last: Vec<Change> = self.changes.drain(..).rev().filter(is_last).collect();
+        last.into_iter().rev()
+    }
+}

@@ -1,0 +1,134 @@
+//! The engine's own settings.
+
+use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
+
+use serde_json::{Map, Value, json};
+
+use crate::candidate::check_kind;
+use crate::rule::{Hours, Rule};
+use crate::time::{MINUTE_MS, SECOND_MS};
+use crate::{Invalid, Surface, require};
+
+const CEILING: u32 = 3;
+const WINDOW_MIN: u32 = 30;
+const CONFIRM_TIMEOUT_S: u32 = 60;
+const NAMES: &str = "ceiling, daily_cap, window_min, confirm_timeout_s, quiet_hours, surface.KIND, rule.NAME";
+
+#[derive(Debug, Clone, Default)]
+pub struct Settings {
+    ceiling: Option<u32>,
+    daily_cap: Option<u32>,
+    window_min: Option<u32>,
+    confirm_timeout_s: Option<u32>,
+    quiet_hours: Option<Hours>,
+    surfaces: BTreeMap<String, Surface>,
+    rules: BTreeMap<String, Rule>,
+    /// Those above that were set, as they are stored.
+    chosen: BTreeMap<String, Value>,
+}
+
+impl Settings {
+    /// Whether `key` has the form of an agent's setting, `AGENT.NAME`.
+    pub fn belongs_to_agent(key: &str) -> Option<&str> {
+        key.split_once('.').map(|(owner, _)| owner).filter(|owner| !matches!(*owner, "surface" | "rule"))
+    }
+
+    /// Sets one, from its value or from text; null brings back the default. Returns the value to store.
+    pub fn set(&mut self, key: &str, value: &Value) -> Result<Value, Invalid> {
+        let number = |setting: &mut Option<u32>, range| {
+            *setting = whole_number(key, value, range)?;
+            Ok::<_, Invalid>(json!(setting))
+        };
+        let stored = match key.split_once('.').unwrap_or((key, "")) {
+            _ if key == "ceiling" => number(&mut self.ceiling, 1..=5)?,
+            _ if key == "daily_cap" => number(&mut self.daily_cap, 1..=100)?,
+            _ if key == "window_min" => number(&mut self.window_min, 0..=24 * 60)?,
+            _ if key == "confirm_timeout_s" => number(&mut self.confirm_timeout_s, 1..=24 * 3600)?,
+            _ if key == "quiet_hours" => {
+                let text = text(key, value)?.filter(|text| !matches!(*text, "" | "off" | "none"));
+                self.quiet_hours = text.map(str::parse).transpose()?;
+                json!(text)
+            }
+            ("surface", kind) => {
+                check_kind(kind)?;
+                let surface = text(key, value)?.map(Surface::from_name).transpose()?;
+                put(&mut self.surfaces, kind, surface);
+                json!(surface)
+            }
+            ("rule", name) => {
+                let is_plain = |letter: char| letter.is_ascii_alphanumeric() || "-_".contains(letter);
+                require!(!name.is_empty() && name.chars().all(is_plain), "a rule's name has letters, digits, - and _");
+                let text = text(key, value)?;
+                put(&mut self.rules, name, text.map(str::parse).transpose()?);
+                json!(text)
+            }
+            _ => return Err(Invalid(format!("unknown setting {key:?}; there are {NAMES}, and AGENT.NAME"))),
+        };
+        put(&mut self.chosen, key, Some(stored.clone()).filter(|value| !value.is_null()));
+        Ok(stored)
+    }
+
+    /// Every setting in force, defaults too.
+    pub fn listing(&self) -> Map<String, Value> {
+        let defaults = [
+            ("ceiling", json!(CEILING)),
+            ("daily_cap", json!(self.daily_cap())),
+            ("window_min", json!(WINDOW_MIN)),
+            ("confirm_timeout_s", json!(CONFIRM_TIMEOUT_S)),
+            ("quiet_hours", Value::Null),
+        ];
+        defaults.into_iter().map(|(key, value)| (key.to_owned(), value)).chain(self.chosen.clone()).collect()
+    }
+
+    pub fn ceiling(&self) -> u32 {
+        self.ceiling.unwrap_or(CEILING)
+    }
+
+    pub(crate) fn daily_cap(&self) -> u32 {
+        self.daily_cap.unwrap_or(2 * self.ceiling())
+    }
+
+    pub(crate) fn window_ms(&self) -> i64 {
+        i64::from(self.window_min.unwrap_or(WINDOW_MIN)) * MINUTE_MS
+    }
+
+    pub(crate) fn confirm_timeout_ms(&self) -> i64 {
+        i64::from(self.confirm_timeout_s.unwrap_or(CONFIRM_TIMEOUT_S)) * SECOND_MS
+    }
+
+    pub(crate) fn quiet_hours(&self) -> Option<Hours> {
+        self.quiet_hours
+    }
+
+    pub(crate) fn surface_for(&self, kind: &str) -> Option<Surface> {
+        self.surfaces.get(kind).copied()
+    }
+
+    pub(crate) fn rules(&self) -> impl Iterator<Item = &Rule> {
+        self.rules.values()
+    }
+}
+
+fn put<T>(map: &mut BTreeMap<String, T>, key: &str, value: Option<T>) {
+    match value {
+        Some(value) => map.insert(key.to_owned(), value),
+        None => map.remove(key),
+    };
+}
+
+fn whole_number(key: &str, value: &Value, range: RangeInclusive<u32>) -> Result<Option<u32>, Invalid> {
+    let number = match value {
+        Value::Null => return Ok(None),
+        Value::String(text) => text.trim().parse().ok(),
+        other => other.as_u64().and_then(|number| number.try_into().ok()),
+    };
+    let (low, high) = (range.start(), range.end());
+    require!(number.is_some_and(|number| range.contains(&number)), "{key} must be a whole number from {low} to {high}");
+    Ok(number)
+}
+
+fn text<'a>(key: &str, value: &'a Value) -> Result<Option<&'a str>, Invalid> {
+    require!(value.is_null() || value.is_string(), "{key} must be text");
+    Ok(value.as_str().map(str::trim))
+}

@@ -1,0 +1,135 @@
+//! Reasoning Traces. The only way to a [`Valid`] one is through `schemas/trace.v1.json`.
+
+mod draft;
+mod rationale;
+
+use std::sync::LazyLock;
+
+use jsonschema::Validator;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+pub(crate) use self::draft::{Considered, Draft, Status};
+use crate::{Moment, Outcome, TraceId};
+
+static SCHEMA: LazyLock<Validator> = LazyLock::new(|| {
+    let schema = serde_json::from_str(include_str!("../../../../schemas/trace.v1.json")).expect("the schema is JSON");
+    jsonschema::options().should_validate_formats(true).build(&schema).expect("the schema compiles")
+});
+
+/// How one agent's turn went.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct AgentReport {
+    pub name: String,
+    pub status: AgentStatus,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum AgentStatus {
+    #[default]
+    Ok,
+    Failed,
+    TimedOut,
+}
+
+/// Where a trace breaks the schema. It holds none of the trace's content.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct Fault {
+    pub path: String,
+    pub keyword: String,
+}
+
+#[derive(Debug, Clone)]
+pub struct Valid {
+    id: TraceId,
+    at: Moment,
+    outcome: Outcome,
+    json: String,
+}
+
+impl Valid {
+    pub fn id(&self) -> TraceId {
+        self.id
+    }
+
+    pub fn at(&self) -> Moment {
+        self.at
+    }
+
+    pub fn outcome(&self) -> Outcome {
+        self.outcome
+    }
+
+    pub fn json(&self) -> &str {
+        &self.json
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct Rejected {
+    pub id: TraceId,
+    pub at: Moment,
+    pub json: String,
+    pub fault: Fault,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Failure {
+    Withdrawn,
+    Dnd,
+    Expired,
+    DeliveryFailed,
+    ActionFailed,
+}
+
+/// What became of a decision after its trace was stored.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Amendment {
+    pub id: TraceId,
+    pub at: Moment,
+    pub outcome: Outcome,
+    pub failure: Option<Failure>,
+    pub tap_lat_ms: Option<i64>,
+}
+
+impl Amendment {
+    pub fn apply(&self, stored: &str) -> Result<Valid, Rejected> {
+        let mut trace = serde_json::from_str(stored).unwrap_or(Value::Null);
+        if let Some(fields) = trace.as_object_mut() {
+            fields.insert("outcome".into(), json!(self.outcome));
+            fields.extend(self.failure.map(|failure| ("failure".into(), json!(failure))));
+            fields.extend(self.tap_lat_ms.map(|latency| ("tap_lat_ms".into(), json!(latency))));
+        }
+        seal(self.id, self.at, self.outcome, &trace)
+    }
+}
+
+pub fn validate(trace: &Value) -> Result<(), Fault> {
+    if SCHEMA.is_valid(trace) {
+        return Ok(());
+    }
+    // The validator's own message quotes values, so it is not passed on.
+    SCHEMA.validate(trace).map_err(|error| Fault {
+        path: without_free_keys(error.instance_path().as_str()),
+        keyword: error.kind().keyword().to_owned(),
+    })
+}
+
+/// The names of facts come from agents and hosts, and may be someone's text.
+fn without_free_keys(path: &str) -> String {
+    let steps: Vec<&str> = path.split('/').collect();
+    let kept = if matches!(steps.get(1), Some(&("signals" | "trigger"))) { 3 } else { steps.len() };
+    steps[..kept.min(steps.len())].join("/")
+}
+
+fn seal(id: TraceId, at: Moment, outcome: Outcome, trace: &Value) -> Result<Valid, Rejected> {
+    let json = serde_json::to_string(trace).expect("a JSON value can be written");
+    match validate(trace) {
+        Ok(()) => Ok(Valid { id, at, outcome, json }),
+        Err(fault) => Err(Rejected { id, at, json, fault }),
+    }
+}

@@ -1,0 +1,55 @@
+//! Template rationales.
+
+use super::draft::Fact;
+use crate::{Entry, Reason, Surface};
+
+/// The schema's limit. Text that the engine composes is kept within it; a proposer's own is not cut.
+const MAX_CHARS: usize = 500;
+
+pub fn for_card(members: &[&Entry], surface: Surface, score: f64, bar: f64) -> String {
+    let reasons: Vec<String> = members.iter().filter_map(|member| stated(member)).collect();
+    match reasons.split_first() {
+        Some((first, rest)) => rest.iter().fold(first.clone(), |text, next| joined(text, next)),
+        None if surface.interrupts() => format!("It scored {score:.2}, against {bar:.2} for staying silent."),
+        None => "It waits in the app, where it interrupts no one and costs no token.".into(),
+    }
+}
+
+pub fn for_silence(best: &Entry, reason: Reason) -> String {
+    let cause = match reason {
+        Reason::Expired => "it came too late to matter",
+        Reason::UserRule => "one of your rules says not to",
+        Reason::NotDue => "it is for another day",
+        Reason::SilenceBudgetExhausted => "today's tokens are spent",
+        Reason::DailyCap => "today's cap on cards is reached",
+        Reason::Dnd => "do-not-disturb or quiet hours are on",
+        Reason::Recovering => "you are recovering from a busy stretch",
+        Reason::Cooldown => "a card like it was shown a short while ago",
+        Reason::WindowCap => "another card was shown a short while ago",
+        Reason::BelowThreshold => "it is not worth an interruption",
+        Reason::DeliberationTimeout => "deciding took too long",
+        Reason::InvalidTrace | Reason::DeliveryFailed | Reason::TooManyHeld => "it failed",
+    };
+    format!("Stayed silent on {}: {cause}.", best.candidate.kind)
+}
+
+/// The proposer's own rationale, or else its facts' phrases as sentences.
+fn stated(entry: &Entry) -> Option<String> {
+    let own = entry.candidate.rationale.clone().filter(|text| !text.trim().is_empty());
+    own.or_else(|| {
+        let phrases = entry.candidate.facts.values().filter_map(|value| Fact::of(value).phrase);
+        let text = phrases.filter_map(sentence).fold(String::new(), |text, next| joined(text, &next));
+        (!text.is_empty()).then_some(text)
+    })
+}
+
+fn sentence(phrase: &str) -> Option<String> {
+    let mut letters = phrase.trim().chars();
+    let stop = if phrase.trim().ends_with(['.', '!', '?']) { "" } else { "." };
+    Some(format!("{}{}{stop}", letters.next()?.to_uppercase(), letters.as_str()))
+}
+
+fn joined(text: String, next: &str) -> String {
+    let longer = format!("{text} {next}").trim_start().to_owned();
+    if longer.chars().count() <= MAX_CHARS { longer } else { text }
+}
