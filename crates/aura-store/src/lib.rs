@@ -1,1 +1,129 @@
+//! The encrypted store, and all of Aura's SQL. Every read and write goes through a [`Tx`].
 
+mod agents;
+mod audit;
+mod error;
+mod files;
+mod memory;
+mod migrations;
+mod open;
+mod traces;
+mod verify;
+mod working_set;
+
+use std::cell::Cell;
+use std::path::PathBuf;
+
+use aura_audit::Head;
+use hmac::{Hmac, KeyInit, Mac};
+use rusqlite::{Connection, OptionalExtension, Params, Row};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use sha2::Sha256;
+use zeroize::Zeroizing;
+
+pub use crate::audit::Op;
+pub use crate::error::{Error, Result};
+pub use crate::files::{FILE_NAME, Lock};
+pub use crate::memory::{NodeRow, Query};
+pub use crate::verify::Verification;
+
+pub struct Store {
+    connection: Connection,
+    home: PathBuf,
+    secret: Zeroizing<Vec<u8>>,
+}
+
+impl Store {
+    /// Takes the write lock at once, so that what is read inside still holds at the commit.
+    pub fn write(&self) -> Result<Tx<'_>> {
+        self.begin("BEGIN IMMEDIATE")
+    }
+
+    pub fn read(&self) -> Result<Tx<'_>> {
+        self.begin("BEGIN")
+    }
+
+    /// Keyed, since phone numbers and the like can be enumerated.
+    pub fn keyed_hash(&self, purpose: &str, text: &str) -> [u8; 16] {
+        let mut mac = Hmac::<Sha256>::new_from_slice(&self.secret).expect("HMAC takes a key of any length");
+        for part in [purpose, "\0", text] {
+            mac.update(part.as_bytes());
+        }
+        *mac.finalize().into_bytes().first_chunk().expect("SHA-256 has 32 bytes")
+    }
+
+    pub fn sender_hash(&self, sender: &str) -> String {
+        format!("h_{}", hex::encode(&self.keyed_hash("sender", sender)[..8]))
+    }
+
+    fn begin(&self, sql: &str) -> Result<Tx<'_>> {
+        let tx = Tx { store: self, head: Cell::new(None), changes_before: self.connection.total_changes() };
+        tx.run(sql, [])?;
+        Ok(tx)
+    }
+}
+
+/// Rolls back unless it is committed.
+pub struct Tx<'a> {
+    store: &'a Store,
+    head: Cell<Option<Head>>,
+    changes_before: u64,
+}
+
+impl Tx<'_> {
+    pub fn commit(self) -> Result<()> {
+        self.run("COMMIT", []).map(drop)
+    }
+
+    pub fn has_written(&self) -> bool {
+        self.store.connection.total_changes() > self.changes_before
+    }
+
+    /// Changes whenever another connection commits.
+    pub fn version(&self) -> Result<i64> {
+        Ok(self.one("PRAGMA data_version", [], |row| Ok(row.get(0)?))?.unwrap_or_default())
+    }
+
+    /// Returns the number of rows changed.
+    fn run(&self, sql: &str, params: impl Params) -> Result<usize> {
+        Ok(self.store.connection.prepare_cached(sql)?.execute(params)?)
+    }
+
+    fn one<T>(&self, sql: &str, params: impl Params, read: impl FnOnce(&Row) -> Result<T>) -> Result<Option<T>> {
+        self.store.connection.prepare_cached(sql)?.query_row(params, |row| Ok(read(row))).optional()?.transpose()
+    }
+
+    fn all<T>(&self, sql: &str, params: impl Params, read: impl FnMut(&Row) -> Result<T>) -> Result<Vec<T>> {
+        self.store.connection.prepare_cached(sql)?.query_and_then(params, read)?.collect()
+    }
+}
+
+impl Drop for Tx<'_> {
+    fn drop(&mut self) {
+        if !self.store.connection.is_autocommit() {
+            // If this fails too, the next BEGIN reports it.
+            let _ = self.run("ROLLBACK", []);
+        }
+    }
+}
+
+fn to_json(value: &impl Serialize) -> String {
+    serde_json::to_string(value).expect("Aura's own types can be written as JSON")
+}
+
+/// The stored spelling of an enum's variant.
+fn to_name(variant: impl Serialize) -> String {
+    to_json(&variant).trim_matches('"').to_owned()
+}
+
+fn from_json<T: DeserializeOwned>(row: &Row, column: usize) -> Result<T> {
+    let text = row.get_ref(column)?.as_str().map_err(|_| Error::Damaged)?;
+    serde_json::from_str(text).map_err(|_| Error::Damaged)
+}
+
+fn random<const N: usize>() -> Result<[u8; N]> {
+    let mut bytes = [0; N];
+    getrandom::fill(&mut bytes).map_err(|error| std::io::Error::other(error.to_string()))?;
+    Ok(bytes)
+}

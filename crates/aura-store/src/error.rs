@@ -1,0 +1,42 @@
+//! What can go wrong with a store, in words that say what to do.
+
+use rusqlite::ErrorCode;
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("the key does not open it, or it is not an Aura store; check AURA_KEY or the key given")]
+    WrongKey,
+    #[error("it has format {found}, and this release reads up to format {known}; upgrade Aura")]
+    NewerFormat { found: u32, known: u32 },
+    #[error("it is some other program's database; choose another home")]
+    Foreign,
+    #[error("this build lacks SQLCipher, and Aura never writes plaintext; reinstall it")]
+    NoCipher,
+    #[error("another process has held it for too long; try again")]
+    Busy,
+    #[error("the disk is full; free some space and try again")]
+    Full,
+    #[error("it cannot be written; check the permissions of its folder")]
+    ReadOnly,
+    #[error("it is damaged; restore it from a backup")]
+    Damaged,
+    #[error("{0}")]
+    Io(#[from] std::io::Error),
+    #[error("{0}")]
+    Sql(rusqlite::Error),
+}
+
+impl From<rusqlite::Error> for Error {
+    fn from(error: rusqlite::Error) -> Self {
+        match error.sqlite_error_code() {
+            Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked) => Self::Busy,
+            Some(ErrorCode::DiskFull) => Self::Full,
+            Some(ErrorCode::ReadOnly | ErrorCode::PermissionDenied) => Self::ReadOnly,
+            Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => Self::Damaged,
+            _ if matches!(error, rusqlite::Error::InvalidColumnType(..)) => Self::Damaged,
+            _ => Self::Sql(error),
+        }
+    }
+}

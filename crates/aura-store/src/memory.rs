@@ -1,0 +1,77 @@
+//! The memory graph. The caller audits each agent's reads and writes.
+
+use aura_core::memory::{Address, EdgeKind, NodeType};
+use aura_core::{HOST, Moment, Run};
+use serde::Deserialize;
+use serde_json::json;
+use serde_json::value::RawValue;
+
+use crate::{Error, Result, Tx, from_json, to_name};
+
+/// Selects one agent's nodes of one type, in `[since_ms, until_ms)`.
+#[derive(Debug, Deserialize)]
+pub struct Query {
+    #[serde(rename = "type")]
+    pub node_type: NodeType,
+    pub key: Option<String>,
+    pub since_ms: Option<i64>,
+    pub until_ms: Option<i64>,
+}
+
+pub struct NodeRow {
+    pub key: String,
+    pub ts: Moment,
+    pub data: Box<RawValue>,
+}
+
+impl Tx<'_> {
+    pub fn recall(&self, agent: &str, query: &Query) -> Result<Vec<NodeRow>> {
+        let sql = if query.key.is_some() {
+            "SELECT key, ts, data_json FROM nodes WHERE agent = ? AND type = ? AND +ts >= ? AND +ts < ? AND key = ?"
+        } else {
+            "SELECT key, ts, data_json FROM nodes WHERE agent = ? AND type = ? AND ts >= ? AND ts < ? AND ? IS NULL"
+        };
+        let (since_ms, until_ms) = (query.since_ms.unwrap_or(i64::MIN), query.until_ms.unwrap_or(i64::MAX));
+        self.all(sql, (agent, to_name(query.node_type), since_ms, until_ms, &query.key), |row| {
+            let ts = Moment::from_ms(row.get(1)?).map_err(|_| Error::Damaged)?;
+            Ok(NodeRow { key: row.get(0)?, ts, data: from_json(row, 2)? })
+        })
+    }
+
+    /// This and the next two say whether anything changed.
+    pub fn put_node(&self, agent: &str, node: &Address, ts: Moment, data_json: &str) -> Result<bool> {
+        let sql = "INSERT INTO nodes (agent, type, key, ts, data_json) VALUES (?1, ?2, ?3, ?4, ?5)
+                   ON CONFLICT DO UPDATE SET ts = ?4, data_json = ?5 WHERE (ts, data_json) != (?4, ?5)";
+        Ok(self.run(sql, (agent, to_name(node.node_type), &node.key, ts.ms(), data_json))? > 0)
+    }
+
+    pub fn delete_node(&self, agent: &str, node: &Address) -> Result<bool> {
+        let sql = "DELETE FROM nodes WHERE agent = ? AND type = ? AND key = ?";
+        Ok(self.run(sql, (agent, to_name(node.node_type), &node.key))? > 0)
+    }
+
+    /// An edge to a node that is not remembered is dropped.
+    pub fn link(&self, agent: &str, source: &Address, kind: EdgeKind, target: &Address) -> Result<bool> {
+        let sql = "INSERT OR IGNORE INTO edges SELECT source.id, ?1, target.id FROM nodes source, nodes target
+                   WHERE (source.agent, source.type, source.key) = (?2, ?3, ?4)
+                   AND (target.agent, target.type, target.key) = (?2, ?5, ?6)";
+        let (source_type, target_type) = (to_name(source.node_type), to_name(target.node_type));
+        Ok(self.run(sql, (to_name(kind), agent, source_type, &source.key, target_type, &target.key))? > 0)
+    }
+
+    /// Only decisions that acted join the graph, since each node costs a commit several pages.
+    pub(crate) fn remember_action(&self, run: &Run) -> Result<()> {
+        let action = Address { node_type: NodeType::Action, key: run.card.to_string() };
+        let trace = Address { node_type: NodeType::Trace, key: run.trace.to_string() };
+        let user = Address { node_type: NodeType::User, key: "self".into() };
+        let data = json!({"name": run.action.name, "agent": run.agent, "state": run.state}).to_string();
+        for (node, data) in [(&action, &*data), (&trace, "{}"), (&user, "{}")] {
+            self.put_node(HOST, node, run.confirmed_at, data)?;
+        }
+        self.link(HOST, &action, EdgeKind::TriggeredBy, &trace)?;
+        if run.consented {
+            self.link(HOST, &action, EdgeKind::ConfirmedByUser, &user)?;
+        }
+        Ok(())
+    }
+}

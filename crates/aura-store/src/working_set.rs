@@ -1,0 +1,149 @@
+//! Loads what the arbiter needs, and writes its changes back.
+
+use aura_audit::Hash;
+use aura_core::trace::Rejected;
+use aura_core::{Card, CardId, Change, Entry, Feedback, Moment, Run, Saved, Settings, State};
+use rusqlite::Row;
+use serde_json::Value;
+
+use crate::{Error, Op, Result, Tx, from_json, to_json};
+
+const BUDGET_KEY: &str = "silence_budget_today";
+const STATE_KEY: &str = "engine_state";
+const ZONE_KEY: &str = "tz";
+
+macro_rules! select_entries {
+    ($rest:literal) => {
+        concat!("SELECT serial, agent, id, ts, payload_json, standing_json FROM candidates ", $rest)
+    };
+}
+
+impl Tx<'_> {
+    pub fn load(&self) -> Result<Saved> {
+        let mut settings = Settings::default();
+        for (key, value) in self.settings()?.iter().filter(|(key, _)| Settings::belongs_to_agent(key).is_none()) {
+            // One that this release does not know must not lock the person out.
+            let _ = settings.set(key, value);
+        }
+        let read_feedback =
+            |row: &Row| Ok((row.get(0)?, row.get(1)?, Feedback { useful: row.get(2)?, dismissed: row.get(3)? }));
+        Ok(Saved {
+            state: self
+                .one("SELECT value FROM settings WHERE key = ?", [STATE_KEY], |row| from_json(row, 0))?
+                .unwrap_or_default(),
+            settings,
+            waiting: self.all(select_entries!("INDEXED BY waiting_candidates WHERE waiting"), [], read_entry)?,
+            cards: self.all("SELECT payload_json FROM cards WHERE open", [], |row| from_json(row, 0))?,
+            runs: self.all("SELECT payload_json FROM actions WHERE open", [], |row| from_json(row, 0))?,
+            feedback: self.all("SELECT agent, kind, useful, dismissed FROM feedback", [], read_feedback)?,
+        })
+    }
+
+    pub fn card(&self, id: CardId) -> Result<Option<Card>> {
+        self.one("SELECT payload_json FROM cards WHERE serial = ?", [id.0], |row| from_json(row, 0))
+    }
+
+    /// The candidates with this id: at most one for each agent.
+    pub fn entries(&self, id: &str) -> Result<Vec<Entry>> {
+        self.all(select_entries!("WHERE id = ? ORDER BY serial"), [id], read_entry)
+    }
+
+    /// Writes one change. Returns a trace if it went to quarantine.
+    pub fn apply(&self, change: Change, now: Moment) -> Result<Option<Rejected>> {
+        match change {
+            Change::Trace(trace) => self.add_trace(&trace)?,
+            Change::Amend(amendment) => return self.amend_trace(&amendment),
+            Change::Quarantine(trace) => return self.quarantine(&trace).map(|()| Some(trace)),
+            Change::Candidate(entry) => self.put_entry(&entry)?,
+            Change::Undelivered(card) => {
+                for id in &card.candidate_ids {
+                    let own = self.entries(id)?.into_iter().find(|entry| entry.agent == card.agent);
+                    own.map(|entry| self.put_entry(&entry.undelivered())).transpose()?;
+                }
+            }
+            Change::Card(card) => {
+                let sql = "INSERT INTO cards VALUES (?1, ?2, ?3, ?4)
+                           ON CONFLICT DO UPDATE SET ts = ?2, open = ?3, payload_json = ?4";
+                self.run(sql, (card.id.0, card.at.ms(), card.is_open(), to_json(&card)))?;
+            }
+            Change::Run(run) => self.put_run(&run, now)?,
+            Change::Budget(change, budget) => {
+                let json = to_json(&budget);
+                self.put_setting(BUDGET_KEY, &json)?;
+                self.audit(Op::Budget(change), BUDGET_KEY, Some(self.budget_digest(&json)), now)?;
+            }
+            Change::Feedback { agent, kind, taps } => {
+                self.run("REPLACE INTO feedback VALUES (?, ?, ?, ?)", (agent, kind, taps.useful, taps.dismissed))?;
+            }
+        }
+        Ok(None)
+    }
+
+    pub fn save_state(&self, state: &State) -> Result<()> {
+        self.put_setting(STATE_KEY, &to_json(state))
+    }
+
+    /// The settings that someone chose, the agents' among them.
+    pub fn settings(&self) -> Result<Vec<(String, Value)>> {
+        let sql = "SELECT key, value FROM settings WHERE key NOT IN (?, ?, ?)";
+        self.all(sql, [BUDGET_KEY, STATE_KEY, ZONE_KEY], |row| Ok((row.get(0)?, from_json(row, 1)?)))
+    }
+
+    /// Null removes it.
+    pub fn choose_setting(&self, key: &str, value: &Value, now: Moment) -> Result<()> {
+        if value.is_null() {
+            self.run("DELETE FROM settings WHERE key = ?", [key])?;
+        } else {
+            self.put_setting(key, &to_json(value))?;
+        }
+        // What follows the dot may be a name that the person made up.
+        self.audit(Op::Setting, key.split('.').next().unwrap_or(key), None, now).map(drop)
+    }
+
+    pub fn zone(&self) -> Result<Option<String>> {
+        self.one("SELECT value FROM settings WHERE key = ?", [ZONE_KEY], |row| from_json(row, 0))
+    }
+
+    pub fn choose_zone(&self, name: &str) -> Result<()> {
+        self.put_setting(ZONE_KEY, &to_json(&name))
+    }
+
+    pub(crate) fn stored_budget_digest(&self) -> Result<Option<String>> {
+        let sql = "SELECT CAST(value AS TEXT) FROM settings WHERE key = ?";
+        self.one(sql, [BUDGET_KEY], |row| Ok(self.budget_digest(&row.get::<_, String>(0)?).to_string()))
+    }
+
+    fn budget_digest(&self, json: &str) -> Hash {
+        aura_audit::digest(&self.store.secret, &[json.as_bytes()])
+    }
+
+    fn put_setting(&self, key: &str, json: &str) -> Result<()> {
+        self.run("INSERT INTO settings VALUES (?1, ?2) ON CONFLICT DO UPDATE SET value = ?2", [key, json]).map(drop)
+    }
+
+    fn put_entry(&self, entry: &Entry) -> Result<()> {
+        let (standing, payload) = (to_json(&entry.standing), to_json(&entry.candidate));
+        let sql = "REPLACE INTO candidates VALUES (?, ?, ?, ?, ?, ?, ?)";
+        let values =
+            (&entry.id, &entry.agent, entry.serial, entry.arrived_at.ms(), entry.is_waiting(), standing, payload);
+        self.run(sql, values).map(drop)
+    }
+
+    fn put_run(&self, run: &Run, now: Moment) -> Result<()> {
+        let values = (run.card.0, run.confirmed_at.ms(), run.is_open(), to_json(run));
+        self.run("REPLACE INTO actions VALUES (?, ?, ?, ?)", values)?;
+        self.audit(Op::Action(run.state), &run.card.to_string(), None, now)?;
+        if run.is_open() { Ok(()) } else { self.remember_action(run) }
+    }
+}
+
+fn read_entry(row: &Row) -> Result<Entry> {
+    Ok(Entry {
+        serial: row.get(0)?,
+        agent: row.get(1)?,
+        id: row.get(2)?,
+        arrived_at: Moment::from_ms(row.get(3)?).map_err(|_| Error::Damaged)?,
+        candidate: from_json(row, 4)?,
+        standing: from_json(row, 5)?,
+    })
+}
