@@ -208,9 +208,9 @@ class Engine:
             raise InputError("`limit` must be 0 or more")
         return msgspec.json.decode(self._core.traces(limit, _wire.millis(now)), type=list[dict[str, Any]])
 
-    def decision(self, candidate_id: str, *, now: datetime | None = None) -> Decision:
+    def decision(self, candidate_id: str) -> Decision:
         """Where a candidate stands, or how it ended and why."""
-        return self._link.receive(self._core.decision(candidate_id, _wire.millis(now)), Decision).value
+        return self._link.receive(self._core.decision(candidate_id), Decision).value
 
     def verify_audit(self) -> Verification:
         """Checks the audit log's hash chain, and every trace and the budget against it."""

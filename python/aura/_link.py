@@ -53,6 +53,8 @@ class Link:
 
     def tell(self, events: Iterable[Event]) -> None:
         for event in events:
+            if event.name == "trace_quarantined" and not self.listeners:
+                _log.warning("%(trace_id)s was quarantined: %(path)s breaks the trace schema's %(keyword)s", event.data)
             for listener in self.listeners:
                 try:
                     listener(event)
@@ -62,17 +64,20 @@ class Link:
     def can_run(self, intent: Intent) -> bool:
         return self._is_agents_own(intent) or intent.action.name in self.handlers
 
-    def run(self, intents: Iterable[Intent], now: datetime | None) -> set[str | None]:
+    def run(self, intents: Iterable[Intent], now: datetime | None) -> set[str]:
         """Runs the actions that have a handler here. Returns the keys of those that failed."""
         failed = set()
         for intent in filter(self.can_run, intents):
             key = str(intent.action.key)
             started = self._core.start_action(key, self._is_idempotent(intent), _wire.millis(now))
+            if not self.receive(started, bool).value:
+                continue
             try:
-                if self.receive(started, bool).value and not self._finish(key, intent, now):
-                    failed.add(intent.action.key)
-            finally:
+                if not self._finish(key, intent, now):
+                    failed.add(key)
+            except BaseException:
                 self._core.release_action(key)
+                raise
         return failed
 
     def _finish(self, key: str, intent: Intent, now: datetime | None) -> bool:

@@ -1,1 +1,82 @@
+//! Load, decide, commit. The rules are in `aura-core`, and the SQL in `aura-store`.
 
+mod actions;
+mod agents;
+mod call;
+mod decide;
+mod error;
+mod handle;
+mod input;
+mod lookup;
+mod zone;
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+pub use aura_core::{Candidate, LISTENING_LIMIT_MS, is_reserved_name, trace};
+use aura_core::{CardId, Zone};
+pub use aura_store::FILE_NAME;
+use aura_store::{Lock, Store};
+
+pub use crate::call::{Now, Reply};
+pub use crate::error::{Error, Kind, Result};
+pub use crate::handle::Handle;
+pub use crate::input::{Batch, Checked, Turn, parse};
+pub use crate::zone::find_zone;
+
+pub struct Options {
+    /// Remembered by the store. Without one, the store's is used, or else the system's.
+    pub zone: Option<String>,
+    /// The agents that this engine runs. Others' timers do not wake it.
+    pub agents: Vec<String>,
+    /// Whether deliberation is held to its limit on the wall clock. A replay's is not.
+    pub deadlines: bool,
+    pub durable: bool,
+}
+
+pub struct Engine {
+    store: Store,
+    zone: Zone,
+    zone_is_chosen: bool,
+    options: Options,
+    /// None until it is loaded, and after a call that failed part way.
+    cache: Option<call::Cache>,
+    /// Agents that have read memory since the last commit, once for each query.
+    unaudited_reads: Vec<String>,
+    /// A lock on each action that this engine is running, by which others know that it is alive.
+    claims: BTreeMap<CardId, Lock>,
+}
+
+impl Engine {
+    pub fn open(home: &Path, key: &[u8], options: Options) -> Result<Self> {
+        let key = key.try_into().map_err(|_| Error::input(format!("the key must be 32 bytes, not {}", key.len())))?;
+        let given = options.zone.as_deref().map(|name| find_zone(Some(name))).transpose()?;
+        let store = Store::open(home, key, options.durable)?;
+        let stored = store.read()?.zone()?;
+        if let Some(zone) = given.as_ref().filter(|zone| Some(zone.name()) != stored.as_deref()) {
+            let tx = store.write()?;
+            tx.choose_zone(zone.name())?;
+            tx.commit()?;
+        }
+        let zone_is_chosen = given.is_some() || stored.is_some();
+        let zone = given.map_or_else(|| find_zone(stored.as_deref()), Ok)?;
+        Ok(Self {
+            store,
+            zone,
+            zone_is_chosen,
+            options,
+            cache: None,
+            unaudited_reads: Vec::new(),
+            claims: BTreeMap::new(),
+        })
+    }
+
+    pub fn zone(&self) -> &Zone {
+        &self.zone
+    }
+
+    /// False if the zone is merely the system's.
+    pub fn zone_is_chosen(&self) -> bool {
+        self.zone_is_chosen
+    }
+}

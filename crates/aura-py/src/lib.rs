@@ -1,1 +1,63 @@
+//! `aura._native`: conversions and exceptions, nothing else. `python/aura/_native.pyi` gives its types.
 
+mod engine;
+
+use aura_engine::{Candidate, Error, Kind, Turn, parse};
+use pyo3::prelude::*;
+
+mod exceptions {
+    pyo3::import_exception!(aura._errors, AuraError);
+    pyo3::import_exception!(aura._errors, InputError);
+    pyo3::import_exception!(aura._errors, NewerFormatError);
+    pyo3::import_exception!(aura._errors, NotFoundError);
+    pyo3::import_exception!(aura._errors, StoreError);
+    pyo3::import_exception!(aura._errors, WrongKeyError);
+}
+
+fn raise(Error { kind, message }: Error) -> PyErr {
+    match kind {
+        Kind::Input => exceptions::InputError::new_err(message),
+        Kind::NotFound => exceptions::NotFoundError::new_err(message),
+        Kind::Store => exceptions::StoreError::new_err(message),
+        Kind::WrongKey => exceptions::WrongKeyError::new_err(message),
+        Kind::NewerFormat => exceptions::NewerFormatError::new_err(message),
+        Kind::Internal => exceptions::AuraError::new_err(message),
+    }
+}
+
+#[pyfunction]
+fn check_candidate(candidate: &[u8]) -> PyResult<()> {
+    parse::<Candidate>(candidate).map(drop).map_err(raise)
+}
+
+#[pyfunction]
+fn check_turn(turn: &[u8]) -> PyResult<()> {
+    parse::<Turn>(turn).map(drop).map_err(raise)
+}
+
+#[pyfunction]
+fn is_reserved_name(name: &str) -> bool {
+    aura_engine::is_reserved_name(name)
+}
+
+#[pyfunction]
+fn validate_trace(trace: &[u8]) -> PyResult<Option<(String, String)>> {
+    let trace = parse(trace).map_err(raise)?;
+    Ok(aura_engine::trace::validate(&trace).err().map(|fault| (fault.path, fault.keyword)))
+}
+
+#[pyfunction]
+fn zone_name(name: Option<&str>) -> PyResult<String> {
+    Ok(aura_engine::find_zone(name).map_err(raise)?.name().to_owned())
+}
+
+#[pymodule]
+mod _native {
+    #[pymodule_export]
+    use super::{check_candidate, check_turn, engine::Engine, is_reserved_name, validate_trace, zone_name};
+
+    #[pymodule_export]
+    const LISTENING_LIMIT_MS: i64 = aura_engine::LISTENING_LIMIT_MS;
+    #[pymodule_export]
+    const STORE_FILE: &str = aura_engine::FILE_NAME;
+}

@@ -1,0 +1,64 @@
+//! Runs a confirmed action at most once, or again only if that is safe.
+//!
+//! Whoever runs one holds a lock named after it. An action that is started and unlocked has lost its process.
+
+use aura_core::{CardId, RunState};
+
+use crate::call::Call;
+use crate::{Engine, Error, Now, Reply, Result, Turn};
+
+impl Engine {
+    /// True if the caller is now to run it, and then to call `finish_action` or `release_action`.
+    pub fn start_action(&mut self, key: &str, idempotent: bool, now: Now) -> Result<Reply<bool>> {
+        let card = card_of(key)?;
+        let mut claim = None;
+        let reply = self.write(now, |call| {
+            if !call.arbiter.runs().any(|run| run.card == card && run.state == RunState::Intent) {
+                return Ok(false);
+            }
+            let lock = call.store.lock(key)?;
+            let started = lock.try_acquire()? && call.arbiter.start_action(card, idempotent, call.now);
+            claim = started.then_some(lock);
+            Ok(started)
+        })?;
+        self.claims.extend(claim.map(|lock| (card, lock)));
+        Ok(reply)
+    }
+
+    /// `turns` holds what an agent wrote while it ran the action.
+    pub fn finish_action(&mut self, key: &str, error: Option<String>, turns: Vec<Turn>, now: Now) -> Result<Reply<()>> {
+        let card = card_of(key)?;
+        let reply = self.write(now, |call| {
+            call.arbiter.finish_action(card, error, call.now);
+            turns.into_iter().try_for_each(|turn| call.keep(&turn.agent, turn.changes))
+        })?;
+        if let Some(claim) = self.claims.remove(&card) {
+            claim.discard();
+        }
+        Ok(reply)
+    }
+
+    /// Lets go of an action that was started here and not finished. The next tick recovers it.
+    pub fn release_action(&mut self, key: &str) -> Result<()> {
+        self.claims.remove(&card_of(key)?);
+        Ok(())
+    }
+}
+
+impl Call<'_> {
+    pub(crate) fn recover_actions(&mut self) -> Result<()> {
+        let started = self.arbiter.runs().filter(|run| run.state == RunState::Started);
+        for card in started.map(|run| run.card).collect::<Vec<_>>() {
+            let lock = self.store.lock(&card.to_string())?;
+            if lock.try_acquire()? {
+                self.arbiter.recover_action(card, self.now);
+                lock.discard();
+            }
+        }
+        Ok(())
+    }
+}
+
+fn card_of(key: &str) -> Result<CardId> {
+    key.parse().map_err(|()| Error::not_found("action", key))
+}

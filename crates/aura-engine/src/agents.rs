@@ -1,0 +1,134 @@
+//! What agents may see, and the commit of what they write.
+
+use std::collections::BTreeMap;
+
+use aura_core::{HOST, Settings};
+use aura_store::{Op, Query, Tx};
+use serde::Serialize;
+use serde_json::value::RawValue;
+use serde_json::{Map, Value, json};
+
+use crate::call::{Call, moment};
+use crate::input::Changes;
+use crate::{Batch, Engine, Now, Reply, Result};
+
+#[derive(Debug, Default, Serialize)]
+pub struct View {
+    now: String,
+    settings: Map<String, Value>,
+    facts: BTreeMap<String, BTreeMap<String, Box<RawValue>>>,
+    waiting: BTreeMap<String, Vec<String>>,
+    mutes: Vec<Value>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Node {
+    #[serde(rename = "type")]
+    node_type: aura_core::memory::NodeType,
+    key: String,
+    ts: String,
+    data: Box<RawValue>,
+}
+
+impl Engine {
+    pub fn view(&mut self, now: Now) -> Result<View> {
+        let reply = self.read(|arbiter, tx, zone| {
+            let mut view = View { now: zone.format(moment(now)?), settings: agent_settings(tx)?, ..View::default() };
+            for (agent, name, value) in tx.facts()? {
+                view.facts.entry(agent).or_default().insert(name, value);
+            }
+            for entry in arbiter.waiting().filter(|entry| entry.agent != HOST) {
+                view.waiting.entry(entry.agent.clone()).or_default().push(entry.id.clone());
+            }
+            view.mutes.extend(arbiter.mutes().iter().map(|mute| {
+                json!({"app": mute.app, "channel": mute.channel, "start": zone.format(mute.start), "end": zone.format(mute.end)})
+            }));
+            Ok(view)
+        })?;
+        Ok(reply.value)
+    }
+
+    /// For each signal, the agents that have yet to take it, or None if it is new.
+    pub fn owed(&self, identities: &[String]) -> Result<Vec<Option<Vec<String>>>> {
+        let tx = self.store.read()?;
+        identities.iter().map(|identity| Ok(tx.owed(identity)?)).collect()
+    }
+
+    pub fn agent_state(&self, agent: &str, key: &str) -> Result<Option<String>> {
+        Ok(self.store.read()?.agent_state(agent, key)?)
+    }
+
+    /// The read is audited with the commit that ends the agent's turn.
+    pub fn recall(&mut self, agent: &str, query: &Query) -> Result<Vec<Node>> {
+        let rows = self.store.read()?.recall(agent, query)?;
+        self.unaudited_reads.push(agent.to_owned());
+        let nodes = rows.into_iter().map(|row| Node {
+            node_type: query.node_type,
+            key: row.key,
+            ts: self.zone.format(row.ts),
+            data: row.data,
+        });
+        Ok(nodes.collect())
+    }
+
+    pub fn sender_hash(&self, sender: &str) -> String {
+        self.store.sender_hash(sender)
+    }
+
+    /// Commits what the agents drew from a batch of signals. It decides nothing and does not move the day.
+    pub fn ingest(&mut self, batch: Batch, now: Now) -> Result<Reply<()>> {
+        self.write(now, |call| {
+            for turn in batch.turns {
+                call.keep(&turn.agent, turn.changes)?;
+            }
+            for (identity, ts, owed) in &batch.seen {
+                call.tx.mark_seen(identity, *ts, owed)?;
+            }
+            for (at, on) in batch.dnd {
+                call.arbiter.set_dnd(on, at);
+            }
+            for (at, candidate) in batch.proposals {
+                call.admit(HOST, candidate, at)?;
+            }
+            if call.tx.has_written() || !call.arbiter.journal.changes.is_empty() {
+                call.arbiter.stir(call.now);
+            }
+            Ok(())
+        })
+    }
+}
+
+impl Call<'_> {
+    pub(crate) fn keep(&mut self, agent: &str, changes: Changes) -> Result<()> {
+        let mut changed = false;
+        for (published, values) in [(false, &changes.state), (true, &changes.facts)] {
+            for (key, value) in values {
+                changed |= self.tx.put_agent_state(agent, published, key, value.as_deref())?;
+            }
+        }
+        for (address, content) in &changes.nodes {
+            changed |= match content {
+                Some(content) => self.tx.put_node(agent, address, content.ts, content.data.get())?,
+                None => self.tx.delete_node(agent, address)?,
+            };
+        }
+        for (source, kind, target) in &changes.edges {
+            changed |= self.tx.link(agent, source, *kind, target)?;
+        }
+        if changed {
+            self.tx.audit(Op::MemoryWrite, agent, None, self.now)?;
+        }
+        for id in &changes.withdrawn {
+            self.arbiter.withdraw(agent, id, self.now);
+        }
+        for (state, since) in changes.person {
+            self.arbiter.report_person(agent, state, since);
+        }
+        changes.mutes.into_iter().for_each(|mute| self.arbiter.mute(mute));
+        Ok(())
+    }
+}
+
+pub(crate) fn agent_settings(tx: &Tx) -> Result<Map<String, Value>> {
+    Ok(tx.settings()?.into_iter().filter(|(key, _)| Settings::belongs_to_agent(key).is_some()).collect())
+}

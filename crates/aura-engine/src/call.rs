@@ -1,0 +1,129 @@
+//! The frame round every call: begin, bring the working set up to date, do the work, commit.
+
+use aura_core::trace::Rejected;
+use aura_core::{Arbiter, Card, Event, Moment, RunState, State, Zone};
+use aura_store::{Op, Tx};
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use crate::{Engine, Error, Options, Result};
+
+/// Milliseconds since the epoch. None reads the clock once the write lock is held, so that times never cross.
+pub type Now = Option<i64>;
+
+#[derive(Debug, Serialize)]
+pub struct Reply<T> {
+    pub value: T,
+    pub events: Vec<Event>,
+    /// Confirmed actions that wait for a handler.
+    pub intents: Vec<Value>,
+}
+
+/// The working set, good for as long as no other connection commits.
+pub(crate) struct Cache {
+    arbiter: Arbiter,
+    saved: State,
+    version: i64,
+}
+
+impl Cache {
+    fn refresh(cached: Option<Self>, tx: &Tx, zone: &Zone) -> Result<Self> {
+        let version = tx.version()?;
+        if let Some(cache) = cached.filter(|cache| cache.version == version) {
+            return Ok(cache);
+        }
+        let saved = tx.load()?;
+        Ok(Self { saved: saved.state.clone(), arbiter: Arbiter::new(zone.clone(), saved), version })
+    }
+
+    fn reply<T>(&mut self, value: T, zone: &Zone) -> Reply<T> {
+        let intents = self.arbiter.runs().filter(|run| run.state == RunState::Intent).map(|run| {
+            let action = json!({"name": run.action.name, "args": run.action.args, "key": run.card});
+            json!({"agent": run.agent, "action": action, "confirmed_at": zone.format(run.confirmed_at)})
+        });
+        Reply { value, intents: intents.collect(), events: std::mem::take(&mut self.arbiter.journal.events) }
+    }
+}
+
+/// One call that may write.
+pub(crate) struct Call<'a> {
+    pub now: Moment,
+    pub arbiter: &'a mut Arbiter,
+    pub tx: &'a Tx<'a>,
+    pub store: &'a aura_store::Store,
+    pub zone: &'a Zone,
+    pub options: &'a Options,
+    quarantined: Vec<Rejected>,
+}
+
+impl Call<'_> {
+    /// Writes the arbiter's changes so far, so that the store can be asked about them.
+    pub fn flush(&mut self) -> Result<()> {
+        for change in self.arbiter.journal.take_changes() {
+            self.quarantined.extend(self.tx.apply(change, self.now)?);
+        }
+        Ok(())
+    }
+
+    pub fn card(&mut self, id: &str) -> Result<Card> {
+        let serial = id.parse().map_err(|()| Error::not_found("card", id))?;
+        if let Some(card) = self.arbiter.open_card(serial) {
+            return Ok(card.clone());
+        }
+        self.flush()?;
+        self.tx.card(serial)?.ok_or_else(|| Error::not_found("card", id))
+    }
+}
+
+impl Engine {
+    /// All of it commits, or none. The working set is put back only after the commit.
+    pub(crate) fn write<T>(&mut self, now: Now, work: impl FnOnce(&mut Call) -> Result<T>) -> Result<Reply<T>> {
+        let tx = self.store.write()?;
+        let now = moment(now)?;
+        let mut cache = Cache::refresh(self.cache.take(), &tx, &self.zone)?;
+        for agent in &self.unaudited_reads {
+            tx.audit(Op::MemoryRead, agent, None, now)?;
+        }
+
+        let (store, zone, options) = (&self.store, &self.zone, &self.options);
+        let mut call =
+            Call { now, arbiter: &mut cache.arbiter, tx: &tx, store, zone, options, quarantined: Vec::new() };
+        let value = work(&mut call)?;
+        call.flush()?;
+        let quarantined = call.quarantined;
+        if tx.has_written() || cache.arbiter.state().needs_saving(&cache.saved) {
+            tx.save_state(cache.arbiter.state())?;
+            cache.saved = cache.arbiter.state().clone();
+        }
+        tx.commit()?;
+
+        self.unaudited_reads.clear();
+        for Rejected { id, at, fault, .. } in quarantined {
+            let line = json!({"trace_id": id, "ts": zone.format(at), "path": fault.path, "keyword": fault.keyword});
+            // The commit stands, and the store has the record, even if this list cannot be written.
+            let _ = store.list_quarantined(&line.to_string());
+            cache.arbiter.emit(
+                "trace_quarantined",
+                at,
+                json!({"trace_id": id, "path": fault.path, "keyword": fault.keyword}),
+            );
+        }
+        Ok(self.cache.insert(cache).reply(value, zone))
+    }
+
+    pub(crate) fn read<T>(&mut self, work: impl FnOnce(&Arbiter, &Tx, &Zone) -> Result<T>) -> Result<Reply<T>> {
+        let tx = self.store.read()?;
+        let cache = Cache::refresh(self.cache.take(), &tx, &self.zone)?;
+        let cache = self.cache.insert(cache);
+        let value = work(&cache.arbiter, &tx, &self.zone)?;
+        Ok(cache.reply(value, &self.zone))
+    }
+}
+
+pub(crate) fn clock() -> Result<Moment> {
+    Ok(Moment::from_ms(jiff::Timestamp::now().as_millisecond())?)
+}
+
+pub(crate) fn moment(now: Now) -> Result<Moment> {
+    now.map_or_else(clock, |ms| Ok(Moment::from_ms(ms)?))
+}

@@ -1,0 +1,134 @@
+//! The calls that decide, and those that follow a card.
+
+use std::time::Instant;
+
+use aura_core::trace::{AgentReport, AgentStatus};
+use aura_core::{Budget, Candidate, CardView, DELIBERATING_LIMIT_MS, HOST, Moment, Occasion, Outcome, Settings, Tap};
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use crate::call::Call;
+use crate::lookup::Decision;
+use crate::{Engine, Error, Kind, Now, Reply, Result, Turn};
+
+#[derive(Debug, Serialize)]
+pub struct Tapped {
+    card_id: String,
+    outcome: Outcome,
+    refunded: bool,
+    tokens: u32,
+}
+
+impl Engine {
+    pub fn offer(&mut self, candidate: Candidate, now: Now) -> Result<Reply<Decision>> {
+        self.write(now, |call| {
+            call.arbiter.turn_day(call.now);
+            let id = call.admit(HOST, candidate, call.now)?;
+            call.deliberate(&[]);
+            let card = call.arbiter.hand_over(|card| card.agent == HOST && card.candidate_ids.contains(&id)).pop();
+            call.flush()?;
+            let entry = call.tx.entries(&id)?.into_iter().find(|entry| entry.agent == HOST);
+            Ok(Decision::new(entry.ok_or_else(|| Error::not_found("candidate", &id))?, card, call.zone))
+        })
+    }
+
+    /// `turns` are the agents' proposals. Returns the cards that no call has returned before.
+    pub fn tick(&mut self, turns: Vec<Turn>, now: Now) -> Result<Reply<Vec<CardView>>> {
+        self.write(now, |call| {
+            call.arbiter.turn_day(call.now);
+            call.recover_actions()?;
+            call.arbiter.settle();
+            let mut reports = Vec::new();
+            for Turn { agent, changes, candidates, status, error } in turns {
+                if status == AgentStatus::Ok {
+                    // A wake that the clock has passed while the agents ran stays due.
+                    call.arbiter.set_wake(&agent, changes.wake_at);
+                } else {
+                    call.arbiter.retry_agent(&agent, call.now);
+                    call.arbiter.emit(
+                        "agent_failed",
+                        call.now,
+                        json!({"agent": agent, "status": status, "error": error}),
+                    );
+                }
+                call.keep(&agent, changes)?;
+                for candidate in candidates {
+                    call.admit(&agent, candidate, call.now)?;
+                }
+                reports.push(AgentReport { name: agent, status, error });
+            }
+            call.deliberate(&reports);
+            Ok(call.arbiter.hand_over(|_| true))
+        })
+    }
+
+    pub fn withdraw(&mut self, candidate_id: &str, now: Now) -> Result<Reply<bool>> {
+        self.write(now, |call| Ok(call.arbiter.withdraw(HOST, candidate_id, call.now)))
+    }
+
+    pub fn ack(&mut self, card_id: &str, now: Now) -> Result<Reply<()>> {
+        self.write(now, |call| {
+            let card = call.card(card_id)?;
+            Ok(call.arbiter.ack(card)?)
+        })
+    }
+
+    pub fn delivery_failed(&mut self, card_id: &str, now: Now) -> Result<Reply<()>> {
+        self.write(now, |call| {
+            let card = call.card(card_id)?;
+            Ok(call.arbiter.delivery_failed(card, call.now)?)
+        })
+    }
+
+    pub fn tap(&mut self, card_id: &str, action: &str, now: Now) -> Result<Reply<Tapped>> {
+        let tap = Tap::from_name(action)?;
+        self.write(now, |call| {
+            call.arbiter.turn_day(call.now);
+            call.arbiter.run_timers(call.now, false);
+            let card = call.card(card_id)?;
+            let (outcome, refunded) = call.arbiter.tap(card, tap, call.now)?;
+            Ok(Tapped { card_id: card_id.to_owned(), outcome, refunded, tokens: call.arbiter.tokens() })
+        })
+    }
+
+    pub fn budget(&mut self, now: Now) -> Result<Reply<Budget>> {
+        self.write(now, |call| {
+            call.arbiter.turn_day(call.now);
+            call.arbiter.budget().ok_or_else(|| Error::new(Kind::Internal, "the day has not begun"))
+        })
+    }
+
+    /// An agent's setting arrives already checked against its manifest.
+    pub fn configure(&mut self, key: &str, value: Value, now: Now) -> Result<Reply<()>> {
+        self.write(now, |call| {
+            let owner = Settings::belongs_to_agent(key);
+            let stored = if call.options.agents.iter().any(|agent| Some(&**agent) == owner) {
+                call.arbiter.stir(call.now);
+                value
+            } else {
+                call.arbiter.configure(key, &value)?
+            };
+            Ok(call.tx.choose_setting(key, &stored, call.now)?)
+        })
+    }
+}
+
+impl Call<'_> {
+    pub(crate) fn admit(&mut self, agent: &str, candidate: Candidate, arrived_at: Moment) -> Result<String> {
+        let mut past = None;
+        if let Some(id) = candidate.id.as_deref().filter(|id| self.arbiter.find_waiting(agent, id).is_none()) {
+            self.flush()?;
+            past =
+                self.tx.entries(id)?.into_iter().find(|entry| entry.agent == agent).map(|entry| entry.standing.state);
+        }
+        Ok(self.arbiter.admit(agent, candidate, arrived_at, past))
+    }
+
+    fn deliberate(&mut self, agents: &[AgentReport]) {
+        self.arbiter.run_timers(self.now, true);
+        let started = self.options.deadlines.then(Instant::now);
+        let is_overdue =
+            || started.is_some_and(|started| started.elapsed().as_millis() > DELIBERATING_LIMIT_MS as u128);
+        self.arbiter.deliberate(self.now, &Occasion { agents, is_overdue: &is_overdue });
+    }
+}

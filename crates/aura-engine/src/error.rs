@@ -1,0 +1,63 @@
+//! The engine's errors.
+
+use std::path::Path;
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    Input,
+    NotFound,
+    Store,
+    WrongKey,
+    NewerFormat,
+    /// A bug in Aura.
+    Internal,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("{message}")]
+pub struct Error {
+    pub kind: Kind,
+    pub message: String,
+}
+
+impl Error {
+    pub(crate) fn new(kind: Kind, message: impl Into<String>) -> Self {
+        Self { kind, message: message.into() }
+    }
+
+    pub(crate) fn input(message: impl Into<String>) -> Self {
+        Self::new(Kind::Input, message)
+    }
+
+    pub(crate) fn not_found(what: &str, id: &str) -> Self {
+        Self::new(Kind::NotFound, format!("there is no {what} {id:?}"))
+    }
+
+    /// Names the store, if the error is about it.
+    pub(crate) fn in_home(self, home: &Path) -> Self {
+        if matches!(self.kind, Kind::Store | Kind::WrongKey | Kind::NewerFormat) {
+            let path = home.join(aura_store::FILE_NAME);
+            return Self::new(self.kind, format!("cannot use the store {}: {}", path.display(), self.message));
+        }
+        self
+    }
+}
+
+impl From<aura_core::Invalid> for Error {
+    fn from(error: aura_core::Invalid) -> Self {
+        Self::input(error.0)
+    }
+}
+
+impl From<aura_store::Error> for Error {
+    fn from(error: aura_store::Error) -> Self {
+        let kind = match error {
+            aura_store::Error::WrongKey => Kind::WrongKey,
+            aura_store::Error::NewerFormat { .. } => Kind::NewerFormat,
+            _ => Kind::Store,
+        };
+        Self::new(kind, error.to_string())
+    }
+}

@@ -1,0 +1,72 @@
+//! Shares an engine between threads, and keeps it from a forked child.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+use std::{mem, process};
+
+use aura_store::Lock;
+
+use crate::{Engine, Error, Kind, Options, Result};
+
+pub struct Handle {
+    engine: Mutex<Option<Engine>>,
+    /// Held while agents run. It is apart from the engine, so that waiting for it stops no offer or tap.
+    agents: Lock,
+    home: PathBuf,
+    pid: u32,
+}
+
+impl Handle {
+    pub fn open(home: &Path, key: &[u8], options: Options) -> Result<Self> {
+        guarded(home, || {
+            let engine = Engine::open(home, key, options)?;
+            let agents = engine.store.lock("agents")?;
+            Ok(Self { engine: Mutex::new(Some(engine)), agents, home: home.to_owned(), pid: process::id() })
+        })
+    }
+
+    pub fn with<T>(&self, work: impl FnOnce(&mut Engine) -> Result<T>) -> Result<T> {
+        self.check_process()?;
+        let mut engine = self.engine.lock().unwrap_or_else(PoisonError::into_inner);
+        guarded(&self.home, || work(engine.as_mut().ok_or_else(|| Error::new(Kind::Store, "this engine is closed"))?))
+    }
+
+    /// A child does not inherit SQLite's locks, so using the parent's connection would corrupt the store.
+    pub fn check_process(&self) -> Result<()> {
+        if process::id() == self.pid {
+            return Ok(());
+        }
+        Err(Error::new(Kind::Store, "this engine was opened before fork(); open a new one here").in_home(&self.home))
+    }
+
+    pub fn lock_agents(&self) -> Result<()> {
+        guarded(&self.home, || Ok(self.agents.acquire()?))
+    }
+
+    pub fn unlock_agents(&self) -> Result<()> {
+        guarded(&self.home, || Ok(self.agents.release()?))
+    }
+
+    pub fn close(&self) {
+        if self.check_process().is_ok() {
+            self.engine.lock().unwrap_or_else(PoisonError::into_inner).take();
+        }
+    }
+}
+
+impl Drop for Handle {
+    fn drop(&mut self) {
+        if self.check_process().is_err() {
+            // Closing it would checkpoint and delete the log that the parent is still using.
+            mem::forget(self.engine.get_mut().unwrap_or_else(PoisonError::into_inner).take());
+        }
+    }
+}
+
+/// A panic rolls its transaction back and drops the cached working set, so the engine stays usable.
+fn guarded<T>(home: &Path, work: impl FnOnce() -> Result<T>) -> Result<T> {
+    catch_unwind(AssertUnwindSafe(work))
+        .unwrap_or_else(|_| Err(Error::new(Kind::Internal, "Aura hit a bug of its own; the call changed nothing")))
+        .map_err(|error| error.in_home(home))
+}

@@ -1,0 +1,110 @@
+//! What callers send, and its checks.
+
+use std::collections::BTreeMap;
+
+use aura_core::memory::{Address, Content, EdgeKind};
+use aura_core::trace::AgentStatus;
+use aura_core::{Candidate, Moment, Mute, PersonState};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+use serde_json::value::RawValue;
+use serde_path_to_error::Segment;
+
+use crate::{Error, Result};
+
+/// The result of calling one agent.
+#[derive(Debug, Deserialize)]
+pub struct Turn {
+    pub agent: String,
+    pub changes: Changes,
+    #[serde(default)]
+    pub candidates: Vec<Candidate>,
+    #[serde(default)]
+    pub status: AgentStatus,
+    pub error: Option<String>,
+}
+
+/// What an agent wrote. In each map, null deletes.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Changes {
+    pub state: BTreeMap<String, Option<Box<RawValue>>>,
+    pub facts: BTreeMap<String, Option<Box<RawValue>>>,
+    pub nodes: BTreeMap<Address, Option<Content>>,
+    pub edges: Vec<(Address, EdgeKind, Address)>,
+    pub withdrawn: Vec<String>,
+    pub mutes: Vec<Mute>,
+    pub person: Vec<(PersonState, Moment)>,
+    pub wake_at: Option<Moment>,
+}
+
+/// Everything that one `ingest` commits.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Batch {
+    pub turns: Vec<Turn>,
+    /// Each signal's identity and time, and the agents that have yet to take it.
+    pub seen: Vec<(String, Moment, Vec<String>)>,
+    pub proposals: Vec<(Moment, Candidate)>,
+    pub dnd: Vec<(Moment, bool)>,
+}
+
+/// An input, and what its shape alone does not guarantee.
+pub trait Checked: DeserializeOwned {
+    fn check(&self) -> Result<()> {
+        Ok(())
+    }
+}
+
+impl Checked for Value {}
+
+impl Checked for aura_store::Query {}
+
+impl Checked for Candidate {
+    fn check(&self) -> Result<()> {
+        Ok(Candidate::check(self)?)
+    }
+}
+
+impl Checked for Turn {
+    fn check(&self) -> Result<()> {
+        let is_object = |content: &Content| content.data.get().starts_with('{');
+        if !self.changes.nodes.values().flatten().all(is_object) {
+            return Err(Error::input("a node's `data` must be an object"));
+        }
+        self.candidates.check()
+    }
+}
+
+impl Checked for Batch {
+    fn check(&self) -> Result<()> {
+        self.turns.check()?;
+        self.proposals.iter().try_for_each(|(_, candidate)| Checked::check(candidate))
+    }
+}
+
+impl<T: Checked> Checked for Vec<T> {
+    fn check(&self) -> Result<()> {
+        self.iter().try_for_each(Checked::check)
+    }
+}
+
+pub fn parse<T: Checked>(json: &[u8]) -> Result<T> {
+    let value: T = serde_json::from_slice(json).map_err(|error| explain::<T>(json, &error))?;
+    value.check()?;
+    Ok(value)
+}
+
+/// Names the field and what it should hold. serde's own message would quote what it does hold.
+fn explain<T: DeserializeOwned>(json: &[u8], error: &serde_json::Error) -> Error {
+    let located = serde_path_to_error::deserialize::<_, T>(&mut serde_json::Deserializer::from_slice(json)).err();
+    let field = located.iter().flat_map(|error| error.path().iter()).find_map(|segment| match segment {
+        Segment::Map { key } if !["changes", "candidates"].contains(&key.as_str()) => Some(key.as_str()),
+        _ => None,
+    });
+    let message = error.to_string();
+    let message = message.rsplit_once(" at line ").map_or(&*message, |(message, _)| message);
+    let cause = message.rfind("expected ").map_or(message, |start| &message[start..]).replace("f64", "a number");
+    Error::input(field.map_or_else(|| cause.clone(), |field| format!("bad `{field}`: {cause}")))
+}

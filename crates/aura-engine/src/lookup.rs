@@ -1,0 +1,107 @@
+//! The calls that look things up. None of them moves the day.
+
+use aura_core::{CandidateState, CardId, CardView, Entry, HOST, Moment, Reason, TraceId, Zone};
+use aura_store::Verification;
+use serde::Serialize;
+use serde_json::value::RawValue;
+use serde_json::{Map, Value};
+
+use crate::agents::agent_settings;
+use crate::call::{Call, moment};
+use crate::{Engine, Error, Now, Reply, Result};
+
+const MAX_NOTE_CHARS: usize = 10_000;
+
+/// Where one candidate stands.
+#[derive(Debug, Serialize)]
+pub struct Decision {
+    candidate_id: String,
+    agent: String,
+    kind: String,
+    state: CandidateState,
+    reason_code: Option<Reason>,
+    trace_id: Option<TraceId>,
+    deliver_at: Option<String>,
+    card: Option<CardView>,
+}
+
+impl Decision {
+    pub(crate) fn new(entry: Entry, card: Option<CardView>, zone: &Zone) -> Self {
+        Self {
+            candidate_id: entry.id,
+            agent: entry.agent,
+            kind: entry.candidate.kind,
+            state: entry.standing.state,
+            reason_code: entry.standing.reason,
+            trace_id: entry.standing.trace,
+            deliver_at: entry.candidate.deliver_at.map(|due| zone.format(due)),
+            card,
+        }
+    }
+}
+
+impl Engine {
+    /// At most one time.
+    pub fn next_deadline(&mut self) -> Result<Reply<Vec<String>>> {
+        let agents = self.options.agents.clone();
+        self.read(|arbiter, _, zone| Ok(arbiter.next_deadline(&agents).map(|at| zone.format(at)).into_iter().collect()))
+    }
+
+    pub fn pending(&mut self, now: Now) -> Result<Reply<Vec<CardView>>> {
+        let now = now.map(Moment::from_ms).transpose()?;
+        self.read(|arbiter, _, _| Ok(arbiter.pending(now)))
+    }
+
+    pub fn is_muted(&mut self, app: &str, channel: &str, now: Now) -> Result<bool> {
+        Ok(self.read(|arbiter, _, _| Ok(arbiter.is_muted(app, channel, moment(now)?)))?.value)
+    }
+
+    /// Where agents share an id, the host's candidate is meant, or else the latest.
+    pub fn decision(&mut self, candidate_id: &str) -> Result<Reply<Decision>> {
+        self.read(|_, tx, zone| {
+            let entry = tx.entries(candidate_id)?.into_iter().max_by_key(|entry| entry.agent == HOST);
+            Ok(Decision::new(entry.ok_or_else(|| Error::not_found("candidate", candidate_id))?, None, zone))
+        })
+    }
+
+    /// The engine's own settings, and what is stored for agents.
+    pub fn settings(&mut self) -> Result<[Map<String, Value>; 2]> {
+        Ok(self.read(|arbiter, tx, _| Ok([arbiter.settings().listing(), agent_settings(tx)?]))?.value)
+    }
+
+    /// `id` is a trace's or a card's.
+    pub fn trace(&mut self, id: &str, now: Now) -> Result<Box<RawValue>> {
+        let reply = self.write(now, |call| {
+            let trace = call.trace_id(id)?;
+            call.tx.trace(trace, call.now)?.ok_or_else(|| Error::not_found("trace", id))
+        })?;
+        Ok(reply.value)
+    }
+
+    pub fn traces(&mut self, limit: Option<i64>, now: Now) -> Result<Vec<Box<RawValue>>> {
+        Ok(self.write(now, |call| Ok(call.tx.traces(limit, call.now)?))?.value)
+    }
+
+    pub fn correct(&mut self, id: &str, note: &str, now: Now) -> Result<Reply<()>> {
+        if note.trim().is_empty() || note.chars().count() > MAX_NOTE_CHARS {
+            return Err(Error::input(format!("a correction must have from 1 to {MAX_NOTE_CHARS} characters")));
+        }
+        self.write(now, |call| {
+            let trace = call.trace_id(id)?;
+            call.tx.add_correction(trace, note, call.now)?.then_some(()).ok_or_else(|| Error::not_found("trace", id))
+        })
+    }
+
+    pub fn verify_audit(&self) -> Result<Verification> {
+        Ok(self.store.read()?.verify()?)
+    }
+}
+
+impl Call<'_> {
+    fn trace_id(&mut self, id: &str) -> Result<TraceId> {
+        if id.parse::<CardId>().is_ok() {
+            return Ok(self.card(id)?.trace);
+        }
+        id.parse().map_err(|()| Error::not_found("trace", id))
+    }
+}

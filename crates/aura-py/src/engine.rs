@@ -1,0 +1,173 @@
+//! The engine's methods. Each crosses into Rust once, with the GIL released.
+
+use std::path::PathBuf;
+
+use aura_engine::{Handle, Now, Options, Result, parse};
+use pyo3::prelude::*;
+use serde::Serialize;
+
+use crate::raise;
+
+type Json = PyResult<Vec<u8>>;
+
+#[pyclass(frozen, module = "aura._native")]
+pub struct Engine(Handle);
+
+impl Engine {
+    fn call<T: Send>(
+        &self,
+        py: Python,
+        work: impl Send + FnOnce(&mut aura_engine::Engine) -> Result<T>,
+    ) -> PyResult<T> {
+        py.detach(|| self.0.with(work)).map_err(raise)
+    }
+
+    fn json<T: Serialize>(&self, py: Python, work: impl Send + FnOnce(&mut aura_engine::Engine) -> Result<T>) -> Json {
+        self.call(py, |engine| Ok(serde_json::to_vec(&work(engine)?).expect("Aura's own types can be written as JSON")))
+    }
+}
+
+#[pymethods]
+impl Engine {
+    #[new]
+    #[pyo3(signature = (home, key, zone, agents, *, deadlines, durable))]
+    fn new(
+        py: Python,
+        home: PathBuf,
+        key: &[u8],
+        zone: Option<String>,
+        agents: Vec<String>,
+        deadlines: bool,
+        durable: bool,
+    ) -> PyResult<Self> {
+        py.detach(|| Handle::open(&home, key, Options { zone, agents, deadlines, durable })).map(Self).map_err(raise)
+    }
+
+    fn close(&self, py: Python) {
+        py.detach(|| self.0.close());
+    }
+
+    fn check_process(&self) -> PyResult<()> {
+        self.0.check_process().map_err(raise)
+    }
+
+    fn zone(&self, py: Python) -> PyResult<String> {
+        self.call(py, |engine| Ok(engine.zone().name().to_owned()))
+    }
+
+    fn zone_is_chosen(&self, py: Python) -> PyResult<bool> {
+        self.call(py, |engine| Ok(engine.zone_is_chosen()))
+    }
+
+    fn offer(&self, py: Python, candidate: &[u8], now_ms: Now) -> Json {
+        self.json(py, |engine| engine.offer(parse(candidate)?, now_ms))
+    }
+
+    fn ingest(&self, py: Python, batch: &[u8], now_ms: Now) -> Json {
+        self.json(py, |engine| engine.ingest(parse(batch)?, now_ms))
+    }
+
+    fn tick(&self, py: Python, turns: &[u8], now_ms: Now) -> Json {
+        self.json(py, |engine| engine.tick(parse(turns)?, now_ms))
+    }
+
+    fn next_deadline(&self, py: Python) -> Json {
+        self.json(py, |engine| engine.next_deadline())
+    }
+
+    fn withdraw(&self, py: Python, candidate_id: &str, now_ms: Now) -> Json {
+        self.json(py, |engine| engine.withdraw(candidate_id, now_ms))
+    }
+
+    fn pending(&self, py: Python, now_ms: Now) -> Json {
+        self.json(py, |engine| engine.pending(now_ms))
+    }
+
+    fn ack(&self, py: Python, card_id: &str, now_ms: Now) -> Json {
+        self.json(py, |engine| engine.ack(card_id, now_ms))
+    }
+
+    fn delivery_failed(&self, py: Python, card_id: &str, now_ms: Now) -> Json {
+        self.json(py, |engine| engine.delivery_failed(card_id, now_ms))
+    }
+
+    fn tap(&self, py: Python, card_id: &str, action: &str, now_ms: Now) -> Json {
+        self.json(py, |engine| engine.tap(card_id, action, now_ms))
+    }
+
+    fn correct(&self, py: Python, id: &str, note: &str, now_ms: Now) -> Json {
+        self.json(py, |engine| engine.correct(id, note, now_ms))
+    }
+
+    fn start_action(&self, py: Python, key: &str, idempotent: bool, now_ms: Now) -> Json {
+        self.json(py, |engine| engine.start_action(key, idempotent, now_ms))
+    }
+
+    fn finish_action(&self, py: Python, key: &str, error: Option<String>, turns: &[u8], now_ms: Now) -> Json {
+        self.json(py, |engine| engine.finish_action(key, error, parse(turns)?, now_ms))
+    }
+
+    fn release_action(&self, py: Python, key: &str) -> PyResult<()> {
+        self.call(py, |engine| engine.release_action(key))
+    }
+
+    fn budget(&self, py: Python, now_ms: Now) -> Json {
+        self.json(py, |engine| engine.budget(now_ms))
+    }
+
+    fn is_muted(&self, py: Python, app: &str, channel: &str, now_ms: Now) -> PyResult<bool> {
+        self.call(py, |engine| engine.is_muted(app, channel, now_ms))
+    }
+
+    fn trace(&self, py: Python, id: &str, now_ms: Now) -> Json {
+        self.json(py, |engine| engine.trace(id, now_ms))
+    }
+
+    fn traces(&self, py: Python, limit: Option<i64>, now_ms: Now) -> Json {
+        self.json(py, |engine| engine.traces(limit, now_ms))
+    }
+
+    fn decision(&self, py: Python, candidate_id: &str) -> Json {
+        self.json(py, |engine| engine.decision(candidate_id))
+    }
+
+    fn verify_audit(&self, py: Python) -> Json {
+        self.json(py, |engine| engine.verify_audit())
+    }
+
+    fn settings(&self, py: Python) -> Json {
+        self.json(py, |engine| engine.settings())
+    }
+
+    fn configure(&self, py: Python, key: &str, value: &[u8], now_ms: Now) -> Json {
+        self.json(py, |engine| engine.configure(key, parse(value)?, now_ms))
+    }
+
+    fn lock_agents(&self, py: Python) -> PyResult<()> {
+        py.detach(|| self.0.lock_agents()).map_err(raise)
+    }
+
+    fn unlock_agents(&self) -> PyResult<()> {
+        self.0.unlock_agents().map_err(raise)
+    }
+
+    fn view(&self, py: Python, now_ms: Now) -> Json {
+        self.json(py, |engine| engine.view(now_ms))
+    }
+
+    fn owed(&self, py: Python, identities: Vec<String>) -> PyResult<Vec<Option<Vec<String>>>> {
+        self.call(py, |engine| engine.owed(&identities))
+    }
+
+    fn agent_state(&self, py: Python, agent: &str, key: &str) -> PyResult<Option<Vec<u8>>> {
+        self.call(py, |engine| Ok(engine.agent_state(agent, key)?.map(String::into_bytes)))
+    }
+
+    fn recall(&self, py: Python, agent: &str, query: &[u8]) -> Json {
+        self.json(py, |engine| engine.recall(agent, &parse(query)?))
+    }
+
+    fn keyed_hash(&self, py: Python, text: &str) -> PyResult<String> {
+        self.call(py, |engine| Ok(engine.sender_hash(text)))
+    }
+}
