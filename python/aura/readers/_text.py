@@ -1,0 +1,61 @@
+"""Text in the encodings that phones and editors save."""
+
+import codecs
+import io
+import re
+from pathlib import Path
+from typing import IO, TextIO
+
+HEAD_BYTES = 64 * 1024
+
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+_STRAY_BYTE = re.compile("[\udc80-\udcff]")
+
+
+def head_text(head: bytes) -> str:
+    """The start of a file, with plain line breaks, from its first character that shows."""
+    return mend(_decoded(io.BytesIO(head), head).read()).lstrip("\ufeff \t\n")
+
+
+def open_text(path: Path) -> TextIO:
+    return as_text(path.open("rb"))
+
+
+def as_text(stream: IO[bytes]) -> TextIO:
+    """Only CR, LF and CRLF end a line. Bytes that are not UTF-8 are kept as stray bytes, for `mend`."""
+    head = stream.read(HEAD_BYTES)
+    stream.seek(0)
+    return _decoded(stream, head)
+
+
+def has_stray_bytes(text: str) -> bool:
+    return not text.isascii() and _STRAY_BYTE.search(text) is not None
+
+
+def mend(text: str) -> str:
+    """Rejoins characters that were split, and reads text with no UTF-8 in it as Windows-1252."""
+    if not has_stray_bytes(text):
+        return text
+    raw = text.encode("utf-8", "surrogateescape")
+    return raw.decode("cp1252" if raw.decode("utf-8", "ignore").isascii() else "utf-8", "replace")
+
+
+def _decoded(stream: IO[bytes], head: bytes) -> TextIO:
+    encoding = _encoding(head)
+    return io.TextIOWrapper(stream, encoding, "surrogateescape" if encoding == "utf-8-sig" else "replace")
+
+
+def _encoding(head: bytes) -> str:
+    for mark, encoding in _MARKS:
+        if head.startswith(mark):
+            return encoding
+    # UTF-16 with no mark: every format starts with digits or punctuation, half of whose bytes are zero.
+    even, odd = head[0:64:2].count(0), head[1:64:2].count(0)
+    if abs(even - odd) >= 4:
+        return "utf-16-be" if even > odd else "utf-16-le"
+    return "utf-8-sig"

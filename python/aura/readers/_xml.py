@@ -1,0 +1,74 @@
+"""A forgiving scanner for XML that keeps its data in attributes.
+
+Phones write surrogate references and control characters, at which a real parser gives up on the whole file. No DTD
+is read, so no entity is expanded.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import TextIO
+
+from aura.readers._text import mend
+
+LONGEST_PIECE = 16 * 2**20
+
+_CHUNK = 2**20
+_OVERLAP = 64
+_ATTRIBUTE = re.compile(r"""([\w:.-]++)\s*+=\s*+("[^"]*+"|'[^']*+')""")
+_TAG = re.compile(rf"<[\w:.-]++(?P<attributes>(?:\s*+{_ATTRIBUTE.pattern})*+)\s*+/?>")
+_REFERENCE = re.compile(r"&(?:#0*([0-9]{1,7})|#[xX]0*([0-9a-fA-F]{1,6})|(amp|lt|gt|quot|apos));")
+_NAMED = {"amp": "&", "lt": "<", "gt": ">", "quot": '"', "apos": "'"}
+_ATTACHMENT = re.compile(r"""(data=["'])[A-Za-z0-9+/=&#;]{256,}""")
+_PROLOGUE = re.compile(r"(?:\s|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^\[>]*(?:\[.*?\]\s*)?>)*+<([\w:.-]+)", re.DOTALL)
+
+
+def root_name(head: str) -> str | None:
+    found = _PROLOGUE.match(head)
+    return found[1] if found else None
+
+
+def pieces(stream: TextIO, boundary: re.Pattern[str]) -> Iterator[tuple[int, str]]:
+    """Cuts before each `boundary`, giving each piece's line and text. A broken piece thus spoils no other.
+
+    Large attachments are dropped as they pass, and a piece that is still too long is cut off.
+    """
+    line, dropped_lines, pending = 1, 0, ""
+    while chunk := stream.read(_CHUNK):
+        start, searched = 0, max(1, len(pending) - _OVERLAP)
+        pending += chunk
+        for found in boundary.finditer(pending, searched):
+            piece, start = pending[start : found.start()], found.start()
+            yield line, piece
+            line, dropped_lines = line + dropped_lines + piece.count("\n"), 0
+        pending = pending[start:]
+        if len(pending) > _CHUNK:
+            pending = _ATTACHMENT.sub(r"\1", pending)
+        if len(pending) > LONGEST_PIECE + _OVERLAP:
+            dropped_lines += pending.count("\n", LONGEST_PIECE, -_OVERLAP)
+            pending = pending[:LONGEST_PIECE] + pending[-_OVERLAP:]
+    yield line, pending
+
+
+def attributes(text: str, start: int = 0) -> dict[str, str]:
+    """Those of the tag at `start`, still quoted: `value` decodes the few that are needed."""
+    tag = _TAG.match(text, start)
+    if tag is None:
+        raise ValueError("its XML is broken")
+    return dict(_ATTRIBUTE.findall(tag["attributes"]))
+
+
+def children(text: str, name: str) -> list[dict[str, str]]:
+    return [attributes(text, found.start()) for found in re.finditer(rf"<{name}\s", text)]
+
+
+def value(quoted: str) -> str:
+    text = _REFERENCE.sub(_character, mend(quoted[1:-1]))
+    return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def _character(reference: re.Match[str]) -> str:
+    decimal, hexadecimal, name = reference.groups()
+    if name:
+        return _NAMED[name]
+    code = int(decimal) if decimal else int(hexadecimal, 16)
+    return chr(code) if code <= 0x10FFFF else "\ufffd"
