@@ -1,0 +1,92 @@
+import json
+
+import pytest
+
+from aura import _event_files
+from aura._replay import Clock, React
+from support import T0, at, flow
+
+EVENTS = [
+    {"type": "sms", "ts": "2026-05-07T09:00:00+05:30", "sender": "a", "text": "₹5\u2028same\x85line"},
+    {"type": "sms", "ts": "2026-05-07 08:00", "sender": "b", "text": "}, {"},
+]
+FIRST, SECOND = (json.dumps(event, ensure_ascii=False) for event in EVENTS)
+
+
+def test_replay_events_are_read(read):
+    events = flow("morning-brief")
+    result = read("\n".join(map(json.dumps, events)))
+    assert (len(result.signals), type(result.signals[0]), type(result.signals[-1])) == (len(events), React, Clock)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"{FIRST}\n{SECOND}",
+        f"\r\n{FIRST}\r\n \r\n\ufeff{SECOND}\r\n\r\n",
+        f"[{FIRST},{SECOND}]",
+        json.dumps(EVENTS, indent=2),
+        "\n".join(json.dumps(event, indent=2) for event in EVENTS),
+    ],
+    ids=["lines", "windows", "array", "indented array", "indented objects"],
+)
+def test_layouts(read, text, encoding):
+    result = read(text.encode(encoding))
+    assert (result.field("ts"), result.unreadable) == ([T0, at(-60)], [])
+    assert result.field("text") == [event["text"] for event in EVENTS]
+
+
+@pytest.mark.parametrize("place", [0, 1, 2])
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        (b'{"type": "sms", "text": "private', "not valid JSON"),
+        (b"private", "not valid JSON"),
+        (b"{", "not valid JSON"),
+        (b"[1, 2]", "must be an object"),
+        (b'{"type": "fax", "ts": "2026-05-07T09:00"}', "unknown event type 'fax'"),
+        (b'{"type": "health", "ts": "2026-05-07T09:00", "metric": "steps", "value": NaN}', "NaN"),
+        (b'{"type": "health", "ts": "2026-05-07T09:00", "metric": "steps", "value": 1e999}', "finite"),
+        (b'{"type": "sms", "ts": "2026-05-07T09:00", "text": "private"}', "`sender`"),
+        (b'{"type": "clock", "ts": "private"}', "`ts`"),
+        (b'{"type": "sms", "ts": "2026-05-07T09:00", "sender": "a", "text": "private \xa35"}', "UTF-8"),
+        pytest.param(b'{"data": ' + b"[" * 5000, "nested", id="deep"),
+    ],
+)
+def test_a_bad_line_is_named_and_the_rest_are_read(read, line, cause, place):
+    lines = [FIRST.encode(), SECOND.encode()]
+    lines.insert(place, line)
+    result = read(b"\n".join(lines))
+    [item] = result.unreadable
+    assert (result.field("sender"), item.where, item.is_error) == (["a", "b"], f"line {place + 1}", True)
+    assert cause in item.reason
+    assert "private" not in item.reason
+
+
+@pytest.mark.parametrize("line", ['{"type": "fax", "ts": "2026-05-07T09:00"}', '{"type": "sms"}', FIRST[:30]])
+def test_a_file_of_one_bad_line(read, line):
+    assert [item.where for item in read(line).unreadable] == ["line 1"]
+
+
+@pytest.mark.parametrize(("between", "where"), [(",\n", "line 2, event 2"), (",", "line 1, event 2")])
+def test_a_bad_member_of_an_array(read, between, where):
+    result = read("[" + between.join([FIRST, '{"type": oops}', SECOND]) + "]")
+    assert (result.field("sender"), [item.where for item in result.unreadable]) == (["a", "b"], [where])
+
+
+def test_an_array_that_is_cut_short(read):
+    result = read(f"[{FIRST},\n")
+    assert (result.field("sender"), [item.is_error for item in result.unreadable]) == (["a"], [True])
+
+
+def test_a_line_that_is_too_long(read, monkeypatch):
+    monkeypatch.setattr(_event_files, "LONGEST_LINE", 200)
+    result = read(f"{FIRST}\n{'x' * 500}\n{SECOND}\n{{")
+    assert (result.field("sender"), [item.where for item in result.unreadable]) == (["a", "b"], ["line 2", "line 4"])
+
+
+def test_the_range_selects_a_calendar_event_by_when_it_occurs(read):
+    known_early = {"type": "calendar", "ts": "2026-05-01T00:00", "id": "e", "title": "t", "start": "2026-05-07"}
+    result = read(f"{FIRST}\n{SECOND}\n{json.dumps(known_early)}", start=T0, end=at(1))
+    assert result.field("type") == ["sms", "calendar"]

@@ -1,0 +1,205 @@
+import ast
+import gc
+import gzip
+import io
+import json
+import os
+import random
+import subprocess
+import sys
+import tempfile
+import zipfile
+from datetime import date
+from pathlib import Path
+from types import SimpleNamespace
+from zoneinfo import ZoneInfo
+
+import pytest
+
+import aura
+import aura.readers
+from aura import _exports, _zone_guess
+from aura._exports import Export, guess_zone, read_all
+from aura._zones import find_zone
+from support import T0, ZONE
+
+OPTIONS = aura.ReadOptions(tz=ZoneInfo(ZONE))
+CHAT = b"17/04/2026, 21:05 - Mira: one\n"
+
+
+def clocks(*times):
+    return "\n".join(json.dumps({"type": "clock", "ts": ts}) for ts in times)
+
+
+def calendar(*lines, header=""):
+    events = "".join(f"BEGIN:VEVENT\n{line}\nEND:VEVENT\n" for line in lines)
+    return f"BEGIN:VCALENDAR\n{header}\n{events}END:VCALENDAR\n"
+
+
+def zipped(*, encrypted=False):
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w") as archive:
+        archive.writestr("notes.txt", "nothing")
+        archive.infolist()[0].flag_bits |= encrypted
+    return content.getvalue()
+
+
+@pytest.fixture
+def plugin(monkeypatch):
+    """Puts a reader with the given methods ahead of the built-in ones."""
+
+    def install(**methods):
+        readers = [SimpleNamespace(name="diary", **methods), *aura.readers.aura_readers()]
+        monkeypatch.setattr(_exports, "find_readers", lambda: readers)
+
+    return install
+
+
+def fail(*arguments):
+    raise KeyError("private")
+
+
+def test_files_are_known_by_content(save, data):
+    paths = sorted((data / "exports").glob("[!.]*"), key=lambda path: path.suffix)
+    formats = [Export(save(path.read_bytes(), "events.jsonl")).format for path in paths]
+    assert formats == ["calendar", "WhatsApp chat", "SMS backup"]
+    assert Export(save(clocks("2026-05-07T09:00"), "chat.txt")).format == "events"
+    assert Export(save(CHAT + clocks("2026-05-07T09:00").encode() + b"\nBEGIN:VCALENDAR\n")).format == "WhatsApp chat"
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"", "empty"),
+        (b"\xef\xbb\xbf \r\n", "empty"),
+        (b"[ ]", "empty"),
+        (b"SSEF\x00\x01", "encrypted"),
+        pytest.param(zipped(encrypted=True), "encrypted", id="locked zip"),
+        pytest.param(zipped()[:-30], "damaged", id="cut zip"),
+        pytest.param(zipped(), "unpack", id="other zip"),
+        pytest.param(gzip.compress(CHAT), "unpack", id="gzip"),
+        (b'{"name": "x", "type": "personal_chat"}', "line 1 is not an event"),
+        (b"\x89PNG\r\n\x1a\n\x00\x00", "unknown format; .*events, SMS backup, WhatsApp chat, calendar"),
+    ],
+)
+def test_a_file_that_cannot_be_read_is_named_with_the_cause(save, content, cause):
+    path = save(content)
+    with pytest.raises(aura.InputError, match=f"export: .*{cause}"):
+        Export(path)
+
+
+def test_paths_that_are_not_files(tmp_path):
+    with pytest.raises(aura.InputError, match="gone: there is no such file"):
+        Export(tmp_path / "gone")
+    with pytest.raises(aura.InputError, match="it is a folder"):
+        Export(tmp_path)
+    with pytest.raises(aura.InputError, match="it cannot be read"):
+        Export(tmp_path / ("x" * 5000))
+
+
+def test_standard_input_can_be_read_twice_and_leaves_no_copy(monkeypatch, tmp_path):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(CHAT)))
+    export = Export("-")
+    assert export.label == "standard input"
+    assert [signal.channel for _ in range(2) for signal in export.read(OPTIONS)] == ["WhatsApp chat"] * 2
+    del export
+    gc.collect()
+    assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.skipif(not Path("/dev/fd").is_dir(), reason="needs /dev/fd")
+def test_process_substitution():
+    source, sink = os.pipe()
+    os.write(sink, CHAT)
+    os.close(sink)
+    export = Export(f"/dev/fd/{source}")
+    os.close(source)
+    assert [signal.text for signal in export.read(OPTIONS)] == ["one"]
+
+
+def test_a_reader_that_raises_spoils_no_other(plugin, save, caplog):
+    plugin(recognises=fail)
+    assert Export(save(CHAT)).format == "WhatsApp chat"
+    assert "The diary reader failed" in caplog.text
+    assert "private" not in caplog.text
+
+
+def test_a_reader_that_fails_on_its_own_file_is_named(plugin, save):
+    plugin(recognises=lambda path, head: True, read=fail, zone=fail)
+    export = Export(save("dear diary"))
+    assert guess_zone([export]) is None
+    with pytest.raises(aura.InputError, match=r"export: the diary reader failed \(KeyError at test_exports.py:\d+\)"):
+        list(export.read(OPTIONS))
+
+
+def test_a_readers_signals_are_checked(plugin, read):
+    naive = aura.Device(ts=T0.replace(tzinfo=None), event="lock")
+    plugin(recognises=lambda path, head: True, read=lambda path, options: ["junk", naive])
+    result = read("dear diary")
+    assert (result.field("ts"), [item.where for item in result.unreadable]) == ([T0], ["record 1"])
+
+
+def test_an_endless_series_ends_with_the_other_files(save):
+    daily = Export(save(calendar("DTSTART:20260415T233000\nRRULE:FREQ=DAILY")))
+    chat = Export(save(CHAT))
+    items = list(read_all([daily, chat], OPTIONS))
+    assert [export for export, _ in items] == [chat, daily, daily, daily]
+    assert items[-1][1].start.date() == date(2026, 4, 17)
+    assert len(list(read_all([daily], OPTIONS))) == 366
+
+
+@pytest.mark.parametrize(
+    ("system", "contents", "expected"),
+    [
+        ("UTC", [clocks("2026-05-07T09:00+05:30", "2026-05-07T09:00Z", "2026-05-07T10:00Z")], "+05:30"),
+        ("UTC", [clocks("2026-05-07T09:00-03:30", "2026-05-07T09:01-03:30", "2026-05-07T09:02+09:00")], "-03:30"),
+        (ZONE, [clocks("2026-05-07T09:00+05:30")], None),
+        (ZONE, [clocks("2026-05-07T09:00Z", "2026-05-07T09:00"), CHAT], None),
+        ("UTC", [clocks("2026-03-07T09:00-05:00"), clocks("2026-03-08T09:00-04:00")], "America/New_York"),
+        ("UTC", [clocks("2026-03-28T09:00+00:00", "2026-03-29T09:00+01:00")], "Europe/London"),
+        ("UTC", [clocks("2026-05-07T09:00+09:00"), calendar(header="X-WR-TIMEZONE:Europe/Paris")], "+09:00"),
+        ("UTC", [clocks("2026-05-07T09:00+02:00"), calendar(header="X-WR-TIMEZONE:Europe/Paris")], "Europe/Paris"),
+        ("UTC", [CHAT, calendar("DTSTART;TZID=Asia/Tokyo:20260507T090000", header=f"X-WR-TIMEZONE:{ZONE}")], ZONE),
+        (
+            "UTC",
+            [calendar("DTSTART;TZID=Tokyo Standard Time:20260507T090000", header="X-WR-TIMEZONE:UTC")],
+            "Asia/Tokyo",
+        ),
+        ("UTC", [calendar("DTSTART;TZID=Mars/Olympus:20260507T090000")], None),
+    ],
+)
+def test_guess_zone(monkeypatch, save, system, contents, expected):
+    monkeypatch.setattr(_zone_guess, "find_zone", lambda name: find_zone(name or system))
+    assert guess_zone([Export(save(content)) for content in contents]) == expected
+
+
+def test_damaged_files_give_only_clear_errors(read, data):
+    generator = random.Random(7)
+    samples = [path.read_bytes()[:1500] for path in sorted([*data.glob("inputs/*/*"), *data.glob("exports/[!.]*")])]
+    failures, signals = [], 0
+    for _ in range(600):
+        content = bytearray(generator.choice(samples))
+        for _ in range(generator.randint(1, 4)):
+            start = generator.randrange(len(content))
+            content[start : start + generator.randint(0, 2)] = generator.choices(b'0123456789:;"<\n \xff', k=1)
+        try:
+            signals += len(read(bytes(content), horizon=T0, end=T0).signals)
+        except aura.InputError as error:
+            failures += [(bytes(content), error)] if "reader failed" in str(error) else []
+    assert failures == []
+    assert signals > 500
+
+
+def test_the_plugin_uses_only_public_names():
+    for path in Path(aura.readers.__file__).parent.glob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+            if isinstance(node, ast.ImportFrom) and node.module.split(".")[0] == "aura":
+                assert node.module.startswith("aura.readers"), path.name
+            if isinstance(node, ast.Attribute) and getattr(node.value, "id", None) == "aura":
+                assert node.attr in aura.__all__, path.name
+
+
+def test_the_calendar_libraries_load_only_for_a_calendar():
+    code = "import sys, aura._exports; print('icalendar' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "False\n"

@@ -1,0 +1,226 @@
+# ruff: noqa: RUF001
+
+import io
+import re
+import zipfile
+from datetime import UTC, datetime
+
+import pytest
+
+import aura
+from aura.readers import _chat_files
+from support import at
+
+CHAT = "17/04/2026, 21:05 - Mira: one\n18/04/2026, 09:00 - Omar: two\n"
+
+
+def clock(result):
+    return [f"{ts:%Y-%m-%d %H:%M}" for ts in result.field("ts")]
+
+
+def zipped(members):
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, text in members.items():
+            archive.writestr(name, text)
+    return content.getvalue()
+
+
+def test_reference_chat(read, data):
+    result = read(data / "exports" / "WhatsApp Chat with Thesis Studio 4B.txt")
+    first = result.signals[0]
+    assert (first.ts, first.app, first.sender) == (at(hours=13.5), "com.whatsapp", "Ishaan")
+    assert (first.channel, first.text) == ("Thesis Studio 4B", "my cat just sat on the keyboard")
+    assert len(set(result.field("id"))) == len(result.signals) == 47
+
+
+@pytest.mark.parametrize(
+    "stamp",
+    [
+        "4/17/26, 9:05\u202fPM",
+        "17/4/2026, 9:05\u00a0p.\u00a0m.",
+        "17.04.26, 9:05 abends",
+        "17/04/2026 à 21:05",
+        "17/04/2026 9:05 da noite",
+        "17-04-2026 21:05",
+        "17.4.2026 klo 21.05",
+        "17.04.26 г., 21:05 ч.",
+        "17. 04. 2026. 21:05",
+        "17.04.2026 ÖS 9:05",
+        "17/4/26, 9:05 μ.μ.",
+        "2026-04-17 21 h 05",
+        "2026. 04. 17. du. 9:05",
+        "2026/4/17 晚上9:05",
+        "2026/04/17 午後9:05",
+        "26. 4. 17. 오후 9:05",
+        "21:05, 17/04/2026",
+        "9:05 CH 17/4/26",
+        "\u200f١٧\u200f/٤\u200f/٢٠٢٦، ٩:٠٥ م",
+        "۱۴۰۵/۱/۲۸, ۲۱:۰۵",
+        "१७/४/२६, रात ९:०५",
+        "১৭/৪/২৬, ৯:০৫ PM",
+        "17/4/69 21:05 น.",
+        "17/4/2569 21:05",
+    ],
+)
+@pytest.mark.parametrize("frame", ["{} - Mira: hello: there", "[{}] Mira: hello: there"])
+def test_locales(read, stamp, frame):
+    result = read(frame.format(stamp))
+    assert (clock(result), result.field("sender")) == (["2026-04-17 21:05"], ["Mira"])
+    assert result.field("text") == ["hello: there"]
+
+
+@pytest.mark.parametrize(
+    ("time", "expected"),
+    [
+        ("12:05 am", "00:05"),
+        ("12:05 pm", "12:05"),
+        ("午後0:05", "12:05"),
+        ("中午12:05", "12:05"),
+        ("凌晨12:05", "00:05"),
+        ("11:05 nachts", "23:05"),
+        ("2:05 nachts", "02:05"),
+        ("24:05", "00:05"),
+    ],
+)
+def test_noon_and_midnight(read, time, expected):
+    assert clock(read(f"17/04/2026, {time} - Mira: hi")) == [f"2026-04-17 {expected}"]
+
+
+def test_older_ios(read):
+    assert clock(read("4/17/14, 9:05:59 PM: Mira: hi")) == ["2014-04-17 21:05"]
+
+
+def test_an_unknown_half_day_word_is_not_guessed(read):
+    with pytest.raises(aura.InputError, match=r"line 1: .*24-hour clock"):
+        read("17/04/2026, 9:05 xyz - Mira: hi")
+
+
+@pytest.mark.parametrize(
+    ("dates", "expected"),
+    [
+        (["03/04/26", "03/14/26"], ["2026-03-04", "2026-03-14"]),
+        (["12/03/26", "01/04/26"], ["2026-03-12", "2026-04-01"]),
+        (["03/12/26", "04/01/26"], ["2026-03-12", "2026-04-01"]),
+        (["05/05/26"], ["2026-05-05"]),
+        (["26/04/29", "26/04/30", "26/05/01"], ["2026-04-29", "2026-04-30", "2026-05-01"]),
+    ],
+)
+def test_the_whole_file_settles_the_order(read, dates, expected):
+    assert clock(read("".join(f"{day}, 10:00 - Mira: hi\n" for day in dates))) == [f"{d} 10:00" for d in expected]
+
+
+def test_a_stated_order_that_the_file_contradicts_is_refused(read):
+    with pytest.raises(aura.InputError, match="use --date-order dmy"):
+        read(CHAT, date_order="mdy")
+    assert clock(read("2026-04-03, 10:00 - Mira: hi", date_order="dmy")) == ["2026-04-03 10:00"]
+
+
+def test_an_impossible_date_costs_one_message(read):
+    result = read(CHAT + "31/04/2026, 10:00 - Mira: lost\nwith this\n01/05/2026, 10:00 - Omar: three\n")
+    assert result.field("text") == ["one", "two", "three"]
+    assert result.unreadable == [aura.Unreadable("line 3", "its date or time does not exist")]
+
+
+@pytest.mark.parametrize(
+    "inner",
+    [
+        "\nsecond paragraph\u2028same line",
+        "02/04/2026, 08:00 - Landlord: rent is due",
+        "4/2/26, 8:00 AM - Landlord: rent is due",
+        "25.12.2026 10:00 - Party: at mine",
+        "17/04/2026 dinner 10:00 - Place: mine",
+    ],
+)
+def test_lines_inside_a_message_stay_in_it(read, inner):
+    assert read(CHAT.replace("one", f"one\n{inner}")).field("text") == [f"one\n{inner}", "two"]
+
+
+def test_a_late_delivery_and_a_change_of_clock_style_are_still_messages(read):
+    result = read(CHAT + "18/04/2026, 08:10 - Mira: late\n18/04/2026, 1:00 pm - Omar: four\n")
+    assert result.field("text") == ["one", "two", "late", "four"]
+
+
+def test_android_notices(read):
+    notices = [
+        "Messages and calls are end-to-end encrypted.",
+        "Mira hat den Betreff zu „Plan: B“ geändert.",
+        'Mira created group "Trip: Goa"',
+    ]
+    lines = [*notices, 'Sam "Tank" Lee: he said "go"', "Omar:"]
+    result = read("".join(f"17/04/2026, 21:05 - {line}\n" for line in lines))
+    assert (result.field("sender"), result.field("text")) == (['Sam "Tank" Lee', "Omar"], ['he said "go"', ""])
+
+
+def test_ios_keeps_what_people_sent(read):
+    result = read(
+        "[17/04/2026, 21:05:00] Flat: \u200eMessages and calls are end-to-end encrypted.\n"
+        "[17/04/2026, 21:05:01] Mira: \u200eLocation: https://maps.example/?q=1,2\n"
+        "[17/04/2026, 21:05:02] Mira: \u200ePOLL:\nDinner?\n"
+        "\u200e[17/04/2026, 21:05:03] ~\u202fOmar: \u200e画像は含まれていません\n"
+        "\u200e[17/04/2026, 21:05:04] Omar: \u200eOmar left\n"
+    )
+    assert result.field("sender") == ["Mira", "Mira", "Omar"]
+    assert set(result.field("channel")) == {"Flat"}
+
+
+def test_the_repeated_hour_keeps_its_order(read):
+    chat = "".join(f"25/10/2026, {time} - Mira: hi\n" for time in ("02:40", "02:10", "02:50", "03:00"))
+    times = [f"{ts.astimezone(UTC):%H:%M}" for ts in read(chat, tz="Europe/Berlin").field("ts")]
+    assert times == ["00:40", "01:10", "01:50", "02:00"]
+
+
+@pytest.mark.parametrize(
+    ("name", "channel"),
+    [
+        ("WhatsApp Chat with Tea with Sam (2).txt", "Tea with Sam"),
+        ("WhatsApp_Chat_with_Flat_4B.txt", "Flat 4B"),
+        ("WhatsApp-Chat mit Chor.txt", "Chor"),
+        ("Conversa do WhatsApp com Família.txt", "Família"),
+        ("WhatsApp Chat - Flat 4B/_chat.txt", "Flat 4B"),
+        ("family.txt", "family"),
+        ("_chat.txt", "WhatsApp chat"),
+    ],
+)
+def test_channel(read, save, name, channel):
+    assert read(save(CHAT, name)).field("channel") == [channel, channel]
+
+
+def test_ids(read, save):
+    earlier = read(save(CHAT + CHAT.splitlines()[1], "WhatsApp Chat with A.txt")).field("id")
+    later = read(save("4/18/26, 9:00 AM - Omar: two\n" * 3, "WhatsApp Chat with A (1).txt"), tz="UTC").field("id")
+    other_chat = read(save(CHAT, "WhatsApp Chat with B.txt")).field("id")
+    assert earlier[1:] == later[:2]
+    assert len({*earlier, *later, *other_chat}) == 6
+    assert all(re.fullmatch(r"wa-[0-9a-f]{24}(-\d)?", each) for each in later)
+
+
+@pytest.mark.parametrize("own_name", ["_chat.txt", "WhatsApp Chat with Flat.txt"])
+def test_a_zip_gives_its_own_chat_and_not_an_attached_one(read, save, own_name):
+    attached = "19/01/2026, 10:00 - Stranger: other\n"
+    members = {"0001-old.txt": attached, "__MACOSX/._chat.txt": b"\0", own_name: CHAT}
+    result = read(save(zipped(members), "WhatsApp Chat - Flat.zip"))
+    assert (result.field("text"), result.field("channel")) == (["one", "two"], ["Flat", "Flat"])
+
+
+def test_a_zip_that_unpacks_too_large_is_refused(read, monkeypatch):
+    monkeypatch.setattr(_chat_files, "_LARGEST_CHAT", 2**20)
+    with pytest.raises(aura.InputError, match="over 1 MiB"):
+        read(zipped({"_chat.txt": CHAT + "x" * 2**20}))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be", "utf-32", "cp1252"])
+@pytest.mark.parametrize("line_break", ["\r\n", "\r"])
+def test_encodings(read, encoding, line_break):
+    chat = CHAT.replace("one", "café\n£5").replace("\n", line_break)
+    assert read(chat.encode(encoding)).field("text") == ["café\n£5", "two"]
+
+
+def test_text_above_the_chat_is_named(read):
+    result = read("Saved from my phone\n\n" + CHAT)
+    assert (len(result.signals), [item.where for item in result.unreadable]) == (2, ["line 1"])
+
+
+def test_range(read):
+    second = datetime.fromisoformat("2026-04-18T09:00+05:30")
+    assert (read(CHAT, end=second).field("text"), read(CHAT, start=second).field("text")) == (["one"], ["two"])
