@@ -1,0 +1,146 @@
+"""The review at 20:00. Payments are read once an evening, and again only if a new one could change the result."""
+
+from collections.abc import Sequence
+from datetime import UTC, date, datetime, time, timedelta
+
+from msgspec import Struct
+
+import aura
+from aura_agents.finance import accounts, anomaly, cards, forecast, ledger
+from aura_agents.finance.cards import Shortfall
+
+_OPENS = time(20)
+_CLOSES = time(23, 59)  # what is still held is withdrawn, not left to expire, so the agent knows that it went untold
+_DORMANT_AFTER = timedelta(days=35)
+_SOON = timedelta(days=5)
+_FEWEST_DAYS_TO_PROJECT = 5
+_ANOMALY_EPISODE_GAP = timedelta(days=anomaly.WINDOW_DAYS)
+_SHORTFALL_EPISODE_GAP = timedelta(days=5)
+
+
+class _Episode(Struct):
+    """A reason for a card. It lasts `until` a few days after it last held. `card` was proposed and not withdrawn."""
+
+    until: date
+    card: str | None = None
+
+
+class _Watch(Struct):
+    newest: datetime
+    unreviewed_since: datetime | None = None
+    reviewed: date | None = None
+    episodes: dict[str, _Episode] = {}
+
+
+def payments_changed(earliest: datetime, latest: datetime, ctx: aura.Context) -> None:
+    watch = ctx.load("watch", _Watch) or _Watch(latest)
+    watch.newest = max(watch.newest, latest)
+    watch.unreviewed_since = min(watch.unreviewed_since or earliest, earliest)
+    ctx.save("watch", watch)
+
+
+def recent_entries(until: datetime, ctx: aura.Context) -> list[ledger.Entry]:
+    until = until.astimezone(UTC)
+    return ledger.entries(until - timedelta(days=forecast.HISTORY_DAYS), until + timedelta(milliseconds=1), ctx)
+
+
+def propose(ctx: aura.Context) -> list[aura.Candidate]:
+    watch = ctx.load("watch", _Watch)
+    if watch is None:
+        return []
+    today, is_evening = ctx.now.date(), _OPENS <= ctx.now.time() < _CLOSES
+    opens = datetime.combine(today, _OPENS, ctx.tz)
+    is_active = ctx.now - watch.newest < _DORMANT_AFTER
+    # A payment made after 20:00 waits for tomorrow, unless it bears on a card that is still held.
+    has_news = watch.unreviewed_since is not None and (watch.unreviewed_since <= opens or bool(ctx.waiting))
+    candidates = []
+    if is_evening and is_active and (watch.reviewed != today or has_news):
+        candidates = _review(watch, ctx)
+        watch.reviewed, watch.unreviewed_since = today, None
+        _withdraw_all_but(candidates, watch, ctx)
+        ctx.save("watch", watch)
+    elif ctx.waiting and not is_evening:
+        _withdraw_all_but([], watch, ctx)
+        ctx.save("watch", watch)
+    if is_evening and (candidates or ctx.waiting):
+        ctx.wake_at(datetime.combine(today, _CLOSES, ctx.tz))
+    if is_active:
+        ctx.wake_at(opens if ctx.now < opens else opens + timedelta(days=1))
+    return candidates
+
+
+def _review(watch: _Watch, ctx: aura.Context) -> list[aura.Candidate]:
+    """Tells of one currency and one account at most: the most unusual, and the first to run out."""
+    today = ctx.now.date()
+    expires = datetime.combine(today + timedelta(days=1), time(), ctx.tz)
+    entries = recent_entries(ctx.now, ctx)
+    currencies = {code for entry in entries for code in (entry.currency, entry.balance_currency) if code}
+    spending = {code: anomaly.assess(entries, code, today, ctx.tz) for code in sorted(currencies)}
+    watch.episodes = {name: episode for name, episode in watch.episodes.items() if episode.until >= today}
+
+    def untold(name: str, gap: timedelta) -> bool:
+        episode = watch.episodes.setdefault(name, _Episode(today))
+        episode.until = today + gap
+        return episode.card is None or episode.card in ctx.waiting
+
+    sprees = [s for s in spending.values() if s.is_anomaly and untold(_spree_name(s, ctx), _ANOMALY_EPISODE_GAP)]
+    spree = max(sprees, key=lambda spree: spree.ratio, default=None)
+    shortfalls = []
+    for account in accounts.with_balances(entries):
+        with_spree = spree if spree and spree.currency == account.currency else None
+        if shortfall := _shortfall(account, with_spree, today, ctx):
+            is_news = shortfall.hits_zero <= today + _SOON and untold(
+                _account_name(account, ctx), _SHORTFALL_EPISODE_GAP
+            )
+            if with_spree or (is_news and not spree):
+                shortfalls.append(shortfall)
+    first = min(shortfalls, key=lambda shortfall: shortfall.hits_zero, default=None)
+
+    candidates = []
+    if spree:
+        name = _spree_name(spree, ctx)
+        watch.episodes[name].card = card = f"{name}:{today}"
+        candidates.append(cards.anomaly(card, spree, first, expires))
+    if first:
+        name = _account_name(first.account, ctx)
+        card = f"{name}:{today}"
+        if first.hits_zero <= today + _SOON:  # a distant date does not use up the warning that zero is near
+            watch.episodes[name].card = card
+        own = spending[first.account.currency]
+        candidates.append(cards.projection(card, own, first, today, expires, beside_anomaly=bool(spree)))
+    return candidates
+
+
+def _shortfall(
+    account: accounts.Account, spree: anomaly.Spending | None, today: date, ctx: aura.Context
+) -> Shortfall | None:
+    flows = [anomaly.flow_of(entry, ctx.tz) for entry in account.payments]
+    if (
+        not flows
+        or (today - flows[0].date).days + 1 < _FEWEST_DAYS_TO_PROJECT
+        or today - flows[-1].date > _DORMANT_AFTER
+    ):
+        return None
+    until = max(forecast.month_end(today), today + _SOON)
+    usual = forecast.project(today, until, account.balance, flows).hits_zero
+    # Only the part of a spree that came out of this account drains it.
+    pace = spree and anomaly.assess(account.payments, account.currency, today, ctx.tz).daily_pace
+    hits_zero = forecast.project(today, until, account.balance, flows, pace).hits_zero if pace else usual
+    return Shortfall(account, hits_zero, at_recent_pace=hits_zero != usual) if hits_zero else None
+
+
+def _withdraw_all_but(candidates: Sequence[aura.Candidate], watch: _Watch, ctx: aura.Context) -> None:
+    lapsed = ctx.waiting - {candidate.id for candidate in candidates}
+    for candidate_id in sorted(lapsed):
+        ctx.withdraw(candidate_id)
+    for episode in watch.episodes.values():
+        if episode.card in lapsed:
+            episode.card = None
+
+
+def _spree_name(spending: anomaly.Spending, ctx: aura.Context) -> str:
+    return f"spending:{ctx.hash(spending.currency)[:8]}"
+
+
+def _account_name(account: accounts.Account, ctx: aura.Context) -> str:
+    return f"balance:{ctx.hash(f'{account.currency} {account.last4}')[:8]}"
