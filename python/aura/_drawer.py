@@ -1,0 +1,204 @@
+"""The drawer: a trace as the five sections that every host shows, in plain words and with no layout.
+
+Its strings hold people's text as it is, so a host escapes them for its own medium.
+"""
+
+from collections.abc import Iterator, Mapping
+from datetime import datetime
+from typing import Any, Literal
+
+from msgspec import Struct
+
+TITLES = ("Why now", "What I saw", "What I considered", "What I chose and why", "What you can do")
+DO_NOTHING = "do_nothing"
+
+Trace = Mapping[str, Any]
+
+_REASONS = {
+    "expired": "it was too late to matter",
+    "user_rule": "one of your rules says not to",
+    "not_due": "it is not due yet",
+    "silence_budget_exhausted": "today's budget is spent",
+    "daily_cap": "today's cap on cards is reached",
+    "dnd": "do-not-disturb or quiet hours are on",
+    "recovering": "you are still recovering",
+    "cooldown": "its kind was shown a short while ago",
+    "window_cap": "another card was shown a short while ago",
+    "below_threshold": "it is not worth an interruption",
+    "deliberation_timeout": "deciding took too long",
+    "invalid_trace": "its trace was not valid",
+    "delivery_failed": "it could not be delivered",
+    "too_many_held": "too many others were waiting",
+}
+_OUTCOMES = {
+    "pending": "waiting for your answer",
+    "confirmed": "you confirmed it",
+    "dismissed": "you dismissed it",
+    "timed_out": "no answer came in time",
+    "executed_auto": "it needed no consent",
+    "failed": "it failed",
+}
+_FAILURES = {
+    "withdrawn": "it was withdrawn",
+    "dnd": "do-not-disturb stopped it",
+    "expired": "it expired before it reached you",
+    "delivery_failed": "it could not be delivered",
+    "action_failed": "its action failed",
+}
+_LOW, _HIGH = "_usual_low", "_usual_high"
+
+
+class Seen(Struct, frozen=True):
+    """One fact. `usual` is empty where no range is known."""
+
+    key: str
+    value: str
+    usual: str
+
+
+class Considered(Struct, frozen=True, kw_only=True):
+    """One candidate. Its `components` add up to its `score`."""
+
+    kind: str
+    title: str
+    score: float
+    components: Mapping[str, float]
+    won: bool
+    verdict: str
+
+
+class Choice(Struct, frozen=True):
+    """One of the four answers. `note` says what it does or, where it does not apply, why not."""
+
+    name: Literal["confirm", "dismiss", "edit", "rule"]
+    label: str
+    applies: bool
+    note: str
+
+
+class Drawer(Struct, frozen=True, kw_only=True):
+    """`card_id` and `kind` are what the choices act on."""
+
+    trace_id: str
+    ts: datetime
+    why_now: str
+    saw: tuple[Seen, ...]
+    considered: tuple[Considered, ...]
+    left_out: tuple[str, ...]
+    chosen: str
+    rationale: str
+    outcome: str
+    choices: tuple[Choice, ...]
+    card_id: str | None
+    kind: str | None
+
+
+def drawer_of(trace: Trace, card_id: str | None = None) -> Drawer:
+    """The choices are for `card_id` if it is one of the trace's cards, and else for the first."""
+    cards = trace.get("cards", [])
+    card = next((card for card in cards if card["card_id"] == card_id), cards[0] if cards else None)
+    kind = card["kinds"][0] if card else subject_of(trace).get("kind")
+    return Drawer(
+        trace_id=trace["trace_id"],
+        ts=datetime.fromisoformat(trace["ts"]),
+        why_now=_why_now(trace["trigger"]),
+        saw=tuple(dict.fromkeys(row for facts in trace["signals"] for row in _seen(facts))),
+        considered=tuple(_considered(candidate, trace["chosen"]) for candidate in _ranked(trace)),
+        left_out=tuple(_left_out(trace)),
+        chosen=trace["chosen"],
+        rationale=trace["rationale"],
+        outcome=outcome_in_words(trace),
+        choices=_choices(trace, card, kind),
+        card_id=card["card_id"] if card else None,
+        kind=kind,
+    )
+
+
+def subject_of(trace: Trace) -> Mapping[str, Any]:
+    """The candidate that a decision is about: its winner, or else the best that it held back. Empty if neither."""
+    real = [candidate for candidate in _ranked(trace) if candidate["kind"] != DO_NOTHING]
+    winners = [
+        candidate for status in ("chosen", "scheduled") for candidate in real if candidate.get("status") == status
+    ]
+    return next(iter(winners + real), {})
+
+
+def reason_in_words(code: str | None) -> str:
+    return _REASONS.get(code, code.replace("_", " ")) if code else "another candidate scored higher"
+
+
+def outcome_in_words(trace: Trace) -> str:
+    """How a decision ended or, for a silence, its reason."""
+    if trace["chosen"] == DO_NOTHING:
+        return reason_in_words(trace.get("reason_code", "below_threshold"))
+    if trace["outcome"] == "pending" and not trace["confirm_required"]:
+        return "waiting to be delivered"
+    return _FAILURES.get(trace.get("failure", "")) or _OUTCOMES[trace["outcome"]]
+
+
+def _why_now(trigger: Mapping[str, Any]) -> str:
+    details = ", ".join(f"{key} {_written(value)}" for key, value in trigger["value"].items())
+    return f"{trigger['source']}: {details}" if details else str(trigger["source"])
+
+
+def _seen(facts: Mapping[str, Any]) -> Iterator[Seen]:
+    ranged = {key for key in facts if key + _LOW in facts and key + _HIGH in facts}
+    bounds = {key + end for key in ranged for end in (_LOW, _HIGH)}
+    for key, value in facts.items():
+        if key not in bounds:
+            usual = f"{_written(facts[key + _LOW])} to {_written(facts[key + _HIGH])}" if key in ranged else ""
+            yield Seen(key, _written(value), usual)
+
+
+def _written(value: object) -> str:
+    if value is None:
+        return "none"
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, float):
+        return f"{value:.2f}".rstrip("0").rstrip(".") if 1 <= abs(value) < 1e15 else f"{value:.3g}"
+    return str(value)
+
+
+def _ranked(trace: Trace) -> list[Mapping[str, Any]]:
+    return sorted(trace["candidates"], key=lambda candidate: -candidate["score"])
+
+
+def _considered(candidate: Mapping[str, Any], chosen: str) -> Considered:
+    status = candidate.get("status") or ("chosen" if candidate["kind"] in chosen.split("+") else "outranked")
+    code = candidate.get("reason_code")
+    return Considered(
+        kind=candidate["kind"],
+        title=candidate.get("title", ""),
+        score=candidate["score"],
+        components=candidate.get("components", {}),
+        won=status in ("chosen", "scheduled"),
+        verdict=f"{status}: {reason_in_words(code)}" if code else status,
+    )
+
+
+def _left_out(trace: Trace) -> Iterator[str]:
+    if omitted := trace.get("candidates_omitted"):
+        yield f"And {omitted} more still held, which earlier traces list."
+    for agent in trace.get("agents", ()):
+        if agent["status"] != "ok":
+            cause = f" ({agent['error']})" if "error" in agent else ""
+            yield f"The {agent['name']} agent {agent['status'].replace('_', ' ')} and was left out{cause}."
+
+
+def _choices(trace: Trace, card: Mapping[str, Any] | None, kind: str | None) -> tuple[Choice, ...]:
+    if card is None:
+        no_confirm = no_dismiss = "no card was shown"
+    elif card != trace["cards"][0]:  # the trace's outcome and consent are its first card's
+        no_confirm, no_dismiss = "it needs no consent", ""
+    else:
+        ended = outcome_in_words(trace)
+        no_confirm = "it needs no consent" if not trace["confirm_required"] else ""
+        no_confirm = no_confirm or ("" if trace["outcome"] == "pending" else ended)
+        no_dismiss = ended if trace["outcome"] in ("dismissed", "failed") else ""
+    return (
+        Choice("confirm", "Confirm", not no_confirm, no_confirm or "let it go ahead"),
+        Choice("dismiss", "Dismiss", not no_dismiss, no_dismiss or "say that it was not wanted"),
+        Choice("edit", "Edit", True, "correct this decision"),
+        Choice("rule", "Tell me when not to", bool(kind), f"set a rule for {kind}" if kind else "nothing was proposed"),
+    )

@@ -1,0 +1,63 @@
+"""`call`: runs an agent's tool on each line of standard input."""
+
+import codecs
+import sys
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import click
+import msgspec
+
+from aura._errors import AgentError, InputError, NotFoundError
+from aura._plugins.discovery import find_agents
+from aura._plugins.tools import Tool
+from aura.cli.exits import BAD_INPUT
+from aura.cli.options import Options, pass_options
+from aura.cli.output import notice, print_json
+
+
+@click.command(short_help="Run an agent's tool on lines of JSON.")
+@click.argument("name", metavar="AGENT.TOOL")
+@pass_options
+def call(options: Options, name: str) -> None:
+    """Read one JSON object of arguments per line, and print one result per line.
+
+    \b
+      echo '{"text": "Can you send it today?"}' | aura call comms.classify
+    """
+    tool = Tool({agent.manifest.name: agent for agent in find_agents(None)}, name)
+    if sys.stdin.isatty():
+        notice("Type one JSON object of arguments per line; Ctrl-D ends.")
+    if tool.needs_context:
+        with options.open() as engine:
+            _answer_each_line(partial(engine.call, name))
+    else:
+        _answer_each_line(tool)
+
+
+def _answer_each_line(run: Callable[[dict[str, Any]], object]) -> None:
+    failed = False
+    for number, line in enumerate(sys.stdin.buffer, start=1):
+        if not (line := line.removeprefix(codecs.BOM_UTF8).strip()):
+            continue
+        try:
+            result = run(_arguments(line))
+        except (InputError, NotFoundError, AgentError) as error:
+            notice(f"Error: standard input, line {number}: {error}")
+            result, failed = {"error": str(error)}, True
+        print_json(result)
+    if failed:
+        raise click.exceptions.Exit(BAD_INPUT)
+
+
+def _arguments(line: bytes) -> dict[str, Any]:
+    try:
+        return msgspec.json.decode(line, type=dict[str, Any])
+    except UnicodeDecodeError:
+        cause = "the text is not UTF-8"
+    except RecursionError:
+        cause = "the JSON is nested too deeply"
+    except msgspec.DecodeError as error:
+        cause = str(error)
+    raise InputError(f"{cause}; write one JSON object of arguments per line")

@@ -1,0 +1,89 @@
+"""`offer` and `tap`: the engine as a gate for a script's own ideas."""
+
+from datetime import datetime
+from typing import Any, Literal, get_args
+
+import click
+import msgspec
+
+from aura._types import Candidate, Surface, TapAction
+from aura.cli.options import Options, now_option, pass_options, text, time, zoned
+from aura.cli.output import print_json
+
+
+@click.command(short_help="Propose one card, and see it or why it is held.")
+@click.argument("kind", type=text)
+@click.argument("title", type=text)
+@click.option("--value", type=float, required=True, metavar="0..1", help="What the card is worth to the person.")
+@click.option("--body", type=text, help="The text under the title.")
+@click.option("--id", type=text, metavar="ID", help="Names the candidate, so that offering it again counts once.")
+@click.option(
+    "--surface",
+    type=click.Choice(get_args(Surface), case_sensitive=False),
+    default="PHONE_CARD",
+    metavar="SURFACE",
+    help="PHONE_CARD (the default), WATCH, EARBUD_TTS or SILENT.",
+)
+@click.option("--expires", type=time, metavar="TIME", help="When it stops mattering; by default in an hour.")
+@click.option("--deliver-at", type=time, metavar="TIME", help="Schedule it for this time.")
+@click.option("--group", type=text, metavar="NAME", help="Two candidates of one group can share a card.")
+@now_option
+@pass_options
+def offer(
+    options: Options, expires: datetime | None, deliver_at: datetime | None, now: datetime | None, **fields: Any
+) -> None:
+    """Propose one card, and see it or why it is held. The exit code is 0 either way.
+
+    \b
+      aura offer BUILD_FAILED "main is red" --value 0.8
+    """
+    with options.open() as engine:
+        now = zoned(now, engine.tz)
+        candidate = Candidate(expires=zoned(expires, engine.tz), deliver_at=zoned(deliver_at, engine.tz), **fields)
+        decision = engine.offer(candidate, now=now)
+        budget = engine.budget(now=now)
+        if options.json:
+            print_json({**msgspec.structs.asdict(decision), "tokens": budget.tokens})
+        else:
+            from aura.cli.views import answers
+
+            answers.show_offer(decision, budget, engine.tz, options.command)
+        if decision.card:  # only now: a card that could not be printed stays pending
+            engine.ack(decision.card.id, now=now)
+
+
+@click.command(short_help="Answer a card.")
+@click.argument("card_id", type=text)
+@click.argument("action", type=click.Choice([*get_args(TapAction), "edit"], case_sensitive=False))
+@click.option("--note", type=text, help="With edit: your correction.")
+@now_option
+@pass_options
+def tap(
+    options: Options, card_id: str, action: TapAction | Literal["edit"], note: str | None, now: datetime | None
+) -> None:
+    """Answer a card. `useful` gives a token back, and `confirm` lets its action run.
+
+    `edit` keeps your correction of a decision, and also takes a trace's id.
+    """
+    if action == "edit" and not note:
+        raise click.UsageError("edit needs --note TEXT, saying what was wrong")
+    if action != "edit" and note is not None:
+        raise click.UsageError("--note goes only with edit")
+    with options.open_existing() as engine:
+        now = zoned(now, engine.tz)
+        if action == "edit":
+            engine.correct(card_id, str(note), now=now)
+            if options.json:
+                print_json({"id": card_id, "action": action})
+            else:
+                from aura.cli.views import answers
+
+                answers.show_correction(card_id)
+            return
+        result = engine.tap(card_id, action, now=now)
+        if options.json:
+            print_json({**msgspec.structs.asdict(result), "action": action})
+        else:
+            from aura.cli.views import answers
+
+            answers.show_tap(action, result, engine.budget(now=now))

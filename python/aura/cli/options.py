@@ -1,0 +1,128 @@
+"""The options and argument types that commands share, and the store that they name."""
+
+import shlex
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from datetime import datetime, tzinfo
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+from aura import _native, _zones
+from aura._engine import Engine
+from aura._errors import NotFoundError
+
+_F = TypeVar("_F", bound=Callable[..., Any])
+_YEARS = range(1900, 9000)
+
+
+@dataclass
+class Options:
+    """The global options as given, before or after the command."""
+
+    home: Path | None = None
+    tz: str | None = None
+    json: bool = False
+
+    @property
+    def store(self) -> Path:
+        import platformdirs
+
+        home = self.home or platformdirs.user_data_path("aura", appauthor=False)
+        return home.absolute() / _native.STORE_FILE
+
+    def open(self) -> Engine:
+        return Engine.open(self.store.parent, tz=self.tz)
+
+    def open_existing(self) -> Engine:
+        self._require_store()
+        return self.open()
+
+    def open_to_look(self) -> Engine:
+        """Makes no store, loads no agent and leaves the store's zone as it is."""
+        self._require_store()
+        return Engine.open(self.store.parent, agents=[])
+
+    def display_zone(self, engine: Engine) -> tzinfo:
+        return _zones.find_zone(self.tz) if self.tz else engine.tz
+
+    def command(self, *words: str) -> str:
+        """A command to copy, which uses the same store."""
+        return shlex.join(["aura", *(("--home", str(self.home)) if self.home else ()), *words])
+
+    def _require_store(self) -> None:
+        if not self.store.exists():
+            raise NotFoundError(
+                f"there is no store in {self.store.parent}; give another --home, "
+                "or make one with `aura offer` or `aura replay --home DIR`"
+            )
+
+
+def text(value: str) -> str:
+    """An argument that the store can hold. Bytes that are not UTF-8 arrive as lone surrogates."""
+    if any("\ud800" <= character <= "\udfff" for character in value):
+        raise click.BadParameter("it is not valid Unicode text")
+    return value
+
+
+def time(value: str) -> datetime:
+    try:
+        moment = datetime.fromisoformat(value.strip().upper())
+    except ValueError:
+        moment = None
+    if moment is None or moment.year not in _YEARS:
+        raise click.BadParameter("use an ISO 8601 time, such as 2026-05-07T07:45 or 2026-05-07T07:45+05:30")
+    return moment
+
+
+def zoned(moment: datetime | None, zone: tzinfo) -> datetime | None:
+    return None if moment is None else _zones.in_zone(moment, zone)
+
+
+def _folder(value: str) -> Path:
+    if not value:  # an unset shell variable must not mean the working folder
+        raise click.BadParameter("it is empty; name a folder")
+    try:
+        folder = Path(value).expanduser()
+    except RuntimeError:
+        raise click.BadParameter("its ~ names no known user") from None
+    if folder.is_file():
+        raise click.BadParameter(f"{value} is a file; name the folder that holds the store")
+    return folder
+
+
+def _zone(value: str) -> str:
+    return _native.zone_name(text(value))
+
+
+def _keep(ctx: click.Context, parameter: click.Parameter, value: object) -> None:
+    options = ctx.ensure_object(Options)
+    if value:
+        setattr(options, str(parameter.name), value)
+
+
+def global_options(command: _F) -> _F:
+    """Every group and command takes these, so they can go anywhere on the line. The last one given holds."""
+    kept: dict[str, Any] = {"expose_value": False, "callback": _keep}
+    decorators: Iterable[Callable[[_F], _F]] = (
+        click.option("--json", is_flag=True, help="Print only JSON, one value per line.", **kept),
+        click.option("--tz", type=_zone, metavar="ZONE", help="The time zone, such as Asia/Kolkata or +05:30.", **kept),
+        click.option("--home", type=_folder, metavar="DIR", help="The folder that holds the store.", **kept),
+    )
+    for decorate in decorators:
+        command = decorate(command)
+    return command
+
+
+def pass_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Adds the global options to a command, which gets them as its first argument."""
+    return global_options(click.pass_obj(command))
+
+
+now_option = click.option("--now", type=time, metavar="TIME", help="Use this ISO 8601 time in place of the clock.")
+date_order_option = click.option(
+    "--date-order",
+    type=click.Choice(["dmy", "mdy", "ymd"]),
+    help="How a chat writes dates, if the file leaves it open.",
+)

@@ -1,0 +1,171 @@
+"""`replay` and `demo`: files through an engine, on a simulated clock."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from datetime import datetime
+from typing import Literal
+
+import click
+
+from aura._engine import Engine
+from aura._errors import InputError
+from aura._exports import Export, guess_zone
+from aura._plugins.contract import ReadOptions
+from aura._replay import Line, Replay, end_of
+from aura._signals import Signal
+from aura._types import Event
+from aura._zones import find_zone
+from aura.cli import flows, sources
+from aura.cli.options import Options, date_order_option, pass_options, text
+from aura.cli.output import Progress, notice, print_json
+from aura.cli.text import counted
+
+_Setting = tuple[str, str]
+
+
+def _setting(value: str) -> _Setting:
+    key, equals, wanted = text(value).partition("=")
+    if not (key and equals):
+        raise click.BadParameter("write KEY=VALUE, such as ceiling=2")
+    return key, wanted
+
+
+@click.command(short_help="See what Aura would have said about your exports.")
+@click.argument("files", metavar="FILE...", nargs=-1, required=True)
+@click.option(
+    "--set", "settings", type=_setting, multiple=True, metavar="KEY=VALUE", help="A setting for this run only."
+)
+@click.option("--why", is_flag=True, help="Show each card's drawer under it.")
+@date_order_option
+@pass_options
+def replay(
+    options: Options,
+    files: Sequence[str],
+    settings: Sequence[_Setting],
+    why: bool,
+    date_order: Literal["dmy", "mdy", "ymd"] | None,
+) -> None:
+    """Merge event files and exports by time, and run them on a simulated clock. - is standard input.
+
+    The store is a throwaway unless --home is given.
+    """
+    exports = [Export(path) for path in dict.fromkeys(files)]
+    zone = options.tz or _chosen_zone(options) or sources.zone_named_by(exports)
+    events, faulty = sources.read_events(exports, ReadOptions(tz=find_zone(zone), date_order=date_order))
+    if not events:
+        raise InputError("there are no events to replay")
+    _run(options, zone, events, settings, drawers=why)
+    if not options.json:
+        from aura.cli.views import timeline
+
+        timeline.show_next_steps(options.command if options.home else None, drawers_shown=why)
+    if faulty:
+        raise InputError(f"some records of {', '.join(faulty)} could not be read; all the others were run")
+
+
+@click.command(short_help="Watch three sample days, with each card's reasons.")
+@pass_options
+def demo(options: Options) -> None:
+    """Replay three sample flows, and show their cards, dots and drawers.
+
+    Each has a throwaway store of its own. With --home they are merged into that store.
+    """
+    samples = flows.sample_flows()
+    runs = (
+        {"The sample flows, merged": list(samples.values())} if options.home else {n: [e] for n, e in samples.items()}
+    )
+    for title, exports in runs.items():
+        zone = options.tz or _chosen_zone(options) or guess_zone(exports)
+        _run(options, zone, flows.events_of(exports, zone), (), drawers=True, title=title)
+    if not options.json:
+        from aura.cli.views import timeline
+
+        timeline.show_after_demo(options.command if options.home else None)
+
+
+def _chosen_zone(options: Options) -> str | None:
+    if not (options.home and options.store.exists()):
+        return None
+    with options.open_to_look() as engine:
+        return engine._core.zone() if engine._core.zone_is_chosen() else None
+
+
+def _run(
+    options: Options,
+    zone: str | None,
+    events: Sequence[Signal],
+    settings: Sequence[_Setting],
+    *,
+    drawers: bool,
+    title: str | None = None,
+) -> None:
+    with ExitStack() as stack:
+        engine = stack.enter_context(Engine._open(options.home, None, zone, None, replay=True))
+        progress = Progress("Replaying", len(events))
+        clock = _SimulatedClock(events, engine, progress)
+        stack.enter_context(_borrowed(engine, settings, clock))
+        show: Callable[[Line], None] = print_json
+        if not options.json:
+            from aura.cli.views.timeline import Timeline
+
+            show = Timeline(engine, options.command if options.home else None, drawers=drawers, title=title).show
+        run = Replay(engine, clock.pass_events)
+        with progress:
+            for line in run.run(events):
+                clock.pass_line(line)
+                show(line)
+    _report(run.problems)
+
+
+class _SimulatedClock:
+    """How far a replay has got. Undoing a setting at any other time would move the store's day."""
+
+    def __init__(self, events: Sequence[Signal], engine: Engine, progress: Progress) -> None:
+        self.now = events[0].ts
+        self._events = events
+        self._end = end_of(events, engine.tz)
+        self._progress = progress
+        self._passed = 0
+
+    def pass_events(self, count: int) -> None:
+        self._progress.advance(count)
+        if count:
+            self._passed += count
+            self.now = self._events[self._passed - 1].ts
+
+    def pass_line(self, line: Line) -> None:
+        self.now = datetime.fromisoformat(line["ts"]) if "ts" in line else self._end
+
+
+@contextmanager
+def _borrowed(engine: Engine, settings: Sequence[_Setting], clock: _SimulatedClock) -> Iterator[None]:
+    before, changed = engine.settings(), []
+    try:
+        for key, value in settings:
+            engine.configure(key, value, now=clock.now)
+            changed.append(key)
+        yield
+    finally:
+        # Unset first, so that a default which follows another setting goes on following it.
+        for key in changed:
+            engine.configure(key, None, now=clock.now)
+        for key, earlier in before.items():
+            if key in changed and engine.settings().get(key) != earlier:
+                engine.configure(key, earlier, now=clock.now)
+
+
+def _report(problems: Sequence[Event]) -> None:
+    faults = Counter(map(_in_words, problems))
+    for fault, count in faults.most_common(sources.NAMED):
+        notice(f"Warning: {fault} ({counted(count, 'time')})")
+    if others := sum(count for _, count in faults.most_common()[sources.NAMED :]):
+        notice(f"Warning: and {others:,} more")
+
+
+def _in_words(problem: Event) -> str:
+    data = problem.data
+    if problem.name == "trace_quarantined":
+        return f"a trace was quarantined, since {data['path']} fails the schema's `{data['keyword']}`"
+    what = "could not take a signal" if problem.name == "signal_failed" else "was left out of a tick"
+    return f"the {data['agent']} agent {what}: {data['error']}"

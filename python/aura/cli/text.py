@@ -1,0 +1,62 @@
+"""Makes any text safe to print: it cannot steer the terminal, and fits the stream's encoding."""
+
+import re
+import unicodedata
+from typing import TextIO
+
+_DIRECTION_MARKS = "\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069"
+_DIRECTION = re.compile(f"[{_DIRECTION_MARKS}]")
+_BREAK = re.compile("\r\n|[\t-\r\x85\u2028\u2029]")
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
+_UNSAFE_IN_JSON = re.compile(f"[\x7f-\x9f\u2028\u2029{_DIRECTION_MARKS}]")
+_NOT_ASCII = re.compile("[^\x00-\x7e]")
+
+_STAND_INS = {
+    "●": "*",
+    "○": "o",
+    "·": "-",
+    "│": "|",
+    "┃": "|",
+    "━": "=",
+    "─": "-",
+    "→": "->",
+    "₹": "Rs ",
+    "€": "EUR ",
+    "£": "GBP ",
+    "\N{EN DASH}": "-",
+    "\N{EM DASH}": "-",
+    "\N{MINUS SIGN}": "-",
+    "\N{MULTIPLICATION SIGN}": "x",
+    "\N{LEFT SINGLE QUOTATION MARK}": "'",
+    "\N{RIGHT SINGLE QUOTATION MARK}": "'",
+    "\N{LEFT DOUBLE QUOTATION MARK}": '"',
+    "\N{RIGHT DOUBLE QUOTATION MARK}": '"',
+}
+
+
+def encoding_of(stream: TextIO) -> str:
+    return getattr(stream, "encoding", None) or "utf-8"
+
+
+def clean(text: str, encoding: str = "utf-8") -> str:
+    """One line. Breaks become spaces, direction marks go, and other controls are spelled out, as in \\x1b."""
+    text = _BREAK.sub(" ", _DIRECTION.sub("", text))
+    text = _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)
+    return _NOT_ASCII.sub(lambda found: _encodable(found[0], encoding), text)
+
+
+def escape_json(line: str, encoding: str) -> str:
+    """The same JSON value. Its readers expect UTF-8, so on any other stream it keeps to ASCII."""
+    unsafe = _UNSAFE_IN_JSON if encoding.lower() in ("utf-8", "utf8") else _NOT_ASCII
+    return unsafe.sub(lambda found: "\\u" + found[0].encode("utf-16-be").hex(" ", 2).replace(" ", "\\u"), line)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+def _encodable(character: str, encoding: str) -> str:
+    if character.encode(encoding, "ignore"):
+        return character
+    unaccented = unicodedata.normalize("NFKD", character).encode("ascii", "ignore").decode()
+    return _STAND_INS.get(character) or unaccented or "?"

@@ -1,0 +1,67 @@
+"""`traces` and `why`: past decisions, and the reasons for one."""
+
+from contextlib import suppress
+from typing import Any
+
+import click
+
+from aura._engine import Engine
+from aura._errors import NotFoundError
+from aura._types import Decision
+from aura.cli.options import Options, pass_options, text
+from aura.cli.output import print_json
+
+_LISTED = 20
+_MOST = 2**31 - 1
+
+
+@click.command()
+@click.option(
+    "--limit", type=click.IntRange(min=0), metavar="N", help=f"The last N; by default {_LISTED}, or with --json all."
+)
+@pass_options
+def traces(options: Options, limit: int | None) -> None:
+    """List decisions, oldest first."""
+    with options.open_to_look() as engine:
+        if options.json:
+            for trace in engine.traces(limit=limit and min(limit, _MOST)):
+                print_json(trace)
+            return
+        from aura.cli.views import history
+
+        wanted = _LISTED if limit is None else min(limit, _MOST - 1)
+        found = engine.traces(limit=wanted + 1)  # the extra one tells whether there are more
+        more = len(found) > wanted
+        history.show_traces(found[more:], more, options.display_zone(engine), options.command)
+
+
+@click.command(short_help="Explain one decision.")
+@click.argument("wanted", metavar="ID", type=text)
+@pass_options
+def why(options: Options, wanted: str) -> None:
+    """Explain one decision. ID is a trace's, a card's or a candidate's id, or `last`."""
+    with options.open_to_look() as engine:
+        decision, trace = _look_up(engine, wanted)
+        zone = options.display_zone(engine)
+    if not options.json:
+        from aura.cli.views import history
+
+        history.show_why(decision, trace, wanted, zone, options.command)
+    elif trace:
+        print_json(trace)
+    else:
+        raise NotFoundError(f"the candidate {wanted!r} has no trace; without --json, `why` says where it stands")
+
+
+def _look_up(engine: Engine, wanted: str) -> tuple[Decision | None, dict[str, Any] | None]:
+    if wanted == "last":
+        if not (last := engine.traces(limit=1)):
+            raise NotFoundError("this store has no decision yet")
+        return None, last[0]
+    with suppress(NotFoundError):
+        return None, engine.trace(wanted)
+    try:
+        decision = engine.decision(wanted)
+    except NotFoundError:
+        raise NotFoundError(f"no trace, card or candidate has the id {wanted!r}; `aura traces` lists them") from None
+    return decision, engine.trace(decision.trace_id) if decision.trace_id else None

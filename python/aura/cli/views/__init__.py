@@ -1,0 +1,1 @@
+"""What people see. Everything is printed through `screen.Screen`."""

@@ -1,0 +1,100 @@
+"""The short answers of `offer`, `tap`, `status`, `config` and `audit verify`."""
+
+from collections.abc import Mapping, Sequence
+from datetime import datetime, tzinfo
+from pathlib import Path
+
+from aura._types import Budget, Card, Decision, Tap, TapAction, Verification
+from aura.cli.text import counted
+from aura.cli.views.history import standing
+from aura.cli.views.parts import Command, day_and_time, long_day, show_card, show_commands, today
+from aura.cli.views.screen import Phrase, Screen, Span
+
+
+def show_offer(decision: Decision, budget: Budget, zone: tzinfo, command: Command) -> None:
+    screen = Screen()
+    steps = [("Why", command("why", decision.trace_id))] if decision.trace_id else []
+    if card := decision.card:
+        _show_card(screen, card)
+        steps.append(("Useful", command("tap", card.id, "useful")))
+    else:
+        again = " It counts once." if decision.state == "shown" else ""
+        screen.prose([f"{decision.kind} ", *standing(decision, zone), again])
+    screen.blank()
+    screen.prose(today(budget.tokens, budget.ceiling))
+    show_commands(screen, [((label, "dim"), line) for label, line in steps])
+
+
+def show_tap(action: TapAction, tap: Tap, budget: Budget) -> None:
+    if action == "useful":
+        said = "Marked useful. " + ("A token is back." if tap.refunded else "No token was due back.")
+    elif action == "dismiss":
+        said = "Dismissed." + (" Its action was already confirmed." if tap.outcome == "confirmed" else "")
+    else:
+        said = {
+            "confirmed": "Confirmed.",
+            "timed_out": "Too late: the time to confirm has passed, so nothing ran.",
+            "dismissed": "The card was dismissed, so nothing ran.",
+            "failed": "The card or its action failed; `aura why` says how.",
+        }.get(tap.outcome, "This card needs no consent.")
+    screen = Screen()
+    screen.prose(said)
+    screen.prose(today(budget.tokens, budget.ceiling))
+
+
+def show_correction(corrected_id: str) -> None:
+    Screen().prose(f"Your correction of {corrected_id} is kept.")
+
+
+def show_status(
+    budget: Budget, pending: Sequence[Card], deadline: datetime | None, agents: Sequence[str], zone: tzinfo, store: Path
+) -> None:
+    screen = Screen()
+    screen.items([today(budget.tokens, budget.ceiling), (long_day(budget.as_of), "dim")])
+    screen.blank()
+    for card in pending:
+        _show_card(screen, card)
+        screen.blank()
+    facts = {
+        "Pending": counted(len(pending), "card") if pending else "no cards",
+        "Next deadline": day_and_time(deadline) if deadline else "none",
+        "Agents": ", ".join(agents) or "none",
+        "Time zone": str(zone),
+        "Store": str(store),
+    }
+    screen.pairs([((label, "dim"), value) for label, value in facts.items()])
+
+
+def show_settings(settings: Mapping[str, object], *, value_only: bool) -> None:
+    screen = Screen()
+    rows: list[tuple[Phrase, Phrase]] = [(key, _setting(value)) for key, value in settings.items()]
+    if value_only:
+        screen.line(rows[0][1])
+    else:
+        screen.pairs(rows)
+
+
+def show_verification(result: Verification) -> None:
+    if result.ok:
+        checked = f" {counted(result.rows, 'row')} and {counted(result.traces, 'trace')} were checked."
+        Screen().prose([("The audit log is intact.", "bold green"), checked])
+    else:
+        Screen().prose([("The audit failed:", "bold red"), f" {result.problem}"])
+
+
+def _setting(value: object) -> Span:
+    if value is None:
+        return ("none", "dim")
+    return (str(value).lower() if isinstance(value, bool) else str(value), "bold")
+
+
+def _show_card(screen: Screen, card: Card) -> None:
+    show_card(
+        screen,
+        surface=card.surface,
+        title=card.title,
+        body=card.body,
+        kinds=card.kinds,
+        confirm_required=card.confirm_required,
+        details=[(card.id, "dim")],
+    )
