@@ -35,4 +35,4 @@ def _diagnose_zip(path: Path) -> str:
                 return _IS_ENCRYPTED
     except (zipfile.BadZipFile, ValueError, NotImplementedError, OSError):
         return "the zip is damaged or cut short; copy or export it again"
-    return "unknown format: the zip holds no chat that can be read; unpack it and give the files inside"
+    return "unknown format: the zip is damaged or holds no chat; unpack it and give the files inside"

@@ -174,20 +174,22 @@ def test_guess_zone(monkeypatch, save, system, contents, expected):
     assert guess_zone([Export(save(content)) for content in contents]) == expected
 
 
-def test_damaged_files_give_only_clear_errors(read, data):
+def test_damaged_files_give_only_clear_errors(read, data, caplog, monkeypatch):
     generator = random.Random(7)
     samples = [path.read_bytes()[:1500] for path in sorted([*data.glob("inputs/*/*"), *data.glob("exports/[!.]*")])]
+    readers = aura.readers.aura_readers()
+    monkeypatch.setattr(_exports, "find_readers", lambda: readers)  # finding them takes longer than reading
     failures, signals = [], 0
-    for _ in range(600):
+    for _ in range(1000):
         content = bytearray(generator.choice(samples))
         for _ in range(generator.randint(1, 4)):
             start = generator.randrange(len(content))
             content[start : start + generator.randint(0, 2)] = generator.choices(b'0123456789:;"<\n \xff', k=1)
         try:
-            signals += len(read(bytes(content), horizon=T0, end=T0).signals)
+            signals += len(read(bytes(content), horizon=T0).signals)
         except aura.InputError as error:
             failures += [(bytes(content), error)] if "reader failed" in str(error) else []
-    assert failures == []
+    assert (failures, caplog.messages) == ([], [])
     assert signals > 500
 
 

@@ -52,6 +52,7 @@ def test_reference_chat(read, data):
         "2026. 04. 17. du. 9:05",
         "2026/4/17 晚上9:05",
         "2026/04/17 午後9:05",
+        "26/4/17 午後9:05",
         "26. 4. 17. 오후 9:05",
         "21:05, 17/04/2026",
         "9:05 CH 17/4/26",
@@ -108,6 +109,13 @@ def test_an_unknown_half_day_word_is_not_guessed(read):
 )
 def test_the_whole_file_settles_the_order(read, dates, expected):
     assert clock(read("".join(f"{day}, 10:00 - Mira: hi\n" for day in dates))) == [f"{d} 10:00" for d in expected]
+
+
+@pytest.mark.parametrize("stamp", ["26/4/17 下午9:05", "26. 4. 17. 21:05"])
+def test_a_short_year_that_may_come_first_is_not_guessed(read, stamp):
+    with pytest.raises(aura.InputError, match=r"--date-order ymd \(17 April 2026\)"):
+        read(f"{stamp} - Mira: hi")
+    assert clock(read(f"{stamp} - Mira: hi", date_order="ymd")) == ["2026-04-17 21:05"]
 
 
 def test_a_stated_order_that_the_file_contradicts_is_refused(read):
@@ -193,6 +201,12 @@ def test_ids(read, save):
     assert earlier[1:] == later[:2]
     assert len({*earlier, *later, *other_chat}) == 6
     assert all(re.fullmatch(r"wa-[0-9a-f]{24}(-\d)?", each) for each in later)
+
+
+def test_an_editors_spaces_change_no_id(read):
+    chat = CHAT.replace("one", "one more\nline")
+    assert read(chat.replace("\n", "  \n")) == read(chat)
+    assert read(chat.replace(" ", "\u00a0")).field("id") == read(chat).field("id")
 
 
 @pytest.mark.parametrize("own_name", ["_chat.txt", "WhatsApp Chat with Flat.txt"])

@@ -24,7 +24,10 @@ _FIRST_HOUR = {
 
 # Words such as "at" and "o'clock", which say nothing of the hour.
 FILLERS = frozenset(["at", "à", "às", "um", "om", "kl", "klo", "uhr", "h", "hs", "hrs", "г", "ч", "р", "น"])
-KOREAN = frozenset(["오전", "오후", "새벽", "저녁", "밤"])
+
+# Korean and Japanese dates start with the year. Chinese ones do in some places.
+YEAR_FIRST = frozenset(["오전", "오후", "새벽", "저녁", "밤", "午前", "午後"])
+OFTEN_YEAR_FIRST = frozenset(["上午", "下午", "凌晨", "清晨", "早上", "中午", "傍晚", "晚上"])
 
 
 def hour_of(hour: int, marker: str) -> int | None:

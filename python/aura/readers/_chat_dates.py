@@ -6,7 +6,7 @@ from functools import lru_cache
 from itertools import pairwise
 
 import aura
-from aura.readers._chat_clock import KOREAN
+from aura.readers._chat_clock import OFTEN_YEAR_FIRST, YEAR_FIRST
 from aura.readers._chat_stamps import Stamp
 
 _YEARS = range(1990, 2200)
@@ -58,10 +58,10 @@ def _possible_orders(stamps: Sequence[Stamp]) -> list[str]:
     firsts, lasts = {stamp.fields[0] for stamp in stamps}, {stamp.fields[2] for stamp in stamps}
     if shape.long_fields[1] or min(firsts) < _FIRST_SHORT_YEAR:
         return ["dmy", "mdy"]
-    if stamps[0].marker in KOREAN:
+    if stamps[0].marker in YEAR_FIRST:
         return ["ymd"]
-    looks_korean = shape.separator == ". " and shape.ends_in_dot
-    if len(firsts) < len(lasts) or (looks_korean and len(firsts) == len(lasts)):
+    is_likely = stamps[0].marker in OFTEN_YEAR_FIRST or (shape.separator == ". " and shape.ends_in_dot)
+    if len(firsts) < len(lasts) or (is_likely and len(firsts) == len(lasts)):
         return ["dmy", "mdy", "ymd"]
     return ["dmy", "mdy"]
 

@@ -15,7 +15,7 @@ from aura.readers._text import HEAD_BYTES, as_text, head_text, mend, open_text
 _LARGEST_CHAT = 256 * 2**20
 _MOST_LINES_ABOVE = 10
 _IOS_FILE = "_chat"
-_ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, NotImplementedError)
+_ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, UnicodeDecodeError)
 _COPY = re.compile(r"(?: ?\(\d+\)| - Copy| copy)+$")
 _TITLES = [
     re.compile(pattern, re.IGNORECASE)

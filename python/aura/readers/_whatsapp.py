@@ -42,11 +42,11 @@ def _messages(chat: ChatFile, options: aura.ReadOptions) -> Iterator[aura.Notifi
         if moment is None:
             yield aura.Unreadable(f"line {entry.row + 1}", "its date or time does not exist")
             continue
-        text = visible("\n".join([entry.text, *chat.lines[entry.row + 1 : end]])).strip()
+        text = "\n".join(visible(line).rstrip() for line in [entry.text, *chat.lines[entry.row + 1 : end]]).strip()
         ts = _in_zone(moment, options.tz, ts)
         yield aura.Notification(
             ts=ts,
-            id=ids.next(chat.title or "", moment.isoformat(), entry.author, text),
+            id=ids.next(chat.title or "", moment.isoformat(), entry.author, *text.split()),
             app=_APP,
             sender=entry.author,
             text=text,
