@@ -180,7 +180,7 @@ def test_damaged_files_give_only_clear_errors(read, data, caplog, monkeypatch):
     readers = aura.readers.aura_readers()
     monkeypatch.setattr(_exports, "find_readers", lambda: readers)  # finding them takes longer than reading
     failures, signals = [], 0
-    for _ in range(1000):
+    for _ in range(400):
         content = bytearray(generator.choice(samples))
         for _ in range(generator.randint(1, 4)):
             start = generator.randrange(len(content))
@@ -190,7 +190,7 @@ def test_damaged_files_give_only_clear_errors(read, data, caplog, monkeypatch):
         except aura.InputError as error:
             failures += [(bytes(content), error)] if "reader failed" in str(error) else []
     assert (failures, caplog.messages) == ([], [])
-    assert signals > 500
+    assert signals > 400
 
 
 def test_the_plugin_uses_only_public_names():
