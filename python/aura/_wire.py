@@ -37,8 +37,12 @@ def encode(value: object) -> bytes:
     except (TypeError, OverflowError, RecursionError) as error:
         raise InputError(str(error)) from None
     if b"null" in encoded:  # msgspec writes NaN and infinity as null
-        _refuse_nan(msgspec.to_builtins(value, enc_hook=_plain), "a value")
+        _refuse_nan(msgspec.to_builtins(value, enc_hook=_plain_or_checked), "a value")
     return encoded
+
+
+def _plain_or_checked(value: object) -> object:
+    return None if isinstance(value, msgspec.Raw) else _plain(value)  # a Raw has been through encode() already
 
 
 def _refuse_nan(value: object, name: str) -> None:
