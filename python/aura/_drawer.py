@@ -200,5 +200,7 @@ def _choices(trace: Trace, card: Mapping[str, Any] | None, kind: str | None) -> 
         Choice("confirm", "Confirm", not no_confirm, no_confirm or "let it go ahead"),
         Choice("dismiss", "Dismiss", not no_dismiss, no_dismiss or "say that it was not wanted"),
         Choice("edit", "Edit", True, "correct this decision"),
-        Choice("rule", "Tell me when not to", bool(kind), f"set a rule for {kind}" if kind else "nothing was proposed"),
+        Choice(
+            "rule", "Tell me when not to", bool(kind), "set a rule for its kind" if kind else "nothing was proposed"
+        ),
     )

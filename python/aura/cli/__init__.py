@@ -1,33 +1,52 @@
-"""The `aura` command. Only `views` imports rich, and commands import `views` only to print for people."""
+"""The `aura` command. To start quickly it imports only the command that runs, and rich only to print for people."""
+
+from importlib import import_module
+from typing import Any
 
 import click
 
-from aura.cli import audit, bench, call, config, offer, read, replay, status, traces
-from aura.cli.exits import Program
+from aura.cli import exits, output
 from aura.cli.options import global_options
 
 __all__ = ["main"]
 
+# Each command's module, in the order that a newcomer needs them.
+_MODULES = {
+    "demo": "replay",
+    "replay": "replay",
+    "read": "read",
+    "offer": "offer",
+    "tap": "offer",
+    "status": "status",
+    "config": "config",
+    "traces": "traces",
+    "why": "traces",
+    "call": "call",
+    "audit": "audit",
+    "bench": "bench",
+}
 
-@click.group(
-    "aura",
-    cls=Program,
-    context_settings={"help_option_names": ["-h", "--help"]},
-    commands=[
-        replay.demo,
-        replay.replay,
-        read.read,
-        offer.offer,
-        offer.tap,
-        status.status,
-        config.config,
-        traces.traces,
-        traces.why,
-        call.call,
-        audit.audit,
-        bench.bench,
-    ],
-)
+
+class _Program(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_MODULES)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        for name in [cmd_name] if cmd_name in _MODULES else _MODULES:  # click suggests from those that are loaded
+            self.add_command(getattr(import_module(f"{__name__}.{_MODULES[name]}"), name))
+        return super().get_command(ctx, cmd_name)
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        output.replace_closed_streams()
+        with exits.plain_endings():
+            return super().parse_args(ctx, args)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        with exits.plain_endings(), output.logged_notices():
+            return super().invoke(ctx)
+
+
+@click.group("aura", cls=_Program, context_settings={"help_option_names": ["-h", "--help"]})
 @global_options
 @click.version_option(package_name="aura-engine", message="aura %(version)s")
 def main() -> None:

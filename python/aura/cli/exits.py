@@ -4,13 +4,12 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import Any
 
 import click
 from click.exceptions import Exit, NoArgsIsHelpError
 
 from aura._errors import AuraError
-from aura.cli import output
+from aura.cli.output import notice
 from aura.cli.text import clean
 
 FAILED_CHECK = 1
@@ -19,21 +18,8 @@ _INTERRUPTED = 130  # as shells report SIGINT
 _PIPE_CLOSED = 141  # and SIGPIPE
 
 
-class Program(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(self.commands)  # in the order that a newcomer needs them
-
-    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        with _plain_endings():
-            return super().parse_args(ctx, args)
-
-    def invoke(self, ctx: click.Context) -> Any:
-        with _plain_endings(), output.logged_notices():
-            return super().invoke(ctx)
-
-
 @contextmanager
-def _plain_endings() -> Iterator[None]:
+def plain_endings() -> Iterator[None]:
     try:
         yield
     except KeyboardInterrupt:
@@ -43,7 +29,7 @@ def _plain_endings() -> Iterator[None]:
         raise Exit(_PIPE_CLOSED) from None
     except (AuraError, OSError) as error:
         _drop_unwritten_output()
-        output.notice(f"Error: {_cause(error)}")
+        notice(f"Error: {_cause(error)}")
         raise Exit(BAD_INPUT) from None
     except NoArgsIsHelpError:
         raise

@@ -54,16 +54,20 @@ def offer(
 
 @click.command(short_help="Answer a card.")
 @click.argument("card_id", type=text)
-@click.argument("action", type=click.Choice([*get_args(TapAction), "edit"], case_sensitive=False))
+@click.argument("action", type=click.Choice([*get_args(TapAction), "edit"], case_sensitive=False), metavar="ACTION")
 @click.option("--note", type=text, help="With edit: your correction.")
 @now_option
 @pass_options
 def tap(
     options: Options, card_id: str, action: TapAction | Literal["edit"], note: str | None, now: datetime | None
 ) -> None:
-    """Answer a card. `useful` gives a token back, and `confirm` lets its action run.
+    """Answer a card. ACTION is one of:
 
-    `edit` keeps your correction of a decision, and also takes a trace's id.
+    \b
+      useful   gives a token back
+      confirm  lets the card's action run
+      dismiss  says that it was not wanted
+      edit     keeps your --note as a correction; also takes a trace's id
     """
     if action == "edit" and not note:
         raise click.UsageError("edit needs --note TEXT, saying what was wrong")

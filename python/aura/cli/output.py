@@ -6,6 +6,7 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import ClassVar, Self
 
 import msgspec
@@ -25,6 +26,13 @@ def print_json(value: object) -> None:
 def notice(message: str) -> None:
     Progress.erase()
     print(clean(message, encoding_of(sys.stderr)), file=sys.stderr, flush=True)
+
+
+def replace_closed_streams() -> None:
+    """A service may start the program without some of its streams, which Python then leaves as None."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            setattr(sys, name, Path(os.devnull).open(mode))  # noqa: SIM115 - it lasts as long as the process
 
 
 @contextmanager

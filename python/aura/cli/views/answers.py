@@ -13,15 +13,16 @@ from aura.cli.views.screen import Phrase, Screen, Span
 
 def show_offer(decision: Decision, budget: Budget, zone: tzinfo, command: Command) -> None:
     screen = Screen()
-    steps = [("Why", command("why", decision.trace_id))] if decision.trace_id else []
+    steps = [("See why", command("why", decision.trace_id))] if decision.trace_id else []
     if card := decision.card:
         _show_card(screen, card)
-        steps.append(("Useful", command("tap", card.id, "useful")))
+        steps.append(("Mark it useful", command("tap", card.id, "useful")))
     else:
         again = " It counts once." if decision.state == "shown" else ""
         screen.prose([f"{decision.kind} ", *standing(decision, zone), again])
     screen.blank()
     screen.prose(today(budget.tokens, budget.ceiling))
+    screen.blank()
     show_commands(screen, [((label, "dim"), line) for label, line in steps])
 
 
@@ -60,9 +61,9 @@ def show_status(
         "Next deadline": day_and_time(deadline) if deadline else "none",
         "Agents": ", ".join(agents) or "none",
         "Time zone": str(zone),
-        "Store": str(store),
     }
     screen.pairs([((label, "dim"), value) for label, value in facts.items()])
+    screen.line([("Store".ljust(max(map(len, facts)) + 2), "dim"), str(store)])  # unwrapped, to be copied
 
 
 def show_settings(settings: Mapping[str, object], *, value_only: bool) -> None:

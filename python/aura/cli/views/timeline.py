@@ -12,7 +12,7 @@ from aura.cli.views.screen import Phrase, Screen, Span
 
 _MARGIN = " " * len("07:45  ")
 _ROOMY = 70  # columns; with fewer, a drawer needs the gutter's space
-_TAPS = {"useful": "Marked useful", "confirm": "Confirmed", "dismiss": "Dismissed"}
+_TAPS = {"useful": "marked useful", "confirm": "confirmed", "dismiss": "dismissed"}
 _ACTIONS = {
     "confirmed": ("ran", "green"),
     "executed_auto": ("ran", "green"),
@@ -81,7 +81,11 @@ class Timeline:
         self._entry((f"{now:%H:%M}  ", "dim"), (words, "dim"), (line["trace_id"], "dim"))
 
     def _tap(self, line: Line, now: datetime) -> None:
-        what: list[Span] = [(_TAPS[line["action"]], "bold"), " ", "+".join(self._card_of(line).get("kinds", ()))]
+        what: list[Span] = [
+            "+".join(self._card_of(line).get("kinds", ["A card"])),
+            " ",
+            (_TAPS[line["action"]], "bold"),
+        ]
         self._entry(f"{now:%H:%M}  ", what, self._trace_of(line), dots(line["tokens"], self._ceiling))
 
     def _action(self, line: Line, now: datetime) -> None:

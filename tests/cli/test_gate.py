@@ -1,0 +1,114 @@
+"""offer, tap, status and config."""
+
+from pathlib import Path
+
+import platformdirs
+import pytest
+
+from aura import Action
+from support import ZONE, at, idea
+
+NINE = ("--now", "2026-05-07T09:00")
+OFFER = ("offer", "BUILD_FAILED", "main is red", "--value", 0.8)
+
+
+def test_an_offer_prints_its_card_and_acknowledges_it(in_home):
+    shown = in_home(*OFFER, "--body", "two tests fail", *NINE)
+    assert "┃ main is red\n┃ two tests fail\n" in shown.out
+    assert "Today ●●○" in shown.out
+    status = in_home("status", "--json", *NINE).value
+    assert (status["tokens"], status["ceiling"], status["as_of"], status["pending"]) == (2, 3, "2026-05-07", [])
+
+
+def test_an_offer_as_json_is_the_decision_and_the_tokens(in_home):
+    options = ("--id", "b1", "--surface", "watch", "--group", "ci", "--expires", "2026-05-07T09:10")
+    decision = in_home(*OFFER, *options, *NINE, "--json").value
+    assert (decision["candidate_id"], decision["state"], decision["tokens"]) == ("b1", "shown", 2)
+    assert decision["card"]["surface"] == "WATCH"
+    assert decision["card"]["expires"].startswith("2026-05-07T09:10:00")
+    assert "counts once" in in_home(*OFFER, *options, *NINE).words
+
+
+def test_a_held_or_scheduled_offer_says_why(in_home):
+    in_home(*OFFER, *NINE)
+    held = in_home("offer", "OTHER", "x", "--value", 0.9, "--now", "2026-05-07T09:05")
+    assert "OTHER is held: another card was shown a short while ago." in held.words
+    later = in_home(
+        "offer", "LATER", "x", "--value", 0.9, "--deliver-at", "2026-05-07T17:00", "--now", "2026-05-07T12:00"
+    )
+    assert "LATER is scheduled for Thu 7 May 2026, 17:00." in later.words
+
+
+def test_useful_refunds_once(in_home):
+    card = in_home(*OFFER, *NINE, "--json").value["card"]["id"]
+    assert "A token is back. Today ●●●" in in_home("tap", card, "useful", *NINE).words
+    again = in_home("tap", card, "useful", *NINE, "--json").value
+    assert (again["card_id"], again["refunded"], again["tokens"]) == (card, False, 3)
+
+
+@pytest.mark.parametrize(("now", "said"), [("09:00:30", "Confirmed."), ("09:05", "Too late")])
+def test_confirm_says_whether_it_was_in_time(in_home, engine, now, said):
+    card = engine.offer(idea(action=Action("RERUN")), now=at()).card
+    assert said in in_home("tap", card.id, "confirm", "--now", f"2026-05-07T{now}").out
+
+
+def test_edit_hands_the_note_to_the_engine(in_home, engine):
+    card = engine.offer(idea(), now=at()).card
+    rows = engine.verify_audit().rows
+    assert "is kept" in in_home("tap", card.trace_id, "edit", "--note", "it was a flaky test", *NINE).out
+    assert engine.verify_audit().rows > rows
+    assert "--note" in in_home("tap", card.id, "edit", code=2).err
+    assert "only with edit" in in_home("tap", card.id, "useful", "--note", "x", code=2).err
+
+
+def test_status_shows_what_is_waiting(in_home, engine, home):
+    engine.offer(idea(), now=at())
+    engine.offer(idea("LATER", deliver_at=at(20)), now=at())
+    shown = in_home("status", *NINE, columns=100).words
+    assert shown.startswith("Today ●○○ 1 of 3 left · Thursday 7 May 2026 ┃ main is red")
+    assert "Pending 1 card Next deadline Thu 7 May 2026" in shown
+    assert f"Agents calendar, comms, finance, wellness Time zone {ZONE} Store" in shown
+    assert in_home("status", *NINE, "--json").value["store"] == str(home / "memory.sqlite")
+
+
+def test_the_default_home_is_the_platforms_data_folder(run):
+    store = Path(run("status", "--json").value["store"])
+    assert store == platformdirs.user_data_path("aura", appauthor=False) / "memory.sqlite"
+    assert store.exists()
+
+
+def test_config_lists_gets_sets_and_unsets(in_home):
+    assert "ceiling 3 " in in_home("config").words
+    assert in_home("config", "ceiling", 2, "--json").value == {"ceiling": 2}
+    assert in_home("config", "daily_cap").out == "4\n"
+    in_home("config", "rule.weekend=kind=BUILD_FAILED days=sat,sun")
+    assert in_home("config", "--json").value["rule.weekend"] == "kind=BUILD_FAILED days=sat,sun"
+    assert in_home("config", "ceiling", "--unset", "--json").value == {"ceiling": 3}
+    in_home("config", "rule.weekend", "--unset")
+    assert "rule.weekend" not in in_home("config").out
+
+
+@pytest.mark.parametrize(
+    ("args", "cause"),
+    [
+        (("offer", "K", "t", "--value", "1.5"), "value"),
+        (("offer", "K", "t", "--value", "nan"), "value"),
+        (("offer", "two words", "t", "--value", "1"), "kind"),
+        (("offer", "K", "caf\udce9", "--value", "1"), "Unicode"),
+        (("offer", "K", "t", "--value", "1", "--now", "tomorrow"), "ISO 8601"),
+        (("status", "--now", "0001-01-01"), "ISO 8601"),
+        (("status", "--tz", "Mars/Olympus"), "Mars/Olympus"),
+        (("status", "--home", ""), "empty"),
+        (("tap", "cd_000000000000", "useful"), "cd_000000000000"),
+        (("config", "ceiling", "9"), "1 to 5"),
+        (("config", "cieling"), "ceiling"),
+        (("config", "cieling", "2"), "ceiling"),
+        (("config", "--unset"), "KEY"),
+        (("config", "ceiling", "2", "--unset"), "no VALUE"),
+        (("replay", "x", "--set", "ceiling"), "KEY=VALUE"),
+    ],
+)
+def test_bad_input_names_its_cause(in_home, engine, args, cause):
+    shown = in_home(*args, "--json", code=2)
+    assert cause in shown.err
+    assert shown.out == ""
