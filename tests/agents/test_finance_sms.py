@@ -62,7 +62,8 @@ OTHER_LAYOUTS = [
     ("Txn Rs.275.00\nOn HDFC Bank Card 4402\nAt teapoint@ybl\nby UPI 615622223333\nOn 15-06",
      "275.00|debit|4402|teapoint@ybl|"),
     ("EUR 42,50 spent on your Card XX9034 at CAFE LINDEN on 16.06.2026", "42.50|debit|9034|CAFE LINDEN||EUR"),
-    ("You made a $18.75 transaction with CORNER DELI on your card ending in 5523.", "18.75|debit|5523|CORNER DELI||USD"),
+    ("You made a $18.75 transaction with CORNER DELI on your card ending in 5523.",
+     "18.75|debit|5523|CORNER DELI||USD"),
     ("Purchase of AED 120.00 with Debit Card ending 3391 at PALM GROCERY, DUBAI. Avl Balance is AED 4,310.22",
      "120.00|debit|3391|PALM GROCERY|4310.22|AED"),
     ("£23.10 was paid to NORTH RAIL from your account ending 8841. Your balance is £410.02.",
@@ -79,6 +80,14 @@ OTHER_LAYOUTS = [
      "300.00|credit|0912|SANA MIR|"),
     ("INR 980.00 spent on Card XX7007 at ORCHID SPA. Avl Limit INR 51,000. Total due INR 9,000",
      "980.00|debit|7007|ORCHID SPA|"),
+    ("Rs 500 debited from A/c XX1234 to FERN. OTP/PIN is secret. Avl Bal Rs 100", "500.00|debit|1234|FERN|100.00"),
+    ("Rs.5000 spent on Card XX1234 at VOLTBAY on 01-05-26. Convert your purchase to EMI. T&C apply",
+     "5000.00|debit|1234|VOLTBAY|"),
+    ("Sent Rs.995.00\nFrom A/C *1234\nTo Mr. Amit K. Shah\nOn 01/04/26", "995.00|debit|1234|Mr. Amit K. Shah|"),
+    ("Rs 1,000 debited from A/c XX1234 as requested. Avl Bal Rs 5,000", "1000.00|debit|1234||5000.00"),
+    ("Payment of Rs 850 credited to your A/c XX1234 from LANTERN. Ref number 123456789012",
+     "850.00|credit|1234|LANTERN|"),
+    ("Rs 450 debited. Avl Bal Rs 1200", "450.00|debit|||1200.00"),
 ]  # fmt: skip
 
 LOOK_ALIKES = [
@@ -100,6 +109,9 @@ LOOK_ALIKES = [
     "I sent Rs 500 to your account, please check",
     "Recharge of Rs 239 is successful. Enjoy 1.5GB a day",
     "Your fixed deposit of Rs 50,000 in A/c XX8810 matures on 30-06-26",
+    "Rs.300 credited as shopping points in your account. Hurry, valid till Sunday",
+    "Rs.21,000 is added to your wallet account. Join now to withdraw it",
+    "Rs 500 spent on Card XX1234 at FERN. To confirm, enter OTP 482913",
     "",
 ]
 

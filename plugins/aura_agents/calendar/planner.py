@@ -22,10 +22,11 @@ class _Offer(Struct, frozen=True):
 
 
 class _Plan(Struct):
-    """It holds as long as the `basis` that it was made on is unchanged, and at most until `look_at`."""
+    """It holds as long as what it was based on is unchanged, and at most until `look_at`."""
 
     day: date
     basis: str = ""
+    brief_basis: str = ""
     look_at: datetime | None = None
     briefed: date | None = None
     offers: dict[str, _Offer] = {}  # by hashed event id
@@ -50,11 +51,10 @@ def propose(ctx: aura.Context) -> list[aura.Candidate]:
     due = cue if cue and cue.at <= now < cue.until and untold else None
 
     basis = f"{today} {ctx.tz} {ctx.settings['buffer_min']}"
-    if due:
-        basis += f" {due.at} {news.sleep and news.sleep.ts} {len(news.mail)}"
+    brief_basis = f"{due.at} {news.sleep and news.sleep.ts} {len(news.mail)}" if due else plan.brief_basis
     candidates = []
-    if basis != plan.basis or (plan.look_at and plan.look_at <= now):
-        plan.day, plan.basis = today, basis
+    if (basis, brief_basis) != (plan.basis, plan.brief_basis) or (plan.look_at and plan.look_at <= now):
+        plan.day, plan.basis, plan.brief_basis = today, basis, brief_basis
         candidates = _replan(plan, due, news, ctx)
         ctx.save("plan", plan)
     if plan.look_at:

@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 
 import aura
-from aura_agents.finance import anomaly, evening, forecast, ledger, money, receipts, sms
+from aura_agents.finance import anomaly, evening, forecast, ledger, money
 from aura_agents.finance.categories import category_of
 from aura_agents.finance.history import Flow
 from aura_agents.finance.report import Report
@@ -51,14 +51,14 @@ class FinanceAgent:
 
     def parse_sms(self, text: str, sender: str = "") -> dict[str, Any] | None:
         """The payment that an alert reports, or None if it reports none."""
-        report = sms.parse(sender, text)
+        report = _read_sms(sender, text)
         if report is None or report.direction is None:
             return None
         return {**_payment(report), "account_last4": report.account_last4, "balance": report.balance}
 
     def parse_receipt(self, text: str, sender: str = "", subject: str = "") -> dict[str, Any] | None:
         """The purchase that a plain-text mail confirms, or None."""
-        report = receipts.parse(sender, subject, text)
+        report = _read_receipt(sender, subject, text)
         return None if report is None else {**_payment(report), "category": category_of(report.merchant)}
 
     def categorize(self, merchant: str) -> dict[str, str]:
@@ -94,9 +94,9 @@ class FinanceAgent:
 def _entry(signal: aura.Signal, ctx: aura.Context) -> ledger.Entry | None:
     source: ledger.Source
     if isinstance(signal, aura.Sms):
-        source, report = "sms", sms.parse(signal.sender, signal.text)
+        source, report = "sms", _read_sms(signal.sender, signal.text)
     elif isinstance(signal, aura.Email):
-        source, report = "receipt", receipts.parse(signal.sender, signal.subject, signal.text)
+        source, report = "receipt", _read_receipt(signal.sender, signal.subject, signal.text)
     elif isinstance(signal, aura.Transaction):
         source, report = "statement", _statement_row(signal)
     else:
@@ -123,6 +123,18 @@ def _entry(signal: aura.Signal, ctx: aura.Context) -> ledger.Entry | None:
         reference=reference if source == "sms" else None,
         order_reference=reference if source == "receipt" else None,
     )
+
+
+def _read_sms(sender: str, text: str) -> Report | None:
+    from aura_agents.finance import sms  # compiling its patterns would slow every start
+
+    return sms.parse(sender, text)
+
+
+def _read_receipt(sender: str, subject: str, text: str) -> Report | None:
+    from aura_agents.finance import receipts
+
+    return receipts.parse(sender, subject, text)
 
 
 def _statement_row(row: aura.Transaction) -> Report:

@@ -67,15 +67,14 @@ def projection(
     left = f"about {written(account.balance, account.currency)}"
     pace = "at this pace" if shortfall.at_recent_pace else "at your usual pace"
     when = "tomorrow" if days_left == 1 else f"on {day.day} {_MONTHS[day.month - 1]}"
-    outlook = f"{pace}, the balance reaches zero {when}" if days_left else "the balance has run out"
-    sentence = f"{outlook[0].upper()}{outlook[1:]}."
+    outlook = f"{pace}, the balance reaches zero {when}" if days_left else "the balance seems to have run out"
+    sentence = outlook[0].upper() + outlook[1:]
     low, high = _PROJECTION_VALUES
     return aura.Candidate(
         id=candidate_id,
         kind="PROJECT_BALANCE",
-        title=f"Your balance may reach zero {when}" if days_left else "Your balance may have run out",
-        body=f"The balance of {name} is {left}."
-        + (f" {pace.capitalize()} it reaches zero {when}." if days_left else ""),
+        title=sentence,
+        body=f"The balance of {name} is {left}.",
         value=_PROJECTION_VALUE_BESIDE_ANOMALY if beside_anomaly else round(max(high - 0.01 * days_left, low), 2),
         expires=expires,
         group=_GROUP,
@@ -87,7 +86,7 @@ def projection(
             "account_last4": account.last4,
             "currency": account.currency,
         },
-        rationale=f"The balance is {left}. {sentence}" if days_left else sentence,
+        rationale=f"{sentence}: it stands at {left}.",
         trigger=aura.Trigger("finance_projection", {"time": "20:00"}),
         data=_data(spending, shortfall),
     )

@@ -139,8 +139,8 @@ def _withdraw_all_but(candidates: Sequence[aura.Candidate], watch: _Watch, ctx: 
 
 
 def _spree_name(spending: anomaly.Spending, ctx: aura.Context) -> str:
-    return f"spending:{ctx.hash(spending.currency)[:8]}"
+    return f"spending:{ctx.hash(spending.currency)[:12]}"
 
 
 def _account_name(account: accounts.Account, ctx: aura.Context) -> str:
-    return f"balance:{ctx.hash(f'{account.currency} {account.last4}')[:8]}"
+    return f"balance:{ctx.hash(f'{account.currency} {account.last4}')[:12]}"

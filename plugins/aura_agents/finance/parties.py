@@ -28,10 +28,11 @@ _WALLET = re.compile(r"wallet|fastag|pay balance|upi lite|(?:prepaid|meal|gift|f
 _CASH = re.compile(r"\bwithdraw|\batm\b", re.IGNORECASE)
 
 _NAME_END = re.compile(
-    r"[;,|\n(:!?]|\.(?: |$|(?=(?-i:[A-Z])[a-z]{2}))| -|-(?=(?-i:[A-Z])[a-z]{1,5}$)"
+    r"[;,|\n(:!?]|(?<!\b[dm]r)(?<!\bms)(?<!\bmrs)(?<!\b[a-z])\.(?: |$|(?=(?-i:[A-Z])[a-z]{2}))"
+    r"| -|-(?=(?-i:[A-Z])[a-z]{1,5}$)"
     rf"| (?:{_DATE})|(?<![a-z])(?:rs|inr|usd|eur|gbp)[.: ]{{0,2}}\d|[₹$€£]"
-    r"| (?:on|at|to|via|thru|through|using|with|from|for|towards|in your|is|was|has|have|will|dated|dt|ref\w{0,6}|rrn"
-    r"|utr|upi|imps|neft|avl\w{0,4}|avbl|available|bal|balance|salary|credited|debited|declined|failed|successful"
+    r"| (?:on|at|to|via|thru|through|using|with|from|for|towards|in your|is|was|has|have|will|as|dated|dt|ref\w{0,6}"
+    r"|rrn|utr|upi|imps|neft|avl\w{0,4}|avbl|available|bal|balance|salary|credited|debited|declined|failed|successful"
     r"|successfully|and (?:a/c|your))(?![a-z@])",
     re.IGNORECASE,
 )
@@ -77,6 +78,10 @@ def holder(text: str, direction: Direction | None, *, has_balance: bool) -> tupl
         is_debit = _DEBIT_CARD.search(text) or has_balance
         instrument = "debit_card" if is_debit and not _CREDIT_CARD.search(text) else "card"
     return digits[-4:] or None, instrument
+
+
+def names_an_account(text: str) -> bool:
+    return _ACCOUNT.search(text) is not None
 
 
 def debits_holder(text: str) -> bool:

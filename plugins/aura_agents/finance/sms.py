@@ -36,6 +36,7 @@ _DEAL = r"txn|trxn|transaction|purchase|payment|withdrawal|w/d|charges?|fee|tran
 _BALANCE = r"(?:av[a-z]{1,7}|clr|tot)?bal(?:ance)?|av[a-z]{1,7}\.? ?am(?:oun)?t|available funds"
 _OTHER_SUM = r"(?:av[a-z]{1,4})?(?:limit|lmt)|outstanding|o/s|dues?|minimum|min|avl credit|available credit"
 _LABEL = _words(rf"(?P<balance>{_BALANCE})|(?P<other>{_OTHER_SUM})|{_OUT}|{_IN}|{_DEAL}|amt|amount|refund|cashback")
+_STATES_A_BALANCE = _words(_BALANCE)
 _VERB = _words(rf"(?P<out>{_OUT})|{_IN}")
 _DEAL_NOUN = _words(rf"{_DEAL}|(?P<inward>deposit|salary|interest|cashback|refund)")
 _DONE = _words(r"successful(?:ly)?|made|done|processed|completed|approved|executed|cleared|posted|thanks?|at|with")
@@ -50,7 +51,7 @@ _BARE_SUM = re.compile(
 )
 _OVERDRAWN = re.compile(r" ?(?:dr|od)\b", re.IGNORECASE)
 _UNIT_FOLLOWS = re.compile(r" (?:\w{1,12} ){0,2}(?:points?|pts|coins|miles|units|shares|[gm]b)\b", re.IGNORECASE)
-_SENTENCE_END = re.compile(r"(?<=[a-z]{4})[.!] (?=[A-Z])|(?<=\d)\. ")
+_SENTENCE_END = re.compile(r"(?<=[A-Za-z]{4})(?<!Avbl)(?<!Avail)(?<!Trxn)[.!] (?=[A-Z])|(?<=[\d_])\. ")
 _REFERENCE = re.compile(
     r"\b(?:ref(?:erence)?|rrn|utr|upi|imps|(?:txn|transaction) id)[a-z .:#/-]{0,16}?(?P<id>[a-z]{0,6}\d{9,22})\b",
     re.IGNORECASE,
@@ -59,13 +60,16 @@ _REFERENCE = re.compile(
 _NEVER_A_PAYMENT = _words(
     r"otp|one[ -]time (?:password|pin|code)|(?:verification|security|secret) code|passcode"  # codes
     r"|pre-?approved|apply|eligible|use code|coupon|voucher|up ?to|win|won|claim|t&c|convert your|get (?:rs|inr|flat)"
-    r"|by mistake|wrongly|requested|requesting|(?:collect|payment|money) request|reminder|overdue|statement|stmt"
+    r"|by mistake|wrongly|(?<!as )requested|requesting|(?:collect|payment|money) request"
+    r"|reminder|overdue|statement|stmt"
     r"|(?:is|are|falls) due|due (?:on|by|for|date)|scheduled|upcoming"
     r"|(?:will|shall|would|can|may|to) (?:be|get) (?:auto[ -]?)?"
     r"(?:debited|deducted|credited|charged|reversed|refunded|processed|presented|paid|levied)"
     r"|(?:is|been|was|successfully) (?:created|registered|revoked|blocked|paused|initiated|set ?up|placed|pending)"
     r"|on hold|lien|under process|in process"
 )
+_GIVES_A_CODE = _words(r"(?:otp|code)(?: is|:)? \d{4,8}|\d{4,8} is (?:the|your)")
+_SALES_TALK = _words(r"hurry|tnc|valid (?:till|until)|bonus|free|flat|points|congrat\w{1,9}|join|download|sign up|now")
 _FAILED = _words(
     r"failed|failure|declined|unsuccessful|rejected|denied|bounced|dishonou?red|returned|insufficient|cancell?ed"
     r"|could ?n[o']t|unable|not (?:be |been )?(?:processed|completed|successful|debited|credited)"
@@ -73,12 +77,14 @@ _FAILED = _words(
 # The other side's word that money arrived: the holder's own bank has reported it already.
 _ACKNOWLEDGED = _words(
     r"we(?: have|'ve)? received|received your|thanks? (?:you )?for (?:your|the) payment"
-    r"|credited (?:to|in|into) (?:the )?beneficiary|beneficiary(?:'s)? (?:\w{1,12} ){0,4}credited|from your"
-    r"|towards your|(?:payment|bill)[^\n]{0,120}(?:card|loan|policy|bill|number|connection)"
+    r"|credited (?:to|in|into) (?:the )?beneficiary|beneficiary(?:'s)? (?:\w{1,12} ){0,4}credited"
+    r"|from your (?:\w{1,12} ){0,3}(?:a/c|acct?|account)|towards your"
+    r"|(?:payment|bill)[^\n]{0,120}(?:card|loan|policy|bill|(?<!ref )(?<!reference )number|connection)"
     r"|card[^\n]{0,80}payment"
 )
 _MONEY_BACK = _words(r"refund(?:ed)?|revers(?:ed|al)|cashback")
-_CHANNEL = _words(r"upi|imps|neft|rtgs|nach|ecs|atm|vpa|bank|a/c|acct?|account|card|wallet|fastag|pay balance")
+_BANKING = _words(r"upi|imps|neft|rtgs|nach|ecs|atm|vpa|bank|a/c|acct?|account|card|wallet|fastag|bal(?:ance)?|debited")
+_BANK_SENDER = re.compile(r"bank|bn?k\b", re.IGNORECASE)
 _OWN_WORDS = _words(r"i|i've|i'll|me|my")
 
 
@@ -87,14 +93,14 @@ def parse(sender: str, text: str) -> Report | None:
     if _PERSON_OR_PROMOTER.fullmatch(sender.strip()):
         return None
     text = _FOOTER.sub("|", _LINK.sub("|", money.plain_text(text[:_LONGEST_ALERT])[:_LONGEST_ALERT]))
-    if not _CHANNEL.search(text):
+    if not (_BANKING.search(text) or _BANK_SENDER.search(sender[:40])):
         return None
     amount, balance = _amount_and_balance(text)
     if amount is None and balance is None:
         return None
     # A shop may be called anything, so its name has no say in what the message means.
     unnamed = parties.without_names(text)
-    if _NEVER_A_PAYMENT.search(unnamed) or _OWN_WORDS.search(unnamed.partition("|")[0].replace("I", "i")):
+    if _is_look_alike(unnamed):
         return None
     direction = _direction(unnamed) if amount and amount.value > 0 else None
     if direction is None and balance is None:
@@ -120,6 +126,18 @@ def parse(sender: str, text: str) -> Report | None:
         reference=reference["id"].upper() if reference else None,
         is_of_yesterday=direction is None and "yesterday" in text.lower(),
     )
+
+
+def _is_look_alike(text: str) -> bool:
+    """Once a sentence has told of money moving in a numbered account, what follows is the bank's advertising."""
+    sentences = _SENTENCE_END.split(text)
+    for count, sentence in enumerate(sentences, 1):
+        if _VERB.search(sentence) and parties.names_an_account(sentence) and any(_figures(sentence)):
+            told = " ".join(sentences[:count])
+            return bool(_NEVER_A_PAYMENT.search(told) or _OWN_WORDS.search(told) or _GIVES_A_CODE.search(text))
+    is_vouched_for = parties.names_an_account(text) or _REFERENCE.search(text) or _STATES_A_BALANCE.search(text)
+    is_offer = _SALES_TALK.search(text) and not is_vouched_for
+    return bool(is_offer or _NEVER_A_PAYMENT.search(text) or _OWN_WORDS.search(text.partition("|")[0]))
 
 
 def _amount_and_balance(text: str) -> tuple[Figure | None, Figure | None]:
