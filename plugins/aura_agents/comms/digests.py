@@ -1,0 +1,142 @@
+"""When a digest is due, and what it says."""
+
+import math
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime, timedelta
+
+from msgspec import Struct
+
+import aura
+from aura_agents.comms import messages, tracker
+from aura_agents.comms.bursts import Burst
+from aura_agents.comms.messages import MAIL, Message
+
+KIND = "BATCH_DIGEST"
+
+_GOOD_FOR = timedelta(hours=1)
+_GOOD_FOR_AFTER_MUTE = timedelta(hours=12)
+_NAME_CHARS = 60
+_MOST_ITEMS = 5
+
+
+class Tally(Struct, frozen=True):
+    """`social` is all that is not actionable. `items` are the actionable messages' summaries, most urgent first."""
+
+    actionable: int
+    social: int
+    urgency: float
+    items: list[str]
+
+
+class _Plan(Struct, frozen=True, kw_only=True):
+    """A digest of one conversation from `since` through `through`. A new `version` is proposed again."""
+
+    id: str
+    conversation: str
+    since: datetime
+    through: datetime
+    due: datetime
+    expires: datetime
+    version: int
+    after_mute: bool = False
+
+
+def tally(read: Sequence[Message]) -> Tally:
+    asks = sorted((message for message in read if message.is_actionable), key=lambda message: -message.urgency)
+    items = list(dict.fromkeys(message.summary for message in asks if message.summary))
+    return Tally(len(asks), len(read) - len(asks), asks[0].urgency if asks else 0.0, items[:_MOST_ITEMS])
+
+
+def propose(ctx: aura.Context) -> list[aura.Candidate]:
+    now = ctx.now.astimezone(UTC)
+    bursts = ctx.fact("comms", "bursts", list[Burst]) or []
+    plans = [plan for plan in _plans(bursts, ctx) if now < plan.expires]
+    due = {plan.id: plan for plan in plans if plan.due <= now}
+    for plan in plans:
+        ctx.wake_at(plan.due)
+    for lapsed in sorted(ctx.waiting - due.keys()):
+        ctx.withdraw(lapsed)
+    if not plans and not ctx.waiting:
+        return []
+
+    # Writing a digest reads memory, so each version is written once.
+    proposed = ctx.load("proposed", dict[str, int]) or {}
+    versions = {plan.id: plan.version for plan in due.values()}
+    if versions != proposed:
+        ctx.save("proposed", versions)
+    written = (_write(plan, ctx) for plan in due.values() if proposed.get(plan.id) != plan.version)
+    return [candidate for candidate in written if candidate]
+
+
+def _plans(bursts: list[Burst], ctx: aura.Context) -> Iterator[_Plan]:
+    covered = set()
+    for mute in ctx.mutes:
+        own = [burst for burst in bursts if (burst.app, burst.channel) == (mute.app, mute.channel)]
+        cause = [burst for burst in own if burst.start <= mute.start < burst.end + _GOOD_FOR][-1:]
+        within = [burst for burst in own if mute.start < burst.start and burst.last <= mute.end]
+        covered |= {burst.id for burst in cause + within}
+        yield _Plan(
+            id=f"digest-after-mute-{round(mute.start.timestamp() * 1000)}",
+            conversation=messages.conversation_of(mute.app, mute.channel, ctx),
+            since=cause[0].start if cause else mute.start,
+            through=max([mute.end, *(burst.last for burst in cause)]),
+            due=mute.end,
+            expires=mute.end + _GOOD_FOR_AFTER_MUTE,
+            version=0,
+            after_mute=True,
+        )
+
+    wanted = [burst for burst in bursts if burst.actionable and burst.id not in covered]
+    snoozes = tracker.snoozes(ctx) if wanted else {}
+    for burst in wanted:
+        due = max(burst.end, snoozes.get(burst.conversation, burst.end))
+        yield _Plan(
+            id=f"digest-{burst.id}",
+            conversation=burst.conversation,
+            since=burst.start,
+            through=burst.last,
+            due=due,
+            expires=due + _GOOD_FOR,
+            version=burst.count,
+        )
+
+
+def _write(plan: _Plan, ctx: aura.Context) -> aura.Candidate | None:
+    read = [m for m in messages.recall(plan.since, plan.through, ctx) if m.conversation == plan.conversation]
+    if len(read) < 2:  # a digest never echoes a single message
+        return None
+    counts = tally(read)
+    name = _name(read[0])
+    minutes = max(1, math.ceil((read[-1].ts - read[0].ts) / timedelta(minutes=1)))
+    volume = f"{len(read)} messages in {minutes} min"
+    need = f"{counts.actionable or 'none'} {'needs' if counts.actionable == 1 else 'need'} you"
+    opening = f"{len(read)} messages since {read[0].ts.astimezone(ctx.tz):%H:%M}; {need}."
+    cause = "The mute has ended" if plan.after_mute else "The chat has gone quiet"
+    return aura.Candidate(
+        id=plan.id,
+        kind=KIND,
+        title=f"{name}{' while muted' if plan.after_mute else ''}: "
+        f"{counts.actionable} actionable, {counts.social} social",
+        body="\n".join([opening, *(f"- {item}" for item in counts.items)]),
+        value=round(min(0.95, 0.72 + 0.03 * min(counts.actionable, 4) + 0.12 * counts.urgency), 3),
+        surface="SILENT" if plan.after_mute else "PHONE_CARD",
+        expires=plan.expires,
+        trigger=aura.Trigger(
+            "mute_ended" if plan.after_mute else "comms_burst_ended", {"count": len(read), "window_min": minutes}
+        ),
+        facts={
+            "channel": aura.Fact(name, phrase=f"in {name}"),
+            "messages": aura.Fact(len(read), phrase=volume),
+            "actionable": aura.Fact(counts.actionable, phrase=need),
+            "social": aura.Fact(counts.social, phrase=f"{counts.social} can wait"),
+        },
+        rationale=f"{cause} after {volume}, and {need}.",
+        data={"actionable": counts.actionable, "social": counts.social},
+    )
+
+
+def _name(message: Message) -> str:
+    name = " ".join((message.channel or "").split())
+    if not name:
+        return "A mail thread" if message.app == MAIL else "A direct chat"
+    return name if len(name) <= _NAME_CHARS else f"{name[: _NAME_CHARS - 1]}…"

@@ -1,0 +1,140 @@
+"""What is left of a message once it has been read, and its place in the memory graph."""
+
+import re
+from collections.abc import Iterable, Sequence
+from datetime import UTC, datetime, timedelta
+from typing import Literal
+
+import msgspec
+from msgspec import Struct
+
+import aura
+from aura_agents.comms.classifier import Label, classify
+from aura_agents.comms.summary import summarise
+
+MAIL = "email"
+DAY = timedelta(hours=24)
+
+_BUCKET_S = 15 * 60
+_SENDER_CHARS = 320
+_MAIL_ADDRESS = re.compile(r"<([^<>@]+@[^<>@]+)>$")
+_PHONE_NUMBER = re.compile(r"\+?[\d ().-]{7,}")
+_MESSAGE_KEY = "message/"
+
+
+class Message(Struct, frozen=True, kw_only=True):
+    """`conversation` and `sender` are keyed hashes. `channel` is a group's name, if the message had one."""
+
+    ts: datetime
+    conversation: str
+    app: str
+    channel: str | None
+    sender: str
+    intent: Label
+    urgency: float
+    summary: str = ""
+
+    @property
+    def is_actionable(self) -> bool:
+        return self.intent == "ACTIONABLE"
+
+
+def conversation_of(app: str, channel: str, ctx: aura.Context) -> str:
+    return ctx.hash(f"{len(app)}:{app}:{channel}")
+
+
+def read(signal: aura.Notification | aura.Sms | aura.Email, ctx: aura.Context) -> Message:
+    sender = ctx.hash(_identity(signal.sender))
+    app, channel, thread, subject = signal.type, None, None, ""
+    if isinstance(signal, aura.Notification):
+        app, channel = signal.app, signal.channel or None
+    elif isinstance(signal, aura.Email):
+        thread, subject = signal.thread, signal.subject
+    verdict = classify(signal.text, signal.sender, subject)
+    moment = signal.ts.astimezone(UTC)
+    return Message(
+        # The engine's timers run on whole milliseconds.
+        ts=moment.replace(microsecond=moment.microsecond // 1000 * 1000),
+        conversation=conversation_of(app, channel or thread or sender, ctx),
+        app=app,
+        channel=channel,
+        sender=sender,
+        intent=verdict.label,
+        urgency=verdict.urgency,
+        summary=summarise(signal.text, subject) if verdict.label == "ACTIONABLE" else "",
+    )
+
+
+def remember(messages: Sequence[Message], first_number: int, ctx: aura.Context) -> None:
+    """Gives each message a node, and brings its conversation, sender and app up to date."""
+    by_conversation: dict[str, list[tuple[int, Message]]] = {}
+    for number, message in enumerate(messages, first_number):
+        by_conversation.setdefault(message.conversation, []).append((number, message))
+
+    people = _last_heard("Person", ((message.sender, message.ts) for message in messages), ctx)
+    apps = _last_heard("App", ((message.app, message.ts) for message in messages), ctx)
+    for numbered in by_conversation.values():
+        own = [message for _, message in numbered]
+        conversation = _count(own, ctx)
+        ctx.link(conversation, "located_at", apps[own[0].app])
+        for sender in dict.fromkeys(message.sender for message in own):
+            ctx.link(people[sender], "sent_to", conversation)
+        for number, message in numbered:
+            data = msgspec.structs.asdict(message)
+            node = aura.Node("Conversation", f"{_MESSAGE_KEY}{number:012}", data.pop("ts"), data)
+            ctx.remember(node)
+            if message.is_actionable:
+                ctx.link(people[message.sender], "talked_about", node)
+
+
+def recall(since: datetime, through: datetime, ctx: aura.Context) -> list[Message]:
+    nodes = ctx.recall("Conversation", since=since, until=through + timedelta(milliseconds=1))
+    return [
+        msgspec.convert({**node.data, "ts": node.ts.astimezone(UTC)}, Message)
+        for node in nodes
+        if node.key.startswith(_MESSAGE_KEY)
+    ]
+
+
+def _identity(sender: str) -> str:
+    """The same for the usual ways of writing one address or number."""
+    sender = sender[-_SENDER_CHARS:].strip()
+    if _PHONE_NUMBER.fullmatch(sender):
+        return "".join(filter(str.isdigit, sender))
+    address = _MAIL_ADDRESS.search(sender)
+    return (address[1] if address else sender).casefold()
+
+
+def _last_heard(
+    type: Literal["Person", "App"], heard: Iterable[tuple[str, datetime]], ctx: aura.Context
+) -> dict[str, aura.Node]:
+    nodes = {key: aura.Node(type, key, ts) for key, ts in heard}
+    for node in nodes.values():
+        # Retention goes by a node's time, so old history must not set it back.
+        is_late = ctx.now - node.ts > DAY
+        if not (is_late and ctx.recall(type, key=node.key, since=node.ts)):
+            ctx.remember(node)
+    return nodes
+
+
+def _count(messages: Sequence[Message], ctx: aura.Context) -> aura.Node:
+    """Updates a conversation's counts for the 24 hours up to its last message, by quarters of an hour."""
+    latest = messages[-1]
+    last, buckets = latest.ts, {}
+    for known in ctx.recall("Conversation", key=latest.conversation):
+        last = max(last, known.ts.astimezone(UTC))
+        buckets = {start: [actionable, social] for start, actionable, social in known.data["quarter_hours"]}
+    for message in messages:
+        counts = buckets.setdefault(int(message.ts.timestamp() // _BUCKET_S * _BUCKET_S), [0, 0])
+        counts[0 if message.is_actionable else 1] += 1
+    kept = [[start, *counts] for start, counts in sorted(buckets.items()) if start > (last - DAY).timestamp()]
+    data = {
+        "app": latest.app,
+        "channel": latest.channel,
+        "actionable": sum(bucket[1] for bucket in kept),
+        "social": sum(bucket[2] for bucket in kept),
+        "quarter_hours": kept,
+    }
+    node = aura.Node("Conversation", latest.conversation, last, data)
+    ctx.remember(node)
+    return node

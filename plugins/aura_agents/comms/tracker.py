@@ -1,0 +1,93 @@
+"""The agent's bounded working state, and the facts that it publishes from it."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime, timedelta
+
+from msgspec import Struct
+
+import aura
+from aura_agents.comms import messages
+from aura_agents.comms.bursts import Activity, Burst
+from aura_agents.comms.messages import DAY, MAIL, Message
+
+MOST_CONVERSATIONS = 200
+MOST_BURSTS = 50
+MOST_MAILS = 50
+
+_KEPT = timedelta(minutes=70)  # a burst's digest is good for an hour after its quiet minutes
+_MOST_LOOSE = 200
+
+
+class _Tracker(Struct):
+    messages_seen: int = 0
+    conversations: dict[str, Activity] = {}
+
+
+class _Mail(Struct, frozen=True):
+    ts: datetime
+    urgency: float
+    summary: str
+
+
+def take(batch: Sequence[Message], ctx: aura.Context) -> None:
+    """Records messages, which are in time order."""
+    tracker = ctx.load("tracker", _Tracker) or _Tracker()
+    messages.remember(batch, tracker.messages_seen + 1, ctx)
+    for message in batch:
+        tracker.messages_seen += 1
+        tracker.conversations.setdefault(message.conversation, Activity()).add(message, tracker.messages_seen)
+
+    # The clock is only a brake on forgetting, so that one message dated years ahead does not clear the rest.
+    now = ctx.now.astimezone(UTC)
+    present = min(batch[-1].ts, now)
+    _forget(tracker, present, ctx)
+    ctx.save("tracker", tracker)
+    ctx.publish("bursts", sorted(_bursts(tracker), key=lambda burst: (burst.start, int(burst.id))))
+
+    known = ctx.fact("comms", "actionable_mail", list[_Mail]) or []
+    mails = known + [_Mail(m.ts, m.urgency, m.summary) for m in batch if m.app == MAIL and m.is_actionable]
+    recent = sorted((mail for mail in mails if present - mail.ts <= DAY), key=lambda mail: abs(mail.ts - now))
+    ctx.publish("actionable_mail", sorted(recent[:MOST_MAILS], key=lambda mail: mail.ts))
+
+
+def snoozes(ctx: aura.Context) -> dict[str, datetime]:
+    """When each snooze ends or lately ended, by conversation."""
+    return ctx.load("snoozes", dict[str, datetime]) or {}
+
+
+def snooze(conversation: str, until: datetime, ctx: aura.Context) -> None:
+    ends = {key: end for key, end in snoozes(ctx).items() if ctx.now - end < _KEPT} | {conversation: until}
+    ctx.save("snoozes", dict(sorted(ends.items(), key=lambda item: item[1])[-MOST_CONVERSATIONS:]))
+
+
+def _bursts(tracker: _Tracker) -> list[Burst]:
+    return [run.burst for activity in tracker.conversations.values() for run in activity.runs]
+
+
+def _forget(tracker: _Tracker, present: datetime, ctx: aura.Context) -> None:
+    """Drops what is old and then, where there is still too much, what is least likely to matter."""
+    now, oldest = ctx.now.astimezone(UTC), present - _KEPT
+    bursts = _bursts(tracker)
+    snoozed = snoozes(ctx) if bursts else {}
+
+    def matters(burst: Burst) -> bool:
+        put_off = [mute.end for mute in ctx.mutes if (mute.app, mute.channel) == (burst.app, burst.channel)]
+        is_muted = any(burst.start < end for end in put_off)
+        return is_muted or max(burst.last, snoozed.get(burst.conversation, burst.last)) >= oldest
+
+    kept = {burst.id for burst in sorted(filter(matters, bursts), key=lambda b: abs(b.last - now))[:MOST_BURSTS]}
+    for activity in tracker.conversations.values():
+        activity.runs = [run for run in activity.runs if run.burst.id in kept]
+        activity.loose = [mark for mark in activity.loose if mark[0] >= oldest]
+        if len(activity.loose) > _MOST_LOOSE:
+            activity.loose = sorted(sorted(activity.loose, key=lambda mark: abs(mark[0] - now))[:_MOST_LOOSE])
+
+    def claim(item: tuple[str, Activity]) -> tuple[bool, timedelta]:
+        # Many messages, or recent ones, may yet become a burst.
+        runs, loose = item[1].runs, item[1].loose
+        return not runs, abs(loose[-1][0] - now) / len(loose) if loose else timedelta()
+
+    active = [(key, activity) for key, activity in tracker.conversations.items() if activity.runs or activity.loose]
+    if len(active) > MOST_CONVERSATIONS:
+        active = sorted(active, key=claim)[:MOST_CONVERSATIONS]
+    tracker.conversations = dict(active)
