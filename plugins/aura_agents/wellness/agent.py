@@ -1,0 +1,74 @@
+"""The agent as the engine sees it: its manifest, its three calls and its tools."""
+
+from collections.abc import Sequence
+from datetime import UTC, timedelta
+from typing import Any
+
+import aura
+from aura_agents.wellness import baseline, cards, course, load, offers, sleep
+from aura_agents.wellness.metrics import METRICS, SLEEP, is_possible
+from aura_agents.wellness.readings import millis, moment
+
+
+class Wellness:
+    manifest = aura.Manifest(
+        name="wellness",
+        signals=("health", "usage"),
+        kinds=cards.KINDS,
+        tools=("compute_load_score", "intervention_select", "recovery_check"),
+        sensitive={"channel": "channel", "load": "health", **dict.fromkeys(METRICS, "health")},
+    )
+    idempotent = (cards.MUTE_ACTION,)
+
+    def observe(self, signals: Sequence[aura.Signal], ctx: aura.Context) -> None:
+        readings: list[tuple[str, int, float]] = [
+            (signal.metric, millis(signal.ts), signal.value)
+            for signal in signals
+            if isinstance(signal, aura.Health | aura.Usage) and is_possible(signal.metric, signal.value)
+        ]
+        if others := [reading for reading in readings if reading[0] != SLEEP]:
+            course.take(others, ctx)
+        if sleeps := [(at, minutes) for metric, at, minutes in readings if metric == SLEEP]:
+            sleep.take(sleeps, ctx)
+        # The state also gates a host's own offers, which need no tick.
+        course.follow(ctx, has_news=True)
+
+    def propose(self, ctx: aura.Context) -> list[aura.Candidate]:
+        candidates = offers.current(ctx)
+        for lapsed in sorted(ctx.waiting - {candidate.id for candidate in candidates}):
+            ctx.withdraw(lapsed)
+        return candidates
+
+    def execute(self, action: aura.Action, ctx: aura.Context) -> None:
+        if action.name != cards.MUTE_ACTION:
+            raise aura.InputError(f"the wellness agent's only action is {cards.MUTE_ACTION}")
+        app, channel, now = action.args["app"], action.args["channel"], ctx.now.astimezone(UTC)
+        if not any((mute.app, mute.channel) == (app, channel) and now < mute.end for mute in ctx.mutes):
+            ctx.mute(app, channel, now + timedelta(minutes=action.args["minutes"]))
+
+    def compute_load_score(self, ctx: aura.Context, readings: dict[str, float] | None = None) -> load.Load | None:
+        """The load now, or for `readings` by metric, which are not stored. None without a reading and a baseline."""
+        if readings is None:
+            return course.gauge(ctx).at(millis(ctx.now))
+        for metric, value in readings.items():
+            if metric not in METRICS:
+                raise aura.InputError(f"`readings` has an unknown metric; use {', '.join(METRICS)}")
+            if not is_possible(metric, value):
+                low, high = METRICS[metric].possible
+                raise aura.InputError(f"{metric} must be from {low:g} to {high:g}")
+        return load.compute(readings, baseline.today(ctx))
+
+    def intervention_select(self, ctx: aura.Context) -> dict[str, Any] | None:
+        """The safety card that fits the present best, whether or not it has been shown. It proposes nothing."""
+        fitting = [candidate for candidate in offers.current(ctx) if candidate.surface != "SILENT"]
+        best = max(fitting, key=lambda candidate: candidate.value, default=None)
+        if best is None:
+            return None
+        return {"kind": best.kind, "title": best.title, "value": best.value, "rationale": best.rationale}
+
+    def recovery_check(self, ctx: aura.Context) -> dict[str, Any]:
+        """The person's state, when it began, and the load if it is known."""
+        status = course.follow(ctx)
+        now = self.compute_load_score(ctx)
+        since = None if status.since is None else moment(status.since).astimezone(ctx.tz)
+        return {"state": status.state, "since": since, "load": now.score if now else None}

@@ -1,0 +1,158 @@
+"""What the agent's cards say. They state what is unusual for the person, and never a diagnosis."""
+
+import math
+from datetime import datetime, timedelta
+
+from msgspec import Struct
+
+import aura
+from aura_agents.wellness.load import HIGH, Driver, Load
+from aura_agents.wellness.metrics import METRICS, SLEEP
+from aura_agents.wellness.sleep import SHORT_MIN, LastSleep
+
+KINDS = ("MUTE_GROUP_30", "MUTE_GROUP_15", "BREATHE_478", "NAP_15", "SLEEP_GLANCE")
+MUTE_ACTION = "MUTE_CHANNEL"
+
+_NAME_CHARS = 40
+_MOST_SIGNS = 3
+
+
+class Burst(Struct, frozen=True):
+    """The part of the comms agent's `bursts` that is used here."""
+
+    id: str
+    app: str
+    channel: str
+    start: datetime
+    last: datetime
+    count: int
+    actionable: int
+    direct: bool = False
+
+
+def mute(burst: Burst, load: Load, minutes: int) -> aura.Candidate:
+    name = " ".join(burst.channel.split())
+    name = name if len(name) <= _NAME_CHARS else f"{name[: _NAME_CHARS - 1]}…"
+    span = max(1, math.ceil((burst.last - burst.start) / timedelta(minutes=1)))
+    volume = f"{burst.count} messages in {span} min"
+    return aura.Candidate(
+        id=f"mute-{burst.id}",
+        kind=f"MUTE_GROUP_{minutes}",
+        title=f"Mute {name} for {minutes} min?",
+        body=f"{volume}, and {_signs(load)} are unusual for you. You get a digest afterwards.",
+        value=_load_value(0.8, load),
+        surface="WATCH",
+        trigger=aura.Trigger("comms_burst", {"count": burst.count, "window_min": span}),
+        facts={
+            "channel": aura.Fact(name, phrase=f"in {name}"),
+            "messages": aura.Fact(burst.count, phrase=volume),
+            "actionable": aura.Fact(burst.actionable, phrase=f"{burst.actionable or 'none'} actionable so far"),
+            **_load_facts(load),
+        },
+        rationale=f"{volume} at a load of {load.score}. Unusual for you: {_evidence(load)}.",
+        data={"app": burst.app, "channel": burst.channel, "minutes": minutes, "load": load.score},
+        action=aura.Action(MUTE_ACTION, {"app": burst.app, "channel": burst.channel, "minutes": minutes}),
+    )
+
+
+def breathe(episode: int, load: Load) -> aura.Candidate:
+    return aura.Candidate(
+        id=f"breathe-{episode}",
+        kind="BREATHE_478",
+        title="Take a minute to breathe",
+        body=f"In for 4, hold for 7, out for 8. For ten minutes now, {_signs(load)} have been unusual for you.",
+        value=_load_value(0.73, load),
+        surface="WATCH",
+        trigger=aura.Trigger("sustained_load", {"load": load.score}),
+        facts=_load_facts(load),
+        rationale=f"The load is {load.score}, and was high ten minutes ago too. Unusual for you: {_evidence(load)}.",
+        data={"load": load.score},
+    )
+
+
+def glance(night: LastSleep, expires: datetime) -> aura.Candidate:
+    usual = f"You usually sleep {_hours(night.usual[0])} to {_hours(night.usual[1])}" if night.usual else None
+    return aura.Candidate(
+        id=f"sleep-{night.ts.date()}",
+        kind="SLEEP_GLANCE",
+        title=f"Slept {_hours(night.minutes)}",
+        body=f"{usual or 'That is under six hours'}. Go easy today if you can.",
+        value=_sleep_value(night),
+        surface="SILENT",
+        expires=expires,
+        trigger=aura.Trigger("woke_up", {SLEEP: night.minutes}),
+        facts=_sleep_facts(night),
+        rationale=f"You woke after {_hours(night.minutes)} of sleep, {_shortfall(night)}.",
+        data={SLEEP: night.minutes},
+    )
+
+
+def nap(night: LastSleep, next_event: datetime | None, expires: datetime) -> aura.Candidate:
+    free = f"free until {next_event:%H:%M}" if next_event else "free for the afternoon"
+    return aura.Candidate(
+        id=f"nap-{night.ts.date()}",
+        kind="NAP_15",
+        title="Time for a 15-minute nap?",
+        body=f"You slept {_hours(night.minutes)}, and your calendar is {free}.",
+        value=_sleep_value(night),
+        surface="WATCH",
+        expires=expires,
+        trigger=aura.Trigger("free_afternoon_gap", {SLEEP: night.minutes}),
+        facts={**_sleep_facts(night), "free_until": aura.Fact(next_event and next_event.isoformat(), phrase=free)},
+        rationale=f"You slept {_hours(night.minutes)}, {_shortfall(night)}, and your calendar is {free}.",
+        data={SLEEP: night.minutes},
+    )
+
+
+def _load_value(least: float, load: Load) -> float:
+    return round(least + 0.08 * (load.score - HIGH) / (100 - HIGH) + 0.07 * load.confidence, 3)
+
+
+def _sleep_value(night: LastSleep) -> float:
+    return round(0.78 + 0.12 * min(1, max(0, SHORT_MIN - night.minutes) / 120), 3)
+
+
+def _raised(load: Load) -> list[Driver]:
+    return [driver for driver in load.drivers if driver.strain][:_MOST_SIGNS]
+
+
+def _signs(load: Load) -> str:
+    """A high load always has at least two."""
+    *others, final = (METRICS[driver.metric].label.partition(" (")[0] for driver in _raised(load))
+    return f"your {', '.join(others)} and {final}"
+
+
+def _evidence(load: Load) -> str:
+    return "; ".join(map(_phrase, _raised(load)))
+
+
+def _phrase(driver: Driver) -> str:
+    metric, (low, high) = METRICS[driver.metric], driver.usual
+    reading = f"{metric.label} {_figure(driver.value)}{metric.unit}{' in motion' if driver.in_motion else ''}"
+    return f"{reading} (usually {_figure(low)} to {_figure(high)})"
+
+
+def _load_facts(load: Load) -> dict[str, aura.Fact]:
+    return {
+        "load": aura.Fact(load.score, phrase=f"load {load.score} of 100"),
+        **{d.metric: aura.Fact(round(d.value, 2), d.usual, _phrase(d)) for d in load.drivers},
+        "confidence": aura.Fact(load.confidence, phrase=f"confidence {load.confidence:.0%}"),
+        "baseline_days": aura.Fact(load.baseline_days, phrase=f"against your {load.baseline_days}-day baseline"),
+    }
+
+
+def _sleep_facts(night: LastSleep) -> dict[str, aura.Fact]:
+    return {SLEEP: aura.Fact(night.minutes, night.usual, f"slept {_hours(night.minutes)}")}
+
+
+def _shortfall(night: LastSleep) -> str:
+    return "which is short for you" if night.usual else "which is under six hours"
+
+
+def _figure(value: float) -> str:
+    return f"{round(value, 2 if value < 10 else 1):g}"
+
+
+def _hours(minutes: float) -> str:
+    hours, rest = divmod(round(minutes), 60)
+    return f"{hours} h {rest} min" if rest else f"{hours} h"
