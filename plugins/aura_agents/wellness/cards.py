@@ -89,6 +89,7 @@ def glance(night: LastSleep, expires: datetime) -> aura.Candidate:
 
 def nap(night: LastSleep, next_event: datetime | None, expires: datetime) -> aura.Candidate:
     free = f"free until {next_event:%H:%M}" if next_event else "free for the afternoon"
+    until = next_event.isoformat() if next_event else None
     return aura.Candidate(
         id=f"nap-{night.ts.date()}",
         kind="NAP_15",
@@ -98,7 +99,7 @@ def nap(night: LastSleep, next_event: datetime | None, expires: datetime) -> aur
         surface="WATCH",
         expires=expires,
         trigger=aura.Trigger("free_afternoon_gap", {SLEEP: night.minutes}),
-        facts={**_sleep_facts(night), "free_until": aura.Fact(next_event and next_event.isoformat(), phrase=free)},
+        facts={**_sleep_facts(night), "free_until": aura.Fact(until, phrase=free)},
         rationale=f"You slept {_hours(night.minutes)}, {_shortfall(night)}, and your calendar is {free}.",
         data={SLEEP: night.minutes},
     )

@@ -76,7 +76,7 @@ class Recent(Struct):
 
     def turning_points(self) -> list[int]:
         """The times at which the load can change: each reading, and where one goes stale with none to follow it."""
-        times = set()
+        times: set[int] = set()
         for metric, points in self.series.items():
             if metric != STEPS and points:
                 own = [at for at, _ in points]
