@@ -32,7 +32,7 @@ def test_an_offer_as_json_is_the_decision_and_the_tokens(in_home):
 def test_a_held_or_scheduled_offer_says_why(in_home):
     in_home(*OFFER, *NINE)
     held = in_home("offer", "OTHER", "x", "--value", 0.9, "--now", "2026-05-07T09:05")
-    assert "OTHER is held: another card was shown a short while ago." in held.words
+    assert "OTHER is held: a card was shown recently." in held.words
     later = in_home(
         "offer", "LATER", "x", "--value", 0.9, "--deliver-at", "2026-05-07T17:00", "--now", "2026-05-07T12:00"
     )

@@ -66,10 +66,10 @@ def test_a_silence_lists_all_four_choices_and_dims_those_that_do_not_apply(in_ho
 
 def test_why_says_how_a_candidate_ended(in_home, engine):
     engine.offer(idea(id="weak", value=0.1), now=at())
-    assert "weak (BUILD_FAILED) is held: it is not worth an interruption." in in_home("why", "weak").words
+    assert "weak (BUILD_FAILED) is held: it is not worth interrupting." in in_home("why", "weak").words
     engine.tick(now=at(hours=2))
     shown = in_home("why", "weak").words
-    assert "expired while it was held because it is not worth an interruption." in shown
+    assert "expired while it was held because it is not worth interrupting." in shown
     assert TITLES[0] in shown
 
 

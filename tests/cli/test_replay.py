@@ -25,7 +25,7 @@ def test_the_timeline_has_days_cards_taps_silences_and_a_summary(run, events_fil
     shown = run("replay", path).words
     assert shown.startswith("Thursday 7 May 2026 09:00 ┃ main is red ┃ since 08:50")
     assert f"{card['trace_id']} · ●●○ 09:01 BUILD_FAILED marked useful · {card['trace_id']} · ●●●" in shown
-    assert f"12:00 Silent on TIP: it is not worth an interruption · {silence['trace_id']}" in shown
+    assert f"12:00 Silent on TIP: it is not worth interrupting · {silence['trace_id']}" in shown
     assert "2 signals · 1 card · 1 silence" in shown
     assert "--why" in shown
     assert "--home" in shown
