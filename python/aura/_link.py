@@ -4,7 +4,7 @@ import logging
 from collections.abc import Callable, Iterable
 from datetime import datetime
 from functools import cache
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar, cast
 
 import msgspec
 from msgspec import Struct
@@ -47,14 +47,14 @@ class Link:
         self._runner = runner
 
     def receive(self, answer: bytes, shape: type[_T]) -> Reply[_T]:
-        reply: Reply[_T] = _decoder(shape).decode(answer)
+        reply: Reply[_T] = _decoder(cast(Any, shape)).decode(answer)
         self.tell(reply.events)
         return reply
 
     def tell(self, events: Iterable[Event]) -> None:
         for event in events:
             if event.name == "trace_quarantined" and not self.listeners:
-                _log.warning("%(trace_id)s was quarantined: %(path)s breaks the trace schema's %(keyword)s", event.data)
+                _log.warning("%(trace_id)s was quarantined: it fails %(keyword)s at '%(path)s'", event.data)
             for listener in self.listeners:
                 try:
                     listener(event)

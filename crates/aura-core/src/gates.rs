@@ -61,7 +61,7 @@ impl<'a> Situation<'a> {
 
         Some(match () {
             () if self.now > entry.expires_at() => Reason::Expired,
-            () if self.settings.rules().any(|rule| self.matches(rule, entry)) => Reason::UserRule,
+            () if self.rule_against(&entry.candidate.kind, &entry.agent).is_some() => Reason::UserRule,
             () if due.is_some_and(|due| self.zone.date(due) > self.local.date()) => Reason::NotDue,
             () if !surface.interrupts() => return None,
             () if pays && ledger.tokens(self.settings.ceiling()) == 0 => Reason::SilenceBudgetExhausted,
@@ -80,7 +80,7 @@ impl<'a> Situation<'a> {
         let attention = &self.state.attention;
         match reason {
             Reason::UserRule => {
-                self.settings.rules().find(|rule| self.matches(rule, entry))?.lifts_after(self.now, self.zone)
+                self.rule_against(&entry.candidate.kind, &entry.agent)?.lifts_after(self.now, self.zone)
             }
             Reason::NotDue | Reason::SilenceBudgetExhausted | Reason::DailyCap => Some(self.zone.next_day(self.now)),
             Reason::Dnd if !attention.dnd() => Some(self.settings.quiet_hours()?.end_after(self.now, self.zone)),
@@ -97,7 +97,7 @@ impl<'a> Situation<'a> {
         (self.state.attention.dnd() || is_quiet) && surface.interrupts() && !(safety && surface == Surface::Watch)
     }
 
-    fn matches(&self, rule: &Rule, entry: &Entry) -> bool {
-        rule.matches(&entry.candidate.kind, &entry.agent, self.local)
+    pub fn rule_against(&self, kind: &str, agent: &str) -> Option<&Rule> {
+        self.settings.rules().find(|rule| rule.matches(kind, agent, self.local))
     }
 }

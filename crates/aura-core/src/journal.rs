@@ -11,7 +11,7 @@ use crate::{Budget, BudgetChange, Card, Entry, Feedback, Run};
 #[derive(Debug, Clone)]
 pub enum Change {
     Budget(BudgetChange, Budget),
-    Candidate(Entry),
+    Candidate(Box<Entry>),
     /// The card's candidates were shown in vain.
     Undelivered(Card),
     Card(Card),

@@ -41,9 +41,8 @@ fn is_reserved_name(name: &str) -> bool {
 }
 
 #[pyfunction]
-fn validate_trace(trace: &[u8]) -> PyResult<Option<(String, String)>> {
-    let trace = parse(trace).map_err(raise)?;
-    Ok(aura_engine::trace::validate(&trace).err().map(|fault| (fault.path, fault.keyword)))
+fn validate_trace(trace: &[u8]) -> Option<(String, String)> {
+    aura_engine::trace::validate(trace).err().map(|fault| (fault.path, fault.keyword))
 }
 
 #[pyfunction]

@@ -1,6 +1,7 @@
 """An agent's view of the engine for one call. Its writes commit together, and only if the call returns."""
 
 from collections.abc import Mapping
+from copy import copy
 from datetime import datetime, tzinfo
 from typing import Any, Literal, Protocol, TypeVar
 
@@ -54,8 +55,7 @@ class Changes(Struct, omit_defaults=True):
     wake_at: datetime | None = None
 
     def copy(self) -> "Changes":
-        fields = msgspec.structs.asdict(self)
-        return Changes(**{name: v.copy() if isinstance(v, dict | list) else v for name, v in fields.items()})
+        return Changes(*map(copy, msgspec.structs.astuple(self)))
 
 
 class Memory(Protocol):

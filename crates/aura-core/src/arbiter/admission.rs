@@ -53,7 +53,7 @@ impl Arbiter {
         let standing =
             Standing { state: CandidateState::Held, reason: None, trace: None, card: None, explained: Vec::new() };
         let entry = Entry { serial, agent: agent.to_owned(), id: id.clone(), arrived_at, candidate, standing };
-        self.journal.changes.push(Change::Candidate(entry.clone()));
+        self.journal.changes.push(Change::Candidate(entry.clone().into()));
         self.waiting.insert(serial, entry);
         id
     }

@@ -6,7 +6,7 @@ use super::Arbiter;
 use crate::card::Delivery;
 use crate::phase::Step;
 use crate::trace::{Amendment, Failure};
-use crate::{BudgetChange, CandidateState, Card, CardId, CardView, Change, Invalid, Moment, Outcome, Reason, require};
+use crate::{BudgetChange, CandidateState, Card, CardId, CardView, Change, Invalid, Moment, Outcome, require};
 
 impl Arbiter {
     pub fn open_card(&self, id: CardId) -> Option<&Card> {
@@ -70,11 +70,14 @@ impl Arbiter {
 
     /// A scheduled card has come due.
     pub(super) fn deliver(&mut self, card: Card, now: Moment) {
-        if now > card.expires_at {
-            return self.call_off(card, Failure::Expired, now);
-        }
-        if self.situation(now, &self.state).dnd_stops(card.surface, card.safety) {
-            return self.call_off(card, Failure::Dnd, now);
+        let situation = self.situation(now, &self.state);
+        let stops = [
+            (now > card.expires_at, Failure::Expired),
+            (card.kinds.iter().any(|kind| situation.rule_against(kind, &card.agent).is_some()), Failure::UserRule),
+            (situation.dnd_stops(card.surface, card.safety), Failure::Dnd),
+        ];
+        if let Some((_, failure)) = stops.into_iter().find(|(applies, _)| *applies) {
+            return self.call_off(card, failure, now);
         }
         if card.surface.interrupts() {
             self.state.attention.interrupt(&card, now);
@@ -91,7 +94,7 @@ impl Arbiter {
             self.update_entry(serial, |entry| {
                 let standing = &mut entry.standing;
                 (standing.state, standing.card) = (CandidateState::Held, None);
-                standing.explained.retain(|reason| *reason != Reason::Dnd);
+                standing.explained.clear();
             });
         }
         self.give_up(&mut card, failure, now);

@@ -6,7 +6,7 @@ use serde_json::json;
 
 use super::{Arbiter, State};
 use crate::gates::Situation;
-use crate::trace::{AgentReport, Considered, Draft, Rejected, Status, Valid};
+use crate::trace::{AgentReport, Considered, Draft, Rejected, Status, Tokens, Valid};
 use crate::{BudgetChange, CandidateState, Card, CardId, Change, Entry, Moment, Reason, TraceId};
 
 const MAX_COMBINED: usize = 8;
@@ -106,9 +106,7 @@ impl Arbiter {
             omitted: considered - rows.len(),
             cards: &cards,
             agents: occasion.agents,
-            tokens_before: self.tokens(),
-            tokens_after: state.ledger.tokens(ceiling),
-            ceiling,
+            tokens: Tokens { before: self.tokens(), after: state.ledger.tokens(ceiling), ceiling },
         };
         Some(match draft.seal() {
             Ok(trace) => {

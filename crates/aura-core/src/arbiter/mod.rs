@@ -164,7 +164,7 @@ impl Arbiter {
             if entry.is_waiting() {
                 self.waiting.insert(serial, entry.clone());
             }
-            self.journal.changes.push(Change::Candidate(entry));
+            self.journal.changes.push(Change::Candidate(entry.into()));
         }
     }
 

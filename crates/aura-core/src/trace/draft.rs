@@ -1,12 +1,13 @@
 //! Writes a decision down.
 
 use serde::Serialize;
-use serde_json::{Map, Value, json};
+use serde_json::{Map, Value};
 
+use super::facts::Flat;
 use super::{AgentReport, Rejected, Valid, rationale, seal};
-use crate::candidate::DO_NOTHING;
+use crate::candidate::{DO_NOTHING, Trigger};
 use crate::score::{self, Score};
-use crate::{Card, Entry, Moment, Outcome, Reason, Surface, TraceId, Zone};
+use crate::{Card, CardId, Entry, Moment, Outcome, Reason, Surface, TraceId, Zone};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -33,6 +34,13 @@ impl Considered<'_> {
     }
 }
 
+#[derive(Debug, Clone, Copy, Serialize)]
+pub struct Tokens {
+    pub before: u32,
+    pub after: u32,
+    pub ceiling: u32,
+}
+
 pub struct Draft<'a> {
     pub id: TraceId,
     pub now: Moment,
@@ -43,9 +51,72 @@ pub struct Draft<'a> {
     /// The winner's card, then the scheduled ones beside it. None for a silence.
     pub cards: &'a [Card],
     pub agents: &'a [AgentReport],
-    pub tokens_before: u32,
-    pub tokens_after: u32,
-    pub ceiling: u32,
+    pub tokens: Tokens,
+}
+
+#[derive(Serialize)]
+struct Trace<'a> {
+    trace_id: TraceId,
+    ts: String,
+    trigger: Trigger,
+    signals: Vec<Flat<'a>>,
+    candidates: Vec<Row<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    candidates_omitted: Option<usize>,
+    chosen: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reason_code: Option<Reason>,
+    rationale: String,
+    rationale_source: &'static str,
+    confirm_required: bool,
+    outcome: Outcome,
+    budget: Tokens,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    cards: Vec<CardRow<'a>>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    agents: &'a [AgentReport],
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Row<'a> {
+    Proposed {
+        id: &'a str,
+        kind: &'a str,
+        agent: &'a str,
+        title: &'a str,
+        surface: Surface,
+        score: f64,
+        components: Score,
+        status: Status,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        reason_code: Option<Reason>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        signal: Option<usize>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        action: Option<&'a str>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        args: Option<&'a Map<String, Value>>,
+    },
+    DoNothing {
+        kind: &'static str,
+        score: f64,
+        components: Floor,
+        status: Status,
+    },
+}
+
+#[derive(Serialize)]
+struct Floor {
+    floor: f64,
+}
+
+#[derive(Serialize)]
+struct CardRow<'a> {
+    card_id: CardId,
+    kinds: &'a [String],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    deliver_at: Option<String>,
 }
 
 impl Draft<'_> {
@@ -55,131 +126,79 @@ impl Draft<'_> {
             |row: &&Considered| card.is_some_and(|card| row.won() && card.candidate_ids.contains(&row.entry.id));
         let members: Vec<&Considered> = self.considered.iter().filter(on_card).collect();
         let lead = members.first().copied().unwrap_or(&self.considered[0]);
-        let silence_reason = lead.reason.filter(|_| card.is_none());
-        let outcome = match card {
-            Some(card) if card.at > self.now => Outcome::Pending,
-            Some(card) => card.first_outcome(),
-            None => Outcome::ExecutedAuto,
-        };
-        let rationale = match silence_reason {
-            Some(reason) => rationale::for_silence(lead.entry, reason),
-            None => {
-                let entries: Vec<&Entry> = members.iter().map(|row| row.entry).collect();
-                rationale::for_card(&entries, lead.surface, lead.score.total(), score::DO_NOTHING)
-            }
-        };
         let (signals, candidates) = self.rows(lead.entry);
-
-        let mut trace = object([
-            ("trace_id", json!(self.id)),
-            ("ts", self.zone.format(self.now).into()),
-            ("trigger", trigger(lead.entry, self.now)),
-            ("signals", signals.into()),
-            ("candidates", candidates.into()),
-            ("chosen", card.map_or(DO_NOTHING.into(), |card| card.kinds.join("+")).into()),
-            ("rationale", rationale.into()),
-            ("rationale_source", "template".into()),
-            ("confirm_required", card.is_some_and(|card| card.confirm_required).into()),
-            ("outcome", json!(outcome)),
-            ("budget", json!({"before": self.tokens_before, "after": self.tokens_after, "ceiling": self.ceiling})),
-        ]);
-        let optional = [
-            ("reason_code", silence_reason.map(|reason| json!(reason))),
-            ("cards", card.map(|_| self.cards.iter().map(|card| self.card_row(card)).collect())),
-            ("agents", (!self.agents.is_empty()).then(|| json!(self.agents))),
-            ("candidates_omitted", (self.omitted > 0).then(|| self.omitted.into())),
-        ];
-        add_present(&mut trace, optional);
-        seal(self.id, self.now, outcome, &trace.into())
+        let trace = Trace {
+            trace_id: self.id,
+            ts: self.zone.format(self.now),
+            trigger: trigger(lead.entry, self.now),
+            signals,
+            candidates,
+            candidates_omitted: Some(self.omitted).filter(|omitted| *omitted > 0),
+            chosen: card.map_or(DO_NOTHING.into(), |card| card.kinds.join("+")),
+            reason_code: lead.reason,
+            rationale: match lead.reason {
+                Some(reason) => rationale::for_silence(lead.entry, reason),
+                None => rationale::for_card(&members),
+            },
+            rationale_source: "template",
+            confirm_required: card.is_some_and(|card| card.confirm_required),
+            outcome: match card {
+                Some(card) if card.at > self.now => Outcome::Pending,
+                Some(card) => card.first_outcome(),
+                None => Outcome::ExecutedAuto,
+            },
+            budget: self.tokens,
+            cards: self.cards.iter().map(|card| self.card_row(card)).collect(),
+            agents: self.agents,
+        };
+        seal(self.id, self.now, trace.outcome, &trace)
     }
 
     /// Only the facts of what was acted on go in, so that a loser's malformed ones cannot spoil a winner's trace.
-    fn rows(&self, lead: &Entry) -> (Vec<Value>, Vec<Value>) {
-        let (mut signals, mut candidates) = (Vec::new(), Vec::with_capacity(self.considered.len() + 1));
+    fn rows(&self, lead: &Entry) -> (Vec<Flat<'_>>, Vec<Row<'_>>) {
+        let (mut signals, mut rows) = (Vec::new(), Vec::with_capacity(self.considered.len() + 1));
         for row in self.considered {
             let candidate = &row.entry.candidate;
             let shows_facts = (row.won() || row.entry.serial == lead.serial) && !candidate.facts.is_empty();
-            let mut fields = object([
-                ("id", row.entry.id.as_str().into()),
-                ("kind", candidate.kind.as_str().into()),
-                ("agent", row.entry.agent.as_str().into()),
-                ("title", candidate.title.as_str().into()),
-                ("surface", json!(row.surface)),
-                ("score", row.score.total().into()),
-                ("components", json!(row.score)),
-                ("status", json!(row.status)),
-            ]);
-            let optional = [
-                ("reason_code", row.reason.map(|reason| json!(reason))),
-                ("signal", shows_facts.then(|| signals.len().into())),
-                ("action", candidate.action.as_ref().map(|action| action.name.as_str().into())),
-                ("args", candidate.action.as_ref().map(|action| action.args.clone().into())),
-            ];
-            add_present(&mut fields, optional);
-            candidates.push(fields.into());
-            signals.extend(shows_facts.then(|| flattened(&candidate.facts)));
+            rows.push(Row::Proposed {
+                id: &row.entry.id,
+                kind: &candidate.kind,
+                agent: &row.entry.agent,
+                title: &candidate.title,
+                surface: row.surface,
+                score: row.score.total(),
+                components: row.score,
+                status: row.status,
+                reason_code: row.reason,
+                signal: shows_facts.then_some(signals.len()),
+                action: candidate.action.as_ref().map(|action| &*action.name),
+                args: candidate.action.as_ref().map(|action| &action.args),
+            });
+            signals.extend(shows_facts.then_some(Flat(&candidate.facts)));
         }
         let status = if self.cards.is_empty() { Status::Chosen } else { Status::Outranked };
-        let place = self.considered.partition_point(|row| row.score.total() > score::DO_NOTHING);
-        let bar = score::DO_NOTHING;
-        candidates
-            .insert(place, json!({"kind": DO_NOTHING, "score": bar, "components": {"floor": bar}, "status": status}));
-        (signals, candidates)
+        let floor = score::DO_NOTHING;
+        let place = self.considered.partition_point(|row| row.score.total() > floor);
+        rows.insert(place, Row::DoNothing { kind: DO_NOTHING, score: floor, components: Floor { floor }, status });
+        (signals, rows)
     }
 
-    fn card_row(&self, card: &Card) -> Value {
-        let mut fields = object([("card_id", json!(card.id)), ("kinds", json!(card.kinds))]);
-        add_present(&mut fields, [("deliver_at", (card.at > self.now).then(|| self.zone.format(card.at).into()))]);
-        fields.into()
+    fn card_row<'a>(&self, card: &'a Card) -> CardRow<'a> {
+        CardRow {
+            card_id: card.id,
+            kinds: &card.kinds,
+            deliver_at: (card.at > self.now).then(|| self.zone.format(card.at)),
+        }
     }
 }
 
-fn trigger(entry: &Entry, now: Moment) -> Value {
-    let mut trigger = match &entry.candidate.trigger {
-        Some(own) => json!(own),
-        None => json!({"source": entry.agent, "value": {"kind": entry.candidate.kind}}),
-    };
+fn trigger(entry: &Entry, now: Moment) -> Trigger {
+    let mut trigger = entry.candidate.trigger.clone().unwrap_or_else(|| Trigger {
+        source: entry.agent.clone(),
+        value: Map::from_iter([("kind".to_owned(), entry.candidate.kind.as_str().into())]),
+    });
     if entry.standing.trace.is_some() {
-        trigger["value"]["held_s"] = ((now - entry.arrived_at).max(0) / 1000).into();
+        trigger.value.insert("held_s".into(), ((now - entry.arrived_at).max(0) / 1000).into());
     }
     trigger
-}
-
-/// A fact is a bare value, or `{value, usual?, phrase?}`.
-pub struct Fact<'a> {
-    value: &'a Value,
-    usual: Option<&'a Value>,
-    pub phrase: Option<&'a str>,
-}
-
-impl<'a> Fact<'a> {
-    pub fn of(given: &'a Value) -> Self {
-        let is_fact =
-            |fields: &Map<String, Value>| fields.keys().all(|key| ["value", "usual", "phrase"].contains(&&**key));
-        match given.get("value").filter(|_| given.as_object().is_some_and(is_fact)) {
-            Some(value) => Self { value, usual: given.get("usual"), phrase: given["phrase"].as_str() },
-            None => Self { value: given, usual: None, phrase: None },
-        }
-    }
-}
-
-fn flattened(facts: &Map<String, Value>) -> Value {
-    let mut flat = Map::new();
-    for (name, given) in facts {
-        let fact = Fact::of(given);
-        flat.insert(name.clone(), fact.value.clone());
-        if let Some(usual) = fact.usual {
-            flat.insert(format!("{name}_usual_low"), usual[0].clone());
-            flat.insert(format!("{name}_usual_high"), usual[1].clone());
-        }
-    }
-    flat.into()
-}
-
-fn object<const N: usize>(fields: [(&str, Value); N]) -> Map<String, Value> {
-    fields.into_iter().map(|(key, value)| (key.to_owned(), value)).collect()
-}
-
-fn add_present<const N: usize>(to: &mut Map<String, Value>, fields: [(&str, Option<Value>); N]) {
-    to.extend(fields.into_iter().filter_map(|(key, value)| Some((key.to_owned(), value?))));
 }

@@ -1,20 +1,22 @@
 //! Reasoning Traces. The only way to a [`Valid`] one is through `schemas/trace.v1.json`.
 
 mod draft;
+mod facts;
 mod rationale;
 
 use std::sync::LazyLock;
 
 use jsonschema::Validator;
+use jsonschema::json::JsonText;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-pub(crate) use self::draft::{Considered, Draft, Status};
+pub(crate) use self::draft::{Considered, Draft, Status, Tokens};
 use crate::{Moment, Outcome, TraceId};
 
-static SCHEMA: LazyLock<Validator> = LazyLock::new(|| {
+static SCHEMA: LazyLock<Validator<JsonText>> = LazyLock::new(|| {
     let schema = serde_json::from_str(include_str!("../../../../schemas/trace.v1.json")).expect("the schema is JSON");
-    jsonschema::options().should_validate_formats(true).build(&schema).expect("the schema compiles")
+    jsonschema::options_for::<JsonText>().should_validate_formats(true).build(&schema).expect("the schema compiles")
 });
 
 /// How one agent's turn went.
@@ -80,6 +82,7 @@ pub struct Rejected {
 #[serde(rename_all = "snake_case")]
 pub enum Failure {
     Withdrawn,
+    UserRule,
     Dnd,
     Expired,
     DeliveryFailed,
@@ -108,7 +111,10 @@ impl Amendment {
     }
 }
 
-pub fn validate(trace: &Value) -> Result<(), Fault> {
+/// Checks the very text that is stored.
+pub fn validate(json: &[u8]) -> Result<(), Fault> {
+    let document = JsonText::parse(json).map_err(|_| Fault { path: String::new(), keyword: "type".into() })?;
+    let trace = document.root();
     if SCHEMA.is_valid(trace) {
         return Ok(());
     }
@@ -126,9 +132,9 @@ fn without_free_keys(path: &str) -> String {
     steps[..kept.min(steps.len())].join("/")
 }
 
-fn seal(id: TraceId, at: Moment, outcome: Outcome, trace: &Value) -> Result<Valid, Rejected> {
-    let json = serde_json::to_string(trace).expect("a JSON value can be written");
-    match validate(trace) {
+fn seal(id: TraceId, at: Moment, outcome: Outcome, trace: &impl Serialize) -> Result<Valid, Rejected> {
+    let json = serde_json::to_string(trace).expect("a trace can be written as JSON");
+    match validate(json.as_bytes()) {
         Ok(()) => Ok(Valid { id, at, outcome, json }),
         Err(fault) => Err(Rejected { id, at, json, fault }),
     }
