@@ -1,6 +1,8 @@
 """Helpers shared by the tests."""
 
 import json
+import subprocess
+import sys
 from datetime import datetime, timedelta
 from importlib.resources import files
 from zoneinfo import ZoneInfo
@@ -20,6 +22,30 @@ def at(minutes=0, **span):
 
 def idea(kind="BUILD_FAILED", value=0.9, **fields):
     return aura.Candidate(kind=kind, value=value, **{"title": "main is red", **fields})
+
+
+def reopened(engine, home, **options):
+    engine.close()
+    return aura.Engine.open(home, **{"key": KEY, "agents": [], **options})
+
+
+_QUERY = """
+import json, sys, sqlcipher3
+path, key, sql = sys.argv[1:]
+db = sqlcipher3.connect(path, isolation_level=None)
+db.execute(f'PRAGMA key = "x\\'{key}\\'"')
+print(json.dumps(db.execute(sql).fetchall(), default=bytes.hex))
+"""
+
+
+def query(home, sql):
+    """Runs SQL as the store's owner might. In this process, a second SQLite would drop the engine's locks."""
+    command = [sys.executable, "-c", _QUERY, home / "memory.sqlite", KEY.hex(), sql]
+    return [tuple(row) for row in json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)]
+
+
+def ops(home):
+    return [op for (op,) in query(home, "SELECT op FROM audit_log ORDER BY seq")]
 
 
 def flow(name):

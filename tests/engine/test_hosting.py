@@ -1,0 +1,67 @@
+"""Letting the engine drive, callbacks, and the example host."""
+
+import subprocess
+import sys
+import threading
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from queue import SimpleQueue
+
+import aura
+from support import at, idea
+
+PATIENCE_S = 30  # only so that a fault fails the test and does not hang it
+
+
+def test_the_example_host_delivers_a_held_card_runs_an_action_and_survives_a_restart(home):
+    example = Path(__file__).parents[2] / "examples" / "host.py"
+    printed = subprocess.run([sys.executable, example, home], capture_output=True, text=True, check=True).stdout
+    assert printed.splitlines() == [
+        "09:00 held: window_cap",
+        "09:00 Your parcel is here (2 tokens left)",
+        "09:30 Rerun main? (1 tokens left)",
+        "rerunning build 412",
+        "outcome: confirmed",
+    ]
+
+
+def test_run_delivers_what_is_pending_ingested_and_due(engine):
+    now, shown = datetime.now(UTC), SimpleQueue()
+    engine.offer(idea("LEFT_OVER", surface="SILENT"))
+    thread = threading.Thread(target=engine.run, kwargs={"on_card": shown.put}, daemon=True)
+    thread.start()
+    assert shown.get(timeout=PATIENCE_S).kinds == ("LEFT_OVER",)
+    engine.ingest(aura.Proposal(ts=now, kind="INGESTED", title="t", value=0.9))
+    assert shown.get(timeout=PATIENCE_S).kinds == ("INGESTED",)
+    due = datetime.now(UTC) + timedelta(seconds=0.2)
+    engine.ingest(aura.Proposal(ts=now, kind="DUE", title="t", value=0.9, surface="SILENT", deliver_at=due))
+    assert shown.get(timeout=PATIENCE_S).kinds == ("DUE",)
+    engine.stop()
+    thread.join(PATIENCE_S)
+    assert (thread.is_alive(), engine.pending()) == (False, [])
+
+
+def test_a_card_that_the_host_could_not_show_gives_its_token_back(engine):
+    def show(card):
+        engine.stop()
+        raise OSError
+
+    card = engine.offer(idea()).card
+    engine.run(on_card=show)
+    assert (engine.budget().tokens, engine.trace(card.id)["failure"]) == (3, "delivery_failed")
+
+
+def test_stop_may_come_before_run(engine):
+    engine.offer(idea())
+    engine.stop()
+    engine.run(on_card=print)
+    assert len(engine.pending()) == 1
+
+
+def test_callbacks_may_call_the_engine_and_may_fail(engine):
+    seen = []
+    engine.on_event(lambda event: 1 / 0)
+    engine.on_event(lambda event: seen.append((event.name, engine.tick(now=at()), engine.budget(now=at()).tokens)))
+    engine.ingest(aura.Proposal(ts=at(), kind="A", title="t", value=0.9))
+    assert len(engine.tick(now=at())) == 1
+    assert seen == [("card", [], 2)]
