@@ -113,6 +113,10 @@ def test_reopening_between_events_changes_nothing(home):
     assert seen == [(datetime.fromisoformat(c["ts"]), c["title"], c["body"], c["data"]) for c in straight]
 
 
+def test_two_replays_are_the_same_to_the_last_id():
+    assert replay(flow("morning-brief")) == replay(flow("morning-brief"))
+
+
 def test_one_brief_at_the_first_unlock_after_four():
     lines = run(event(start="11:00"), unlock("03:59"), unlock("09:10"), unlock("10:00"))
     assert shown(lines) == [("09:10", "SHOW_BRIEF")]

@@ -155,6 +155,13 @@ def test_with_no_balance_the_anomaly_comes_alone():
     assert (card["kinds"], card["data"]["spent"], card["data"]["hits_zero"]) == (BOTH[:1], "10800.00", None)
 
 
+def test_two_replays_are_the_same_to_the_last_id():
+    events = [*usual(0, 14), balance(13, 15000), *spree(14)]
+    lines = run(events)
+    assert cards(lines)[0]["kinds"] == BOTH
+    assert run(events) == lines
+
+
 def test_one_card_for_each_episode():
     events = usual(0, 30) + spree(30, days=6) + usual(36, 65) + spree(65, amount=9000) + usual(68, 72)
     assert told(events) == [(32, BOTH[:1]), (66, BOTH[:1])]  # day 65 alone is no more than the first spree

@@ -17,6 +17,7 @@ class _Offer(Struct, frozen=True):
     """An alert that was proposed and not withdrawn."""
 
     id: str
+    wording: str  # a hash of all that its card says
     start: datetime
     leave_by: datetime
 
@@ -29,6 +30,7 @@ class _Plan(Struct):
     brief_basis: str = ""
     look_at: datetime | None = None
     briefed: date | None = None
+    alerts_made: int = 0
     offers: dict[str, _Offer] = {}  # by hashed event id
 
 
@@ -107,11 +109,14 @@ def _alerts(plan: _Plan, trips: Sequence[Trip], with_brief: Trip | None, ctx: au
         if offer and not waiting and _repeats(offer, trip):
             plan.offers[key] = offer
         elif trip.alert_at <= now or (trip.alert_at < midnight and (waiting or trip is with_brief)):
-            # A scheduled candidate cannot be changed, so anything that its card says is part of its id.
+            # A scheduled candidate cannot be changed, so new words need a new id.
             said = [event.id, event.title, event.location, event.start, trip.travel_min, trip.buffer_min, ctx.tz]
-            alert_id = f"leave:{ctx.hash(' '.join(map(str, said)))[:16]}"
-            plan.offers[key] = _Offer(alert_id, event.start, trip.leave_by)
-            yield cards.alert(alert_id, trip, ctx, beside_brief=with_brief is not None)
+            wording = ctx.hash(" ".join(map(str, said)))
+            if offer is None or offer.wording != wording:
+                plan.alerts_made += 1
+                offer = _Offer(f"leave:{plan.day}:{plan.alerts_made}", wording, event.start, trip.leave_by)
+            plan.offers[key] = offer
+            yield cards.alert(offer.id, trip, ctx, beside_brief=with_brief is not None)
     for key, offer in before.items():
         if offer.start <= now or (key in plan.offers and plan.offers[key].id == offer.id):
             continue

@@ -30,6 +30,7 @@ class _Watch(Struct):
     unreviewed_since: datetime | None = None
     reviewed: date | None = None
     episodes: dict[str, _Episode] = {}
+    tonight: list[str] = []  # the episodes proposed on the evening of `reviewed`
 
 
 def payments_changed(earliest: datetime, latest: datetime, ctx: aura.Context) -> None:
@@ -76,6 +77,7 @@ def _review(watch: _Watch, ctx: aura.Context) -> list[aura.Candidate]:
     entries = recent_entries(ctx.now, ctx)
     currencies = {code for entry in entries for code in (entry.currency, entry.balance_currency) if code}
     spending = {code: anomaly.assess(entries, code, today, ctx.tz) for code in sorted(currencies)}
+    watch.tonight = watch.tonight if watch.reviewed == today else []
     watch.episodes = {name: episode for name, episode in watch.episodes.items() if episode.until >= today}
 
     def untold(name: str, gap: timedelta) -> bool:
@@ -83,7 +85,7 @@ def _review(watch: _Watch, ctx: aura.Context) -> list[aura.Candidate]:
         episode.until = today + gap
         return episode.card is None or episode.card in ctx.waiting
 
-    sprees = [s for s in spending.values() if s.is_anomaly and untold(_spree_name(s, ctx), _ANOMALY_EPISODE_GAP)]
+    sprees = [s for s in spending.values() if s.is_anomaly and untold(_spree_name(s), _ANOMALY_EPISODE_GAP)]
     spree = max(sprees, key=lambda spree: spree.ratio, default=None)
     shortfalls = []
     for account in accounts.with_balances(entries):
@@ -98,12 +100,12 @@ def _review(watch: _Watch, ctx: aura.Context) -> list[aura.Candidate]:
 
     candidates = []
     if spree:
-        name = _spree_name(spree, ctx)
-        watch.episodes[name].card = card = f"{name}:{today}"
+        name = _spree_name(spree)
+        watch.episodes[name].card = card = _card_id("spending", name, watch, today)
         candidates.append(cards.anomaly(card, spree, first, expires))
     if first:
         name = _account_name(first.account, ctx)
-        card = f"{name}:{today}"
+        card = _card_id("balance", name, watch, today)
         if first.hits_zero <= today + _SOON:  # a distant date does not use up the warning that zero is near
             watch.episodes[name].card = card
         own = spending[first.account.currency]
@@ -138,8 +140,15 @@ def _withdraw_all_but(candidates: Sequence[aura.Candidate], watch: _Watch, ctx: 
             episode.card = None
 
 
-def _spree_name(spending: anomaly.Spending, ctx: aura.Context) -> str:
-    return f"spending:{ctx.hash(spending.currency)[:12]}"
+def _card_id(prefix: str, episode: str, watch: _Watch, today: date) -> str:
+    """By number, since ids are audited and must name no account, and must be the same in every replay."""
+    if episode not in watch.tonight:
+        watch.tonight.append(episode)
+    return f"{prefix}:{today}:{watch.tonight.index(episode) + 1}"
+
+
+def _spree_name(spending: anomaly.Spending) -> str:
+    return f"spending:{spending.currency}"
 
 
 def _account_name(account: accounts.Account, ctx: aura.Context) -> str:
