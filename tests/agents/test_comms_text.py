@@ -56,6 +56,8 @@ LABELLED = {
         "INR 90.00 spent on Card XX1234. If this was not you, please call us",
         "Your order has been shipped",
         "Thanks for your order. Total paid: ₹286.00",
+        "Thanks for your order.\nOrder Total: ₹1,932.00",
+        "Your booking is confirmed.\nReturn date: 9 May\nOrder no 4411",
     ],
     "BROADCAST": [
         "This week in design: five new typefaces. Unsubscribe at any time.",

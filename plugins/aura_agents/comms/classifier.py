@@ -17,7 +17,8 @@ _MONEY = r"(?:\b(?:rs|inr|usd|eur|gbp|aed)[.:]? ?|[₹$€£] ?)\.?\d"
 
 _MACHINE_ADDRESS = re.compile(
     r"no[-_.]?reply|do[-_.]?not[-_.]?reply|mailer-daemon"
-    r"|\b(?:newsletters?|news|offers?|deals|promos?|promotions|marketing|alerts?|notifications?|updates|digest)@",
+    r"|\b(?:newsletters?|news|offers?|deals|promos?|promotions|marketing|alerts?|notifications?|updates?|digest"
+    r"|orders?|receipts?|confirm(?:ation)?s?|tracking|automated)@",
     re.I,
 )
 _SMS_HEADER = re.compile(r"[A-Z]{2}-[A-Za-z0-9]{5,9}(?:-[A-Z])?|\d{4,6}")

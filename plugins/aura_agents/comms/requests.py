@@ -83,6 +83,10 @@ _PRACTICAL = re.compile(
     r"|finished|submitted|sent|paid|booked|thoughts|you think|you want|you have|interested|okay with|ok with"
     r"|kitne baje|kab tak|aa rah[aei]|aaoge|aaogi|aayega|(?:kahan|kaha|kidhar) ho)\b"
 )
+# "Order total: 420" and "Return date: 9 May" open with a noun that looks like a command.
+_FIELD = re.compile(
+    r"^\w+ (?:total|amount|id|no|number|date|time|value|summary|details|status|type|method|code) (?::|\d)"
+)
 # "Any questions? Call us" closes a message; it does not ask for an answer.
 _COURTESY = re.compile(r"\b(?:if|should) (?:you have|there are|you need) (?:any|further|more|questions)\b")
 _JOKING = re.compile(r"\b(?:lol|lmao|lmfao|rofl|a?(?:ha){2,9}h?|hehe|jk)\b")
@@ -101,7 +105,7 @@ _NO_HURRY = re.compile(r"\b(?:no (?:rush|hurry)|not urgent|whenever|when you (?:
 def asks(sentence: str) -> bool:
     if _COURTESY.search(sentence) or (_JOKING.search(sentence) and not _EARNEST.search(sentence)):
         return False
-    meant = _IDIOM.sub("~", sentence)
+    meant = _IDIOM.sub("~", _FIELD.sub("~", sentence))
     return bool(_REQUEST.search(meant) or (_QUESTION.search(meant) and _PRACTICAL.search(meant)))
 
 
