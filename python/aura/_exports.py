@@ -23,10 +23,11 @@ from aura._unknown_files import diagnose
 from aura._zone_guess import best_zone
 from aura._zones import find_zone
 from aura.readers._calendar import CalendarReader
-from aura.readers._records import instant
+from aura.readers._records import instant, is_selected
 from aura.readers._text import HEAD_BYTES
 
 _EVENTS = EventFileReader()
+_CALENDAR_MARGIN = timedelta(days=31)
 _log = logging.getLogger("aura")
 
 
@@ -119,19 +120,43 @@ def guess_zone(exports: Sequence[Export]) -> str | None:
 
 
 def read_all(exports: Sequence[Export], options: ReadOptions) -> Iterator[tuple[Export, Signal | Unreadable]]:
-    """Calendars come last, so that a series with no end stops with the last day of the other files."""
+    """Calendars come last, because the other files' span says which of their occurrences are wanted."""
     calendars = [export for export in exports if export.format == CalendarReader.name]
+    first: datetime | None = None
     last: datetime | None = None
     for export in exports:
         for item in export.read(options) if export not in calendars else ():
-            if isinstance(item, Signal) and (last is None or item.ts > last):
-                last = item.ts
+            if isinstance(item, Signal):
+                last = max(last or item.ts, item.ts)
+                if item.type != "clock":  # which only says where to stop
+                    first = min(first or item.ts, item.ts)
             yield export, item
+    span = options
     if last is not None:
         next_day = last.astimezone(options.tz).date() + timedelta(days=1)
         options = msgspec.structs.replace(options, horizon=instant(next_day, options.tz))
+        start = first and instant(first.astimezone(options.tz).date() - _CALENDAR_MARGIN, options.tz)
+        end = instant(next_day + _CALENDAR_MARGIN, options.tz)
+        span = ReadOptions(tz=options.tz, start=options.start or start, end=options.end or end)
     for export in calendars:
-        yield from ((export, item) for item in export.read(options))
+        yield from ((export, item) for item in _within(span, export, options))
+
+
+def _within(span: ReadOptions, calendar: Export, options: ReadOptions) -> Iterator[Signal | Unreadable]:
+    """A birthday since 1970 must not stretch a replay of last month over decades."""
+    left_out = 0
+    for item in calendar.read(options):
+        if isinstance(item, Unreadable):
+            yield item
+        elif not is_selected(item, span):
+            left_out += 1
+        elif span.start and options.start is None and item.ts < span.start:  # it began earlier, and is still running
+            yield msgspec.structs.replace(item, ts=span.start.astimezone(span.tz))
+        else:
+            yield item
+    if left_out:
+        notice = "%s: occurrences over %d days before or after the other files are left out (%d)"
+        _log.warning(notice, calendar.label, _CALENDAR_MARGIN.days, left_out)
 
 
 def _checked(items: Iterator[Signal | Unreadable], options: ReadOptions) -> Iterator[Signal | Unreadable]:

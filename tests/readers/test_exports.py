@@ -149,6 +149,16 @@ def test_an_endless_series_ends_with_the_other_files(save):
     assert len(list(read_all([daily], OPTIONS))) == 366
 
 
+def test_occurrences_far_from_the_other_files_are_left_out(save, caplog):
+    birthday = "DTSTART;VALUE=DATE:19700401\nRRULE:FREQ=YEARLY;UNTIL=20500401"
+    course = "DTSTART;VALUE=DATE:20200101\nDTEND;VALUE=DATE:20270101"
+    diary = Export(save(calendar(birthday, course, "DTSTART:20260514T090000")))
+    days = sorted(str(item.ts.date()) for _, item in read_all([diary, Export(save(CHAT))], OPTIONS))
+    assert days == ["2026-03-17", "2026-04-01", "2026-04-17", "2026-05-14"]
+    assert caplog.messages[0].endswith("are left out (80)")
+    assert len(list(read_all([diary, Export(save(clocks("2050-05-01T00:00")))], OPTIONS))) == 83 + 1
+
+
 @pytest.mark.parametrize(
     ("system", "contents", "expected"),
     [
@@ -189,7 +199,8 @@ def test_damaged_files_give_only_clear_errors(read, data, caplog, monkeypatch):
             signals += len(read(bytes(content), horizon=T0).signals)
         except aura.InputError as error:
             failures += [(bytes(content), error)] if "reader failed" in str(error) else []
-    assert (failures, caplog.messages) == ([], [])
+    assert failures == []
+    assert all(message.endswith("pass --date-order ymd") for message in caplog.messages)
     assert signals > 400
 
 

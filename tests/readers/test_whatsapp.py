@@ -105,6 +105,7 @@ def test_an_unknown_half_day_word_is_not_guessed(read):
         (["03/12/26", "04/01/26"], ["2026-03-12", "2026-04-01"]),
         (["05/05/26"], ["2026-05-05"]),
         (["26/04/29", "26/04/30", "26/05/01"], ["2026-04-29", "2026-04-30", "2026-05-01"]),
+        (["25/12/31", "26/01/01"], ["2025-12-31", "2026-01-01"]),
     ],
 )
 def test_the_whole_file_settles_the_order(read, dates, expected):
@@ -116,6 +117,14 @@ def test_a_short_year_that_may_come_first_is_not_guessed(read, stamp):
     with pytest.raises(aura.InputError, match=r"--date-order ymd \(17 April 2026\)"):
         read(f"{stamp} - Mira: hi")
     assert clock(read(f"{stamp} - Mira: hi", date_order="ymd")) == ["2026-04-17 21:05"]
+
+
+def test_a_day_that_could_begin_with_the_year_is_read_with_a_notice(read, caplog):
+    assert len(clock(read("17/04/26, 10:00 - Mira: hi\n18/04/26, 10:00 - Mira: hi"))) == 2
+    assert clock(read("26-04-17, 10:00 - Mira: hi", date_order="ymd")) == ["2026-04-17 10:00"]
+    assert caplog.messages == []
+    assert clock(read("26-04-17, 10:00 - Mira: hi")) == ["2017-04-26 10:00"]
+    assert "(17 April 2026), pass --date-order ymd" in caplog.text
 
 
 def test_a_stated_order_that_the_file_contradicts_is_refused(read):

@@ -1,5 +1,6 @@
 """Settles which of a chat's three numbers is the day, from the whole file."""
 
+import logging
 from collections.abc import Sequence
 from datetime import date, datetime, time, timedelta
 from functools import lru_cache
@@ -15,6 +16,7 @@ _BUDDHIST_ERA = 543
 _FIRST_SHORT_BUDDHIST_YEAR = 52
 _PERSIAN_YEARS = range(1388, 1430)
 _PERSIAN_START = date(2009, 3, 21)
+_log = logging.getLogger("aura")
 
 
 def settle_order(stamps: Sequence[Stamp], messages: Sequence[Stamp], stated: str | None) -> str:
@@ -38,7 +40,12 @@ def settle_order(stamps: Sequence[Stamp], messages: Sequence[Stamp], stated: str
         for order in orders
     }
     first, *others = [order for order in orders if faults[order] == min(faults.values())]
-    if rivals := [order for order in others if days[order] != days[first]]:
+    rivals = [order for order in others if days[order] != days[first]]
+    if rivals == ["ymd"] and not _suggests_year_first(stamps):
+        # Most chats of one day can be read both ways, and few phones put a short year first.
+        notice = "A chat's dates are read as %s; if they begin with the year (%s), pass --date-order ymd"
+        _log.warning(notice, _span(days[first]), _span(days["ymd"]))
+    elif rivals:
         readings = " or ".join(f"--date-order {order} ({_span(days[order])})" for order in [first, *rivals])
         raise aura.InputError(f"the order of day and month in its dates is ambiguous; pass {readings}")
     return first
@@ -53,17 +60,23 @@ def moment_of(stamp: Stamp, order: str) -> datetime | None:
 
 
 def _possible_orders(stamps: Sequence[Stamp]) -> list[str]:
-    """Nearly any 17/04/26 could be 26 April 2017, so a short year comes first only where something suggests it."""
-    shape = stamps[0].shape
-    firsts, lasts = {stamp.fields[0] for stamp in stamps}, {stamp.fields[2] for stamp in stamps}
-    if shape.long_fields[1] or min(firsts) < _FIRST_SHORT_YEAR:
+    """Nearly any 17/04/26 could be 26 April 2017, but a chat has no more years than days of the month."""
+    firsts, lasts = _outer_fields(stamps)
+    if stamps[0].shape.long_fields[1] or min(firsts) < _FIRST_SHORT_YEAR:
         return ["dmy", "mdy"]
     if stamps[0].marker in YEAR_FIRST:
         return ["ymd"]
-    is_likely = stamps[0].marker in OFTEN_YEAR_FIRST or (shape.separator == ". " and shape.ends_in_dot)
-    if len(firsts) < len(lasts) or (is_likely and len(firsts) == len(lasts)):
-        return ["dmy", "mdy", "ymd"]
-    return ["dmy", "mdy"]
+    return ["dmy", "mdy", "ymd"] if len(firsts) <= len(lasts) else ["dmy", "mdy"]
+
+
+def _suggests_year_first(stamps: Sequence[Stamp]) -> bool:
+    shape, (firsts, lasts) = stamps[0].shape, _outer_fields(stamps)
+    by_locale = stamps[0].marker in OFTEN_YEAR_FIRST or (shape.separator == ". " and shape.ends_in_dot)
+    return by_locale or len(firsts) < len(lasts)
+
+
+def _outer_fields(stamps: Sequence[Stamp]) -> tuple[set[int], set[int]]:
+    return {stamp.fields[0] for stamp in stamps}, {stamp.fields[2] for stamp in stamps}
 
 
 @lru_cache(maxsize=1024)
