@@ -22,6 +22,13 @@ LABELLED = {
         "what time is the meeting",
         "The deadline is Monday",
         "lmk if 6 works",
+        "Read chapter 4 before class",
+        "Remember your calculator",
+        "Put your name on the list by 9",
+        "Meeting at 6, be on time",
+        "Who has the lab key?",
+        "phone me after lunch",
+        "check the door is locked",
         "I paid Rs 860 for dinner, send me 430 when you can",
         "bhai notes bhej de",
         "kal tak fees bharna hai",
@@ -42,6 +49,11 @@ LABELLED = {
         "send help lol",
         "I sent the report yesterday",
         "call was fun",
+        "pay day feels good",
+        "phone battery at 2 percent",
+        "finish line pics are great",
+        "will you look at that sunset",
+        "take the day off mate",
         "that sale was such a good deal",
         "you have to watch this",
         "kya kar rahe ho",
@@ -85,6 +97,11 @@ def test_a_machine_is_heeded_only_when_something_is_at_stake():
     assert classify("Please rate your visit", "no-reply@clinic.example").label == "BROADCAST"
     assert classify("Please rate your visit", "VM-CLINIC-S").label == "BROADCAST"
     assert classify("Action required: renew your permit", "no-reply@city.example").label == "ACTIONABLE"
+
+
+def test_a_person_is_heeded_from_a_shared_mailbox_or_about_a_receipt():
+    assert classify("Could you send the log?", "support@tools.example", "Re: Ticket 44").label == "ACTIONABLE"
+    assert classify("Total $400. Could you approve it?", "ana@firm.example", "Invoice").label == "ACTIONABLE"
 
 
 def test_an_amount_and_a_link_do_not_make_a_bank_alert_spam():

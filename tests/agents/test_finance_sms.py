@@ -19,6 +19,7 @@ parse = FinanceAgent().parse_sms
 
 # The text, then amount|direction|account|merchant|balance|currency, where the last may be left out for INR.
 OTHER_LAYOUTS = [
+    ("INR 420.00 spent on Card X5521 @UPI_MY CHEMIST 07-05-2026. Avl Lmt INR 9,000", "420.00|debit|5521|MY CHEMIST|"),
     ("Your a/c no. XX4410 is debited for Rs.1,250.00 on 03-06-2026 and credited to VPA asha.k@okhdfcbank "
      "(UPI Ref no 615412340987) -Karnataka Bank", "1250.00|debit|4410|asha.k@okhdfcbank|"),
     ("Thank you for using your RBL Bank Credit Card ending 7781 for INR 2,310.00 at HILLTOP BOOKS on 04-06-2026. "
@@ -170,3 +171,8 @@ def test_a_huge_text_is_read_by_its_start(filler):
 def test_no_text_raises(words):
     result = parse(" ".join(words))
     assert result is None or result["amount"] > 0
+
+
+def test_an_advertised_wallet_is_not_the_one_that_paid():
+    assert sms.parse("", "Rs 42 debited via UPI to VPA cafe@ybl. Small txns? Use UPI Lite!").instrument is None
+    assert sms.parse("", "Rs 42 debited via UPI Lite to VPA cafe@ybl.").instrument == "wallet"

@@ -106,6 +106,29 @@ def test_receipts(call, subject, text, total):
     assert found is None or found["merchant"] == "Kite"
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Amount: Rs. 420.00",
+        "Bill amount: INR 420",
+        "Total payable ₹420 (paid online)",
+        "₹420 paid via UPI",
+        "Amount Paid (INR): 420.00",
+        "Thanks for your order of ₹420.",
+        "Discount amount ₹30\nOrder value ₹420",
+        "Total ₹420\nBalance due ₹0.00",
+    ],
+)
+def test_other_ways_to_name_a_total(call, text):
+    found = call("parse_receipt", sender="a@kite.example", subject="Your order", text=text)
+    assert (found["amount"], found["currency"]) == ("420.00", "INR")
+
+
+@pytest.mark.parametrize("text", ["Total $400. Could you approve it?", "Total $400\nBalance due $0.50"])
+def test_an_open_invoice_is_no_receipt(call, text):
+    assert call("parse_receipt", sender="ana@firm.example", subject="Invoice", text=text) is None
+
+
 def test_a_friends_mail_is_no_receipt(call):
     assert call("parse_receipt", sender="asha@gmail.com", subject="Dinner", text="I paid. Total ₹860") is None
 

@@ -13,8 +13,11 @@ _TASK = _any("""
     upload forward email mail text ping message collect pick_up pick_me drop_off buy order print finish complete update
     fix register attend join come meet remind return schedule reschedule cancel prepare arrange verify provide advise
     contact add remove edit merge deploy rsvp vote renew discuss help give tell get_back get_me follow_up look_into
-    look_at take_a_look have_a_look go_through set_up make_sure ensure feed lock grab
+    look_at take_a_look have_a_look go_through set_up make_sure ensure feed lock grab carry read write
 """)
+# After a word that may be a noun, these show that it was one: "print quality is awful", "phone died".
+_STATES = _any("is was are were has had went got did came looks works feels makes sounds seems")
+_OBJECT = _any("the a an my your our his her their me us him them it this that these those some all back")
 _LEAD_IN = _any("""
     @\\w+ hey hi ok okay so also and but then just now first guys everyone all folks team bro dude yaar bhai sir maam
     mom dad urgent urgently reminder do
@@ -30,6 +33,8 @@ _MATTER = _any("""
 # Phrases that have the form of a request and ask for nothing.
 _IDIOM = re.compile(
     r"\b(?:(?:can|could|would|will) you (?:even |just )?(?:believe|imagine|blame|not|stop being)"
+    r"|(?:will|would) you look at th\w+|meet my|join the club|check mate|help i|give th(?:at|is) \w+ an?"
+    rf"|^(?:phone|ring|feed|carry|read) (?!(?:{_OBJECT}|{_MATTER}|chapter|section|pages?|mom|dad)\b)\w+"
     r"|(?:please )?(?:tell me about it|tell me why|give me a break|come on|call me crazy|check this out|check out"
     r"|look at (?:this|that|him|her|you|his|my|these)|send (?:help|memes|love)|help me god|tell me youre)"
     r"|please (?:no|stop|god|enjoy|ignore|disregard|find|see attached|note|be advised|do not reply|dont reply"
@@ -47,8 +52,10 @@ _REQUEST = re.compile(
             r"\b(?:can|could|would|will) (?:you|someone|anyone|one of you|we)\b",
             r"\b(?:can|could|may|shall) i (?:get|have|borrow|call|come|take|use|see)\b|\bshall we\b",
             r"\blet (?:me|us) know\b|\b(?:keep me|keep us) (?:posted|informed|updated)\b",
-            rf"(?:^|[,:;] )(?:{_LEAD_IN} ){{0,3}}{_TASK} (?!(?:is|was|are|were|has|had|of|went|got|did|done|sent"
-            rf"|received|hai|tha|thi|ka|ki|ke|\w+ed|looks|works)\b)\w",
+            rf"(?:^|[,:;] )(?:{_LEAD_IN} ){{0,3}}{_TASK} (?!(?:{_STATES}|of|done|sent|received|hai|tha|thi|ka|ki|ke"
+            rf"|\w+ed|(?!(?:{_OBJECT}|if|wh\w+|how|everyone|everything)\b)\w+ (?:\w+s )?{_STATES})\b)\w",
+            rf"(?:^|[,:;] )(?:{_LEAD_IN} ){{0,3}}(?:(?:put|remember) your|take (?:the|your) (?!time|day|l\b|hint|win)"
+            r"\w|be (?:on time|(?:there|ready|here) (?:by|at|before)))",
             rf"^@?\w+ {_TASK} (?:me|us|your)\b",
             r"\b(?:dont|do not) forget\b|(?:^|, )remember to\b|\b(?:be|make) sure (?:to|you)\b",
             rf"\b(?:you|we|everyone|all|students) (?:\w+ )?(?:must|needs? to|have to|has to|should|required to"
@@ -80,6 +87,7 @@ _QUESTION = re.compile(
 )
 _PRACTICAL = re.compile(
     rf"\b(?:{_TASK}|{_MATTER}|what time|where are you|free|available|coming|joining|bringing|ready|works? for"
+    r"|who(?:s| is) (?:book|print|pay|present|driv|pick|send|submitt|order)ing|who has (?:the|my)"
     r"|finished|submitted|sent|paid|booked|thoughts|you think|you want|you have|interested|okay with|ok with"
     r"|kitne baje|kab tak|aa rah[aei]|aaoge|aaogi|aayega|(?:kahan|kaha|kidhar) ho)\b"
 )

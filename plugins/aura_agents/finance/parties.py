@@ -24,7 +24,9 @@ _DEBITS_HOLDER = re.compile(
 _CARD = re.compile(r"card(?![a-z])|\bcardmember", re.IGNORECASE)
 _CREDIT_CARD = re.compile(r"credit ?card|\b(?:limit|lmt|outstanding)\b", re.IGNORECASE)
 _DEBIT_CARD = re.compile(r"debit ?card|\batm\b|withdraw", re.IGNORECASE)
-_WALLET = re.compile(r"wallet|fastag|pay balance|upi lite|(?:prepaid|meal|gift|forex) card", re.IGNORECASE)
+_WALLET = re.compile(  # "Use UPI Lite" is an advertisement
+    r"(?<!\buse )(?<!\btry )(?:wallet|fastag|pay balance|upi lite|(?:prepaid|meal|gift|forex) card)", re.IGNORECASE
+)
 _CASH = re.compile(r"\bwithdraw|\batm\b", re.IGNORECASE)
 
 _NAME_END = re.compile(

@@ -85,7 +85,7 @@ _ACKNOWLEDGED = _words(
 _MONEY_BACK = _words(r"refund(?:ed)?|revers(?:ed|al)|cashback")
 _BANKING = _words(r"upi|imps|neft|rtgs|nach|ecs|atm|vpa|bank|a/c|acct?|account|card|wallet|fastag|bal(?:ance)?|debited")
 _BANK_SENDER = re.compile(r"bank|bn?k\b", re.IGNORECASE)
-_OWN_WORDS = _words(r"i|i've|i'll|me|my")
+_OWN_WORDS = re.compile(r"(?<![A-Za-z])(?:[Ii]|[Mm][ey])(?![A-Za-z])")  # MY in capitals begins a shop's name
 
 
 def parse(sender: str, text: str) -> Report | None:
