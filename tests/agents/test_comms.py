@@ -108,7 +108,8 @@ def test_a_held_digest_takes_in_late_messages(comms):
     assert comms.tick(now=at(9)) == []
     comms.ingest(chat(1, start=7, asks=(0,)), now=at(10))
     assert comms.tick(now=at(10)) == []
-    assert comms.decision("digest-20").state == "withdrawn"
+    (burst,) = comms.call("comms.kept", {}, now=at(10))["bursts"]
+    assert comms.decision(f"digest-{burst['id']}").state == "withdrawn"
     assert [card.data for card in comms.tick(now=at(31))] == [{"actionable": 2, "social": 19}]
 
 

@@ -207,9 +207,10 @@ def test_nothing_more_comes_while_a_mute_holds(known):
 def test_a_held_mute_is_withdrawn_when_its_reason_lapses(known, minutes, values):
     known.offer(idea(), now=at(-1))
     assert feed(known, 0, TENSE, *burst(-1)) == []
-    assert known.decision("mute-20").state == "held"
+    mute = f"mute-{round(at(-1).timestamp() * 1000) + 20}"  # messages are numbered from the first one's time
+    assert known.decision(mute).state == "held"
     feed(known, minutes, values)
-    assert known.decision("mute-20").state == "withdrawn"
+    assert known.decision(mute).state == "withdrawn"
 
 
 def test_intervention_select_says_what_fits(known):

@@ -135,8 +135,9 @@ def test_a_mute_confirmed_after_the_burst_withdraws_the_held_digest(home):
     events = [{**e, "after_s": 600} if e.get("to") == "MUTE_GROUP_30" else e for e in flow("quiet-group-chat")]
     with aura.Engine.open(home, key=KEY, tz=ZONE) as engine:
         engine.configure("confirm_timeout_s", 600 + 1, now=when(events[0]))
-        digests = cards(replay(events, engine=engine), "BATCH_DIGEST")
-        assert engine.decision("digest-20").state == "withdrawn"
+        lines = replay(events, engine=engine)
+        digests, (mute,) = cards(lines, "BATCH_DIGEST"), cards(lines, "MUTE_GROUP_30")
+        assert engine.decision(mute["candidate_ids"][0].replace("mute", "digest")).state == "withdrawn"
     assert [digest["surface"] for digest in digests] == ["SILENT"]
 
 

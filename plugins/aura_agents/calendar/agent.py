@@ -23,7 +23,11 @@ class CalendarAgent:
         kinds=("SHOW_BRIEF", "LEAVE_BY_ALERT"),
         tools=("events_today", "detect_conflicts", "suggest_slots", "travel_aware_alert"),
         settings={"buffer_min": aura.Setting(15, "Minutes to spare on arrival, unless an event has its own.", 0, 240)},
-        sensitive={"next_event": "text", "location": "location", "sleep_min": "health"},
+        sensitive={
+            "next_event": "text",
+            "sleep_min": "health",
+            **dict.fromkeys(("location", "leave_by", "travel_min", "buffer_min"), "location"),
+        },
     )
 
     def observe(self, signals: Sequence[aura.Signal], ctx: aura.Context) -> None:

@@ -27,10 +27,13 @@ class _Version(Struct, frozen=True, omit_defaults=True):
 
 
 class _Extent(Struct, frozen=True):
-    """Bounds on all the events ever recorded."""
+    """Bounds on all the events in memory."""
 
-    longest_s: float
-    last_end: datetime
+    longest_s: float = 0
+    last_end: datetime = datetime.min.replace(tzinfo=UTC)
+
+    def including(self, start: datetime, end: datetime) -> "_Extent":
+        return _Extent(max(self.longest_s, (end - start).total_seconds()), max(self.last_end, end))
 
 
 def record(signals: Sequence[aura.CalendarEvent], ctx: aura.Context) -> None:
@@ -51,7 +54,7 @@ def record(signals: Sequence[aura.CalendarEvent], ctx: aura.Context) -> None:
             latest[signal.id] = _Version(version.known_at, cancelled=True), max(end, ended)
         else:
             latest[signal.id] = version, end
-            _extend(start, end, ctx)
+            ctx.save("extent", _extent(ctx).including(start, end))
         changed.add(signal.id)
     for key in sorted(changed):
         _remember(key, *latest[key], ctx)
@@ -59,8 +62,8 @@ def record(signals: Sequence[aura.CalendarEvent], ctx: aura.Context) -> None:
 
 def between(since: datetime, until: datetime, ctx: aura.Context) -> list[Event]:
     """The events that touch [since, until), by their start."""
-    extent = ctx.load("extent", _Extent)
-    if extent is None or extent.last_end < since - _ZONE_SLACK:
+    extent = _extent(ctx)
+    if extent.last_end < since - _ZONE_SLACK:
         return []
     longest = timedelta(seconds=extent.longest_s)
     horizon = until + min(longest, max(extent.last_end - until, timedelta())) + _ZONE_SLACK
@@ -75,8 +78,7 @@ def find(event_id: str, ctx: aura.Context) -> Event | None:
 
 def any_after(moment: datetime, ctx: aura.Context) -> bool:
     """Whether an event may end after `moment`, told without an audited read."""
-    extent = ctx.load("extent", _Extent)
-    return extent is not None and extent.last_end >= moment
+    return _extent(ctx).last_end >= moment
 
 
 def _version(signal: aura.CalendarEvent) -> _Version:
@@ -104,9 +106,15 @@ def _span(version: _Version, ctx: aura.Context) -> tuple[datetime, datetime]:
     return version.times
 
 
-def _extend(start: datetime, end: datetime, ctx: aura.Context) -> None:
-    extent = ctx.load("extent", _Extent) or _Extent(0, end)
-    ctx.save("extent", _Extent(max(extent.longest_s, (end - start).total_seconds()), max(extent.last_end, end)))
+def _extent(ctx: aura.Context) -> _Extent:
+    """Worked out from the nodes if it is missing, since erasing one event erases it too."""
+    extent = ctx.load("extent", _Extent)
+    if extent is None:
+        extent = _Extent()
+        for event in filter(None, (_event(node, ctx) for node in ctx.recall("Event"))):
+            extent = extent.including(event.start, event.end)
+        ctx.save("extent", extent)
+    return extent
 
 
 def _remember(key: str, version: _Version, end: datetime, ctx: aura.Context) -> None:

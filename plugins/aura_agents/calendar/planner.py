@@ -30,7 +30,8 @@ class _Plan(Struct):
     brief_basis: str = ""
     look_at: datetime | None = None
     briefed: date | None = None
-    alerts_made: int = 0
+    is_new: bool = True  # so it knows nothing of what is waiting, as after memory was erased
+    alerts_made: dict[date, list[str]] = {}  # ids, by their event's day in UTC
     offers: dict[str, _Offer] = {}  # by hashed event id
 
 
@@ -44,7 +45,7 @@ def events_changed(day: date, ctx: aura.Context) -> None:
 def propose(ctx: aura.Context) -> list[aura.Candidate]:
     now, today = ctx.now.astimezone(UTC), ctx.now.date()
     plan, news = ctx.load("plan", _Plan), morning.news(ctx)
-    if plan is None and not news.times:
+    if plan is None and not (news.times or ctx.waiting or memory.any_after(now, ctx)):
         return []
     plan = plan or _Plan(today)
     cue = morning.cue_on(today, ctx)
@@ -58,6 +59,10 @@ def propose(ctx: aura.Context) -> list[aura.Candidate]:
     if (basis, brief_basis) != (plan.basis, plan.brief_basis) or (plan.look_at and plan.look_at <= now):
         plan.day, plan.basis, plan.brief_basis = today, basis, brief_basis
         candidates = _replan(plan, due, news, ctx)
+        if plan.is_new:
+            for unknown in sorted(ctx.waiting - {candidate.id for candidate in candidates}):
+                ctx.withdraw(unknown)
+        plan.is_new = False
         ctx.save("plan", plan)
     if plan.look_at:
         ctx.wake_at(plan.look_at)
@@ -105,7 +110,7 @@ def _alerts(plan: _Plan, trips: Sequence[Trip], with_brief: Trip | None, ctx: au
         event = trip.event
         key = ctx.hash(event.id)
         offer = before.get(key)
-        waiting = offer is not None and offer.id in ctx.waiting
+        waiting = offer.id in ctx.waiting if offer else plan.is_new and f"{_alert_stem(trip)}1" in ctx.waiting
         if offer and not waiting and _repeats(offer, trip):
             plan.offers[key] = offer
         elif trip.alert_at <= now or (trip.alert_at < midnight and (waiting or trip is with_brief)):
@@ -113,8 +118,7 @@ def _alerts(plan: _Plan, trips: Sequence[Trip], with_brief: Trip | None, ctx: au
             said = [event.id, event.title, event.location, event.start, trip.travel_min, trip.buffer_min, ctx.tz]
             wording = ctx.hash(" ".join(map(str, said)))
             if offer is None or offer.wording != wording:
-                plan.alerts_made += 1
-                offer = _Offer(f"leave:{plan.day}:{plan.alerts_made}", wording, event.start, trip.leave_by)
+                offer = _Offer(_new_alert_id(plan, trip), wording, event.start, trip.leave_by)
             plan.offers[key] = offer
             yield cards.alert(offer.id, trip, ctx, beside_brief=with_brief is not None)
     for key, offer in before.items():
@@ -124,6 +128,19 @@ def _alerts(plan: _Plan, trips: Sequence[Trip], with_brief: Trip | None, ctx: au
             ctx.withdraw(offer.id)
         else:
             plan.offers.setdefault(key, offer)  # shown already, should the event come back as it was
+
+
+def _new_alert_id(plan: _Plan, trip: Trip) -> str:
+    plan.alerts_made = {day: ids for day, ids in plan.alerts_made.items() if day >= plan.day - DAY}
+    made = plan.alerts_made.setdefault(trip.event.start.astimezone(UTC).date(), [])
+    stem = _alert_stem(trip)
+    made.append(f"{stem}{1 + sum(earlier.startswith(stem) for earlier in made)}")
+    return made[-1]
+
+
+def _alert_stem(trip: Trip) -> str:
+    """An alert is named for its time, so that it keeps its id even if the plan is erased."""
+    return f"leave:{trip.alert_at.astimezone(UTC):%Y%m%dT%H%MZ}:"
 
 
 def _repeats(offer: _Offer, trip: Trip) -> bool:

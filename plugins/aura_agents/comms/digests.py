@@ -38,6 +38,7 @@ class _Plan(Struct, frozen=True, kw_only=True):
     due: datetime
     expires: datetime
     version: int
+    bursts: list[Burst]
     after_mute: bool = False
 
 
@@ -64,8 +65,11 @@ def propose(ctx: aura.Context) -> list[aura.Candidate]:
     versions = {plan.id: plan.version for plan in due.values()}
     if versions != proposed:
         ctx.save("proposed", versions)
-    written = (_write(plan, ctx) for plan in due.values() if proposed.get(plan.id) != plan.version)
-    return [candidate for candidate in written if candidate]
+    written = {plan.id: _write(plan, ctx) for plan in due.values() if proposed.get(plan.id) != plan.version}
+    for candidate_id, candidate in written.items():
+        if candidate is None:
+            ctx.withdraw(candidate_id)
+    return [candidate for candidate in written.values() if candidate]
 
 
 def _plans(bursts: list[Burst], ctx: aura.Context) -> Iterator[_Plan]:
@@ -83,6 +87,7 @@ def _plans(bursts: list[Burst], ctx: aura.Context) -> Iterator[_Plan]:
             due=mute.end,
             expires=mute.end + _GOOD_FOR_AFTER_MUTE,
             version=0,
+            bursts=cause + within,
             after_mute=True,
         )
 
@@ -98,19 +103,25 @@ def _plans(bursts: list[Burst], ctx: aura.Context) -> Iterator[_Plan]:
             due=due,
             expires=due + _GOOD_FOR,
             version=burst.count,
+            bursts=[burst],
         )
 
 
 def _write(plan: _Plan, ctx: aura.Context) -> aura.Candidate | None:
     read = [m for m in messages.recall(plan.since, plan.through, ctx) if m.conversation == plan.conversation]
-    if len(read) < 2:  # a digest never echoes a single message
+    # While memory is paused, only the bursts' own counts tell of the messages.
+    total = max(len(read), sum(burst.count for burst in plan.bursts))
+    if total < 2:  # a digest never echoes a single message
         return None
-    counts = tally(read)
-    name = _name(read[0])
-    minutes = max(1, math.ceil((read[-1].ts - read[0].ts) / timedelta(minutes=1)))
-    volume = f"{len(read)} messages in {minutes} min"
+    known = tally(read)
+    actionable = max(known.actionable, sum(burst.actionable for burst in plan.bursts))
+    counts = Tally(actionable, total - actionable, known.urgency, known.items)
+    name = _name(read[0] if read else plan.bursts[0])
+    times = [message.ts for message in read] + [ts for burst in plan.bursts for ts in (burst.start, burst.last)]
+    minutes = max(1, math.ceil((max(times) - min(times)) / timedelta(minutes=1)))
+    volume = f"{total} messages in {minutes} min"
     need = f"{counts.actionable or 'none'} {'needs' if counts.actionable == 1 else 'need'} you"
-    opening = f"{len(read)} messages since {read[0].ts.astimezone(ctx.tz):%H:%M}; {need}."
+    opening = f"{total} messages since {min(times).astimezone(ctx.tz):%H:%M}; {need}."
     cause = "The mute has ended" if plan.after_mute else "The chat has gone quiet"
     return aura.Candidate(
         id=plan.id,
@@ -122,11 +133,11 @@ def _write(plan: _Plan, ctx: aura.Context) -> aura.Candidate | None:
         surface="SILENT" if plan.after_mute else "PHONE_CARD",
         expires=plan.expires,
         trigger=aura.Trigger(
-            "mute_ended" if plan.after_mute else "comms_burst_ended", {"count": len(read), "window_min": minutes}
+            "mute_ended" if plan.after_mute else "comms_burst_ended", {"count": total, "window_min": minutes}
         ),
         facts={
             "channel": aura.Fact(name, phrase=f"in {name}"),
-            "messages": aura.Fact(len(read), phrase=volume),
+            "messages": aura.Fact(total, phrase=volume),
             "actionable": aura.Fact(counts.actionable, phrase=need),
             "social": aura.Fact(counts.social, phrase=f"{counts.social} can wait"),
         },
@@ -135,8 +146,8 @@ def _write(plan: _Plan, ctx: aura.Context) -> aura.Candidate | None:
     )
 
 
-def _name(message: Message) -> str:
-    name = " ".join((message.channel or "").split())
-    if not name:
-        return "A mail thread" if message.app == MAIL else "A direct chat"
+def _name(source: Message | Burst) -> str:
+    name = " ".join((source.channel or "").split())
+    if not name or (isinstance(source, Burst) and source.direct):
+        return "A mail thread" if source.app == MAIL else "A direct chat"
     return name if len(name) <= _NAME_CHARS else f"{name[: _NAME_CHARS - 1]}…"

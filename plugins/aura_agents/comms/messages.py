@@ -81,7 +81,7 @@ def remember(messages: Sequence[Message], first_number: int, ctx: aura.Context) 
             ctx.link(people[sender], "sent_to", conversation)
         for number, message in numbered:
             data = msgspec.structs.asdict(message)
-            node = aura.Node("Conversation", f"{_MESSAGE_KEY}{number:012}", data.pop("ts"), data)
+            node = aura.Node("Conversation", f"{_MESSAGE_KEY}{number:015}", data.pop("ts"), data)
             ctx.remember(node)
             if message.is_actionable:
                 ctx.link(people[message.sender], "talked_about", node)

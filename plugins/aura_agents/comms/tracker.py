@@ -19,7 +19,7 @@ _MOST_LOOSE = 200
 
 
 class _Tracker(Struct):
-    messages_seen: int = 0
+    last_number: int
     conversations: dict[str, Activity] = {}
 
 
@@ -31,11 +31,12 @@ class _Mail(Struct, frozen=True):
 
 def take(batch: Sequence[Message], ctx: aura.Context) -> None:
     """Records messages, which are in time order."""
-    tracker = ctx.load("tracker", _Tracker) or _Tracker()
-    messages.remember(batch, tracker.messages_seen + 1, ctx)
+    # Numbers name nodes and cards, which outlive this state. Starting from a time, none is used twice if it is erased.
+    tracker = ctx.load("tracker", _Tracker) or _Tracker(abs(round(batch[0].ts.timestamp() * 1000)))
+    messages.remember(batch, tracker.last_number + 1, ctx)
     for message in batch:
-        tracker.messages_seen += 1
-        tracker.conversations.setdefault(message.conversation, Activity()).add(message, tracker.messages_seen)
+        tracker.last_number += 1
+        tracker.conversations.setdefault(message.conversation, Activity()).add(message, tracker.last_number)
 
     # The clock is only a brake on forgetting, so that one message dated years ahead does not clear the rest.
     now = ctx.now.astimezone(UTC)

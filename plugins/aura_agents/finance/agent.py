@@ -33,6 +33,7 @@ class FinanceAgent:
             "currency": "money",
             "days_left": "money",
             "debits": "money",
+            "history_days": "money",
             "hits_zero": "money",
             "spent": "money",
             "times_usual": "money",
@@ -43,8 +44,8 @@ class FinanceAgent:
     def observe(self, signals: Sequence[aura.Signal], ctx: aura.Context) -> None:
         entries = sorted(filter(None, (_entry(signal, ctx) for signal in signals)), key=lambda entry: entry.ts)
         if entries:
+            evening.payments_arriving(entries[0].ts, entries[-1].ts, ctx)
             ledger.record(entries, ctx)
-            evening.payments_changed(entries[0].ts, entries[-1].ts, ctx)
 
     def propose(self, ctx: aura.Context) -> list[aura.Candidate]:
         return evening.propose(ctx)

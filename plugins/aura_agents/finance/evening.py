@@ -26,15 +26,16 @@ class _Episode(Struct):
 
 
 class _Watch(Struct):
-    newest: datetime
+    newest: datetime = datetime.min.replace(tzinfo=UTC)
     unreviewed_since: datetime | None = None
     reviewed: date | None = None
     episodes: dict[str, _Episode] = {}
     tonight: list[str] = []  # the episodes proposed on the evening of `reviewed`
 
 
-def payments_changed(earliest: datetime, latest: datetime, ctx: aura.Context) -> None:
-    watch = ctx.load("watch", _Watch) or _Watch(latest)
+def payments_arriving(earliest: datetime, latest: datetime, ctx: aura.Context) -> None:
+    """Call it before they are recorded."""
+    watch = _watch(ctx)
     watch.newest = max(watch.newest, latest)
     watch.unreviewed_since = min(watch.unreviewed_since or earliest, earliest)
     ctx.save("watch", watch)
@@ -46,9 +47,7 @@ def recent_entries(until: datetime, ctx: aura.Context) -> list[ledger.Entry]:
 
 
 def propose(ctx: aura.Context) -> list[aura.Candidate]:
-    watch = ctx.load("watch", _Watch)
-    if watch is None:
-        return []
+    watch = _watch(ctx)
     today, is_evening = ctx.now.date(), _OPENS <= ctx.now.time() < _CLOSES
     opens = datetime.combine(today, _OPENS, ctx.tz)
     is_active = ctx.now - watch.newest < _DORMANT_AFTER
@@ -56,11 +55,11 @@ def propose(ctx: aura.Context) -> list[aura.Candidate]:
     has_news = watch.unreviewed_since is not None and (watch.unreviewed_since <= opens or bool(ctx.waiting))
     candidates = []
     if is_evening and is_active and (watch.reviewed != today or has_news):
-        candidates = _review(watch, ctx)
+        candidates = _review(watch, recent_entries(ctx.now, ctx), today, ctx)
         watch.reviewed, watch.unreviewed_since = today, None
         _withdraw_all_but(candidates, watch, ctx)
         ctx.save("watch", watch)
-    elif ctx.waiting and not is_evening:
+    elif ctx.waiting and not (is_evening and is_active):
         _withdraw_all_but([], watch, ctx)
         ctx.save("watch", watch)
     if is_evening and (candidates or ctx.waiting):
@@ -70,11 +69,23 @@ def propose(ctx: aura.Context) -> list[aura.Candidate]:
     return candidates
 
 
-def _review(watch: _Watch, ctx: aura.Context) -> list[aura.Candidate]:
+def _watch(ctx: aura.Context) -> _Watch:
+    """If it was erased and payments remain, what the last few evenings would have told counts as told."""
+    watch = ctx.load("watch", _Watch)
+    if watch is None:
+        entries = recent_entries(ctx.now, ctx)
+        watch = _Watch(entries[-1].ts) if entries else _Watch()
+        for days_ago in range(_SHORTFALL_EPISODE_GAP.days if entries else 0, 0, -1):
+            day = ctx.now.date() - timedelta(days=days_ago)
+            opened = datetime.combine(day, _OPENS, ctx.tz)
+            _review(watch, [entry for entry in entries if entry.ts <= opened], day, ctx)
+        ctx.save("watch", watch)
+    return watch
+
+
+def _review(watch: _Watch, entries: Sequence[ledger.Entry], today: date, ctx: aura.Context) -> list[aura.Candidate]:
     """Tells of one currency and one account at most: the most unusual, and the first to run out."""
-    today = ctx.now.date()
     expires = datetime.combine(today + timedelta(days=1), time(), ctx.tz)
-    entries = recent_entries(ctx.now, ctx)
     currencies = {code for entry in entries for code in (entry.currency, entry.balance_currency) if code}
     spending = {code: anomaly.assess(entries, code, today, ctx.tz) for code in sorted(currencies)}
     watch.tonight = watch.tonight if watch.reviewed == today else []
@@ -144,7 +155,7 @@ def _card_id(prefix: str, episode: str, watch: _Watch, today: date) -> str:
     """By number, since ids are audited and must name no account, and must be the same in every replay."""
     if episode not in watch.tonight:
         watch.tonight.append(episode)
-    return f"{prefix}:{today}:{watch.tonight.index(episode) + 1}"
+    return f"{prefix}:{today}:{[name for name in watch.tonight if name.startswith(prefix)].index(episode) + 1}"
 
 
 def _spree_name(spending: anomaly.Spending) -> str:

@@ -16,7 +16,11 @@ class Wellness:
         signals=("health", "usage"),
         kinds=cards.KINDS,
         tools=("compute_load_score", "intervention_select", "recovery_check"),
-        sensitive={"channel": "channel", "load": "health", **dict.fromkeys(METRICS, "health")},
+        sensitive={
+            "channel": "channel",
+            "free_until": "text",
+            **dict.fromkeys(("load", "confidence", "baseline_days", *METRICS), "health"),
+        },
     )
     idempotent = (cards.MUTE_ACTION,)
 

@@ -57,7 +57,11 @@ def gauge(ctx: aura.Context, recent: Recent | None = None) -> Gauge:
 def follow(ctx: aura.Context, *, has_news: bool = False) -> Status:
     """Brings the state up to the present, through each moment since the last call, and tells the engine."""
     now = millis(ctx.now)
-    known = ctx.load("status", Status) or Status()
+    known = ctx.load("status", Status)
+    if known is None:  # it may have been erased while the engine still holds the person to be stressed
+        known = Status()
+        ctx.save("status", known)
+        ctx.report_state(known.state, ctx.now)
     if not has_news and (known.next_look is None or now < known.next_look):
         return known
 

@@ -9,7 +9,7 @@ import aura
 from aura_agents.wellness import baseline
 from aura_agents.wellness.baseline import Usual
 from aura_agents.wellness.metrics import SLEEP
-from aura_agents.wellness.readings import MINUTE, Point, moment
+from aura_agents.wellness.readings import MINUTE, Point, millis, moment
 
 SHORT_MIN = 360
 
@@ -38,15 +38,18 @@ def take(sleeps: Sequence[Point], ctx: aura.Context) -> None:
     by_day: dict[date, list[Point]] = {}
     for sleep in sleeps:
         by_day.setdefault(moment(sleep[0]).astimezone(ctx.tz).date(), []).append(sleep)
+    published: dict[date, list[Point]] = {}  # stands in for a node that memory does not hold
     if known := last(ctx):
-        by_day.setdefault(known.ts.astimezone(ctx.tz).date(), [])  # older nights can change what is short
+        day = known.ts.astimezone(ctx.tz).date()
+        published[day] = [(millis(known.ts), known.minutes)]
+        by_day.setdefault(day, [])  # older nights can change what is short
 
     nights: dict[date, tuple[Point, bool]] = {}
     for day, new in by_day.items():
         stored = [(at, minutes) for node in baseline.snapshot(SLEEP, day, ctx) for at, minutes in node.data["sleeps"]]
-        own = _distinct(stored + new)
+        own = _distinct((stored or published.get(day, [])) + new)
         night = _night(own, day, ctx.tz)
-        if own != stored:
+        if new and own != stored:
             baseline.keep(SLEEP, day, [night] if night else [], ctx, sleeps=own)
         if night:
             nights[day] = (night, own[-1][0] > night[0])
