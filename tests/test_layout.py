@@ -16,7 +16,7 @@ MAY_USE = {
     "aura-audit": set(),
     "aura-core": set(),
     "aura-store": {"aura-audit", "aura-core"},
-    "aura-engine": {"aura-core", "aura-store"},
+    "aura-engine": {"aura-audit", "aura-core", "aura-store"},
     "aura-py": {"aura-engine"},
 }
 

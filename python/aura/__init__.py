@@ -1,7 +1,19 @@
 """Aura decides when an app may interrupt a person. Only the names in `__all__` are public."""
 
+from aura._audit import Root, Verification, check_proof
 from aura._engine import Engine
-from aura._errors import AgentError, AuraError, InputError, NewerFormatError, NotFoundError, StoreError, WrongKeyError
+from aura._errors import (
+    AgentError,
+    AuditError,
+    AuraError,
+    InputError,
+    NewerFormatError,
+    NotFoundError,
+    StoreError,
+    WrongKeyError,
+)
+from aura._keys import wipe
+from aura._memory import Counter, Edge, Erased, StoredNode
 from aura._plugins.context import Context, Node
 from aura._plugins.contract import Agent, Manifest, Reader, ReadOptions, Setting, Unreadable, hookimpl
 from aura._signals import (
@@ -30,24 +42,27 @@ from aura._types import (
     Mute,
     Tap,
     Trigger,
-    Verification,
 )
 
 __all__ = [
     "Action",
     "Agent",
     "AgentError",
+    "AuditError",
     "AuraError",
     "Budget",
     "CalendarEvent",
     "Candidate",
     "Card",
     "Context",
+    "Counter",
     "Custom",
     "Decision",
     "Device",
+    "Edge",
     "Email",
     "Engine",
+    "Erased",
     "Event",
     "Fact",
     "Failure",
@@ -63,10 +78,12 @@ __all__ = [
     "Proposal",
     "ReadOptions",
     "Reader",
+    "Root",
     "Setting",
     "Signal",
     "Sms",
     "StoreError",
+    "StoredNode",
     "Tap",
     "Transaction",
     "Trigger",
@@ -74,5 +91,7 @@ __all__ = [
     "Usage",
     "Verification",
     "WrongKeyError",
+    "check_proof",
     "hookimpl",
+    "wipe",
 ]

@@ -8,23 +8,25 @@ import tempfile
 import threading
 import time
 import weakref
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from datetime import datetime, tzinfo
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import msgspec
 
 from aura import _ingest, _keys, _native, _wire, _zones
+from aura._audit import Audit
 from aura._errors import InputError
 from aura._link import Link
+from aura._memory import Memory
 from aura._plugins import settings as agent_settings
 from aura._plugins.context import Changes
 from aura._plugins.contract import Agent
 from aura._plugins.discovery import describe, find_agents
 from aura._plugins.runner import Runner, Turn
 from aura._plugins.tools import Tool
-from aura._types import Action, Budget, Candidate, Card, Decision, Event, Ingested, Tap, TapAction, Verification
+from aura._types import Action, Budget, Candidate, Card, Decision, Event, Ingested, Tap, TapAction
 
 _LONGEST_SLEEP_S = 2.0  # so that run() notices other processes' writes, a suspend and a changed clock
 _log = logging.getLogger("aura")
@@ -42,6 +44,9 @@ class Engine:
         self._zone = _zones.find_zone(_core.zone())
         self._runner = Runner(_core, _agents, self._zone, deadlines=_deadlines)
         self._link = Link(_core, self._runner)
+        self.audit = Audit(_core)
+        self.memory = Memory(_core, self._runner, self._link)
+        self._key_home: Path | None = None  # set if Aura keeps the key, in the keyring or a file
         self._wake = threading.Event()
         self._stopping = False
         self._throwaway: list[Path] = []
@@ -82,16 +87,18 @@ class Engine:
         """A replay applies no wall-clock deadline, and does not wait for the disk if its store is a throwaway."""
         zone = None if tz is None else _native.zone_name(_zones.name_of(tz))
         found = find_agents(agents)
-        if key is not None and not isinstance(key, bytes | bytearray):
-            raise InputError("`key` must be 32 bytes; bytes.fromhex() converts 64 hex digits")
         if home is None:
             folder, key = Path(tempfile.mkdtemp(prefix="aura-")), secrets.token_bytes(32)
         else:
-            folder = home.expanduser().absolute()
-            key = _keys.find_key(folder) if key is None else bytes(key)
-        names = [agent.manifest.name for agent in found]
-        core = _native.Engine(folder, key, zone, names, deadlines=not replay, durable=bool(home) or not replay)
+            folder, key = home.expanduser().absolute(), _keys.from_environment() if key is None else _keys.checked(key)
+
+        def open_with(key: bytes) -> _native.Engine:
+            names = [agent.manifest.name for agent in found]
+            return _native.Engine(folder, key, zone, names, deadlines=not replay, durable=bool(home) or not replay)
+
+        core = _keys.open_with_kept_key(folder, open_with) if key is None else open_with(key)
         engine = cls(_core=core, _agents=found, _deadlines=not replay)
+        engine._key_home = folder if key is None else None
         if home is None:
             engine._throwaway.append(folder)
         return engine
@@ -160,7 +167,7 @@ class Engine:
 
     def withdraw(self, candidate_id: str, *, now: datetime | None = None) -> bool:
         """Takes back one of the host's candidates. False if it is no longer held or scheduled."""
-        return self._link.receive(self._core.withdraw(candidate_id, _wire.millis(now)), bool).value
+        return self._link.receive(self._core.withdraw(_wire.text(candidate_id), _wire.millis(now)), bool).value
 
     # Cards
 
@@ -170,24 +177,24 @@ class Engine:
 
     def ack(self, card_id: str, *, now: datetime | None = None) -> None:
         """Says that the card reached the person, which takes it out of the outbox."""
-        self._link.receive(self._core.ack(card_id, _wire.millis(now)), type(None))
+        self._link.receive(self._core.ack(_wire.text(card_id), _wire.millis(now)), type(None))
 
     def delivery_failed(self, card_id: str, *, now: datetime | None = None) -> None:
         """Says that the card could not be shown. Its token returns, unless the person has tapped it."""
-        answer = self._core.delivery_failed(card_id, _wire.millis(now))
+        answer = self._core.delivery_failed(_wire.text(card_id), _wire.millis(now))
         self._wake.set()
         self._link.receive(answer, type(None))
 
     def tap(self, card_id: str, action: TapAction, *, now: datetime | None = None) -> Tap:
         """Records the person's answer. After a confirm, the action has run by the time this returns."""
-        reply = self._link.receive(self._core.tap(card_id, action, _wire.millis(now)), Tap)
+        reply = self._link.receive(self._core.tap(_wire.text(card_id), _wire.text(action), _wire.millis(now)), Tap)
         failed = self._link.run(reply.intents, now)
         self._wake.set()
         return msgspec.structs.replace(reply.value, outcome="failed") if card_id in failed else reply.value
 
     def correct(self, trace_id: str, note: str, *, now: datetime | None = None) -> None:
         """The drawer's Edit: keeps the person's correction of a decision, given its trace's or card's id."""
-        self._link.receive(self._core.correct(trace_id, note, _wire.millis(now)), type(None))
+        self._link.receive(self._core.correct(_wire.text(trace_id), _wire.text(note), _wire.millis(now)), type(None))
 
     # Looking things up
 
@@ -196,25 +203,68 @@ class Engine:
 
     def is_muted(self, app: str, channel: str | None, *, now: datetime | None = None) -> bool:
         """Whether the host should suppress this channel's notifications."""
-        return channel is not None and self._core.is_muted(app, channel, _wire.millis(now))
+        return channel is not None and self._core.is_muted(_wire.text(app), _wire.text(channel), _wire.millis(now))
 
     def trace(self, trace_id: str, *, now: datetime | None = None) -> dict[str, Any]:
         """A Reasoning Trace, by its own id or its card's."""
-        return msgspec.json.decode(self._core.trace(trace_id, _wire.millis(now)), type=dict[str, Any])
+        return msgspec.json.decode(self._core.trace(_wire.text(trace_id), _wire.millis(now)), type=dict[str, Any])
 
     def traces(self, *, limit: int | None = None, now: datetime | None = None) -> list[dict[str, Any]]:
         """All traces, or the last `limit` of them, oldest first."""
-        if limit is not None and limit < 0:
-            raise InputError("`limit` must be 0 or more")
-        return msgspec.json.decode(self._core.traces(limit, _wire.millis(now)), type=list[dict[str, Any]])
+        found = self._core.traces(None if limit is None else _wire.count(limit), _wire.millis(now))
+        return msgspec.json.decode(found, type=list[dict[str, Any]])
 
-    def decision(self, candidate_id: str) -> Decision:
-        """Where a candidate stands, or how it ended and why."""
-        return self._link.receive(self._core.decision(candidate_id), Decision).value
+    def decision(self, candidate_id: str, *, now: datetime | None = None) -> Decision:
+        """Where the last decision left a candidate, and why. With `now`, one that has expired since says so."""
+        return self._link.receive(self._core.decision(_wire.text(candidate_id), _wire.millis(now)), Decision).value
 
-    def verify_audit(self) -> Verification:
-        """Checks the audit log's hash chain, and every trace and the budget against it."""
-        return msgspec.json.decode(self._core.verify_audit(), type=Verification)
+    def export(
+        self,
+        profile: Literal["share-with-friend", "share-with-clinician", "raw"] = "share-with-friend",
+        *,
+        now: datetime | None = None,
+    ) -> Iterator[dict[str, Any]]:
+        """Every trace, oldest first, redacted for sharing. Only the running agents' declared facts can be kept."""
+        declared = _wire.encode({name: agent.manifest.sensitive for name, agent in self._runner.agents.items()})
+
+        def page(after: str) -> list[dict[str, Any]]:
+            found = self._core.export_traces(_wire.text(profile), declared, after, _wire.millis(now))
+            return msgspec.json.decode(found, type=list[dict[str, Any]])
+
+        def pages(traces: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
+            while traces:
+                yield from traces
+                traces = page(traces[-1]["trace_id"])
+
+        first = page("")
+        if profile == "raw":
+            _log.warning("A raw export is not redacted: it holds titles, channels, readings and balances.")
+        return pages(first)
+
+    # The store as a whole
+
+    def backup(self, path: str | os.PathLike[str], *, key: bytes | None = None, now: datetime | None = None) -> None:
+        """Writes an encrypted copy to a new file, under `key` or else the store's. Others may go on using the store."""
+        self._core.back_up(Path(path).expanduser(), None if key is None else _keys.checked(key), _wire.millis(now))
+
+    def restore(self, path: str | os.PathLike[str], *, key: bytes | None = None, now: datetime | None = None) -> None:
+        """Replaces the store's content with a backup's, once that is found whole. The store keeps its own key."""
+        with self._runner.locked():
+            self._core.restore(Path(path).expanduser(), None if key is None else _keys.checked(key), _wire.millis(now))
+        self._wake.set()
+
+    def rotate_key(self, key: bytes | None = None, *, now: datetime | None = None) -> None:
+        """Encrypts the store under a new key. No other engine may have it open.
+
+        If Aura keeps the key, it keeps the new one too, and makes it if none is given.
+        """
+        if self._key_home is not None:
+            new = secrets.token_bytes(32) if key is None else _keys.checked(key)
+            _keys.rotate_kept_key(self._key_home, new, lambda new: self._core.change_key(new, _wire.millis(now)))
+        elif key is None:
+            raise InputError("this store's key was given to Aura, so the new one must be given too")
+        else:
+            self._core.change_key(_keys.checked(key), _wire.millis(now))
 
     # Settings and tools
 
@@ -227,14 +277,14 @@ class Engine:
 
     def configure(self, key: str, value: object, *, now: datetime | None = None) -> None:
         """Changes a setting for good. None brings back its default."""
-        name, _, setting = key.partition(".")
+        name, _, setting = _wire.text(key).partition(".")
         agent = self._runner.agents.get(name)
         if agent and setting not in agent.manifest.settings:
             known = ", ".join(f"{name}.{setting}" for setting in agent.manifest.settings) or "none"
             raise InputError(f"unknown setting {key!r}; {name} has: {known}")
         if agent and value is not None:
             value = agent_settings.checked(key, agent.manifest.settings[setting], value)
-        answer = self._core.configure(key, _wire.encode(value), _wire.millis(now))
+        answer = self._core.configure(_wire.text(key), _wire.encode(value), _wire.millis(now))
         self._wake.set()
         self._link.receive(answer, type(None))
 
@@ -262,7 +312,7 @@ class Engine:
         self._wake.set()
 
     def run(self, *, on_card: Callable[[Card], object]) -> None:
-        """Ticks at each deadline and after each ingest, on the wall clock, until `stop`.
+        """Ticks at each deadline, after each ingest and for the daily chores, on the wall clock, until `stop`.
 
         A card is acknowledged when `on_card` returns. If it raises or returns False, the delivery has failed.
         """
@@ -272,8 +322,7 @@ class Engine:
                 self._deliver(self.pending(), on_card)
             while not self._stopping:
                 self._wake.clear()
-                deadline = self.next_deadline()
-                wait_s = _LONGEST_SLEEP_S if deadline is None else deadline.timestamp() - time.time()
+                wait_s = self._seconds_to_next_tick()
                 if wait_s <= 0:
                     self._deliver(self.tick(), on_card)
                 elif not self._stopping:
@@ -288,6 +337,10 @@ class Engine:
         """Makes `run` return. Safe from any thread, from a callback, and just before `run` starts."""
         self._stopping = True
         self._wake.set()
+
+    def _seconds_to_next_tick(self) -> float:
+        times_ms = (_wire.millis(self.next_deadline()), msgspec.json.decode(self._core.next_chore()))
+        return min((ms / 1000 - time.time() for ms in times_ms if ms is not None), default=_LONGEST_SLEEP_S)
 
     def _deliver(self, cards: Iterable[Card], on_card: Callable[[Card], object]) -> None:
         for card in cards:

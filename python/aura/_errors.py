@@ -17,6 +17,10 @@ class AgentError(AuraError):
     """An agent's tool failed."""
 
 
+class AuditError(AuraError):
+    """The audit log does not verify, so nothing is built on it."""
+
+
 class StoreError(AuraError):
     """The store cannot be opened, read or written. The call changed nothing."""
 

@@ -1,12 +1,13 @@
 """Sorts a batch of signals into new and seen, has the agents observe it, and builds its commit."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from datetime import datetime, tzinfo
+from itertools import islice
 from typing import Any
 
 from msgspec import Struct
 
-from aura import _native
+from aura import _limits, _native
 from aura._errors import InputError
 from aura._plugins.context import View
 from aura._plugins.runner import Runner, Turn
@@ -20,7 +21,7 @@ class Batch(Struct, omit_defaults=True):
     """Everything that one `ingest` commits."""
 
     turns: list[Turn] = []
-    seen: list[tuple[str, datetime, list[str]]] = []  # identity, time, and the agents that have yet to take it
+    seen: list[tuple[str, datetime, list[str]]] = []  # identity, time, and the agents that have taken it
     proposals: list[tuple[datetime, Candidate]] = []
     dnd: list[tuple[datetime, bool]] = []
 
@@ -30,7 +31,10 @@ def parse_batch(batch: RawSignal | Iterable[RawSignal], zone: tzinfo) -> tuple[d
     if isinstance(batch, Signal | Mapping | str | bytes) or not isinstance(batch, Iterable):
         return {0: localised(parse_signal(batch, zone, SIGNAL_TYPES), zone)}, []
     signals, complaints = {}, []
-    for index, raw in enumerate(batch):
+    raws = list(islice(batch, _limits.BATCH_SIGNALS + 1))
+    if len(raws) > _limits.BATCH_SIGNALS:
+        raise InputError(f"a batch holds at most {_limits.BATCH_SIGNALS:,} signals; send them in parts")
+    for index, raw in enumerate(raws):
         try:
             signals[index] = localised(parse_signal(raw, zone, SIGNAL_TYPES), zone)
         except InputError as error:
@@ -42,36 +46,45 @@ def observe(core: _native.Engine, runner: Runner, signals: Mapping[int, Signal],
     places: dict[str, int] = {}
     for index, signal in signals.items():
         places.setdefault(identity(signal).decode(), index)
-    # None marks a new signal. One seen before goes only to the agents that failed on it then.
-    owed = dict(zip(places.values(), core.owed(list(places)), strict=True))
-    due = {index: agents for index, agents in owed.items() if agents is None or runner.agents.keys() & agents}
+    # None marks a new signal. One seen before goes only to the agents that have not taken it.
+    known = dict(zip(places.values(), core.takers(list(places)), strict=True))
+    new = [index for index, agents in known.items() if agents is None]
+    takers = {index: list(agents or ()) for index, agents in known.items()}
 
-    batch, failures = Batch(), []
+    batch, failures, offered = Batch(), [], set()
     for name, agent in runner.agents.items():
-        wanted = {
-            index: signals[index]
-            for index, agents in due.items()
-            if signals[index].type in agent.manifest.signals and (agents is None or name in agents)
-        }
-        if wanted:
-            turn, errors = runner.observe(name, wanted, view)
+        wanted = [
+            index for index in takers if signals[index].type in agent.manifest.signals and name not in takers[index]
+        ]
+        offered.update(wanted)
+        if wanted and not view.paused:
+            turn, errors = runner.observe(name, {index: signals[index] for index in wanted}, view)
             batch.turns.append(turn)
             failures += [Failure(index=index, agent=name, error=error) for index, error in errors.items()]
+            for index in set(wanted) - errors.keys():
+                takers[index].append(name)
 
-    still_owed = {index: [name for name in agents or () if name not in runner.agents] for index, agents in due.items()}
-    for failure in failures:
-        still_owed[failure.index].append(failure.agent)
-    batch.seen = [(key, signals[index].ts, still_owed[index]) for key, index in places.items() if index in due]
-    _add_engine_signals(batch, [signals[index] for index, agents in due.items() if agents is None])
+    for_engine = _add_engine_signals(batch, {index: signals[index] for index in new})
+    due = offered.union(new)
+    taken = for_engine if view.paused else due
+    batch.seen = [(key, signals[index].ts, takers[index]) for key, index in places.items() if index in taken]
+    return batch, Ingested(
+        accepted=len(taken - {failure.index for failure in failures}),
+        duplicates=len(signals) - len(due),
+        paused=len(due - taken),
+        failures=tuple(sorted(failures, key=lambda failure: failure.index)),
+    )
 
-    failed = {failure.index for failure in failures}
-    failures.sort(key=lambda failure: failure.index)
-    return batch, Ingested(accepted=len(due) - len(failed), duplicates=len(signals) - len(due), failures=(*failures,))
 
-
-def _add_engine_signals(batch: Batch, signals: Sequence[Signal]) -> None:
-    for signal in signals:
+def _add_engine_signals(batch: Batch, signals: Mapping[int, Signal]) -> set[int]:
+    """Adds those that the engine itself heeds, even while memory is paused, and returns their places."""
+    added = set()
+    for index, signal in signals.items():
         if isinstance(signal, Proposal):
             batch.proposals.append((signal.ts, candidate_of(signal)))
         elif isinstance(signal, Device) and signal.event in ("dnd_on", "dnd_off"):
             batch.dnd.append((signal.ts, signal.event == "dnd_on"))
+        else:
+            continue
+        added.add(index)
+    return added

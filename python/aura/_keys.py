@@ -1,40 +1,103 @@
-"""Finds a store's key: in AURA_KEY, else in the OS keyring, else in a private file outside the home."""
+"""Finds a store's key: in AURA_KEY, else in the OS keyring, else in a private file outside the home.
+
+A file in the home holds the key's name, so that a moved home still finds its key. A key is kept before its name is
+published, so that a crash or a race never leaves a name without a key.
+"""
 
 import logging
 import os
 import re
 import secrets
 import tempfile
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TypeVar
 
 from aura import _native
 from aura._errors import InputError, StoreError, WrongKeyError
 
+_T = TypeVar("_T")
 _SERVICE = "aura-engine"
-_KEY_NAME_FILE = "key-name"  # travels with the store, so that a moved home still finds its key
+_NAME_FILE = "key-name"
+_NEXT_NAME_FILES = "key-name.next-*"  # each names a key that a rotation may have got as far as applying
 _log = logging.getLogger("aura")
 
 
-def find_key(home: Path) -> bytes:
-    """Makes a key only for a home that has no store yet."""
-    if (text := os.environ.get("AURA_KEY")) is not None:
-        return _from_hex(text, "AURA_KEY")
-    try:
-        if not (home / _KEY_NAME_FILE).exists() and not (home / _native.STORE_FILE).exists():
-            _create(home)
-        key = _look_up(home)
-    except OSError as error:
-        raise StoreError(f"cannot reach the key for {home}: {error}; set AURA_KEY to give one") from None
-    if key is None:
-        raise WrongKeyError(f"no key for the store in {home} was found; unlock the keyring, or set AURA_KEY")
-    return key
-
-
-def _from_hex(text: str, source: str) -> bytes:
+def from_hex(text: str, source: str) -> bytes:
     if not re.fullmatch(r"[0-9a-fA-F]{64}", text.strip()):
         raise InputError(f"{source} must be 64 hex digits; `openssl rand -hex 32` makes a new key")
     return bytes.fromhex(text.strip())
+
+
+def checked(key: object) -> bytes:
+    if not isinstance(key, bytes | bytearray):
+        raise InputError("`key` must be 32 bytes; bytes.fromhex() converts 64 hex digits")
+    return bytes(key)
+
+
+def from_environment() -> bytes | None:
+    text = os.environ.get("AURA_KEY")
+    return None if text is None else from_hex(text, "AURA_KEY")
+
+
+def open_with_kept_key(home: Path, open_with: Callable[[bytes], _T]) -> _T:
+    """Makes a key only for a home that has no store yet. Finishes a rotation that was cut short."""
+    with _reaching(home):
+        if not (home / _NAME_FILE).exists() and not (home / _native.STORE_FILE).exists():
+            home.mkdir(mode=0o700, parents=True, exist_ok=True)
+            _keep(secrets.token_bytes(32), home / _NAME_FILE)
+        refusal = WrongKeyError(f"no key for the store in {home} was found; unlock the keyring, or set AURA_KEY")
+        # The first comes again, in case another process finished a rotation in between.
+        for name_file in (home / _NAME_FILE, *home.glob(_NEXT_NAME_FILES), home / _NAME_FILE):
+            if key := _look_up(name_file):
+                try:
+                    opened = open_with(key)
+                except WrongKeyError as error:
+                    refusal = error
+                    continue
+                if name_file.name != _NAME_FILE:
+                    _promote(name_file)
+                return opened
+        raise refusal
+
+
+def rotate_kept_key(home: Path, key: bytes, change_key: Callable[[bytes], None]) -> None:
+    name_file = home / _NEXT_NAME_FILES.replace("*", secrets.token_hex(4))
+    with _reaching(home):
+        _keep(key, name_file)
+        try:
+            change_key(key)
+        except (InputError, StoreError):
+            _destroy(name_file)
+            raise
+        _promote(name_file)
+
+
+def kept_key(home: Path) -> bytes | None:
+    with _reaching(home):
+        return _look_up(home / _NAME_FILE)
+
+
+def wipe(home: str | os.PathLike[str]) -> None:
+    """Destroys the store in `home`, and its key if Aura keeps that. It needs no key, and no engine may be open."""
+    folder = Path(home).expanduser().absolute()
+    if not folder.is_dir():
+        return
+    _native.wipe(folder)
+    with _reaching(folder):
+        for name_file in (folder / _NAME_FILE, *folder.glob(_NEXT_NAME_FILES)):
+            _destroy(name_file)
+    with suppress(OSError):  # it may hold files that are not Aura's
+        folder.rmdir()
+
+
+@contextmanager
+def _reaching(home: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise StoreError(f"cannot reach the key for {home}: {error}; set AURA_KEY to give one") from None
 
 
 def _key_file(name: str) -> Path:
@@ -44,40 +107,74 @@ def _key_file(name: str) -> Path:
     return platformdirs.user_config_path("aura-keys", appauthor=False) / f"{name}.key"
 
 
-def _look_up(home: Path) -> bytes | None:
-    if not (home / _KEY_NAME_FILE).exists():
+def _name_in(name_file: Path) -> str | None:
+    try:
+        name = name_file.read_text("ascii", "replace").strip()
+    except FileNotFoundError:
         return None
-    name = (home / _KEY_NAME_FILE).read_text("ascii", "replace").strip()
-    if not name.isalnum():
+    return name if name.isalnum() else None
+
+
+def _look_up(name_file: Path) -> bytes | None:
+    if (name := _name_in(name_file)) is None:
         return None
     if (path := _key_file(name)).exists():
-        return _from_hex(path.read_text("ascii", "replace"), str(path))
+        return from_hex(path.read_text("ascii", "replace"), str(path))
     import keyring
 
     with suppress(Exception):  # each backend has errors of its own
         if text := keyring.get_password(_SERVICE, name):
-            return _from_hex(text, "the keyring's entry")
+            return from_hex(text, "the keyring's entry")
     return None
 
 
-def _create(home: Path) -> None:
-    """The key is kept before its name is published, so that a crash or a race never leaves a name without a key."""
+def _keep(key: bytes, name_file: Path) -> None:
     import keyring
 
-    name, key = secrets.token_hex(8), secrets.token_hex(32)
-    home.mkdir(mode=0o700, parents=True, exist_ok=True)
-    in_keyring = False
+    name, in_keyring = secrets.token_hex(8), False
     with suppress(Exception):
-        keyring.set_password(_SERVICE, name, key)
-        in_keyring = keyring.get_password(_SERVICE, name) == key  # the null backend accepts and forgets
+        keyring.set_password(_SERVICE, name, key.hex())
+        in_keyring = keyring.get_password(_SERVICE, name) == key.hex()  # the null backend accepts and forgets
     if not in_keyring:
-        _write_once(_key_file(name), key)
-    if _write_once(home / _KEY_NAME_FILE, name) and not in_keyring:
+        _write_once(_key_file(name), key.hex())
+    if not _write_once(name_file, name):
+        _forget(name)
+    elif not in_keyring:
         _log.warning("No OS keyring is available, so the store's key is in %s. Keep that file safe.", _key_file(name))
 
 
+def _promote(name_file: Path) -> None:
+    old = _name_in(name_file.with_name(_NAME_FILE))
+    with suppress(FileNotFoundError):  # another process got there first
+        name_file.replace(name_file.with_name(_NAME_FILE))
+        if old:
+            _forget(old)
+
+
+def _destroy(name_file: Path) -> None:
+    if name := _name_in(name_file):
+        _forget(name)
+    name_file.unlink(missing_ok=True)
+
+
+def _forget(name: str) -> None:
+    if (path := _key_file(name)).exists():
+        with path.open("r+b") as file:
+            file.write(bytes(path.stat().st_size))
+            file.flush()
+            os.fsync(file.fileno())
+        path.unlink()
+        return
+    import keyring
+
+    try:
+        keyring.delete_password(_SERVICE, name)
+    except Exception:
+        _log.warning("The key %s could not be deleted from the keyring's service %s, if it is there.", name, _SERVICE)
+
+
 def _write_once(path: Path, text: str) -> bool:
-    """Creates a 0600 file, whole or not at all. False if it exists."""
+    """Creates a 0600 file, whole or not at all, that will outlast a power cut. False if it exists."""
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     handle, draft = tempfile.mkstemp(dir=path.parent)
     try:
@@ -90,4 +187,10 @@ def _write_once(path: Path, text: str) -> bool:
         return False
     finally:
         Path(draft).unlink()
+    if os.name == "posix":
+        folder = os.open(path.parent, os.O_RDONLY)
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)
     return True

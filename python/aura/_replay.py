@@ -9,6 +9,7 @@ from typing import Any
 
 from aura._engine import Engine
 from aura._errors import InputError
+from aura._limits import BATCH_SIGNALS
 from aura._signals import SIGNAL_TYPES, Signal
 from aura._types import Event, TapAction
 
@@ -86,9 +87,10 @@ class Replay:
 
     def _step(self, now: datetime, events: list[Signal]) -> Iterator[Line]:
         self._reactions += [event for event in events if isinstance(event, React)]
-        if signals := [event for event in events if not isinstance(event, React | Clock)]:
-            result = self._engine.ingest(signals, now=now)
-            self._counts["signals"] += len(signals) - result.duplicates
+        signals = [event for event in events if not isinstance(event, React | Clock)]
+        for start in range(0, len(signals), BATCH_SIGNALS):
+            batch = signals[start : start + BATCH_SIGNALS]
+            self._counts["signals"] += len(batch) - self._engine.ingest(batch, now=now).duplicates
         self._tap(now)
         for card in self._engine.tick(now=now):
             self._engine.ack(card.id, now=now)

@@ -4,12 +4,12 @@ import math
 from collections.abc import Mapping
 from datetime import date, datetime, tzinfo
 from decimal import Decimal
-from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar, cast
 
 import msgspec
 from msgspec import Meta, Struct
 
-from aura import _native, _wire
+from aura import _limits, _native, _wire
 from aura._errors import InputError
 from aura._types import Candidate, Surface
 from aura._zones import in_zone
@@ -22,7 +22,8 @@ else:
 _Minutes = Annotated[float, Meta(ge=0, le=7 * 24 * 60)]
 _TIME_FIELDS = ("ts", "start", "end", "expires", "deliver_at")
 _DAY_FIELDS = ("start", "end")
-_YEARS = range(1900, 9000)
+_MONEY_MAGNITUDES = range(-30, 18)
+YEARS = range(1900, 9000)
 
 
 class Signal(Struct, frozen=True, kw_only=True, omit_defaults=True, tag_field="type"):
@@ -107,10 +108,11 @@ class Transaction(Signal, frozen=True, kw_only=True, tag="transaction"):
     balance: Decimal | None = None
 
     def __post_init__(self) -> None:
-        if isinstance(self.amount, Decimal) and not (self.amount.is_finite() and self.amount >= 0):
-            raise InputError("`amount` must be a finite number, 0 or more; `direction` gives the sign")
-        if isinstance(self.balance, Decimal) and not self.balance.is_finite():
-            raise InputError("`balance` must be a finite number")
+        for name, figure in (("amount", self.amount), ("balance", self.balance)):
+            if isinstance(figure, Decimal) and not (figure.is_finite() and figure.adjusted() in _MONEY_MAGNITUDES):
+                raise InputError(f"`{name}` must be a finite number of at most 18 digits before the point")
+        if isinstance(self.amount, Decimal) and self.amount < 0:
+            raise InputError("`amount` must be 0 or more; `direction` gives the sign")
 
 
 class Custom(Signal, frozen=True, kw_only=True, tag="custom"):
@@ -157,7 +159,9 @@ def parse_signal(raw: object, zone: tzinfo, types: Mapping[str, type[_S]]) -> _S
     if not isinstance(name, str) or name not in types:
         found = f"unknown event type {name[:40]!r}" if isinstance(name, str) else "the event has no `type`"
         raise InputError(f"{found}; use one of {', '.join(types)}")
-    fields = {key: _tidy(key, value, zone) for key, value in raw.items() if key in types[name].__struct_fields__}
+    fields = {key: raw[key] for key in types[name].__struct_fields__ if key in raw}
+    _limits.check_event(fields)
+    fields = {key: _tidy(key, value, zone) for key, value in fields.items()}
     try:
         signal = msgspec.convert(fields, types[name])
     except msgspec.ValidationError as error:
@@ -165,7 +169,8 @@ def parse_signal(raw: object, zone: tzinfo, types: Mapping[str, type[_S]]) -> _S
     if isinstance(signal, Proposal):
         _native.check_candidate(_wire.encode(candidate_of(signal)))
     elif isinstance(signal, Custom):
-        _wire.encode(signal.data)
+        # As plain JSON values, so that it is the same here, in a worker process and when it is sent again.
+        return cast(_S, msgspec.structs.replace(signal, data=msgspec.json.decode(_wire.encode(signal.data))))
     elif isinstance(signal, CalendarEvent) and signal.end is not None and signal.end < signal.start:
         raise InputError("bad calendar event: `end` is before `start`")
     return signal
@@ -200,10 +205,7 @@ def _tidy(field: str, value: object, zone: tzinfo) -> object:
         return _time(field, value, zone)
     if field == "id" and type(value) is int:
         return str(value)
-    if isinstance(value, str) and not value.isascii():
-        # Phones cut previews in the middle of an emoji, which leaves half of a surrogate pair.
-        return value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-    return value
+    return _wire.text(value) if isinstance(value, str) else value
 
 
 def _time(field: str, value: object, zone: tzinfo) -> date:
@@ -214,6 +216,6 @@ def _time(field: str, value: object, zone: tzinfo) -> date:
             value = date.fromisoformat(text) if is_day else datetime.fromisoformat(text)
         except ValueError:
             value = None
-    if not isinstance(value, date) or value.year not in _YEARS:
+    if not isinstance(value, date) or value.year not in YEARS:
         raise InputError(f"`{field}` must be an ISO 8601 time, such as 2026-05-07T07:45:00+05:30")
     return in_zone(value, zone) if isinstance(value, datetime) and value.tzinfo is None else value

@@ -6,6 +6,8 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
+from aura._errors import InputError
+
 Surface = Literal["PHONE_CARD", "WATCH", "EARBUD_TTS", "SILENT"]
 TapAction = Literal["useful", "confirm", "dismiss"]
 Outcome = Literal["pending", "confirmed", "dismissed", "timed_out", "executed_auto", "failed"]
@@ -59,6 +61,10 @@ class Candidate(Struct, frozen=True, kw_only=True, omit_defaults=True):
     trigger: Trigger | None = None
     data: Mapping[str, Any] = {}
     action: Action | None = None
+
+    def __post_init__(self) -> None:
+        if isinstance(self.expires, int | float) or isinstance(self.deliver_at, int | float):
+            raise InputError("`expires` and `deliver_at` must be datetimes with a time zone, not numbers")
 
 
 class Card(Struct, frozen=True, kw_only=True):
@@ -134,17 +140,9 @@ class Failure(Struct, frozen=True, kw_only=True):
 
 
 class Ingested(Struct, frozen=True, kw_only=True):
-    """What became of a batch of signals."""
+    """What became of a batch of signals. `paused` counts those that no agent saw because memory is paused."""
 
     accepted: int
     duplicates: int
+    paused: int = 0
     failures: tuple[Failure, ...]
-
-
-class Verification(Struct, frozen=True, kw_only=True):
-    """The result of checking the audit log. `problem` names the first fault."""
-
-    ok: bool
-    rows: int
-    traces: int
-    problem: str | None

@@ -61,14 +61,27 @@ def explain(error: msgspec.ValidationError) -> str:
     return re.sub(r" - at `\$\.?(.*)`$", r" in `\1`", str(error))
 
 
-def millis(now: datetime | None) -> int | None:
+def text(value: object) -> str:
+    """A string that Rust can take. Phones cut previews in the middle of an emoji, which leaves half a pair."""
+    if not isinstance(value, str):
+        raise InputError(f"expected a string, not {type(value).__name__}")
+    return value if value.isascii() else value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def optional_text(value: object) -> str | None:
+    return None if value is None else text(value)
+
+
+def count(value: object) -> int:
+    if not isinstance(value, int) or not 0 <= value < 2**63:
+        raise InputError("expected a whole number, 0 or more")
+    return value
+
+
+def millis(now: datetime | None, name: str = "now") -> int | None:
     """None leaves it to the engine to read the clock, which it does once it holds the write lock."""
     if now is None:
         return None
     if not isinstance(now, datetime) or now.utcoffset() is None:
-        raise InputError("`now` must be a datetime with a time zone, such as datetime.now(UTC)")
+        raise InputError(f"`{name}` must be a datetime with a time zone, such as datetime.now(UTC)")
     return (now - _EPOCH) // _MILLISECOND
-
-
-def moment(millis: int) -> datetime:
-    return _EPOCH + millis * _MILLISECOND

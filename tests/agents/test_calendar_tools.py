@@ -118,7 +118,7 @@ def test_busy_covers_today_and_tomorrow(engine):
 def test_an_idle_tick_reads_and_writes_nothing(engine):
     engine.ingest(event("a", 400, travel_min=10), now=T0)
     engine.tick(now=T0)
-    rows = engine.verify_audit().rows
+    rows = engine.audit.verify().rows
     for minutes in range(1, 20):
         engine.tick(now=at(minutes))
-    assert engine.verify_audit().rows == rows
+    assert engine.audit.verify().rows == rows

@@ -126,9 +126,9 @@ def test_history_in_any_order_and_one_late_tick_give_the_same_card():
         assert engine.tick(now=now.replace(hour=19)) == []
         (card,) = engine.tick(now=now)
         assert (card.data["spent"], card.data["balance"]) == ("37000.00", "48000.00")
-        rows = engine.verify_audit().rows
+        rows = engine.audit.verify().rows
         assert engine.tick(now=now + timedelta(minutes=1)) == []
-        assert engine.verify_audit().rows == rows
+        assert engine.audit.verify().rows == rows
 
 
 @pytest.mark.parametrize(

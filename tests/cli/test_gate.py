@@ -54,9 +54,9 @@ def test_confirm_says_whether_it_was_in_time(in_home, engine, now, said):
 
 def test_edit_hands_the_note_to_the_engine(in_home, engine):
     card = engine.offer(idea(), now=at()).card
-    rows = engine.verify_audit().rows
+    rows = engine.audit.verify().rows
     assert "is kept" in in_home("tap", card.trace_id, "edit", "--note", "it was a flaky test", *NINE).out
-    assert engine.verify_audit().rows > rows
+    assert engine.audit.verify().rows > rows
     assert "--note" in in_home("tap", card.id, "edit", code=2).err
     assert "only with edit" in in_home("tap", card.id, "useful", "--note", "x", code=2).err
 

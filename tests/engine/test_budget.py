@@ -37,7 +37,7 @@ def test_midnight_resets_at_the_first_call_that_needs_the_budget(engine, home):
     engine.trace(card.id, now=tomorrow)
     engine.ack(card.id, now=tomorrow)
     engine.ingest(aura.Device(ts=tomorrow, event="lock"), now=tomorrow)
-    engine.verify_audit()
+    engine.audit.verify()
     assert "silence_budget_reset" not in ops(home)
     assert engine.budget(now=tomorrow) == aura.Budget(tokens=3, ceiling=3, as_of=date(2026, 5, 8))
     assert ops(home).count("silence_budget_reset") == 1

@@ -125,8 +125,8 @@ def test_dnd_stops_a_scheduled_card_and_returns_its_token(engine):
 
 
 def test_a_rule_for_the_hour_of_delivery_stops_a_scheduled_card(engine):
-    engine.configure("rule.lunch", "hours=12:00-12:30")
     engine.offer(idea(id="s", deliver_at=at(hours=3)), now=at())
+    engine.configure("rule.lunch", "hours=12:00-12:30")
     assert (engine.tick(now=at(hours=3)), engine.budget(now=at(hours=3)).tokens) == ([], 3)
     assert (engine.decision("s").reason_code, len(engine.tick(now=at(30, hours=3)))) == ("user_rule", 1)
 

@@ -101,7 +101,7 @@ class Days(RuleBasedStateMachine):
             assert [trace["trace_id"] for trace in traces] == self.decisions
             for trace in traces:
                 VALIDATOR.validate(trace)
-            assert self.engine.verify_audit().ok
+            assert self.engine.audit.verify().ok
 
 
 TestDays = Days.TestCase

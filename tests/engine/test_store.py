@@ -100,7 +100,7 @@ def test_reads_and_writes_are_audited_without_content(engine, home):
     engine.traces()
     assert ops(home) == ["silence_budget_open", "trace_write", "silence_budget_spend", "read", "trace_update", "read"]
     assert "PLAINMARKER" not in str(query(home, "SELECT * FROM audit_log"))
-    assert engine.verify_audit() == aura.Verification(ok=True, rows=6, traces=1, problem=None)
+    assert engine.audit.verify() == aura.Verification(ok=True, rows=6, traces=1, problem=None)
 
 
 @pytest.mark.parametrize(
@@ -119,7 +119,7 @@ def test_reads_and_writes_are_audited_without_content(engine, home):
 def test_verifying_names_an_edit(engine, home, edit, problem):
     engine.offer(idea(), now=at())
     query(home, edit)
-    verification = engine.verify_audit()
+    verification = engine.audit.verify()
     assert not verification.ok
     assert problem in verification.problem
 
@@ -130,7 +130,7 @@ def test_a_confirmed_action_goes_ahead_on_a_spoiled_trace_which_stays_spoiled(en
     card = engine.offer(idea(action=aura.Action("RUN")), now=at()).card
     query(home, "UPDATE traces SET payload_json = replace(payload_json, 'is red', 'is green')")
     engine.tap(card.id, "confirm", now=at())
-    assert (len(ran), engine.verify_audit().ok) == (1, False)
+    assert (len(ran), engine.audit.verify().ok) == (1, False)
     assert query(home, "SELECT keyword FROM quarantine") == [("digest",)]
 
 
@@ -175,7 +175,7 @@ def test_engines_and_threads_on_one_store_spend_each_token_once(home):
         engines[0].configure("window_min", 0)
         decisions = [decision for batch in pool.map(offer_many, range(6)) for decision in batch]
     assert sum(decision.card is not None for decision in decisions) == 3
-    assert (engines[1].verify_audit().ok, len(engines[2].traces())) == (True, 60)
+    assert (engines[1].audit.verify().ok, len(engines[2].traces())) == (True, 60)
     for engine in engines:
         engine.close()
 

@@ -6,6 +6,8 @@ use crate::phase::COOLDOWN_MS;
 use crate::time::{DAY_MS, HOUR_MS};
 use crate::{Card, CardId, Moment};
 
+/// More than a day holds at the default window.
+const MAX_INTERRUPTIONS: usize = 50;
 const RECOVERY_MS: i64 = HOUR_MS;
 /// How long cards, dismissals and ended mutes are remembered, and so the longest that a cooldown gets.
 pub const MEMORY_MS: i64 = DAY_MS;
@@ -46,11 +48,15 @@ pub struct Attention {
 }
 
 impl Attention {
-    /// Forgets what is old. What lies ahead, because the clock was set back, counts as having just happened.
-    pub fn age(&mut self, now: Moment) {
+    /// Forgets what was over a day before `now`.
+    pub fn forget_before(&mut self, now: Moment) {
         self.interruptions.retain(|shown| now - shown.at < MEMORY_MS);
         self.safety_dismissals.retain(|(_, at)| now - *at < MEMORY_MS);
         self.mutes.retain(|mute| now - mute.end < MEMORY_MS);
+    }
+
+    /// What lies ahead, because the clock was set back, counts as having just happened.
+    pub fn pull_back_to(&mut self, now: Moment) {
         let times = self.interruptions.iter_mut().map(|shown| &mut shown.at);
         let times = times.chain(self.safety_dismissals.iter_mut().map(|(_, at)| at));
         for at in times.chain(&mut self.recovering_since).chain(&mut self.dnd_changed_at) {
@@ -59,6 +65,7 @@ impl Attention {
     }
 
     pub fn interrupt(&mut self, card: &Card, now: Moment) {
+        self.interruptions.drain(..self.interruptions.len().saturating_sub(MAX_INTERRUPTIONS - 1));
         self.interruptions.push(Interruption { card: card.id, at: now, families: card.families.clone() });
     }
 
@@ -93,8 +100,9 @@ impl Attention {
     }
 
     /// Changes that arrive out of order leave the latest in force.
-    pub fn set_dnd(&mut self, on: bool, at: Moment) {
-        if self.dnd_changed_at.is_none_or(|changed_at| changed_at <= at) {
+    pub fn set_dnd(&mut self, on: bool, at: Moment, now: Moment) {
+        // A change stamped later than now came from a clock that has since been set back.
+        if self.dnd_changed_at.is_none_or(|changed_at| changed_at <= at || (changed_at > now && at <= now)) {
             (self.dnd, self.dnd_changed_at) = (on, Some(at));
         }
     }
@@ -122,8 +130,8 @@ impl Attention {
         self.mutes.push(mute);
     }
 
-    pub fn drop_mutes_begun_after(&mut self, now: Moment) {
-        self.mutes.retain(|mute| mute.start <= now);
+    pub fn drop_mutes(&mut self, is_dropped: impl Fn(&Mute) -> bool) {
+        self.mutes.retain(|mute| !is_dropped(mute));
     }
 
     pub fn mutes(&self) -> &[Mute] {

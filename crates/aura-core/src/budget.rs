@@ -3,6 +3,8 @@
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
+const MAX_DATES_LEFT: usize = 16;
+
 /// What the person sees, and what `settings.silence_budget_today` holds.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Budget {
@@ -19,9 +21,10 @@ pub enum BudgetChange {
     Spend,
     Refund,
     Ceiling,
+    Restore,
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Ledger {
     /// None until the first call that needs a budget, so that opening a store does not start a day.
     as_of: Option<Date>,
@@ -30,8 +33,9 @@ pub struct Ledger {
     /// Net of refunds. It passes the ceiling if that is lowered.
     spent: u32,
     charged: u32,
-    /// The date left behind by the last rebase.
-    rebased_from: Option<Date>,
+    /// The dates that rebases left, with what was spent and charged on each.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    left: Vec<(Date, u32, u32)>,
 }
 
 impl Ledger {
@@ -60,20 +64,42 @@ impl Ledger {
         if today <= as_of {
             return None;
         }
-        // Leaping straight back to the day that a rebase left shows that the earlier clock was the right one.
-        if self.rebased_from == Some(today) && as_of.tomorrow().ok() != Some(today) {
-            *self = Self { as_of: Some(today), rebased_from: None, ..*self };
+        self.as_of = Some(today);
+        // Leaping straight back to a date that a rebase left shows that the earlier clock was the right one.
+        let is_return = as_of.tomorrow().ok() != Some(today) && self.take_up(today);
+        self.left.retain(|(date, ..)| *date > today);
+        if is_return {
             return Some(BudgetChange::Rebase);
         }
-        let rebased_from = self.rebased_from.filter(|left| *left > today);
-        *self = Self { as_of: Some(today), day: self.day + 1, spent: 0, charged: 0, rebased_from };
+        (self.day, self.spent, self.charged) = (self.day + 1, 0, 0);
         Some(BudgetChange::Reset)
     }
 
     /// Gives the current budget an earlier date, after a clock that was far ahead is corrected.
     pub(crate) fn rebase(&mut self, today: Date) {
-        self.rebased_from = self.as_of;
-        self.as_of = Some(today);
+        self.left.truncate(MAX_DATES_LEFT - 1);
+        self.left.extend(self.as_of.replace(today).map(|date| (date, self.spent, self.charged)));
+        self.take_up(today);
+    }
+
+    /// Takes over from the ledger of a store that a backup replaces. No card of either can refund any longer.
+    pub(crate) fn resume(&mut self, replaced: &Self) {
+        let day = self.day.max(replaced.day) + 1;
+        if replaced.as_of > self.as_of {
+            *self = replaced.clone();
+        } else if replaced.as_of == self.as_of {
+            (self.spent, self.charged) = (self.spent.max(replaced.spent), self.charged.max(replaced.charged));
+        }
+        self.day = day;
+    }
+
+    /// If a rebase left this date, counts what was spent on it.
+    fn take_up(&mut self, today: Date) -> bool {
+        let earlier = self.left.iter().position(|(date, ..)| *date == today).map(|place| self.left.remove(place));
+        if let Some((_, spent, charged)) = earlier {
+            (self.spent, self.charged) = (self.spent.max(spent), self.charged.max(charged));
+        }
+        earlier.is_some()
     }
 
     pub(crate) fn spend(&mut self) {
@@ -128,6 +154,15 @@ mod tests {
         let mut ledger = spent_on(may(7));
         ledger.rebase(may(1));
         assert_eq!((ledger.roll(may(7)), ledger.tokens(3)), (Some(BudgetChange::Rebase), 0));
+    }
+
+    #[test]
+    fn neither_a_second_rebase_nor_a_midnight_in_between_makes_it_refill() {
+        let mut ledger = spent_on(may(20));
+        ledger.rebase(may(15));
+        ledger.rebase(may(10));
+        ledger.roll(may(11));
+        assert_eq!((ledger.roll(may(20)), ledger.tokens(3)), (Some(BudgetChange::Rebase), 0));
     }
 
     #[test]

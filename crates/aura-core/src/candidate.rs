@@ -12,7 +12,7 @@ pub const WELLNESS: &str = "wellness";
 pub const DO_NOTHING: &str = "do_nothing";
 
 const BUILT_IN_AGENTS: [&str; 4] = ["calendar", "comms", "finance", WELLNESS];
-const SETTING_GROUPS: [&str; 5] = ["closure", "model", "retention", "rule", "surface"];
+pub const SETTING_GROUPS: [&str; 6] = ["closure", "memory", "model", "retention", "rule", "surface"];
 const SAFETY_FAMILIES: [&str; 3] = [MUTE_FAMILY, "BREATHE_", "NAP_"];
 const MUTE_FAMILY: &str = "MUTE_";
 const TRUSTED_KINDS: [&str; 5] = ["SHOW_BRIEF", "LEAVE_BY_ALERT", "BATCH_DIGEST", "SURFACE_ANOMALY", "PROJECT_BALANCE"];
@@ -195,7 +195,7 @@ impl Entry {
         self.standing.state == CandidateState::Held
     }
 
-    pub(crate) fn expires_at(&self) -> Moment {
+    pub fn expires_at(&self) -> Moment {
         let due = self.candidate.deliver_at.map_or(self.arrived_at, |due| due.max(self.arrived_at));
         self.candidate.expires.unwrap_or(due + DEFAULT_LIFE_MS)
     }

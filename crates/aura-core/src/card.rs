@@ -73,6 +73,9 @@ pub struct Card {
     pub(crate) paid_on: Option<u64>,
     pub(crate) shown_on: Option<u64>,
     pub(crate) taps: Vec<Tap>,
+    /// Whether the host has seen it in a listing of the outbox.
+    #[serde(default)]
+    pub(crate) listed: bool,
 }
 
 impl Card {
@@ -113,6 +116,7 @@ impl Card {
             paid_on: None,
             shown_on: None,
             taps: Vec::new(),
+            listed: false,
         }
     }
 
@@ -123,6 +127,18 @@ impl Card {
 
     pub(crate) fn is_in_outbox(&self) -> bool {
         matches!(self.delivery, Delivery::New | Delivery::Returned)
+    }
+
+    /// Whether it was accepted and whether it was dismissed. None if it never reached the person.
+    pub fn reception(&self) -> Option<(bool, bool)> {
+        let accepted = self.taps.contains(&Tap::Useful) || self.outcome == Outcome::Confirmed;
+        (self.shown_on.is_some() && self.delivery != Delivery::Failed)
+            .then_some((accepted, self.taps.contains(&Tap::Dismiss)))
+    }
+
+    /// No call has told the host of it, so the person cannot have seen it.
+    pub(crate) fn is_unseen(&self) -> bool {
+        self.delivery == Delivery::New && !self.listed
     }
 
     pub(crate) fn costs_a_token(&self) -> bool {

@@ -57,16 +57,22 @@ impl<'a> Situation<'a> {
         let surface = self.surface(entry);
         let due = entry.due_after(self.now);
         let pays = !entry.is_safety();
+        // A card is not paid for now if its hour is one that would stop it.
+        let when_due = due.filter(|due| self.zone.date(*due) == self.local.date());
+        let when_due = when_due.map(|due| Self { now: due, local: self.zone.local(due), ..*self });
+        let at_either_time = |stops: &dyn Fn(&Self) -> bool| stops(self) || when_due.as_ref().is_some_and(stops);
         let is_ahead = |reason| self.lifts_at(reason, entry).is_some_and(|end| end > self.now);
 
         Some(match () {
             () if self.now > entry.expires_at() => Reason::Expired,
-            () if self.rule_against(&entry.candidate.kind, &entry.agent).is_some() => Reason::UserRule,
+            () if at_either_time(&|then| then.rule_against(&entry.candidate.kind, &entry.agent).is_some()) => {
+                Reason::UserRule
+            }
             () if due.is_some_and(|due| self.zone.date(due) > self.local.date()) => Reason::NotDue,
             () if !surface.interrupts() => return None,
             () if pays && ledger.tokens(self.settings.ceiling()) == 0 => Reason::SilenceBudgetExhausted,
             () if pays && ledger.charged() >= self.settings.daily_cap() => Reason::DailyCap,
-            () if self.dnd_stops(surface, entry.is_safety()) => Reason::Dnd,
+            () if at_either_time(&|then| then.dnd_stops(surface, entry.is_safety())) => Reason::Dnd,
             () if is_ahead(Reason::Recovering) => Reason::Recovering,
             () if due.is_none() && is_ahead(Reason::Cooldown) => Reason::Cooldown,
             () if due.is_none() && is_ahead(Reason::WindowCap) => Reason::WindowCap,
@@ -79,11 +85,15 @@ impl<'a> Situation<'a> {
     pub fn lifts_at(&self, reason: Reason, entry: &Entry) -> Option<Moment> {
         let attention = &self.state.attention;
         match reason {
-            Reason::UserRule => {
-                self.rule_against(&entry.candidate.kind, &entry.agent)?.lifts_after(self.now, self.zone)
-            }
+            Reason::UserRule => match self.rule_against(&entry.candidate.kind, &entry.agent) {
+                Some(rule) => rule.lifts_after(self.now, self.zone),
+                None => entry.due_after(self.now),
+            },
             Reason::NotDue | Reason::SilenceBudgetExhausted | Reason::DailyCap => Some(self.zone.next_day(self.now)),
-            Reason::Dnd if !attention.dnd() => Some(self.settings.quiet_hours()?.end_after(self.now, self.zone)),
+            Reason::Dnd if !attention.dnd() => match self.settings.quiet_hours()? {
+                hours if hours.contains(self.local.time()) => Some(hours.end_after(self.now, self.zone)),
+                _ => entry.due_after(self.now),
+            },
             Reason::Recovering => attention.recovery_end(),
             Reason::Cooldown => attention.cooldown_end(entry.family()),
             Reason::WindowCap => Some(attention.last_interruption()? + self.settings.window_ms()),

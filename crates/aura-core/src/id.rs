@@ -13,7 +13,7 @@ const DIGITS: u32 = 12;
 const SERIALS_PER_MS: i64 = 1 << 14;
 
 /// The last serial number given out.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Serials(i64);
 
 impl Serials {

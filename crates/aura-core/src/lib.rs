@@ -14,6 +14,8 @@ mod id;
 mod journal;
 pub mod memory;
 mod phase;
+pub mod redaction;
+pub mod retention;
 mod rule;
 mod score;
 mod settings;
@@ -24,15 +26,16 @@ pub use action::{Action, Run, RunState};
 pub use arbiter::{Arbiter, Occasion, Saved, State};
 pub use attention::{Mute, PersonState};
 pub use budget::{Budget, BudgetChange, Ledger};
-pub use candidate::{Candidate, CandidateState, Entry, HOST, Standing, Surface, is_reserved_name};
+pub use candidate::{Candidate, CandidateState, DO_NOTHING, Entry, HOST, Standing, Surface, is_reserved_name};
 pub use card::{Card, CardView, Outcome, Tap};
 pub use gates::Reason;
 pub use id::{CardId, TraceId};
+pub use jiff::civil::Date;
 pub use journal::{Change, Event, Journal};
 pub use phase::{DELIBERATING_LIMIT_MS, LISTENING_LIMIT_MS, Phase};
 pub use score::Feedback;
 pub use settings::Settings;
-pub use time::{Moment, Zone};
+pub use time::{DAY_MS, Moment, Zone};
 
 /// Input that the rules refuse. The message names the cause and quotes no one's text.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]

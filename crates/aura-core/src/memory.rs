@@ -19,6 +19,11 @@ pub enum NodeType {
     Trace,
 }
 
+impl NodeType {
+    /// Those that name someone or something, and record no happening.
+    pub const ENTITIES: [Self; 4] = [Self::User, Self::App, Self::Person, Self::Place];
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum EdgeKind {

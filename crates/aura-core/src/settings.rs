@@ -5,15 +5,17 @@ use std::ops::RangeInclusive;
 
 use serde_json::{Map, Value, json};
 
-use crate::candidate::check_kind;
+use crate::candidate::{SETTING_GROUPS, check_kind};
+use crate::retention::{Class, Period};
 use crate::rule::{Hours, Rule};
 use crate::time::{MINUTE_MS, SECOND_MS};
-use crate::{Invalid, Surface, require};
+use crate::{Invalid, Moment, Surface, require};
 
 const CEILING: u32 = 3;
 const WINDOW_MIN: u32 = 30;
 const CONFIRM_TIMEOUT_S: u32 = 60;
-const NAMES: &str = "ceiling, daily_cap, window_min, confirm_timeout_s, quiet_hours, surface.KIND, rule.NAME";
+const NAMES: &str = "ceiling, daily_cap, window_min, confirm_timeout_s, quiet_hours, surface.KIND, rule.NAME, \
+ retention.TYPE, memory.paused";
 
 #[derive(Debug, Clone, Default)]
 pub struct Settings {
@@ -24,6 +26,8 @@ pub struct Settings {
     quiet_hours: Option<Hours>,
     surfaces: BTreeMap<String, Surface>,
     rules: BTreeMap<String, Rule>,
+    retention: BTreeMap<Class, Period>,
+    memory_paused: bool,
     /// Those above that were set, as they are stored.
     chosen: BTreeMap<String, Value>,
 }
@@ -31,7 +35,7 @@ pub struct Settings {
 impl Settings {
     /// Whether `key` has the form of an agent's setting, `AGENT.NAME`.
     pub fn belongs_to_agent(key: &str) -> Option<&str> {
-        key.split_once('.').map(|(owner, _)| owner).filter(|owner| !matches!(*owner, "surface" | "rule"))
+        key.split_once('.').map(|(owner, _)| owner).filter(|owner| !SETTING_GROUPS.contains(owner))
     }
 
     /// Sets one, from its value or from text; null brings back the default. Returns the value to store.
@@ -42,7 +46,7 @@ impl Settings {
         };
         let stored = match key.split_once('.').unwrap_or((key, "")) {
             _ if key == "ceiling" => number(&mut self.ceiling, 1..=5)?,
-            _ if key == "daily_cap" => number(&mut self.daily_cap, 1..=100)?,
+            _ if key == "daily_cap" => number(&mut self.daily_cap, 1..=1_000_000)?,
             _ if key == "window_min" => number(&mut self.window_min, 0..=24 * 60)?,
             _ if key == "confirm_timeout_s" => number(&mut self.confirm_timeout_s, 1..=24 * 3600)?,
             _ if key == "quiet_hours" => {
@@ -55,6 +59,18 @@ impl Settings {
                 let surface = text(key, value)?.map(Surface::from_name).transpose()?;
                 put(&mut self.surfaces, kind, surface);
                 json!(surface)
+            }
+            ("retention", name) => {
+                let class = Class::from_name(name)?;
+                let period = (!value.is_null()).then(|| Period::from_value(value)).transpose()?;
+                self.retention.insert(class, period.unwrap_or(class.default_period()));
+                json!(period)
+            }
+            ("memory", "paused") => {
+                let paused = value.as_bool().or_else(|| value.as_str()?.trim().to_lowercase().parse().ok());
+                require!(paused.is_some() || value.is_null(), "{key} must be true or false");
+                self.memory_paused = paused == Some(true);
+                json!(paused)
             }
             ("rule", name) => {
                 let is_plain = |letter: char| letter.is_ascii_alphanumeric() || "-_".contains(letter);
@@ -77,8 +93,26 @@ impl Settings {
             ("window_min", json!(WINDOW_MIN)),
             ("confirm_timeout_s", json!(CONFIRM_TIMEOUT_S)),
             ("quiet_hours", Value::Null),
+            ("memory.paused", json!(false)),
         ];
-        defaults.into_iter().map(|(key, value)| (key.to_owned(), value)).chain(self.chosen.clone()).collect()
+        let retention = Class::ALL.map(|class| {
+            (format!("retention.{}", json!(class).as_str().unwrap_or_default()), json!(class.default_period()))
+        });
+        defaults
+            .into_iter()
+            .map(|(key, value)| (key.to_owned(), value))
+            .chain(retention)
+            .chain(self.chosen.clone())
+            .collect()
+    }
+
+    /// What is older than this is due to be erased. None if the class is kept for ever.
+    pub fn cutoff(&self, class: Class, now: Moment) -> Option<Moment> {
+        self.retention.get(&class).copied().unwrap_or(class.default_period()).cutoff(now)
+    }
+
+    pub fn memory_paused(&self) -> bool {
+        self.memory_paused
     }
 
     pub fn ceiling(&self) -> u32 {

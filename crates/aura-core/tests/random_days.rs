@@ -134,7 +134,7 @@ impl World {
                 self.ceiling = ceiling;
                 self.arbiter.configure("ceiling", &json!(ceiling)).expect("the ceiling is in range");
             }
-            Move::Dnd(on) => self.arbiter.set_dnd(on, self.now),
+            Move::Dnd(on) => self.arbiter.set_dnd(on, self.now, self.now),
             Move::Person(state) => self.arbiter.report_person("wellness", state, self.now),
             Move::Tap(..) | Move::DeliveryFailed(_) | Move::Withdraw(_) => {}
         }
@@ -144,10 +144,10 @@ impl World {
     fn tick(&mut self, may_refund: u32) {
         self.latest = self.latest.max(self.now);
         self.arbiter.turn_day(self.now);
-        self.arbiter.run_timers(self.now, true);
+        AGENTS.iter().for_each(|agent| self.arbiter.set_wake(agent, None));
+        self.arbiter.catch_up(self.now);
         self.arbiter.deliberate(self.now, &Occasion { agents: &[], is_overdue: &|| false });
         self.shown.extend(self.arbiter.hand_over(|_| true).iter().map(|card| card.id));
-        self.arbiter.settle();
         self.arbiter.journal.events.clear();
 
         let changes: Vec<Change> = self.arbiter.journal.take_changes().collect();

@@ -10,6 +10,7 @@ use serde_json::{Map, Value, json};
 
 use crate::call::{Call, moment};
 use crate::input::Changes;
+use crate::ownership::Node;
 use crate::{Batch, Engine, Now, Reply, Result};
 
 #[derive(Debug, Default, Serialize)]
@@ -19,21 +20,14 @@ pub struct View {
     facts: BTreeMap<String, BTreeMap<String, Box<RawValue>>>,
     waiting: BTreeMap<String, Vec<String>>,
     mutes: Vec<Value>,
-}
-
-#[derive(Debug, Serialize)]
-pub struct Node {
-    #[serde(rename = "type")]
-    node_type: aura_core::memory::NodeType,
-    key: String,
-    ts: String,
-    data: Box<RawValue>,
+    paused: bool,
 }
 
 impl Engine {
     pub fn view(&mut self, now: Now) -> Result<View> {
         let reply = self.read(|arbiter, tx, zone| {
             let mut view = View { now: zone.format(moment(now)?), settings: agent_settings(tx)?, ..View::default() };
+            view.paused = arbiter.settings().memory_paused();
             for (agent, name, value) in tx.facts()? {
                 view.facts.entry(agent).or_default().insert(name, value);
             }
@@ -48,10 +42,10 @@ impl Engine {
         Ok(reply.value)
     }
 
-    /// For each signal, the agents that have yet to take it, or None if it is new.
-    pub fn owed(&self, identities: &[String]) -> Result<Vec<Option<Vec<String>>>> {
+    /// For each signal, the agents that have taken it, or None if it is new.
+    pub fn takers(&self, identities: &[String]) -> Result<Vec<Option<Vec<String>>>> {
         let tx = self.store.read()?;
-        identities.iter().map(|identity| Ok(tx.owed(identity)?)).collect()
+        identities.iter().map(|identity| Ok(tx.takers(identity)?)).collect()
     }
 
     pub fn agent_state(&self, agent: &str, key: &str) -> Result<Option<String>> {
@@ -62,13 +56,7 @@ impl Engine {
     pub fn recall(&mut self, agent: &str, query: &Query) -> Result<Vec<Node>> {
         let rows = self.store.read()?.recall(agent, query)?;
         self.unaudited_reads.push(agent.to_owned());
-        let nodes = rows.into_iter().map(|row| Node {
-            node_type: query.node_type,
-            key: row.key,
-            ts: self.zone.format(row.ts),
-            data: row.data,
-        });
-        Ok(nodes.collect())
+        Ok(rows.into_iter().map(|row| Node::new(row, &self.zone)).collect())
     }
 
     pub fn sender_hash(&self, sender: &str) -> String {
@@ -81,11 +69,11 @@ impl Engine {
             for turn in batch.turns {
                 call.keep(&turn.agent, turn.changes)?;
             }
-            for (identity, ts, owed) in &batch.seen {
-                call.tx.mark_seen(identity, *ts, owed)?;
+            for (identity, ts, takers) in &batch.seen {
+                call.tx.mark_seen(identity, *ts, takers)?;
             }
             for (at, on) in batch.dnd {
-                call.arbiter.set_dnd(on, at);
+                call.arbiter.set_dnd(on, at, call.now);
             }
             for (at, candidate) in batch.proposals {
                 call.admit(HOST, candidate, at)?;
@@ -99,11 +87,15 @@ impl Engine {
 }
 
 impl Call<'_> {
-    pub(crate) fn keep(&mut self, agent: &str, changes: Changes) -> Result<()> {
+    pub(crate) fn keep(&mut self, agent: &str, mut changes: Changes) -> Result<()> {
+        if self.arbiter.settings().memory_paused() {
+            changes.nodes.retain(|_, content| content.is_none());
+            changes.edges.clear();
+        }
         let mut changed = false;
         for (published, values) in [(false, &changes.state), (true, &changes.facts)] {
             for (key, value) in values {
-                changed |= self.tx.put_agent_state(agent, published, key, value.as_deref())?;
+                changed |= self.tx.put_agent_state(agent, published, key, value.as_deref(), self.now)?;
             }
         }
         for (address, content) in &changes.nodes {

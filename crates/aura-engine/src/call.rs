@@ -22,7 +22,7 @@ pub struct Reply<T> {
 /// The working set, good for as long as no other connection commits.
 pub(crate) struct Cache {
     arbiter: Arbiter,
-    saved: State,
+    pub saved: State,
     version: i64,
 }
 

@@ -21,28 +21,29 @@ pub struct Tapped {
 
 impl Engine {
     pub fn offer(&mut self, candidate: Candidate, now: Now) -> Result<Reply<Decision>> {
-        self.write(now, |call| {
+        let reply = self.write(now, |call| {
             call.arbiter.turn_day(call.now);
             let id = call.admit(HOST, candidate, call.now)?;
-            call.deliberate(&[]);
+            call.deliberate(&[])?;
             let card = call.arbiter.hand_over(|card| card.agent == HOST && card.candidate_ids.contains(&id)).pop();
             call.flush()?;
             let entry = call.tx.entries(&id)?.into_iter().find(|entry| entry.agent == HOST);
             Ok(Decision::new(entry.ok_or_else(|| Error::not_found("candidate", &id))?, card, call.zone))
-        })
+        })?;
+        self.scrub_after_deciding(now, false);
+        Ok(reply)
     }
 
     /// `turns` are the agents' proposals. Returns the cards that no call has returned before.
     pub fn tick(&mut self, turns: Vec<Turn>, now: Now) -> Result<Reply<Vec<CardView>>> {
-        self.write(now, |call| {
+        let reply = self.write(now, |call| {
             call.arbiter.turn_day(call.now);
             call.recover_actions()?;
-            call.arbiter.settle();
             let mut reports = Vec::new();
             for Turn { agent, changes, candidates, status, error } in turns {
                 if status == AgentStatus::Ok {
-                    // A wake that the clock has passed while the agents ran stays due.
-                    call.arbiter.set_wake(&agent, changes.wake_at);
+                    // The clock may have passed it while the agents ran.
+                    call.arbiter.set_wake(&agent, changes.wake_at.map(|at| at.max(call.now + 1)));
                 } else {
                     call.arbiter.retry_agent(&agent, call.now);
                     call.arbiter.emit(
@@ -57,9 +58,11 @@ impl Engine {
                 }
                 reports.push(AgentReport { name: agent, status, error });
             }
-            call.deliberate(&reports);
+            call.deliberate(&reports)?;
             Ok(call.arbiter.hand_over(|_| true))
-        })
+        })?;
+        self.scrub_after_deciding(now, true);
+        Ok(reply)
     }
 
     pub fn withdraw(&mut self, candidate_id: &str, now: Now) -> Result<Reply<bool>> {
@@ -84,7 +87,7 @@ impl Engine {
         let tap = Tap::from_name(action)?;
         self.write(now, |call| {
             call.arbiter.turn_day(call.now);
-            call.arbiter.run_timers(call.now, false);
+            call.arbiter.run_timers(call.now);
             let card = call.card(card_id)?;
             let (outcome, refunded) = call.arbiter.tap(card, tap, call.now)?;
             Ok(Tapped { card_id: card_id.to_owned(), outcome, refunded, tokens: call.arbiter.tokens() })
@@ -124,11 +127,12 @@ impl Call<'_> {
         Ok(self.arbiter.admit(agent, candidate, arrived_at, past))
     }
 
-    fn deliberate(&mut self, agents: &[AgentReport]) {
-        self.arbiter.run_timers(self.now, true);
+    fn deliberate(&mut self, agents: &[AgentReport]) -> Result<()> {
+        self.arbiter.catch_up(self.now);
         let started = self.options.deadlines.then(Instant::now);
         let is_overdue =
             || started.is_some_and(|started| started.elapsed().as_millis() > DELIBERATING_LIMIT_MS as u128);
         self.arbiter.deliberate(self.now, &Occasion { agents, is_overdue: &is_overdue });
+        self.do_chores()
     }
 }

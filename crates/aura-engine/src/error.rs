@@ -11,6 +11,8 @@ pub enum Kind {
     Store,
     WrongKey,
     NewerFormat,
+    /// The audit log does not verify.
+    Audit,
     /// A bug in Aura.
     Internal,
 }
@@ -20,11 +22,17 @@ pub enum Kind {
 pub struct Error {
     pub kind: Kind,
     pub message: String,
+    /// Whether the message says which file it is about.
+    is_placed: bool,
 }
 
 impl Error {
     pub(crate) fn new(kind: Kind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into() }
+        Self { kind, message: message.into(), is_placed: false }
+    }
+
+    pub(crate) fn placed(self) -> Self {
+        Self { is_placed: true, ..self }
     }
 
     pub(crate) fn input(message: impl Into<String>) -> Self {
@@ -37,7 +45,7 @@ impl Error {
 
     /// Names the store, if the error is about it.
     pub(crate) fn in_home(self, home: &Path) -> Self {
-        if matches!(self.kind, Kind::Store | Kind::WrongKey | Kind::NewerFormat) {
+        if !self.is_placed && matches!(self.kind, Kind::Store | Kind::WrongKey | Kind::NewerFormat) {
             let path = home.join(aura_store::FILE_NAME);
             return Self::new(self.kind, format!("cannot use the store {}: {}", path.display(), self.message));
         }
@@ -56,6 +64,7 @@ impl From<aura_store::Error> for Error {
         let kind = match error {
             aura_store::Error::WrongKey => Kind::WrongKey,
             aura_store::Error::NewerFormat { .. } => Kind::NewerFormat,
+            aura_store::Error::File(..) => Kind::Input,
             _ => Kind::Store,
         };
         Self::new(kind, error.to_string())

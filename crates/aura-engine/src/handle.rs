@@ -12,7 +12,7 @@ use crate::{Engine, Error, Kind, Options, Result};
 pub struct Handle {
     engine: Mutex<Option<Engine>>,
     /// Held while agents run. It is apart from the engine, so that waiting for it stops no offer or tap.
-    agents: Lock,
+    agents: Mutex<Option<Lock>>,
     home: PathBuf,
     pid: u32,
 }
@@ -21,8 +21,12 @@ impl Handle {
     pub fn open(home: &Path, key: &[u8], options: Options) -> Result<Self> {
         guarded(home, || {
             let engine = Engine::open(home, key, options)?;
-            let agents = engine.store.lock("agents")?;
-            Ok(Self { engine: Mutex::new(Some(engine)), agents, home: home.to_owned(), pid: process::id() })
+            Ok(Self {
+                engine: Mutex::new(Some(engine)),
+                agents: Mutex::new(None),
+                home: home.to_owned(),
+                pid: process::id(),
+            })
         })
     }
 
@@ -40,17 +44,26 @@ impl Handle {
         Err(Error::new(Kind::Store, "this engine was opened before fork(); open a new one here").in_home(&self.home))
     }
 
-    pub fn lock_agents(&self) -> Result<()> {
-        guarded(&self.home, || Ok(self.agents.acquire()?))
+    /// False if another engine is running agents. The file is opened afresh, so that no forked child holds it.
+    pub fn try_lock_agents(&self) -> Result<bool> {
+        self.with(|_| Ok(()))?;
+        guarded(&self.home, || {
+            let lock = Lock::new(&self.home, "agents")?;
+            let acquired = lock.try_acquire()?;
+            *self.agents.lock().unwrap_or_else(PoisonError::into_inner) = acquired.then_some(lock);
+            Ok(acquired)
+        })
     }
 
-    pub fn unlock_agents(&self) -> Result<()> {
-        guarded(&self.home, || Ok(self.agents.release()?))
+    pub fn unlock_agents(&self) {
+        self.agents.lock().unwrap_or_else(PoisonError::into_inner).take();
     }
 
     pub fn close(&self) {
-        if self.check_process().is_ok() {
-            self.engine.lock().unwrap_or_else(PoisonError::into_inner).take();
+        if self.check_process().is_ok()
+            && let Some(engine) = self.engine.lock().unwrap_or_else(PoisonError::into_inner).take()
+        {
+            engine.close();
         }
     }
 }

@@ -44,7 +44,7 @@ pub struct Changes {
 #[serde(default)]
 pub struct Batch {
     pub turns: Vec<Turn>,
-    /// Each signal's identity and time, and the agents that have yet to take it.
+    /// Each signal's identity and time, and the agents that have taken it.
     pub seen: Vec<(String, Moment, Vec<String>)>,
     pub proposals: Vec<(Moment, Candidate)>,
     pub dnd: Vec<(Moment, bool)>,
@@ -60,6 +60,12 @@ pub trait Checked: DeserializeOwned {
 impl Checked for Value {}
 
 impl Checked for aura_store::Query {}
+
+impl Checked for aura_store::Selection {}
+
+impl Checked for aura_audit::Proof {}
+
+impl Checked for aura_core::redaction::Declared {}
 
 impl Checked for Candidate {
     fn check(&self) -> Result<()> {

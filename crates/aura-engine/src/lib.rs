@@ -2,23 +2,30 @@
 
 mod actions;
 mod agents;
+mod audit;
 mod call;
+mod chores;
+mod custody;
 mod decide;
 mod error;
 mod handle;
 mod input;
 mod lookup;
+mod ownership;
 mod zone;
 
 use std::collections::BTreeMap;
 use std::path::Path;
+use std::time::Instant;
 
 pub use aura_core::{Candidate, LISTENING_LIMIT_MS, is_reserved_name, trace};
-use aura_core::{CardId, Zone};
-pub use aura_store::FILE_NAME;
+use aura_core::{CardId, Moment, Zone};
+pub use aura_store::{FILE_NAME, Selection};
 use aura_store::{Lock, Store};
 
+pub use crate::audit::check_proof;
 pub use crate::call::{Now, Reply};
+pub use crate::custody::wipe;
 pub use crate::error::{Error, Kind, Result};
 pub use crate::handle::Handle;
 pub use crate::input::{Batch, Checked, Turn, parse};
@@ -45,11 +52,12 @@ pub struct Engine {
     unaudited_reads: Vec<String>,
     /// A lock on each action that this engine is running, by which others know that it is alive.
     claims: BTreeMap<CardId, Lock>,
+    scrub_failed_at: Option<Instant>,
 }
 
 impl Engine {
     pub fn open(home: &Path, key: &[u8], options: Options) -> Result<Self> {
-        let key = key.try_into().map_err(|_| Error::input(format!("the key must be 32 bytes, not {}", key.len())))?;
+        let key = custody::as_key(key)?;
         let given = options.zone.as_deref().map(|name| find_zone(Some(name))).transpose()?;
         let store = Store::open(home, key, options.durable)?;
         let stored = store.read()?.zone()?;
@@ -68,7 +76,19 @@ impl Engine {
             cache: None,
             unaudited_reads: Vec::new(),
             claims: BTreeMap::new(),
+            scrub_failed_at: None,
         })
+    }
+
+    /// Scrubs the files first, if that was put off. If it fails, the next engine to open the store does it.
+    pub fn close(mut self) {
+        if self.options.durable {
+            let _ = self.scrub(None);
+        }
+    }
+
+    fn unscrubbed_since(&self) -> Option<Moment> {
+        self.cache.as_ref()?.saved.unscrubbed_since()
     }
 
     pub fn zone(&self) -> &Zone {

@@ -1,7 +1,6 @@
 //! The calls that look things up. None of them moves the day.
 
-use aura_core::{CandidateState, CardId, CardView, Entry, HOST, Moment, Reason, TraceId, Zone};
-use aura_store::Verification;
+use aura_core::{CandidateState, CardId, CardView, Entry, HOST, Reason, TraceId, Zone};
 use serde::Serialize;
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
@@ -48,8 +47,7 @@ impl Engine {
     }
 
     pub fn pending(&mut self, now: Now) -> Result<Reply<Vec<CardView>>> {
-        let now = now.map(Moment::from_ms).transpose()?;
-        self.read(|arbiter, _, _| Ok(arbiter.pending(now)))
+        self.write(now, |call| Ok(call.arbiter.pending(now.map(|_| call.now))))
     }
 
     pub fn is_muted(&mut self, app: &str, channel: &str, now: Now) -> Result<bool> {
@@ -57,10 +55,14 @@ impl Engine {
     }
 
     /// Where agents share an id, the host's candidate is meant, or else the latest.
-    pub fn decision(&mut self, candidate_id: &str) -> Result<Reply<Decision>> {
+    pub fn decision(&mut self, candidate_id: &str, now: Now) -> Result<Reply<Decision>> {
         self.read(|_, tx, zone| {
             let entry = tx.entries(candidate_id)?.into_iter().max_by_key(|entry| entry.agent == HOST);
-            Ok(Decision::new(entry.ok_or_else(|| Error::not_found("candidate", candidate_id))?, None, zone))
+            let mut entry = entry.ok_or_else(|| Error::not_found("candidate", candidate_id))?;
+            if entry.is_waiting() && now.is_some_and(|now_ms| now_ms > entry.expires_at().ms()) {
+                entry.standing.state = CandidateState::Expired;
+            }
+            Ok(Decision::new(entry, None, zone))
         })
     }
 
@@ -91,14 +93,10 @@ impl Engine {
             call.tx.add_correction(trace, note, call.now)?.then_some(()).ok_or_else(|| Error::not_found("trace", id))
         })
     }
-
-    pub fn verify_audit(&self) -> Result<Verification> {
-        Ok(self.store.read()?.verify()?)
-    }
 }
 
 impl Call<'_> {
-    fn trace_id(&mut self, id: &str) -> Result<TraceId> {
+    pub(crate) fn trace_id(&mut self, id: &str) -> Result<TraceId> {
         if id.parse::<CardId>().is_ok() {
             return Ok(self.card(id)?.trace);
         }

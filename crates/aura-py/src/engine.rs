@@ -127,12 +127,76 @@ impl Engine {
         self.json(py, |engine| engine.traces(limit, now_ms))
     }
 
-    fn decision(&self, py: Python, candidate_id: &str) -> Json {
-        self.json(py, |engine| engine.decision(candidate_id))
+    fn decision(&self, py: Python, candidate_id: &str, now_ms: Now) -> Json {
+        self.json(py, |engine| engine.decision(candidate_id, now_ms))
     }
 
-    fn verify_audit(&self, py: Python) -> Json {
-        self.json(py, |engine| engine.verify_audit())
+    fn verify_audit(&self, py: Python, checkpoint: Option<&str>) -> Json {
+        self.json(py, |engine| engine.verify_audit(checkpoint))
+    }
+
+    fn checkpoint(&self, py: Python) -> Json {
+        self.json(py, |engine| engine.checkpoint())
+    }
+
+    fn roots(&self, py: Python, now_ms: Now) -> Json {
+        self.json(py, |engine| engine.roots(now_ms))
+    }
+
+    fn prove(&self, py: Python, id: &str, checkpoint: Option<&str>, with_trace: bool, now_ms: Now) -> Json {
+        self.json(py, |engine| engine.prove(id, checkpoint, with_trace, now_ms))
+    }
+
+    fn prove_consistency(&self, py: Python, earlier: &str) -> Json {
+        self.json(py, |engine| engine.prove_consistency(earlier))
+    }
+
+    fn prune(&self, py: Python, checkpoint: &str, now_ms: Now) -> Json {
+        self.json(py, |engine| engine.prune(checkpoint, now_ms))
+    }
+
+    fn purge(&self, py: Python, now_ms: Now) -> Json {
+        self.json(py, |engine| engine.purge(now_ms))
+    }
+
+    fn next_chore(&self, py: Python) -> Json {
+        self.json(py, |engine| engine.next_chore())
+    }
+
+    fn nodes(&self, py: Python, selection: &[u8], now_ms: Now) -> Json {
+        self.json(py, |engine| engine.nodes(&parse(selection)?, now_ms))
+    }
+
+    fn edges(&self, py: Python, node: i64, now_ms: Now) -> Json {
+        self.json(py, |engine| engine.edges(node, now_ms))
+    }
+
+    fn counters(&self, py: Python, now_ms: Now) -> Json {
+        self.json(py, |engine| engine.counters(now_ms))
+    }
+
+    fn export_memory(&self, py: Python, now_ms: Now) -> Json {
+        self.json(py, |engine| engine.export_memory(now_ms))
+    }
+
+    fn export_traces(&self, py: Python, profile: &str, declared: &[u8], after: &str, now_ms: Now) -> Json {
+        self.json(py, |engine| engine.export_traces(profile, &parse(declared)?, after, now_ms))
+    }
+
+    fn erase(&self, py: Python, selection: &[u8], now_ms: Now) -> Json {
+        self.json(py, |engine| engine.erase(&parse(selection)?, now_ms))
+    }
+
+    fn back_up(&self, py: Python, path: PathBuf, key: Option<&[u8]>, now_ms: Now) -> PyResult<()> {
+        self.call(py, |engine| engine.back_up(&path, key, now_ms))
+    }
+
+    fn restore(&self, py: Python, path: PathBuf, key: Option<&[u8]>, now_ms: Now) -> PyResult<()> {
+        self.call(py, |engine| engine.restore(&path, key, now_ms))
+    }
+
+    fn change_key(&self, py: Python, key: &[u8], now_ms: Now) -> PyResult<()> {
+        self.call(py, |engine| engine.change_key(key, now_ms))
     }
 
     fn settings(&self, py: Python) -> Json {
@@ -143,20 +207,20 @@ impl Engine {
         self.json(py, |engine| engine.configure(key, parse(value)?, now_ms))
     }
 
-    fn lock_agents(&self, py: Python) -> PyResult<()> {
-        py.detach(|| self.0.lock_agents()).map_err(raise)
+    fn try_lock_agents(&self, py: Python) -> PyResult<bool> {
+        py.detach(|| self.0.try_lock_agents()).map_err(raise)
     }
 
-    fn unlock_agents(&self) -> PyResult<()> {
-        self.0.unlock_agents().map_err(raise)
+    fn unlock_agents(&self) {
+        self.0.unlock_agents();
     }
 
     fn view(&self, py: Python, now_ms: Now) -> Json {
         self.json(py, |engine| engine.view(now_ms))
     }
 
-    fn owed(&self, py: Python, identities: Vec<String>) -> PyResult<Vec<Option<Vec<String>>>> {
-        self.call(py, |engine| engine.owed(&identities))
+    fn takers(&self, py: Python, identities: Vec<String>) -> PyResult<Vec<Option<Vec<String>>>> {
+        self.call(py, |engine| engine.takers(&identities))
     }
 
     fn agent_state(&self, py: Python, agent: &str, key: &str) -> PyResult<Option<Vec<u8>>> {

@@ -2,10 +2,13 @@
 
 mod engine;
 
+use std::path::PathBuf;
+
 use aura_engine::{Candidate, Error, Kind, Turn, parse};
 use pyo3::prelude::*;
 
 mod exceptions {
+    pyo3::import_exception!(aura._errors, AuditError);
     pyo3::import_exception!(aura._errors, AuraError);
     pyo3::import_exception!(aura._errors, InputError);
     pyo3::import_exception!(aura._errors, NewerFormatError);
@@ -14,13 +17,14 @@ mod exceptions {
     pyo3::import_exception!(aura._errors, WrongKeyError);
 }
 
-fn raise(Error { kind, message }: Error) -> PyErr {
+fn raise(Error { kind, message, .. }: Error) -> PyErr {
     match kind {
         Kind::Input => exceptions::InputError::new_err(message),
         Kind::NotFound => exceptions::NotFoundError::new_err(message),
         Kind::Store => exceptions::StoreError::new_err(message),
         Kind::WrongKey => exceptions::WrongKeyError::new_err(message),
         Kind::NewerFormat => exceptions::NewerFormatError::new_err(message),
+        Kind::Audit => exceptions::AuditError::new_err(message),
         Kind::Internal => exceptions::AuraError::new_err(message),
     }
 }
@@ -28,6 +32,16 @@ fn raise(Error { kind, message }: Error) -> PyErr {
 #[pyfunction]
 fn check_candidate(candidate: &[u8]) -> PyResult<()> {
     parse::<Candidate>(candidate).map(drop).map_err(raise)
+}
+
+#[pyfunction]
+fn check_proof(proof: &[u8], checkpoint: Option<&str>) -> PyResult<bool> {
+    parse(proof).and_then(|proof| aura_engine::check_proof(&proof, checkpoint)).map_err(raise)
+}
+
+#[pyfunction]
+fn wipe(py: Python, home: PathBuf) -> PyResult<()> {
+    py.detach(|| aura_engine::wipe(&home)).map_err(raise)
 }
 
 #[pyfunction]
@@ -53,7 +67,9 @@ fn zone_name(name: Option<&str>) -> PyResult<String> {
 #[pymodule]
 mod _native {
     #[pymodule_export]
-    use super::{check_candidate, check_turn, engine::Engine, is_reserved_name, validate_trace, zone_name};
+    use super::{
+        check_candidate, check_proof, check_turn, engine::Engine, is_reserved_name, validate_trace, wipe, zone_name,
+    };
 
     #[pymodule_export]
     const LISTENING_LIMIT_MS: i64 = aura_engine::LISTENING_LIMIT_MS;

@@ -18,12 +18,19 @@ impl Tx<'_> {
     }
 
     /// None deletes it. Says whether anything changed.
-    pub fn put_agent_state(&self, agent: &str, published: bool, key: &str, value: Option<&RawValue>) -> Result<bool> {
+    pub fn put_agent_state(
+        &self,
+        agent: &str,
+        published: bool,
+        key: &str,
+        value: Option<&RawValue>,
+        now: Moment,
+    ) -> Result<bool> {
         let changed = match value {
             Some(value) => {
-                let sql = "INSERT INTO agent_state VALUES (?1, ?2, ?3, ?4)
-                           ON CONFLICT DO UPDATE SET value_json = ?4 WHERE value_json != ?4";
-                self.run(sql, (published, agent, key, value.get()))?
+                let sql = "INSERT INTO agent_state VALUES (?1, ?2, ?3, ?4, ?5)
+                           ON CONFLICT DO UPDATE SET value_json = ?4, ts = ?5 WHERE value_json != ?4";
+                self.run(sql, (published, agent, key, value.get(), now.ms()))?
             }
             None => {
                 self.run("DELETE FROM agent_state WHERE (published, agent, key) = (?, ?, ?)", (published, agent, key))?
@@ -32,14 +39,14 @@ impl Tx<'_> {
         Ok(changed > 0)
     }
 
-    /// The agents that have yet to take a signal, or None if it is new.
-    pub fn owed(&self, identity: &str) -> Result<Option<Vec<String>>> {
+    /// The agents that have taken a signal, or None if it is new.
+    pub fn takers(&self, identity: &str) -> Result<Option<Vec<String>>> {
         let identity = self.store.keyed_hash("signal", identity);
-        self.one("SELECT owed_json FROM signals WHERE identity = ?", [identity], |row| from_json(row, 0))
+        self.one("SELECT takers_json FROM signals WHERE identity = ?", [identity], |row| from_json(row, 0))
     }
 
-    pub fn mark_seen(&self, identity: &str, ts: Moment, owed: &[String]) -> Result<()> {
+    pub fn mark_seen(&self, identity: &str, ts: Moment, takers: &[String]) -> Result<()> {
         let identity = self.store.keyed_hash("signal", identity);
-        self.run("REPLACE INTO signals VALUES (?, ?, ?)", (identity, ts.ms(), to_json(&owed))).map(drop)
+        self.run("REPLACE INTO signals VALUES (?, ?, ?)", (identity, ts.ms(), to_json(&takers))).map(drop)
     }
 }

@@ -3,6 +3,7 @@
 use aura_audit::{Hash, Head, Row};
 use aura_core::{BudgetChange, Moment, RunState};
 
+use crate::tree::hash_in;
 use crate::{Result, Tx};
 
 pub(crate) const BUDGET_OPS: &str = "silence_budget_";
@@ -13,7 +14,15 @@ pub enum Op {
     TraceWrite,
     TraceUpdate,
     TraceQuarantine,
+    TraceErase,
     Correction,
+    MemoryErase,
+    Purge,
+    Seal,
+    Prune,
+    Backup,
+    Restore,
+    KeyChange,
     MemoryRead,
     MemoryWrite,
     Setting,
@@ -28,6 +37,15 @@ impl Op {
             Self::TraceWrite => "trace_write",
             Self::TraceUpdate => "trace_update",
             Self::TraceQuarantine => "trace_quarantine",
+            Self::TraceErase => "trace_erase",
+            Self::MemoryErase => "memory_erase",
+            Self::Purge => "purge",
+            Self::Seal => "merkle_root",
+            Self::Prune => "audit_prune",
+            Self::Backup => "backup",
+            Self::Restore => "restore",
+            Self::KeyChange => "key_change",
+            Self::Budget(BudgetChange::Restore) => "silence_budget_restore",
             Self::Correction => "user_correction",
             Self::MemoryRead => "memory_read",
             Self::MemoryWrite => "memory_write",
@@ -66,9 +84,7 @@ impl Tx<'_> {
 
     fn read_head(&self) -> Result<Head> {
         let last = self.one("SELECT seq, hash_chain FROM audit_log ORDER BY seq DESC LIMIT 1", [], |row| {
-            // A spoiled row does not stop the engine; verifying names it.
-            let hash = row.get_ref(1)?.as_str().ok().and_then(|text| text.parse().ok());
-            Ok(Head { seq: row.get(0)?, hash: hash.unwrap_or_default() })
+            Ok(Head { seq: row.get(0)?, hash: hash_in(row, 1) })
         })?;
         Ok(last.unwrap_or_default())
     }

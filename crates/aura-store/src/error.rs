@@ -16,6 +16,10 @@ pub enum Error {
     NoCipher,
     #[error("another process has held it for too long; try again")]
     Busy,
+    #[error("another program has it open; stop that one first")]
+    InUse,
+    #[error("{}: {}", .0.display(), .1)]
+    File(std::path::PathBuf, std::io::Error),
     #[error("the disk is full; free some space and try again")]
     Full,
     #[error("it cannot be written; check the permissions of its folder")]

@@ -2,16 +2,23 @@
 
 mod agents;
 mod audit;
+mod browse;
+mod custody;
+mod erasure;
 mod error;
 mod files;
+mod history;
 mod memory;
+mod mentions;
 mod migrations;
 mod open;
+mod retention;
 mod traces;
+mod tree;
 mod verify;
 mod working_set;
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::path::PathBuf;
 
 use aura_audit::Head;
@@ -23,15 +30,27 @@ use sha2::Sha256;
 use zeroize::Zeroizing;
 
 pub use crate::audit::Op;
+pub use crate::browse::{Edge, Selection, StoredNode};
+pub use crate::custody::wipe;
 pub use crate::error::{Error, Result};
 pub use crate::files::{FILE_NAME, Lock};
-pub use crate::memory::{NodeRow, Query};
+pub use crate::history::{Counter, History};
+pub use crate::memory::Query;
+pub use crate::retention::Purged;
+pub use crate::tree::Root;
 pub use crate::verify::Verification;
+
+/// SQLCipher's raw key.
+pub type Key = [u8; 32];
 
 pub struct Store {
     connection: Connection,
     home: PathBuf,
-    secret: Zeroizing<Vec<u8>>,
+    key: Zeroizing<Key>,
+    /// Keys the hashes. A restore by another connection changes it.
+    secret: RefCell<Zeroizing<Vec<u8>>>,
+    /// Shared by all who have the store open. Changing the key and wiping need it alone.
+    in_use: Lock,
 }
 
 impl Store {
@@ -44,9 +63,27 @@ impl Store {
         self.begin("BEGIN")
     }
 
+    /// For checks, which must see what is on the disk and not what this connection remembers of it.
+    pub fn read_afresh(&self) -> Result<Tx<'_>> {
+        self.connection.execute_batch("PRAGMA shrink_memory")?;
+        let tx = self.read()?;
+        tx.reload_secret()?;
+        Ok(tx)
+    }
+
+    /// Reads every page, and so checks its MAC.
+    pub fn check_pages(&self) -> Result<()> {
+        let verdict: String = self.connection.query_row("PRAGMA quick_check(1)", [], |row| row.get(0))?;
+        if verdict == "ok" { Ok(()) } else { Err(Error::Damaged) }
+    }
+
+    fn name(&self) -> String {
+        hex::encode(&self.keyed_hash("store", "")[..8])
+    }
+
     /// Keyed, since phone numbers and the like can be enumerated.
     pub fn keyed_hash(&self, purpose: &str, text: &str) -> [u8; 16] {
-        let mut mac = Hmac::<Sha256>::new_from_slice(&self.secret).expect("HMAC takes a key of any length");
+        let mut mac = Hmac::<Sha256>::new_from_slice(&self.secret.borrow()).expect("HMAC takes a key of any length");
         for part in [purpose, "\0", text] {
             mac.update(part.as_bytes());
         }
@@ -85,6 +122,12 @@ impl Tx<'_> {
         Ok(self.one("PRAGMA data_version", [], |row| Ok(row.get(0)?))?.unwrap_or_default())
     }
 
+    fn reload_secret(&self) -> Result<()> {
+        let secret = self.one("SELECT value FROM secrets WHERE name = 'hash'", [], |row| Ok(row.get(0)?))?;
+        self.store.secret.replace(Zeroizing::new(secret.ok_or(Error::Damaged)?));
+        Ok(())
+    }
+
     /// Returns the number of rows changed.
     fn run(&self, sql: &str, params: impl Params) -> Result<usize> {
         Ok(self.store.connection.prepare_cached(sql)?.execute(params)?)
@@ -92,6 +135,10 @@ impl Tx<'_> {
 
     fn one<T>(&self, sql: &str, params: impl Params, read: impl FnOnce(&Row) -> Result<T>) -> Result<Option<T>> {
         self.store.connection.prepare_cached(sql)?.query_row(params, |row| Ok(read(row))).optional()?.transpose()
+    }
+
+    fn each(&self, sql: &str, params: impl Params, visit: impl FnMut(&Row) -> Result<()>) -> Result<()> {
+        self.store.connection.prepare_cached(sql)?.query_and_then(params, visit)?.collect()
     }
 
     fn all<T>(&self, sql: &str, params: impl Params, read: impl FnMut(&Row) -> Result<T>) -> Result<Vec<T>> {

@@ -4,9 +4,9 @@ use aura_core::memory::{Address, EdgeKind, NodeType};
 use aura_core::{HOST, Moment, Run};
 use serde::Deserialize;
 use serde_json::json;
-use serde_json::value::RawValue;
 
-use crate::{Error, Result, Tx, from_json, to_name};
+use crate::browse::{read_node, select_nodes};
+use crate::{Result, StoredNode, Tx, to_name};
 
 /// Selects one agent's nodes of one type, in `[since_ms, until_ms)`.
 #[derive(Debug, Deserialize)]
@@ -18,28 +18,20 @@ pub struct Query {
     pub until_ms: Option<i64>,
 }
 
-pub struct NodeRow {
-    pub key: String,
-    pub ts: Moment,
-    pub data: Box<RawValue>,
-}
-
 impl Tx<'_> {
-    pub fn recall(&self, agent: &str, query: &Query) -> Result<Vec<NodeRow>> {
+    pub fn recall(&self, agent: &str, query: &Query) -> Result<Vec<StoredNode>> {
         let sql = if query.key.is_some() {
-            "SELECT key, ts, data_json FROM nodes WHERE agent = ? AND type = ? AND +ts >= ? AND +ts < ? AND key = ?"
+            select_nodes!("WHERE agent = ? AND type = ? AND +ts >= ? AND +ts < ? AND key = ?")
         } else {
-            "SELECT key, ts, data_json FROM nodes WHERE agent = ? AND type = ? AND ts >= ? AND ts < ? AND ? IS NULL"
+            select_nodes!("INDEXED BY nodes_by_time WHERE agent = ? AND type = ? AND ts >= ? AND ts < ? AND ? IS NULL")
         };
         let (since_ms, until_ms) = (query.since_ms.unwrap_or(i64::MIN), query.until_ms.unwrap_or(i64::MAX));
-        self.all(sql, (agent, to_name(query.node_type), since_ms, until_ms, &query.key), |row| {
-            let ts = Moment::from_ms(row.get(1)?).map_err(|_| Error::Damaged)?;
-            Ok(NodeRow { key: row.get(0)?, ts, data: from_json(row, 2)? })
-        })
+        self.all(sql, (agent, to_name(query.node_type), since_ms, until_ms, &query.key), read_node)
     }
 
     /// This and the next two say whether anything changed.
     pub fn put_node(&self, agent: &str, node: &Address, ts: Moment, data_json: &str) -> Result<bool> {
+        self.run("INSERT OR IGNORE INTO agent_node_types VALUES (?, ?)", (agent, to_name(node.node_type)))?;
         let sql = "INSERT INTO nodes (agent, type, key, ts, data_json) VALUES (?1, ?2, ?3, ?4, ?5)
                    ON CONFLICT DO UPDATE SET ts = ?4, data_json = ?5 WHERE (ts, data_json) != (?4, ?5)";
         Ok(self.run(sql, (agent, to_name(node.node_type), &node.key, ts.ms(), data_json))? > 0)

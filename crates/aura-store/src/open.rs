@@ -7,19 +7,20 @@ use std::time::Duration;
 use rusqlite::{Connection, OpenFlags, OptionalExtension};
 use zeroize::Zeroizing;
 
-use crate::files::{create_private_folder, private_file};
-use crate::{Error, FILE_NAME, Lock, Result, Store, migrations, random};
+use crate::files::{IN_USE_LOCK, OPENING_LOCK, create_private_folder, private_file};
+use crate::{Error, FILE_NAME, Key, Lock, Result, Store, migrations, random};
 
 const BUSY_TIMEOUT: Duration = Duration::from_secs(30);
-const CACHED_STATEMENTS: usize = 64;
+const CACHED_STATEMENTS: usize = 128;
 
 impl Store {
-    /// `key` is SQLCipher's raw key. Only a store that will be thrown away should do without being `durable`.
-    pub fn open(home: &Path, key: &[u8; 32], durable: bool) -> Result<Self> {
+    /// Only a store that will be thrown away should do without being `durable`.
+    pub fn open(home: &Path, key: &Key, durable: bool) -> Result<Self> {
         create_private_folder(home)?;
         // Switching to WAL does not wait for other connections, so two first openers would collide.
-        let opening = Lock::new(home, "open")?;
+        let (opening, in_use) = (Lock::new(home, OPENING_LOCK)?, Lock::new(home, IN_USE_LOCK)?);
         opening.acquire()?;
+        in_use.acquire_shared()?;
 
         let path = home.join(FILE_NAME);
         // Only ever `create_new`: closing a second handle to a live database would drop this process's locks on it.
@@ -27,31 +28,45 @@ impl Store {
             Err(error) if error.kind() != ErrorKind::AlreadyExists => return Err(error.into()),
             _ => {}
         }
-        let connection =
-            Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
-        connection.busy_timeout(BUSY_TIMEOUT)?;
-        connection.set_prepared_statement_cache_capacity(CACHED_STATEMENTS);
-        unlock(&connection, key)?;
+        let connection = connect(&path, key)?;
         migrations::check(&connection, migrations::ALL)?;
-        connection.pragma_update(None, "journal_mode", "WAL")?;
-        connection.pragma_update(None, "synchronous", if durable { "FULL" } else { "OFF" })?;
-        connection.execute_batch("PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY")?;
+        let connection = configured(connection, durable)?;
         migrations::run(&connection, migrations::ALL)?;
 
-        let secret = secret(&connection)?;
-        Ok(Self { connection, home: home.to_owned(), secret })
+        let secret = secret(&connection)?.into();
+        Ok(Self { connection, home: home.to_owned(), key: Zeroizing::new(*key), secret, in_use })
     }
 }
 
-fn unlock(connection: &Connection, key: &[u8; 32]) -> Result<()> {
+pub(crate) fn connect(path: &Path, key: &Key) -> Result<Connection> {
+    let connection =
+        Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
+    connection.busy_timeout(BUSY_TIMEOUT)?;
+    unlock(&connection, key)?;
+    Ok(connection)
+}
+
+pub(crate) fn configured(connection: Connection, durable: bool) -> Result<Connection> {
+    connection.set_prepared_statement_cache_capacity(CACHED_STATEMENTS);
+    connection.pragma_update(None, "journal_mode", "WAL")?;
+    connection.pragma_update(None, "synchronous", if durable { "FULL" } else { "OFF" })?;
+    connection.execute_batch("PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY")?;
+    Ok(connection)
+}
+
+pub(crate) fn key_pragma(name: &str, key: &Key) -> Zeroizing<String> {
+    let digits = Zeroizing::new(hex::encode(key));
+    Zeroizing::new(["PRAGMA ", name, " = \"x'", &digits, "'\""].concat())
+}
+
+fn unlock(connection: &Connection, key: &Key) -> Result<()> {
     // Plain SQLite accepts `PRAGMA key` and goes on to write plaintext.
     let cipher: Option<String> = connection.query_row("PRAGMA cipher_version", [], |row| row.get(0)).optional()?;
     if cipher.is_none_or(|version| version.is_empty()) {
         return Err(Error::NoCipher);
     }
     connection.pragma_update(None, "cipher_log_level", "NONE")?;
-    let digits = Zeroizing::new(hex::encode(key));
-    connection.execute_batch(&Zeroizing::new(["PRAGMA key = \"x'", &digits, "'\""].concat()))?;
+    connection.execute_batch(&key_pragma("key", key))?;
     match connection.query_row("SELECT count(*) FROM sqlite_schema", [], |_| Ok(())) {
         Err(error) if error.sqlite_error_code() == Some(rusqlite::ErrorCode::NotADatabase) => Err(Error::WrongKey),
         result => Ok(result?),

@@ -1,22 +1,18 @@
 //! Traces. Each read and write is audited.
 
-use aura_audit::Hash;
+use aura_audit::{Hash, trace_digest};
 use aura_core::trace::{Amendment, Fault, Rejected, Valid};
 use aura_core::{Moment, TraceId};
+use serde_json::Value;
 use serde_json::value::RawValue;
 
 use crate::{Op, Result, Tx, from_json, random, to_name};
 
-/// A trace's row, and the digest that its content has now.
-pub(crate) struct Stored {
-    pub payload: String,
+/// The digest that a trace's content has now, and the row of the log that should hold it.
+pub(crate) struct TraceState {
     pub digest: Hash,
     pub audit_seq: i64,
     ts_ms: i64,
-}
-
-fn digest(salt: &[u8], ts_ms: i64, payload: &[u8], outcome: &[u8]) -> Hash {
-    aura_audit::digest(salt, &[&ts_ms.to_be_bytes(), payload, outcome])
 }
 
 impl Tx<'_> {
@@ -38,6 +34,12 @@ impl Tx<'_> {
         Ok(traces)
     }
 
+    /// The caller audits this.
+    pub fn traces_after(&self, id: &str, limit: u32) -> Result<Vec<Value>> {
+        let sql = "SELECT payload_json FROM traces WHERE trace_id > ? ORDER BY trace_id LIMIT ?";
+        self.all(sql, (id, limit), |row| from_json(row, 0))
+    }
+
     /// False if there is no such trace.
     pub fn add_correction(&self, id: TraceId, note: &str, now: Moment) -> Result<bool> {
         let id = id.to_string();
@@ -56,10 +58,13 @@ impl Tx<'_> {
 
     /// Returns the amended trace if it had to be quarantined.
     pub(crate) fn amend_trace(&self, amendment: &Amendment) -> Result<Option<Rejected>> {
-        let Some(stored) = self.stored_trace(&amendment.id.to_string())? else { return Ok(None) };
+        let id = amendment.id.to_string();
+        let Some(stored) = self.trace_state(&id)? else { return Ok(None) };
+        let sql = "SELECT CAST(payload_json AS BLOB) FROM traces WHERE trace_id = ?";
+        let payload: Vec<u8> = self.one(sql, [&id], |row| Ok(row.get(0)?))?.unwrap_or_default();
         let sql = "SELECT digest = ? FROM audit_log WHERE seq = ?";
         let is_as_audited = self.one(sql, (stored.digest.to_string(), stored.audit_seq), |row| Ok(row.get(0)?))?;
-        let rejected = match amendment.apply(&stored.payload) {
+        let rejected = match amendment.apply(&String::from_utf8_lossy(&payload)) {
             Ok(trace) if is_as_audited == Some(true) => {
                 let sql = "UPDATE traces SET ts = ?2, payload_json = ?3, outcome = ?4, salt = ?5, audit_seq = ?6
                            WHERE trace_id = ?1";
@@ -85,14 +90,20 @@ impl Tx<'_> {
         self.audit(Op::TraceQuarantine, &id, None, trace.at).map(drop)
     }
 
-    pub(crate) fn stored_trace(&self, id: &str) -> Result<Option<Stored>> {
+    /// Whether the log records that this trace was erased.
+    pub(crate) fn was_erased(&self, id: &str) -> Result<bool> {
+        let sql =
+            "SELECT 1 FROM erased_traces JOIN audit_log ON seq = audit_seq WHERE (trace_id, target, op) = (?1, ?1, ?2)";
+        Ok(self.one(sql, [id, Op::TraceErase.name()], |_| Ok(()))?.is_some())
+    }
+
+    pub(crate) fn trace_state(&self, id: &str) -> Result<Option<TraceState>> {
         self.one("SELECT ts, payload_json, outcome, salt, audit_seq FROM traces WHERE trace_id = ?", [id], |row| {
             // Whatever type an edit left in a column, the digest shows it.
             let bytes = |column| row.get_ref(column).ok().and_then(|value| value.as_bytes().ok()).unwrap_or_default();
             let ts_ms = row.get(0).unwrap_or(i64::MIN);
-            Ok(Stored {
-                payload: String::from_utf8_lossy(bytes(1)).into_owned(),
-                digest: digest(bytes(3), ts_ms, bytes(1), bytes(2)),
+            Ok(TraceState {
+                digest: trace_digest(bytes(3), ts_ms, bytes(1), bytes(2)),
                 audit_seq: row.get(4).unwrap_or_default(),
                 ts_ms,
             })
@@ -101,7 +112,7 @@ impl Tx<'_> {
 
     fn write_trace(&self, sql: &str, op: Op, trace: &Valid, ts_ms: i64) -> Result<()> {
         let (id, outcome, salt) = (trace.id().to_string(), to_name(trace.outcome()), random::<16>()?);
-        let digest = digest(&salt, ts_ms, trace.json().as_bytes(), outcome.as_bytes());
+        let digest = trace_digest(&salt, ts_ms, trace.json().as_bytes(), outcome.as_bytes());
         let audit_seq = self.audit(op, &id, Some(digest), trace.at())?;
         self.run(sql, (&id, ts_ms, trace.json(), outcome, salt, audit_seq)).map(drop)
     }

@@ -20,6 +20,7 @@ macro_rules! select_entries {
 
 impl Tx<'_> {
     pub fn load(&self) -> Result<Saved> {
+        self.reload_secret()?;
         let mut settings = Settings::default();
         for (key, value) in self.settings()?.iter().filter(|(key, _)| Settings::belongs_to_agent(key).is_none()) {
             // One that this release does not know must not lock the person out.
@@ -108,13 +109,20 @@ impl Tx<'_> {
         self.put_setting(ZONE_KEY, &to_json(&name))
     }
 
+    /// Whether the budget that the engine would work from is the one that is stored and audited.
+    pub(crate) fn ledger_matches_budget(&self) -> Result<bool> {
+        let Saved { state, settings, .. } = self.load()?;
+        let stored = self.one("SELECT value FROM settings WHERE key = ?", [BUDGET_KEY], |row| from_json(row, 0))?;
+        Ok(state.budget(settings.ceiling()) == stored)
+    }
+
     pub(crate) fn stored_budget_digest(&self) -> Result<Option<String>> {
         let sql = "SELECT CAST(value AS TEXT) FROM settings WHERE key = ?";
         self.one(sql, [BUDGET_KEY], |row| Ok(self.budget_digest(&row.get::<_, String>(0)?).to_string()))
     }
 
     fn budget_digest(&self, json: &str) -> Hash {
-        aura_audit::digest(&self.store.secret, &[json.as_bytes()])
+        aura_audit::digest(&self.store.secret.borrow(), &[json.as_bytes()])
     }
 
     fn put_setting(&self, key: &str, json: &str) -> Result<()> {

@@ -40,6 +40,7 @@ class View(Struct, frozen=True):
     facts: dict[str, dict[str, Raw]]
     waiting: dict[str, list[str]]
     mutes: tuple[Mute, ...]
+    paused: bool
 
 
 class Changes(Struct, omit_defaults=True):
@@ -105,7 +106,7 @@ class Context:
 
     def save(self, key: str, value: object) -> None:
         """Keeps a small piece of working state; None deletes it. History belongs in nodes."""
-        self._changes.state[_text(key)] = Raw(_wire.encode(value))
+        self._changes.state[_wire.text(key)] = Raw(_wire.encode(value))
 
     def fact(self, agent: str, name: str, type: type[_T]) -> _T | None:
         """What `agent` last published under `name`, or None."""
@@ -114,7 +115,7 @@ class Context:
 
     def publish(self, name: str, value: object) -> None:
         """Shows a small fact to all agents, from the next call on; None takes it back."""
-        self._changes.facts[_text(name)] = Raw(_wire.encode(value))
+        self._changes.facts[_wire.text(name)] = Raw(_wire.encode(value))
 
     def remember(self, node: Node) -> None:
         """Adds a node, or replaces the one with the same type and key."""
@@ -147,7 +148,7 @@ class Context:
 
     def hash(self, text: str) -> str:
         """A stand-in for a sender, keyed to this store so that phone numbers cannot be tried one by one."""
-        return self._memory.keyed_hash(text)
+        return self._memory.keyed_hash(_wire.text(text))
 
     def wake_at(self, when: datetime) -> None:
         """In `propose`: asks for a tick at `when`. The earliest time still to come holds until the next `propose`."""
@@ -164,7 +165,7 @@ class Context:
         """In `execute`: tells the host to suppress a channel from now until `until`."""
         if not self._consented:
             raise InputError("a channel can be muted only in execute(), once the person has confirmed")
-        self._changes.mutes.append(Mute(app=_text(app), channel=_text(channel), start=self.now, end=until))
+        self._changes.mutes.append(Mute(app=_wire.text(app), channel=_wire.text(channel), start=self.now, end=until))
 
     def report_state(self, state: PersonState, since: datetime) -> None:
         """Says that the person entered `state`. The engine heeds only the wellness agent."""
@@ -173,12 +174,6 @@ class Context:
 
 def _address(node: Node) -> str:
     return f"{node.type}:{node.key}"
-
-
-def _text(name: object) -> str:
-    if not isinstance(name, str):
-        raise InputError(f"expected a string, not {type(name).__name__}")
-    return name
 
 
 def _decode(stored: Raw | bytes | None, type: type[_T]) -> _T | None:

@@ -8,11 +8,12 @@ from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import pluggy
 
-from aura import _native
+from aura import _native, _wire
 from aura._errors import InputError
-from aura._plugins.contract import API_VERSION, Agent, Hooks, Manifest, Reader
+from aura._plugins.contract import API_VERSION, Agent, Hooks, Manifest, Reader, Setting
 from aura._signals import SIGNAL_TYPES
 
 _OWN_DISTRIBUTION = "aura-engine"
@@ -56,7 +57,7 @@ def _installed() -> dict[str, Agent]:
     for agent, built_in in _provided("aura_agents"):
         try:
             _admit(agent, agents, built_in=built_in)
-        except InputError as error:
+        except Exception as error:
             _log.warning("An agent was left out: %s", error)
     return agents
 
@@ -65,8 +66,14 @@ def _admit(agent: Agent, agents: dict[str, Agent], *, built_in: bool) -> None:
     manifest = getattr(agent, "manifest", None)
     if not isinstance(manifest, Manifest):
         raise InputError(f"{type(agent).__name__} has no `manifest` of type aura.Manifest")
+    try:
+        msgspec.json.decode(_wire.encode(manifest), type=Manifest)
+    except msgspec.ValidationError as error:
+        raise InputError(f"{type(agent).__name__} has a bad manifest: {_wire.explain(error)}") from None
+    if not all(isinstance(setting, Setting) for setting in manifest.settings.values()):
+        raise InputError(f"{type(agent).__name__} has a bad manifest: each setting must be an aura.Setting")
     name = manifest.name
-    if not isinstance(name, str) or not _AGENT_NAME.fullmatch(name):
+    if not _AGENT_NAME.fullmatch(name):
         raise InputError(f"{name!r} is not an agent's name; use up to 32 lower-case letters, digits and _")
     if name in agents or (_native.is_reserved_name(name) and not built_in):
         raise InputError(f"the agent name {name!r} is taken; choose another")

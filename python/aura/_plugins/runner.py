@@ -23,6 +23,8 @@ from aura._types import Action, Candidate
 
 _PROPOSE_LIMIT_S = _native.LISTENING_LIMIT_MS / 1000
 _WORK_LIMIT_S = 30.0
+_LOCK_PATIENCE_S = 30.0
+_LOCK_POLL_S = 0.002
 _SIGNALS_PER_CALL = 500
 
 _Work = Callable[[Context], Iterable[Candidate] | None]
@@ -48,15 +50,21 @@ class Runner:
         self._lock = threading.Lock()
 
     @contextmanager
-    def exclusive(self, now: datetime | None) -> Iterator[View]:
+    def locked(self) -> Iterator[None]:
         """Agents read their state, change it and commit, so only one thread of one process may run them."""
         self._core.check_process()
         with self._lock:
-            self._core.lock_agents()
+            self._lock_out_other_engines()
             try:
-                yield msgspec.json.decode(self._core.view(_wire.millis(now)), type=View)
+                yield
             finally:
                 self._core.unlock_agents()
+
+    @contextmanager
+    def exclusive(self, now: datetime | None) -> Iterator[View]:
+        """The lock, and what agents see while it is held."""
+        with self.locked():
+            yield msgspec.json.decode(self._core.view(_wire.millis(now)), type=View)
 
     def observe(self, name: str, signals: Mapping[int, Signal], view: View) -> tuple[Turn, dict[int, str]]:
         """Returns what the agent drew from the signals that it could take, and an error for each of the others."""
@@ -93,6 +101,13 @@ class Runner:
         if self._worker:
             self._worker.close()
 
+    def _lock_out_other_engines(self) -> None:
+        give_up_at = time.monotonic() + _LOCK_PATIENCE_S
+        while not self._core.try_lock_agents():
+            if time.monotonic() > give_up_at:
+                raise StoreError("another process has been running this store's agents for too long; try again")
+            time.sleep(_LOCK_POLL_S)
+
     def _attempt(
         self, name: str, work: _Work, view: View, changes: Changes, limit_s: float, *, consented: bool = False
     ) -> Turn:
@@ -106,9 +121,9 @@ class Runner:
             return self._worker.call(name, checked, limit_s) if self._worker else checked()
         except DeadlinePassed:
             return Turn(name, Changes(), status="timed_out", error=f"no answer within {limit_s:g} s")
-        except StoreError:
+        except (StoreError, KeyboardInterrupt):
             raise  # not the agent's fault
-        except (Exception, SystemExit) as error:
+        except BaseException as error:
             return Turn(name, Changes(), status="failed", error=describe(error))
         finally:
             if self.on_timing:

@@ -18,7 +18,7 @@ def audit() -> None:
 def verify(options: Options) -> None:
     """Check the log's hash chain, and every trace and the budget against it. Exits 1 on a fault."""
     with options.open_to_look() as engine:
-        result = engine.verify_audit()
+        result = engine.audit.verify()
     if options.json:
         print_json(result)
     else:

@@ -12,9 +12,9 @@ import click
 from aura import _native, _zones
 from aura._engine import Engine
 from aura._errors import NotFoundError
+from aura._signals import YEARS
 
 _F = TypeVar("_F", bound=Callable[..., Any])
-_YEARS = range(1900, 9000)
 
 
 @dataclass
@@ -71,7 +71,7 @@ def time(value: str) -> datetime:
         moment = datetime.fromisoformat(value.strip().upper())
     except ValueError:
         moment = None
-    if moment is None or moment.year not in _YEARS:
+    if moment is None or moment.year not in YEARS:
         raise click.BadParameter("use an ISO 8601 time, such as 2026-05-07T07:45 or 2026-05-07T07:45+05:30")
     return moment
 

@@ -5,8 +5,12 @@ use serde_json::json;
 use super::Arbiter;
 use crate::card::Delivery;
 use crate::phase::Step;
+use crate::time::MINUTE_MS;
 use crate::trace::{Amendment, Failure};
 use crate::{BudgetChange, CandidateState, Card, CardId, CardView, Change, Invalid, Moment, Outcome, require};
+
+/// A card that has been paid for gets at least this long to be picked up.
+const SHORTEST_LIFE_MS: i64 = MINUTE_MS;
 
 impl Arbiter {
     pub fn open_card(&self, id: CardId) -> Option<&Card> {
@@ -14,14 +18,16 @@ impl Arbiter {
     }
 
     /// The outbox, less what has expired by `now`.
-    pub fn pending(&self, now: Option<Moment>) -> Vec<CardView> {
+    pub fn pending(&mut self, now: Option<Moment>) -> Vec<CardView> {
         let is_live =
             |card: &Card| now.is_none_or(|now| now <= card.expires_at && card.answer_by.is_none_or(|by| now < by));
-        self.cards
-            .values()
-            .filter(|card| card.is_in_outbox() && is_live(card))
-            .map(|card| card.view(&self.zone))
-            .collect()
+        let cards: Vec<Card> =
+            self.cards.values().filter(|card| card.is_in_outbox() && is_live(card)).cloned().collect();
+        let views = cards.iter().map(|card| card.view(&self.zone)).collect();
+        for card in cards.into_iter().filter(Card::is_unseen) {
+            self.put_card(Card { listed: true, ..card });
+        }
+        views
     }
 
     /// Returns the wanted cards among those that no call has returned yet, each once.
@@ -44,15 +50,20 @@ impl Arbiter {
     }
 
     /// A card that was tapped did reach the person, whatever the host says.
-    pub fn delivery_failed(&mut self, mut card: Card, now: Moment) -> Result<(), Invalid> {
+    pub fn delivery_failed(&mut self, card: Card, now: Moment) -> Result<(), Invalid> {
         require_shown(&card)?;
         if card.taps.is_empty() && card.delivery != Delivery::Failed {
-            self.state.attention.forget(card.id);
-            self.journal.changes.push(Change::Undelivered(card.clone()));
-            self.give_up(&mut card, Failure::DeliveryFailed, now);
-            self.put_card(card);
+            self.undo(card, now);
         }
         Ok(())
+    }
+
+    /// Takes back a card that was shown in vain.
+    pub(super) fn undo(&mut self, mut card: Card, now: Moment) {
+        self.state.attention.forget(card.id);
+        self.journal.changes.push(Change::Undelivered(card.clone()));
+        self.give_up(&mut card, Failure::DeliveryFailed, now);
+        self.put_card(card);
     }
 
     /// Shows a card that was just chosen, or keeps it until it is due.
@@ -103,7 +114,7 @@ impl Arbiter {
 
     fn show(&mut self, mut card: Card, now: Moment) {
         (card.delivery, card.outcome) = (Delivery::New, card.first_outcome());
-        card.shown_on = Some(self.state.ledger.day());
+        (card.shown_on, card.expires_at) = (Some(self.state.ledger.day()), card.expires_at.max(now + SHORTEST_LIFE_MS));
         let data = json!({
             "card_id": card.id,
             "trace_id": card.trace,
@@ -143,10 +154,9 @@ impl Arbiter {
 
     /// Brings the card's trace in line with its outcome.
     pub(super) fn amend(&mut self, card: &Card, failure: Option<Failure>, tap_lat_ms: Option<i64>, now: Moment) {
-        if card.owns_trace {
-            let amendment = Amendment { id: card.trace, at: now, outcome: card.outcome, failure, tap_lat_ms };
-            self.journal.changes.push(Change::Amend(amendment));
-        }
+        let (id, leads, outcome) = (card.trace, card.owns_trace, card.outcome);
+        let amendment = Amendment { id, card: card.id, leads, at: now, outcome, failure, tap_lat_ms };
+        self.journal.changes.push(Change::Amend(amendment));
     }
 
     fn members(&self, card: &Card) -> Vec<i64> {

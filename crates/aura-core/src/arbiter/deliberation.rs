@@ -41,7 +41,7 @@ struct Spoiled {
 }
 
 impl Arbiter {
-    /// Decides until every held candidate is shown, scheduled or explained.
+    /// Decides until every held candidate is shown, scheduled or explained. It follows `catch_up`.
     pub fn deliberate(&mut self, now: Moment, occasion: &Occasion) {
         loop {
             let verdicts = self.judge(now, occasion);
@@ -62,7 +62,7 @@ impl Arbiter {
 
     fn judge(&self, now: Moment, occasion: &Occasion) -> Vec<Verdict<'_>> {
         let situation = self.situation(now, &self.state);
-        let held = self.waiting.values().filter(|entry| entry.is_held());
+        let held = self.waiting.values().filter(|entry| entry.is_held() && !self.must_ask(&entry.agent, now));
         let mut verdicts: Vec<_> = held.map(|entry| Verdict { entry, blocked: situation.blocks(entry) }).collect();
         if (occasion.is_overdue)() {
             for verdict in &mut verdicts {

@@ -6,8 +6,9 @@ mod cards;
 mod deliberation;
 mod taps;
 mod timers;
+mod upkeep;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -17,6 +18,7 @@ use crate::attention::Attention;
 use crate::candidate::WELLNESS;
 use crate::gates::Situation;
 use crate::id::Serials;
+use crate::retention::Chores;
 use crate::score::Feedbacks;
 use crate::{
     Budget, BudgetChange, Card, CardId, Change, Entry, Event, Feedback, Invalid, Journal, Ledger, Moment, Mute,
@@ -31,23 +33,36 @@ pub struct State {
     serials: Serials,
     /// When each agent next wants a tick.
     wakes: BTreeMap<String, Moment>,
+    #[serde(default)]
+    chores: Chores,
     clock: Clock,
 }
 
 /// Changes at every call, but is worth no commit of its own: losing it costs one needless tick.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 struct Clock {
     /// The last call that moved the day, and the latest time that any such call gave.
     last: Option<Moment>,
     latest: Option<Moment>,
-    /// Set when something happens that the agents have not yet been asked about.
+    /// When something last happened that agents should look at, and those that have been asked since.
     stirred_at: Option<Moment>,
+    #[serde(default)]
+    asked: BTreeSet<String>,
 }
 
 impl State {
     pub fn needs_saving(&self, saved: &Self) -> bool {
-        let Self { ledger, attention, serials, wakes, clock: _ } = self;
-        (ledger, attention, serials, wakes) != (&saved.ledger, &saved.attention, &saved.serials, &saved.wakes)
+        let Self { ledger, attention, serials, wakes, chores, clock: _ } = self;
+        (ledger, attention, serials, wakes, chores)
+            != (&saved.ledger, &saved.attention, &saved.serials, &saved.wakes, &saved.chores)
+    }
+
+    pub fn budget(&self, ceiling: u32) -> Option<Budget> {
+        self.ledger.budget(ceiling)
+    }
+
+    pub fn unscrubbed_since(&self) -> Option<Moment> {
+        self.chores.unscrubbed_since
     }
 }
 
@@ -102,7 +117,7 @@ impl Arbiter {
 
     /// None until a call has started the first day.
     pub fn budget(&self) -> Option<Budget> {
-        self.state.ledger.budget(self.settings.ceiling())
+        self.state.budget(self.settings.ceiling())
     }
 
     pub fn tokens(&self) -> u32 {
@@ -119,8 +134,8 @@ impl Arbiter {
         Ok(stored)
     }
 
-    pub fn set_dnd(&mut self, on: bool, at: Moment) {
-        self.state.attention.set_dnd(on, at);
+    pub fn set_dnd(&mut self, on: bool, at: Moment, now: Moment) {
+        self.state.attention.set_dnd(on, at, now);
     }
 
     /// Only the wellness agent speaks for the person's state.

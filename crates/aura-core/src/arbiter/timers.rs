@@ -4,10 +4,11 @@ use serde_json::json;
 
 use super::Arbiter;
 use crate::card::Delivery;
+use crate::gates::Situation;
 use crate::phase::{COOLDOWN_MS, Step};
 use crate::time::{HOUR_MS, MINUTE_MS};
 use crate::trace::Failure;
-use crate::{BudgetChange, CandidateState, Card, CardId, Moment, Phase, Run};
+use crate::{BudgetChange, CandidateState, Card, CardId, Entry, HOST, Moment, Phase, Run};
 
 /// A clock that goes back further than this is taken to have been wrong before.
 const REBASE_MS: i64 = 48 * HOUR_MS;
@@ -23,13 +24,6 @@ enum Timer {
     Cooled(CardId),
 }
 
-impl Timer {
-    /// The others only tidy up, and can wait for the next call.
-    fn wakes_the_host(self) -> bool {
-        !matches!(self, Self::CardExpired(_) | Self::Cooled(_))
-    }
-}
-
 impl Arbiter {
     /// Moves the budget's day. Every call that decides, taps or reads the budget begins here.
     pub fn turn_day(&mut self, now: Moment) {
@@ -37,11 +31,11 @@ impl Arbiter {
         let clock = &mut self.state.clock;
         let was_far_ahead = clock.latest.is_some_and(|latest| latest - now > REBASE_MS);
         (clock.last, clock.latest) = (Some(now), if was_far_ahead { Some(now) } else { clock.latest.max(Some(now)) });
-        self.state.attention.age(now);
         if was_far_ahead {
             self.state.ledger.rebase(today);
             self.note_budget(BudgetChange::Rebase);
-            self.abandon_future(now);
+            self.state.chores.rebase(today);
+            self.stir(now);
         } else if let Some(change) = self.state.ledger.roll(today) {
             self.note_budget(change);
             if change == BudgetChange::Reset {
@@ -50,12 +44,25 @@ impl Arbiter {
         }
     }
 
-    /// Fires the timers that are due. Only a call that goes on to deliberate may deliver scheduled cards.
-    pub fn run_timers(&mut self, now: Moment, may_deliver: bool) {
+    /// Brings the working set up to `now`, as a call that goes on to deliberate must.
+    pub fn catch_up(&mut self, now: Moment) {
+        self.abandon_future(now);
+        self.fire_due(now, true);
+    }
+
+    /// Closes what has lapsed, and shows nothing.
+    pub fn run_timers(&mut self, now: Moment) {
+        self.fire_due(now, false);
+    }
+
+    fn fire_due(&mut self, now: Moment, may_deliver: bool) {
+        self.state.attention.forget_before(now);
         loop {
-            let is_due =
-                |(at, timer): &(Moment, Timer)| *at <= now && (may_deliver || !matches!(timer, Timer::Deliver(_)));
-            let mut due: Vec<_> = self.timers().filter(is_due).collect();
+            let must_wait = |timer: &Timer| {
+                let Timer::Deliver(id) = timer else { return false };
+                now <= self.cards[id].expires_at && (!may_deliver || self.must_ask(&self.cards[id].agent, now))
+            };
+            let mut due: Vec<_> = self.timers().filter(|(at, timer)| *at <= now && !must_wait(timer)).collect();
             if due.is_empty() {
                 return;
             }
@@ -68,19 +75,27 @@ impl Arbiter {
 
     /// Notes that the agents have something new to look at.
     pub fn stir(&mut self, now: Moment) {
-        self.state.clock.stirred_at.get_or_insert(now);
+        self.state.clock.stirred_at = Some(now);
+        self.state.clock.asked.clear();
     }
 
-    /// Notes that a tick has asked the agents.
-    pub fn settle(&mut self) {
-        self.state.clock.stirred_at = None;
-    }
-
+    /// Notes that a tick has asked the agent, and when it wants the next.
     pub fn set_wake(&mut self, agent: &str, at: Option<Moment>) {
+        self.state.clock.asked.insert(agent.to_owned());
         match at {
             Some(at) => self.state.wakes.insert(agent.to_owned(), at),
             None => self.state.wakes.remove(agent),
         };
+    }
+
+    /// Whether the agent has yet to see something that might make it withdraw a candidate.
+    pub(super) fn must_ask(&self, agent: &str, now: Moment) -> bool {
+        let is_overdue = self.state.wakes.get(agent).is_some_and(|at| *at <= now);
+        agent != HOST && (is_overdue || self.stirred_for(agent).is_some())
+    }
+
+    fn stirred_for(&self, agent: &str) -> Option<Moment> {
+        self.state.clock.stirred_at.filter(|_| !self.state.clock.asked.contains(agent))
     }
 
     /// An agent that failed could not ask for its next tick, and may have had something to say.
@@ -91,18 +106,22 @@ impl Arbiter {
 
     /// When a tick next has work, for an engine that runs `agents`.
     pub fn next_deadline(&self, agents: &[String]) -> Option<Moment> {
-        let timers = self.timers().filter(|(_, timer)| timer.wakes_the_host()).map(|(at, _)| at);
-        let wakes = agents.iter().filter_map(|agent| self.state.wakes.get(agent).copied());
+        // What waits for an agent that runs elsewhere is no work for this engine.
+        let is_here = |agent: &String| agent == HOST || agents.contains(agent);
+        let timers = self.timers().filter_map(|(at, timer)| match timer {
+            Timer::Deliver(id) if !is_here(&self.cards[&id].agent) => Some(self.cards[&id].expires_at + 1),
+            // These only tidy up, and can wait for the next call.
+            Timer::CardExpired(_) | Timer::Cooled(_) => None,
+            _ => Some(at),
+        });
+        let wakes = agents.iter().flat_map(|agent| [self.state.wakes.get(agent).copied(), self.stirred_for(agent)]);
         let unreturned = self.cards.values().filter(|card| card.delivery == Delivery::New).map(|card| card.at);
-        timers.chain(wakes).chain(unreturned).chain(self.state.clock.stirred_at).chain(self.next_contest()).min()
-    }
-
-    /// When a held candidate may next pass the gates, judged as of the last call.
-    fn next_contest(&self) -> Option<Moment> {
-        let last = self.state.clock.last?;
-        let situation = self.situation(last, &self.state);
-        let held = self.waiting.values().filter(|entry| entry.is_held());
-        held.filter_map(|entry| situation.blocks(entry).map_or(Some(last), |reason| situation.lifts_at(reason, entry)))
+        let held = self.waiting.values().filter(|entry| entry.is_held() && is_here(&entry.agent));
+        let last = self.state.clock.last.map(|last| self.situation(last, &self.state));
+        timers
+            .chain(wakes.flatten())
+            .chain(unreturned)
+            .chain(held.filter_map(|entry| next_contest(entry, last.as_ref())))
             .min()
     }
 
@@ -128,8 +147,11 @@ impl Arbiter {
         let card = |id| self.cards.get(&id).cloned();
         match timer {
             Timer::Deliver(id) if let Some(card) = card(id) => self.deliver(card, now),
+            Timer::Unanswered(id) | Timer::CardExpired(id) if let Some(card) = card(id).filter(Card::is_unseen) => {
+                self.undo(card, at)
+            }
             Timer::Unanswered(id) if let Some(card) = card(id) => self.time_out(card, at),
-            Timer::CardExpired(id) if let Some(card) = card(id) => {
+            Timer::CardExpired(id) if let Some(card) = card(id).filter(Card::is_in_outbox) => {
                 self.put_card(Card { delivery: Delivery::Lapsed, ..card })
             }
             Timer::Cooled(id) if let Some(mut card) = card(id) => {
@@ -148,7 +170,8 @@ impl Arbiter {
 
     /// What was decided while the clock was far ahead would otherwise wait for that time to come round.
     fn abandon_future(&mut self, now: Moment) {
-        let cards: Vec<Card> = self.cards.values().filter(|card| card.at > now).cloned().collect();
+        let is_far_ahead = |at: Moment| at - now > REBASE_MS;
+        let cards: Vec<Card> = self.cards.values().filter(|card| is_far_ahead(card.at)).cloned().collect();
         for card in cards {
             if card.delivery == Delivery::Scheduled {
                 self.call_off(Card { at: now, ..card }, Failure::Expired, now);
@@ -156,15 +179,23 @@ impl Arbiter {
                 self.put_card(Card { at: now, expires_at: now, answer_by: card.answer_by.map(|_| now), ..card });
             }
         }
-        let runs: Vec<Run> = self.runs.values().filter(|run| run.confirmed_at > now).cloned().collect();
+        let runs: Vec<Run> = self.runs.values().filter(|run| is_far_ahead(run.confirmed_at)).cloned().collect();
         for run in runs {
             self.put_run(Run { confirmed_at: now, ..run });
         }
-        let held = self.waiting.values().filter(|entry| entry.is_held() && entry.arrived_at > now);
-        for serial in held.map(|entry| entry.serial).collect::<Vec<_>>() {
+        let held = self.waiting.values().filter(|entry| entry.is_held() && entry.standing.trace.is_some());
+        for serial in held.filter(|entry| is_far_ahead(entry.arrived_at)).map(|entry| entry.serial).collect::<Vec<_>>()
+        {
             self.expire(serial);
         }
-        self.state.attention.drop_mutes_begun_after(now);
-        self.state.wakes.values_mut().for_each(|at| *at = now.min(*at));
+        self.state.attention.drop_mutes(|mute| is_far_ahead(mute.start));
+        self.state.attention.pull_back_to(now);
     }
+}
+
+/// When a held candidate may next pass the gates, judged as of the last call.
+fn next_contest(entry: &Entry, last: Option<&Situation>) -> Option<Moment> {
+    let Some(last) = last else { return Some(entry.arrived_at) };
+    let blocked = last.blocks(entry).filter(|_| entry.standing.trace.is_some());
+    blocked.map_or(Some(last.now), |reason| last.lifts_at(reason, entry))
 }

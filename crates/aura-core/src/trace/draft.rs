@@ -137,7 +137,7 @@ impl Draft<'_> {
             chosen: card.map_or(DO_NOTHING.into(), |card| card.kinds.join("+")),
             reason_code: lead.reason,
             rationale: match lead.reason {
-                Some(reason) => rationale::for_silence(lead.entry, reason),
+                Some(reason) => rationale::for_silence(&lead.entry.candidate.kind, reason),
                 None => rationale::for_card(&members),
             },
             rationale_source: "template",

@@ -9,10 +9,11 @@ use std::sync::LazyLock;
 use jsonschema::Validator;
 use jsonschema::json::JsonText;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 pub(crate) use self::draft::{Considered, Draft, Status, Tokens};
-use crate::{Moment, Outcome, TraceId};
+pub(crate) use self::rationale::for_silence as silence_sentence;
+use crate::{CardId, Moment, Outcome, TraceId};
 
 static SCHEMA: LazyLock<Validator<JsonText>> = LazyLock::new(|| {
     let schema = serde_json::from_str(include_str!("../../../../schemas/trace.v1.json")).expect("the schema is JSON");
@@ -93,6 +94,9 @@ pub enum Failure {
 #[derive(Debug, Clone, PartialEq)]
 pub struct Amendment {
     pub id: TraceId,
+    pub card: CardId,
+    /// Whether the card's outcome is also the trace's.
+    pub leads: bool,
     pub at: Moment,
     pub outcome: Outcome,
     pub failure: Option<Failure>,
@@ -102,12 +106,19 @@ pub struct Amendment {
 impl Amendment {
     pub fn apply(&self, stored: &str) -> Result<Valid, Rejected> {
         let mut trace = serde_json::from_str(stored).unwrap_or(Value::Null);
-        if let Some(fields) = trace.as_object_mut() {
+        let note = |fields: &mut Map<String, Value>| {
             fields.insert("outcome".into(), json!(self.outcome));
             fields.extend(self.failure.map(|failure| ("failure".into(), json!(failure))));
             fields.extend(self.tap_lat_ms.map(|latency| ("tap_lat_ms".into(), json!(latency))));
-        }
-        seal(self.id, self.at, self.outcome, &trace)
+        };
+        let subject = if self.leads {
+            Some(&mut trace)
+        } else {
+            let cards = trace.get_mut("cards").and_then(Value::as_array_mut);
+            cards.and_then(|cards| cards.iter_mut().find(|card| card["card_id"] == self.card.to_string()))
+        };
+        subject.and_then(Value::as_object_mut).into_iter().for_each(note);
+        seal(self.id, self.at, Outcome::deserialize(&trace["outcome"]).unwrap_or(self.outcome), &trace)
     }
 }
 

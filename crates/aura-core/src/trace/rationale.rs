@@ -18,7 +18,7 @@ pub fn for_card(members: &[&Considered]) -> String {
     }
 }
 
-pub fn for_silence(best: &Entry, reason: Reason) -> String {
+pub fn for_silence(kind: &str, reason: Reason) -> String {
     let cause = match reason {
         Reason::Expired => "it came too late to matter",
         Reason::UserRule => "one of your rules says not to",
@@ -33,7 +33,7 @@ pub fn for_silence(best: &Entry, reason: Reason) -> String {
         Reason::DeliberationTimeout => "deciding took too long",
         Reason::InvalidTrace | Reason::DeliveryFailed | Reason::TooManyHeld => "it failed",
     };
-    format!("Stayed silent on {}: {cause}.", best.candidate.kind)
+    format!("Stayed silent on {kind}: {cause}.")
 }
 
 /// The proposer's own rationale, or else its facts' phrases as sentences.

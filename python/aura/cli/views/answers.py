@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime, tzinfo
 from pathlib import Path
 
-from aura._types import Budget, Card, Decision, Tap, TapAction, Verification
+from aura._audit import Verification
+from aura._types import Budget, Card, Decision, Tap, TapAction
 from aura.cli.text import counted
 from aura.cli.views.history import standing
 from aura.cli.views.parts import Command, day_and_time, long_day, show_card, show_commands, today

@@ -1,0 +1,37 @@
+//! The working set's part in chores, erasing and restoring.
+
+use super::{Arbiter, State};
+use crate::retention::Chores;
+use crate::{BudgetChange, Card, CardId, Moment, Mute};
+
+impl Arbiter {
+    pub fn chores(&mut self) -> &mut Chores {
+        &mut self.state.chores
+    }
+
+    /// When a tick would next purge or seal. Neither is urgent: a later call catches up.
+    pub fn next_chore(&self) -> Option<Moment> {
+        self.state.clock.last.map(|last| Chores::next_after(last, &self.zone))
+    }
+
+    pub fn drop_mutes(&mut self, is_erased: impl Fn(&Mute) -> bool) {
+        self.state.attention.drop_mutes(is_erased);
+    }
+
+    /// Makes a backup's working set safe to go on from. `replaced` is the state of the store that it replaces.
+    ///
+    /// Whatever was open in the backup may have been answered, run or refunded since, and must not be again.
+    pub fn resume(&mut self, replaced: &State, now: Moment) {
+        self.state.serials = self.state.serials.max(replaced.serials);
+        self.state.ledger.resume(&replaced.ledger);
+        self.state.clock.latest = self.state.clock.latest.max(replaced.clock.latest);
+        self.note_budget(BudgetChange::Restore);
+        for card in self.runs.keys().copied().collect::<Vec<CardId>>() {
+            self.finish_action(card, Some("the store was restored before it had an outcome".into()), now);
+        }
+        for card in self.cards.values().filter(|card| card.answer_by.is_some()).cloned().collect::<Vec<Card>>() {
+            self.time_out(card, now);
+        }
+        self.stir(now);
+    }
+}

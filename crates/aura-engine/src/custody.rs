@@ -1,0 +1,60 @@
+//! Backing up, restoring, changing the key and wiping.
+
+use std::path::Path;
+
+use aura_store::{Key, Op};
+
+use crate::audit::verified_head;
+use crate::{Engine, Error, Kind, Now, Options, Result};
+
+impl Engine {
+    pub fn back_up(&mut self, path: &Path, key: Option<&[u8]>, now: Now) -> Result<()> {
+        let key = key.map(as_key).transpose()?;
+        self.write(now, |call| Ok(call.tx.audit(Op::Backup, "store", None, call.now)?))?;
+        // Pages are copied as they are, with whatever is left in them.
+        self.scrub(now)?;
+        Ok(self.store.back_up(path, key)?)
+    }
+
+    /// Replaces everything with a backup, once that has been found whole. Today's spending stands.
+    pub fn restore(&mut self, path: &Path, key: Option<&[u8]>, now: Now) -> Result<()> {
+        let staged = self.store.stage(path, key.map(as_key).transpose()?)?;
+        let about_backup = |error: Error| {
+            let kind = if error.kind == Kind::Store { Kind::Input } else { error.kind };
+            Error::new(kind, format!("cannot restore {}: {}", path.display(), error.message)).placed()
+        };
+        let options = Options { zone: None, agents: Vec::new(), deadlines: false, durable: false };
+        let mut backup = Self::open(&staged.home, &*staged.key, options).map_err(about_backup)?;
+        backup.store.check_pages().map_err(Error::from).map_err(about_backup)?;
+        verified_head(&backup.store.read()?, None).map_err(about_backup)?;
+
+        // A store that is too damaged to read is the very one that needs restoring.
+        let replaced =
+            self.read(|arbiter, _, _| Ok(arbiter.state().clone())).map(|reply| reply.value).unwrap_or_default();
+        backup.write(now, |call| {
+            call.arbiter.resume(&replaced, call.now);
+            call.note_erasure();
+            Ok(call.tx.audit(Op::Restore, "store", None, call.now)?)
+        })?;
+        self.cache = None;
+        self.store.overwrite_with(&backup.store)?;
+        self.read(|_, _, _| Ok(()))?;
+        self.scrub(now)
+    }
+
+    pub fn change_key(&mut self, key: &[u8], now: Now) -> Result<()> {
+        self.cache = None;
+        self.store.change_key(as_key(key)?)?;
+        // The caller must learn that the key has changed, even if that cannot be logged.
+        let _ = self.write(now, |call| Ok(call.tx.audit(Op::KeyChange, "store", None, call.now)?));
+        Ok(())
+    }
+}
+
+pub fn wipe(home: &Path) -> Result<()> {
+    aura_store::wipe(home).map_err(|error| Error::from(error).in_home(home))
+}
+
+pub(crate) fn as_key(key: &[u8]) -> Result<&Key> {
+    key.try_into().map_err(|_| Error::input(format!("the key must be 32 bytes, not {}", key.len())))
+}

@@ -1,0 +1,114 @@
+//! What the person can do with their data: see it, share it and erase it.
+
+use std::collections::BTreeMap;
+
+use aura_core::Zone;
+use aura_core::memory::NodeType;
+use aura_core::redaction::{Declared, Profile, redact};
+use aura_store::{Counter, Edge, Op, Selection, StoredNode, Tx};
+use serde::Serialize;
+use serde_json::value::RawValue;
+use serde_json::{Value, json};
+
+use crate::{Engine, Error, Now, Reply, Result};
+
+const TRACES_PER_PAGE: u32 = 1000;
+
+#[derive(Debug, Serialize)]
+pub struct Node {
+    id: i64,
+    agent: String,
+    #[serde(rename = "type")]
+    node_type: NodeType,
+    key: String,
+    ts: String,
+    data: Box<RawValue>,
+}
+
+impl Node {
+    pub(crate) fn new(StoredNode { id, agent, node_type, key, ts, data }: StoredNode, zone: &Zone) -> Self {
+        Self { id, agent, node_type, key, ts: zone.format(ts), data }
+    }
+}
+
+#[derive(Debug, Serialize)]
+pub struct Erased {
+    nodes: usize,
+    traces: usize,
+}
+
+impl Engine {
+    pub fn nodes(&mut self, selection: &Selection, now: Now) -> Result<Vec<Node>> {
+        self.look(Op::MemoryRead, "nodes", now, |tx, zone| {
+            Ok(tx.nodes(selection)?.into_iter().map(|node| Node::new(node, zone)).collect())
+        })
+    }
+
+    pub fn edges(&mut self, node: i64, now: Now) -> Result<Vec<Edge>> {
+        self.look(Op::MemoryRead, "edges", now, |tx, _| {
+            require_nodes(tx, &[node])?;
+            Ok(tx.edges(node)?)
+        })
+    }
+
+    pub fn counters(&mut self, now: Now) -> Result<Vec<Counter>> {
+        self.look(Op::Read, "counters", now, |tx, zone| Ok(tx.counters(zone)?))
+    }
+
+    pub fn export_memory(&mut self, now: Now) -> Result<BTreeMap<&'static str, Value>> {
+        self.look(Op::MemoryRead, "export", now, |tx, zone| {
+            let mut parts = tx.export(zone)?;
+            parts.insert("counters", json!(tx.counters(zone)?));
+            parts.insert("settings", tx.settings()?.into_iter().collect());
+            Ok(parts)
+        })
+    }
+
+    /// One page of redacted traces: those that follow the trace `after`.
+    pub fn export_traces(&mut self, profile: &str, declared: &Declared, after: &str, now: Now) -> Result<Vec<Value>> {
+        let profile = Profile::from_name(profile)?;
+        self.look(Op::Read, "export", now, |tx, _| {
+            Ok(tx
+                .traces_after(after, TRACES_PER_PAGE)?
+                .into_iter()
+                .map(|trace| redact(trace, profile, declared))
+                .collect())
+        })
+    }
+
+    pub fn erase(&mut self, selection: &Selection, now: Now) -> Result<Reply<Erased>> {
+        let reply = self.write(now, |call| {
+            require_nodes(call.tx, selection.ids.as_deref().unwrap_or_default())?;
+            let erasure = call.tx.erase_nodes(selection, call.now)?;
+            let history = call.tx.history_of(selection, &erasure)?;
+            // Withdrawing first returns the tokens of scheduled cards.
+            for (agent, id) in &history.candidates {
+                call.arbiter.withdraw(agent, id, call.now);
+            }
+            let is_in_span = |ms| selection.is_only_by_time() && selection.span().contains(&ms);
+            call.arbiter.drop_mutes(|mute| is_in_span(mute.start.ms()) || erasure.names.are_in(&mute.channel));
+            call.arbiter.stir(call.now);
+            call.flush()?;
+            let (traces, _) = call.tx.erase_history(&history, call.zone, call.now)?;
+            call.note_erasure();
+            Ok(Erased { nodes: erasure.nodes, traces })
+        })?;
+        // The working set may still hold cards whose rows are gone.
+        self.cache = None;
+        self.read(|_, _, _| Ok(()))?;
+        self.scrub(now)?;
+        Ok(reply)
+    }
+
+    /// Audits a read, and then does it without the write lock, since it may be long.
+    fn look<T>(&mut self, op: Op, target: &str, now: Now, read: impl FnOnce(&Tx, &Zone) -> Result<T>) -> Result<T> {
+        self.write(now, |call| Ok(call.tx.audit(op, target, None, call.now)?))?;
+        read(&self.store.read()?, &self.zone)
+    }
+}
+
+fn require_nodes(tx: &Tx, ids: &[i64]) -> Result<()> {
+    let found = tx.nodes(&Selection { ids: Some(ids.to_vec()), ..Selection::default() })?;
+    let missing = ids.iter().find(|id| found.iter().all(|node| node.id != **id));
+    missing.map_or(Ok(()), |id| Err(Error::not_found("node", &id.to_string())))
+}

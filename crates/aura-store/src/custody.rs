@@ -1,0 +1,148 @@
+//! The store as a file: scrubbing, backing up, restoring, changing the key and wiping.
+
+use std::fs::{self, OpenOptions};
+use std::io::{self, ErrorKind, Read};
+use std::path::Path;
+
+use rusqlite::Connection;
+use rusqlite::backup::{Backup, StepResult};
+use zeroize::Zeroizing;
+
+use crate::files::{IN_USE_LOCK, OPENING_LOCK, private_file};
+use crate::open::{connect, key_pragma};
+use crate::{Error, FILE_NAME, Key, Lock, Result, Store};
+
+/// Where a backup is prepared before it replaces the store.
+const STAGING_FOLDER: &str = "restoring";
+
+impl Store {
+    /// Leaves no byte of deleted rows in the files. SQLite zeroes a deleted row, but not the stale copies that
+    /// rebalancing left in other pages, and the log holds old versions of pages until it is truncated.
+    pub fn scrub(&self) -> Result<()> {
+        self.connection.execute_batch("VACUUM")?;
+        self.truncate_log()
+    }
+
+    /// Copies one consistent state of the store to a new file, under `key` or else its own.
+    pub fn back_up(&self, path: &Path, key: Option<&Key>) -> Result<()> {
+        let failed = |error: io::Error| Error::File(path.to_owned(), error);
+        private_file().create_new(true).open(path).map_err(failed)?;
+        let copied =
+            connect(path, key.unwrap_or(&self.key)).and_then(|mut copy| copy_pages(&self.connection, &mut copy));
+        if copied.is_err() {
+            fs::remove_file(path).map_err(failed)?;
+        }
+        copied
+    }
+
+    /// Opens a private copy of a backup, so that checking and migrating it leave the backup as it is.
+    pub fn stage(&self, backup: &Path, key: Option<&Key>) -> Result<Staged> {
+        let lock = self.lock(STAGING_FOLDER)?;
+        lock.acquire()?;
+        let home = self.home.join(STAGING_FOLDER);
+        remove_folder(&home)?;
+        let staged = Staged { home, key: Zeroizing::new(*key.unwrap_or(&self.key)), _lock: lock };
+        crate::files::create_private_folder(&staged.home)?;
+        let failed = |error| Error::File(backup.to_owned(), error);
+        if fs::metadata(backup).map_err(failed)?.len() == 0 {
+            return Err(failed(io::Error::other("it is empty")));
+        }
+        if backup.canonicalize()? == self.home.join(FILE_NAME).canonicalize()? {
+            return Err(failed(io::Error::other("it is the store itself")));
+        }
+        let mut copy = private_file().create_new(true).open(staged.home.join(FILE_NAME))?;
+        io::copy(&mut fs::File::open(backup).map_err(failed)?, &mut copy)?;
+        Ok(staged)
+    }
+
+    /// Replaces every page in one transaction. Other connections see the new content at their next call.
+    pub fn overwrite_with(&mut self, source: &Self) -> Result<()> {
+        copy_pages(&source.connection, &mut self.connection)?;
+        self.secret.replace(source.secret.borrow().clone());
+        Ok(())
+    }
+
+    /// Other connections would be left holding a key that opens nothing, so there must be none.
+    pub fn change_key(&mut self, key: &Key) -> Result<()> {
+        let opening = self.lock(OPENING_LOCK)?;
+        opening.acquire()?;
+        self.in_use.release()?;
+        let changed =
+            self.in_use.try_acquire().and_then(|alone| if alone { self.rekey(key) } else { Err(Error::InUse) });
+        self.in_use.release()?;
+        self.in_use.acquire_shared()?;
+        changed
+    }
+
+    fn rekey(&mut self, key: &Key) -> Result<()> {
+        self.truncate_log()?;
+        self.connection.execute_batch(&key_pragma("rekey", key))?;
+        // SQLCipher reports success even when it has rolled back, so only opening the file shows which key it has.
+        let path = self.home.join(FILE_NAME);
+        let changed = connect(&path, key).map(drop);
+        if changed.is_err() {
+            self.connection = crate::open::configured(connect(&path, &self.key)?, true)?;
+            return Err(Error::Io(io::Error::other("its key could not be changed, and the old one still opens it")));
+        }
+        *self.key = *key;
+        // The change stands either way. Until the log is folded in, the old key still reads the old pages.
+        let _ = self.truncate_log();
+        Ok(())
+    }
+
+    fn truncate_log(&self) -> Result<()> {
+        let is_blocked: bool = self.connection.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0))?;
+        if is_blocked { Err(Error::Busy) } else { Ok(()) }
+    }
+}
+
+/// A home that holds a copy of a backup, and is removed when this is dropped.
+pub struct Staged {
+    pub home: std::path::PathBuf,
+    pub key: Zeroizing<Key>,
+    _lock: Lock,
+}
+
+impl Drop for Staged {
+    fn drop(&mut self) {
+        // The next restore or wipe removes what this cannot.
+        let _ = remove_folder(&self.home);
+    }
+}
+
+/// Overwrites and deletes the store's files, and nothing else in the folder. It needs no key.
+pub fn wipe(home: &Path) -> Result<()> {
+    let (opening, in_use) = (Lock::new(home, OPENING_LOCK)?, Lock::new(home, IN_USE_LOCK)?);
+    opening.acquire()?;
+    if !in_use.try_acquire()? {
+        return Err(Error::InUse);
+    }
+    for suffix in ["-wal", "-shm", "-journal", ""] {
+        let path = home.join(format!("{FILE_NAME}{suffix}"));
+        if let Some(mut file) = unless_missing(OpenOptions::new().write(true).open(&path))? {
+            io::copy(&mut io::repeat(0).take(file.metadata()?.len()), &mut file)?;
+            file.sync_all()?;
+            fs::remove_file(path)?;
+        }
+    }
+    remove_folder(&home.join(STAGING_FOLDER))?;
+    crate::files::remove_own_files(home, [opening, in_use])
+}
+
+fn copy_pages(from: &Connection, to: &mut Connection) -> Result<()> {
+    match Backup::new(from, to)?.step(-1)? {
+        StepResult::Done => Ok(()),
+        _ => Err(Error::Busy),
+    }
+}
+
+fn remove_folder(path: &Path) -> Result<()> {
+    unless_missing(fs::remove_dir_all(path)).map(drop)
+}
+
+pub(crate) fn unless_missing<T>(result: io::Result<T>) -> Result<Option<T>> {
+    match result {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+        result => Ok(Some(result?)),
+    }
+}

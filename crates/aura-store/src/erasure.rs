@@ -1,0 +1,96 @@
+//! Erases what the person picks out, with whatever else would give it away.
+
+use std::collections::BTreeSet;
+
+use aura_core::memory::NodeType;
+use aura_core::{Card, Moment, Standing};
+use rusqlite::Row;
+use serde_json::Value;
+
+use crate::mentions::{Names, names_in};
+use crate::{History, Op, Result, Selection, Tx, from_json, to_json};
+
+/// What erasing some nodes leaves to be done.
+pub struct Erasure {
+    pub nodes: usize,
+    /// The names that no node bears any longer.
+    pub names: Names,
+    /// The traces whose own nodes were erased.
+    traces: BTreeSet<String>,
+}
+
+impl Tx<'_> {
+    pub fn erase_nodes(&self, selection: &Selection, now: Moment) -> Result<Erasure> {
+        let picked = self.nodes(selection)?;
+        let ids = to_json(&picked.iter().map(|node| node.id).collect::<Vec<_>>());
+        // A merchant or a sender goes with the last thing that links to it.
+        let sql = "WITH picked AS (SELECT value FROM json_each(?1))
+                   DELETE FROM nodes WHERE id IN picked
+                   OR type IN (SELECT value FROM json_each(?2))
+                   AND id IN (SELECT target FROM edges WHERE source IN picked UNION SELECT source FROM edges WHERE target IN picked)
+                   AND NOT EXISTS (SELECT 1 FROM edges WHERE target = nodes.id AND source NOT IN picked)
+                   AND NOT EXISTS (SELECT 1 FROM edges WHERE source = nodes.id AND target NOT IN picked)
+                   RETURNING data_json";
+        let erased: Vec<Value> = self.all(sql, (ids, to_json(&NodeType::ENTITIES)), |row| from_json(row, 0))?;
+        let mut names: BTreeSet<String> = erased.iter().flat_map(names_in).map(str::to_owned).collect();
+        if !names.is_empty() {
+            self.each("SELECT data_json FROM nodes", [], |row| {
+                for kept in names_in(&from_json(row, 0)?) {
+                    names.remove(kept);
+                }
+                Ok(())
+            })?;
+        }
+
+        // Working state is drawn from the same signals, in ways that only its agent knows.
+        for agent in picked.iter().map(|node| &node.agent).collect::<BTreeSet<_>>() {
+            self.run("DELETE FROM agent_state WHERE agent = ?", [agent])?;
+        }
+        if selection.is_only_by_time() {
+            self.run("DELETE FROM agent_state WHERE ts >= ?", [selection.span().start])?;
+            self.run("DELETE FROM signals WHERE ts >= ? AND ts < ?", [selection.span().start, selection.span().end])?;
+        }
+        self.audit(Op::MemoryErase, "memory", None, now)?;
+        let traces = picked.into_iter().filter(|node| node.node_type == NodeType::Trace).map(|node| node.key).collect();
+        Ok(Erasure { nodes: erased.len(), names: Names::new(&names), traces })
+    }
+
+    /// The decisions in the selection, and those that mention an erased name. Quarantined ones are erased at once.
+    pub fn history_of(&self, selection: &Selection, erasure: &Erasure) -> Result<History> {
+        let is_picked = |row: &Row| {
+            let in_span = selection.covers_decisions() && selection.span().contains(&row.get(0)?);
+            Result::Ok(in_span || erasure.names.are_in_json(row.get_ref(1)?.as_str().unwrap_or_default()))
+        };
+        let mut traces = BTreeSet::new();
+        self.each("SELECT ts, payload_json, trace_id FROM traces", [], |row| {
+            let id: String = row.get(2)?;
+            traces.extend((erasure.traces.contains(&id) || is_picked(row)?).then_some(id));
+            Ok(())
+        })?;
+        let quarantined = self.all("SELECT ts, payload_json, rowid FROM quarantine", [], |row| {
+            Ok(is_picked(row)?.then_some(row.get::<_, i64>(2)?))
+        })?;
+        for rowid in quarantined.into_iter().flatten() {
+            self.run("DELETE FROM quarantine WHERE rowid = ?", [rowid])?;
+        }
+
+        let mut history = History::default();
+        self.each("SELECT ts, payload_json FROM cards", [], |row| {
+            let card: Card = from_json(row, 1)?;
+            history.cards.extend((traces.contains(&card.trace.to_string()) || is_picked(row)?).then_some(card));
+            Ok(())
+        })?;
+        let cards: BTreeSet<_> = history.cards.iter().map(|card| card.id).collect();
+        self.each("SELECT ts, payload_json, standing_json, agent, id FROM candidates", [], |row| {
+            let Standing { trace, card, .. } = from_json(row, 2)?;
+            let is_part =
+                trace.is_some_and(|id| traces.contains(&id.to_string())) || card.is_some_and(|id| cards.contains(&id));
+            if is_part || is_picked(row)? {
+                history.candidates.push((row.get(3)?, row.get(4)?));
+            }
+            Ok(())
+        })?;
+        history.traces = traces.into_iter().collect();
+        Ok(history)
+    }
+}

@@ -1,0 +1,64 @@
+//! Erases what has been kept long enough.
+
+use std::collections::BTreeMap;
+
+use aura_core::memory::NodeType;
+use aura_core::retention::Class;
+use aura_core::{Moment, Settings, Zone};
+use serde::Serialize;
+
+use crate::{Op, Result, Tx, to_name};
+
+const SIGNAL_CLASSES: [Class; 4] = [Class::Conversations, Class::Events, Class::Transactions, Class::Health];
+
+#[derive(Debug, Default, Serialize)]
+pub struct Purged {
+    pub counts: BTreeMap<Class, usize>,
+    /// Whether anything at all went, counted or not.
+    #[serde(skip)]
+    pub any: bool,
+}
+
+impl Tx<'_> {
+    pub fn purge(&self, settings: &Settings, zone: &Zone, now: Moment) -> Result<Purged> {
+        let (mut counts, mut uncounted) = (BTreeMap::new(), 0);
+        for class in Class::ALL {
+            let count = counts.entry(class).or_default();
+            let Some(cutoff) = settings.cutoff(class, now) else { continue };
+            if class == Class::Traces {
+                let (traces, rows) = self.erase_history(&self.history_before(cutoff)?, zone, now)?;
+                *count += traces;
+                uncounted += rows + self.run("DELETE FROM quarantine WHERE ts < ?", [cutoff.ms()])?;
+            } else if class == Class::Counters {
+                *count += self.run("DELETE FROM counters WHERE date < ?", [zone.date(cutoff).to_string()])?;
+            } else {
+                for node_type in class.node_types().iter().map(to_name) {
+                    *count += self.run("DELETE FROM nodes WHERE type = ? AND ts < ?", (&node_type, cutoff.ms()))?;
+                    let sql = "DELETE FROM agent_state
+                               WHERE agent IN (SELECT agent FROM agent_node_types WHERE type = ?) AND ts < ?";
+                    uncounted += self.run(sql, (&node_type, cutoff.ms()))?;
+                }
+            }
+        }
+
+        let cutoffs = SIGNAL_CLASSES.map(|class| settings.cutoff(class, now));
+        if let Some(shortest) = cutoffs.into_iter().max().flatten() {
+            let sql = "DELETE FROM nodes WHERE type = ? AND ts < ?
+                       AND NOT EXISTS (SELECT 1 FROM edges WHERE source = id)
+                       AND NOT EXISTS (SELECT 1 FROM edges WHERE target = id)";
+            for node_type in NodeType::ENTITIES {
+                uncounted += self.run(sql, (to_name(node_type), shortest.ms()))?;
+            }
+        }
+        // A signal is recognised for as long as anything drawn from it may be kept.
+        if let Some(longest) = cutoffs.into_iter().min().flatten() {
+            uncounted += self.run("DELETE FROM signals WHERE ts < ?", [longest.ms()])?;
+        }
+
+        let any = uncounted + counts.values().sum::<usize>() > 0;
+        if any {
+            self.audit(Op::Purge, "memory", None, now)?;
+        }
+        Ok(Purged { counts, any })
+    }
+}

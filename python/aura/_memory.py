@@ -1,0 +1,120 @@
+"""The person's view of what Aura remembers, and their say over it."""
+
+from collections.abc import Iterable
+from datetime import date, datetime
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from aura import _native, _wire
+from aura._errors import InputError
+from aura._link import Link
+from aura._plugins.context import EdgeKind, NodeType
+from aura._plugins.runner import Runner
+
+
+class StoredNode(Struct, frozen=True, kw_only=True):
+    """A node, with the agent that wrote it and the id that edges go by."""
+
+    id: int
+    agent: str
+    type: NodeType
+    key: str
+    ts: datetime
+    data: dict[str, Any]
+
+
+class Edge(Struct, frozen=True, kw_only=True):
+    source: int
+    kind: EdgeKind
+    target: int
+
+
+class Counter(Struct, frozen=True, kw_only=True):
+    """One day's cards of one kind, or its silences as `do_nothing`. Accepted means useful or confirmed."""
+
+    date: date
+    kind: str
+    count: int
+    accept_rate: float
+    dismiss_rate: float
+
+
+class Erased(Struct, frozen=True, kw_only=True):
+    nodes: int
+    traces: int
+
+
+class Memory:
+    """`engine.memory`. Nodes are selected by every part that is given; a time range is [since, until)."""
+
+    def __init__(self, _core: _native.Engine, _runner: Runner, _link: Link) -> None:
+        self._core = _core
+        self._runner = _runner
+        self._link = _link
+
+    def nodes(
+        self,
+        ids: Iterable[int] | None = None,
+        *,
+        type: NodeType | None = None,
+        since: datetime | None = None,
+        until: datetime | None = None,
+        limit: int | None = None,
+        now: datetime | None = None,
+    ) -> list[StoredNode]:
+        """The selected nodes, or the last `limit` of them, oldest first."""
+        found = self._core.nodes(_selection(ids, type, since, until, limit), _wire.millis(now))
+        return msgspec.json.decode(found, type=list[StoredNode])
+
+    def edges(self, node_id: int, *, now: datetime | None = None) -> list[Edge]:
+        """The edges from and to one node."""
+        return msgspec.json.decode(self._core.edges(_wire.count(node_id), _wire.millis(now)), type=list[Edge])
+
+    def counters(self, *, now: datetime | None = None) -> list[Counter]:
+        """The daily counters, which outlive the traces that they count."""
+        return msgspec.json.decode(self._core.counters(_wire.millis(now)), type=list[Counter])
+
+    def export(self, *, now: datetime | None = None) -> dict[str, Any]:
+        """Everything but the audit log and the signals' hashes, unredacted, as plain JSON values."""
+        return msgspec.json.decode(self._core.export_memory(_wire.millis(now)), type=dict[str, Any])
+
+    def delete(
+        self,
+        ids: Iterable[int] | None = None,
+        *,
+        type: NodeType | None = None,
+        since: datetime | None = None,
+        until: datetime | None = None,
+        now: datetime | None = None,
+    ) -> Erased:
+        """Erases the selected nodes for good, with the decisions that name them and their agents' working state.
+
+        The type `Trace`, or a time range alone, selects decisions too.
+        """
+        if (ids, type, since, until) == (None, None, None, None):
+            raise InputError("say what to delete: node ids, a type or a time range")
+        # An agent in mid-turn would write back what it had read.
+        with self._runner.locked():
+            answer = self._core.erase(_selection(ids, type, since, until), _wire.millis(now))
+        return self._link.receive(answer, Erased).value
+
+    def purge(self, *, now: datetime | None = None) -> dict[str, int]:
+        """Applies the retention settings at once. Returns how much of each type was erased."""
+        with self._runner.locked():
+            answer = self._core.purge(_wire.millis(now))
+        return self._link.receive(answer, dict[str, dict[str, int]]).value["counts"]
+
+
+def _selection(
+    ids: Iterable[int] | None,
+    type: str | None,
+    since: datetime | None,
+    until: datetime | None,
+    limit: int | None = None,
+) -> bytes:
+    if isinstance(ids, str) or not isinstance(ids, Iterable | None):
+        raise InputError("`ids` must be a list of node ids")
+    span = {"since": _wire.millis(since, "since"), "until": _wire.millis(until, "until")}
+    return _wire.encode({"ids": None if ids is None else list(ids), "type": type, "limit": limit, **span})
