@@ -1,40 +1,78 @@
-"""Holds each benchmark to its target, as a ratio to a baseline timed in the same run."""
+"""Holds each benchmark to its target, as a ratio to a baseline measured in the same run."""
 
+import hashlib
 import statistics
 import time
+from itertools import count
 
 import pytest
+import sqlcipher3
+
+from workloads import KEY
 
 _RESULTS = pytest.StashKey[list]()
+_BASELINE_SAMPLES = 2000
 
 
 @pytest.fixture
-def against(benchmark, request):
-    """Times `subject` and `baseline` turn about, so that a disk or CPU that slows down slows both."""
+def bare_commit(tmp_path):
+    """One SQLCipher transaction: a 1.5 KB trace, two audit rows and one setting."""
+    db = sqlcipher3.connect(str(tmp_path / "bare.sqlite"), isolation_level=None)
+    db.executescript(f"""
+        PRAGMA key = "x'{KEY.hex()}'"; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;
+        CREATE TABLE traces (trace_id TEXT PRIMARY KEY, ts INTEGER, payload_json TEXT, outcome TEXT);
+        CREATE TABLE audit_log (seq INTEGER PRIMARY KEY, ts INTEGER, op TEXT, hash_chain TEXT);
+        CREATE TABLE settings (key TEXT PRIMARY KEY, value TEXT);
+        INSERT INTO settings VALUES ('budget', '');
+    """)
+    serials, payload, chain = count(), "x" * 1500, hashlib.sha256().hexdigest()
 
-    def compare(subject, baseline, *, at_most, rounds=2000, prepare=lambda: ()):
-        baseline_s = []
+    def commit():
+        serial = next(serials)
+        db.execute("BEGIN IMMEDIATE")
+        db.execute("INSERT INTO traces VALUES (?, ?, ?, 'executed_auto')", (f"tr_{serial:012}", serial, payload))
+        db.execute("INSERT INTO audit_log VALUES (NULL, ?1, 'trace', ?2), (NULL, ?1, 'spend', ?2)", (serial, chain))
+        db.execute("UPDATE settings SET value = ? WHERE key = 'budget'", (str(serial),))
+        db.execute("COMMIT")
 
-        def setup():
-            started = time.perf_counter()
-            baseline()
-            baseline_s.append(time.perf_counter() - started)
-            return prepare(), {}
+    yield commit
+    db.close()
 
-        benchmark.pedantic(subject, setup=setup, rounds=rounds, warmup_rounds=50)
-        own, base = benchmark.stats.stats.median, statistics.median(baseline_s[50:])
-        benchmark.extra_info.update(baseline_median_s=base, ratio=own / base, target=at_most)
-        line = (
-            f"{request.node.name:<34} {own * 1e6:7.1f} us / {base * 1e6:7.1f} us = {own / base:.3f} (at most {at_most})"
-        )
+
+@pytest.fixture
+def report(request):
+    def hold(own, base, unit, *, at_most):
+        line = f"{request.node.name:<38} {own:7.1f} / {base:7.1f} {unit} = {own / base:.3f} (at most {at_most})"
         request.config.stash.setdefault(_RESULTS, []).append(line)
         assert own / base <= at_most, line
+
+    return hold
+
+
+@pytest.fixture
+def against(benchmark, report):
+    """Times `subject` and `baseline` turn about, so that a disk or CPU that slows down slows both.
+
+    One call of the subject does `units` of the work that is compared with one call of the baseline.
+    """
+
+    def compare(subject, baseline, *, at_most, rounds=_BASELINE_SAMPLES, units=1):
+        baseline_s = []
+
+        def time_baseline():
+            for _ in range(_BASELINE_SAMPLES // rounds):
+                started = time.perf_counter()
+                baseline()
+                baseline_s.append(time.perf_counter() - started)
+
+        benchmark.pedantic(subject, setup=time_baseline, rounds=rounds)
+        report(benchmark.stats.stats.median / units * 1e6, statistics.median(baseline_s) * 1e6, "us", at_most=at_most)
 
     return compare
 
 
 def pytest_terminal_summary(terminalreporter, config):
     if lines := config.stash.get(_RESULTS, None):
-        terminalreporter.section("median against baseline")
+        terminalreporter.section("subject / baseline")
         for line in lines:
             terminalreporter.line(line)

@@ -10,7 +10,7 @@ class InputError(AuraError, ValueError):
 
 
 class NotFoundError(AuraError, LookupError):
-    """No card, trace, candidate or tool has that name."""
+    """No card, trace, candidate, node or tool has that name."""
 
 
 class AgentError(AuraError):

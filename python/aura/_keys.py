@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from aura import _native
-from aura._errors import InputError, StoreError, WrongKeyError
+from aura._errors import AuraError, InputError, StoreError, WrongKeyError
 
 _T = TypeVar("_T")
 _SERVICE = "aura-engine"
@@ -68,8 +68,13 @@ def rotate_kept_key(home: Path, key: bytes, change_key: Callable[[bytes], None])
         _keep(key, name_file)
         try:
             change_key(key)
-        except (InputError, StoreError):
-            _destroy(name_file)
+        except AuraError:
+            # The new key may be the only one that opens the store, so it goes only if the old one still does.
+            with suppress(AuraError):
+                _native.Engine(
+                    home, _look_up(home / _NAME_FILE) or b"", None, [], deadlines=False, durable=True
+                ).close()
+                _destroy(name_file)
             raise
         _promote(name_file)
 

@@ -68,7 +68,7 @@ def test_a_clock_that_was_far_ahead_is_rebased_and_not_refilled(engine, home):
     held = engine.offer(idea(), now=at(32, days=400))
     assert engine.budget(now=at()) == aura.Budget(tokens=1, ceiling=3, as_of=date(2026, 5, 7))
     assert ops(home)[-1] == "silence_budget_rebase"
-    assert engine.decision(held.candidate_id).state == "expired"
+    assert (engine.tick(now=at()), engine.decision(held.candidate_id).state) == ([], "expired")
     assert engine.offer(idea(), now=at(30)).card
     assert engine.budget(now=at(days=1)).tokens == 3
 
@@ -76,6 +76,15 @@ def test_a_clock_that_was_far_ahead_is_rebased_and_not_refilled(engine, home):
 def test_a_clock_set_back_a_week_and_put_right_refills_nothing(engine):
     spend(engine, 3)
     assert [engine.budget(now=now).tokens for now in (at(days=-7), at(hours=3), at(days=1))] == [0, 0, 3]
+
+
+def test_looking_at_the_budget_of_an_earlier_time_disturbs_nothing(engine):
+    spend(engine, 1)
+    engine.offer(idea("HELD"), now=at())
+    for earlier in (at(hours=-1), at(days=-3), at(days=-6)):
+        assert engine.budget(now=earlier).tokens == 2
+    assert engine.offer(idea("K0", value=0.5), now=at(1)).reason_code == "cooldown"
+    assert ([card.kinds for card in engine.tick(now=at(30))], engine.budget(now=at(30)).tokens) == ([("HELD",)], 1)
 
 
 def test_changing_the_ceiling_keeps_what_was_spent(engine):

@@ -58,6 +58,29 @@ def test_an_offer_returns_only_its_own_card(engine):
     assert engine.tick(now=at(40)) == []
 
 
+@pytest.mark.parametrize(("looks", "tokens"), [(False, 2), (True, 1)])
+def test_a_card_that_no_call_returned_gives_its_token_back(engine, looks, tokens):
+    engine.offer(idea("A"), now=at())
+    engine.offer(idea("URGENT", value=1.0), now=at(1))
+    engine.offer(idea("MILD", value=0.1), now=at(40))
+    if looks:
+        engine.pending()
+    engine.offer(idea("MILD", value=0.1), now=at(62))
+    assert engine.budget(now=at(62)).tokens == tokens
+
+
+def test_a_card_for_quiet_hours_takes_no_token_meanwhile(engine):
+    engine.configure("quiet_hours", "22:00-23:30")
+    assert engine.offer(idea(deliver_at=at(hours=14)), now=at()).reason_code == "dnd"
+    assert (engine.budget(now=at()).tokens, engine.next_deadline()) == (3, at(hours=14))
+    assert (engine.tick(now=at(hours=14)), len(engine.tick(now=engine.next_deadline()))) == ([], 1)
+
+
+def test_a_look_up_with_a_time_knows_what_has_expired_since(engine):
+    engine.offer(idea(id="x", value=0.1), now=at())
+    assert [engine.decision("x", now=now).state for now in (at(60), at(61), None)] == ["held", "expired", "held"]
+
+
 def test_an_id_counts_once_and_updates_while_held(engine):
     assert engine.offer(idea(id="x", value=0.1), now=at()).state == "held"
     first = engine.offer(idea(id="x", value=0.9), now=at(1))
@@ -98,7 +121,8 @@ def test_a_scheduled_card_shares_its_agents_trace_and_pays_when_chosen(engine):
     assert engine.budget(now=at(15)).tokens == 1
     assert engine.offer(idea(), now=at(44)).reason_code == "window_cap"
     engine.tap(later.id, "dismiss", now=at(45))
-    assert engine.trace(card.trace_id)["outcome"] == "executed_auto"
+    trace = engine.trace(card.trace_id)
+    assert (trace["outcome"], trace["cards"][1]["outcome"]) == ("executed_auto", "dismissed")
 
 
 def test_a_scheduled_card_skips_cooldown_and_window(engine):
@@ -161,6 +185,7 @@ def nested(depth):
         ({"surface": "secret"}, "bad `surface`: expected one of"),
         ({"expires": datetime(2026, 5, 7)}, "bad `expires`: expected a time with a time zone"),  # noqa: DTZ001
         ({"expires": at(1), "deliver_at": at(2)}, "later than `expires`"),
+        ({"expires": 1778124600}, "not numbers"),
         ({"facts": {"load": math.inf}}, "`load` is inf"),
         ({"data": {"thing": object()}}, "cannot be written as JSON"),
         ({"data": nested(40)}, "nested deeper"),

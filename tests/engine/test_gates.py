@@ -68,6 +68,12 @@ def test_dnd_holds_until_it_is_turned_off(engine):
     assert len(engine.tick(now=at(20))) == 1
 
 
+def test_dnd_can_be_turned_off_after_the_clock_is_set_back(engine):
+    engine.ingest(aura.Device(ts=at(), event="dnd_on"), now=at())
+    engine.ingest(aura.Device(ts=at(-10), event="dnd_off"), now=at(-10))
+    assert engine.offer(idea(), now=at(-9)).card
+
+
 def test_quiet_hours_lift_by_themselves(engine):
     engine.configure("quiet_hours", "22:00-09:30")
     assert reason(engine, at()) == "dnd"

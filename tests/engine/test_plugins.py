@@ -1,5 +1,7 @@
 """The plugin contract, and the isolation of agents that fail."""
 
+import asyncio
+import itertools
 import math
 import threading
 from datetime import timedelta
@@ -114,6 +116,66 @@ def test_malformed_signals_are_named_and_the_others_kept(home):
         assert engine.call("doorbell.rings", {}) == ["r1"]
 
 
+def test_a_signal_sent_again_reaches_an_agent_that_was_not_running(engine, home):
+    engine.ingest(ring(1))
+    with reopened(engine, home, agents=[Doorbell()]) as again:
+        assert [again.ingest(ring(1)).accepted for _ in range(2)] == [1, 0]
+
+
+def circular():
+    data = []
+    data.append(data)
+    return data
+
+
+@pytest.mark.parametrize(
+    ("signal", "message"),
+    [
+        (aura.Sms(ts=at(), sender="x", text="x" * (8 * 1024 * 1024 + 1)), "longer than 8,388,608 characters"),
+        (aura.Custom(ts=at(), name="x", data=circular()), "deeper than 32"),
+        (aura.Custom(ts=at(), name="x", data=[0] * 100_001), "more than 100,000 values"),
+        ({"type": "transaction", "ts": at(), "amount": "1e9999999", "currency": "INR", "direction": "debit"}, "18"),
+    ],
+    ids=["long", "deep", "wide", "huge"],
+)
+def test_an_event_past_a_limit_is_refused_and_the_others_kept(home, signal, message):
+    with with_agents(home, Doorbell()) as engine:
+        with pytest.raises(aura.InputError, match=message):
+            engine.ingest([signal, aura.Custom(ts=at(), id="r1", name="ring", data={"by": "a", 1: {2}})])
+        assert engine.call("doorbell.rings", {}) == ["r1"]
+
+
+def test_an_endless_batch_is_refused(engine):
+    with pytest.raises(aura.InputError, match="at most 100,000 signals"):
+        engine.ingest(itertools.repeat(ring(1)))
+
+
+def test_an_offer_does_not_show_an_agents_card_before_the_agent_has_seen_the_news(home):
+    def propose(ctx):
+        if not ctx.load("solved", bool):
+            return [idea("A", 1.0, id="a")]
+        return ctx.withdraw("a")
+
+    with with_agents(home, Scripted("keen", propose, lambda signals, ctx: ctx.save("solved", True))) as engine:
+        engine.offer(idea("FIRST"), now=at())
+        engine.tick(now=at(1))
+        engine.ingest(ring(1), now=at(31))
+        assert engine.offer(idea("SECOND"), now=at(31)).card
+        assert (engine.tick(now=at(31)), engine.decision("a").state) == ([], "withdrawn")
+
+
+def test_another_engines_tick_does_not_put_this_ones_agents_to_sleep(engine, home):
+    with with_agents(home, Doorbell()) as ringing:
+        ringing.ingest(ring(0), now=at())
+        engine.offer(idea(), now=at())
+        engine.tick(now=at())
+        assert ringing.next_deadline() == at()
+
+
+def cancel(ctx):
+    raise asyncio.CancelledError
+
+
 def spoil(ctx):
     ctx.save("half", "done")
     raise ValueError("secret")
@@ -124,6 +186,7 @@ def spoil(ctx):
     [
         (spoil, "ValueError at test_plugins.py"),
         (lambda ctx: __import__("sys").exit(), "SystemExit"),
+        (cancel, "CancelledError"),
         (lambda ctx: ["junk"], "must return aura.Candidate"),
         (lambda ctx: 7, "TypeError"),
         (lambda ctx: [idea("UNDECLARED")], "not in its manifest"),
@@ -220,6 +283,7 @@ def test_plugins_are_found_by_entry_point_and_a_bad_one_spoils_no_other(tmp_path
     modules = {
         "a_broken": "raise RuntimeError",
         "a_future": PLUGIN.format(name="future", version=99),
+        "a_garbled": PLUGIN.format(name="garbled", version="1, settings={'days': 3}"),
         "a_impostor": PLUGIN.format(name="wellness", version=1),
         "z_sound": PLUGIN.format(name="sound", version=1),
     }
@@ -234,6 +298,6 @@ def test_plugins_are_found_by_entry_point_and_a_bad_one_spoils_no_other(tmp_path
         agents = engine._runner.agents
     assert list(agents) == ["calendar", "comms", "finance", "sound", "wellness"]
     assert type(agents["wellness"]).__module__.startswith("aura_agents.")
-    assert len(caplog.records) == 3
+    assert len(caplog.records) == 4
     with pytest.raises(aura.InputError, match="no agent named 'future'"):
         aura.Engine.temporary(agents=["future"])

@@ -83,6 +83,10 @@ def test_nothing_interrupts_in_the_first_hour_of_recovery(engine, wellness, prop
     assert len(engine.tick(now=at(60))) == 1
 
 
+def test_half_an_emoji_in_a_channels_name_is_no_error(engine):
+    assert not engine.is_muted("chat", "Team \ud83d")
+
+
 def test_a_confirmed_mute_holds_for_its_channel_until_its_end(engine, propose):
     card = propose("MUTE_GROUP_30", at(), action=aura.Action("MUTE"))
     assert not engine.is_muted("chat", "Team", now=at())

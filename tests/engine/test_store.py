@@ -100,7 +100,7 @@ def test_reads_and_writes_are_audited_without_content(engine, home):
     engine.traces()
     assert ops(home) == ["silence_budget_open", "trace_write", "silence_budget_spend", "read", "trace_update", "read"]
     assert "PLAINMARKER" not in str(query(home, "SELECT * FROM audit_log"))
-    assert engine.audit.verify() == aura.Verification(ok=True, rows=6, traces=1, problem=None)
+    assert engine.audit.verify() == aura.Verification(ok=True, rows=6, traces=1, uncovered=6, problem=None)
 
 
 @pytest.mark.parametrize(
@@ -114,6 +114,7 @@ def test_reads_and_writes_are_audited_without_content(engine, home):
         ("UPDATE traces SET audit_seq = 99", "no row for the stored version"),
         ("DELETE FROM traces", "is missing"),
         ("UPDATE settings SET value = replace(value, '2,', '3,') WHERE key LIKE 'silence%'", "Silence Budget differs"),
+        ("""UPDATE settings SET value = replace(value, '"spent":1', '"spent":0')""", "the engine's ledger"),
     ],
 )
 def test_verifying_names_an_edit(engine, home, edit, problem):

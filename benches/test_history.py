@@ -1,0 +1,63 @@
+"""What a long history costs: verifying it, and deciding on top of it."""
+
+import subprocess
+import sys
+from datetime import timedelta
+
+import pytest
+
+import aura
+from workloads import KEY, START, candidate, offers
+
+YEAR_OF_TRACES = 100_000
+PEAK_MEMORY = """
+import sys, aura
+def peak_kb():
+    return int(next(line for line in open("/proc/self/status") if line.startswith("VmHWM")).split()[1])
+with aura.Engine.open(sys.argv[1], key=bytes.fromhex(sys.argv[2]), agents=[]) as engine:
+    assert engine.audit.verify().ok
+    print(peak_kb())
+"""
+
+
+def fill(home, traces):
+    """A year that ends where the benchmarks start, with every trace kept."""
+    with aura.Engine.open(home, key=KEY, tz="UTC", agents=[]) as engine:
+        engine.configure("retention.traces", "never")
+        for before in range(traces, 0, -1):
+            engine.offer(candidate(), now=START - timedelta(days=365) * before / traces)
+    return home
+
+
+@pytest.fixture(scope="module")
+def heavy_home(tmp_path_factory):
+    return fill(tmp_path_factory.mktemp("heavy"), YEAR_OF_TRACES)
+
+
+def test_verifying_25_rows(against, heavy_home, bare_commit):
+    with aura.Engine.open(heavy_home, key=KEY, agents=[]) as engine:
+        result = engine.audit.verify()
+        assert result.ok
+        assert result.traces >= YEAR_OF_TRACES
+        against(engine.audit.verify, bare_commit, at_most=1, rounds=7, units=result.rows / 25)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_verifying_takes_constant_memory(report, heavy_home, tmp_path):
+    homes = [heavy_home, fill(tmp_path, YEAR_OF_TRACES // 10)]
+    whole, tenth = (
+        int(subprocess.check_output([sys.executable, "-c", PEAK_MEMORY, home, KEY.hex()])) for home in homes
+    )
+    report(whole / 1024, tenth / 1024, "MB", at_most=1.1)
+
+
+@pytest.mark.parametrize(
+    ("first_day", "step", "value", "reason_code"),
+    [(1, timedelta(minutes=1), 0.2, "below_threshold"), (10, timedelta(hours=8), 0.9, None)],
+    ids=["silent", "shown"],
+)
+def test_offer_after_a_year(against, heavy_home, tmp_path, first_day, step, value, reason_code):
+    with aura.Engine.open(heavy_home, key=KEY) as heavy, aura.Engine.open(tmp_path, key=KEY, tz="UTC") as empty:
+        empty.configure("retention.traces", "never")
+        start = START + timedelta(days=first_day)
+        against(*(offers(engine, step, value, reason_code, start) for engine in (heavy, empty)), at_most=1.3)

@@ -1,0 +1,25 @@
+"""What the benchmarks run."""
+
+from datetime import UTC, datetime
+from itertools import count
+
+import aura
+
+KEY = bytes(range(32))
+START = datetime(2026, 5, 7, tzinfo=UTC)
+
+
+def candidate(value=0.9):
+    facts = {"branch": "main", "failures": aura.Fact(7, usual=(0, 1), phrase="7 tests fail"), "minutes": 12.5}
+    return aura.Candidate(kind="BUILD_FAILED", title="main is red", body="Since 09:12.", value=value, facts=facts)
+
+
+def offers(engine, step, value, reason_code, start=START):
+    """A call to time, which makes the next offer and checks that it took the intended path."""
+    times, idea = (start + step * serial for serial in count(1)), candidate(value)
+
+    def offer():
+        decision = engine.offer(idea, now=next(times))
+        assert (decision.reason_code, decision.card is None) == (reason_code, reason_code is not None)
+
+    return offer

@@ -1,0 +1,156 @@
+"""Backups, keys, wiping, and stores that earlier formats wrote."""
+
+import shutil
+from datetime import datetime
+from pathlib import Path
+
+import pytest
+
+import aura
+from aura import _keys
+from support import KEY, at, idea, query, reopened
+
+OTHER_KEY = bytes(range(1, 33))
+
+
+def test_a_backup_is_encrypted_and_restores_while_another_engine_is_open(engine, home, tmp_path):
+    engine.offer(idea(title="PLAINMARKER"), now=at())
+    engine.backup(tmp_path / "backup", now=at())
+    saved = (tmp_path / "backup").read_bytes()
+    with aura.Engine.open(home, agents=[]) as other:
+        other.offer(idea("LATER"), now=at(30))
+        engine.restore(tmp_path / "backup", now=at(31))
+        assert [trace["chosen"] for trace in other.traces()] == ["BUILD_FAILED"]
+        assert (other.budget(now=at(31)).tokens, other.audit.verify().ok) == (1, True)
+    assert b"PLAINMARKER" not in saved
+    assert (tmp_path / "backup").read_bytes() == saved
+    assert not (home / "restoring").exists()
+
+
+def test_a_backup_under_its_own_key_restores_into_a_new_store(engine, tmp_path):
+    engine.offer(idea(), now=at())
+    checkpoint = engine.audit.checkpoint()
+    engine.backup(tmp_path / "backup", key=OTHER_KEY)
+    with aura.Engine.open(tmp_path / "new", key=bytes(32), agents=[]) as new:
+        with pytest.raises(aura.WrongKeyError, match="cannot restore"):
+            new.restore(tmp_path / "backup")
+        new.restore(tmp_path / "backup", key=OTHER_KEY)
+    with aura.Engine.open(tmp_path / "new", key=bytes(32), agents=[]) as new:
+        assert (len(new.traces()), new.audit.verify(checkpoint).ok, str(new.tz)) == (1, True, "Asia/Kolkata")
+
+
+def test_restoring_runs_no_action_again_and_refunds_no_card_again(engine, tmp_path):
+    ran = []
+    engine.configure("window_min", 0)
+    waiting, asking = (engine.offer(idea(kind, action=aura.Action("RUN")), now=at()).card for kind in "AB")
+    engine.tap(waiting.id, "confirm", now=at())
+    engine.backup(tmp_path / "backup", now=at())
+    engine.on_action("RUN", ran.append)
+    engine.tap(asking.id, "confirm", now=at())
+    assert engine.tap(asking.id, "useful", now=at()).tokens == 2
+    engine.restore(tmp_path / "backup", now=at())
+    engine.tick(now=at())
+    engine.tap(asking.id, "confirm", now=at())
+    assert (len(ran), engine.tap(asking.id, "useful", now=at()).refunded) == (2, False)
+
+
+def test_a_bad_backup_is_refused_and_nothing_is_lost(engine, home, tmp_path):
+    engine.offer(idea(), now=at())
+    engine.backup(tmp_path / "good")
+    whole = (tmp_path / "good").read_bytes()
+    with pytest.raises(aura.InputError, match="exists"):
+        engine.backup(tmp_path / "good")
+    spoiled = {
+        "empty": b"",
+        "cut": whole[: len(whole) // 2],
+        "flipped": whole[:-200] + bytes(200),
+        "text": b"hi" * 4096,
+    }
+    for name, content in spoiled.items():
+        (tmp_path / name).write_bytes(content)
+    for path in [*(tmp_path / name for name in [*spoiled, "missing"]), home / "memory.sqlite"]:
+        with pytest.raises(aura.AuraError, match=path.name):
+            engine.restore(path)
+    assert (len(engine.traces()), engine.audit.verify().ok) == (1, True)
+
+
+def test_after_rotation_only_the_new_key_opens_the_store(engine, home):
+    engine.offer(idea(), now=at())
+    checkpoint = engine.audit.checkpoint()
+    with aura.Engine.open(home, agents=[]), pytest.raises(aura.StoreError, match="another program has it open"):
+        engine.rotate_key(OTHER_KEY)
+    with pytest.raises(aura.InputError, match="must be given"):
+        engine.rotate_key()
+    engine.rotate_key(OTHER_KEY)
+    assert engine.offer(idea("B"), now=at(30)).card
+    with pytest.raises(aura.WrongKeyError):
+        aura.Engine.open(home, key=KEY)
+    with reopened(engine, home, key=OTHER_KEY) as again:
+        assert (len(again.traces()), again.audit.verify(checkpoint).ok) == (2, True)
+
+
+@pytest.fixture
+def key_files(monkeypatch):
+    monkeypatch.delenv("AURA_KEY")
+    return lambda: sorted(_keys._key_file("any").parent.glob("*"))
+
+
+@pytest.mark.parametrize("cut_short", [False, True])
+def test_a_kept_key_is_replaced_even_if_rotation_is_cut_short(home, key_files, monkeypatch, cut_short):
+    with aura.Engine.open(home, agents=[]) as engine, monkeypatch.context() as patch:
+        engine.offer(idea(), now=at())
+        before = key_files()
+        if cut_short:
+            patch.setattr(_keys, "_promote", lambda name_file: None)
+        engine.rotate_key()
+    with aura.Engine.open(home, agents=[]) as engine:
+        assert len(engine.traces()) == 1
+    assert len(key_files()) == 1
+    assert key_files() != before
+
+
+def test_a_refused_rotation_leaves_no_key_behind(home, key_files):
+    with aura.Engine.open(home, agents=[]) as engine, aura.Engine.open(home, agents=[]):
+        before = key_files()
+        with pytest.raises(aura.StoreError, match="another program has it open"):
+            engine.rotate_key()
+    assert key_files() == before
+
+
+def test_wiping_destroys_key_and_files_and_nothing_else(home, key_files):
+    with aura.Engine.open(home, agents=[]) as engine:
+        engine.offer(idea(rationale="x" * 501), now=at())
+        with pytest.raises(aura.StoreError, match="another program has it open"):
+            aura.wipe(home)
+    (home / "notes.txt").write_text("mine")
+    aura.wipe(home)
+    assert ([path.name for path in home.iterdir()], key_files()) == (["notes.txt"], [])
+
+
+def test_a_store_of_format_1_opens_whole(home):
+    """It was written by the last commit of that format, from the demo flows and a few offers."""
+    home.mkdir()
+    shutil.copy(Path(__file__).parents[1] / "data" / "stores" / "format-1.sqlite", home / "memory.sqlite")
+    tables = [
+        "traces",
+        "cards",
+        "candidates",
+        "actions",
+        "nodes",
+        "edges",
+        "user_correction",
+        "quarantine",
+        "audit_log",
+    ]
+    before = [query(home, f"SELECT * FROM {table}") for table in tables]
+    assert (query(home, "PRAGMA user_version"), all(before)) == ([(1,)], True)
+    now = datetime.fromisoformat("2026-05-08T09:00:30+05:30")
+    with aura.Engine.open(home) as engine:
+        assert [query(home, f"SELECT * FROM {table}") for table in tables] == before
+        assert engine.audit.verify() == aura.Verification(ok=True, rows=316, traces=9, uncovered=316, problem=None)
+        assert (engine.budget(now=now).tokens, engine.settings()["quiet_hours"]) == (1, "23:30-06:00")
+        assert engine.ingest({"type": "device", "ts": "2026-05-07T07:45:00+05:30", "event": "unlock"}).duplicates == 1
+        (asking,) = engine.pending()
+        assert engine.tap(asking.id, "confirm", now=now).outcome == "confirmed"
+        shown = [card.candidate_ids for hour in (9, 11) for card in engine.tick(now=now.replace(hour=hour, minute=30))]
+        assert (shown, engine.audit.verify().ok) == ([("held",), ("scheduled",)], True)
