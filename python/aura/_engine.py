@@ -5,8 +5,6 @@ import os
 import secrets
 import shutil
 import tempfile
-import threading
-import time
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from datetime import datetime, tzinfo
@@ -17,18 +15,18 @@ import msgspec
 
 from aura import _ingest, _keys, _native, _wire, _zones
 from aura._audit import Audit
-from aura._errors import InputError
+from aura._driver import Driver
+from aura._errors import InputError, StoreError
 from aura._link import Link
 from aura._memory import Memory
 from aura._plugins import settings as agent_settings
 from aura._plugins.context import Changes
 from aura._plugins.contract import Agent
-from aura._plugins.discovery import describe, find_agents
+from aura._plugins.discovery import find_agents
 from aura._plugins.runner import Runner, Turn
 from aura._plugins.tools import Tool
 from aura._types import Action, Budget, Candidate, Card, Decision, Event, Ingested, Tap, TapAction
 
-_LONGEST_SLEEP_S = 2.0  # so that run() notices other processes' writes, a suspend and a changed clock
 _log = logging.getLogger("aura")
 
 
@@ -47,8 +45,7 @@ class Engine:
         self.audit = Audit(_core)
         self.memory = Memory(_core, self._runner, self._link)
         self._key_home: Path | None = None  # set if Aura keeps the key, in the keyring or a file
-        self._wake = threading.Event()
-        self._stopping = False
+        self._driver = Driver(_core)
         self._throwaway: list[Path] = []
         self._close = weakref.finalize(self, _clean_up, os.getpid(), _core, self._runner, self._throwaway)
 
@@ -125,7 +122,7 @@ class Engine:
         if not isinstance(candidate, Candidate):
             raise InputError(f"offer() takes an aura.Candidate, not {type(candidate).__name__}")
         answer = self._core.offer(_wire.encode(candidate), _wire.millis(now))
-        self._wake.set()
+        self._driver.wake()
         return self._link.receive(answer, Decision).value
 
     def ingest(
@@ -139,7 +136,7 @@ class Engine:
         with self._runner.exclusive(now) as view:
             batch, result = _ingest.observe(self._core, self._runner, parsed, view)
             answer = self._core.ingest(_wire.encode(batch), _wire.millis(now))
-        self._wake.set()
+        self._driver.wake()
         self._link.receive(answer, type(None))
         self._link.tell(
             Event(name="signal_failed", ts=view.now, data=msgspec.structs.asdict(failure))
@@ -182,14 +179,14 @@ class Engine:
     def delivery_failed(self, card_id: str, *, now: datetime | None = None) -> None:
         """Says that the card could not be shown. Its token returns, unless the person has tapped it."""
         answer = self._core.delivery_failed(_wire.text(card_id), _wire.millis(now))
-        self._wake.set()
+        self._driver.wake()
         self._link.receive(answer, type(None))
 
     def tap(self, card_id: str, action: TapAction, *, now: datetime | None = None) -> Tap:
         """Records the person's answer. After a confirm, the action has run by the time this returns."""
         reply = self._link.receive(self._core.tap(_wire.text(card_id), _wire.text(action), _wire.millis(now)), Tap)
         failed = self._link.run(reply.intents, now)
-        self._wake.set()
+        self._driver.wake()
         return msgspec.structs.replace(reply.value, outcome="failed") if card_id in failed else reply.value
 
     def correct(self, trace_id: str, note: str, *, now: datetime | None = None) -> None:
@@ -251,7 +248,7 @@ class Engine:
         """Replaces the store's content with a backup's, once that is found whole. The store keeps its own key."""
         with self._runner.locked():
             self._core.restore(Path(path).expanduser(), None if key is None else _keys.checked(key), _wire.millis(now))
-        self._wake.set()
+        self._driver.wake()
 
     def rotate_key(self, key: bytes | None = None, *, now: datetime | None = None) -> None:
         """Encrypts the store under a new key. No other engine may have it open.
@@ -285,7 +282,7 @@ class Engine:
         if agent and value is not None:
             value = agent_settings.checked(key, agent.manifest.settings[setting], value)
         answer = self._core.configure(_wire.text(key), _wire.encode(value), _wire.millis(now))
-        self._wake.set()
+        self._driver.wake()
         self._link.receive(answer, type(None))
 
     def call(self, tool: str, arguments: Mapping[str, Any], *, now: datetime | None = None) -> Any:
@@ -309,7 +306,7 @@ class Engine:
     def on_action(self, name: str, handler: Callable[[Action], object], *, idempotent: bool = False) -> None:
         """Runs `handler` when an action of this name is confirmed. Only an idempotent one is retried after a crash."""
         self._link.handlers[name] = (handler, idempotent)
-        self._wake.set()
+        self._driver.wake()
 
     def run(self, *, on_card: Callable[[Card], object]) -> None:
         """Ticks at each deadline, after each ingest and for the daily chores, on the wall clock, until `stop`.
@@ -317,42 +314,14 @@ class Engine:
         A card is acknowledged when `on_card` returns. If it raises or returns False, the delivery has failed.
         """
         try:
-            if not self._stopping:
-                self.tick()
-                self._deliver(self.pending(), on_card)
-            while not self._stopping:
-                self._wake.clear()
-                wait_s = self._seconds_to_next_tick()
-                if wait_s <= 0:
-                    self._deliver(self.tick(), on_card)
-                elif not self._stopping:
-                    self._wake.wait(min(wait_s, _LONGEST_SLEEP_S))
-        except Exception:
+            self._driver.run(self, on_card)
+        except StoreError:
             if self._close.alive:  # closing the engine from another thread is a way to stop it
                 raise
-        finally:
-            self._stopping = False
 
     def stop(self) -> None:
         """Makes `run` return. Safe from any thread, from a callback, and just before `run` starts."""
-        self._stopping = True
-        self._wake.set()
-
-    def _seconds_to_next_tick(self) -> float:
-        times_ms = (_wire.millis(self.next_deadline()), msgspec.json.decode(self._core.next_chore()))
-        return min((ms / 1000 - time.time() for ms in times_ms if ms is not None), default=_LONGEST_SLEEP_S)
-
-    def _deliver(self, cards: Iterable[Card], on_card: Callable[[Card], object]) -> None:
-        for card in cards:
-            try:
-                delivered = on_card(card) is not False
-            except Exception as error:
-                _log.error("on_card failed for %s: %s", card.id, describe(error))
-                delivered = False
-            if delivered:
-                self.ack(card.id)
-            else:
-                self.delivery_failed(card.id)
+        self._driver.stop()
 
 
 def _clean_up(owner_pid: int, core: _native.Engine, runner: Runner, throwaway: list[Path]) -> None:

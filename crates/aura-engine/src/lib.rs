@@ -21,7 +21,7 @@ use std::time::Instant;
 pub use aura_core::{Candidate, LISTENING_LIMIT_MS, is_reserved_name, trace};
 use aura_core::{CardId, Moment, Zone};
 pub use aura_store::{FILE_NAME, Selection};
-use aura_store::{Lock, Store};
+use aura_store::{Lock, Op, Store};
 
 pub use crate::audit::check_proof;
 pub use crate::call::{Now, Reply};
@@ -64,6 +64,9 @@ impl Engine {
         if let Some(zone) = given.as_ref().filter(|zone| Some(zone.name()) != stored.as_deref()) {
             let tx = store.write()?;
             tx.choose_zone(zone.name())?;
+            if stored.is_some() {
+                tx.audit(Op::Setting, "tz", None, call::clock()?)?;
+            }
             tx.commit()?;
         }
         let zone_is_chosen = given.is_some() || stored.is_some();

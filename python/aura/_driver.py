@@ -1,0 +1,70 @@
+"""Ticks an engine on the wall clock, and hands its cards to the host."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from aura import _native, _wire
+from aura._errors import NotFoundError
+from aura._plugins.discovery import describe
+from aura._types import Card
+
+if TYPE_CHECKING:
+    from aura._engine import Engine
+
+_LONGEST_SLEEP_S = 2.0  # so that it notices other processes' writes, a suspend and a changed clock
+_log = logging.getLogger("aura")
+
+
+class Driver:
+    def __init__(self, core: _native.Engine) -> None:
+        self._core = core
+        self._woken = threading.Event()
+        self._stopping = False
+
+    def wake(self) -> None:
+        """Says that the next deadline may have moved."""
+        self._woken.set()
+
+    def stop(self) -> None:
+        self._stopping = True
+        self.wake()
+
+    def run(self, engine: "Engine", on_card: Callable[[Card], object]) -> None:
+        try:
+            if not self._stopping:
+                engine.tick()
+                _deliver(engine, engine.pending(), on_card)
+            while not self._stopping:
+                self._woken.clear()
+                wait_s = self._seconds_to_next_tick(engine)
+                if wait_s <= 0:
+                    _deliver(engine, engine.tick(), on_card)
+                elif not self._stopping:
+                    self._woken.wait(min(wait_s, _LONGEST_SLEEP_S))
+        finally:
+            self._stopping = False
+
+    def _seconds_to_next_tick(self, engine: "Engine") -> float:
+        times_ms = (_wire.millis(engine.next_deadline()), msgspec.json.decode(self._core.next_chore()))
+        return min((ms / 1000 - time.time() for ms in times_ms if ms is not None), default=_LONGEST_SLEEP_S)
+
+
+def _deliver(engine: "Engine", cards: Iterable[Card], on_card: Callable[[Card], object]) -> None:
+    for card in cards:
+        try:
+            delivered = on_card(card) is not False
+        except Exception as error:
+            _log.error("on_card failed for %s: %s", card.id, describe(error))
+            delivered = False
+        # The person may have erased the card while it was being shown.
+        with suppress(NotFoundError):
+            if delivered:
+                engine.ack(card.id)
+            else:
+                engine.delivery_failed(card.id)
