@@ -40,6 +40,7 @@ _OUTCOMES = {
 }
 _FAILURES = {
     "withdrawn": "it was withdrawn",
+    "user_rule": "one of your rules stopped it",
     "dnd": "do-not-disturb stopped it",
     "expired": "it expired before it reached you",
     "delivery_failed": "it could not be delivered",
@@ -94,10 +95,11 @@ class Drawer(Struct, frozen=True, kw_only=True):
 
 
 def drawer_of(trace: Trace, card_id: str | None = None) -> Drawer:
-    """The choices are for `card_id` if it is one of the trace's cards, and else for the first."""
+    """The outcome and choices are for `card_id` if it is one of the trace's cards, and else for the first."""
     cards = trace.get("cards", [])
     card = next((card for card in cards if card["card_id"] == card_id), cards[0] if cards else None)
     kind = card["kinds"][0] if card else subject_of(trace).get("kind")
+    ending = _ending(card) if card and card is not cards[0] else trace
     return Drawer(
         trace_id=trace["trace_id"],
         ts=datetime.fromisoformat(trace["ts"]),
@@ -107,8 +109,8 @@ def drawer_of(trace: Trace, card_id: str | None = None) -> Drawer:
         left_out=tuple(_left_out(trace)),
         chosen=trace["chosen"],
         rationale=trace["rationale"],
-        outcome=outcome_in_words(trace),
-        choices=_choices(trace, card, kind),
+        outcome=outcome_in_words(ending),
+        choices=_choices(ending, card, kind),
         card_id=card["card_id"] if card else None,
         kind=kind,
     )
@@ -134,6 +136,11 @@ def outcome_in_words(trace: Trace) -> str:
     if trace["outcome"] == "pending" and not trace["confirm_required"]:
         return "waiting to be delivered"
     return _FAILURES.get(trace.get("failure", "")) or _OUTCOMES[trace["outcome"]]
+
+
+def _ending(card: Mapping[str, Any]) -> Trace:
+    """A trace's outcome and consent are its first card's. Each other needs no consent, and has its own outcome."""
+    return {"chosen": "+".join(card["kinds"]), "confirm_required": False, "outcome": "pending", **card}
 
 
 def _why_now(trigger: Mapping[str, Any]) -> str:
@@ -189,8 +196,6 @@ def _left_out(trace: Trace) -> Iterator[str]:
 def _choices(trace: Trace, card: Mapping[str, Any] | None, kind: str | None) -> tuple[Choice, ...]:
     if card is None:
         no_confirm = no_dismiss = "no card was shown"
-    elif card != trace["cards"][0]:  # the trace's outcome and consent are its first card's
-        no_confirm, no_dismiss = "it needs no consent", ""
     else:
         ended = outcome_in_words(trace)
         no_confirm = "it needs no consent" if not trace["confirm_required"] else ""

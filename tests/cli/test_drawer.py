@@ -69,6 +69,27 @@ def test_all_four_choices_are_listed_and_only_some_apply(fields, card, applying)
     assert [choice.name for choice in choices if choice.applies] == applying
 
 
+@pytest.mark.parametrize(
+    ("own", "said", "can_dismiss"),
+    [
+        ({}, "waiting to be delivered", True),
+        ({"outcome": "executed_auto", "tap_lat_ms": 900}, "it needed no consent", True),
+        ({"outcome": "dismissed", "tap_lat_ms": 900}, "you dismissed it", False),
+        ({"outcome": "failed", "failure": "user_rule"}, "one of your rules stopped it", False),
+    ],
+)
+def test_a_card_that_shares_a_trace_has_its_own_outcome(own, said, can_dismiss):
+    shared = trace(cards=[CARDS[0], CARDS[1] | own], confirm_required=True, outcome="failed", failure="action_failed")
+    second = drawer_of(shared, "cd_second")
+    assert (second.outcome, second.choices[0].applies, second.choices[1].applies) == (said, False, can_dismiss)
+    assert drawer_of(shared, "cd_first").outcome == "its action failed"
+
+
+@pytest.mark.parametrize("failure", SCHEMA["properties"]["failure"]["enum"])
+def test_every_failure_has_words_of_its_own(failure):
+    assert drawer_of(trace(outcome="failed", failure=failure)).outcome != drawer_of(trace(outcome="failed")).outcome
+
+
 def test_what_was_left_out_is_said():
     agents = [{"name": "comms", "status": "ok"}, {"name": "finance", "status": "timed_out"}]
     omitted, agent = drawer_of(trace(agents=agents, candidates_omitted=4)).left_out

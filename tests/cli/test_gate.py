@@ -39,6 +39,35 @@ def test_a_held_or_scheduled_offer_says_why(in_home):
     assert "LATER is scheduled for Thu 7 May 2026, 17:00." in later.words
 
 
+@pytest.mark.parametrize("as_json", [False, True])
+def test_an_offer_prints_and_acknowledges_a_held_card_that_wins(in_home, engine, as_json):
+    earlier = engine.offer(idea(expires=at(hours=5)), now=at()).card
+    assert engine.offer(idea("HELD", title="it waited", id="h", expires=at(hours=5)), now=at(1)).state == "held"
+    noon = ("--now", "2026-05-07T12:00")
+    shown = in_home("offer", "WEAK", "x", "--value", 0.1, *noon, *["--json"] * as_json)
+    if as_json:
+        [other] = shown.value["other_cards"]
+        assert (shown.value["card"], other["candidate_ids"], other["title"]) == (None, ["h"], "it waited")
+    else:
+        assert "WEAK is held" in shown.words
+        assert "┃ it waited\n" in shown.out
+    assert [card.id for card in engine.pending()] == [earlier.id]  # which this call did not put there
+
+
+def test_an_offer_prints_a_scheduled_card_that_is_due_beside_its_own(in_home, engine):
+    engine.offer(idea("LATER", deliver_at=at(20)), now=at())
+    decision = in_home(*OFFER, "--surface", "silent", "--now", "2026-05-07T09:21", "--json").value
+    assert decision["card"]["kinds"] == ["BUILD_FAILED"]
+    assert [card["kinds"] for card in decision["other_cards"]] == [["LATER"]]
+    assert engine.pending() == []
+
+
+def test_status_says_that_a_past_deadline_is_due_now(in_home, engine):
+    engine.offer(idea("LATER", deliver_at=at(20)), now=at())
+    assert "Next deadline Thu 7 May 2026, 09:20" in in_home("status", *NINE).words
+    assert "Next deadline due now" in in_home("status", "--now", "2026-05-07T09:30").words
+
+
 def test_useful_refunds_once(in_home):
     card = in_home(*OFFER, *NINE, "--json").value["card"]["id"]
     assert "A token is back. Today ●●●" in in_home("tap", card, "useful", *NINE).words

@@ -1,6 +1,7 @@
 """traces, why and audit verify."""
 
 import shlex
+from datetime import UTC, datetime, timedelta
 
 import pytest
 import sqlcipher3
@@ -65,12 +66,31 @@ def test_a_silence_lists_all_four_choices_and_dims_those_that_do_not_apply(in_ho
 
 
 def test_why_says_how_a_candidate_ended(in_home, engine):
-    engine.offer(idea(id="weak", value=0.1), now=at())
+    engine.offer(idea(id="weak", value=0.1))
     assert "weak (BUILD_FAILED) is held: it is not worth interrupting." in in_home("why", "weak").words
-    engine.tick(now=at(hours=2))
+    engine.tick(now=datetime.now(UTC) + timedelta(hours=2))
     shown = in_home("why", "weak").words
     assert "expired while it was held because it is not worth interrupting." in shown
     assert TITLES[0] in shown
+
+
+def test_why_goes_by_the_clock_though_nothing_has_ticked(in_home, engine):
+    engine.offer(idea(id="weak", value=0.1), now=datetime.now(UTC) - timedelta(hours=2))
+    assert "weak (BUILD_FAILED) expired while it was held" in in_home("why", "weak").words
+
+
+def test_why_tells_a_scheduled_cards_own_outcome(in_home, engine):
+    engine.configure("quiet_hours", "08:00-10:00", now=at())
+    engine.offer(idea("NOW", 0.95, expires=at(hours=5)), now=at())
+    engine.configure("rule.wait", "kind=LATER", now=at())
+    engine.offer(idea("LATER", id="later", deliver_at=at(hours=4)), now=at())
+    engine.configure("rule.wait", None, now=at())
+    [first] = engine.tick(now=at(hours=2))
+    _, second = engine.trace(first.id)["cards"]
+    engine.configure("rule.wait", "kind=LATER", now=at(hours=2))
+    engine.tick(now=at(hours=4))
+    assert "LATER, scheduled with it: one of your rules stopped it" in in_home("why", second["card_id"]).words
+    assert "NOW · it needed no consent" in in_home("why", first.id).words
 
 
 def test_traces_lists_the_last_ones_for_people_and_all_as_json(in_home, engine):
@@ -87,9 +107,16 @@ def test_traces_lists_the_last_ones_for_people_and_all_as_json(in_home, engine):
     assert "--limit" not in in_home("traces", "--limit", 10**30).out
 
 
-@pytest.mark.parametrize("args", [("traces",), ("why", "last"), ("audit", "verify"), ("tap", "cd_1", "useful")])
-def test_looking_makes_no_store_and_no_key(in_home, home, args):
-    assert "there is no store" in in_home(*args, code=2, env={"AURA_KEY": None}).err
+@pytest.mark.parametrize(
+    "command",
+    [
+        *("traces", "why last", "tap cd_1 useful", "export", "purge", "backup copy", "key rotate", "wipe --yes"),
+        *("audit verify", "audit checkpoint", "audit roots", "audit prove tr_1"),
+        *("memory list", "memory show 1", "memory export", "memory counters", "memory delete 1 --yes"),
+    ],
+)
+def test_looking_makes_no_store_and_no_key(in_home, home, command):
+    assert "there is no store" in in_home(*command.split(), code=2, env={"AURA_KEY": None}).err
     assert not home.exists()
 
 

@@ -14,7 +14,8 @@ import pytest
 from aura.cli import main
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs signals and pseudo-terminals")
-COMMANDS = [(name,) for name in main.list_commands(None)] + [("audit", "verify")]
+COMMANDS = [(name,) for name in main.list_commands(None)]
+COMMANDS += [(name, inner) for (name,) in COMMANDS for inner in getattr(main.get_command(None, name), "commands", ())]
 
 
 def test_version(run):

@@ -22,7 +22,14 @@ _MODULES = {
     "traces": "traces",
     "why": "traces",
     "call": "call",
+    "export": "export",
     "audit": "audit",
+    "memory": "memory",
+    "purge": "memory",
+    "backup": "custody",
+    "restore": "custody",
+    "key": "custody",
+    "wipe": "custody",
     "bench": "bench",
 }
 

@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 import click
 from click.exceptions import Exit, NoArgsIsHelpError
 
-from aura._errors import AuraError
+from aura._errors import AuditError, AuraError
 from aura.cli.output import notice
 from aura.cli.text import clean
 
@@ -30,7 +30,7 @@ def plain_endings() -> Iterator[None]:
     except (AuraError, OSError) as error:
         _drop_unwritten_output()
         notice(f"Error: {_cause(error)}")
-        raise Exit(BAD_INPUT) from None
+        raise Exit(FAILED_CHECK if isinstance(error, AuditError) else BAD_INPUT) from None
     except NoArgsIsHelpError:
         raise
     except click.UsageError as error:  # its message may repeat an argument

@@ -6,7 +6,7 @@ from typing import Any, Literal, get_args
 import click
 import msgspec
 
-from aura._types import Candidate, Surface, TapAction
+from aura._types import Candidate, Event, Surface, TapAction
 from aura.cli.options import Options, now_option, pass_options, text, time, zoned
 from aura.cli.output import print_json
 
@@ -26,7 +26,7 @@ from aura.cli.output import print_json
 )
 @click.option("--expires", type=time, metavar="TIME", help="When it stops mattering; by default in an hour.")
 @click.option("--deliver-at", type=time, metavar="TIME", help="Schedule it for this time.")
-@click.option("--group", type=text, metavar="NAME", help="Two candidates of one group can share a card.")
+@click.option("--group", type=text, metavar="NAME", help="Two of one group can share a card, if both are held.")
 @now_option
 @pass_options
 def offer(
@@ -34,22 +34,29 @@ def offer(
 ) -> None:
     """Propose one card, and see it or why it is held. The exit code is 0 either way.
 
+    If a card that was held or scheduled comes out too, it is printed as well.
+
     \b
       aura offer BUILD_FAILED "main is red" --value 0.8
     """
     with options.open() as engine:
         now = zoned(now, engine.tz)
         candidate = Candidate(expires=zoned(expires, engine.tz), deliver_at=zoned(deliver_at, engine.tz), **fields)
+        events: list[Event] = []
+        engine.on_event(events.append)
         decision = engine.offer(candidate, now=now)
+        own = [decision.card.id] if decision.card else []
+        others = [{"ts": e.ts, **e.data} for e in events if e.name == "card" and e.data["card_id"] not in own]
         budget = engine.budget(now=now)
         if options.json:
-            print_json({**msgspec.structs.asdict(decision), "tokens": budget.tokens})
+            print_json({**msgspec.structs.asdict(decision), "tokens": budget.tokens, "other_cards": others})
         else:
             from aura.cli.views import answers
 
-            answers.show_offer(decision, budget, engine.tz, options.command)
-        if decision.card:  # only now: a card that could not be printed stays pending
-            engine.ack(decision.card.id, now=now)
+            answers.show_offer(decision, others, budget, engine.tz, options.command)
+        # Only now: a card that could not be printed stays pending.
+        for card_id in own + [card["card_id"] for card in others]:
+            engine.ack(card_id, now=now)
 
 
 @click.command(short_help="Answer a card.")

@@ -39,10 +39,10 @@ class Options:
         self._require_store()
         return self.open()
 
-    def open_to_look(self) -> Engine:
-        """Makes no store, loads no agent and leaves the store's zone as it is."""
+    def open_to_look(self, agents: Iterable[str] | None = ()) -> Engine:
+        """Makes no store and leaves its zone as it is. By default it loads no agent, and with None all of them."""
         self._require_store()
-        return Engine.open(self.store.parent, agents=[])
+        return Engine.open(self.store.parent, agents=agents)
 
     def display_zone(self, engine: Engine) -> tzinfo:
         return _zones.find_zone(self.tz) if self.tz else engine.tz
@@ -78,6 +78,13 @@ def time(value: str) -> datetime:
 
 def zoned(moment: datetime | None, zone: tzinfo) -> datetime | None:
     return None if moment is None else _zones.in_zone(moment, zone)
+
+
+def zoned_range(start: datetime | None, end: datetime | None, zone: tzinfo) -> tuple[datetime | None, datetime | None]:
+    start, end = zoned(start, zone), zoned(end, zone)
+    if start and end and end.timestamp() < start.timestamp():
+        raise click.UsageError("--to is before --from")
+    return start, end
 
 
 def _folder(value: str) -> Path:

@@ -23,6 +23,11 @@ def print_json(value: object) -> None:
     sys.stdout.flush()
 
 
+def path_in_json(path: Path) -> str:
+    """A name's bytes need not be UTF-8, but JSON's must."""
+    return str(path).encode(errors="replace").decode()
+
+
 def notice(message: str) -> None:
     Progress.erase()
     print(clean(message, encoding_of(sys.stderr)), file=sys.stderr, flush=True)

@@ -10,7 +10,7 @@ from aura._exports import Export
 from aura._plugins.contract import ReadOptions
 from aura._zones import find_zone
 from aura.cli import sources
-from aura.cli.options import Options, date_order_option, pass_options, time, zoned
+from aura.cli.options import Options, date_order_option, pass_options, time, zoned_range
 from aura.cli.output import print_json
 
 
@@ -33,9 +33,7 @@ def read(
     """
     exports = [Export(path)]
     zone = find_zone(options.tz or sources.zone_named_by(exports))
-    start, end = zoned(start, zone), zoned(end, zone)
-    if start and end and end < start:
-        raise click.UsageError("--to is before --from")
+    start, end = zoned_range(start, end, zone)
     events, faulty = sources.read_events(exports, ReadOptions(tz=zone, start=start, end=end, date_order=date_order))
     for event in events:
         print_json(event)

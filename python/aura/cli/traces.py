@@ -1,6 +1,7 @@
 """`traces` and `why`: past decisions, and the reasons for one."""
 
 from contextlib import suppress
+from datetime import UTC, datetime
 from typing import Any
 
 import click
@@ -61,7 +62,7 @@ def _look_up(engine: Engine, wanted: str) -> tuple[Decision | None, dict[str, An
     with suppress(NotFoundError):
         return None, engine.trace(wanted)
     try:
-        decision = engine.decision(wanted)
+        decision = engine.decision(wanted, now=datetime.now(UTC))
     except NotFoundError:
         raise NotFoundError(f"no trace, card or candidate has the id {wanted!r}; `aura traces` lists them") from None
     return decision, engine.trace(decision.trace_id) if decision.trace_id else None

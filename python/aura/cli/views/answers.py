@@ -1,10 +1,10 @@
-"""The short answers of `offer`, `tap`, `status`, `config` and `audit verify`."""
+"""The short answers of `offer`, `tap`, `status` and `config`."""
 
 from collections.abc import Mapping, Sequence
 from datetime import datetime, tzinfo
 from pathlib import Path
+from typing import Any
 
-from aura._audit import Verification
 from aura._types import Budget, Card, Decision, Tap, TapAction
 from aura.cli.text import counted
 from aura.cli.views.history import standing
@@ -12,7 +12,9 @@ from aura.cli.views.parts import Command, day_and_time, long_day, show_card, sho
 from aura.cli.views.screen import Phrase, Screen, Span
 
 
-def show_offer(decision: Decision, budget: Budget, zone: tzinfo, command: Command) -> None:
+def show_offer(
+    decision: Decision, others: Sequence[Mapping[str, Any]], budget: Budget, zone: tzinfo, command: Command
+) -> None:
     screen = Screen()
     steps = [("See why", command("why", decision.trace_id))] if decision.trace_id else []
     if card := decision.card:
@@ -21,6 +23,11 @@ def show_offer(decision: Decision, budget: Budget, zone: tzinfo, command: Comman
     else:
         again = " It counts once." if decision.state == "shown" else ""
         screen.prose([f"{decision.kind} ", *standing(decision, zone), again])
+    for other in others:
+        screen.blank()
+        screen.prose(("This one was waiting, and its turn has come:", "dim"))
+        fields = {name: other[name] for name in ("surface", "title", "body", "kinds", "confirm_required")}
+        show_card(screen, **fields, details=[(other["card_id"], "dim")])
     screen.blank()
     screen.prose(today(budget.tokens, budget.ceiling))
     screen.blank()
@@ -49,7 +56,15 @@ def show_correction(corrected_id: str) -> None:
 
 
 def show_status(
-    budget: Budget, pending: Sequence[Card], deadline: datetime | None, agents: Sequence[str], zone: tzinfo, store: Path
+    budget: Budget,
+    pending: Sequence[Card],
+    deadline: datetime | None,
+    agents: Sequence[str],
+    zone: tzinfo,
+    store: Path,
+    *,
+    now: datetime,
+    paused: bool,
 ) -> None:
     screen = Screen()
     screen.items([today(budget.tokens, budget.ceiling), (long_day(budget.as_of), "dim")])
@@ -59,10 +74,12 @@ def show_status(
         screen.blank()
     facts = {
         "Pending": counted(len(pending), "card") if pending else "no cards",
-        "Next deadline": day_and_time(deadline) if deadline else "none",
+        "Next deadline": "none" if deadline is None else day_and_time(deadline) if deadline > now else "due now",
         "Agents": ", ".join(agents) or "none",
         "Time zone": str(zone),
     }
+    if paused:
+        facts["Memory"] = "paused; `aura memory resume` ends that"
     screen.pairs([((label, "dim"), value) for label, value in facts.items()])
     screen.line([("Store".ljust(max(map(len, facts)) + 2), "dim"), str(store)])  # unwrapped, to be copied
 
@@ -74,14 +91,6 @@ def show_settings(settings: Mapping[str, object], *, value_only: bool) -> None:
         screen.line(rows[0][1])
     else:
         screen.pairs(rows)
-
-
-def show_verification(result: Verification) -> None:
-    if result.ok:
-        checked = f" {counted(result.rows, 'row')} and {counted(result.traces, 'trace')} were checked."
-        Screen().prose([("The audit log is intact.", "bold green"), checked])
-    else:
-        Screen().prose([("The audit failed:", "bold red"), f" {result.problem}"])
 
 
 def _setting(value: object) -> Span:

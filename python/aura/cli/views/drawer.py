@@ -62,7 +62,8 @@ def _terms(row: Considered) -> list[Phrase]:
 
 
 def _chose(screen: Screen, drawer: Drawer, margin: str) -> None:
-    screen.items([(drawer.chosen, "bold"), (drawer.outcome if drawer.card_id else "", "dim")], margin)
+    whose = "" if drawer.kind in drawer.chosen.split("+") else f"{drawer.kind}, scheduled with it: "
+    screen.items([(drawer.chosen, "bold"), (whose + drawer.outcome if drawer.card_id else "", "dim")], margin)
     screen.prose(drawer.rationale, margin)
 
 
