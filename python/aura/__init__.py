@@ -6,6 +6,7 @@ from aura._errors import (
     AgentError,
     AuditError,
     AuraError,
+    DamagedError,
     InputError,
     NewerFormatError,
     NotFoundError,
@@ -16,6 +17,7 @@ from aura._keys import wipe
 from aura._memory import Counter, Edge, Erased, StoredNode
 from aura._plugins.context import Context, Node
 from aura._plugins.contract import Agent, Manifest, Reader, ReadOptions, Setting, Unreadable, hookimpl
+from aura._recovery import restore
 from aura._signals import (
     CalendarEvent,
     Custom,
@@ -57,6 +59,7 @@ __all__ = [
     "Context",
     "Counter",
     "Custom",
+    "DamagedError",
     "Decision",
     "Device",
     "Edge",
@@ -93,5 +96,6 @@ __all__ = [
     "WrongKeyError",
     "check_proof",
     "hookimpl",
+    "restore",
     "wipe",
 ]

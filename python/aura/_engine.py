@@ -44,7 +44,8 @@ class Engine:
         self._link = Link(_core, self._runner)
         self.audit = Audit(_core)
         self.memory = Memory(_core, self._runner, self._link)
-        self._key_home: Path | None = None  # set if Aura keeps the key, in the keyring or a file
+        self._home = Path()
+        self._key_was_given = True
         self._driver = Driver(_core)
         self._throwaway: list[Path] = []
         self._close = weakref.finalize(self, _clean_up, os.getpid(), _core, self._runner, self._throwaway)
@@ -95,7 +96,7 @@ class Engine:
 
         core = _keys.open_with_kept_key(folder, open_with) if key is None else open_with(key)
         engine = cls(_core=core, _agents=found, _deadlines=not replay)
-        engine._key_home = folder if key is None else None
+        engine._home, engine._key_was_given = folder, key is not None
         if home is None:
             engine._throwaway.append(folder)
         return engine
@@ -255,13 +256,13 @@ class Engine:
 
         If Aura keeps the key, it keeps the new one too, and makes it if none is given.
         """
-        if self._key_home is not None:
-            new = secrets.token_bytes(32) if key is None else _keys.checked(key)
-            _keys.rotate_kept_key(self._key_home, new, lambda new: self._core.change_key(new, _wire.millis(now)))
-        elif key is None:
+        if key is None and self._key_was_given:
             raise InputError("this store's key was given to Aura, so the new one must be given too")
+        new = secrets.token_bytes(32) if key is None else _keys.checked(key)
+        if _keys.kept_key_opens(self._home) or not self._key_was_given:
+            _keys.rotate_kept_key(self._home, new, lambda new: self._core.change_key(new, _wire.millis(now)))
         else:
-            self._core.change_key(_keys.checked(key), _wire.millis(now))
+            self._core.change_key(new, _wire.millis(now))
 
     # Settings and tools
 

@@ -31,3 +31,7 @@ class WrongKeyError(StoreError):
 
 class NewerFormatError(StoreError):
     """A later release of Aura wrote this store."""
+
+
+class DamagedError(StoreError):
+    """Part of the store cannot be read. `aura.restore` brings back a backup."""

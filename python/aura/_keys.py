@@ -70,10 +70,7 @@ def rotate_kept_key(home: Path, key: bytes, change_key: Callable[[bytes], None])
             change_key(key)
         except AuraError:
             # The new key may be the only one that opens the store, so it goes only if the old one still does.
-            with suppress(AuraError):
-                _native.Engine(
-                    home, _look_up(home / _NAME_FILE) or b"", None, [], deadlines=False, durable=True
-                ).close()
+            if kept_key_opens(home):
                 _destroy(name_file)
             raise
         _promote(name_file)
@@ -82,6 +79,14 @@ def rotate_kept_key(home: Path, key: bytes, change_key: Callable[[bytes], None])
 def kept_key(home: Path) -> bytes | None:
     with _reaching(home):
         return _look_up(home / _NAME_FILE)
+
+
+def kept_key_opens(home: Path) -> bool:
+    try:
+        _native.Engine(home, kept_key(home) or b"", None, [], deadlines=False, durable=True).close()
+    except AuraError:
+        return False
+    return True
 
 
 def wipe(home: str | os.PathLike[str]) -> None:

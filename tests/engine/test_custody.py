@@ -109,6 +109,25 @@ def test_a_kept_key_is_replaced_even_if_rotation_is_cut_short(home, key_files, m
     assert key_files() != before
 
 
+def test_a_kept_key_is_replaced_when_the_same_key_was_also_given(home, key_files):
+    aura.Engine.open(home, agents=[]).close()
+    with aura.Engine.open(home, key=_keys.kept_key(home), agents=[]) as engine:
+        engine.rotate_key(OTHER_KEY)
+    assert (_keys.kept_key(home), len(key_files())) == (OTHER_KEY, 1)
+
+
+def test_a_store_that_the_key_does_not_open_is_set_aside_by_a_restore_and_not_lost(engine, home, tmp_path):
+    engine.backup(tmp_path / "backup", key=OTHER_KEY)
+    engine.offer(idea(), now=at())
+    engine.close()
+    aura.restore(home, tmp_path / "backup", key=OTHER_KEY)
+    for folder, key, traces in [(home, OTHER_KEY, 0), (home / "damaged", KEY, 1)]:
+        with aura.Engine.open(folder, key=key, agents=[]) as opened:
+            assert len(opened.traces()) == traces
+    aura.wipe(home)
+    assert list(home.rglob("memory.sqlite*")) == []
+
+
 def test_a_refused_rotation_leaves_no_key_behind(home, key_files):
     with aura.Engine.open(home, agents=[]) as engine, aura.Engine.open(home, agents=[]):
         before = key_files()

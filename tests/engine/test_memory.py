@@ -159,6 +159,20 @@ def test_deleting_a_time_range_takes_its_decisions_and_returns_a_scheduled_token
     assert (engine.tick(now=at(30)), engine.budget(now=at(30)).tokens, engine.audit.verify().ok) == ([], 3, True)
 
 
+def test_a_deleted_nodes_id_is_never_given_to_another(engine):
+    note(engine, "Event", "Viva")
+    first = {node.id for node in engine.memory.nodes()}
+    engine.memory.delete(first)
+    note(engine, "Event", "Quiz")
+    assert first.isdisjoint(node.id for node in engine.memory.nodes())
+
+
+def test_an_id_counts_once_until_the_trace_of_its_card_is_purged(engine):
+    engine.offer(idea(id="x", value=0.1, expires=at(days=50)), now=at())
+    shown = [engine.offer(idea(id="x", expires=at(days=99)), now=at(days=day)).card for day in (40, 41, 71, 72)]
+    assert [card is not None for card in shown] == [True, False, False, True]
+
+
 def test_deleting_needs_a_selection_that_exists(engine):
     note(engine, "Event", "Viva")
     with pytest.raises(aura.InputError, match="say what to delete"):

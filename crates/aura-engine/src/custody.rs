@@ -18,19 +18,24 @@ impl Engine {
 
     /// Replaces everything with a backup, once that has been found whole. Today's spending stands.
     pub fn restore(&mut self, path: &Path, key: Option<&[u8]>, now: Now) -> Result<()> {
+        // Pages cannot be copied over a damaged one.
+        self.store.check_pages()?;
         let staged = self.store.stage(path, key.map(as_key).transpose()?)?;
         let about_backup = |error: Error| {
-            let kind = if error.kind == Kind::Store { Kind::Input } else { error.kind };
-            Error::new(kind, format!("cannot restore {}: {}", path.display(), error.message)).placed()
+            let kind = if matches!(error.kind, Kind::Store | Kind::Damaged) { Kind::Input } else { error.kind };
+            let cause = match error.kind {
+                Kind::WrongKey => "the key does not open it, or it is not a backup or is damaged",
+                Kind::Damaged => "it is damaged",
+                _ => &error.message,
+            };
+            Error::new(kind, format!("cannot restore {}: {cause}", path.display())).placed()
         };
         let options = Options { zone: None, agents: Vec::new(), deadlines: false, durable: false };
         let mut backup = Self::open(&staged.home, &*staged.key, options).map_err(about_backup)?;
         backup.store.check_pages().map_err(Error::from).map_err(about_backup)?;
         verified_head(&backup.store.read()?, None).map_err(about_backup)?;
 
-        // A store that is too damaged to read is the very one that needs restoring.
-        let replaced =
-            self.read(|arbiter, _, _| Ok(arbiter.state().clone())).map(|reply| reply.value).unwrap_or_default();
+        let replaced = self.read(|arbiter, _, _| Ok(arbiter.state().clone()))?.value;
         backup.write(now, |call| {
             call.arbiter.resume(&replaced, call.now);
             call.note_erasure();
@@ -49,6 +54,24 @@ impl Engine {
         let _ = self.write(now, |call| Ok(call.tx.audit(Op::KeyChange, "store", None, call.now)?));
         Ok(())
     }
+
+    /// Finds out whether a damaged page lies behind an error, and readies the engine for its next call.
+    pub(crate) fn diagnose(&mut self, error: Error) -> Error {
+        if !error.may_hide_damage {
+            return error;
+        }
+        self.cache = None;
+        // If this fails, the next call fails too and tries again.
+        let _ = self.store.reconnect();
+        match self.store.check_pages() {
+            Err(damage @ aura_store::Error::Damaged) => damage.into(),
+            _ => error,
+        }
+    }
+}
+
+pub fn set_aside(home: &Path) -> Result<()> {
+    aura_store::set_aside(home).map_err(|error| Error::from(error).in_home(home))
 }
 
 pub fn wipe(home: &Path) -> Result<()> {

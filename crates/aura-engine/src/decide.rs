@@ -24,10 +24,11 @@ impl Engine {
         let reply = self.write(now, |call| {
             call.arbiter.turn_day(call.now);
             let id = call.admit(HOST, candidate, call.now)?;
-            call.deliberate(&[])?;
+            call.deliberate(&[]);
             let card = call.arbiter.hand_over(|card| card.agent == HOST && card.candidate_ids.contains(&id)).pop();
             call.flush()?;
             let entry = call.tx.entries(&id)?.into_iter().find(|entry| entry.agent == HOST);
+            call.do_chores()?;
             Ok(Decision::new(entry.ok_or_else(|| Error::not_found("candidate", &id))?, card, call.zone))
         })?;
         self.scrub_after_deciding(now, false);
@@ -58,7 +59,8 @@ impl Engine {
                 }
                 reports.push(AgentReport { name: agent, status, error });
             }
-            call.deliberate(&reports)?;
+            call.deliberate(&reports);
+            call.do_chores()?;
             Ok(call.arbiter.hand_over(|_| true))
         })?;
         self.scrub_after_deciding(now, true);
@@ -127,12 +129,11 @@ impl Call<'_> {
         Ok(self.arbiter.admit(agent, candidate, arrived_at, past))
     }
 
-    fn deliberate(&mut self, agents: &[AgentReport]) -> Result<()> {
+    fn deliberate(&mut self, agents: &[AgentReport]) {
         self.arbiter.catch_up(self.now);
         let started = self.options.deadlines.then(Instant::now);
         let is_overdue =
             || started.is_some_and(|started| started.elapsed().as_millis() > DELIBERATING_LIMIT_MS as u128);
         self.arbiter.deliberate(self.now, &Occasion { agents, is_overdue: &is_overdue });
-        self.do_chores()
     }
 }

@@ -11,6 +11,7 @@ pub enum Kind {
     Store,
     WrongKey,
     NewerFormat,
+    Damaged,
     /// The audit log does not verify.
     Audit,
     /// A bug in Aura.
@@ -24,11 +25,12 @@ pub struct Error {
     pub message: String,
     /// Whether the message says which file it is about.
     is_placed: bool,
+    pub(crate) may_hide_damage: bool,
 }
 
 impl Error {
     pub(crate) fn new(kind: Kind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into(), is_placed: false }
+        Self { kind, message: message.into(), is_placed: false, may_hide_damage: false }
     }
 
     pub(crate) fn placed(self) -> Self {
@@ -45,7 +47,7 @@ impl Error {
 
     /// Names the store, if the error is about it.
     pub(crate) fn in_home(self, home: &Path) -> Self {
-        if !self.is_placed && matches!(self.kind, Kind::Store | Kind::WrongKey | Kind::NewerFormat) {
+        if !self.is_placed && matches!(self.kind, Kind::Store | Kind::WrongKey | Kind::NewerFormat | Kind::Damaged) {
             let path = home.join(aura_store::FILE_NAME);
             return Self::new(self.kind, format!("cannot use the store {}: {}", path.display(), self.message));
         }
@@ -65,8 +67,9 @@ impl From<aura_store::Error> for Error {
             aura_store::Error::WrongKey => Kind::WrongKey,
             aura_store::Error::NewerFormat { .. } => Kind::NewerFormat,
             aura_store::Error::File(..) => Kind::Input,
+            aura_store::Error::Damaged => Kind::Damaged,
             _ => Kind::Store,
         };
-        Self::new(kind, error.to_string())
+        Self { may_hide_damage: error.may_hide_damage(), ..Self::new(kind, error.to_string()) }
     }
 }

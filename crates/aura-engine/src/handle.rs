@@ -33,7 +33,10 @@ impl Handle {
     pub fn with<T>(&self, work: impl FnOnce(&mut Engine) -> Result<T>) -> Result<T> {
         self.check_process()?;
         let mut engine = self.engine.lock().unwrap_or_else(PoisonError::into_inner);
-        guarded(&self.home, || work(engine.as_mut().ok_or_else(|| Error::new(Kind::Store, "this engine is closed"))?))
+        guarded(&self.home, || {
+            let engine = engine.as_mut().ok_or_else(|| Error::new(Kind::Store, "this engine is closed"))?;
+            work(engine).map_err(|error| engine.diagnose(error))
+        })
     }
 
     /// A child does not inherit SQLite's locks, so using the parent's connection would corrupt the store.

@@ -25,7 +25,7 @@ use aura_store::{Lock, Op, Store};
 
 pub use crate::audit::check_proof;
 pub use crate::call::{Now, Reply};
-pub use crate::custody::wipe;
+pub use crate::custody::{set_aside, wipe};
 pub use crate::error::{Error, Kind, Result};
 pub use crate::handle::Handle;
 pub use crate::input::{Batch, Checked, Turn, parse};

@@ -10,6 +10,7 @@ use pyo3::prelude::*;
 mod exceptions {
     pyo3::import_exception!(aura._errors, AuditError);
     pyo3::import_exception!(aura._errors, AuraError);
+    pyo3::import_exception!(aura._errors, DamagedError);
     pyo3::import_exception!(aura._errors, InputError);
     pyo3::import_exception!(aura._errors, NewerFormatError);
     pyo3::import_exception!(aura._errors, NotFoundError);
@@ -24,6 +25,7 @@ fn raise(Error { kind, message, .. }: Error) -> PyErr {
         Kind::Store => exceptions::StoreError::new_err(message),
         Kind::WrongKey => exceptions::WrongKeyError::new_err(message),
         Kind::NewerFormat => exceptions::NewerFormatError::new_err(message),
+        Kind::Damaged => exceptions::DamagedError::new_err(message),
         Kind::Audit => exceptions::AuditError::new_err(message),
         Kind::Internal => exceptions::AuraError::new_err(message),
     }
@@ -37,6 +39,11 @@ fn check_candidate(candidate: &[u8]) -> PyResult<()> {
 #[pyfunction]
 fn check_proof(proof: &[u8], checkpoint: Option<&str>) -> PyResult<bool> {
     parse(proof).and_then(|proof| aura_engine::check_proof(&proof, checkpoint)).map_err(raise)
+}
+
+#[pyfunction]
+fn set_aside(py: Python, home: PathBuf) -> PyResult<()> {
+    py.detach(|| aura_engine::set_aside(&home)).map_err(raise)
 }
 
 #[pyfunction]
@@ -68,7 +75,8 @@ fn zone_name(name: Option<&str>) -> PyResult<String> {
 mod _native {
     #[pymodule_export]
     use super::{
-        check_candidate, check_proof, check_turn, engine::Engine, is_reserved_name, validate_trace, wipe, zone_name,
+        check_candidate, check_proof, check_turn, engine::Engine, is_reserved_name, set_aside, validate_trace, wipe,
+        zone_name,
     };
 
     #[pymodule_export]

@@ -8,12 +8,13 @@ use rusqlite::Connection;
 use rusqlite::backup::{Backup, StepResult};
 use zeroize::Zeroizing;
 
-use crate::files::{IN_USE_LOCK, OPENING_LOCK, private_file};
+use crate::files::{IN_USE_LOCK, OPENING_LOCK, create_private_folder, private_file, remove_own_files};
 use crate::open::{connect, key_pragma};
 use crate::{Error, FILE_NAME, Key, Lock, Result, Store};
 
 /// Where a backup is prepared before it replaces the store.
 const STAGING_FOLDER: &str = "restoring";
+const DAMAGED_FOLDER: &str = "damaged";
 
 impl Store {
     /// Leaves no byte of deleted rows in the files. SQLite zeroes a deleted row, but not the stale copies that
@@ -26,7 +27,11 @@ impl Store {
     /// Copies one consistent state of the store to a new file, under `key` or else its own.
     pub fn back_up(&self, path: &Path, key: Option<&Key>) -> Result<()> {
         let failed = |error: io::Error| Error::File(path.to_owned(), error);
-        private_file().create_new(true).open(path).map_err(failed)?;
+        self.check_pages()?;
+        private_file().create_new(true).open(path).map_err(|error| match error.kind() {
+            ErrorKind::AlreadyExists => failed(io::Error::other("it exists already; name a new file")),
+            _ => failed(error),
+        })?;
         let copied =
             connect(path, key.unwrap_or(&self.key)).and_then(|mut copy| copy_pages(&self.connection, &mut copy));
         if copied.is_err() {
@@ -42,7 +47,7 @@ impl Store {
         let home = self.home.join(STAGING_FOLDER);
         remove_folder(&home)?;
         let staged = Staged { home, key: Zeroizing::new(*key.unwrap_or(&self.key)), _lock: lock };
-        crate::files::create_private_folder(&staged.home)?;
+        create_private_folder(&staged.home)?;
         let failed = |error| Error::File(backup.to_owned(), error);
         if fs::metadata(backup).map_err(failed)?.len() == 0 {
             return Err(failed(io::Error::other("it is empty")));
@@ -81,7 +86,7 @@ impl Store {
         let path = self.home.join(FILE_NAME);
         let changed = connect(&path, key).map(drop);
         if changed.is_err() {
-            self.connection = crate::open::configured(connect(&path, &self.key)?, true)?;
+            self.reconnect()?;
             return Err(Error::Io(io::Error::other("its key could not be changed, and the old one still opens it")));
         }
         *self.key = *key;
@@ -110,15 +115,28 @@ impl Drop for Staged {
     }
 }
 
+/// Moves a store that cannot be used out of the way of a new one. It is kept, in case the key was merely wrong.
+pub fn set_aside(home: &Path) -> Result<()> {
+    let _held = hold_alone(home)?;
+    let aside = home.join(DAMAGED_FOLDER);
+    if aside.exists() {
+        return Err(Error::File(
+            aside,
+            io::Error::other("it holds a store that was set aside before; move or delete it"),
+        ));
+    }
+    create_private_folder(&aside)?;
+    for name in database_files() {
+        unless_missing(fs::rename(home.join(&name), aside.join(name)))?;
+    }
+    Ok(())
+}
+
 /// Overwrites and deletes the store's files, and nothing else in the folder. It needs no key.
 pub fn wipe(home: &Path) -> Result<()> {
-    let (opening, in_use) = (Lock::new(home, OPENING_LOCK)?, Lock::new(home, IN_USE_LOCK)?);
-    opening.acquire()?;
-    if !in_use.try_acquire()? {
-        return Err(Error::InUse);
-    }
-    for suffix in ["-wal", "-shm", "-journal", ""] {
-        let path = home.join(format!("{FILE_NAME}{suffix}"));
+    let held = hold_alone(home)?;
+    let folders = [home.to_owned(), home.join(DAMAGED_FOLDER), home.join(STAGING_FOLDER)];
+    for path in folders.iter().flat_map(|folder| database_files().map(|name| folder.join(name))) {
         if let Some(mut file) = unless_missing(OpenOptions::new().write(true).open(&path))? {
             io::copy(&mut io::repeat(0).take(file.metadata()?.len()), &mut file)?;
             file.sync_all()?;
@@ -126,7 +144,19 @@ pub fn wipe(home: &Path) -> Result<()> {
         }
     }
     remove_folder(&home.join(STAGING_FOLDER))?;
-    crate::files::remove_own_files(home, [opening, in_use])
+    let _ = fs::remove_dir(home.join(DAMAGED_FOLDER));
+    remove_own_files(home, held)
+}
+
+/// The database itself comes last, so that no log is ever left to be taken for a new store's.
+fn database_files() -> [String; 4] {
+    ["-wal", "-shm", "-journal", ""].map(|suffix| format!("{FILE_NAME}{suffix}"))
+}
+
+fn hold_alone(home: &Path) -> Result<[Lock; 2]> {
+    let (opening, in_use) = (Lock::new(home, OPENING_LOCK)?, Lock::new(home, IN_USE_LOCK)?);
+    opening.acquire()?;
+    if in_use.try_acquire()? { Ok([opening, in_use]) } else { Err(Error::InUse) }
 }
 
 fn copy_pages(from: &Connection, to: &mut Connection) -> Result<()> {

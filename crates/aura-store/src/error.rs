@@ -1,12 +1,17 @@
 //! What can go wrong with a store, in words that say what to do.
 
+use std::io;
+use std::io::ErrorKind::{FileTooLarge, QuotaExceeded, StorageFull};
+
 use rusqlite::ErrorCode;
 
 pub type Result<T> = std::result::Result<T, Error>;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    #[error("the key does not open it, or it is not an Aura store; check AURA_KEY or the key given")]
+    #[error(
+        "the key does not open it, or it is not an Aura store or is damaged at its start; check AURA_KEY or the key given"
+    )]
     WrongKey,
     #[error("it has format {found}, and this release reads up to format {known}; upgrade Aura")]
     NewerFormat { found: u32, known: u32 },
@@ -20,16 +25,26 @@ pub enum Error {
     InUse,
     #[error("{}: {}", .0.display(), .1)]
     File(std::path::PathBuf, std::io::Error),
-    #[error("the disk is full; free some space and try again")]
+    #[error("the disk is full, or a limit on its size is reached; free some space and try again")]
     Full,
-    #[error("it cannot be written; check the permissions of its folder")]
+    #[error("it cannot be written; check the permissions of the file and its folder")]
     ReadOnly,
-    #[error("it is damaged; restore it from a backup")]
+    #[error("it is damaged; restore a backup with `aura restore`")]
     Damaged,
     #[error("{0}")]
     Io(#[from] std::io::Error),
     #[error("{0}")]
     Sql(rusqlite::Error),
+}
+
+impl Error {
+    /// After a page fails its MAC, SQLCipher fails whatever comes next, and gives any of these as the reason.
+    pub fn may_hide_damage(&self) -> bool {
+        match self {
+            Self::Sql(error) => error.sqlite_error_code() != Some(ErrorCode::ConstraintViolation),
+            other => matches!(other, Self::Damaged | Self::ReadOnly),
+        }
+    }
 }
 
 impl From<rusqlite::Error> for Error {
@@ -39,6 +54,12 @@ impl From<rusqlite::Error> for Error {
             Some(ErrorCode::DiskFull) => Self::Full,
             Some(ErrorCode::ReadOnly | ErrorCode::PermissionDenied) => Self::ReadOnly,
             Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => Self::Damaged,
+            // SQLite reports some of these as a bare I/O error. The system's own error is still the thread's last.
+            Some(ErrorCode::SystemIoFailure | ErrorCode::CannotOpen)
+                if matches!(io::Error::last_os_error().kind(), StorageFull | QuotaExceeded | FileTooLarge) =>
+            {
+                Self::Full
+            }
             _ if matches!(error, rusqlite::Error::InvalidColumnType(..)) => Self::Damaged,
             _ => Self::Sql(error),
         }

@@ -81,7 +81,8 @@ impl Tx<'_> {
     /// Those older than `cutoff` that the engine is done with.
     pub(crate) fn history_before(&self, cutoff: Moment) -> Result<History> {
         let before = [cutoff.ms()];
-        let candidates = "SELECT agent, id FROM candidates WHERE ts < ? AND NOT waiting";
+        let candidates = "SELECT agent, id FROM candidates WHERE ts < ?1 AND NOT waiting
+                          AND NOT EXISTS (SELECT 1 FROM traces WHERE trace_id = standing_json ->> 'trace' AND ts >= ?1)";
         Ok(History {
             traces: self.all("SELECT trace_id FROM traces WHERE ts < ?", before, |row| Ok(row.get(0)?))?,
             cards: self

@@ -31,7 +31,7 @@ use zeroize::Zeroizing;
 
 pub use crate::audit::Op;
 pub use crate::browse::{Edge, Selection, StoredNode};
-pub use crate::custody::wipe;
+pub use crate::custody::{set_aside, wipe};
 pub use crate::error::{Error, Result};
 pub use crate::files::{FILE_NAME, Lock};
 pub use crate::history::{Counter, History};
@@ -46,6 +46,7 @@ pub type Key = [u8; 32];
 pub struct Store {
     connection: Connection,
     home: PathBuf,
+    durable: bool,
     key: Zeroizing<Key>,
     /// Keys the hashes. A restore by another connection changes it.
     secret: RefCell<Zeroizing<Vec<u8>>>,
@@ -69,12 +70,6 @@ impl Store {
         let tx = self.read()?;
         tx.reload_secret()?;
         Ok(tx)
-    }
-
-    /// Reads every page, and so checks its MAC.
-    pub fn check_pages(&self) -> Result<()> {
-        let verdict: String = self.connection.query_row("PRAGMA quick_check(1)", [], |row| row.get(0))?;
-        if verdict == "ok" { Ok(()) } else { Err(Error::Damaged) }
     }
 
     fn name(&self) -> String {

@@ -31,10 +31,21 @@ impl Tx<'_> {
 
     /// This and the next two say whether anything changed.
     pub fn put_node(&self, agent: &str, node: &Address, ts: Moment, data_json: &str) -> Result<bool> {
-        self.run("INSERT OR IGNORE INTO agent_node_types VALUES (?, ?)", (agent, to_name(node.node_type)))?;
-        let sql = "INSERT INTO nodes (agent, type, key, ts, data_json) VALUES (?1, ?2, ?3, ?4, ?5)
-                   ON CONFLICT DO UPDATE SET ts = ?4, data_json = ?5 WHERE (ts, data_json) != (?4, ?5)";
-        Ok(self.run(sql, (agent, to_name(node.node_type), &node.key, ts.ms(), data_json))? > 0)
+        let node_type = to_name(node.node_type);
+        let values = (agent, &node_type, &node.key, ts.ms(), data_json);
+        // Not an upsert, which would use up an id, and dirty a page, even when it changed nothing.
+        let sql = "SELECT (ts, data_json) = (?4, ?5) FROM nodes WHERE (agent, type, key) = (?1, ?2, ?3)";
+        match self.one(sql, values, |row| Ok(row.get(0)?))? {
+            Some(true) => return Ok(false),
+            Some(false) => {
+                self.run("UPDATE nodes SET ts = ?4, data_json = ?5 WHERE (agent, type, key) = (?1, ?2, ?3)", values)?
+            }
+            None => {
+                self.run("INSERT OR IGNORE INTO agent_node_types VALUES (?, ?)", (agent, &node_type))?;
+                self.run("INSERT INTO nodes VALUES (NULL, ?, ?, ?, ?, ?)", values)?
+            }
+        };
+        Ok(true)
     }
 
     pub fn delete_node(&self, agent: &str, node: &Address) -> Result<bool> {

@@ -34,13 +34,38 @@ impl Store {
         migrations::run(&connection, migrations::ALL)?;
 
         let secret = secret(&connection)?.into();
-        Ok(Self { connection, home: home.to_owned(), key: Zeroizing::new(*key), secret, in_use })
+        Ok(Self { connection, home: home.to_owned(), durable, key: Zeroizing::new(*key), secret, in_use })
+    }
+
+    /// Replaces the connection, since one that has met a damaged page stays spoiled.
+    pub fn reconnect(&mut self) -> Result<()> {
+        self.connection = configured(connect(&self.home.join(FILE_NAME), &self.key)?, self.durable)?;
+        Ok(())
+    }
+
+    /// Checks every page's MAC and the tables' structure, on a connection of its own.
+    pub fn check_pages(&self) -> Result<()> {
+        let connection = match connect(&self.home.join(FILE_NAME), &self.key) {
+            Err(Error::WrongKey) => return Err(Error::Damaged),
+            connection => connection?,
+        };
+        // This reads the file without a lock, so it may catch a page that another process is writing.
+        let has_bad_mac = || connection.prepare("PRAGMA cipher_integrity_check")?.exists([]);
+        if has_bad_mac()? && has_bad_mac()? {
+            return Err(Error::Damaged);
+        }
+        let verdict: String = connection.query_row("PRAGMA quick_check(1)", [], |row| row.get(0))?;
+        if verdict == "ok" { Ok(()) } else { Err(Error::Damaged) }
     }
 }
 
 pub(crate) fn connect(path: &Path, key: &Key) -> Result<Connection> {
     let connection =
         Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
+    // Reading would create a log with the file's own mode, which would outlast a chmod of the file.
+    if connection.is_readonly(rusqlite::MAIN_DB)? {
+        return Err(Error::ReadOnly);
+    }
     connection.busy_timeout(BUSY_TIMEOUT)?;
     unlock(&connection, key)?;
     Ok(connection)

@@ -5,8 +5,7 @@ from pathlib import Path
 
 import click
 
-from aura import _keys
-from aura._engine import Engine
+from aura import _keys, _recovery
 from aura._errors import InputError, NotFoundError, StoreError, WrongKeyError
 from aura.cli.consent import ask, yes_option
 from aura.cli.options import Options, global_options, pass_options
@@ -67,24 +66,16 @@ def restore(options: Options, file: Path, yes: bool) -> None:
     if not yes:
         replacing = f"This replaces everything in {options.store} with {file}. Whatever came after the backup is lost."
         ask(f"This makes a store in {home} from {file}." if is_new else replacing, question="Restore?")
-    if is_new:  # a trial, so that a backup which is refused leaves no empty store behind
-        _restore_into(Engine.temporary(agents=[]), file, backup_key)
-    _restore_into(Engine.open(home, agents=[]), file, backup_key)
+    try:
+        _recovery.restore(home, file, backup_key=backup_key)
+    except WrongKeyError as error:
+        raise WrongKeyError(f"{error}; set {_BACKUP_KEY} to the backup's key") from None
     if options.json:
         print_json({"restored": path_in_json(file.absolute()), "store": path_in_json(options.store)})
     else:
         from aura.cli.views import safekeeping
 
         safekeeping.show_restored(file, options.store)
-
-
-def _restore_into(engine: Engine, file: Path, backup_key: bytes | None) -> None:
-    with engine:
-        try:
-            engine.restore(file, key=backup_key)
-        except WrongKeyError:
-            cause = "the key does not open it, or it is not a backup"
-            raise WrongKeyError(f"cannot restore {file}: {cause}; set {_BACKUP_KEY} to the backup's key") from None
 
 
 @click.group()

@@ -1,0 +1,44 @@
+"""Restores a backup into a home, whatever state its store is in."""
+
+import logging
+import os
+from pathlib import Path
+
+from aura import _keys, _native
+from aura._engine import Engine
+from aura._errors import DamagedError, InputError, WrongKeyError
+
+_log = logging.getLogger("aura")
+
+
+def restore(
+    home: str | os.PathLike[str],
+    backup: str | os.PathLike[str],
+    *,
+    key: bytes | None = None,
+    backup_key: bytes | None = None,
+) -> None:
+    """Like `Engine.restore`, for a home whose store may be missing or damaged. `key` is as for `Engine.open`.
+
+    A store that is damaged, or that the key does not open, is moved to the folder `damaged` in the home.
+    """
+    folder = Path(home).expanduser().absolute()
+    if backup_key is None:
+        backup_key = key or _keys.from_environment() or _keys.kept_key(folder)
+    if backup_key is None:
+        raise InputError("this home has no key yet, so the backup's key must be given, as in AURA_BACKUP_KEY")
+    with Engine.temporary(agents=[]) as trial:  # so that a bad backup leaves the home as it is
+        trial.restore(backup, key=backup_key)
+
+    def restore_in_place() -> None:
+        with Engine.open(folder, key=key, agents=[]) as engine:
+            engine.restore(backup, key=backup_key)
+
+    try:
+        restore_in_place()
+    except (DamagedError, WrongKeyError):
+        if not (key or _keys.from_environment() or _keys.kept_key(folder)):
+            raise  # the keyring may only be locked
+        _native.set_aside(folder)
+        _log.warning("The store could not be read, and was moved to %s.", folder / "damaged")
+        restore_in_place()
