@@ -1,0 +1,118 @@
+//! No candidate that was taken in is lost, shown twice, or shown after it was withdrawn.
+
+use std::collections::BTreeMap;
+
+use serde_json::Value;
+
+use super::cards::Cards;
+use super::erasure::Erased;
+use super::traces::Traces;
+use crate::moves::{Move, Step, list, text};
+use crate::tables::Tables;
+use crate::tally::{Effect, Tally};
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+enum Known {
+    Proposed,
+    /// Unless it had ended already.
+    Withdrawn,
+    Shown,
+    /// A reply said that it had expired or failed.
+    Ended,
+}
+
+/// By agent and id, joined with a slash.
+#[derive(Default)]
+pub struct Candidates(BTreeMap<String, Known>);
+
+impl Candidates {
+    pub fn follow(&mut self, step: &Step, cards: &Cards, tally: &mut Tally) {
+        for turn in step.what.turns() {
+            let agent = text(&turn["agent"]);
+            list(&turn["changes"]["withdrawn"]).iter().for_each(|id| self.withdraw(agent, text(id)));
+            list(&turn["candidates"]).iter().for_each(|candidate| self.propose(agent, &candidate["id"]));
+        }
+        match &step.what {
+            Move::Offer(_) => self.propose("host", &step.value()["candidate_id"]),
+            Move::Ingest(batch) => {
+                for proposal in list(&batch["proposals"]) {
+                    self.propose("host", &proposal[1]["id"]);
+                    tally.note(Effect::ProposalIngested);
+                }
+            }
+            Move::Withdraw(id) => {
+                tally.note_if(step.value() == true, Effect::Withdrawn);
+                self.withdraw("host", id);
+            }
+            _ => {}
+        }
+        for event in step.events("card") {
+            let agent = text(&cards.0[text(&event["card_id"])].row["agent"]);
+            for id in list(&event["candidate_ids"]).iter().map(text) {
+                let before = self.0.insert(format!("{agent}/{id}"), Known::Shown);
+                // The engine names a candidate that has no id, and only an offer's reply tells that name.
+                let is_fresh = before.map_or(id.starts_with("cn_"), |known| known == Known::Proposed);
+                assert!(is_fresh, "{agent}/{id} was shown, though it was {before:?}");
+            }
+        }
+        if let Move::Offer(_) = step.what {
+            self.check_decision(step.value(), tally);
+        }
+    }
+
+    pub fn forget(&mut self, erased: &Erased) {
+        self.0.retain(|name, _| !erased.names.contains(name));
+    }
+
+    pub fn review(&self, tables: &Tables, traces: &Traces) {
+        let rows = tables.values("SELECT agent || '/' || id, standing_json FROM candidates", []);
+        for (name, known) in &self.0 {
+            let standing = rows.get(name).unwrap_or_else(|| panic!("{name} was lost"));
+            let allowed: &[&str] = match known {
+                Known::Shown if standing["reason"] == "delivery_failed" => &["failed"],
+                _ if standing["reason"] == "delivery_failed" => &[],
+                Known::Proposed => &["held", "scheduled", "expired", "failed"],
+                Known::Withdrawn => &["withdrawn", "expired", "failed"],
+                Known::Shown => &["shown"],
+                Known::Ended => &["expired", "failed"],
+            };
+            assert!(allowed.contains(&text(&standing["state"])), "{name} was {known:?}, and is stored as {standing}");
+            assert!(
+                standing["trace"].as_str().is_none_or(|id| traces.was_written(id)),
+                "the trace of {name} is missing"
+            );
+        }
+    }
+
+    fn check_decision(&mut self, decision: &Value, tally: &mut Tally) {
+        let name = format!("host/{}", text(&decision["candidate_id"]));
+        let (state, has_card) = (text(&decision["state"]), !decision["card"].is_null());
+        let known = self.0.get_mut(&name).expect("the offer was noted");
+        match (state, *known) {
+            ("held" | "scheduled", Known::Proposed) | ("shown", Known::Shown) => {
+                assert!(decision["trace_id"].is_string(), "{name} is {state} without a trace");
+            }
+            ("expired" | "failed", Known::Proposed | Known::Ended) => *known = Known::Ended,
+            ("failed", Known::Shown) => assert_eq!(decision["reason_code"], "delivery_failed"),
+            _ => panic!("{name} was {known:?}, and the reply says {state}"),
+        }
+        tally.note_if(has_card, Effect::OfferShown);
+        tally.note_if(state == "held", Effect::OfferHeld);
+        tally.note_if(state == "shown" && !has_card, Effect::OfferRepeated);
+    }
+
+    fn propose(&mut self, agent: &str, id: &Value) {
+        if let Some(id) = id.as_str() {
+            let known = self.0.entry(format!("{agent}/{id}")).or_insert(Known::Proposed);
+            if *known == Known::Withdrawn {
+                *known = Known::Proposed;
+            }
+        }
+    }
+
+    fn withdraw(&mut self, agent: &str, id: &str) {
+        if let Some(known @ Known::Proposed) = self.0.get_mut(&format!("{agent}/{id}")) {
+            *known = Known::Withdrawn;
+        }
+    }
+}

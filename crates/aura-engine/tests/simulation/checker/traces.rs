@@ -1,0 +1,111 @@
+//! Each decision has one valid trace, in which only the outcome ever changes.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use aura_engine::trace::validate;
+use serde_json::Value;
+
+use super::cards::{Cards, Changes};
+use super::erasure::Erased;
+use crate::moves::{Step, list, text};
+use crate::tables::{Tables, from_json};
+use crate::tally::{Effect, Tally};
+
+#[derive(Default)]
+pub struct Traces {
+    /// As they were first written.
+    written: BTreeMap<String, Value>,
+    erased: BTreeSet<String>,
+    newest: String,
+    quarantined: Vec<String>,
+}
+
+impl Traces {
+    /// Returns the step's new traces, in order.
+    pub fn follow(
+        &mut self,
+        step: &Step,
+        tables: &Tables,
+        cards: &Cards,
+        changes: &Changes,
+        tally: &mut Tally,
+    ) -> Vec<Value> {
+        let rows = tables.texts("SELECT trace_id, payload_json FROM traces WHERE trace_id > ?", [&self.newest]);
+        let (mut decisions, mut silences, mut carded) = (Vec::new(), Vec::new(), Vec::new());
+        for (id, json) in rows {
+            let trace = valid(&id, &json);
+            for card in list(&trace["cards"]).iter().map(|card| text(&card["card_id"])) {
+                assert!(cards.0.get(card).is_some_and(|card| card.row["trace"] == id), "{card} is not of {id}");
+                carded.push(card.to_owned());
+            }
+            if list(&trace["cards"]).is_empty() {
+                silences.push(id.clone());
+                tally.note(Effect::Silence);
+                tally.note_if(trace["reason_code"] == "dnd", Effect::SilenceForDnd);
+                tally.note_if(trace["reason_code"] == "silence_budget_exhausted", Effect::SilenceForBudget);
+            } else {
+                tally.note_if(!trace["trigger"]["value"]["held_s"].is_null(), Effect::HeldCardShown);
+            }
+            check_agents(&trace, step, tally);
+            self.written.insert(id.clone(), trace.clone());
+            self.newest = id;
+            decisions.push(trace);
+        }
+        assert_eq!(carded, changes.made, "each new card is in one new trace");
+        let announced: Vec<&str> = step.events("silence").map(|event| text(&event["trace_id"])).collect();
+        assert_eq!(silences, announced, "each silence has one new trace");
+        for event in step.events("trace_quarantined") {
+            self.quarantined.push(text(&event["trace_id"]).into());
+            tally.note(Effect::TraceQuarantined);
+        }
+        decisions
+    }
+
+    pub fn forget(&mut self, erased: &Erased) {
+        self.erased.extend(self.written.extract_if(.., |id, _| erased.names.contains(id)).map(|(id, _)| id));
+        self.quarantined.retain(|id| !erased.names.contains(id));
+    }
+
+    pub fn was_written(&self, id: &str) -> bool {
+        self.written.contains_key(id) || self.erased.contains(id)
+    }
+
+    pub fn review(&self, tables: &Tables, cards: &Cards) {
+        let mut rows = tables.texts("SELECT trace_id, payload_json FROM traces", []);
+        for (id, first) in &self.written {
+            let trace = valid(id, &rows.remove(id).unwrap_or_else(|| panic!("{id} was lost")));
+            for (field, value) in first.as_object().into_iter().flatten() {
+                assert!(
+                    trace[field] == *value || ["outcome", "cards"].contains(&&**field),
+                    "the {field} of {id} changed"
+                );
+            }
+            for (place, listed) in list(&first["cards"]).iter().enumerate() {
+                let card = &cards.0[text(&listed["card_id"])];
+                let told = if place == 0 { &trace["outcome"] } else { &trace["cards"][place]["outcome"] };
+                let is_true = card.row["outcome"] == told.as_str().unwrap_or("pending");
+                assert!(is_true || card.is_erased, "{id} does not say what became of {}", listed["card_id"]);
+            }
+        }
+        assert!(rows.is_empty(), "these traces are of no decision: {:?}", rows.keys());
+
+        let spoiled = tables.texts("SELECT trace_id, payload_json FROM quarantine", []);
+        assert!(spoiled.keys().eq(&self.quarantined), "the quarantine is not what the host was told");
+        for (id, json) in spoiled {
+            assert!(validate(json.as_bytes()).is_err() && !self.was_written(&id), "{id} is sound, and in quarantine");
+        }
+    }
+}
+
+fn valid(id: &str, json: &str) -> Value {
+    assert_eq!(validate(json.as_bytes()), Ok(()), "{id} breaks the schema");
+    from_json(json)
+}
+
+fn check_agents(trace: &Value, step: &Step, tally: &mut Tally) {
+    let listed: Vec<&str> = list(&trace["agents"]).iter().map(|agent| text(&agent["status"])).collect();
+    let asked: Vec<&str> = step.what.turns().iter().map(|turn| turn["status"].as_str().unwrap_or("ok")).collect();
+    assert_eq!(listed, asked, "{} does not say how the agents fared", trace["trace_id"]);
+    tally.note_if(listed.contains(&"failed"), Effect::AgentFailed);
+    tally.note_if(listed.contains(&"timed_out"), Effect::AgentTimedOut);
+}
