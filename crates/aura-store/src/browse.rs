@@ -121,7 +121,7 @@ impl Tx<'_> {
 
 fn as_object(row: &Row, zone: &Zone) -> Result<Value> {
     let mut object = Map::new();
-    for (column, name) in row.as_ref().column_names().into_iter().enumerate() {
+    for (column, name) in row.as_ref().column_names().enumerate() {
         let value = match row.get_ref(column)? {
             ValueRef::Integer(ms) if name == "ts" => {
                 zone.format(Moment::from_ms(ms).map_err(|_| Error::Damaged)?).into()

@@ -58,7 +58,7 @@ impl Tx<'_> {
             Change::Candidate(entry) => self.put_entry(&entry)?,
             Change::Undelivered(card) => {
                 for id in &card.candidate_ids {
-                    let own = self.entries(id)?.into_iter().find(|entry| entry.agent == card.agent);
+                    let own = self.entries(id)?.into_iter().find(|entry| entry.standing.card == Some(card.id));
                     own.map(|entry| self.put_entry(&entry.undelivered())).transpose()?;
                 }
             }
