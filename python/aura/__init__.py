@@ -16,7 +16,7 @@ from aura._errors import (
 from aura._keys import wipe
 from aura._memory import Counter, Edge, Erased, StoredNode
 from aura._plugins.context import Context, Node
-from aura._plugins.contract import Agent, Manifest, Reader, ReadOptions, Setting, Unreadable, hookimpl
+from aura._plugins.contract import Agent, File, Manifest, Reader, ReadOptions, Setting, Unreadable, hookimpl
 from aura._recovery import restore
 from aura._signals import (
     CalendarEvent,
@@ -69,6 +69,7 @@ __all__ = [
     "Event",
     "Fact",
     "Failure",
+    "File",
     "Health",
     "Ingested",
     "InputError",

@@ -22,7 +22,7 @@ from aura._signals import SIGNAL_TYPES, Signal, parse_signal
 from aura._unknown_files import diagnose
 from aura._zone_guess import best_zone
 from aura._zones import find_zone
-from aura.readers._calendar import CalendarReader
+from aura.readers._calendar.reader import CalendarReader
 from aura.readers._records import instant, is_selected
 from aura.readers._text import HEAD_BYTES
 

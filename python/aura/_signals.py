@@ -38,17 +38,26 @@ class Signal(Struct, frozen=True, kw_only=True, omit_defaults=True, tag_field="t
 
 
 class Notification(Signal, frozen=True, kw_only=True, tag="notification"):
+    """`outgoing` marks a message that the person sent; its `sender` is then whom it went to."""
+
     app: str
     sender: str
     text: str
     channel: str | None = None
+    outgoing: bool = False
 
 
 class Email(Signal, frozen=True, kw_only=True, tag="email"):
+    """`bulk` marks mail whose headers say that a list or a machine sent it, and `outgoing` the person's own."""
+
     sender: str
     subject: str
     text: str
     thread: str | None = None
+    to: tuple[str, ...] = ()
+    cc: tuple[str, ...] = ()
+    bulk: bool = False
+    outgoing: bool = False
 
 
 class Sms(Signal, frozen=True, kw_only=True, tag="sms"):
@@ -67,6 +76,11 @@ class CalendarEvent(Signal, frozen=True, kw_only=True, tag="calendar"):
     travel_min: _Minutes | None = None
     buffer_min: _Minutes | None = None
     cancelled: bool = False
+    declined: bool = False
+    free: bool = False
+    online: bool = False
+    latitude: Annotated[float, Meta(ge=-90, le=90)] | None = None
+    longitude: Annotated[float, Meta(ge=-180, le=180)] | None = None
 
     def __post_init__(self) -> None:
         if not isinstance(self.start, date) or not isinstance(self.end, date | None):

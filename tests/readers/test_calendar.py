@@ -3,7 +3,7 @@ from datetime import UTC, date, datetime
 import pytest
 
 import aura
-from aura.readers import _calendar
+from aura.readers._calendar import reader as _calendar
 from support import T0, at
 
 NINE = "DTSTART:20260507T090000"

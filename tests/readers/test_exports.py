@@ -205,7 +205,7 @@ def test_damaged_files_give_only_clear_errors(read, data, caplog, monkeypatch):
 
 
 def test_the_plugin_uses_only_public_names():
-    for path in Path(aura.readers.__file__).parent.glob("*.py"):
+    for path in Path(aura.readers.__file__).parent.rglob("*.py"):
         for node in ast.walk(ast.parse(path.read_text("utf-8"))):
             if isinstance(node, ast.ImportFrom) and node.module.split(".")[0] == "aura":
                 assert node.module.startswith("aura.readers"), path.name

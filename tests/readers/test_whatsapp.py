@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 import pytest
 
 import aura
-from aura.readers import _chat_files
+from aura.readers._chats import files as _chat_files
 from support import at
 
 CHAT = "17/04/2026, 21:05 - Mira: one\n18/04/2026, 09:00 - Omar: two\n"

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime, tzinfo
 from pathlib import Path
-from typing import Literal, Protocol
+from typing import IO, Literal, Protocol
 
 import pluggy
 from msgspec import Struct
@@ -86,6 +86,23 @@ class Unreadable(Struct, frozen=True):
     where: str
     reason: str
     is_error: bool = False
+
+
+class File(Protocol):
+    """A file or folder, on disk or inside a zip. A `pathlib.Path` is one. The parent of a zip's top level is the zip."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def parent(self) -> "File": ...
+
+    def is_dir(self) -> bool: ...
+
+    def iterdir(self) -> Iterator["File"]: ...
+
+    def open(self, mode: Literal["rb"], /) -> IO[bytes]:
+        """A new stream from the start. Seeking may be slow."""
 
 
 class Reader(Protocol):

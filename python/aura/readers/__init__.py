@@ -1,11 +1,10 @@
 """The built-in readers of people's exports. They use only what any other plugin can."""
 
 import aura
-from aura.readers._calendar import CalendarReader
-from aura.readers._sms_backup import SmsBackupReader
-from aura.readers._whatsapp import WhatsAppReader
+from aura.readers import _bank, _calendar, _chats, _health, _mail, _sms
 
 
 @aura.hookimpl
 def aura_readers() -> list[aura.Reader]:
-    return [SmsBackupReader(), WhatsAppReader(), CalendarReader()]
+    # The first to recognise a file reads it. Mail can quote any other format, and a table is the loosest fit.
+    return [reader for group in (_mail, _sms, _chats, _calendar, _health, _bank) for reader in group.readers()]

@@ -7,8 +7,8 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 import aura
-from aura.readers._chat_dates import moment_of, settle_order
-from aura.readers._chat_stamps import Frame, Stamp, split_stamp, visible
+from aura.readers._chats.dates import moment_of, settle_order
+from aura.readers._chats.stamps import Frame, Stamp, split_stamp, visible
 
 _LATEST_DELIVERY = timedelta(days=1)
 _LONGEST_QUOTATION = 100

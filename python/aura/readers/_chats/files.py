@@ -9,7 +9,7 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple, TextIO
 
 import aura
-from aura.readers._chat_stamps import Frame, frame_of, visible
+from aura.readers._chats.stamps import Frame, frame_of, visible
 from aura.readers._text import HEAD_BYTES, as_text, head_text, mend, open_text
 
 _LARGEST_CHAT = 256 * 2**20

@@ -5,9 +5,9 @@ from datetime import UTC, datetime, timedelta, tzinfo
 from pathlib import Path
 
 import aura
-from aura.readers._chat_files import ChatFile, is_chat, open_chats
-from aura.readers._chat_lines import find_entries
-from aura.readers._chat_stamps import visible
+from aura.readers._chats.files import ChatFile, is_chat, open_chats
+from aura.readers._chats.lines import find_entries
+from aura.readers._chats.stamps import visible
 from aura.readers._records import Ids, is_selected
 
 _APP = "com.whatsapp"

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from datetime import UTC, date, datetime, timedelta, tzinfo
 
 import aura
-from aura.readers._ics import Calendar
-from aura.readers._ics_events import Event, day_of, parse_event, unreadable
-from aura.readers._ics_series import Occurrence, Series, alone
-from aura.readers._ics_zones import Zones
+from aura.readers._calendar.events import Event, day_of, parse_event, unreadable
+from aura.readers._calendar.ics import Calendar
+from aura.readers._calendar.series import Occurrence, Series, alone
+from aura.readers._calendar.zones import Zones
 from aura.readers._records import Ids, instant, is_selected
 
 _FIRST_YEAR = 1970

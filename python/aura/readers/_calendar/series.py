@@ -13,9 +13,9 @@ import icalendar
 import recurring_ical_events
 
 import aura
-from aura.readers._ics_events import LAST_YEAR, Event, day_of, zone_of
-from aura.readers._ics_rules import FAULTY, parse_rule
-from aura.readers._ics_zones import Zones
+from aura.readers._calendar.events import LAST_YEAR, Event, day_of, zone_of
+from aura.readers._calendar.rules import FAULTY, parse_rule
+from aura.readers._calendar.zones import Zones
 
 MOST_IN_A_SERIES = 50_000
 

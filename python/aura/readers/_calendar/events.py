@@ -7,8 +7,8 @@ from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from icalendar import vDuration
 
 import aura
-from aura.readers._ics import Component, Property
-from aura.readers._ics_zones import Zones
+from aura.readers._calendar.ics import Component, Property
+from aura.readers._calendar.zones import Zones
 
 LAST_YEAR = 8998
 

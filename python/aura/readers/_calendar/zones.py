@@ -12,7 +12,7 @@ from icalendar import Timezone
 from icalendar.timezone.windows_to_olson import WINDOWS_TO_OLSON
 
 import aura
-from aura.readers._ics import Calendar, Component
+from aura.readers._calendar.ics import Calendar, Component
 
 _OFFSET = re.compile(r"\(?(?:UTC|GMT) ?([+-])([01]?\d)(?:[:.]?([0-5]\d))?\)?(.*)")
 _SAYS_NOTHING = ("UTC", "Etc/UTC", "GMT", "Etc/GMT")

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import aura
-from aura.readers._ics import read_calendars
+from aura.readers._calendar.ics import read_calendars
 from aura.readers._text import head_text
 
 MOST_IN_A_FILE = 250_000
@@ -20,12 +20,12 @@ class CalendarReader:
         return _START.match(head_text(head)) is not None
 
     def zone(self, path: Path) -> str | None:
-        from aura.readers._ics_zones import main_zone
+        from aura.readers._calendar.zones import main_zone
 
         return main_zone(read_calendars(path))
 
     def read(self, path: Path, options: aura.ReadOptions) -> Iterator[aura.Signal | aura.Unreadable]:
-        from aura.readers._ics_occurrences import signals
+        from aura.readers._calendar.occurrences import signals
 
         count = 0
         for calendar in read_calendars(path):

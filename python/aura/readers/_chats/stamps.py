@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
-from aura.readers._chat_clock import FILLERS, hour_of
+from aura.readers._chats.clock import FILLERS, hour_of
 
 Frame = Literal["brackets", "dash", "colon"]
 

@@ -4,7 +4,7 @@ from calendar import monthrange
 from dataclasses import dataclass
 from datetime import date, datetime, time, tzinfo
 
-from aura.readers._ics_events import day_of, parse_time, zone_of
+from aura.readers._calendar.events import day_of, parse_time, zone_of
 
 FAULTY = "its RRULE is not a valid rule"
 

@@ -1,0 +1,44 @@
+"""Prints the agents' figures beside their baselines, and exits 1 if one misses its target."""
+
+from importlib import import_module
+from pathlib import Path
+
+import click
+from rich.console import Console
+from rich.table import Table
+
+from evaluation.figure import Figure
+
+# Each module has `figures(data: Path) -> Iterable[Figure]`.
+TOPICS = ("sms", "forecast", "anomaly", "comms", "wellness")
+
+
+def _number(value: float) -> str:
+    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+
+
+def _row(figure: Figure) -> list[str]:
+    baseline = "" if figure.baseline is None else f"{_number(figure.baseline)} ({figure.baseline_name})"
+    return [figure.name, _number(figure.value), baseline, figure.target + ("" if figure.is_met else ": missed")]
+
+
+@click.command(help=__doc__)
+@click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.argument("topics", nargs=-1, type=click.Choice(TOPICS))
+def main(data: Path, topics: tuple[str, ...]) -> None:
+    table = Table("Topic", "Figure", "Aura", "Baseline", "Target", box=None)
+    all_met = True
+    for topic in topics or TOPICS:
+        try:
+            figures: list[Figure] = list(import_module(f"evaluation.{topic}").figures(data))
+        except FileNotFoundError as error:
+            raise click.UsageError(f"{topic} needs {error.filename}; docs/measurements.md says where it is") from None
+        for figure in figures:
+            table.add_row(topic, *_row(figure))
+            all_met &= figure.is_met
+    Console(markup=False, highlight=False).print(table)
+    raise SystemExit(0 if all_met else 1)
+
+
+if __name__ == "__main__":
+    main()

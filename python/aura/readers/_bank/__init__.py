@@ -1,0 +1,7 @@
+"""Bank statements."""
+
+import aura
+
+
+def readers() -> list[aura.Reader]:
+    return []

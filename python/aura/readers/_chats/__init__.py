@@ -1,0 +1,8 @@
+"""Chat exports."""
+
+import aura
+from aura.readers._chats.whatsapp import WhatsAppReader
+
+
+def readers() -> list[aura.Reader]:
+    return [WhatsAppReader()]

@@ -1,0 +1,7 @@
+"""Health exports."""
+
+import aura
+
+
+def readers() -> list[aura.Reader]:
+    return []

@@ -1,0 +1,7 @@
+"""Mail."""
+
+import aura
+
+
+def readers() -> list[aura.Reader]:
+    return []
