@@ -89,7 +89,7 @@ class Unreadable(Struct, frozen=True):
 
 
 class File(Protocol):
-    """A file or folder, on disk or inside a zip. A `pathlib.Path` is one. The parent of a zip's top level is the zip."""
+    """A file or folder, on disk or inside a zip. A `pathlib.Path` is one. A zip is the parent of its top level."""
 
     @property
     def name(self) -> str: ...
