@@ -3,11 +3,13 @@
 import codecs
 import io
 import re
-from pathlib import Path
 from typing import IO, TextIO
+
+import aura
 
 HEAD_BYTES = 64 * 1024
 
+_TELLING_BYTES = 64
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF32_BE, "utf-32"),
@@ -22,12 +24,20 @@ def head_text(head: bytes) -> str:
     return mend(_decoded(io.BytesIO(head), head).read()).lstrip("\ufeff \t\n")
 
 
-def open_text(path: Path) -> TextIO:
-    return as_text(path.open("rb"))
+def head_of(file: aura.File) -> bytes:
+    with file.open("rb") as stream:
+        return stream.read(HEAD_BYTES)
+
+
+def open_text(file: aura.File) -> TextIO:
+    """Only CR, LF and CRLF end a line. Bytes that are not UTF-8 are kept as stray bytes, for `mend`."""
+    with file.open("rb") as stream:
+        start = stream.read(_TELLING_BYTES)
+    return _decoded(file.open("rb"), start)
 
 
 def as_text(stream: IO[bytes]) -> TextIO:
-    """Only CR, LF and CRLF end a line. Bytes that are not UTF-8 are kept as stray bytes, for `mend`."""
+    """As `open_text`, for a stream that can seek."""
     head = stream.read(HEAD_BYTES)
     stream.seek(0)
     return _decoded(stream, head)
@@ -55,7 +65,7 @@ def _encoding(head: bytes) -> str:
         if head.startswith(mark):
             return encoding
     # UTF-16 with no mark: every format starts with digits or punctuation, half of whose bytes are zero.
-    even, odd = head[0:64:2].count(0), head[1:64:2].count(0)
+    even, odd = head[0:_TELLING_BYTES:2].count(0), head[1:_TELLING_BYTES:2].count(0)
     if abs(even - odd) >= 4:
         return "utf-16-be" if even > odd else "utf-16-le"
     return "utf-8-sig"
