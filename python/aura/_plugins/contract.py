@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime, tzinfo
-from pathlib import Path
 from typing import IO, Literal, Protocol
 
 import pluggy
@@ -67,7 +66,8 @@ class ReadOptions(Struct, frozen=True, kw_only=True):
     """`tz` is for times that the file gives without a zone.
 
     `start` and `end` select from [start, end): signals by `ts`, calendar events by when they occur. Without an
-    `end`, a series that never ends is read up to `horizon`.
+    `end`, a series that never ends is read up to `horizon`. `currency` is for amounts that name none, and `me`
+    holds the person's own names and addresses, which tell what they sent from what they got.
     """
 
     tz: tzinfo
@@ -75,6 +75,8 @@ class ReadOptions(Struct, frozen=True, kw_only=True):
     end: datetime | None = None
     horizon: datetime | None = None
     date_order: Literal["dmy", "mdy", "ymd"] | None = None
+    currency: str | None = None
+    me: tuple[str, ...] = ()
 
 
 class Unreadable(Struct, frozen=True):
@@ -111,10 +113,10 @@ class Reader(Protocol):
     @property
     def name(self) -> str: ...
 
-    def recognises(self, path: Path, head: bytes) -> bool:
-        """Tells by content, given the first 64 KiB."""
+    def recognises(self, path: File, head: bytes) -> bool:
+        """Tells by content, given the first 64 KiB. A folder or zip has an empty `head`; claim one to read it whole."""
 
-    def read(self, path: Path, options: ReadOptions) -> Iterator[Signal | Unreadable]:
+    def read(self, path: File, options: ReadOptions) -> Iterator[Signal | Unreadable]:
         """Raises `InputError` only if the file as a whole cannot be read."""
 
 
