@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator
 from typing import TextIO
 
+import aura
 from aura.readers._text import mend
 
 LONGEST_PIECE = 16 * 2**20
@@ -19,12 +20,50 @@ _TAG = re.compile(rf"<[\w:.-]++(?P<attributes>(?:\s*+{_ATTRIBUTE.pattern})*+)\s*
 _REFERENCE = re.compile(r"&(?:#0*([0-9]{1,7})|#[xX]0*([0-9a-fA-F]{1,6})|(amp|lt|gt|quot|apos));")
 _NAMED = {"amp": "&", "lt": "<", "gt": ">", "quot": '"', "apos": "'"}
 _ATTACHMENT = re.compile(r"""(data=["'])[A-Za-z0-9+/=&#;]{256,}""")
-_PROLOGUE = re.compile(r"(?:\s|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^\[>]*(?:\[.*?\]\s*)?>)*+<([\w:.-]+)", re.DOTALL)
+_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
+# A declaration ends at the next `<` if its `>` is missing, and stray text may follow it, as in some of Apple's DTDs.
+_DECLARATION = r"""<[!?](?:"[^"]*+"|'[^']*+'|[^<>])*+>?"""
+_PROLOGUE = re.compile(rf"\s*+(?:(?>{_COMMENT.pattern}|{_DECLARATION})[^<]*+)*+<([\w:.-]+)", re.DOTALL)
 
 
 def root_name(head: str) -> str | None:
     found = _PROLOGUE.match(head)
     return found[1] if found else None
+
+
+def refuse_entities(head: str) -> None:
+    """No phone declares an entity, so a file that does is not what it seems."""
+    prologue = _PROLOGUE.match(head)
+    if prologue and "<!ENTITY" in _COMMENT.sub("", prologue[0]):
+        raise aura.InputError("it declares XML entities, and the limit is none; export it again from the phone")
+
+
+def blocks(stream: TextIO, opening: str) -> Iterator[tuple[int, str]]:
+    """Runs of whole elements, cut before `opening`, each with its first line. Comments are reduced to their breaks.
+
+    For files of many small elements, where one search of a block is far cheaper than `pieces`.
+    """
+    line, pending = 1, ""
+    while chunk := stream.read(_CHUNK):
+        pending += chunk
+        if "!" in pending:
+            pending = _COMMENT.sub(_blank_if_closed, pending)
+        closed = pending.find("<!--") if "!" in pending else -1
+        closed = len(pending) if closed < 0 else closed
+        cut = pending.rfind(opening, 0, closed)
+        if cut <= 0 and closed > _CHUNK:  # a long run of other elements
+            cut = pending.rfind("<", 0, closed)
+        if cut > 0:
+            block, pending = pending[:cut], pending[cut:]
+            yield line, block
+            line += block.count("\n")
+        elif len(pending) > LONGEST_PIECE:
+            raise aura.InputError(f"line {line}: a tag is longer than {LONGEST_PIECE // 2**20} MiB; export it again")
+    yield line, pending
+
+
+def _blank_if_closed(comment: re.Match[str]) -> str:
+    return "\n" * comment[0].count("\n") if comment[0].endswith("-->") else comment[0]
 
 
 def pieces(stream: TextIO, boundary: re.Pattern[str]) -> Iterator[tuple[int, str]]:

@@ -1,0 +1,170 @@
+"""Reads the intervals between heartbeats, as wristbands and the apps of chest straps save them."""
+
+import re
+from collections.abc import Iterator, Sequence
+from datetime import datetime, tzinfo
+from itertools import chain, islice, pairwise
+from statistics import median
+
+from msgspec import Struct
+
+import aura
+from aura.readers._health import beats, records
+from aura.readers._health.readings import Found, in_our_era, iso_time, number, signals
+from aura.readers._text import head_of, head_text
+
+_INTERVAL = re.compile(r"(?:r-?r|rri|ibi|nn|pp-?i?)(?:[ _-]?intervals?)?(?:[ _]*[\[(]?(?:ms|s|secs?|seconds)[\])]?)?")
+_TIME = re.compile(r".*(?:time|date|since.start|elapsed).*|ts?|t[ _][\[(]?m?s[\])]?|seconds")
+_NUMBER = re.compile(r"[0-9]{1,14}(?:[.,][0-9]+)?")
+_CLOCK = re.compile(r"(\d\d?):(\d\d):(\d\d(?:[.,]\d+)?)")
+_NAMED_START = re.compile(r"(?<!\d)(20\d\d)\D?(\d\d)\D?(\d\d)\D{0,4}(\d\d)\D?(\d\d)(?:\D?(\d\d))?(?!\d)")
+_NO_START = "it does not say when it was recorded; put that in its name, as in `2026-05-07 07-00-00.txt`"
+
+_WINDOW_S = 300
+_LEAST_DIFFERENCES = 10  # in each window of a recording that has several
+_SAMPLE_ROWS = 200
+_LEAST_BARE_ROWS = 5
+_LEAST_EPOCH_S, _LEAST_EPOCH_MS = 1e8, 1e11
+_LEAST_MS = 50
+
+
+class _Layout(Struct, frozen=True):
+    """`header` is the line above the beats, if there is one, and `start` the epoch time that it gives."""
+
+    interval: int
+    time: int | None = None
+    header: str | None = None
+    start: float | None = None
+
+
+class RrReader:
+    name = "RR intervals"
+
+    def recognises(self, path: aura.File, head: bytes) -> bool:
+        return _layout(head) is not None
+
+    def read(self, path: aura.File, options: aura.ReadOptions) -> Iterator[aura.Signal | aura.Unreadable]:
+        layout = _layout(head_of(path))
+        if layout is None:
+            raise aura.InputError("it has no column of RR intervals")
+        return signals(_windows(_beats(path, layout, options.tz)), options)
+
+
+def _layout(head: bytes) -> _Layout | None:
+    for line in records.first_lines(head):
+        names = records.columns(line)
+        interval = next((place for place, name in enumerate(names) if _INTERVAL.fullmatch(name)), None)
+        if interval == 1 and _NUMBER.fullmatch(names[0]):  # Empatica's: the start, then offsets from it
+            return _Layout(1, 0, line, _epoch(number(names[0], "start")))
+        time = next((place for place, name in enumerate(names) if _TIME.fullmatch(name)), None)
+        if interval is not None and (time is not None or not any(names[1:])):
+            return _Layout(interval, time, line)
+    cells = head_text(head[:1024]).split()[:-1] if len(head) > 1024 else head_text(head).split()
+    if len(cells) < _LEAST_BARE_ROWS or not all(map(_NUMBER.fullmatch, cells)):
+        return None
+    figures = [number(cell, "interval") for cell in cells]
+    if figures[0] > _LEAST_EPOCH_S:  # a wristband's other sensors
+        return None
+    usual = median(figures)
+    is_pulse = beats.SHORTEST_S <= (usual / 1000 if usual > _LEAST_MS else usual) <= beats.LONGEST_S
+    return _Layout(0) if is_pulse and len(records.first_lines(head)[0].split()) == 1 else None
+
+
+def _epoch(figure: float) -> float:
+    return figure / 1000 if figure > _LEAST_EPOCH_MS else figure
+
+
+def _rows(path: aura.File, layout: _Layout) -> Iterator[records.Record]:
+    lines = enumerate(records.lines(path), 1)
+    separator = records.separator_of(layout.header) if layout.header and layout.time is not None else ";"
+    if layout.header:
+        next((count for count, line in lines if line.strip() == layout.header.strip()), None)
+    for count, line in lines:
+        cells = [cell.strip(" \t\"',\n") for cell in _split(line, separator)]
+        if any(cells):
+            wanted = {"interval": layout.interval, "time": layout.time}
+            found = {name: cells[place] for name, place in wanted.items() if place is not None and place < len(cells)}
+            yield f"line {count}", found
+
+
+def _split(line: str, separator: str) -> list[str]:
+    """A decimal comma inside quotes is no separator."""
+    return (re.sub(r'"(\d+),(\d+)"', r"\1.\2", line) if '"' in line else line).split(separator)
+
+
+def _beats(path: aura.File, layout: _Layout, zone: tzinfo) -> Iterator[beats.Beat | aura.Unreadable]:
+    """Units are told from the first rows, since a pulse is about 1 in seconds and about 1,000 in milliseconds."""
+
+    def parse(row: dict[str, str]) -> Iterator[tuple[float, float]]:
+        yield 0 if layout.time is None else _stamp(row["time"], zone), number(row["interval"], "interval")
+
+    rows = records.each(_rows(path, layout), parse)
+    first = list(islice(rows, _SAMPLE_ROWS))
+    sample = [row for row in first if isinstance(row, tuple)]
+    if not sample:
+        yield from (row for row in chain(first, rows) if isinstance(row, aura.Unreadable))
+        return
+    interval_unit = 0.001 if median(interval for _, interval in sample) > _LEAST_MS else 1
+    origin, time_unit = _timeline(path, layout, [stamp for stamp, _ in sample], zone)
+    at = origin
+    for row in chain(first, rows):
+        if isinstance(row, aura.Unreadable):
+            at += beats.LONGEST_S  # so that no difference is taken across it
+            yield row
+        else:
+            interval = row[1] * interval_unit
+            at = at + min(interval, _WINDOW_S) if layout.time is None else origin + row[0] * time_unit
+            yield at, interval
+
+
+def _stamp(text: str, zone: tzinfo) -> float:
+    if clock := _CLOCK.fullmatch(text):
+        return int(clock[1]) * 3600 + int(clock[2]) * 60 + number(clock[3], "time")
+    return number(text, "time") if _NUMBER.fullmatch(text) else iso_time(text, "time", zone)
+
+
+def _timeline(path: aura.File, layout: _Layout, stamps: Sequence[float], zone: tzinfo) -> tuple[float, float]:
+    """The epoch time of a stamp of 0, and a stamp's unit in seconds."""
+    if median(stamps) > _LEAST_EPOCH_S:
+        return 0, 0.001 if median(stamps) > _LEAST_EPOCH_MS else 1
+    steps = [later - stamp for stamp, later in pairwise(stamps) if later > stamp]
+    unit = 0.001 if steps and min(steps) > _LEAST_MS else 1
+    if layout.start is not None and layout.start > _LEAST_EPOCH_S:
+        return layout.start, unit
+    named = _NAMED_START.search(path.name)
+    try:
+        year, month, day, hour, minute, second = (int(part or 0) for part in (named.groups() if named else ()))
+        start = datetime(year, month, day, hour, minute, second, tzinfo=zone)
+    except ValueError:
+        raise aura.InputError(_NO_START) from None
+    return start.timestamp() - stamps[0] * unit, unit
+
+
+def _windows(found: Iterator[beats.Beat | aura.Unreadable]) -> Iterator[Found]:
+    window: list[beats.Beat] = []
+    is_first = True
+    for beat in found:
+        if isinstance(beat, aura.Unreadable):
+            yield beat
+            continue
+        if window and (abs(beat[0] - window[0][0]) > _WINDOW_S or len(window) > _WINDOW_S / beats.SHORTEST_S):
+            yield from _summary(window, _LEAST_DIFFERENCES)
+            window, is_first = [], False
+        window.append(beat)
+    last = list(_summary(window, 2 if is_first else _LEAST_DIFFERENCES))
+    yield from last
+    if is_first and not last:
+        yield aura.Unreadable("the recording", "it has too few neighbouring beats to give a reading")
+
+
+def _summary(window: Sequence[beats.Beat], least_differences: int) -> Iterator[Found]:
+    rmssd = beats.rmssd_ms(window, least_differences)
+    if rmssd is None:
+        return
+    try:
+        at = in_our_era(window[-1][0], "time")
+    except ValueError as error:
+        yield aura.Unreadable("five minutes of beats", str(error))
+        return
+    yield "rmssd_ms", at, rmssd
+    yield "heart_rate_bpm", at, beats.heart_rate_bpm(window) or 0
