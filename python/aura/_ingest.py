@@ -76,15 +76,17 @@ def observe(core: _native.Engine, runner: Runner, signals: Mapping[int, Signal],
     )
 
 
+def steers_engine(signal: Signal) -> bool:
+    """Whether the engine itself heeds it, as it does even while memory is paused."""
+    return isinstance(signal, Proposal) or (isinstance(signal, Device) and signal.event in ("dnd_on", "dnd_off"))
+
+
 def _add_engine_signals(batch: Batch, signals: Mapping[int, Signal]) -> set[int]:
-    """Adds those that the engine itself heeds, even while memory is paused, and returns their places."""
-    added = set()
-    for index, signal in signals.items():
+    """Returns the places of those that it added."""
+    steering = {index: signal for index, signal in signals.items() if steers_engine(signal)}
+    for signal in steering.values():
         if isinstance(signal, Proposal):
             batch.proposals.append((signal.ts, candidate_of(signal)))
-        elif isinstance(signal, Device) and signal.event in ("dnd_on", "dnd_off"):
+        elif isinstance(signal, Device):
             batch.dnd.append((signal.ts, signal.event == "dnd_on"))
-        else:
-            continue
-        added.add(index)
-    return added
+    return set(steering)

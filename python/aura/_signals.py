@@ -11,6 +11,7 @@ from msgspec import Meta, Struct
 
 from aura import _limits, _native, _wire
 from aura._errors import InputError
+from aura._times import as_time, parse_iso
 from aura._types import Candidate, Surface
 from aura._zones import in_zone
 
@@ -160,12 +161,19 @@ SIGNAL_TYPES: Mapping[str, type[Signal]] = {
     for shape in (Notification, Email, Sms, CalendarEvent, Health, Usage, Device, Transaction, Custom, Proposal)
 }
 
+# For the types whose annotations and `__post_init__` are all the checks that they need.
+_DECODERS: Mapping[type[Signal], msgspec.json.Decoder[Any]] = {
+    shape: msgspec.json.Decoder(shape) for shape in (Notification, Email, Sms, Health, Usage, Device)
+}
+
 _S = TypeVar("_S", bound=Signal)
 
 
 def parse_signal(raw: object, zone: tzinfo, types: Mapping[str, type[_S]]) -> _S:
     """Checks a signal or its JSON form. Times without an offset are read in `zone`; others keep theirs."""
     if isinstance(raw, Signal):
+        if (sound := _if_sound(raw)) and types.get(sound.type) is type(sound):
+            return cast(_S, sound)
         raw = {"type": raw.type, **msgspec.structs.asdict(raw)}
     if not isinstance(raw, Mapping):
         raise InputError("an event must be an object with `type` and `ts`")
@@ -190,7 +198,22 @@ def parse_signal(raw: object, zone: tzinfo, types: Mapping[str, type[_S]]) -> _S
     return signal
 
 
+def _if_sound(signal: Signal) -> Signal | None:
+    """A quick way past the checks: a signal that comes back from JSON unchanged has nothing to mend or refuse."""
+    decoder, ts = _DECODERS.get(type(signal)), signal.ts
+    if decoder is None or type(ts) is not datetime or ts.utcoffset() is None or ts.year not in YEARS:
+        return None
+    try:
+        encoded = msgspec.json.encode(signal)
+        copy: Signal = msgspec.structs.replace(decoder.decode(encoded), ts=ts)
+    except (TypeError, ValueError, OverflowError, RecursionError, msgspec.MsgspecError):
+        return None
+    return copy if len(encoded) <= _limits.EVENT_VALUES and copy == signal else None
+
+
 def localised(signal: Signal, zone: tzinfo) -> Signal:
+    if type(signal) in _DECODERS:
+        return msgspec.structs.replace(signal, ts=signal.ts.astimezone(zone))
     times = {name: value for name in _TIME_FIELDS if isinstance(value := getattr(signal, name, None), datetime)}
     return msgspec.structs.replace(signal, **{name: value.astimezone(zone) for name, value in times.items()})
 
@@ -223,13 +246,8 @@ def _tidy(field: str, value: object, zone: tzinfo) -> object:
 
 
 def _time(field: str, value: object, zone: tzinfo) -> date:
-    if isinstance(value, str):
-        text = value.strip().upper()
-        is_day = field in _DAY_FIELDS and len(text) <= len("2026-05-07")
-        try:
-            value = date.fromisoformat(text) if is_day else datetime.fromisoformat(text)
-        except ValueError:
-            value = None
+    if isinstance(value, str) and (value := parse_iso(value)) and field not in _DAY_FIELDS:
+        value = as_time(value)
     if not isinstance(value, date) or value.year not in YEARS:
         raise InputError(f"`{field}` must be an ISO 8601 time, such as 2026-05-07T07:45:00+05:30")
     return in_zone(value, zone) if isinstance(value, datetime) and value.tzinfo is None else value

@@ -6,13 +6,15 @@ from zoneinfo import ZoneInfo
 import pytest
 
 import aura
-from aura._exports import Export
+from aura._exports import find_exports
 from support import ZONE
 
 
 class Read(NamedTuple):
     signals: list
     unreadable: list
+    formats: list
+    skipped: list
 
     def field(self, name):
         return [getattr(signal, name) for signal in self.signals]
@@ -39,11 +41,12 @@ def save(tmp_path):
 
 @pytest.fixture
 def read(save):
-    """Reads a path, or a file with the given content."""
+    """Reads a file, folder or zip, or a file with the given content. Signals come as the readers yield them."""
 
     def read(source, tz=ZONE, **options):
-        export = Export(source if isinstance(source, Path) else save(source))
-        items = list(export.read(aura.ReadOptions(tz=ZoneInfo(tz), **options)))
-        return Read(*([item for item in items if isinstance(item, kind)] for kind in (aura.Signal, aura.Unreadable)))
+        found = find_exports([source if isinstance(source, Path) else save(source)])
+        items = [item for export in found.exports for item in export.read(aura.ReadOptions(tz=ZoneInfo(tz), **options))]
+        records = ([item for item in items if isinstance(item, kind)] for kind in (aura.Signal, aura.Unreadable))
+        return Read(*records, [export.format for export in found.exports], found.skipped)
 
     return read

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from aura import _event_files
+from aura._exports import event_files
 from aura._replay import Clock, React
 from support import T0, at, flow
 
@@ -81,7 +81,7 @@ def test_an_array_that_is_cut_short(read):
 
 
 def test_a_line_that_is_too_long(read, monkeypatch):
-    monkeypatch.setattr(_event_files, "LONGEST_LINE", 200)
+    monkeypatch.setattr(event_files, "LONGEST_LINE", 200)
     result = read(f"{FIRST}\n{'x' * 500}\n{SECOND}\n{{")
     assert (result.field("sender"), [item.where for item in result.unreadable]) == (["a", "b"], ["line 2", "line 4"])
 

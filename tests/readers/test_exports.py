@@ -1,5 +1,4 @@
 import ast
-import gc
 import gzip
 import io
 import json
@@ -7,8 +6,6 @@ import os
 import random
 import subprocess
 import sys
-import tempfile
-import zipfile
 from datetime import date
 from pathlib import Path
 from types import SimpleNamespace
@@ -18,13 +15,17 @@ import pytest
 
 import aura
 import aura.readers
-from aura import _exports, _zone_guess
-from aura._exports import Export, guess_zone, read_all
+from aura._exports import find_exports, guess_zone, read_together, walk, zone_guess
 from aura._zones import find_zone
 from support import T0, ZONE
 
 OPTIONS = aura.ReadOptions(tz=ZoneInfo(ZONE))
 CHAT = b"17/04/2026, 21:05 - Mira: one\n"
+
+
+def export_of(path):
+    [export] = find_exports([path]).exports
+    return export
 
 
 def clocks(*times):
@@ -36,21 +37,13 @@ def calendar(*lines, header=""):
     return f"BEGIN:VCALENDAR\n{header}\n{events}END:VCALENDAR\n"
 
 
-def zipped(*, encrypted=False):
-    content = io.BytesIO()
-    with zipfile.ZipFile(content, "w") as archive:
-        archive.writestr("notes.txt", "nothing")
-        archive.infolist()[0].flag_bits |= encrypted
-    return content.getvalue()
-
-
 @pytest.fixture
 def plugin(monkeypatch):
     """Puts a reader with the given methods ahead of the built-in ones."""
 
     def install(**methods):
         readers = [SimpleNamespace(name="diary", **methods), *aura.readers.aura_readers()]
-        monkeypatch.setattr(_exports, "find_readers", lambda: readers)
+        monkeypatch.setattr(walk, "find_readers", lambda: readers)
 
     return install
 
@@ -61,10 +54,12 @@ def fail(*arguments):
 
 def test_files_are_known_by_content(save, data):
     paths = sorted((data / "exports").glob("[!.]*"), key=lambda path: path.suffix)
-    formats = [Export(save(path.read_bytes(), "events.jsonl")).format for path in paths]
+    formats = [export_of(save(path.read_bytes(), "events.jsonl")).format for path in paths]
     assert formats == ["calendar", "WhatsApp chat", "SMS backup"]
-    assert Export(save(clocks("2026-05-07T09:00"), "chat.txt")).format == "events"
-    assert Export(save(CHAT + clocks("2026-05-07T09:00").encode() + b"\nBEGIN:VCALENDAR\n")).format == "WhatsApp chat"
+    assert export_of(save(clocks("2026-05-07T09:00"), "chat.txt")).format == "events"
+    assert (
+        export_of(save(CHAT + clocks("2026-05-07T09:00").encode() + b"\nBEGIN:VCALENDAR\n")).format == "WhatsApp chat"
+    )
 
 
 @pytest.mark.parametrize(
@@ -74,38 +69,34 @@ def test_files_are_known_by_content(save, data):
         (b"\xef\xbb\xbf \r\n", "empty"),
         (b"[ ]", "empty"),
         (b"SSEF\x00\x01", "encrypted"),
-        pytest.param(zipped(encrypted=True), "encrypted", id="locked zip"),
-        pytest.param(zipped()[:-30], "damaged", id="cut zip"),
-        pytest.param(zipped(), "unpack", id="other zip"),
+        (b"%PDF-1.7", "PDF; .*CSV"),
+        (b"SQLite format 3\x00", "database"),
         pytest.param(gzip.compress(CHAT), "unpack", id="gzip"),
         (b'{"name": "x", "type": "personal_chat"}', "line 1 is not an event"),
-        (b"\x89PNG\r\n\x1a\n\x00\x00", "unknown format; .*events, SMS backup, WhatsApp chat, calendar"),
+        (b"\x89PNG\r\n\x1a\n\x00\x00", "picture"),
+        (b"dear diary", "unknown format; .*events, .*WhatsApp chat, .*calendar"),
     ],
 )
 def test_a_file_that_cannot_be_read_is_named_with_the_cause(save, content, cause):
     path = save(content)
     with pytest.raises(aura.InputError, match=f"export: .*{cause}"):
-        Export(path)
+        export_of(path)
 
 
 def test_paths_that_are_not_files(tmp_path):
     with pytest.raises(aura.InputError, match="gone: there is no such file"):
-        Export(tmp_path / "gone")
-    with pytest.raises(aura.InputError, match="it is a folder"):
-        Export(tmp_path)
+        export_of(tmp_path / "gone")
+    with pytest.raises(aura.InputError, match="there are no files in it"):
+        export_of(tmp_path)
     with pytest.raises(aura.InputError, match="it cannot be read"):
-        Export(tmp_path / ("x" * 5000))
+        export_of(tmp_path / ("x" * 5000))
 
 
-def test_standard_input_can_be_read_twice_and_leaves_no_copy(monkeypatch, tmp_path):
-    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+def test_standard_input_can_be_read_twice(monkeypatch):
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(CHAT)))
-    export = Export("-")
+    export = export_of("-")
     assert export.label == "standard input"
     assert [signal.channel for _ in range(2) for signal in export.read(OPTIONS)] == ["WhatsApp chat"] * 2
-    del export
-    gc.collect()
-    assert list(tmp_path.iterdir()) == []
 
 
 @pytest.mark.skipif(not Path("/dev/fd").is_dir(), reason="needs /dev/fd")
@@ -113,21 +104,26 @@ def test_process_substitution():
     source, sink = os.pipe()
     os.write(sink, CHAT)
     os.close(sink)
-    export = Export(f"/dev/fd/{source}")
+    export = export_of(f"/dev/fd/{source}")
     os.close(source)
     assert [signal.text for signal in export.read(OPTIONS)] == ["one"]
 
 
+def test_only_its_name_tells_that_a_phones_backup_is_encrypted(save):
+    with pytest.raises(aura.InputError, match="encrypted"):
+        export_of(save(random.Random(1).randbytes(500), "msgstore.db.crypt15"))
+
+
 def test_a_reader_that_raises_spoils_no_other(plugin, save, caplog):
     plugin(recognises=fail)
-    assert Export(save(CHAT)).format == "WhatsApp chat"
+    assert export_of(save(CHAT)).format == "WhatsApp chat"
     assert "The diary reader failed" in caplog.text
     assert "private" not in caplog.text
 
 
 def test_a_reader_that_fails_on_its_own_file_is_named(plugin, save):
     plugin(recognises=lambda path, head: True, read=fail, zone=fail)
-    export = Export(save("dear diary"))
+    export = export_of(save("dear diary"))
     assert guess_zone([export]) is None
     with pytest.raises(aura.InputError, match=r"export: the diary reader failed \(KeyError at test_exports.py:\d+\)"):
         list(export.read(OPTIONS))
@@ -141,22 +137,22 @@ def test_a_readers_signals_are_checked(plugin, read):
 
 
 def test_an_endless_series_ends_with_the_other_files(save):
-    daily = Export(save(calendar("DTSTART:20260415T233000\nRRULE:FREQ=DAILY")))
-    chat = Export(save(CHAT))
-    items = list(read_all([daily, chat], OPTIONS))
+    daily = export_of(save(calendar("DTSTART:20260415T233000\nRRULE:FREQ=DAILY")))
+    chat = export_of(save(CHAT))
+    items = list(read_together([daily, chat], OPTIONS))
     assert [export for export, _ in items] == [chat, daily, daily, daily]
     assert items[-1][1].start.date() == date(2026, 4, 17)
-    assert len(list(read_all([daily], OPTIONS))) == 366
+    assert len(list(read_together([daily], OPTIONS))) == 366
 
 
 def test_occurrences_far_from_the_other_files_are_left_out(save, caplog):
     birthday = "DTSTART;VALUE=DATE:19700401\nRRULE:FREQ=YEARLY;UNTIL=20500401"
     course = "DTSTART;VALUE=DATE:20200101\nDTEND;VALUE=DATE:20270101"
-    diary = Export(save(calendar(birthday, course, "DTSTART:20260514T090000")))
-    days = sorted(str(item.ts.date()) for _, item in read_all([diary, Export(save(CHAT))], OPTIONS))
+    diary = export_of(save(calendar(birthday, course, "DTSTART:20260514T090000")))
+    days = sorted(str(item.ts.date()) for _, item in read_together([diary, export_of(save(CHAT))], OPTIONS))
     assert days == ["2026-03-17", "2026-04-01", "2026-04-17", "2026-05-14"]
     assert caplog.messages[0].endswith("are left out (80)")
-    assert len(list(read_all([diary, Export(save(clocks("2050-05-01T00:00")))], OPTIONS))) == 83 + 1
+    assert len(list(read_together([diary, export_of(save(clocks("2050-05-01T00:00")))], OPTIONS))) == 83 + 1
 
 
 @pytest.mark.parametrize(
@@ -180,15 +176,16 @@ def test_occurrences_far_from_the_other_files_are_left_out(save, caplog):
     ],
 )
 def test_guess_zone(monkeypatch, save, system, contents, expected):
-    monkeypatch.setattr(_zone_guess, "find_zone", lambda name: find_zone(name or system))
-    assert guess_zone([Export(save(content)) for content in contents]) == expected
+    monkeypatch.setattr(zone_guess, "find_zone", lambda name: find_zone(name or system))
+    assert guess_zone([export_of(save(content)) for content in contents]) == expected
 
 
 def test_damaged_files_give_only_clear_errors(read, data, caplog, monkeypatch):
     generator = random.Random(7)
-    samples = [path.read_bytes()[:1500] for path in sorted([*data.glob("inputs/*/*"), *data.glob("exports/[!.]*")])]
+    paths = sorted([*data.glob("inputs/*/**/*"), *data.glob("exports/[!.]*")])
+    samples = [path.read_bytes()[:1500] for path in paths if path.is_file()]
     readers = aura.readers.aura_readers()
-    monkeypatch.setattr(_exports, "find_readers", lambda: readers)  # finding them takes longer than reading
+    monkeypatch.setattr(walk, "find_readers", lambda: readers)  # finding them takes longer than reading
     failures, signals = [], 0
     for _ in range(400):
         content = bytearray(generator.choice(samples))
@@ -200,7 +197,7 @@ def test_damaged_files_give_only_clear_errors(read, data, caplog, monkeypatch):
         except aura.InputError as error:
             failures += [(bytes(content), error)] if "reader failed" in str(error) else []
     assert failures == []
-    assert all(message.endswith("pass --date-order ymd") for message in caplog.messages)
+    assert [message for message in caplog.messages if " reader " in message] == []
     assert signals > 400
 
 

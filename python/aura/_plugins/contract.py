@@ -91,7 +91,10 @@ class Unreadable(Struct, frozen=True):
 
 
 class File(Protocol):
-    """A file or folder, on disk or inside a zip. A `pathlib.Path` is one. A zip is the parent of its top level."""
+    """A file or folder, on disk or inside a zip. A zip is a folder, and a pipe has no name.
+
+    In a test, a `pathlib.Path` serves as one.
+    """
 
     @property
     def name(self) -> str: ...

@@ -1,6 +1,7 @@
 """The `aura` command. To start quickly it imports only the command that runs, and rich only to print for people."""
 
 from importlib import import_module
+from keyword import iskeyword
 from typing import Any
 
 import click
@@ -15,6 +16,7 @@ _MODULES = {
     "demo": "replay",
     "replay": "replay",
     "read": "read",
+    "import": "importing",
     "offer": "offer",
     "tap": "offer",
     "status": "status",
@@ -40,7 +42,8 @@ class _Program(click.Group):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         for name in [cmd_name] if cmd_name in _MODULES else _MODULES:  # click suggests from those that are loaded
-            self.add_command(getattr(import_module(f"{__name__}.{_MODULES[name]}"), name))
+            module = import_module(f"{__name__}.{_MODULES[name]}")
+            self.add_command(getattr(module, f"{name}_" if iskeyword(name) else name))
         return super().get_command(ctx, cmd_name)
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:

@@ -13,6 +13,7 @@ from aura import _native, _zones
 from aura._engine import Engine
 from aura._errors import NotFoundError
 from aura._signals import YEARS
+from aura._times import as_time, parse_iso
 
 _F = TypeVar("_F", bound=Callable[..., Any])
 
@@ -44,6 +45,13 @@ class Options:
         self._require_store()
         return Engine.open(self.store.parent, agents=agents)
 
+    def chosen_zone(self) -> str | None:
+        """The zone that the store was given, if there is a store."""
+        if not self.store.exists():
+            return None
+        with self.open_to_look() as engine:
+            return engine._core.zone() if engine._core.zone_is_chosen() else None
+
     def display_zone(self, engine: Engine) -> tzinfo:
         return _zones.find_zone(self.tz) if self.tz else engine.tz
 
@@ -55,7 +63,7 @@ class Options:
         if not self.store.exists():
             raise NotFoundError(
                 f"there is no store in {self.store.parent}; give another --home, "
-                "or make one with `aura offer` or `aura replay --home DIR`"
+                "or make one with `aura import`, `aura offer` or `aura replay --home DIR`"
             )
 
 
@@ -67,13 +75,10 @@ def text(value: str) -> str:
 
 
 def time(value: str) -> datetime:
-    try:
-        moment = datetime.fromisoformat(value.strip().upper())
-    except ValueError:
-        moment = None
+    moment = parse_iso(value)
     if moment is None or moment.year not in YEARS:
         raise click.BadParameter("use an ISO 8601 time, such as 2026-05-07T07:45 or 2026-05-07T07:45+05:30")
-    return moment
+    return as_time(moment)
 
 
 def zoned(moment: datetime | None, zone: tzinfo) -> datetime | None:
@@ -128,8 +133,3 @@ def pass_options(command: Callable[..., None]) -> Callable[..., None]:
 
 
 now_option = click.option("--now", type=time, metavar="TIME", help="Use this ISO 8601 time in place of the clock.")
-date_order_option = click.option(
-    "--date-order",
-    type=click.Choice(["dmy", "mdy", "ymd"]),
-    help="How a chat writes dates, if the file leaves it open.",
-)

@@ -4,22 +4,19 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from datetime import datetime
-from typing import Literal
 
 import click
 
 from aura._engine import Engine
 from aura._errors import InputError
-from aura._exports import Export, guess_zone
-from aura._plugins.contract import ReadOptions
+from aura._exports import guess_zone
 from aura._replay import Line, Replay, end_of
 from aura._signals import Signal
-from aura._types import Event
 from aura._zones import find_zone
 from aura.cli import flows, sources
-from aura.cli.options import Options, date_order_option, pass_options, text
-from aura.cli.output import Progress, notice, print_json
-from aura.cli.text import counted
+from aura.cli.options import Options, pass_options, text
+from aura.cli.output import Progress, print_json
+from aura.cli.report import in_words, report_problems
 
 _Setting = tuple[str, str]
 
@@ -37,31 +34,27 @@ def _setting(value: str) -> _Setting:
     "--set", "settings", type=_setting, multiple=True, metavar="KEY=VALUE", help="A setting for this run only."
 )
 @click.option("--why", is_flag=True, help="Show each card's drawer under it.")
-@date_order_option
+@sources.pass_hints
 @pass_options
 def replay(
-    options: Options,
-    files: Sequence[str],
-    settings: Sequence[_Setting],
-    why: bool,
-    date_order: Literal["dmy", "mdy", "ymd"] | None,
+    options: Options, files: Sequence[str], settings: Sequence[_Setting], why: bool, hints: sources.Hints
 ) -> None:
-    """Merge event files and exports by time, and run them on a simulated clock. - is standard input.
+    """Merge event files and exports by time, and run them on a simulated clock.
 
-    The store is a throwaway unless --home is given.
+    A FILE may be a zip or a folder, and - is standard input. The store is a throwaway unless --home is given.
     """
-    exports = [Export(path) for path in dict.fromkeys(files)]
-    zone = options.tz or _chosen_zone(options) or sources.zone_named_by(exports)
-    events, faulty = sources.read_events(exports, ReadOptions(tz=find_zone(zone), date_order=date_order))
-    if not events:
+    found = sources.find(files)
+    zone = options.tz or _chosen_zone(options) or sources.zone_named_by(found)
+    events, faulty = sources.read_events(found, hints.options(find_zone(zone)))
+    if not events.count:
         raise InputError("there are no events to replay")
-    _run(options, zone, events, settings, drawers=why)
+    _run(options, zone, list(events), settings, drawers=why)
     if not options.json:
         from aura.cli.views import timeline
 
         timeline.show_next_steps(options.command if options.home else None, drawers_shown=why)
     if faulty:
-        raise InputError(f"some records of {', '.join(faulty)} could not be read; all the others were run")
+        raise InputError(f"some of {', '.join(faulty)} could not be read; all the rest was run")
 
 
 @click.command(short_help="Watch three sample days, with each card's reasons.")
@@ -85,10 +78,7 @@ def demo(options: Options) -> None:
 
 
 def _chosen_zone(options: Options) -> str | None:
-    if not (options.home and options.store.exists()):
-        return None
-    with options.open_to_look() as engine:
-        return engine._core.zone() if engine._core.zone_is_chosen() else None
+    return options.chosen_zone() if options.home else None
 
 
 def _run(
@@ -115,7 +105,7 @@ def _run(
             for line in run.run(events):
                 clock.pass_line(line)
                 show(line)
-    _report(run.problems)
+    report_problems(Counter(map(in_words, run.problems)))
 
 
 class _SimulatedClock:
@@ -153,19 +143,3 @@ def _borrowed(engine: Engine, settings: Sequence[_Setting], clock: _SimulatedClo
         for key, earlier in before.items():
             if key in changed and engine.settings().get(key) != earlier:
                 engine.configure(key, earlier, now=clock.now)
-
-
-def _report(problems: Sequence[Event]) -> None:
-    faults = Counter(map(_in_words, problems))
-    for fault, count in faults.most_common(sources.NAMED):
-        notice(f"Warning: {fault} ({counted(count, 'time')})")
-    if others := sum(count for _, count in faults.most_common()[sources.NAMED :]):
-        notice(f"Warning: and {others:,} more")
-
-
-def _in_words(problem: Event) -> str:
-    data = problem.data
-    if problem.name == "trace_quarantined":
-        return f"a trace was quarantined, since {data['path']} fails the schema's `{data['keyword']}`"
-    what = "could not take a signal" if problem.name == "signal_failed" else "was left out of a tick"
-    return f"the {data['agent']} agent {what}: {data['error']}"

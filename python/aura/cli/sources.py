@@ -1,59 +1,127 @@
-"""Reads the files of `replay` and `read`, and says what was in each."""
+"""How `read`, `replay` and `import` get their events: the options that they share, and the reading itself."""
 
-from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime, tzinfo
+from functools import partial, wraps
+from typing import Any, Literal
 
-from aura._exports import Export, guess_zone, read_all
+import click
+
+from aura._errors import InputError
+from aura._exports import Export, Found, SortedEvents, find_exports, guess_zone, read_together
 from aura._plugins.contract import ReadOptions, Unreadable
 from aura._signals import Signal
+from aura.cli.options import text, time, zoned_range
 from aura.cli.output import Progress, notice
-from aura.cli.text import counted
+from aura.cli.report import Report
 
-NAMED = 5  # faults that are named before the rest are only counted
-
-
-@dataclass
-class _Findings:
-    types: Counter[str] = field(default_factory=Counter)
-    unreadable: list[Unreadable] = field(default_factory=list)
+_Command = Callable[..., None]
 
 
-def zone_named_by(exports: Sequence[Export]) -> str | None:
-    if zone := guess_zone(exports):
+@dataclass(frozen=True)
+class Hints:
+    """What the person says to settle what their files leave open."""
+
+    date_order: Literal["dmy", "mdy", "ymd"] | None
+    currency: str | None
+    me: tuple[str, ...]
+
+    def options(
+        self, zone: tzinfo, start: datetime | None = None, end: datetime | None = None, horizon: datetime | None = None
+    ) -> ReadOptions:
+        start, end = zoned_range(start, end, zone)
+        return ReadOptions(tz=zone, start=start, end=end, horizon=horizon, **vars(self))
+
+
+def _currency(value: str) -> str:
+    if not re.fullmatch("[A-Za-z]{3}", value):
+        raise click.BadParameter("use a three-letter code, such as INR or EUR")
+    return value.upper()
+
+
+def _name(value: str) -> str:
+    if not value.strip():
+        raise click.BadParameter("it is empty; give a name or an address")
+    return text(value).strip()
+
+
+def pass_hints(command: _Command) -> _Command:
+    """Adds the options of `Hints` to a command, which gets them as `hints`."""
+
+    @click.option(
+        "--date-order",
+        type=click.Choice(["dmy", "mdy", "ymd"]),
+        help="How dates are written, if a file leaves it open.",
+    )
+    @click.option("--currency", type=_currency, metavar="CODE", help="The currency of a statement that names none.")
+    @click.option(
+        "--me", type=_name, multiple=True, metavar="NAME", help="Your name in chats, or your address. Repeatable."
+    )
+    @wraps(command)
+    def with_hints(*arguments: Any, **named: Any) -> None:
+        hints = Hints(named.pop("date_order"), named.pop("currency"), named.pop("me"))
+        command(*arguments, hints=hints, **named)
+
+    return with_hints
+
+
+def range_options(command: _Command) -> _Command:
+    option = partial(click.option, type=time, metavar="TIME")
+    command = option("--to", "end", help="Leave out what is at or after this time.")(command)
+    return option("--from", "start", help="Leave out what is before this time.")(command)
+
+
+def find(paths: Sequence[str]) -> Found:
+    with Progress("Looking at files") as progress:
+        return find_exports(paths, progress.advance)
+
+
+def zone_named_by(found: Found) -> str | None:
+    if zone := guess_zone(found.exports):
         notice(f"Using the time zone {zone}, as found in the input; --tz chooses another.")
     return zone
 
 
-def read_events(exports: Sequence[Export], options: ReadOptions) -> tuple[list[Signal], list[str]]:
-    """Every readable event in time order, and the labels of the files whose faults should fail the command."""
-    events: list[Signal] = []
-    findings = {id(export): _Findings() for export in exports}
-    with Progress("Reading records") as progress:
-        for export, record in read_all(exports, options):
-            if isinstance(record, Unreadable):
-                findings[id(export)].unreadable.append(record)
-            else:
-                findings[id(export)].types[record.type] += 1
-                events.append(record)
-            progress.advance()
-    faulty = []
-    whole = options.start is None and options.end is None  # a range may select nothing from a sound file
-    for export in exports:
-        found = findings[id(export)]
-        _report(export, found)
-        if any(record.is_error for record in found.unreadable) or (whole and found.unreadable and not found.types):
-            faulty.append(export.label)
-    return sorted(events, key=lambda event: event.ts.timestamp()), faulty
+def read_events(found: Found, options: ReadOptions, *, as_one_span: bool = True) -> tuple[SortedEvents, list[str]]:
+    """Every readable event, and the given paths whose faults should fail the command. It says what was in each.
+
+    `as_one_span` keeps calendars to the time that the other files cover.
+    """
+    events, report = SortedEvents(), Report(found)
+    sizes = {export: export.size() for export in found.exports}
+    with Progress("Reading", sum(sizes.values())) as progress:
+
+        def read(export: Export, options: ReadOptions) -> Iterator[Signal | Unreadable]:
+            share = _Share(progress, sizes[export])
+            try:
+                yield from export.read(options, share.advance)
+            except InputError as error:
+                if export.label == export.given:
+                    raise
+                report.refuse(export, error)  # one file must not cost the rest of a Takeout
+            share.advance(sizes[export])
+
+        separately = ((export, record) for export in found.exports for record in read(export, options))
+        for export, record in read_together(found.exports, options, read) if as_one_span else separately:
+            report.add(export, record)
+            if isinstance(record, Signal):
+                events.add(record)
+    with Progress("Sorting", events.count) as progress:
+        events.finish(progress.advance)
+    report.show(events.repeats)
+    return events, report.faulty(is_whole=options.start is None and options.end is None)
 
 
-def _report(export: Export, found: _Findings) -> None:
-    events = ", ".join(f"{count:,} {name}" for name, count in found.types.most_common())
-    total = counted(found.types.total(), f"{next(iter(found.types))} event" if len(found.types) == 1 else "event")
-    details = f" ({events})" if len(found.types) > 1 else ""
-    skipped = f"; {counted(len(found.unreadable), 'record')} could not be read" if found.unreadable else ""
-    notice(f"{export.label} ({export.format}): {total}{details}{skipped}")
-    for record in sorted(found.unreadable, key=lambda record: not record.is_error)[:NAMED]:
-        notice(f"  {export.label}, {record.where}: {record.reason}")
-    if len(found.unreadable) > NAMED:
-        notice(f"  and {len(found.unreadable) - NAMED:,} more")
+@dataclass
+class _Share:
+    """One export's part of the bar. A reader may pass over some bytes, and read others twice."""
+
+    progress: Progress
+    left: int
+
+    def advance(self, count: int) -> None:
+        count = min(count, self.left)
+        self.left -= count
+        self.progress.advance(count)

@@ -1,0 +1,101 @@
+"""One recognised file or folder, and the reader that knows it. Whatever a reader does wrong costs only that export."""
+
+import logging
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
+
+from aura._errors import InputError
+from aura._exports.event_files import EventFileReader, times_with_offsets
+from aura._exports.files import Entry, FileFault, OnDisk
+from aura._exports.zone_guess import best_zone
+from aura._plugins.contract import Reader, ReadOptions, Unreadable
+from aura._plugins.discovery import describe
+from aura._signals import SIGNAL_TYPES, Signal, parse_signal
+from aura._zones import find_zone
+
+_log = logging.getLogger("aura")
+
+
+@dataclass(eq=False)
+class Export:
+    """`given` is the label of the path that the person gave: this export's own, or that of a folder or zip round it."""
+
+    file: Entry
+    reader: Reader
+    label: str
+    given: str
+
+    @property
+    def format(self) -> str:
+        return name_of(self.reader)
+
+    def size(self) -> int:
+        """The bytes that there are to read, near enough for a progress bar."""
+        total, unvisited = 0, [self.file]
+        while unvisited:
+            entry = unvisited.pop()
+            with suppress(FileFault):
+                if not entry.is_dir():
+                    total += entry.size()
+                elif entry is self.file or not (isinstance(entry, OnDisk) and entry.path.is_symlink()):
+                    unvisited += entry.iterdir()
+        return total
+
+    def read(self, options: ReadOptions, on_read: Callable[[int], None] | None = None) -> Iterator[Signal | Unreadable]:
+        """Not in time order. An event file may also hold `Clock` and `React`. `on_read` gets counts of bytes.
+
+        If the whole cannot be read, it raises `InputError`, which starts with `label`.
+        """
+        self.file.meter.on_read = on_read
+        try:
+            items = self.reader.read(self.file, options)
+            yield from items if isinstance(self.reader, EventFileReader) else _checked(items, options)
+        except InputError as error:
+            raise InputError(f"{self.label}: {error}") from None
+        except FileFault as error:
+            raise InputError(f"{self.label}: {error.strerror}") from None
+        except (Exception, SystemExit) as error:
+            problem = f"the {self.format} reader failed ({describe(error)}); tell its author"
+            raise InputError(f"{self.label}: {problem}") from None
+        finally:
+            self.file.meter.on_read = None
+
+
+def name_of(reader: Reader) -> str:
+    return str(getattr(reader, "name", type(reader).__name__))
+
+
+def guess_zone(exports: Sequence[Export]) -> str | None:
+    """The zone that the files' offsets or names point to, or None to use the system's."""
+    named = Counter(name for export in exports if (name := _named_zone(export)))
+    times = (moment for export in exports for moment in _times_with_offsets(export))
+    return best_zone(times, [name for name, _ in named.most_common()])
+
+
+def _named_zone(export: Export) -> str | None:
+    try:
+        name: str | None = export.reader.zone(export.file) if hasattr(export.reader, "zone") else None
+        if name is not None:
+            find_zone(name)
+    except (Exception, SystemExit) as error:
+        _log.warning("The %s reader found no zone in %s: %s", export.format, export.label, describe(error))
+        return None
+    return name
+
+
+def _times_with_offsets(export: Export) -> Iterator[datetime]:
+    if isinstance(export.reader, EventFileReader):
+        with suppress(FileFault):  # reading the events names it
+            yield from times_with_offsets(export.file)
+
+
+def _checked(items: Iterator[Signal | Unreadable], options: ReadOptions) -> Iterator[Signal | Unreadable]:
+    """A plugin's signals meet the same checks as a host's."""
+    for count, item in enumerate(items, 1):
+        try:
+            yield item if isinstance(item, Unreadable) else parse_signal(item, options.tz, SIGNAL_TYPES)
+        except InputError as error:
+            yield Unreadable(f"record {count}", str(error))

@@ -1,0 +1,50 @@
+"""Says what a file is when no reader knows it."""
+
+import re
+from collections.abc import Collection
+
+from aura.readers._text import head_text
+
+ENCRYPTED = "the file is encrypted; decrypt it, or export it again without a password"
+MEDIA = "it is a picture, a sound or a video"
+UNKNOWN = "unknown format"
+
+_SPREADSHEET = "it is a spreadsheet or an office document; save a bank statement as CSV"
+_BY_START = (
+    (rb"SSEF|Salted__|age-encryption\.org/|-----BEGIN (?:PGP MESSAGE|AGE ENCRYPTED)|\x8c\x0d\x04", ENCRYPTED),
+    (
+        rb"\x1f\x8b|BZh\d|\xfd7zXZ|7z\xbc\xaf|Rar!|\x28\xb5\x2f\xfd|.{257}ustar",
+        "it is an archive but not a zip; unpack it and give the folder",
+    ),
+    (rb"%PDF-", "it is a PDF; download a bank statement as CSV"),
+    (rb"\xd0\xcf\x11\xe0", _SPREADSHEET),
+    (rb"!BDN", "it is an Outlook data file; export the mail as mbox or .eml, and the calendar as .ics"),
+    (rb"SQLite format 3\0", "it is an app's database; use the app's own export"),
+    (rb"\xff\xd8\xff|\x89PNG|GIF8|RIFF|OggS|ID3|\x1aE\xdf\xa3|.{4}ftyp", MEDIA),
+)
+# These look like noise from their first bytes, so only the name can tell.
+_ENCRYPTED_NAME = re.compile(r"\.(?:crypt\d*|gpg|pgp|aes|enc)\Z|\Asignal-.*\.backup\Z", re.IGNORECASE)
+_OFFICE_PARTS = ({"[Content_Types].xml", "_rels"}, {"mimetype", "content.xml"})
+
+
+def diagnose(name: str, head: bytes) -> str:
+    for start, problem in _BY_START:
+        if re.match(start, head, re.DOTALL):
+            return problem
+    if "".join(head_text(head).split()) in ("", "[]"):
+        return "the file is empty; check that the export finished"
+    return ENCRYPTED if _ENCRYPTED_NAME.search(name) else UNKNOWN
+
+
+def with_advice(problem: str, head: bytes, formats: Collection[str]) -> str:
+    """For a file that the person named, and so expected to be read."""
+    if problem not in (MEDIA, UNKNOWN):
+        return problem
+    if head_text(head).startswith(("{", "[{")):
+        problem += ": line 1 is not an event, which is a JSON object with `type` and `ts`"
+    return f"{problem}; give a file in one of these formats: {', '.join(formats)}"
+
+
+def diagnose_zip(names: Collection[str]) -> str | None:
+    """For a document that is a zip only on the inside, given the names at its top level."""
+    return _SPREADSHEET if any(parts.issubset(names) for parts in _OFFICE_PARTS) else None

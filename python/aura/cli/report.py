@@ -1,0 +1,123 @@
+"""Says on stderr what was found, what was skipped and why. A Takeout's thousands of files take a few lines."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+from aura._errors import InputError
+from aura._exports import Export, Found, Skipped
+from aura._plugins.contract import Unreadable
+from aura._signals import Signal
+from aura._types import Event
+from aura.cli.output import notice
+from aura.cli.text import counted
+
+_NAMED = 5  # files or faults of one sort that are named before the rest are only counted
+
+_T = TypeVar("_T")
+
+
+@dataclass
+class _Findings:
+    types: Counter[str] = field(default_factory=Counter)
+    unreadable: int = 0
+    errors: list[str] = field(default_factory=list)
+    others: list[str] = field(default_factory=list)
+
+
+class Report:
+    def __init__(self, found: Found) -> None:
+        self._findings = {export: _Findings() for export in found.exports}
+        self._skipped = found.skipped
+        self._refused: dict[Export, str] = {}
+
+    def add(self, export: Export, record: Signal | Unreadable) -> None:
+        findings = self._findings[export]
+        if isinstance(record, Signal):
+            findings.types[record.type] += 1
+            return
+        findings.unreadable += 1
+        faults = findings.errors if record.is_error else findings.others
+        if len(faults) < _NAMED:
+            faults.append(f"{export.label}, {record.where}: {record.reason}")
+
+    def refuse(self, export: Export, error: InputError) -> None:
+        self._refused[export] = str(error)
+
+    def show(self, repeats: int) -> None:
+        read = (export for export, found in self._findings.items() if found.types or export not in self._refused)
+        for exports in _grouped(read, lambda export: (export.given, export.format)):
+            if len(exports) > _NAMED:
+                self._show(f"{exports[0].given}, {counted(len(exports), 'file')}", exports)
+            else:
+                for export in exports:
+                    self._show(export.label, [export])
+        for files in _grouped(self._skipped, lambda file: (file.given, file.problem)):
+            _show_skipped(files)
+        for problem in self._refused.values():
+            notice(problem)
+        if repeats:
+            notice(f"{counted(repeats, 'repeated event')} left out")
+
+    def faulty(self, *, is_whole: bool) -> list[str]:
+        """The given paths that should fail the command. Unless `is_whole`, a range may have left a sound file empty."""
+        faulty = [export.given for export in self._refused] + [file.given for file in self._skipped if file.is_error]
+        with_exports = {export.given for export in self._findings}
+        faulty += [file.given for file in self._skipped if file.given not in with_exports]
+        for exports in _grouped(self._findings, lambda export: export.given):
+            found = self._sum(exports)
+            if found.errors or (is_whole and found.unreadable and not found.types):
+                faulty.append(exports[0].given)
+        return list(dict.fromkeys(faulty))
+
+    def _sum(self, exports: Sequence[Export]) -> _Findings:
+        total = _Findings()
+        for found in (self._findings[export] for export in exports):
+            total.types += found.types
+            total.unreadable += found.unreadable
+            total.errors += found.errors
+            total.others += found.others
+        return total
+
+    def _show(self, label: str, exports: Sequence[Export]) -> None:
+        found = self._sum(exports)
+        types = ", ".join(f"{count:,} {name}" for name, count in found.types.most_common())
+        total = counted(found.types.total(), f"{next(iter(found.types))} event" if len(found.types) == 1 else "event")
+        details = f" ({types})" if len(found.types) > 1 else ""
+        skipped = f"; {counted(found.unreadable, 'record')} could not be read" if found.unreadable else ""
+        notice(f"{label} ({exports[0].format}): {total}{details}{skipped}")
+        for fault in [*found.errors, *found.others][:_NAMED]:
+            notice(f"  {fault}")
+        if found.unreadable > _NAMED:
+            notice(f"  and {found.unreadable - _NAMED:,} more")
+
+
+def in_words(problem: Event) -> str:
+    data = problem.data
+    if problem.name == "trace_quarantined":
+        return f"a trace was quarantined, since {data['path']} fails the schema's `{data['keyword']}`"
+    what = "could not take a signal" if problem.name == "signal_failed" else "was left out of a tick"
+    return f"the {data['agent']} agent {what}: {data['error']}"
+
+
+def report_problems(problems: Counter[str]) -> None:
+    for problem, count in problems.most_common(_NAMED):
+        notice(f"Warning: {problem} ({counted(count, 'time')})")
+    if others := sum(count for _, count in problems.most_common()[_NAMED:]):
+        notice(f"Warning: and {others:,} more")
+
+
+def _show_skipped(files: Sequence[Skipped]) -> None:
+    notice(f"{files[0].given}: {counted(len(files), 'file')} skipped ({files[0].problem})")
+    for file in files[:_NAMED]:
+        notice(f"  {file.label}")
+    if len(files) > _NAMED:
+        notice(f"  and {len(files) - _NAMED:,} more")
+
+
+def _grouped(items: Iterable[_T], key: Callable[[_T], Hashable]) -> Iterable[list[_T]]:
+    groups: defaultdict[Hashable, list[_T]] = defaultdict(list)
+    for item in items:
+        groups[key(item)].append(item)
+    return groups.values()
