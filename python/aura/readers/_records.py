@@ -1,28 +1,53 @@
 """What every reader does with a record: gives it an id, and tells whether it was asked for."""
 
 import hashlib
-import json
-from collections import Counter
+import unicodedata
+from collections.abc import Iterable
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
 
 import aura
 
+_RECORDS_REMEMBERED = 100_000
+_NATIONAL_DIGITS = 9
+
 
 def digest(*parts: str) -> str:
-    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:24]
+    return hashlib.sha256("\x1f".join(parts).encode("utf-8", "surrogatepass")).hexdigest()[:24]
 
 
 class Ids:
-    """Ids drawn from content, so that overlapping exports agree. Repeats within a file are numbered."""
+    """Ids drawn from content, so that overlapping exports agree.
+
+    Repeats within a file are numbered. To bound memory, those over 100,000 records apart may count as one.
+    """
 
     def __init__(self, prefix: str) -> None:
         self._prefix = prefix
-        self._seen: Counter[str] = Counter()
+        self._recent: dict[str, int] = {}
+        self._earlier: dict[str, int] = {}
 
     def next(self, *parts: str) -> str:
+        if len(self._recent) >= _RECORDS_REMEMBERED:
+            self._earlier, self._recent = self._recent, {}
         key = digest(*parts)
-        self._seen[key] += 1
-        return f"{self._prefix}-{key}" if self._seen[key] == 1 else f"{self._prefix}-{key}-{self._seen[key]}"
+        count = self._recent[key] = (self._recent.get(key) or self._earlier.get(key, 0)) + 1
+        return f"{self._prefix}-{key}" if count == 1 else f"{self._prefix}-{key}-{count}"
+
+
+class Me:
+    """The person's names, addresses and phone numbers, however they are cased or spaced."""
+
+    def __init__(self, names: Iterable[str]) -> None:
+        self._keys = set(map(self._key, names)) - {""}
+
+    def __contains__(self, name: str) -> bool:
+        return bool(self._keys) and self._key(name) in self._keys
+
+    @staticmethod
+    def _key(name: str) -> str:
+        key = "".join(unicodedata.normalize("NFKC", name).casefold().split()).lstrip("~@")
+        digits = "".join(char for char in key if char not in "+()-\u2010.")
+        return digits[-_NATIONAL_DIGITS:] if digits.isdecimal() else key
 
 
 def instant(moment: date, zone: tzinfo) -> datetime:
@@ -40,3 +65,10 @@ def is_selected(signal: aura.Signal, options: aura.ReadOptions) -> bool:
         first = instant(signal.start, options.tz)
         last = max(first, instant(signal.end or signal.start + usual_length, options.tz) - timedelta.resolution)
     return (options.start is None or last >= options.start) and (options.end is None or first < options.end)
+
+
+def is_in_range(ts: datetime, options: aura.ReadOptions) -> bool:
+    if options.start is None and options.end is None:
+        return True
+    moment = ts.astimezone(UTC)
+    return (options.start is None or moment >= options.start) and (options.end is None or moment < options.end)

@@ -56,11 +56,11 @@ def mend(text: str) -> str:
 
 
 def _decoded(stream: IO[bytes], head: bytes) -> TextIO:
-    encoding = _encoding(head)
+    encoding = encoding_of(head)
     return io.TextIOWrapper(stream, encoding, "surrogateescape" if encoding == "utf-8-sig" else "replace")
 
 
-def _encoding(head: bytes) -> str:
+def encoding_of(head: bytes) -> str:
     for mark, encoding in _MARKS:
         if head.startswith(mark):
             return encoding

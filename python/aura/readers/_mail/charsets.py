@@ -1,0 +1,125 @@
+"""Decodes mail's text, whose charset labels are often wrong, unusual or missing."""
+
+import codecs
+import re
+from functools import lru_cache
+
+_WESTERN = "cp1252"
+# Mailers name a charset and then write its vendor's superset.
+_SUPERSETS = {
+    "iso8859-1": _WESTERN,
+    "iso8859-9": "cp1254",
+    "iso8859-11": "cp874",
+    "tis-620": "cp874",
+    "koi8-r": "koi8-u",
+    "gb2312": "gb18030",
+    "gbk": "gb18030",
+    "big5": "cp950",
+    "shift_jis": "cp932",
+    "euc_kr": "cp949",
+    "iso2022_jp": "iso2022_jp_ext",
+}
+_SPELLINGS = (
+    (re.compile(r"^3d|^x-|^unicode-1-1-|\*.*|(?<=8859-[68])-[ie]$"), ""),
+    (re.compile(r"^(?:windows|win|cp|ms|ansi)[-_ ]?(\d+)$"), r"cp\1"),
+    (re.compile(r"^(?:windows-|cp)?31j$"), "cp932"),
+    (re.compile(r"^(?:unicode|ucs-?2)$"), "utf-16"),
+)
+_MULTIBYTE = frozenset(["gb18030", "cp950", "big5hkscs", "cp932", "euc_jp", "cp949"])
+_CHARSET = re.compile(r"utf-(?:7|16|32)|cp\d|iso\d|koi8|mac-|euc_|shift_jis|big5|gb|hz|johab")
+# The detector cannot overrule a charset that it does not know.
+_DETECTABLE = re.compile(r"cp(?:125\d|866|874|932|949|950)|iso8859-(?:[245678]|13|15)|koi8-u|gb18030|euc_jp")
+_ESCAPES = {b"\x1b$)C": "iso2022_kr", b"\x1b$B": "iso2022_jp_ext", b"\x1b$@": "iso2022_jp_ext"}
+_SAMPLE_BYTES = 4096
+# The detector errs on a few symbols, so it must read this many different characters otherwise than the label does.
+_EVIDENCE_AGAINST_DEFAULT = 4
+_EVIDENCE_AGAINST_LABEL = 7
+_NOT_ASCII = re.compile(rb"[\x80-\xff]")
+_FEW_LETTERS = re.compile("[\x80-\u07ff]{1,3}")
+_STRAY_BYTES = re.compile("[\udc80-\udcff]+")
+
+
+def decode(raw: bytes, label: str = "") -> str:
+    """Believes the bytes before the label."""
+    codec = codec_of(label)
+    if wide := _wide_codec(raw, codec):
+        return raw.decode(wide, "replace")
+    if raw.isascii():
+        return _decode_seven_bit(raw, codec)
+    as_utf8, as_labelled = _strictly(raw, "utf-8"), _strictly(raw, codec) if not codec.startswith("utf") else None
+    if as_utf8 is not None:
+        # A short Chinese or Korean name can be valid UTF-8 by chance.
+        return as_labelled if as_labelled and codec in _MULTIBYTE and _FEW_LETTERS.fullmatch(as_utf8) else as_utf8
+    if as_labelled is None or codec not in _MULTIBYTE:
+        mixed = raw.decode("utf-8", "surrogateescape")
+        if _is_mostly_utf8(mixed):
+            return _STRAY_BYTES.sub(_as_western, mixed)
+    if as_labelled is not None:
+        return raw.decode(_checked(raw, codec) if _DETECTABLE.fullmatch(codec) else codec, "replace")
+    if codec in _MULTIBYTE and (text := raw.decode(codec, "replace")).count("\ufffd") * 50 < len(text):
+        return text
+    return raw.decode(_checked(raw, _WESTERN), "replace")
+
+
+@lru_cache(maxsize=256)
+def codec_of(label: str) -> str:
+    """Python's name for the label, or "" if it says nothing."""
+    name = label.strip("\"' \t").lower()
+    for pattern, spelling in _SPELLINGS:
+        name = pattern.sub(spelling, name)
+    try:
+        name = codecs.lookup(name).name
+    except (LookupError, ValueError):
+        return ""
+    name = _SUPERSETS.get(name, name)
+    return name if _CHARSET.match(name) else ""
+
+
+def _wide_codec(raw: bytes, codec: str) -> str | None:
+    if raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "utf-32" if raw.startswith(codecs.BOM_UTF32_LE) else "utf-16"
+    if not codec.startswith(("utf-16", "utf-32")) or (0 not in raw and _strictly(raw, "utf-8") is not None):
+        return None
+    if codec != "utf-16":
+        return codec
+    return "utf-16-le" if raw[1::2].count(0) > raw[::2].count(0) else "utf-16-be"
+
+
+def _decode_seven_bit(raw: bytes, codec: str) -> str:
+    if b"\x1b" in raw and (implied := next((name for escape, name in _ESCAPES.items() if escape in raw), None)):
+        return _strictly(raw, codec if codec.startswith("iso2022") else implied) or raw.decode(implied, "replace")
+    if codec in ("utf-7", "hz") and (text := _strictly(raw, codec)):
+        return text.encode("utf-8", "replace").decode()  # UTF-7 can spell half a surrogate pair
+    return raw.decode()
+
+
+def _strictly(raw: bytes, codec: str) -> str | None:
+    try:
+        return raw.decode(codec) if codec else None
+    except UnicodeError:
+        return None
+
+
+def _is_mostly_utf8(mixed: str) -> bool:
+    """As when a template in one charset is filled in another. Other charsets make UTF-8 characters only by chance."""
+    unreadable = len(mixed) - len(_STRAY_BYTES.sub("", mixed))
+    readable = len(mixed) - len(mixed.encode("ascii", "ignore")) - unreadable
+    return readable >= unreadable and (readable > 4 * unreadable or 3 * (readable + unreadable) < len(mixed))
+
+
+def _as_western(stray: re.Match[str]) -> str:
+    return stray[0].encode("utf-8", "surrogateescape").decode(_WESTERN, "replace")
+
+
+def _checked(raw: bytes, codec: str) -> str:
+    """`codec`, unless the bytes are clearly in another."""
+    import chardetng_py
+
+    first = _NOT_ASCII.search(raw)
+    sample = raw[max(0, first.start() - 64) if first else 0 :][:_SAMPLE_BYTES]
+    if len(sample) == _SAMPLE_BYTES:
+        sample = sample.rpartition(b" ")[0] or sample.rpartition(b"\n")[0] or sample  # not within a character
+    detected = codec_of(chardetng_py.detect(sample)) or codec
+    unexplained = set(sample.decode(codec, "replace")) - set(sample.decode(detected, "replace"))
+    needed = _EVIDENCE_AGAINST_DEFAULT if codec == _WESTERN else _EVIDENCE_AGAINST_LABEL
+    return detected if len(unexplained) >= needed or "\ufffd" in unexplained else codec

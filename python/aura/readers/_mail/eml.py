@@ -1,0 +1,28 @@
+"""Reads a file that holds one message."""
+
+from collections.abc import Iterator
+
+import aura
+from aura.readers._mail.headers import is_mail
+from aura.readers._mail.message import Mailbox
+from aura.readers._mail.source import Source, blocks_of, head_bytes
+
+_SAVED_PAGE = b"<Saved by "  # browsers save a web page in the form of a mail
+
+
+class EmlReader:
+    name = "mail message"
+
+    def recognises(self, path: aura.File, head: bytes) -> bool:
+        return is_message(head)
+
+    def read(self, path: aura.File, options: aura.ReadOptions) -> Iterator[aura.Signal | aura.Unreadable]:
+        return Mailbox("", options).read(blocks_of(path), "line 1")
+
+
+def is_message(head: bytes) -> bool:
+    start = head_bytes(head)
+    if not start[:1].isalpha() or b":" not in start.partition(b"\n")[0].partition(b" ")[0]:
+        return False
+    fields = Source(iter([start])).fields()
+    return is_mail(fields) and not fields.get(b"from", b"").startswith(_SAVED_PAGE)

@@ -1,0 +1,98 @@
+"""Makes an `email` event of one message, whichever kind of mailbox held it."""
+
+# ruff: noqa: RUF001
+
+import re
+from collections.abc import Iterator
+from datetime import datetime
+
+import aura
+from aura.readers._mail import headers
+from aura.readers._mail.body import read_body
+from aura.readers._mail.dates import sent_at
+from aura.readers._mail.headers import Fields, first_id, plain
+from aura.readers._mail.source import Source
+from aura.readers._records import Ids, Me, digest, is_in_range
+
+# Folders and Gmail's labels are named in the account's language.
+_SENT = re.compile(
+    r"sent(?:[ _-]?(?:mail|items|messages))?|gesendet(?:e (?:elemente|objekte))?|(?:elementos |itens )?enviad[oa]s?"
+    r"|(?:messages |éléments )?envoyés?|posta inviata|inviat[ai]|verzonden(?: items)?|skickat|sendt|wysłane|terkirim"
+    r"|gönderilmiş(?: postalar)?|отправленные|भेजे गए|送信済み(?:メール)?|已发送(?:邮件)?|寄件備份|보낸편지함"
+)
+_DRAFTS = re.compile(
+    r"drafts?|entw(?:ürfe|urf)|borrador(?:es)?|rascunhos?|brouillons?|bozze|concepten|черновики|下書き|草稿"
+)
+_BULK_FOLDER = re.compile(r"spam|junk(?: e?-?mail)?|category[ _](?:promotions|social|forums)")
+_BULK_FIELDS = frozenset(b"list-unsubscribe list-id feedback-id x-campaign x-campaignid x-mailgun-tag x-sg-eid".split())
+_BULK_VALUES = {
+    b"precedence": (b"bulk", b"list", b"junk", b"auto_reply"),
+    b"auto-submitted": (b"auto",),
+    b"x-spam-flag": (b"yes",),
+    b"return-path": (b"<>",),
+}
+DRAFT = "it is a draft"
+
+
+class Mailbox:
+    """The messages of one file or folder, whose name may say that they were sent or are drafts."""
+
+    def __init__(self, name: str, options: aura.ReadOptions) -> None:
+        self._folder = re.split(r"[./]", name.casefold().removesuffix(".mbox").removesuffix(".mbx"))[-1]
+        self._options = options
+        self._me = Me(options.me)
+        self._ids = Ids("mail")
+
+    def read(
+        self, blocks: Iterator[bytes], where: str, stored_at: str | datetime | None = None
+    ) -> Iterator[aura.Email | aura.Unreadable]:
+        """Nothing if the message lies outside the range. `blocks` are read only as far as is needed."""
+        source = Source(blocks)
+        fields = source.fields()
+        folders = [self._folder, *_labels(fields)]
+        ts = sent_at(fields, stored_at, self._options)
+        if not fields:
+            yield aura.Unreadable(where, "it has no mail headers")
+        elif any(map(_DRAFTS.fullmatch, folders)) or plain(fields, b"x-unsent") == "1":
+            yield aura.Unreadable(where, DRAFT)
+        elif ts is None:
+            hint = "; if its `Date` is all numbers, pass --date-order dmy or mdy" if b"date" in fields else ""
+            yield aura.Unreadable(where, f"nothing in it says clearly when it was sent{hint}")
+        elif is_in_range(ts, self._options):
+            yield self._email(source, fields, ts, folders)
+
+    def _email(self, source: Source, fields: Fields, ts: datetime, folders: list[str]) -> aura.Email:
+        text, charset = read_body(source, fields)
+        origin = fields.get(b"from") or fields.get(b"sender") or fields.get(b"return-path", b"")
+        name, address = headers.mailbox(origin, charset)
+        subject = headers.text(fields.get(b"subject", b""), charset)
+        own_id, date = first_id(plain(fields, b"message-id")), plain(fields, b"date")
+        parent = first_id(plain(fields, b"references") or plain(fields, b"in-reply-to"))
+        if own_id:  # which some senders use again and again
+            event_id = f"mail-{digest(own_id, date, subject)}"
+        else:
+            event_id = self._ids.next(date or str(ts.timestamp()), address, subject, *text.split())
+        return aura.Email(
+            ts=ts.astimezone(self._options.tz),
+            id=event_id,
+            sender=f"{name} <{address}>" if name and address and name.lower() != address else address or name,
+            subject=subject,
+            text=text,
+            thread=plain(fields, b"x-gm-thrid") or parent or own_id or None,
+            to=headers.addresses(fields[b"to"]) if b"to" in fields else (),
+            cc=headers.addresses(fields[b"cc"]) if b"cc" in fields else (),
+            bulk=_is_bulk(fields) or any(map(_BULK_FOLDER.fullmatch, folders)),
+            # Not by name, which notifications borrow and strangers share.
+            outgoing=address in self._me or any(map(_SENT.fullmatch, folders)),
+        )
+
+
+def _labels(fields: Fields) -> list[str]:
+    raw = fields.get(b"x-gmail-labels")
+    return [label.strip(' "\\') for label in headers.text(raw).casefold().split(",")] if raw else []
+
+
+def _is_bulk(fields: Fields) -> bool:
+    return not _BULK_FIELDS.isdisjoint(fields) or any(
+        fields[name].lower().startswith(values) for name, values in _BULK_VALUES.items() if name in fields
+    )
