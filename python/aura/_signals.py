@@ -67,7 +67,10 @@ class Sms(Signal, frozen=True, kw_only=True, tag="sms"):
 
 
 class CalendarEvent(Signal, frozen=True, kw_only=True, tag="calendar"):
-    """`ts` is when it became known, and the same `id` again updates it. An all-day event has dates."""
+    """`ts` is when it became known, and the same `id` again updates it. An all-day event has dates.
+
+    `revision` orders versions in place of `ts`, and a higher one replaces all that is held of its `series`.
+    """
 
     id: str
     title: str
@@ -82,6 +85,8 @@ class CalendarEvent(Signal, frozen=True, kw_only=True, tag="calendar"):
     online: bool = False
     latitude: Annotated[float, Meta(ge=-90, le=90)] | None = None
     longitude: Annotated[float, Meta(ge=-180, le=180)] | None = None
+    series: str | None = None
+    revision: Annotated[int, Meta(ge=0, le=2**53)] | None = None
 
     def __post_init__(self) -> None:
         if not isinstance(self.start, date) or not isinstance(self.end, date | None):

@@ -20,12 +20,13 @@ Sensitivity = Literal["channel", "sender", "location", "health", "text", "accoun
 
 
 class Setting(Struct, frozen=True):
-    """One of an agent's settings. Its type is that of its default."""
+    """One of an agent's settings. Its type is that of its default, and text must match all of `pattern`."""
 
     default: bool | int | float | str
     help: str
     low: float | None = None
     high: float | None = None
+    pattern: str | None = None
 
 
 class Manifest(Struct, frozen=True, kw_only=True):
@@ -67,7 +68,8 @@ class ReadOptions(Struct, frozen=True, kw_only=True):
 
     `start` and `end` select from [start, end): signals by `ts`, calendar events by when they occur. Without an
     `end`, a series that never ends is read up to `horizon`. `currency` is for amounts that name none, and `me`
-    holds the person's own names and addresses, which tell what they sent from what they got.
+    holds the person's own names and addresses, which tell what they sent from what they got. `cancellations` asks
+    also for calendar events that were called off, so that they replace what an earlier import stored.
     """
 
     tz: tzinfo
@@ -77,6 +79,7 @@ class ReadOptions(Struct, frozen=True, kw_only=True):
     date_order: Literal["dmy", "mdy", "ymd"] | None = None
     currency: str | None = None
     me: tuple[str, ...] = ()
+    cancellations: bool = False
 
 
 class Unreadable(Struct, frozen=True):

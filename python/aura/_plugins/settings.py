@@ -1,6 +1,7 @@
 """The settings that agents declare. The engine's own are checked in Rust."""
 
 import math
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -27,4 +28,6 @@ def checked(key: str, spec: Setting, value: object) -> object:
     high = math.inf if spec.high is None else spec.high
     if isinstance(converted, int | float) and not low <= converted <= high:
         raise InputError(f"{key} must be from {low:g} to {high:g}")
+    if isinstance(converted, str) and spec.pattern and not re.fullmatch(spec.pattern, converted):
+        raise InputError(f"{key} is not in the right form. {spec.help}")
     return converted
