@@ -8,7 +8,6 @@ from datetime import UTC, datetime
 import pytest
 
 import aura
-from aura.readers._chats import files as _chat_files
 from support import at
 
 CHAT = "17/04/2026, 21:05 - Mira: one\n18/04/2026, 09:00 - Omar: two\n"
@@ -226,10 +225,11 @@ def test_a_zip_gives_its_own_chat_and_not_an_attached_one(read, save, own_name):
     assert (result.field("text"), result.field("channel")) == (["one", "two"], ["Flat", "Flat"])
 
 
-def test_a_zip_that_unpacks_too_large_is_refused(read, monkeypatch):
-    monkeypatch.setattr(_chat_files, "_LARGEST_CHAT", 2**20)
-    with pytest.raises(aura.InputError, match="over 1 MiB"):
-        read(zipped({"_chat.txt": CHAT + "x" * 2**20}))
+@pytest.mark.parametrize("filling", ["x" * 2**21, "some words\n" * 100_000], ids=["line", "lines"])
+def test_a_message_that_is_too_long_costs_no_other(read, filling):
+    result = read(zipped({"_chat.txt": CHAT.replace("one", filling)}))
+    assert result.field("text") == ["two"]
+    assert result.unreadable == [aura.Unreadable("line 1", "the message is longer than 1,048,576 characters")]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be", "utf-32", "cp1252"])

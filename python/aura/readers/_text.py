@@ -29,18 +29,11 @@ def head_of(file: aura.File) -> bytes:
         return stream.read(HEAD_BYTES)
 
 
-def open_text(file: aura.File) -> TextIO:
+def open_text(file: aura.File, *, keep_line_ends: bool = False) -> TextIO:
     """Only CR, LF and CRLF end a line. Bytes that are not UTF-8 are kept as stray bytes, for `mend`."""
     with file.open("rb") as stream:
         start = stream.read(_TELLING_BYTES)
-    return _decoded(file.open("rb"), start)
-
-
-def as_text(stream: IO[bytes]) -> TextIO:
-    """As `open_text`, for a stream that can seek."""
-    head = stream.read(HEAD_BYTES)
-    stream.seek(0)
-    return _decoded(stream, head)
+    return _decoded(file.open("rb"), start, "" if keep_line_ends else None)
 
 
 def has_stray_bytes(text: str) -> bool:
@@ -55,9 +48,9 @@ def mend(text: str) -> str:
     return raw.decode("cp1252" if raw.decode("utf-8", "ignore").isascii() else "utf-8", "replace")
 
 
-def _decoded(stream: IO[bytes], head: bytes) -> TextIO:
+def _decoded(stream: IO[bytes], head: bytes, newline: str | None = None) -> TextIO:
     encoding = encoding_of(head)
-    return io.TextIOWrapper(stream, encoding, "surrogateescape" if encoding == "utf-8-sig" else "replace")
+    return io.TextIOWrapper(stream, encoding, "surrogateescape" if encoding == "utf-8-sig" else "replace", newline)
 
 
 def encoding_of(head: bytes) -> str:

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Sequence
-from datetime import date, datetime, time, timedelta
+from datetime import date, datetime, timedelta, tzinfo
 from functools import lru_cache
 from itertools import pairwise
 
@@ -51,12 +51,17 @@ def settle_order(stamps: Sequence[Stamp], messages: Sequence[Stamp], stated: str
     return first
 
 
-def moment_of(stamp: Stamp, order: str) -> datetime | None:
+def is_real(stamp: Stamp, order: str) -> bool:
+    return _day(stamp.fields, order) is not None
+
+
+def moment_of(stamp: Stamp, order: str, zone: tzinfo) -> datetime | None:
     """The time on the phone's clock, or None if there is no such time."""
     day = _day(stamp.fields, "ymd" if stamp.shape.long_fields[0] else order)
     if day is None or stamp.hour is None or stamp.hour > 24 or stamp.minute > 59 or stamp.second > 59:
         return None
-    return datetime.combine(day, time(stamp.hour % 24, stamp.minute, stamp.second))  # some clocks show 24:05
+    hour = stamp.hour % 24  # some clocks show 24:05
+    return datetime(day.year, day.month, day.day, hour, stamp.minute, stamp.second, 0, zone)
 
 
 def _possible_orders(stamps: Sequence[Stamp]) -> list[str]:

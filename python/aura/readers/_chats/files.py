@@ -1,21 +1,19 @@
-"""Finds a chat's text and its name, in a text file or in the zip that a phone shares."""
+"""Finds a chat's text and its name, in a text file or among the files that a phone shares with it."""
 
 import re
 import unicodedata
-import zipfile
-import zlib
 from collections.abc import Iterator
-from pathlib import Path, PurePosixPath
-from typing import NamedTuple, TextIO
 
 import aura
 from aura.readers._chats.stamps import Frame, frame_of, visible
-from aura.readers._text import HEAD_BYTES, as_text, head_text, mend, open_text
+from aura.readers._text import head_of, head_text, mend, open_text
 
-_LARGEST_CHAT = 256 * 2**20
+LONGEST_MESSAGE = 2**20  # WhatsApp allows 65,536 characters
+
 _MOST_LINES_ABOVE = 10
-_IOS_FILE = "_chat"
-_ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, UnicodeDecodeError)
+_IOS_NAME = "_chat"
+_EXTENSION = re.compile(r"\.(?:txt|zip)$", re.IGNORECASE)
+_ATTACHMENT = re.compile(r"\d{4,8}-|[A-Z]{3,5}-\d{8}-WA\d|\.|__MACOSX$")
 _COPY = re.compile(r"(?: ?\(\d+\)| - Copy| copy)+$")
 _TITLES = [
     re.compile(pattern, re.IGNORECASE)
@@ -30,87 +28,51 @@ _TITLES = [
 ]
 
 
-class ChatFile(NamedTuple):
-    """`title` is the chat's name if WhatsApp put it in a file's name. `stem` is the name that the file has anyway."""
-
-    lines: list[str]
-    frame: Frame
-    title: str | None
-    stem: str
+def frame_in(head: bytes) -> Frame | None:
+    lines = [line for line in head_text(head).split("\n", 1000) if line.strip()]
+    return frame_of(lines[: _MOST_LINES_ABOVE + 1])
 
 
-def is_chat(path: Path, head: bytes) -> bool:
-    if not _is_zip(head):
-        return _frame(head) is not None
-    try:
-        with zipfile.ZipFile(path) as archive:
-            return bool(_chats_in(archive, path))
-    except _ZIP_FAULTS:
-        return False
+def chat_in(folder: aura.File) -> aura.File | None:
+    """The chat, if this folder or zip is the export of one. All else in it is attached, even another chat."""
+    entries = list(folder.iterdir())
+    texts = [entry for entry in entries if entry.name.lower().endswith(".txt") and not entry.name.startswith(".")]
+    own = [text for text in texts if _stem(text) == _IOS_NAME]
+    own = own or [text for text in texts if _stem(text) == _stem(folder) and "whatsapp" in text.name.lower()]
+    own = own or [text for text in texts if _title(_stem(text))]
+    if len(own) != 1 or own[0].is_dir() or frame_in(head_of(own[0])) is None:
+        return None
+    others = {entry.name for entry in entries if entry is not own[0] and not _ATTACHMENT.match(entry.name)}
+    if _title(_stem(folder)) or not others:
+        return own[0]
+    # It may be a folder of the person's own, with other exports in it.
+    for line in lines_of(own[0]):
+        if "(" in line or "<" in line:
+            others = {name for name in others if f"{name} (" not in line and f"{name}>" not in line}
+    return None if others else own[0]
 
 
-def open_chats(path: Path) -> Iterator[ChatFile]:
-    with path.open("rb") as stream:
-        head = stream.read(HEAD_BYTES)
-    if not _is_zip(head):
-        frame = _frame(head)
-        if frame is None:
-            raise aura.InputError("it does not start as a WhatsApp chat does")
-        _check_size(path.stat().st_size)
-        title = _title(path.absolute().parent.name if path.stem == _IOS_FILE else path.stem)
-        yield ChatFile(_lines(open_text(path)), frame, title, _stem(path))
-        return
-    try:
-        with zipfile.ZipFile(path) as archive:
-            chats = _chats_in(archive, path)
-            _check_size(sum(member.file_size for member, _ in chats))
-            for member, frame in chats:
-                inner = PurePosixPath(member.filename)
-                title = _title(inner.stem) or _title(inner.parent.name) or _title(path.stem)
-                yield ChatFile(_lines(as_text(archive.open(member))), frame, title, _stem(path))
-    except _ZIP_FAULTS:
-        raise aura.InputError("the zip is damaged; export the chat again") from None
+def lines_of(file: aura.File) -> Iterator[str]:
+    """With their line ends. A line that is too long comes in pieces."""
+    with open_text(file, keep_line_ends=True) as stream:
+        while line := stream.readline(LONGEST_MESSAGE + 1):
+            yield line if line.isascii() else mend(line)
 
 
-def _chats_in(archive: zipfile.ZipFile, path: Path) -> list[tuple[zipfile.ZipInfo, Frame]]:
-    """An attachment can be a chat too, so the files that WhatsApp itself would have named are tried first."""
-    ranks: dict[int, list[zipfile.ZipInfo]] = {}
-    for member in archive.infolist():
-        name = PurePosixPath(member.filename)
-        if name.suffix.lower() == ".txt" and not name.name.startswith("._"):
-            rank = 0 if name.stem in (_IOS_FILE, _stem(path)) else 1 if _title(name.stem) else 2
-            ranks.setdefault(rank, []).append(member)
-    for _, members in sorted(ranks.items()):
-        chats = []
-        for member in members:
-            with archive.open(member) as stream:
-                if frame := _frame(stream.read(HEAD_BYTES)):
-                    chats.append((member, frame))
-        if chats:
-            return chats
-    return []
+def title_of(file: aura.File) -> str | None:
+    """The chat's name, if WhatsApp put it in the name of the file or of its zip."""
+    return _title(_stem(file.parent) if _stem(file) == _IOS_NAME else _stem(file))
 
 
-def _is_zip(head: bytes) -> bool:
-    return head.startswith(b"PK\x03\x04")
+def name_of(file: aura.File) -> str:
+    """The name that the person gave the file, if any."""
+    if _stem(file) == _IOS_NAME:
+        return _stem(file.parent) if file.parent.name.lower().endswith(".zip") else ""
+    return _stem(file)
 
 
-def _frame(head: bytes) -> Frame | None:
-    return frame_of([line for line in head_text(head).split("\n") if line.strip()][: _MOST_LINES_ABOVE + 1])
-
-
-def _check_size(size: int) -> None:
-    if size > _LARGEST_CHAT:
-        raise aura.InputError(f"the chat is over {_LARGEST_CHAT // 2**20} MiB of text; split it into smaller files")
-
-
-def _lines(stream: TextIO) -> list[str]:
-    with stream:
-        return [mend(line.removesuffix("\n")) for line in stream]
-
-
-def _stem(path: Path) -> str:
-    return "" if path.stem == _IOS_FILE else _tidy(path.stem).strip("_")
+def _stem(file: aura.File) -> str:
+    return _tidy(_EXTENSION.sub("", file.name))
 
 
 def _title(stem: str) -> str | None:

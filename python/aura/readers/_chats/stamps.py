@@ -3,27 +3,28 @@
 import re
 import unicodedata
 from collections.abc import Iterable
-from typing import Literal, NamedTuple
+from typing import Literal
 
-from aura.readers._chats.clock import FILLERS, hour_of
+from msgspec import Struct
+
+from aura.readers._chats.clock import hour_of, marker_of
 
 Frame = Literal["brackets", "dash", "colon"]
 
 _INVISIBLE = "\u061c\u200b\u200e\u200f\u202a-\u202e\u2066-\u2069\ufeff"
 _INVISIBLES = re.compile(f"[{_INVISIBLE}]")
 _FRAMES: dict[Frame, re.Pattern[str]] = {
-    "brackets": re.compile(rf"[\s{_INVISIBLE}]{{0,8}}\[([^\]]{{9,64}})\]\s?"),  # iOS
-    "dash": re.compile(rf"([^\[]{{9,64}}?)\s[{_INVISIBLE}]*[-\u2013\u2014][{_INVISIBLE}]*(?:\s|$)"),  # Android
+    "brackets": re.compile(rf"[\s{_INVISIBLE}]{{0,8}}\[([^\]]{{9,80}})\]\s?"),  # iOS
+    "dash": re.compile(rf"([^\[]{{9,80}}?)\s[{_INVISIBLE}]*[-\u2013\u2014][{_INVISIBLE}]*(?:\s|$)"),  # Android
     "colon": re.compile(r"([^\[]{9,64}?[:.]\d\d[:.]\d\d\D{0,8}?):\s"),  # older iOS
 }
-_DATE = r"(?P<a>\d{1,4})(?P<separator>[./-] ?)(?P<b>\d{1,2})(?P=separator)(?P<c>\d{1,4})(?P<dot>\.?)"
-_TIME = r"(?P<hour>\d{1,2})(?:[:.]| ?h ?)(?P<minute>\d\d)(?:(?:[:.]| min )(?P<second>\d\d)(?: s\b)?)?"
-_DATE_FIRST = re.compile(rf"{_DATE}(?P<before>\D{{1,24}}){_TIME}(?P<after>\D{{0,24}})")
-_TIME_FIRST = re.compile(rf"(?P<before>\D{{0,24}}){_TIME}(?P<after>\D{{1,24}}){_DATE}")
-_PUNCTUATION = re.compile("[\\s.,\u060c\u05f4\"'-]+")
+_DATE = r"(\d{1,4})(\s?[./\u5e74\ub144-]\s?)(\d\d?)\s?[./\u6708\uc6d4-]\s?(\d{1,4})(\.?)"
+_TIME = r"(\d\d?)(?:[:.\u066b]|\s?h\s?|\sསྐར་མ་\s)(\d\d)(?:(?:[:.\u066b]|\smin\s)(\d\d)(?:\ss\b)?)?"
+_DATE_FIRST = re.compile(rf"\s*{_DATE}(\D{{1,32}}){_TIME}(\D{{0,32}})")
+_TIME_FIRST = re.compile(rf"(\D{{0,32}}){_TIME}(\D{{1,32}}){_DATE}(\D{{0,4}})")
 
 
-class Shape(NamedTuple):
+class Shape(Struct, frozen=True, gc=False):
     """What all the stamps that one phone wrote have in common."""
 
     separator: str
@@ -34,7 +35,7 @@ class Shape(NamedTuple):
     has_marker: bool
 
 
-class Stamp(NamedTuple):
+class Stamp(Struct, frozen=True, gc=False):
     """`fields` are the date's three numbers as written. `hour` is None if the half-day `marker` is unknown."""
 
     fields: tuple[int, int, int]
@@ -62,20 +63,17 @@ def split_stamp(line: str, frame: Frame) -> tuple[Stamp, str] | None:
 
 
 def _parse(text: str) -> Stamp | None:
-    text = " ".join(unicodedata.normalize("NFKC", visible(text)).casefold().split())
-    found = _DATE_FIRST.fullmatch(text) or _TIME_FIRST.fullmatch(text)
-    if found is None:
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", visible(text))
+    if found := _DATE_FIRST.fullmatch(text):
+        first, separator, middle, last, dot, before, hour, minute, second, after = found.groups()
+    elif found := _TIME_FIRST.fullmatch(text):
+        before, hour, minute, second, after, first, separator, middle, last, dot, _ = found.groups()
+    else:
         return None
-    words = _PUNCTUATION.split(f"{found['before']} {found['after']}")
-    marker = "".join(word for word in words if word not in FILLERS)
+    marker = marker_of(f"{before} {after}")
     shape = Shape(
-        separator=found["separator"],
-        ends_in_dot=bool(found["dot"]),
-        long_fields=(len(found["a"]) > 2, len(found["c"]) > 2),
-        time_first=found.re is _TIME_FIRST,
-        has_seconds=found["second"] is not None,
-        has_marker=bool(marker),
+        separator, bool(dot), (len(first) > 2, len(last) > 2), found.re is _TIME_FIRST, bool(second), bool(marker)
     )
-    fields = int(found["a"]), int(found["b"]), int(found["c"])
-    hour = hour_of(int(found["hour"]), marker)
-    return Stamp(fields, hour, int(found["minute"]), int(found["second"] or 0), marker, shape)
+    fields = int(first), int(middle), int(last)
+    return Stamp(fields, hour_of(int(hour), marker), int(minute), int(second or 0), marker, shape)

@@ -1,61 +1,83 @@
 """Reads the chats that WhatsApp exports on Android and iOS."""
 
+import re
 from collections.abc import Iterator
-from datetime import UTC, datetime, timedelta, tzinfo
-from pathlib import Path
+from datetime import UTC, datetime, timedelta
 
 import aura
-from aura.readers._chats.files import ChatFile, is_chat, open_chats
-from aura.readers._chats.lines import find_entries
+from aura.readers._chats.files import LONGEST_MESSAGE, chat_in, frame_in, lines_of, name_of, title_of
+from aura.readers._chats.lines import APP_MARK, Entry, Splitter
+from aura.readers._chats.quotations import without_quotations
 from aura.readers._chats.stamps import visible
-from aura.readers._records import Ids, is_selected
+from aura.readers._chats.survey import UNKNOWN_WORD, survey
+from aura.readers._records import Ids, Me, is_in_range
+from aura.readers._text import head_of
 
 _APP = "com.whatsapp"
 _USUAL_DISORDER = timedelta(minutes=5)
+_EDITED = re.compile(r"\s<[^<>.]{0,30}(?:edit|bearbeit|modifi|bewerkt|düzenlendi|изменено)[^<>.]{0,30}\.?>$")
+_MEDIA = re.compile(r"<[^<>\n]{1,80}>$|[^\n]{1,200}\.\w{2,4} \([^()\n]{1,40}\)$", re.MULTILINE)
 
 
 class WhatsAppReader:
     name = "WhatsApp chat"
 
-    def recognises(self, path: Path, head: bytes) -> bool:
-        return is_chat(path, head)
+    def recognises(self, path: aura.File, head: bytes) -> bool:
+        return frame_in(head) is not None if head else path.is_dir() and chat_in(path) is not None
 
-    def read(self, path: Path, options: aura.ReadOptions) -> Iterator[aura.Signal | aura.Unreadable]:
-        for chat in open_chats(path):
-            for item in _messages(chat, options):
-                if isinstance(item, aura.Unreadable) or is_selected(item, options):
-                    yield item
-
-
-def _messages(chat: ChatFile, options: aura.ReadOptions) -> Iterator[aura.Notification | aura.Unreadable]:
-    entries = find_entries(chat.lines, chat.frame, options.date_order)
-    first = entries[0][0]
-    if above := [row for row in range(first.row) if visible(chat.lines[row]).strip()]:
-        yield aura.Unreadable(f"line {above[0] + 1}", "it stands above the first message, and has no date")
-    # On iOS the opening notice has the chat itself as its author.
-    channel = chat.title or (first.author if first.is_notice else "") or chat.stem or WhatsAppReader.name
-    ends = [entry.row for entry, _ in entries[1:]] + [len(chat.lines)]
-    ids, ts = Ids("wa"), None
-    for (entry, moment), end in zip(entries, ends, strict=True):
-        if entry.is_notice:
-            continue
-        if moment is None:
-            yield aura.Unreadable(f"line {entry.row + 1}", "its date or time does not exist")
-            continue
-        text = "\n".join(visible(line).rstrip() for line in [entry.text, *chat.lines[entry.row + 1 : end]]).strip()
-        ts = _in_zone(moment, options.tz, ts)
-        yield aura.Notification(
-            ts=ts,
-            id=ids.next(chat.title or "", moment.isoformat(), entry.author, *text.split()),
-            app=_APP,
-            sender=entry.author,
-            text=text,
-            channel=channel,
-        )
+    def read(self, path: aura.File, options: aura.ReadOptions) -> Iterator[aura.Signal | aura.Unreadable]:
+        file = chat_in(path) if path.is_dir() else path
+        frame = frame_in(head_of(file)) if file else None
+        if file is None or frame is None:
+            raise aura.InputError("it does not start as a WhatsApp chat does")
+        title = title_of(file)
+        splitter = Splitter(frame, title)
+        spelling = survey(lines_of(file), splitter, options.date_order)
+        ids, me, channel, ts = Ids("wa"), Me(options.me), title, None
+        for entry in without_quotations(splitter.entries(lines_of(file)), spelling, options.tz):
+            # On iOS the opening notice has the chat itself as its author.
+            channel = channel or (entry.author if entry.is_notice else "") or name_of(file) or self.name
+            if entry.is_notice:
+                continue
+            if entry.moment is None or entry.size > LONGEST_MESSAGE:
+                yield aura.Unreadable(f"line {entry.row}", _fault(entry))
+                continue
+            ts, text, outgoing = _in_order(entry.moment, ts), _text(entry), entry.author in me
+            clock = f"{ts.toordinal()} {ts.hour} {ts.minute} {ts.second}"
+            event_id = ids.next(title or "", clock, entry.author, *(() if _is_media(entry, text) else text.split()))
+            if is_in_range(ts, options):
+                sender = channel if outgoing else entry.author
+                yield aura.Notification(
+                    ts=ts, id=event_id, app=_APP, sender=sender, text=text, channel=channel, outgoing=outgoing
+                )
+        if splitter.first_row_above:
+            yield aura.Unreadable(
+                f"line {splitter.first_row_above}", "it stands above the first message, and has no date"
+            )
 
 
-def _in_zone(moment: datetime, zone: tzinfo, previous: datetime | None) -> datetime:
+def _fault(entry: Entry) -> str:
+    if entry.moment:
+        return f"the message is longer than {LONGEST_MESSAGE:,} characters"
+    return UNKNOWN_WORD if entry.stamp.hour is None else "its date or time does not exist"
+
+
+def _text(entry: Entry) -> str:
+    text = visible(entry.text).strip()
+    if entry.more:
+        text = "\n".join([text, *(visible(line).rstrip() for line in entry.more)]).strip()
+    return _EDITED.sub("", text) if text.endswith(">") else text
+
+
+def _is_media(entry: Entry, text: str) -> bool:
+    """Exports with and without media word these differently, so their words stay out of the id."""
+    return entry.line.startswith(APP_MARK + "[") or (("<" in text or "(" in text) and _MEDIA.match(text) is not None)
+
+
+def _in_order(moment: datetime, previous: datetime | None) -> datetime:
     """In the hour that a clock change repeats, a step back in time means the second pass."""
-    first, second = (moment.replace(tzinfo=zone, fold=fold).astimezone(UTC) for fold in (0, 1))
-    is_second_pass = previous is not None and second > first and first + _USUAL_DISORDER < previous
-    return (second if is_second_pass else first).astimezone(zone)
+    if previous is None or (moment >= previous and not previous.fold):
+        return moment
+    second = moment.replace(fold=1)
+    is_repeated = second.timestamp() > moment.timestamp()
+    return second if is_repeated and moment.astimezone(UTC) + _USUAL_DISORDER < previous.astimezone(UTC) else moment

@@ -8,13 +8,13 @@ from aura.readers._mail.headers import Fields, plain
 
 _YEARS = range(1971, 2200)  # a clock that was never set says 1970
 _LARGEST_CLOCK_ERROR = timedelta(days=1)
-_MONTHS = {name: number for number, name in enumerate("jan feb mar apr may jun jul aug sep oct nov dec".split(), 1)}
-# Only the abbreviations with one usual meaning: IST is India's, Ireland's and Israel's.
-_ZONE_HOURS = {
-    **{"z": 0, "ut": 0, "utc": 0, "gmt": 0, "wet": 0, "west": 1, "bst": 1, "cet": 1, "met": 1, "cest": 2, "mest": 2},
-    **{"eet": 2, "eest": 3, "msk": 3, "hkt": 8, "sgt": 8, "jst": 9, "kst": 9, "aest": 10, "aedt": 11, "nzst": 12},
-    **{"nzdt": 13, "edt": -4, "est": -5, "cdt": -5, "cst": -6, "mdt": -6, "mst": -7, "pdt": -7, "pst": -8},
-}
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+# RFC 5322's abbreviations, and others with one usual meaning: IST is India's, Ireland's and Israel's.
+_ZONES = """
+    z+0 ut+0 utc+0 gmt+0 edt-4 est-5 cdt-5 cst-6 mdt-6 mst-7 pdt-7 pst-8 wet+0 west+1 bst+1 cet+1 met+1 cest+2 mest+2
+    eet+2 eest+3 msk+3 hkt+8 sgt+8 jst+9 kst+9 aest+10 aedt+11 nzst+12 nzdt+13
+"""
+_ZONE_HOURS = {name: int(hours) for name, hours in re.findall(r"([a-z]+)(\S+)", _ZONES)}
 _TIME = re.compile(
     r"(?<![\d.+:-])(?P<hour>\d\d?):(?P<minute>\d\d?)(?::(?P<second>\d\d?)(?:\.\d+)?)? ?(?:(?P<half>[ap])\.?m\b\.?)?"
     r" ?(?P<zone>[a-z]{1,4}\b)? ?(?:(?P<sign>[+-])(?P<hours>\d\d?):?(?P<minutes>\d\d)?(?!\d))?"
@@ -61,7 +61,7 @@ def _day(text: str, date_order: str | None) -> tuple[int, int, int] | None:
         return None
     if month:
         day, year = numbers[:2] if numbers[0] <= 31 else (numbers[1], numbers[0])
-        return _full_year(year), _MONTHS[month[0]], day
+        return _full_year(year), _MONTHS.index(month[0]) + 1, day
     first, second, third = numbers[:3]
     if first > 31:
         return first, second, third

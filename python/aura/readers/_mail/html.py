@@ -16,11 +16,9 @@ _PADDING = re.compile("[\u00ad\u034f\u200b\ufeff]|(?<!\\w)[\u200c\u200d](?=\\s|$
 _LINE, _BREAK, _QUOTE, _UNQUOTE, _CELL, _END_CELL = "\x01", "\x02", "\x03", "\x04", "\x05", "\x06"
 _MARK = re.compile("[\x01-\x06]")
 _BLOCKS = "p div li ul ol dl dt dd tr table h1 h2 h3 h4 h5 h6 hr pre center section article header footer address"
-_MEANINGS = {
-    **{slash + name: _LINE for name in _BLOCKS.split() for slash in ("", "/")},
-    **{"br": _BREAK, "/br": _BREAK, "blockquote": _LINE + _QUOTE, "/blockquote": _LINE + _UNQUOTE},
-    **{"td": _CELL, "th": _CELL, "/td": _END_CELL, "/th": _END_CELL, "tr": _BREAK},
-}
+_MEANINGS = {slash + name: _LINE for name in _BLOCKS.split() for slash in ("", "/")}
+_MEANINGS |= {"br": _BREAK, "/br": _BREAK, "blockquote": _LINE + _QUOTE, "/blockquote": _LINE + _UNQUOTE}
+_MEANINGS |= {"td": _CELL, "th": _CELL, "/td": _END_CELL, "/th": _END_CELL, "tr": _BREAK}
 _BETWEEN_CELLS = re.compile(f"{_END_CELL}[ {_END_CELL}{_CELL}]*{_CELL}[ {_LINE}]*")
 _CELL_END = re.compile(f"{_LINE}[ {_LINE}]*+({_END_CELL}?)")
 _DEEPEST_QUOTE = 10

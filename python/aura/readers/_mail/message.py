@@ -1,7 +1,5 @@
 """Makes an `email` event of one message, whichever kind of mailbox held it."""
 
-# ruff: noqa: RUF001
-
 import re
 from collections.abc import Iterator
 from datetime import datetime

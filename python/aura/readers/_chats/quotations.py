@@ -1,0 +1,91 @@
+"""Puts pasted lines back in the message that quotes them. A stamp that is out of place in time gives them away."""
+
+from collections import deque
+from collections.abc import Iterator
+from datetime import datetime, timedelta, tzinfo
+
+from aura.readers._chats.dates import is_real, moment_of
+from aura.readers._chats.lines import Entry
+from aura.readers._chats.stamps import frame_of
+from aura.readers._chats.survey import Spelling
+
+_LATEST_DELIVERY = timedelta(days=1)
+_CLOCK_CHANGE = timedelta(hours=1)
+_LONGEST_QUOTATION = 100
+
+
+def without_quotations(entries: Iterator[Entry], spelling: Spelling, zone: tzinfo) -> Iterator[Entry]:
+    """The chat's own entries, each with its `moment` if there is such a time."""
+    chat = _Chat(spelling)
+    host = None
+    for entry in chat.walk(entries, zone):
+        if host and chat.is_quoted(entry, host):
+            for line in (entry.line, *entry.more):
+                host.extend(line)
+            host.size += entry.size - len(entry.line) - sum(map(len, entry.more))
+            continue
+        if host:
+            yield host
+        host = entry
+        if entry.moment and not entry.is_notice:
+            chat.last = entry.moment
+            chat.members.add(entry.author)
+    if host:
+        yield host
+
+
+class _Chat:
+    """What is known around one entry: who has written, when the last message came, and what comes next."""
+
+    def __init__(self, spelling: Spelling) -> None:
+        self._shape, self._order = spelling
+        self._ahead: deque[Entry] = deque()
+        self.members: set[str] = set()
+        self.last: datetime | None = None
+
+    def walk(self, entries: Iterator[Entry], zone: tzinfo) -> Iterator[Entry]:
+        for entry in entries:
+            entry.moment = moment_of(entry.stamp, self._order, zone)
+            self._ahead.append(entry)
+            if len(self._ahead) > _LONGEST_QUOTATION:
+                yield self._ahead.popleft()
+        while self._ahead:
+            yield self._ahead.popleft()
+
+    def is_quoted(self, entry: Entry, host: Entry) -> bool:
+        moment, last = entry.moment, self.last
+        if entry.stamp.shape != self._shape:  # it is another phone's, or this one's settings were changed
+            return entry.is_notice or not moment or not (last or moment) <= moment <= next(self._times(), moment)
+        if last is None or host.is_notice:
+            return False
+        is_member = entry.author in self.members
+        if moment is None:
+            return not is_member and is_real(entry.stamp, "mdy" if self._order == "dmy" else "dmy")
+        if moment < last:
+            return self._is_from_the_past(entry, host, last - moment, last)
+        return not is_member and self._is_from_the_future(entry, moment, last)
+
+    def _is_from_the_past(self, entry: Entry, host: Entry, age: timedelta, last: datetime) -> bool:
+        """It may only have been delivered late, or begin another export that was appended to this one."""
+        if entry.follows_soft_break or frame_of([host.text]):
+            return True
+        is_stranger = entry.author not in self.members
+        if age > _LATEST_DELIVERY:
+            ends_soon = len(self._ahead) < _LONGEST_QUOTATION
+            return any(moment >= last for moment in self._times()) or (is_stranger and ends_soon)
+        is_introduced = any(line.rstrip().endswith(":") for line in (host.text, *host.more[-2:]))
+        return is_stranger and age > _CLOCK_CHANGE and (is_introduced or entry.is_notice)
+
+    def _is_from_the_future(self, entry: Entry, moment: datetime, last: datetime) -> bool:
+        """Such as a line of a timetable. The chat's members then carry on from before it."""
+        resumed = next(
+            (each.moment for each in self._ahead if each.author in self.members and self._is_own(each)), None
+        )
+        margin = _CLOCK_CHANGE if entry.is_notice else _LATEST_DELIVERY
+        return resumed is not None and last <= resumed < moment - margin
+
+    def _times(self) -> Iterator[datetime]:
+        return (entry.moment for entry in self._ahead if entry.moment and self._is_own(entry))
+
+    def _is_own(self, entry: Entry) -> bool:
+        return entry.stamp.shape == self._shape
