@@ -12,6 +12,7 @@ CALM = {"rmssd_ms": 40, "heart_rate_bpm": 70, "app_switches_per_min": 4, "typing
 TENSE = {"rmssd_ms": 26, "heart_rate_bpm": 88, "app_switches_per_min": 13, "typing_entropy": 4.6}
 BODY = {"rmssd_ms": 18, "heart_rate_bpm": 105}
 DAY = 24 * 60
+MORNING = 0.93
 
 
 def show_kept(self, ctx: aura.Context):
@@ -32,7 +33,7 @@ def history(days=14, usual=CALM):
     return [
         reading
         for day in range(1, days + 1)
-        for hour, factor in ((0, 0.93), (4, 1.0), (9, 1.07))
+        for hour, factor in ((0, MORNING), (4, 1.0), (9, 1.07))
         for reading in readings(hour * 60 - day * DAY, {metric: value * factor for metric, value in usual.items()})
     ]
 
@@ -96,7 +97,7 @@ def test_confidence_is_capped_under_seven_days(fresh):
 
 def test_the_score_is_relative_to_the_person(fresh):
     fresh.ingest(history(usual=TENSE), now=at())
-    assert load(fresh, readings=TENSE)["score"] == 20
+    assert load(fresh, readings={metric: value * MORNING for metric, value in TENSE.items()})["score"] == 20
 
 
 def test_no_one_metric_makes_a_high_load(known):
@@ -110,7 +111,7 @@ def test_no_one_metric_makes_a_high_load(known):
 def test_sdnn_and_rmssd_have_their_own_baselines_and_count_once(known):
     assert load(known, readings={"sdnn_ms": 15}) is None
     known.ingest(history(usual={"sdnn_ms": 90}), now=at())
-    assert load(known, readings={"rmssd_ms": 40})["score"] == 20
+    assert load(known, readings={"rmssd_ms": 40 * MORNING})["score"] == 20
     assert (
         load(known, readings={"sdnn_ms": 40})["score"] == load(known, readings={"sdnn_ms": 40, "rmssd_ms": 9})["score"]
     )

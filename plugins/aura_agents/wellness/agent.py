@@ -1,11 +1,13 @@
 """The agent as the engine sees it: its manifest, its three calls and its tools."""
 
 from collections.abc import Sequence
-from datetime import UTC, timedelta
-from typing import Any
+from datetime import UTC, datetime, timedelta
+from typing import Annotated, Any
+
+from msgspec import Meta
 
 import aura
-from aura_agents.wellness import baseline, cards, course, load, offers, sleep
+from aura_agents.wellness import calibration, cards, course, gauges, load, offers, sleep
 from aura_agents.wellness.metrics import METRICS, SLEEP, is_possible
 from aura_agents.wellness.readings import millis, moment
 
@@ -15,7 +17,7 @@ class Wellness:
         name="wellness",
         signals=("health", "usage"),
         kinds=cards.KINDS,
-        tools=("compute_load_score", "intervention_select", "recovery_check"),
+        tools=("compute_load_score", "intervention_select", "recovery_check", "calibrate"),
         sensitive={
             "channel": "channel",
             "free_until": "text",
@@ -50,17 +52,49 @@ class Wellness:
         if not any((mute.app, mute.channel) == (app, channel) and now < mute.end for mute in ctx.mutes):
             ctx.mute(app, channel, now + timedelta(minutes=action.args["minutes"]))
 
-    def compute_load_score(self, ctx: aura.Context, readings: dict[str, float] | None = None) -> load.Load | None:
-        """The load now, or for `readings` by metric, which are not stored. None without a reading and a baseline."""
-        if readings is None:
-            return course.gauge(ctx).at(millis(ctx.now))
-        for metric, value in readings.items():
+    def compute_load_score(
+        self, ctx: aura.Context, readings: dict[str, float] | None = None, at: datetime | None = None
+    ) -> load.Load | None:
+        """The load now or `at` a past time; or for `readings` by metric, which are not stored.
+
+        None without a reading and a baseline.
+        """
+        for metric, value in (readings or {}).items():
             if metric not in METRICS:
                 raise aura.InputError(f"`readings` has an unknown metric; use {', '.join(METRICS)}")
             if not is_possible(metric, value):
                 low, high = METRICS[metric].possible
                 raise aura.InputError(f"{metric} must be from {low:g} to {high:g}")
-        return load.compute(readings, baseline.today(ctx))
+        return gauges.load_at(_past_time(at, ctx), ctx, readings)
+
+    def calibrate(
+        self,
+        ctx: aura.Context,
+        rating: Annotated[int, Meta(ge=1, le=5)] | None = None,
+        at: datetime | None = None,
+        reset: bool = False,
+    ) -> dict[str, Any]:
+        """Takes the person's `rating` of now or of a past time, from 1 (at ease) to 5 (overwhelmed), and refits.
+
+        Without one it only reports. `reset` first forgets all ratings.
+        """
+        time = _past_time(at, ctx)
+        if reset:
+            calibration.reset(ctx)
+        before = gauges.load_at(time, ctx)
+        if rating is not None:
+            if before is None:
+                raise aura.InputError("no load is known then; rate a time with readings in the 30 minutes before it")
+            calibration.rate(rating, before, time, ctx)
+        if reset or rating is not None:
+            course.follow(ctx, has_news=True)
+        fitted, after = calibration.current(ctx), gauges.load_at(time, ctx)
+        return {
+            "ratings": fitted.ratings,
+            "factors": fitted.factors,
+            "score_before": before and before.score,
+            "score": after and after.score,
+        }
 
     def intervention_select(self, ctx: aura.Context) -> dict[str, Any] | None:
         """The safety card that fits the present best, whether or not it has been shown. It proposes nothing."""
@@ -76,3 +110,11 @@ class Wellness:
         now = self.compute_load_score(ctx)
         since = None if status.since is None else moment(status.since).astimezone(ctx.tz)
         return {"state": status.state, "since": since, "load": now.score if now else None}
+
+
+def _past_time(at: datetime | None, ctx: aura.Context) -> int:
+    now = millis(ctx.now)
+    time = now if at is None else millis(at if at.tzinfo else at.replace(tzinfo=ctx.tz))
+    if not 0 <= time <= now:
+        raise aura.InputError("`at` must be a time from 1970 until now")
+    return time

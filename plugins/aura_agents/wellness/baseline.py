@@ -1,22 +1,29 @@
-"""What is usual for the person: a thin sample of each day in memory, and robust statistics over the days before."""
+"""What is usual for the person at each hour of the day: robust statistics over the days before."""
 
+from bisect import bisect_left
 from collections.abc import Iterable, Sequence
-from datetime import date, datetime, time, timedelta
+from datetime import date, timedelta
+from itertools import accumulate
 
 from msgspec import Struct
 
 import aura
-from aura_agents.wellness.metrics import METRICS
-from aura_agents.wellness.readings import MINUTE, Point, moment
-
-SLOT = 30 * MINUTE
+from aura_agents.wellness import snapshots
+from aura_agents.wellness.metrics import METRICS, SLEEP
+from aura_agents.wellness.readings import KEPT, Recent, hour_of
 
 _DAYS = 28
 _LEAST_READINGS = 5
+_LEAST_DAYS_AT_AN_HOUR = 5
+_REACHES_H = (1, 2, 3)
 _QUARTILE_SIGMAS = 0.6745
+# Being awake at an hour usually slept through is no load. So an hour adds only so much to the whole day's verdict.
+_MOST_SIGMAS_FROM_THE_HOUR = 1.5
+
+_Day = Sequence[tuple[int, float]]  # the hour and value of each reading
 
 
-class Usual(Struct, frozen=True):
+class Usual(Struct, frozen=True, array_like=True):
     """`centre` and `spread` are on the metric's own scale. `low` to `high` holds four readings in five."""
 
     centre: float
@@ -24,51 +31,77 @@ class Usual(Struct, frozen=True):
     median: float
     low: float
     high: float
+
+
+class Baseline(Struct, frozen=True):
+    """One metric's. `by_hour` has the hours that were measured on enough days."""
+
     days: int
+    overall: Usual
+    by_hour: dict[int, Usual] = {}
+
+    def at(self, hour: int) -> Usual:
+        return self.by_hour.get(hour, self.overall)
+
+    def sigmas(self, scaled: float, hour: int) -> float:
+        own, overall = ((scaled - usual.centre) / usual.spread for usual in (self.at(hour), self.overall))
+        return min(own, max(overall, 0) + _MOST_SIGMAS_FROM_THE_HOUR)
 
 
 class _Cache(Struct, frozen=True):
     day: date
-    usual: dict[str, Usual]
+    baselines: dict[str, Baseline]
 
 
-def record(metric: str, day: date, points: Iterable[Point], ctx: aura.Context) -> None:
-    """Keeps the first reading of each half hour, so that a day costs the same however many it has."""
-    stored = [(at, value) for node in snapshot(metric, day, ctx) for at, value in node.data["readings"]]
-    firsts = {at // SLOT: (at, value) for at, value in sorted([*stored, *points], reverse=True)}
-    if (sample := sorted(firsts.values())) != stored:
-        keep(metric, day, sample, ctx)
+class _CacheDay(Struct, frozen=True):
+    day: date
 
 
-def snapshot(metric: str, day: date, ctx: aura.Context) -> list[aura.Node]:
-    return ctx.recall("HealthSnapshot", key=f"{metric}/{day}")
-
-
-def keep(metric: str, day: date, sample: Sequence[Point], ctx: aura.Context, **more: object) -> None:
-    ts = moment(sample[-1][0]) if sample else datetime.combine(day, time(12), ctx.tz)
-    ctx.remember(aura.Node("HealthSnapshot", f"{metric}/{day}", ts, {"metric": metric, "readings": sample, **more}))
-    cache = ctx.load("usual", _Cache)
-    if cache and day < cache.day:
-        ctx.save("usual", None)
-
-
-def today(ctx: aura.Context) -> dict[str, Usual]:
+def today(ctx: aura.Context) -> dict[str, Baseline]:
     """Worked out once a day, and again when older readings arrive."""
-    cache = ctx.load("usual", _Cache)
+    cache = ctx.load("baselines", _Cache)
     if cache is None or cache.day != ctx.now.date():
         cache = _Cache(ctx.now.date(), before(ctx.now.date(), ctx))
-        ctx.save("usual", cache)
-    return cache.usual
+        ctx.save("baselines", cache)
+    return cache.baselines
 
 
-def before(day: date, ctx: aura.Context) -> dict[str, Usual]:
+def note_readings(days: Iterable[date], ctx: aura.Context) -> None:
+    cache = ctx.load("baselines", _CacheDay)
+    if cache and any(0 < (cache.day - day).days <= _DAYS for day in days):
+        ctx.save("baselines", None)
+
+
+def before(day: date, ctx: aura.Context, metrics: Iterable[str] = METRICS) -> dict[str, Baseline]:
     """The day itself is left out, so that an episode is never measured against its own readings."""
-    midnight = datetime.combine(day, time(), ctx.tz)
-    days: dict[str, list[list[float]]] = {}
-    for node in ctx.recall("HealthSnapshot", since=midnight - timedelta(days=_DAYS), until=midnight):
-        if values := [value for _, value in node.data["readings"]]:
-            days.setdefault(node.data["metric"], []).append(values)
-    return {metric: _usual(metric, own) for metric, own in days.items() if sum(map(len, own)) >= _LEAST_READINGS}
+    days: dict[str, list[_Day]] = {metric: [] for metric in metrics}
+    for node in snapshots.between(day - timedelta(days=_DAYS), day, ctx):
+        if node.data["metric"] in days and (points := snapshots.points(node)):
+            days[node.data["metric"]].append([(hour_of(at, ctx.tz), value) for at, value in points])
+    return {metric: _baseline(metric, own) for metric, own in days.items() if sum(map(len, own)) >= _LEAST_READINGS}
+
+
+def provisional(recent: Recent, time: int) -> dict[str, Baseline]:
+    """On the first day there are only the readings at rest from before `time`."""
+    baselines = {}
+    for name, metric in METRICS.items():
+        earlier = recent.between(name, time - KEPT, time - 1)
+        values = [value for at, value in earlier if not (metric.moved_by_motion and recent.in_motion(at))]
+        if len(values) >= _LEAST_READINGS:
+            baselines[name] = Baseline(0, _usual(name, [values]))
+    return baselines
+
+
+def _baseline(metric: str, days: Sequence[_Day]) -> Baseline:
+    by_hour = {}
+    for hour in range(24) if metric != SLEEP else ():
+        for reach in _REACHES_H:
+            hours = {(hour + step) % 24 for step in range(-reach, reach + 1)}
+            near = [values for day in days if (values := [value for own, value in day if own in hours])]
+            if len(near) >= _LEAST_DAYS_AT_AN_HOUR:
+                by_hour[hour] = _usual(metric, near)
+                break
+    return Baseline(len(days), _usual(metric, [[value for _, value in day] for day in days]), by_hour)
 
 
 def _usual(name: str, days: Sequence[Sequence[float]]) -> Usual:
@@ -76,19 +109,15 @@ def _usual(name: str, days: Sequence[Sequence[float]]) -> Usual:
     # Each day has one vote: a bad evening measured every minute must not outweigh two weeks measured thrice a day.
     raw = sorted((value, 1 / len(day)) for day in days for value in day)
     scaled = sorted((metric.scaled(value), weight) for value, weight in raw)
-    centre = _quantile(scaled, 0.5)
-    deviation = _quantile(sorted((abs(value - centre), weight) for value, weight in scaled), 0.5)
+    centre, upper = _quantiles(scaled, len(days), 0.5, 0.75)
+    (deviation,) = _quantiles(sorted((abs(value - centre), weight) for value, weight in scaled), len(days), 0.5)
     # Most metrics have a long tail on the side of load, which the upper quartile sees.
-    spread = max(deviation, _quantile(scaled, 0.75) - centre) / _QUARTILE_SIGMAS
+    spread = max(deviation, upper - centre) / _QUARTILE_SIGMAS
     doubt = 1 + 3 / len(raw)  # a few readings understate the spread
-    low, median, high = (_quantile(raw, share) for share in (0.1, 0.5, 0.9))
-    return Usual(centre, max(spread, metric.least_spread) * doubt, median, low, high, len(days))
+    low, median, high = _quantiles(raw, len(days), 0.1, 0.5, 0.9)
+    return Usual(round(centre, 4), round(max(spread, metric.least_spread) * doubt, 4), median, low, high)
 
 
-def _quantile(ordered: Sequence[tuple[float, float]], share: float) -> float:
-    left = share * sum(weight for _, weight in ordered)
-    for value, weight in ordered:
-        left -= weight
-        if left <= 1e-9:
-            return value
-    return ordered[-1][0]
+def _quantiles(ordered: Sequence[tuple[float, float]], total: float, *shares: float) -> list[float]:
+    passed = list(accumulate(weight for _, weight in ordered))
+    return [ordered[bisect_left(passed, share * total - 1e-9)][0] for share in shares]

@@ -114,7 +114,7 @@ def _sleep_value(night: LastSleep) -> float:
 
 
 def _raised(load: Load) -> list[Driver]:
-    return [driver for driver in load.drivers if driver.strain][:_MOST_SIGNS]
+    return [driver for driver in load.drivers if driver.is_unusual][:_MOST_SIGNS]
 
 
 def _signs(load: Load) -> str:

@@ -2,21 +2,20 @@
 
 from bisect import bisect_right
 from collections.abc import Sequence
-from datetime import date
 from typing import Literal
 
 import msgspec
 from msgspec import Struct
 
 import aura
-from aura_agents.wellness import baseline, sleep
+from aura_agents.wellness import baseline, gauges, snapshots
 from aura_agents.wellness.load import HIGH, LOW, Gauge
 from aura_agents.wellness.metrics import METRICS, STEPS
-from aura_agents.wellness.readings import FRESH, KEPT, MINUTE, Point, Recent, millis, moment
+from aura_agents.wellness.readings import MINUTE, Point, Recent, millis, moment
 
 State = Literal["BASELINE", "STRESSED", "RECOVERING"]
 
-_LOOK_BACK = KEPT - FRESH
+_LOOK_BACK = 60 * MINUTE
 _RECOVERY = 60 * MINUTE
 
 
@@ -32,26 +31,25 @@ class Status(Struct):
 def take(readings: Sequence[tuple[str, int, float]], ctx: aura.Context) -> None:
     """Records readings of (metric, time, value), which are in time order."""
     recent = ctx.load("recent", Recent) or Recent()
+    slots: dict[str, int] = {}
     opening = []
     for metric, at, value in readings:
-        if metric != STEPS and not recent.between(metric, at - at % baseline.SLOT - 1, at):
-            opening.append((metric, at, value))
+        slot = at - at % snapshots.SLOT
+        if metric != STEPS and slots.get(metric) != slot:
+            slots[metric] = slot
+            if not recent.between(metric, slot - 1, at):
+                opening.append((metric, at, value))
         recent.add(metric, at, value)
 
-    samples: dict[tuple[str, date], list[Point]] = {}
+    samples: dict[snapshots.Key, list[Point]] = {}
     for metric, at, value in opening:
         if not (METRICS[metric].moved_by_motion and recent.in_motion(at)):
-            samples.setdefault((metric, moment(at).astimezone(ctx.tz).date()), []).append((at, value))
-    for (metric, day), points in samples.items():
-        baseline.record(metric, day, points, ctx)
+            samples.setdefault((metric, snapshots.day_of(at, ctx)), []).append((at, value))
+    if samples:
+        snapshots.record(samples, ctx)
+        baseline.note_readings((day for _, day in samples), ctx)
     recent.trim(readings[-1][1], millis(ctx.now))
     ctx.save("recent", recent)
-
-
-def gauge(ctx: aura.Context, recent: Recent | None = None) -> Gauge:
-    night = sleep.last(ctx)
-    recent = recent or ctx.load("recent", Recent) or Recent()
-    return Gauge(recent, baseline.today(ctx), (millis(night.ts), night.minutes) if night else None)
 
 
 def follow(ctx: aura.Context, *, has_news: bool = False) -> Status:
@@ -74,7 +72,7 @@ def follow(ctx: aura.Context, *, has_news: bool = False) -> Status:
         # After a long silence, or a clock set back, look afresh.
         done = status.through if status.through is not None and start <= status.through <= now else None
         times = [start, *passed] if done is None else [turn for turn in passed if turn > done]
-        meter = gauge(ctx, recent)
+        meter = gauges.present(ctx, recent)
         for time in dict.fromkeys([*times, now]):
             _step(status, meter, time, ctx)
         status.through = passed[-1] if passed else None

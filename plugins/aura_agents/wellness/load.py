@@ -2,40 +2,53 @@
 
 import math
 from collections.abc import Collection, Mapping
+from datetime import tzinfo
 
 from msgspec import Struct
 
-from aura_agents.wellness.baseline import Usual
+from aura_agents.wellness.baseline import Baseline
 from aura_agents.wellness.metrics import HRV, METRICS, SLEEP
-from aura_agents.wellness.readings import FRESH, MINUTE, Point, Recent
+from aura_agents.wellness.readings import FRESH, MINUTE, Point, Recent, hour_of
 
 HIGH = 70
 LOW = 50
 
 _ORDINARY_LOAD = 20
-_ORDINARY_SIGMAS = 1.0
-_MOST_SIGMAS = 4.0
+_LEAST_SIGMAS, _ORDINARY_SIGMAS, _UNUSUAL_SIGMAS, _MOST_SIGMAS = -2.0, 1.0, 1.5, 4.0
+_ORDINARY_SLOPE = 0.25
+_LEAST_SIGNS = 2
 _MOTION_DISCOUNT = 0.25
 _FULL_EVIDENCE = 0.9  # the weight of metrics present that gives full confidence
 _SETTLED_DAYS = 7
-_UNSETTLED_CONFIDENCE = 0.5
+_UNSETTLED_CONFIDENCE, _FIRST_DAY_CONFIDENCE = 0.5, 0.25
 _APART = 10 * MINUTE - 30_000  # ten minutes, less the jitter of a sensor's clock
 _LAST_NIGHT = 20 * 60 * MINUTE
 
 
-class Driver(Struct, frozen=True):
-    """One metric's part. `sigmas` is its distance from the usual, towards load, and `strain` what that adds."""
+class Driver(Struct):
+    """One metric's part. `sigmas` is its distance from the usual, towards load, and `points` its share of the score."""
 
     metric: str
     value: float
     usual: tuple[float, float]
     sigmas: float
-    strain: float
     in_motion: bool
+    points: float = 0
+
+    @property
+    def is_unusual(self) -> bool:
+        return self.sigmas >= _UNUSUAL_SIGMAS and not self.in_motion
+
+    @property
+    def pull(self) -> float:
+        """Its strain for each unit of weight. Ordinary wobbles count little, and a wild reading only so much."""
+        sigmas = min(max(self.sigmas, _LEAST_SIGMAS), _MOST_SIGMAS)
+        pull = _ORDINARY_SLOPE * min(sigmas, _ORDINARY_SIGMAS) + max(0.0, sigmas - _ORDINARY_SIGMAS)
+        return pull * (_MOTION_DISCOUNT if self.in_motion else 1)
 
 
 class Load(Struct, frozen=True):
-    """`drivers` are in order of strain."""
+    """The score is 20 plus the points of the `drivers`, which come highest first."""
 
     score: int
     confidence: float
@@ -43,30 +56,40 @@ class Load(Struct, frozen=True):
     drivers: list[Driver]
 
 
-def compute(values: Mapping[str, float], usual: Mapping[str, Usual], in_motion: Collection[str] = ()) -> Load | None:
-    """None unless a reading other than sleep has a baseline."""
-    drivers = [_driver(name, value, usual[name], name in in_motion) for name, value in values.items() if name in usual]
-    drivers.sort(key=lambda driver: (-driver.strain, driver.metric))
-    # RMSSD and SDNN each have their own baseline, but they are one sign and count once.
-    for second in [driver for driver in drivers if driver.metric in HRV][1:]:
-        drivers.remove(second)
-    if all(driver.metric == SLEEP for driver in drivers):
-        return None
+def score_of(strain: float) -> float:
+    """Smooth through the ordinary load, and never beyond 0 or 100."""
+    room = 100 - _ORDINARY_LOAD
+    return 100 - room * math.exp(-strain) if strain > 0 else _ORDINARY_LOAD * math.exp(strain * room / _ORDINARY_LOAD)
 
-    score = 100 - (100 - _ORDINARY_LOAD) * math.exp(-sum(driver.strain for driver in drivers))
-    days = min(usual[driver.metric].days for driver in [d for d in drivers if d.strain] or drivers)
-    confidence = min(1.0, sum(_weight(d.metric, d.in_motion) for d in drivers) / _FULL_EVIDENCE)
-    if days < _SETTLED_DAYS:
-        confidence = min(confidence, _UNSETTLED_CONFIDENCE)
-    return Load(round(score), round(confidence, 2), days, drivers)
+
+def strain_of(score: float) -> float:
+    """The inverse of `score_of`, from the ordinary load up."""
+    return math.log((100 - _ORDINARY_LOAD) / (100 - score))
 
 
 class Gauge(Struct, frozen=True):
     """The load at any recent time. `night` is the last night's waking time and minutes of sleep."""
 
     recent: Recent
-    usual: Mapping[str, Usual]
+    baselines: Mapping[str, Baseline]
+    weights: Mapping[str, float]
     night: Point | None
+    zone: tzinfo
+
+    def of(self, values: Mapping[str, float], time: int, in_motion: Collection[str] = ()) -> Load | None:
+        """None unless a reading other than sleep has a baseline."""
+        drivers = self._drivers(values, hour_of(time, self.zone), in_motion)
+        if all(driver.metric == SLEEP for driver in drivers):
+            return None
+        strains = [self.weights[driver.metric] * driver.pull for driver in drivers]
+        strain, signs = sum(strains), [driver for driver in drivers if driver.is_unusual]
+        score = score_of(strain) if len(signs) >= _LEAST_SIGNS else min(score_of(strain), HIGH - 1)
+        rate = (score - _ORDINARY_LOAD) / strain if abs(strain) > 1e-6 else 100 - _ORDINARY_LOAD
+        for driver, own in zip(drivers, strains, strict=True):
+            driver.points = round(own * rate, 1) + 0.0  # never -0.0
+        drivers.sort(key=lambda driver: (-driver.points, driver.metric))
+        days = min(self.baselines[driver.metric].days for driver in signs or drivers)
+        return Load(round(score), _confidence(drivers, days), days, drivers)
 
     def at(self, time: int, *, after: int | None = None) -> Load | None:
         """From the fresh readings, or from those of them that were taken `after` a time."""
@@ -74,17 +97,17 @@ class Gauge(Struct, frozen=True):
         moving = [
             name for name, (at, _) in levels.items() if METRICS[name].moved_by_motion and self.recent.in_motion(at)
         ]
-        return compute(self._values(levels, time), self.usual, moving)
+        return self.of(self._values(levels, time), time, moving)
 
     def has_fallen(self, time: int) -> bool:
         """Whether new readings brought the load down, and not old ones going stale or being discounted."""
-        load = compute(self._values(self.recent.levels(time - 2 * FRESH, time), time), self.usual)
+        load = self.of(self._values(self.recent.levels(time - 2 * FRESH, time), time), time)
         return load is not None and load.score < LOW
 
     def is_sustained(self, load: Load, time: int) -> bool:
-        """Whether the load was high ten minutes before its last raised reading, and is so on later readings alone."""
+        """Whether a high load was so ten minutes before its last unusual reading, and is so on later readings alone."""
         levels = self.recent.levels(time - FRESH, time)
-        cut = max(levels[d.metric][0] for d in load.drivers if d.strain and d.metric != SLEEP) - _APART
+        cut = max(levels[d.metric][0] for d in load.drivers if d.is_unusual and d.metric != SLEEP) - _APART
         return all(half and half.score >= HIGH for half in (self.at(cut), self.at(time, after=cut)))
 
     def _values(self, levels: Mapping[str, Point], time: int) -> dict[str, float]:
@@ -93,12 +116,18 @@ class Gauge(Struct, frozen=True):
             values[SLEEP] = self.night[1]
         return values
 
+    def _drivers(self, values: Mapping[str, float], hour: int, in_motion: Collection[str]) -> list[Driver]:
+        drivers = []
+        for name, value in values.items():
+            if baseline := self.baselines.get(name):
+                usual, sigmas = baseline.at(hour), baseline.sigmas(METRICS[name].scaled(value), hour)
+                drivers.append(Driver(name, value, (usual.low, usual.high), round(sigmas, 2), name in in_motion))
+        # RMSSD and SDNN each have their own baseline, but they are one sign and count once.
+        hrv = max((driver for driver in drivers if driver.metric in HRV), key=lambda driver: driver.pull, default=None)
+        return [driver for driver in drivers if driver.metric not in HRV or driver is hrv]
 
-def _weight(metric: str, in_motion: bool) -> float:
-    return METRICS[metric].weight * (_MOTION_DISCOUNT if in_motion else 1)
 
-
-def _driver(metric: str, value: float, usual: Usual, in_motion: bool) -> Driver:
-    sigmas = (METRICS[metric].scaled(value) - usual.centre) / usual.spread
-    strain = _weight(metric, in_motion) * max(0.0, min(sigmas, _MOST_SIGMAS) - _ORDINARY_SIGMAS)
-    return Driver(metric, value, (usual.low, usual.high), round(sigmas, 2), round(strain, 3), in_motion)
+def _confidence(drivers: list[Driver], days: int) -> float:
+    evidence = sum(METRICS[d.metric].weight * (_MOTION_DISCOUNT if d.in_motion else 1) for d in drivers)
+    most = 1.0 if days >= _SETTLED_DAYS else _UNSETTLED_CONFIDENCE if days else _FIRST_DAY_CONFIDENCE
+    return round(min(most, evidence / _FULL_EVIDENCE), 2)

@@ -32,7 +32,7 @@ def _hrv(label: str) -> Metric:
     return Metric(
         label=label,
         unit=" ms",
-        weight=0.25,
+        weight=0.2,
         least_spread=0.12,
         possible=(1, 500),
         falls_under_load=True,
@@ -41,7 +41,6 @@ def _hrv(label: str) -> Metric:
     )
 
 
-# No weight is enough for one metric alone to reach a load of 70.
 METRICS = {
     HEART_RATE: Metric(
         label="heart rate", unit=" bpm", weight=0.3, least_spread=4, possible=(20, 250), moved_by_motion=True

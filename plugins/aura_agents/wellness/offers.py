@@ -6,7 +6,7 @@ from datetime import UTC, datetime, time, timedelta
 from msgspec import Struct
 
 import aura
-from aura_agents.wellness import cards, course, sleep
+from aura_agents.wellness import cards, course, gauges, sleep
 from aura_agents.wellness.cards import Burst
 from aura_agents.wellness.load import HIGH
 from aura_agents.wellness.readings import millis, moment
@@ -47,7 +47,7 @@ def current(ctx: aura.Context) -> list[aura.Candidate]:
 
 
 def _relief(episode: int, now: datetime, ctx: aura.Context) -> Iterator[aura.Candidate]:
-    gauge = course.gauge(ctx)
+    gauge = gauges.present(ctx)
     load = gauge.at(millis(now))
     if load is None or load.score < HIGH:
         return

@@ -1,7 +1,7 @@
-"""The last hour and a half of readings, at most one a minute for each metric. Times are epoch milliseconds."""
+"""The last two hours of readings, at most one a minute for each metric. Times are epoch milliseconds."""
 
-from bisect import bisect_left, bisect_right
-from datetime import UTC, datetime, timedelta
+from bisect import bisect_left
+from datetime import UTC, datetime, timedelta, tzinfo
 from itertools import pairwise
 from statistics import median
 
@@ -11,13 +11,14 @@ from aura_agents.wellness.metrics import HEART_RATE, STEPS
 
 MINUTE = 60_000
 FRESH = 30 * MINUTE
-KEPT = 90 * MINUTE
+KEPT = 120 * MINUTE
 
 _MOST_PER_METRIC = 120
 _SMOOTHED = 5 * MINUTE
-_EXERTION_BPM = 130
+_EXERTION_BPM = 120
+_SETTLING = 90 * MINUTE
 # Steps that mark a reading as taken in motion: so many, from so long before it to so long after.
-_MOTION = ((80, 5 * MINUTE, 5 * MINUTE), (600, 30 * MINUTE, 10 * MINUTE))
+_MOTION = ((80, 5 * MINUTE, 5 * MINUTE), (600, 30 * MINUTE, 10 * MINUTE), (3000, _SETTLING, 10 * MINUTE))
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MILLISECOND = timedelta(milliseconds=1)
 
@@ -32,13 +33,18 @@ def moment(at: int) -> datetime:
     return _EPOCH + at * _MILLISECOND
 
 
+def hour_of(at: int, zone: tzinfo) -> int:
+    return moment(at).astimezone(zone).hour
+
+
 class Recent(Struct):
     series: dict[str, list[Point]] = {}
 
     def add(self, metric: str, at: int, value: float) -> None:
         """Within a minute, steps add up and the last of any other reading stands."""
         points = self.series.setdefault(metric, [])
-        place = bisect_left(points, (at - at % MINUTE,))
+        minute = at - at % MINUTE
+        place = len(points) if not points or points[-1][0] < minute else bisect_left(points, (minute,))
         if place == len(points) or points[place][0] // MINUTE != at // MINUTE:
             points.insert(place, (at, value))
         elif metric == STEPS:
@@ -50,29 +56,29 @@ class Recent(Struct):
         """The clock is only a brake on forgetting, so that one reading dated years ahead does not clear the rest."""
         oldest = min(newest, now) - KEPT
         for metric, points in self.series.items():
-            nearest = sorted((point for point in points if point[0] >= oldest), key=lambda point: abs(point[0] - now))
+            nearest = sorted(points[bisect_left(points, (oldest,)) :], key=lambda point: abs(point[0] - now))
             self.series[metric] = sorted(nearest[:_MOST_PER_METRIC])
 
     def between(self, metric: str, after: int, through: int) -> list[Point]:
         points = self.series.get(metric, [])
-        return points[bisect_right(points, after, key=_time) : bisect_right(points, through, key=_time)]
+        return points[bisect_left(points, (after + 1,)) : bisect_left(points, (through + 1,))]
 
     def levels(self, after: int, through: int) -> dict[str, Point]:
-        """Each metric's last reading. Where they come thick and fast, the median of five minutes stands for it."""
+        """Each metric's last reading. Where they come thick and fast, the median of the last three stands for it."""
         levels = {}
         for metric in self.series:
             if metric != STEPS and (points := self.between(metric, after, through)):
                 at, value = points[-1]
-                close = [value for time, value in points[-5:] if at - time < _SMOOTHED]
+                close = [value for time, value in points[-3:] if at - time < _SMOOTHED]
                 levels[metric] = (at, median(close) if len(close) >= 3 else value)
         return levels
 
     def in_motion(self, at: int) -> bool:
-        """Also true while the body settles after a walk, and for exercise without steps."""
+        """Also true while the body settles after a walk or a workout, and for exercise without steps."""
         return any(
             sum(steps for _, steps in self.between(STEPS, at - before - 1, at + after)) >= least
             for least, before, after in _MOTION
-        ) or any(rate >= _EXERTION_BPM for _, rate in self.between(HEART_RATE, at - FRESH, at))
+        ) or any(rate >= _EXERTION_BPM for _, rate in self.between(HEART_RATE, at - _SETTLING, at))
 
     def turning_points(self) -> list[int]:
         """The times at which the load can change: each reading, and where one goes stale with none to follow it."""
@@ -83,7 +89,3 @@ class Recent(Struct):
                 times.update(own, [own[-1] + FRESH])
                 times.update(at + FRESH for at, later in pairwise(own) if later - at > FRESH)
         return sorted(times)
-
-
-def _time(point: Point) -> int:
-    return point[0]

@@ -6,7 +6,7 @@ from datetime import date, datetime, time, timedelta, tzinfo
 from msgspec import Struct
 
 import aura
-from aura_agents.wellness import baseline
+from aura_agents.wellness import baseline, snapshots
 from aura_agents.wellness.baseline import Usual
 from aura_agents.wellness.metrics import SLEEP
 from aura_agents.wellness.readings import MINUTE, Point, millis, moment
@@ -17,6 +17,7 @@ _AMPLE_MIN = 420
 _LEAST_NIGHT_MIN = 60
 _LEAST_DAY_SLEEP_MIN = 240
 _NIGHT_BEGINS_BY = time(8)
+_STILL_NEWS = timedelta(days=2)
 
 
 class LastSleep(Struct, frozen=True):
@@ -37,7 +38,7 @@ def take(sleeps: Sequence[Point], ctx: aura.Context) -> None:
     """Files sleeps under their day of waking, and publishes the latest night."""
     by_day: dict[date, list[Point]] = {}
     for sleep in sleeps:
-        by_day.setdefault(moment(sleep[0]).astimezone(ctx.tz).date(), []).append(sleep)
+        by_day.setdefault(snapshots.day_of(sleep[0], ctx), []).append(sleep)
     published: dict[date, list[Point]] = {}  # stands in for a node that memory does not hold
     if known := last(ctx):
         day = known.ts.astimezone(ctx.tz).date()
@@ -45,12 +46,14 @@ def take(sleeps: Sequence[Point], ctx: aura.Context) -> None:
         by_day.setdefault(day, [])  # older nights can change what is short
 
     nights: dict[date, tuple[Point, bool]] = {}
+    nodes = snapshots.find([(SLEEP, day) for day in by_day], ctx)
+    baseline.note_readings((day for day, new in by_day.items() if new), ctx)
     for day, new in by_day.items():
-        stored = [(at, minutes) for node in baseline.snapshot(SLEEP, day, ctx) for at, minutes in node.data["sleeps"]]
+        stored = snapshots.points(nodes.get((SLEEP, day)), "sleeps")
         own = _distinct((stored or published.get(day, [])) + new)
         night = _night(own, day, ctx.tz)
         if new and own != stored:
-            baseline.keep(SLEEP, day, [night] if night else [], ctx, sleeps=own)
+            snapshots.keep((SLEEP, day), [night] if night else [], ctx, sleeps=own)
         if night:
             nights[day] = (night, own[-1][0] > night[0])
     if not nights:
@@ -59,7 +62,9 @@ def take(sleeps: Sequence[Point], ctx: aura.Context) -> None:
     # One night with a wrong date must not stay the latest for years.
     day = max(nights, key=lambda day: (day <= ctx.now.date() + timedelta(days=1), day))
     (woke, minutes), napped = nights[day]
-    usual = baseline.before(day, ctx).get(SLEEP)
+    # An import passes through years of nights that no card will speak of.
+    habit = baseline.before(day, ctx, [SLEEP]).get(SLEEP) if ctx.now.date() - day <= _STILL_NEWS else None
+    usual = habit.overall if habit else None
     span = (usual.low, usual.high) if usual else None
     is_short = minutes < _short_under(usual)
     ctx.publish("last_sleep", LastSleep(moment(woke).astimezone(ctx.tz), round(minutes), is_short, span, napped))
