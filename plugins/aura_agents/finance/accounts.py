@@ -62,7 +62,7 @@ def _books(entries: Sequence[Entry]) -> dict[str | None, list[Entry]]:
 
     names: dict[str, str | None] = {}
     for entry in entries:
-        if entry.instrument in ("card", "wallet"):
+        if entry.instrument in ("card", "wallet", "locked"):
             names[entry.key] = None
         elif entry.instrument == "account":
             names[entry.key] = fullest.get(entry.account_last4 or "", _UNNUMBERED)

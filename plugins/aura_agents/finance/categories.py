@@ -4,6 +4,9 @@ import re
 
 OTHER = "other"
 CARD_BILL = "card bills"
+TRANSFER = "own transfers"
+CASH = "cash"
+FEES = "fees"
 
 # The first category that matches wins: "uber eats" is food, and "amazon prime" is entertainment.
 _KEYWORDS = {

@@ -26,11 +26,15 @@ _CODES = (
     "INR|USD|EUR|GBP|JPY|AED|SAR|QAR|KWD|OMR|BHD|SGD|AUD|CAD|NZD|HKD|CHF|CNY|THB|MYR|IDR|VND|KRW|LKR|NPR|BDT|PKR"
     "|ZAR|KES|NGN|SEK|NOK|DKK|PLN|BRL|MXN"
 )
+_WORDLIKE_CODES = (  # only in capitals: "try 2" is no sum
+    "TRY|PHP|RUB|TWD|EGP|ILS|CZK|HUF|RON|ISK|MVR|MUR|SCR|BTN|KZT|UZS|AZN|GEL|JOD|MAD|TZS|UGX|GHS|ARS|CLP|COP|MOP|KHR|LAK"
+)
 _MARK = rf"(?<![a-z])(?:{_CODES}|rupees|rs|(?:us|[acs])\$)(?![a-z])|[₹$€£¥]"
 _DECIMAL_COMMA = r"(?:\d{1,3}(?:\.\d{3}){1,4}|\d{1,9}),\d\d(?![,/-]?\d)"
 NUMBER = rf"(?:{_DECIMAL_COMMA}|(?:\d{{1,6}}(?:,\d{{2,3}}){{0,3}},\d{{3}}|\d{{1,14}})(?:\.\d{{1,3}})?|\.\d\d?)(?!\d)"
 _FIGURE = re.compile(
-    rf"(?P<before>{_MARK})[.:]? {{0,2}}(?:(?:rs|₹)\.? ?)?(?P<minus>-)?(?P<first>{NUMBER})"
+    rf"(?P<before>{_MARK}|\b(?-i:{_WORDLIKE_CODES})(?= ?[\d,]{{1,14}}\.\d))\.?(?: ?:)? {{0,2}}"
+    rf"(?:(?:rs|₹)\.? ?)?(?P<minus>-)?(?P<first>{NUMBER})"
     rf"|(?<![\w.,:/*-])(?P<second>{NUMBER}) ?(?P<after>{_MARK})(?![.:]? {{0,2}}-?\.?\d)",
     re.IGNORECASE,
 )

@@ -1,135 +1,154 @@
-"""Whose account an alert is about, and who is on the other side."""
+"""Who is on the other side of a payment, and the reference that both sides know it by."""
 
 import re
 from collections.abc import Iterator
 
 from aura_agents.finance.money import Direction
-from aura_agents.finance.report import Instrument
+from aura_agents.finance.phrasing import DATE, words
 
-_MONTHS = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
-_DATE = rf"\d{{1,4}}[-/.]\d\d?[-/.]\d{{2,4}}|\d\d?(?:st|nd|rd|th)?[- /]?(?:{_MONTHS})|(?:{_MONTHS})[a-z]{{0,6}} \d"
-DATE = re.compile(_DATE, re.IGNORECASE)
+_LONGEST_NAME = 60
 
-_HOLDING = r"a/c|acct?|account|ac|card|wallet"
-_ACCOUNT = re.compile(
-    rf"(?:(?<![a-z])(?:{_HOLDING})[ .:#(-]{{0,3}}(?:(?:no|number|ending|in|with)[ .:#-]{{0,3}}){{0,3}}"
-    r"(?:\d{0,6}[x*.•]{1,16} ?){0,4}|(?<![a-z0-9])\d{0,6}(?:x{2,16}|\*{1,16})|\bending (?:in |with )?)"
-    r"(?P<digits>\d{3,18})(?![\dx*]|[-/]\d\d[-/])",
+_REFERENCE = re.compile(
+    r"\b(?:ref(?:erence)?|rrn|x?utr|upi|imps|neft|rtgs|(?:txn|transaction) (?:id|no))(?:[a-z .:#/*-]|(?<=p)2){0,18}?"
+    r"(?P<id>(?<![a-z])[a-z]{0,6}\d{9,22}|(?<!\d)\d{9,22})\b(?!@)",
     re.IGNORECASE,
 )
-_SIDE = re.compile(r"\b(your|to|from|by)\b", re.IGNORECASE)
-_DEBITS_HOLDER = re.compile(
-    r"\byour (?:\w{1,12} ){0,3}(?:a/c|acct?|account)[^.]{0,30} debited|debited from your", re.IGNORECASE
-)
-_CARD = re.compile(r"card(?![a-z])|\bcardmember", re.IGNORECASE)
-_CREDIT_CARD = re.compile(r"credit ?card|\b(?:limit|lmt|outstanding)\b", re.IGNORECASE)
-_DEBIT_CARD = re.compile(r"debit ?card|\batm\b|withdraw", re.IGNORECASE)
-_WALLET = re.compile(  # "Use UPI Lite" is an advertisement
-    r"(?<!\buse )(?<!\btry )(?:wallet|fastag|pay balance|upi lite|(?:prepaid|meal|gift|forex) card)", re.IGNORECASE
-)
-_CASH = re.compile(r"\bwithdraw|\batm\b", re.IGNORECASE)
+_UPI_REFERENCE = re.compile(r"(?<![\w@])\d{12}(?![\w@])")
 
+_ADDRESS = re.compile(r"[\w.-]{1,50}@[a-zA-Z]{2,20}")
 _NAME_END = re.compile(
-    r"[;,|\n(:!?]|(?<!\b[dm]r)(?<!\bms)(?<!\bmrs)(?<!\b[a-z])\.(?: |$|(?=(?-i:[A-Z])[a-z]{2}))"
-    r"| -|-(?=(?-i:[A-Z])[a-z]{1,5}$)"
-    rf"| (?:{_DATE})|(?<![a-z])(?:rs|inr|usd|eur|gbp)[.: ]{{0,2}}\d|[₹$€£]"
-    r"| (?:on|at|to|via|thru|through|using|with|from|for|towards|in your|is|was|has|have|will|as|dated|dt|ref\w{0,6}"
-    r"|rrn|utr|upi|imps|neft|avl\w{0,4}|avbl|available|bal|balance|salary|credited|debited|declined|failed|successful"
-    r"|successfully|and (?:a/c|your))(?![a-z@])",
+    r"[;,|\n():!?]|(?<!\b[dm]r)(?<!\bms)(?<!\bmrs)(?<!\b[a-z])\.(?: |$|(?=(?-i:[A-Z][a-z]{2}|UPI|IMPS|RRN)))"
+    r"| -|-(?=(?-i:[A-Z])[a-z]{1,5}$)|-(?=[\w.]{1,40}@)| \d{9}| &(?= (?:a/c|acc|adj))"
+    rf"| (?:{DATE})|(?<![a-z])(?:rs|inr|usd|eur|gbp)[.: ]{{0,2}}\d|[₹$€£]"
+    r"| (?:on|at|to|via|thru|through|using|with|from|for|towards|(?-i:in|by|of|made|done|processed|posted)|in your|is|was|has|have|will"
+    r"|as|dated|dt|ref(?:no|erence|und)?|rrn|utr|umrn|upi|imps|neft|avl\w{0,4}|avb\w?|available|bal|balance|salary"
+    r"|credited|debited|charged|declined|failed|successful(?:ly)?|against|info|vide|txn|(?-i:and) (?:a/c|your|the|will|is|has))"
+    r"(?![a-z@])",
     re.IGNORECASE,
 )
 _NOT_A_NAME = re.compile(
-    rf"(?:your|you|the|a|an|be|this|date|self|cash|bank|mob bk|mobile|net ?banking|transfer|interest|txn|transaction"
-    rf"|payment|purchase|upi|imps|neft|rtgs|nach|ecs|cheque|chq|payee|vpa|ref|rrn|avl|bal|help|details|info)(?![\w@.])"
-    rf"(?:$|(?<!the) )|{_DATE}|[\dx*+ .:-]+(?:[ap]m)?(?: ist)?$|.*(?<![a-z])(?:{_HOLDING})(?![a-z])|.*\bbank$",
+    r"(?:your|you|the|a|an|be|on|at|to|via|from|for|with|is|loan|[fr]d|this|date|self|cash|bank|mob bk|mobile|net ?banking|transfer|interest|txn|transaction"
+    r"|payment|purchase|upi|imps|neft|rtgs|nach|cheque|chq|clg|clearing|payee|vpa|ref|rrn|utr|umrn|avl|bal|help"
+    r"|details|info|pos|ecom|atm|cdm|branch|beneficiary|order|reversal|refund|emi|using|any|more|merchant|no|us|amount)"
+    rf"(?![\w@.])(?:$|(?<!the) |[/-])|(?-i:the [a-z])|{DATE}|[\dx*+ .:/-]+(?:[ap]m)?(?: ist| hrs)?$"
+    r"|.*(?<![a-z])(?:a/c|acc?t?|account|card|wallet)(?![a-z@])|.*\b(?:bank|banking|charges?|fees?|premium|funds|tax)$|.*\bbeneficiary|\w{2,6}-(?:upi|atm)"
+    r"|[^@]*[x*]{2}\d[^@]*$|(?-i:avoid|know|check|view|track|convert|download|pay|get|see|stop|manage|pause|cancel|update)\b(?!@)",
     re.IGNORECASE,
 )
-_CODE = re.compile(r"p2[amp]|[dc]r?|upi|imps|neft|rtgs|n?ach|ecs|pos|inb|mmt|.*\d{4}.*|[^a-z]*", re.IGNORECASE)
+_SCHEMES = "UPI|IMPS|NEFT|RTGS|N?ACH|ECS|POS|VPS|VIN|IPS|MMT|BIL|INF|ECOM"
+_NARRATION = re.compile(
+    rf"(?<![A-Za-z])(?P<scheme>{_SCHEMES})(?: ?[DC][Rr]?| Debit| Credit)? ?(?=(?P<fields>[/*:-][^\n|]{{1,120}}))"
+)
+_CODE = re.compile(
+    rf"p2[amp]|[dc]r?|{_SCHEMES}|inb|inft|onl|mob|mb|ib|rev|credit|debit|e?com txn.*|inr|.*\d{{4}}.*|[^a-z]*",
+    re.IGNORECASE,
+)
 _BANK_CODE = re.compile(r"[A-Z]{4}")
-_NARRATION = re.compile(r"\b(?:UPI|IMPS|NEFT|RTGS|N?ACH|ECS|POS|VPS|VIN)(?: ?[DC][Rr]?)?(?=[/*-])([^\n|]{1,120})")
-_CREDITED_NAME = re.compile(r"; (?:Bal\D{1,8}[\d,.]{1,20} )?([A-Za-z][^;\n]{1,60}?) credited")
-_SENDER_NAME = re.compile(r"^([^\n.:!]{2,40}?) (?:has )?(?:sent|paid) you\b", re.IGNORECASE)
+_CARD_NARRATION = re.compile(r"(?:POS|ECOM|PCD|VISA)[ /-](?:[\dX*]{4,19}[ /-])?(.+)")
+_NAMED = {
+    "debit": re.compile(r"; ?(?:Bal\D{1,8}[\d,.]{1,20} )?([A-Za-z][^;\n]{1,60}?) credited"),
+    "credit": re.compile(
+        r"(?:^|[!\n] ?)([^\n:!]{2,40}?) (?:(?:has |just )?(?:sent|paid|transferred) (?:you|(?=rs|inr|₹))|(?<=(?-i:[A-Z]) )refund of)",
+        re.I,
+    ),
+}
 _LEADS = {
     "debit": (
-        r"(?:to|at|towards|payee|merchant)(?: vpa| payee| merchant)?(?:: ?| )|@upi_|@ ",
-        r"(?:for|on|with|info:?) ",
+        r"(?:(?<!due )to|at|towards|payee|merchant|in favou?r of|fvg\.?)(?: vpa| payee| merchant| beneficiary| upi id)?(?: ?: ?| )"
+        r"|@upi_|@ |you(?: have)? (?:paid|sent) (?=(?-i:[A-Z][a-z]{2}))",
+        r"(?:for|on|with|by) |info[:.-]{0,2} ?",
     ),
-    "credit": (r"(?:from|by|remitter|sender)(?: vpa)?(?:[.:] ?| )|mobile [\dx]{10}-", r"info:? "),
+    "credit": (
+        r"(?:from|by|remitter|sender)(?: vpa| upi id| beneficiary| sender)?(?: ?[.:] ?| )|mobile [\dx]{10}-"
+        r"|linked to vpa ",
+        r"info[:.-]{0,2} ?|(?:tr?xn|transaction|purchase|order)(?: of [\w .,]{4,16})? at ",
+    ),
 }
 _LEAD_PATTERNS = {
     direction: [re.compile(rf"(?<![a-z])(?:{lead})", re.IGNORECASE) for lead in leads]
     for direction, leads in _LEADS.items()
 }
-_LONGEST_NAME = 60
+_TELLING_WORD = words(r"debited|credited|spent|reversed|refunded|withdrawn|deducted|received")
 
 
-def holder(text: str, direction: Direction | None, *, has_balance: bool) -> tuple[str | None, Instrument | None]:
-    """The last digits of the person's own account or card, and which of those it is."""
-    others_sides = {"debit": ("to",), "credit": ("from", "by"), None: ()}[direction]
-    mentions, previous_end = [], 0
-    for match in _ACCOUNT.finditer(text):
-        lead = text[max(previous_end, match.start() - 40) : match.start()]
-        side = ["", *_SIDE.findall(lead.lower())][-1]
-        mentions.append((side != "your", side in others_sides, match.start(), lead + match[0], match["digits"]))
-        previous_end = match.end()
-    *_, naming, digits = min(mentions, default=(text, ""))
-    instrument: Instrument | None = "account" if digits else None
-    if _WALLET.search(naming) or (not digits and _WALLET.search(text)):
-        instrument = "wallet"
-    elif _CARD.search(naming):
-        is_debit = _DEBIT_CARD.search(text) or has_balance
-        instrument = "debit_card" if is_debit and not _CREDIT_CARD.search(text) else "card"
-    return digits[-4:] or None, instrument
-
-
-def names_an_account(text: str) -> bool:
-    return _ACCOUNT.search(text) is not None
-
-
-def debits_holder(text: str) -> bool:
-    """Whether it says in so many words that the person's own account was debited."""
-    return _DEBITS_HOLDER.search(text) is not None
+def reference(text: str) -> str | None:
+    match = _REFERENCE.search(text)
+    return match["id"].upper() if match else None
 
 
 def counterparty(text: str, direction: Direction) -> str | None:
-    """None for cash: an ATM's place is no merchant."""
-    return None if direction == "debit" and _CASH.search(text) else next(_names(text, direction), None)
+    return next(_names(text, direction), None)
+
+
+def narrated(narration: str) -> tuple[str | None, str | None]:
+    """The name and the reference in a statement's "UPI/DR/612694530271/ZIPLANE CABS/YESB"."""
+    number = _UPI_REFERENCE.search(narration) if _NARRATION.search(narration) else None
+    names = [name for match in _NARRATION.finditer(narration) for name in _fields(match)]
+    if not names and (card := _CARD_NARRATION.fullmatch(narration)):
+        names = [card[1]]
+    return next(filter(_is_a_name, names), None), number[0] if number else reference(narration)
 
 
 def without_names(text: str) -> str:
-    """Blanks the names that stand out from the text by their capitals, and UPI addresses."""
-    for name in (next(_names(text, "debit"), None), next(_names(text, "credit"), None)):
-        if name and not text.isupper() and (name.isupper() or name.istitle() or "@" in name):
-            text = re.sub(rf"(?<!\w){re.escape(name)}(?!\w)", "_", text, count=1)
+    """Blanks the names that stand out by their capitals, and UPI addresses. All else keeps its place."""
+    for name in (counterparty(text, "debit"), counterparty(text, "credit")):
+        stands_out = name and not text.isupper() and (name.isupper() or name.istitle() or "@" in name)
+        if name and stands_out and not _TELLING_WORD.search(name):
+            text = _blanked(name, text)
+    return text
+
+
+def _blanked(name: str, text: str) -> str:
+    start = text.find(name)
+    while start >= 0:
+        end = start + len(name)
+        if not (text[start - 1 : start].isalnum() or text[end : end + 1].isalnum()):
+            return text[:start] + "_" * len(name) + text[end:]
+        start = text.find(name, end)
     return text
 
 
 def _names(text: str, direction: Direction) -> Iterator[str]:
     """The likeliest first."""
     strong, weak = _LEAD_PATTERNS[direction]
-    named = _CREDITED_NAME if direction == "debit" else _SENDER_NAME
     guesses = (
-        (field for match in _NARRATION.finditer(text) for field in _narrated(match[0][:3], match[1])),
-        (_cut(match[1]) for match in named.finditer(text)),
-        (_cut(text[match.end() :]) for match in strong.finditer(text)),
-        (name for match in weak.finditer(text) if not (name := _cut(text[match.end() :])).islower() or "@" in name),
-        (line for line in text.splitlines()[2:] if line.isupper() and line == _cut(line) and not _CODE.fullmatch(line)),
+        (_cut(match[1]) for match in _NAMED[direction].finditer(text)),
+        (field for match in _NARRATION.finditer(text) for field in _fields(match)),
+        (name for match in strong.finditer(text) if not _is_prose(name := _cut(text[match.end() :]), match[0])),
+        (name for match in weak.finditer(text) if not _is_prose(name := _cut(text[match.end() :]), None)),
+        (line for line in text.splitlines()[2:] if not line.islower() and line == _cut(line) and _is_a_field(line)),
     )
-    return (name for names in guesses for name in names if len(name) > 1 and not _NOT_A_NAME.match(name))
+    return (name for names in guesses for name in names if _is_a_name(name))
 
 
-def _narrated(scheme: str, narration: str) -> Iterator[str]:
-    """The fields of such as "/P2M/612694530271/ZIPLANE CABS" that are not codes."""
-    fields = [_cut(field.strip()) for field in narration.split(narration[0])]
-    for field, following in zip(fields, [*fields[1:], ""], strict=True):
-        is_bank = scheme == "UPI" and _BANK_CODE.fullmatch(field) and following.isdigit()
+def _is_a_name(name: str) -> bool:
+    return len(name) > 1 and not _NOT_A_NAME.match(name)
+
+
+def _is_prose(name: str, lead: str | None) -> bool:
+    """Small letters are a name only where nothing but a name is likely: after "to", but not "towards"."""
+    return name[:1].islower() and "@" not in name and (lead is None or lead.lower().startswith("towards"))
+
+
+def _is_a_field(line: str) -> bool:
+    return not (_CODE.fullmatch(line) or _TELLING_WORD.search(line) or line.startswith(("-", "Team")))
+
+
+def _fields(narration: re.Match[str]) -> Iterator[str]:
+    """The fields of such as "UPI/P2M/612694530271/ZIPLANE CABS" that are not codes, up to where prose resumes."""
+    parts = [part.strip() for part in narration["fields"].split(narration["fields"][0])[1:]]
+    for part, following in zip(parts, [*parts[1:], ""], strict=True):
+        field = _cut(part)
+        is_bank = narration["scheme"] == "UPI" and _BANK_CODE.fullmatch(field) and following.isdigit()
         if "@" in field or not (is_bank or _CODE.fullmatch(field)):
             yield field
+        if len(field) < len(part.strip(" .+-*")):
+            return
 
 
 def _cut(text: str) -> str:
     text = text[:_LONGEST_NAME]
-    if address := re.match(r"[\w.-]{1,50}@[a-zA-Z]{2,20}", text):
+    if (address := _ADDRESS.match(text)) and not re.match(r"[A-Z]{3,20}-", text):
         return address[0]
     end = _NAME_END.search(text)
-    return text[: end.start() if end else None].strip(" .+-*'\"")
+    return text[: end.start() if end else None].strip(" .+-*_'\"")

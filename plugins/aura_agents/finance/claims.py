@@ -1,0 +1,172 @@
+"""What an alert says happened: the first verb that tells of something done, the figure it governs, and which way."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Literal
+
+from msgspec import Struct
+
+from aura_agents.finance.money import Direction, Figure
+from aura_agents.finance.phrasing import DATE, Sentences, words
+from aura_agents.finance.sums import Sums
+
+_VERB = words(
+    r"(?P<back>refunded|reversed|credited back|returned (?:back )?to your)"
+    r"|(?P<out>debited|spent|withdrawn|withdrew|deducted|charged|levied|recovered|swiped|billed|used)"
+    r"|(?P<either>paid|sent(?! by you)|transferr?ed|trfd?|remitted|moved|swept)"
+    r"|(?P<into>credited|received|deposited|added|(?:re)?loaded|recharged|topped[ -]up|disbursed"
+    r"|got(?= (?:rs|inr|₹))|earned(?= (?:an )?interest))"
+)
+_NOT_DONE = re.compile(
+    r"(?:\b(?:will|shall|would|can|could|may|should|must|to|cannot)(?: \w{1,13}){0,2} (?:be|get)|\b(?:being|gets)"
+    r"|\bget(?: [\w.,]{1,13}){0,3}|(?:\bnot|n't)(?: yet)?(?: be| been)?|\b(?:if|once|unless|when|in case)\b[^,.]{0,40}?)"
+    r" (?:auto[ -]?|\w{3,12}ly )?$",
+    re.IGNORECASE,
+)
+_ON_A_DATE = re.compile(rf"\b(?:on|dt|dated)[ .:]{{1,2}}(?:{DATE})", re.IGNORECASE)
+_NOT_A_CARD = r"(?![ -]?(?:card|limit|lmt|score|line|facility|bal|/))"
+_NOUN = words(
+    r"(?P<back>refund|reversal)"
+    rf"|(?P<out>(?:debit|dr){_NOT_A_CARD}|withdrawal|w/d|wdl|pur(?:chase)?|pos|spend)"
+    rf"|(?P<into>(?:credit|cr){_NOT_A_CARD}|(?<!fixed )(?<!term )(?<!recurring )deposit|salary|cashback|inward"
+    r"|interest(?! charge)|top-?up)"
+    r"|(?P<either>tr?xn|transaction|payment|transfer|charges?|fee|using|emi|auto-?pay|imps|neft|rtgs|cheque|chq|toll)"
+)
+_AUXILIARY = words(r"is|was|has|have|your|a/c")
+_ENTRY = words("debit|credit|dr|cr")  # a bookkeeper's words, which need no verb
+_COMPLETED = words(
+    r"success(?:ful(?:ly)?)?|made|done|processed|completed?|approved|executed|cleared|passed|honou?red|posted|applied"
+    r"|thanks?|confirmed|authori[sz]ed"
+)
+_AT_A_SHOP = re.compile(r"(?:\bat |@ ?)(?!\d)|\b(?:pos|ecom)\b", re.IGNORECASE)
+_FROM_AN_ACCOUNT = words(r"from (?:\w{1,12} ){0,4}(?:a/c|acc?t?|account|card|wallet)")
+_CARD = re.compile(r"card(?![a-z])|\b[cd]c ?[x*\d]", re.IGNORECASE)
+_BALANCE_SIGN = re.compile(r"\b(?:av\w{1,7})?bal\D{0,30}[\d,.]{1,20} ?\(?$", re.IGNORECASE)
+_JOINS_ITS_FIGURE = re.compile(r"(?: you)?(?: (?:by|for|with|of))?(?: (?:an )?amount(?: of)?)?[ :.-]{0,3}", re.I)
+# In "cashback of Rs 50 on your spend of Rs 900", the second figure only describes the first.
+_DESCRIBES = re.compile(
+    r"(?:\b(?:on|for|against|towards|after|of|incl\w{0,5}\.?|less|plus|with)(?: \w{1,12}){1,4} (?:of|for)|worth"
+    r"|\([^)]{0,30}|\b(?:gst|tds|tax))[ :]{0,2}$",
+    re.IGNORECASE,
+)
+_TO_HOLDER = words(
+    r"(?:sent|paid|transferred) (?:to )?you|(?:to|into) your(?! (?:\w{1,12} ){0,3}(?:card|loan|beneficiary|payee))"
+    r"|transferred in your|interest[^|]{0,60}paid|inward|(?<=_ )has (?:sent|paid|transferred)"
+)
+_BY_HOLDER = words(r"from your|debited|you(?:'ve| have)? (?:\w{1,12}ly )?(?:sent|paid|transferred)")
+_YOUR_ACCOUNT = words(r"your (?:(?!loan|card|[fr]d |ppf)\w{1,12} ){0,3}(?:a/c|acc?t?|account)")
+_AND = re.compile(r" and | & |;", re.IGNORECASE)
+_YOUR = words("your?")
+_MONEY_BACK = words(r"refund(?:ed)?|revers(?:ed|al)|rev|rvsl|chargeback|credited back")
+_UNDONE = words(r"(?:been|is|was|stands) (?:\w{1,12}ly )?(?:reversed|refunded|credited back)")
+
+
+class Claim(Struct, frozen=True, kw_only=True):
+    """`word` tells of the payment, and the telling runs from the start of the text to `end`. The rest is comment."""
+
+    word: re.Match[str]
+    form: Literal["verb", "noun"]
+    amount: Figure
+    direction: Direction
+    is_refund: bool
+    end: int
+
+
+def find(text: str, sums: Sums, sentences: Sentences) -> Claim | None:
+    """In `text`, the names of the other side are blanked with "_"."""
+    return next(_claims(text, sums, sentences), None) if sums.amounts else None
+
+
+def _claims(text: str, sums: Sums, sentences: Sentences) -> Iterator[Claim]:
+    """A verb in the first amount's sentence or before it, then a noun there, then any later verb."""
+    amounts = sums.amounts
+    opening_end = sentences.end(amounts[0].end, across_lines=True)
+    verbs, promised = [], False
+    for verb in _VERB.finditer(text):
+        if not _NOT_DONE.search(text, max(sentences.start(verb.start()), verb.start() - 60), verb.start()):
+            verbs.append(verb)
+        elif verb.start() < opening_end:
+            promised = True
+    verbs = [verb for verb in verbs if verb.start() < opening_end or _is_full_statement(verb, amounts, sentences)]
+    is_given_back = any(verb["back"] or (verb["into"] and _MONEY_BACK.search(text)) for verb in verbs)
+    if not (promised or is_given_back or (verbs and verbs[0].start() < opening_end)):
+        yield from _by_nouns(text[:opening_end], amounts[0], has_balance=bool(sums.balance and not verbs))
+    elif verbs and verbs[0]["into"] and (entry := _entry_word(text[: verbs[0].start()])) and entry["out"]:
+        yield _claim(entry, "noun", amounts[0], "debit", text[:opening_end])  # "Debit Rs 50; SHOP credited"
+    yield from (_by_verb(verb, text, amounts, sentences) for verb in verbs)
+
+
+def _is_full_statement(verb: re.Match[str], amounts: Sequence[Figure], sentences: Sentences) -> bool:
+    """Unlike the slogan "Amount credited in seconds"."""
+    opens, closes = sentences.start(verb.start()), sentences.end(verb.start())
+    has_figure = any(opens <= figure.start < closes for figure in amounts)
+    return has_figure or bool(verb["back"] or _AUXILIARY.search(verb.string, opens, closes))
+
+
+def _by_verb(verb: re.Match[str], text: str, amounts: Sequence[Figure], sentences: Sentences) -> Claim:
+    amount = _governed(verb, text, amounts, sentences.start(verb.start()))
+    told = text[: sentences.end(max(verb.end(), amount.end) - 1)]
+    if verb["back"] or _UNDONE.search(told):
+        is_inward = True
+    elif verb["either"]:
+        is_inward = bool(_MONEY_BACK.search(told, 0, verb.start())) or _is_to_holder(told)
+    else:
+        is_inward = bool(verb["into"]) != _is_about_the_other_side(verb, told)
+    return _claim(verb, "verb", amount, "credit" if is_inward else "debit", told)
+
+
+def _is_to_holder(told: str) -> bool:
+    return bool(_TO_HOLDER.search(told)) and not _BY_HOLDER.search(told)
+
+
+def _is_about_the_other_side(verb: re.Match[str], told: str) -> bool:
+    """In "A debited and B credited", A is the holder's, unless only B is called so."""
+    joint = _AND.search(told, verb.end())
+    if joint is None or _YOUR.search(told, 0, joint.start()) or not _YOUR_ACCOUNT.search(told, joint.end()):
+        return False
+    return any(later["out" if verb["into"] else "into"] for later in _VERB.finditer(told, joint.end()))
+
+
+def _by_nouns(told: str, amount: Figure, *, has_balance: bool) -> Iterator[Claim]:
+    """With no verb, it takes a word such as "successful", a card at a shop, a balance or a date to show that money moved."""
+    nouns = [noun for noun in _NOUN.finditer(told) if not _marks_a_balance(noun)]
+    entry, completed = _entry_word(told), _COMPLETED.search(told)
+    at_a_shop = _CARD.search(told) and _AT_A_SHOP.search(told)
+    telling = next((noun for noun in nouns if noun["back"]), entry)
+    telling = telling or next((noun for noun in nouns if not noun["either"]), nouns[0] if nouns else None)
+    is_dated = telling and not telling["either"] and _ON_A_DATE.search(told)
+    if telling and (entry or completed or at_a_shop or has_balance or is_dated or _FROM_AN_ACCOUNT.search(told)):
+        is_inward = _is_to_holder(told) if telling["either"] else not telling["out"]
+        if telling["into"] and telling is not entry and _BY_HOLDER.search(told):
+            is_inward = False  # a deposit made from the person's account
+        yield _claim(telling, "noun", amount, "credit" if is_inward else "debit", told)
+    elif place := at_a_shop or (completed and _FROM_AN_ACCOUNT.search(told)):
+        yield _claim(place, "noun", amount, "debit", told)
+
+
+def _claim(word: re.Match[str], form: Literal["verb", "noun"], amount: Figure, way: Direction, told: str) -> Claim:
+    is_refund = way == "credit" and _MONEY_BACK.search(told) is not None
+    return Claim(word=word, form=form, amount=amount, direction=way, is_refund=is_refund, end=len(told))
+
+
+def _entry_word(text: str) -> re.Match[str] | None:
+    return next(
+        (noun for noun in _NOUN.finditer(text) if _ENTRY.fullmatch(noun[0]) and not _marks_a_balance(noun)), None
+    )
+
+
+def _marks_a_balance(noun: re.Match[str]) -> bool:
+    """As in "Bal Rs 500 Cr"."""
+    return len(noun[0]) == 2 and bool(_BALANCE_SIGN.search(noun.string, max(noun.start() - 60, 0), noun.start()))
+
+
+def _governed(verb: re.Match[str], text: str, amounts: Sequence[Figure], opens: int) -> Figure:
+    """The verb's object, or else the subject of its sentence, or else the nearest figure after it, or the first."""
+    after = next((figure for figure in amounts if figure.start >= verb.end()), None)
+    if after and _JOINS_ITS_FIGURE.fullmatch(text, verb.end(), after.start):
+        return after
+    before = [figure for figure in amounts if opens <= figure.start < verb.start()]
+    subjects = [one for one in before if not _DESCRIBES.search(text, max(opens, one.start - 60), one.start)]
+    if subjects or before:
+        return subjects[-1] if subjects else before[0]
+    return after if after and after is amounts[0] else amounts[0]

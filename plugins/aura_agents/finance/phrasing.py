@@ -1,0 +1,98 @@
+"""Brings an alert into one plain form, and finds its sentences. Every repeat is bounded, so matching is linear."""
+
+import re
+
+from aura_agents.finance import money
+
+_LONGEST_ALERT = 1000  # an alert says its piece early, and this bounds the work on any text
+
+
+def words(pattern: str) -> re.Pattern[str]:
+    """Whole words, though banks join them to digits."""
+    return re.compile(rf"(?<![a-z])(?:{pattern})(?![a-z])", re.IGNORECASE)
+
+
+_MONTHS = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
+_MONTH = rf"(?:{_MONTHS})(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?(?![a-z])"
+DATE = rf"\d{{1,4}}[-/.]\d\d?[-/.]\d{{2,4}}|\d\d?(?:st|nd|rd|th)?[- /]?{_MONTH}|{_MONTH}[ -]?\d"
+
+# Hindi and Marathi alerts keep the English ones' parts, so their key words are enough.
+_GLOSSARY = {
+    r"(?:जमा|भुगतान) (?:करें|करे|कर दें|कराएं|करवाएं|करा)|देय": "is due",
+    r"(?:डेबिट|क्रेडिट|जमा|नामे|काट[ाे]?) (?:\S{1,6} ){0,2}(?:जा[एय]\S{2,3}|हो[ं]?ग\S|होईल|होणार)": "will be debited",
+    "डेबिट कार्ड": "debit card",
+    "क्रेडिट कार्ड": "credit card",
+    "नामे|नावे|डेबिट|निकाल[ेाी]|निकासी|आहरित|काट[ेाी]|कटौती": "debited",
+    "जमा|क्रेडिट|प्राप्त": "credited",
+    "शेष|बैलेंस|शिल्लक": "balance",
+    r"(?:ऋण|लोन|कर्ज) खा[त]\S{1,5}": "loan a/c",
+    r"खात\S{1,8}(?: (?:संख्या|सं\.|क्रमांक|क्र\.))?": "a/c",
+    r"(?<![\u0900-\u097f])(?:रुपये|रुपए|रु|रू)(?![\u0900-\u097f])\.?": "Rs",
+    "असफल|विफल|अस्वीकृत|अयशस्वी": "failed",
+    "ओटीपी": "OTP",
+    "इनाम|जीतें|ऑफर|पाएं": "win",
+}
+_GLOSSES = [(re.compile(pattern), f" {english} ") for pattern, english in _GLOSSARY.items()]
+_DEVANAGARI = re.compile(r"[\u0900-\u097f]")
+_DEVANAGARI_SIGNS = str.maketrans("०१२३४५६७८९।", "0123456789.")  # noqa: RUF001
+
+_SPELLINGS = {
+    "ur": "your",
+    "frm": "from",
+    "a/c.": "a/c",
+    "a\\c": "a/c",
+    "thx": "thanks",
+    "rcvd": "received",
+    "recd": "received",
+    "khate": "a/c",
+    "jama": "credited",
+}
+_SPELLING = words(r"(?<![@.])(?:ur|frm|a\\c|thx|rcvd|recd|khate|jama(?= (?:kiy|hu|ho ga)))(?!@)|a/c\.(?= ?[x*\d])")
+_ONE_RUPEE = re.compile(r"\bRe\.? ?(?=[01]\b)")
+_RUN_TOGETHER = re.compile(
+    r"(?<![a-z])(?:(?:av[a-z]{1,7})?bal(?:ance)?|of|for|by|with|is|amt|[a-z]{3,6}ited)(?=(?:rs|inr)[ .:]{0,2}\d)"
+    r"|(?<![a-z])info(?=(?-i:[A-Z]{3})[*/-])",
+    re.IGNORECASE,
+)
+_LINK = re.compile(r"(?:https?://|www\.)\S+|\b[a-z0-9.-]{1,40}\.[a-z]{2,3}/\S*")
+_FOOTER = re.compile(
+    r"\b(?:(?:if |trxn\.? |txn\.? )?not (?:you|u|yours|(?:done|made|initiated|authori[sz]ed|withdrawn) by)"
+    r"|if (?:not|this|it|you|u|the (?:txn|transaction))|(?:never|do not|don't|dont) (?:share|disclose)"
+    r"|to (?:block|dispute|report|raise)|for (?:any )?(?:dispute|quer\w{1,3})|(?:bank|we) (?:will )?never"
+    r"|(?:fraud|dispute|was(?:n't| it| this| not) you|(?:un|not )recogni[sz]ed)(?=\?)"
+    r"|call \+?\d{4,14}|sms bl(?:oc)?k\w{0,4}|cheques? (?:deposits|are))\b"
+    r"(?:(?!\b(?:avl|avail|bal|otp is))[^.?!\n]){0,120}",
+    re.IGNORECASE,
+)
+
+_ABBREVIATIONS = words(
+    r"[a-z]|rs|inr|no|dr|cr|mrs?|ms|av[a-z]{0,3}l|avb|bal|amt|tr?xn|ref|dt|acc?t?|int|incl|govt|pvt|ltd|min|tot|clr|chq"
+)
+_STOP = re.compile(r"[!?|\n]|(?P<word>[A-Za-z]{0,12})\.(?: (?![a-z])|(?=[A-Z][A-Za-z])|$)")
+
+
+def tidy(text: str) -> str:
+    """Links and warnings give way to "|", which ends a sentence."""
+    text = money.plain_text(text[:_LONGEST_ALERT])[:_LONGEST_ALERT]
+    if _DEVANAGARI.search(text):
+        for pattern, english in _GLOSSES:
+            text = pattern.sub(english, text)
+        text = money.plain_text(text.translate(_DEVANAGARI_SIGNS))
+    text = _SPELLING.sub(lambda word: _SPELLINGS.get(word[0].lower(), word[0]), _LINK.sub("|", text))
+    return _FOOTER.sub("|", _RUN_TOGETHER.sub(r"\g<0> ", _ONE_RUPEE.sub("Rs ", text)))
+
+
+class Sentences:
+    """Where the sentences of one text begin and end. A line is a sentence too."""
+
+    def __init__(self, text: str) -> None:
+        stops = (stop for stop in _STOP.finditer(text) if not _ABBREVIATIONS.fullmatch(stop["word"] or ""))
+        self._text = text
+        self._ends = [stop.end() for stop in stops]
+
+    def start(self, position: int) -> int:
+        return max((end for end in self._ends if end <= position), default=0)
+
+    def end(self, position: int, *, across_lines: bool = False) -> int:
+        ends = (end for end in self._ends if end > position and not (across_lines and self._text[end - 1] == "\n"))
+        return next(ends, len(self._text))
