@@ -11,8 +11,11 @@ from aura._exports.sorting import SortedEvents, decode
 from aura._ingest import steers_engine
 from aura._signals import SIGNAL_TYPES, Signal
 
-BATCH_SIGNALS = 2000
-BATCH_BYTES = 4 * 2**20
+SMALLEST_BATCH = 2000
+LARGEST_BATCH_BYTES = 4 * 2**20
+
+# A commit rewrites index pages all over the store, so time is linear only if their number does not grow.
+_COMMITS = 40
 
 
 class Imported(Struct):
@@ -48,11 +51,11 @@ def import_events(
 
 
 def _batches(events: SortedEvents) -> Iterator[list[Signal]]:
-    batch, size = [], 0
+    batch, size, most = [], 0, max(SMALLEST_BATCH, events.count // _COMMITS)
     for event in events.as_json():
         batch.append(decode(event))
         size += len(event)
-        if len(batch) == BATCH_SIGNALS or size >= BATCH_BYTES:
+        if len(batch) == most or size >= LARGEST_BATCH_BYTES:
             yield batch
             batch, size = [], 0
     yield batch

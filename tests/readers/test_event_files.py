@@ -1,9 +1,13 @@
 import json
+from datetime import datetime
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from aura._exports import event_files
 from aura._replay import Clock, React
+from aura._times import parse_iso
 from support import T0, at, flow
 
 EVENTS = [
@@ -90,3 +94,68 @@ def test_the_range_selects_a_calendar_event_by_when_it_occurs(read):
     known_early = {"type": "calendar", "ts": "2026-05-01T00:00", "id": "e", "title": "t", "start": "2026-05-07"}
     result = read(f"{FIRST}\n{SECOND}\n{json.dumps(known_early)}", start=T0, end=at(1))
     assert result.field("type") == ["sms", "calendar"]
+
+
+@pytest.mark.parametrize(
+    ("spelling", "usual"),
+    [
+        ("20260507T090000+0530", "2026-05-07T09:00+05:30"),
+        ("2026-05-07 09:00:00 +0530", "2026-05-07T09:00+05:30"),
+        ("2026-05-07t03:30z", "2026-05-07T09:00+05:30"),
+        ("2026-05-07 03:30:00 UTC", "2026-05-07T09:00+05:30"),
+        ("2026-05-07T09:00 GMT+02", "2026-05-07T09:00+02:00"),
+        ("2026-W19-4T09", "2026-05-07T09:00+05:30"),
+        ("2026-127T09:00", "2026-05-07T09:00+05:30"),
+        ("2026-05-07", "2026-05-07T00:00+05:30"),
+        ("2026-05-07T09,5", "2026-05-07T09:30+05:30"),
+        ("2026-05-07T09:00.25Z", "2026-05-07T09:00:15Z"),
+        ("2026-05-07T09:00:00,123456789Z", "2026-05-07T09:00:00.123456Z"),
+        ("2026-05-06T24:00:00Z", "2026-05-07T00:00Z"),
+        ("2016-12-31T23:59:60Z", "2016-12-31T23:59:59Z"),
+        ("2026-05-07T09:00\N{MINUS SIGN}03:30", "2026-05-07T09:00-03:30"),
+        ("2026-05-07T09:00+02:00[Europe/Paris]", "2026-05-07T09:00+02:00"),
+        ("2026-05-07T09:00[Europe/Paris]", "2026-05-07T09:00+02:00"),
+    ],
+)
+def test_spellings_of_a_time(read, spelling, usual):
+    assert read(json.dumps({"type": "clock", "ts": spelling})).field("ts") == [datetime.fromisoformat(usual)]
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    [
+        "2026-05-07+05:30",
+        "2026-366",
+        "2026-05-07T24:01",
+        "2026-02-30",
+        "07/05/2026",
+        "2026-05-07T09:00[Mars/Olympus]",
+        "",
+    ],
+)
+def test_a_time_that_is_not_one_is_refused(read, spelling):
+    [item] = read(json.dumps({"type": "clock", "ts": spelling})).unreadable
+    assert "ISO 8601" in item.reason
+
+
+@given(st.datetimes(timezones=st.none() | st.timezones()), st.sampled_from("T "))
+def test_what_python_writes_is_read_back(moment, separator):
+    assert parse_iso(moment.isoformat(separator)).isoformat() == moment.isoformat()
+
+
+@pytest.mark.parametrize("indent", [None, 1])
+def test_an_array_is_read_alike_wherever_its_chunks_end(read, save, monkeypatch, indent):
+    events = [{**EVENTS[serial % 2], "id": serial, "more": [True, -1.5e3, "\\é" * 40]} for serial in range(6)]
+    path = save(json.dumps(events, indent=indent).replace('"id": 3', '"id": oops'))
+    whole = read(path)
+    assert (whole.field("id"), len(whole.unreadable)) == (["0", "1", "2", "4", "5"], 1)
+    for chunk in range(1, 200, 3):
+        monkeypatch.setattr(event_files, "_CHUNK", chunk)
+        assert read(path) == whole
+
+
+def test_a_member_of_an_array_that_is_too_long(read, monkeypatch):
+    monkeypatch.setattr(event_files, "_CHUNK", 50)
+    monkeypatch.setattr(event_files, "LONGEST_LINE", 200)
+    result = read(json.dumps([EVENTS[0], {"text": "x" * 5000}, EVENTS[1]]))
+    assert (result.field("sender"), ["longer" in item.reason for item in result.unreadable]) == (["a", "b"], [True])

@@ -21,7 +21,7 @@ _TS = re.compile(r'"ts"\s*:')
 _OBJECT = re.compile(r"^[ \t\[]*\{", re.MULTILINE)
 _SPREAD_OUT = re.compile(r'\s*(?:\[\s*\{|\{[ \t]*\n\s*")')
 _BETWEEN = re.compile(r"[\s,\[\]\ufeff]*")
-_NEXT_OBJECT = re.compile(r"(?:\n|\}\s*+,)[ \t]*+(?=\{)")
+_NEXT_OBJECT = re.compile(r'(?:\n|\}\s*+,)[ \t]*+(?=\{\s*+"\w++"\s*+:)')
 _CHUNK = 64 * 1024
 _TAIL = 64  # a fault this near the end of the text in hand may only be where it was cut
 _NOT_UTF8 = "it is not UTF-8 text; save the file as UTF-8"

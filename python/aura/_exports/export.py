@@ -15,6 +15,7 @@ from aura._plugins.contract import Reader, ReadOptions, Unreadable
 from aura._plugins.discovery import describe
 from aura._signals import SIGNAL_TYPES, Signal, parse_signal
 from aura._zones import find_zone
+from aura.readers._calendar.reader import CalendarReader
 
 _log = logging.getLogger("aura")
 
@@ -31,6 +32,10 @@ class Export:
     @property
     def format(self) -> str:
         return name_of(self.reader)
+
+    @property
+    def is_calendar(self) -> bool:
+        return self.format == CalendarReader.name
 
     def size(self) -> int:
         """The bytes that there are to read, near enough for a progress bar."""

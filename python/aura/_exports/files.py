@@ -12,7 +12,7 @@ from typing import IO, Any, Literal
 
 from aura._exports.spool import BLOCK_BYTES, Spool
 
-NOT_A_FILE = "it is not an ordinary file"
+NOT_A_FILE = "not an ordinary file"
 
 
 class FileFault(OSError):
@@ -84,7 +84,7 @@ class OnDisk(Entry):
 
     def stream(self) -> IO[bytes]:
         with explained():
-            if self.path.exists() and not self.path.is_file():  # opening a pipe that nothing writes to would hang
+            if not self.path.is_file():  # opening a pipe that nothing writes to would hang
                 raise FileFault(NOT_A_FILE)
             return self.path.open("rb", buffering=0)
 
@@ -92,11 +92,6 @@ class OnDisk(Entry):
         with self.stream() as stream, explained():
             stream.seek(offset)
             return stream.read(count)
-
-    def __getattr__(self, name: str) -> Any:  # TRANSITION
-        if name.startswith("_"):
-            raise AttributeError(name)
-        return getattr(self.path, name)
 
 
 class Copy(Entry):

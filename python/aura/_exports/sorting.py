@@ -17,7 +17,8 @@ RUN_BYTES = 16 * 2**20
 
 _ROW_OVERHEAD = 48  # of a bytes object in a list
 _DIGEST_BYTES = 16
-_PLACE_BYTES = 16
+_PAIR_BYTES = 16
+_MOST = 2**64 - 1
 _LONG_AGO = datetime(1, 1, 1, tzinfo=UTC)
 _CALENDAR = b'{"type":"calendar"'
 _decoder: msgspec.json.Decoder[Signal] = msgspec.json.Decoder(
@@ -28,8 +29,8 @@ _decoder: msgspec.json.Decoder[Signal] = msgspec.json.Decoder(
 class SortedEvents:
     """`add` them all, then `finish`. Events of one instant keep their order, and of repeats the earliest stays.
 
-    An event is a row of bytes: its identity's digest, its time and serial number, and its JSON. Sorting the rows
-    brings repeats together, and sorting them again without the digest gives time order.
+    An event is a row of bytes: its identity's digest, its rank among repeats, its time and serial number, and its
+    JSON. Sorting the rows brings repeats together, and sorting them again from the time on gives time order.
     """
 
     def __init__(self) -> None:
@@ -37,12 +38,19 @@ class SortedEvents:
         self.repeats = 0
         self._rows = _SortedRows()
 
-    def add(self, event: Signal) -> None:
+    def add(self, event: Signal, *, newest_only: bool = False) -> None:
+        """`newest_only` keeps one version of a calendar event: the highest revision, and of those the last added."""
         self.count += 1
-        place = ((event.ts - _LONG_AGO) // timedelta.resolution << 64 | self.count).to_bytes(_PLACE_BYTES)
-        name = place if type(event) is React else identity(event)  # each `react` is one tap, however alike they are
+        rank = place = _pair((event.ts - _LONG_AGO) // timedelta.resolution, self.count)
+        if newest_only and isinstance(event, CalendarEvent):
+            name, rank = (
+                event.id.encode(),
+                _pair(_MOST - (event.revision or 0), _MOST - self.count),
+            )
+        else:
+            name = place if type(event) is React else identity(event)  # each `react` is a tap, however alike
         digest = hashlib.blake2b(name, digest_size=_DIGEST_BYTES).digest()
-        self._rows.add(digest + place + msgspec.json.encode(event))
+        self._rows.add(b"".join((digest, rank, place, msgspec.json.encode(event))))
 
     def finish(self, on_progress: Callable[[], None] = lambda: None) -> None:
         by_time, last = _SortedRows(), b""
@@ -50,7 +58,7 @@ class SortedEvents:
             if (digest := row[:_DIGEST_BYTES]) == last:
                 self.repeats += 1
             else:
-                by_time.add(row[_DIGEST_BYTES:])
+                by_time.add(row[_DIGEST_BYTES + _PAIR_BYTES :])
                 last = digest
             on_progress()
         self._rows = by_time
@@ -60,13 +68,18 @@ class SortedEvents:
         return map(decode, self.as_json())
 
     def as_json(self) -> Iterator[bytes]:
-        return (row[_PLACE_BYTES:] for row in self._rows)
+        return (row[_PAIR_BYTES:] for row in self._rows)
 
 
 def decode(event: bytes) -> Signal:
     if event.startswith(_CALENDAR):  # its `start` is a date or a time, which msgspec cannot tell apart
         return parse_signal(msgspec.json.decode(event), UTC, EVENT_TYPES)
     return _decoder.decode(event)
+
+
+def _pair(first: int, second: int) -> bytes:
+    """Bytes that sort as the two numbers do."""
+    return (first << 64 | second).to_bytes(_PAIR_BYTES)
 
 
 class _SortedRows:

@@ -9,7 +9,6 @@ import msgspec
 from aura._exports.export import Export
 from aura._plugins.contract import ReadOptions, Unreadable
 from aura._signals import Signal
-from aura.readers._calendar.reader import CalendarReader
 from aura.readers._records import instant, is_selected
 
 Record = Signal | Unreadable
@@ -26,7 +25,7 @@ def read_together(
     first: datetime | None = None
     last: datetime | None = None
     for export in exports:
-        for item in read(export, options) if export.format != CalendarReader.name else ():
+        for item in read(export, options) if not export.is_calendar else ():
             if isinstance(item, Signal):
                 last = max(last or item.ts, item.ts)
                 if item.type != "clock":  # which only says where to stop
@@ -40,7 +39,7 @@ def read_together(
         end = instant(next_day + _CALENDAR_MARGIN, options.tz)
         span = ReadOptions(tz=options.tz, start=options.start or start, end=options.end or end)
     for export in exports:
-        if export.format == CalendarReader.name:
+        if export.is_calendar:
             yield from ((export, item) for item in _within(span, export.label, read(export, options), options))
 
 

@@ -5,21 +5,21 @@ from collections.abc import Collection
 
 from aura.readers._text import head_text
 
-ENCRYPTED = "the file is encrypted; decrypt it, or export it again without a password"
-MEDIA = "it is a picture, a sound or a video"
+ENCRYPTED = "encrypted; decrypt it, or export it again without a password"
+MEDIA = "a picture, a sound or a video"
 UNKNOWN = "unknown format"
 
-_SPREADSHEET = "it is a spreadsheet or an office document; save a bank statement as CSV"
+_SPREADSHEET = "an office document; save a bank statement as CSV"
 _BY_START = (
     (rb"SSEF|Salted__|age-encryption\.org/|-----BEGIN (?:PGP MESSAGE|AGE ENCRYPTED)|\x8c\x0d\x04", ENCRYPTED),
     (
         rb"\x1f\x8b|BZh\d|\xfd7zXZ|7z\xbc\xaf|Rar!|\x28\xb5\x2f\xfd|.{257}ustar",
-        "it is an archive but not a zip; unpack it and give the folder",
+        "an archive but not a zip; unpack it and give the folder",
     ),
-    (rb"%PDF-", "it is a PDF; download a bank statement as CSV"),
+    (rb"%PDF-", "a PDF; download a bank statement as CSV"),
     (rb"\xd0\xcf\x11\xe0", _SPREADSHEET),
-    (rb"!BDN", "it is an Outlook data file; export the mail as mbox or .eml, and the calendar as .ics"),
-    (rb"SQLite format 3\0", "it is an app's database; use the app's own export"),
+    (rb"!BDN", "an Outlook data file; export the mail as mbox or .eml, and the calendar as .ics"),
+    (rb"SQLite format 3\0", "an app's database; use the app's own export"),
     (rb"\xff\xd8\xff|\x89PNG|GIF8|RIFF|OggS|ID3|\x1aE\xdf\xa3|.{4}ftyp", MEDIA),
 )
 # These look like noise from their first bytes, so only the name can tell.
@@ -32,7 +32,7 @@ def diagnose(name: str, head: bytes) -> str:
         if re.match(start, head, re.DOTALL):
             return problem
     if "".join(head_text(head).split()) in ("", "[]"):
-        return "the file is empty; check that the export finished"
+        return "empty; check that the export finished"
     return ENCRYPTED if _ENCRYPTED_NAME.search(name) else UNKNOWN
 
 

@@ -58,6 +58,11 @@ class Changes(Struct, omit_defaults=True):
     def copy(self) -> "Changes":
         return Changes(*map(copy, msgspec.structs.astuple(self)))
 
+    def since(self, earlier: "Changes") -> "Changes":
+        """Without the nodes and edges that were already in `earlier`, of which this began as a copy."""
+        nodes = {address: node for address, node in self.nodes.items() if earlier.nodes.get(address) is not node}
+        return msgspec.structs.replace(self, nodes=nodes, edges=self.edges[len(earlier.edges) :])
+
 
 class Memory(Protocol):
     """The queries that a context may make. Arguments and answers are plain data."""

@@ -75,7 +75,7 @@ class Runner:
         while batches:
             batch = batches.pop()
             work = partial(agent.observe, [signals[index] for index in batch])
-            turn = self._attempt(name, partial(_no_candidates, work), view, kept.changes.copy(), _WORK_LIMIT_S)
+            turn = self._attempt(name, partial(_no_candidates, work), view, kept.changes, _WORK_LIMIT_S)
             if turn.error is None:
                 kept = turn
             elif turn.status == "failed" and len(batch) > 1:
@@ -109,11 +109,14 @@ class Runner:
             time.sleep(_LOCK_POLL_S)
 
     def _attempt(
-        self, name: str, work: _Work, view: View, changes: Changes, limit_s: float, *, consented: bool = False
+        self, name: str, work: _Work, view: View, earlier: Changes, limit_s: float, *, consented: bool = False
     ) -> Turn:
+        """The turn holds `earlier`, which is left as it is, and what this call adds."""
+
         def checked() -> Turn:
+            changes = earlier.copy()
             turn = Turn(name, changes, list(work(self.context(name, view, changes, consented=consented)) or ()))
-            self._check(turn)
+            self._check(Turn(name, changes.since(earlier), turn.candidates))
             return turn
 
         started = time.perf_counter()

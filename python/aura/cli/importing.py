@@ -47,7 +47,7 @@ def import_(
     found = sources.find(paths)
     if chosen is None:
         notice(f"Using this machine's time zone, {name_of(zone)}; --tz chooses another.")
-    wanted = hints.options(zone, start, end, horizon=instant(today + _SERIES_AHEAD, zone))
+    wanted = hints.options(zone, start, end, horizon=instant(today + _SERIES_AHEAD, zone), cancellations=True)
     events, faulty = sources.read_events(found, wanted, as_one_span=False)
     if not events.count:
         raise InputError("there are no events to import")

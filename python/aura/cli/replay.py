@@ -45,7 +45,7 @@ def replay(
     """
     found = sources.find(files)
     zone = options.tz or _chosen_zone(options) or sources.zone_named_by(found)
-    events, faulty = sources.read_events(found, hints.options(find_zone(zone)))
+    events, faulty = sources.read_events(found, hints.options(find_zone(zone), cancellations=True))
     if not events.count:
         raise InputError("there are no events to replay")
     _run(options, zone, list(events), settings, drawers=why)

@@ -109,7 +109,10 @@ def report_problems(problems: Counter[str]) -> None:
 
 
 def _show_skipped(files: Sequence[Skipped]) -> None:
-    notice(f"{files[0].given}: {counted(len(files), 'file')} skipped ({files[0].problem})")
+    if len(files) == 1:
+        notice(f"{files[0].label} is skipped: {files[0].problem}")
+        return
+    notice(f"{files[0].given}: {len(files):,} files are skipped ({files[0].problem})")
     for file in files[:_NAMED]:
         notice(f"  {file.label}")
     if len(files) > _NAMED:

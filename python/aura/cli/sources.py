@@ -29,10 +29,10 @@ class Hints:
     me: tuple[str, ...]
 
     def options(
-        self, zone: tzinfo, start: datetime | None = None, end: datetime | None = None, horizon: datetime | None = None
+        self, zone: tzinfo, start: datetime | None = None, end: datetime | None = None, **more: Any
     ) -> ReadOptions:
         start, end = zoned_range(start, end, zone)
-        return ReadOptions(tz=zone, start=start, end=end, horizon=horizon, **vars(self))
+        return ReadOptions(tz=zone, start=start, end=end, **vars(self), **more)
 
 
 def _currency(value: str) -> str:
@@ -107,10 +107,12 @@ def read_events(found: Found, options: ReadOptions, *, as_one_span: bool = True)
         for export, record in read_together(found.exports, options, read) if as_one_span else separately:
             report.add(export, record)
             if isinstance(record, Signal):
-                events.add(record)
+                events.add(record, newest_only=export.is_calendar)
     with Progress("Sorting", events.count) as progress:
         events.finish(progress.advance)
     report.show(events.repeats)
+    if not found.exports:
+        raise InputError(f"{found.skipped[0].given} holds no file that can be read")
     return events, report.faulty(is_whole=options.start is None and options.end is None)
 
 

@@ -1,0 +1,65 @@
+from datetime import UTC, date
+from decimal import Decimal
+from unittest.mock import patch
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import aura
+from aura._exports import SortedEvents, sorting, spool
+from aura._replay import EVENT_TYPES, React
+from aura._signals import parse_signal
+from support import T0, at, flow
+
+
+def sort(events, **options):
+    ordered = SortedEvents()
+    for event in events:
+        ordered.add(event, **options)
+    ordered.finish()
+    return ordered
+
+
+@given(
+    st.lists(st.tuples(st.integers(-3, 3), st.none() | st.sampled_from("abcdef"), st.text("xy", max_size=2))),
+    st.sampled_from([1, 700, 10**6]),
+)
+def test_it_is_a_stable_sort_that_keeps_the_earliest_of_repeats(drawn, run_bytes):
+    events = [aura.Sms(ts=at(days=days * 10_000), id=id, sender="a", text=text) for days, id, text in drawn]
+    expected = {}
+    for event in sorted(events, key=lambda event: event.ts):
+        expected.setdefault(event.id or event, event)
+    with patch.multiple(sorting, RUN_BYTES=run_bytes, BLOCK_BYTES=200), patch.object(spool, "IN_MEMORY_BYTES", 500):
+        ordered = sort(events)
+        assert list(ordered) == list(expected.values())
+    assert (ordered.count, ordered.repeats) == (len(expected), len(events) - len(expected))
+
+
+def test_every_type_comes_back_as_it_went_in():
+    events = [parse_signal(raw, UTC, EVENT_TYPES) for raw in flow("morning-brief") + flow("quiet-group-chat")] + [
+        aura.CalendarEvent(ts=T0, id="day", title="Holi", start=date(2026, 5, 7)),
+        aura.Transaction(ts=T0, amount=Decimal("12345678901234567.10"), currency="INR", direction="debit"),
+        aura.Custom(ts=T0, name="n", data={"deep": [1.5, None, "₹"]}),
+    ]
+    assert list(sort(events)) == sorted(events, key=lambda event: event.ts)
+
+
+def test_two_alike_reactions_are_two_taps():
+    assert sort([React(ts=T0, to="TIP", action="useful")] * 2).count == 2
+
+
+def test_of_exported_calendars_only_the_newest_version_stays():
+    versions = [
+        aura.CalendarEvent(ts=at(days=-serial), id="e", title=str(serial), start=T0, revision=revision)
+        for serial, revision in enumerate([7, 7, 3, None])
+    ]
+    assert [event.title for event in sort(versions, newest_only=True)] == ["1"]
+    assert sort(versions).count == 4
+
+
+def test_a_temporary_folder_that_cannot_be_used_is_named(monkeypatch, tmp_path):
+    monkeypatch.setattr(spool.tempfile, "tempdir", str(tmp_path / "gone"))
+    monkeypatch.setattr(spool, "IN_MEMORY_BYTES", 0)
+    with pytest.raises(aura.InputError, match="TMPDIR"):
+        spool.Spool().append(b"x")
