@@ -243,7 +243,7 @@ def test_a_new_buffer_moves_the_alert():
 
 
 def test_a_crowded_day_with_huge_titles_still_makes_a_card():
-    events = [event(f"e{n}", "09:00", "10:00", title="word " * 5000, location="x" * 5000) for n in range(30)]
+    events = [event(f"e{n}", "09:00", "10:00", title=f"{n} " + "word " * 5000, location="x" * 5000) for n in range(30)]
     (brief,) = cards(run(*events))
     assert brief["data"]["conflicts"] == 30 * 29 // 2
     assert len(brief["body"]) < 1000

@@ -3,40 +3,9 @@ from datetime import UTC, date, datetime
 import pytest
 
 import aura
-from aura.readers._calendar import reader as _calendar
+from aura.readers._calendar import occurrences
+from calendar_support import CUSTOM_ZONE, NINE, calendar, event, starts
 from support import T0, at
-
-NINE = "DTSTART:20260507T090000"
-CUSTOM_ZONE = """BEGIN:VTIMEZONE
-TZID:Customized Time Zone
-BEGIN:STANDARD
-DTSTART:16010101T030000
-TZOFFSETFROM:+0{1}00
-TZOFFSETTO:+0{0}00
-RRULE:FREQ=YEARLY;BYDAY=-1SU;BYMONTH=10
-END:STANDARD
-BEGIN:DAYLIGHT
-DTSTART:16010101T020000
-TZOFFSETFROM:+0{0}00
-TZOFFSETTO:+0{1}00
-RRULE:FREQ=YEARLY;BYDAY=-1SU;BYMONTH=3
-END:DAYLIGHT
-END:VTIMEZONE"""
-
-
-def event(*lines, uid="u1", title="Private"):
-    return "\n".join(["BEGIN:VEVENT", f"UID:{uid}", f"SUMMARY:{title}", *lines, "END:VEVENT"])
-
-
-def calendar(*parts):
-    return "\n".join(["BEGIN:VCALENDAR", *parts, "END:VCALENDAR\n"]).replace("\n", "\r\n")
-
-
-def starts(result):
-    assert result.unreadable == []
-    return sorted(
-        f"{start:%m-%d %H:%M}" if isinstance(start, datetime) else str(start) for start in result.field("start")
-    )
 
 
 def test_reference_calendar(read, data):
@@ -150,8 +119,8 @@ def test_versions_and_shared_uids(read):
 
 
 def test_what_is_cancelled_is_left_out(read):
-    assert read(calendar(event(NINE, "RRULE:FREQ=DAILY", "STATUS:CANCELLED"))) == ([], [])
-    assert read(calendar("METHOD:CANCEL", event(NINE))) == ([], [])
+    assert read(calendar(event(NINE, "RRULE:FREQ=DAILY", "STATUS:CANCELLED")))[:2] == ([], [])
+    assert read(calendar("METHOD:CANCEL", event(NINE)))[:2] == ([], [])
 
 
 @pytest.mark.parametrize("ending", ["", ";UNTIL=45001231T000000Z", ";COUNT=-1"])
@@ -211,6 +180,6 @@ def test_several_calendars_in_a_file(read):
 
 
 def test_the_limit_on_a_file(read, monkeypatch):
-    monkeypatch.setattr(_calendar, "MOST_IN_A_FILE", 3)
+    monkeypatch.setattr(occurrences, "MOST_IN_A_FILE", 3)
     with pytest.raises(aura.InputError, match=r"over 3 occurrences.*--to"):
         read(calendar(event(NINE, "RRULE:FREQ=DAILY;COUNT=4")))

@@ -1,5 +1,6 @@
 """The calendar agent's manifest, signals and tools."""
 
+import re
 from collections.abc import Sequence
 from datetime import UTC, date, datetime, time, timedelta
 from typing import Annotated, Any
@@ -8,11 +9,11 @@ import msgspec
 from msgspec import Meta
 
 import aura
-from aura_agents.calendar import memory, morning, planner
-from aura_agents.calendar.events import DAY, Event, clashes, gaps, instant, trip_to
+from aura_agents.calendar import memory, morning, planner, travel
+from aura_agents.calendar.events import DAY, Event, clashes, gaps, instant
 
 _Minutes = Annotated[float, Meta(ge=0, le=7 * 24 * 60)]
-_LocalTime = Annotated[time, Meta(tz=False)]
+_CLOCK = re.compile(r"([01]?\d|2[0-3]):([0-5]\d)(?::([0-5]\d))?|24:00(?::00)?")
 _YEARS = range(1900, 9000)
 
 
@@ -22,7 +23,7 @@ class CalendarAgent:
         signals=("calendar", "device"),
         kinds=("SHOW_BRIEF", "LEAVE_BY_ALERT"),
         tools=("events_today", "detect_conflicts", "suggest_slots", "travel_aware_alert"),
-        settings={"buffer_min": aura.Setting(15, "Minutes to spare on arrival, unless an event has its own.", 0, 240)},
+        settings=travel.SETTINGS,
         sensitive={
             "next_event": "text",
             "sleep_min": "health",
@@ -35,7 +36,7 @@ class CalendarAgent:
             morning.note_unlocks(unlocks, ctx)
         if events := [signal for signal in signals if isinstance(signal, aura.CalendarEvent)]:
             memory.record(events, ctx)
-            planner.events_changed(events[-1].ts.date(), ctx)
+            planner.events_changed(min(events[-1].ts, ctx.now).date(), ctx)
 
     def propose(self, ctx: aura.Context) -> list[aura.Candidate]:
         return planner.propose(ctx)
@@ -45,7 +46,7 @@ class CalendarAgent:
         return [_described(event, ctx) for event in _events_on(_day(day, ctx), ctx)]
 
     def detect_conflicts(self, ctx: aura.Context, day: date | None = None) -> list[dict[str, Any]]:
-        """Each pair of the day's timed events that overlap, and when they do."""
+        """Each pair of the day's events that take time and overlap, and when they do."""
         return [
             {
                 "first": _described(first, ctx),
@@ -60,27 +61,30 @@ class CalendarAgent:
         ctx: aura.Context,
         duration_min: _Minutes = 30,
         day: date | None = None,
-        earliest: _LocalTime = time(9),
-        latest: _LocalTime = time(18),
+        earliest: str = "09:00",
+        latest: str = "18:00",
     ) -> list[dict[str, Any]]:
         """The day's free stretches of at least `duration_min` that are still to come. Travel is not free."""
-        if latest <= earliest:
-            raise aura.InputError("`latest` must be after `earliest`")
         day = _day(day, ctx)
-        since, until = max(instant(day, ctx.tz, earliest), ctx.now.astimezone(UTC)), instant(day, ctx.tz, latest)
-        free = gaps(memory.between(since, until + DAY, ctx), since, until, ctx.settings["buffer_min"])
+        since, until = _on(day, earliest, "earliest", ctx), _on(day, latest, "latest", ctx)
+        if until <= since:
+            raise aura.InputError("`latest` must be after `earliest`")
+        since = max(since, ctx.now.astimezone(UTC))
+        events = memory.between(since - travel.STAYS, until + DAY, ctx)
+        free = gaps(events, travel.trips(events, ctx), since, until)
         return [_stretch(start, end, ctx) for start, end in free if end - start >= timedelta(minutes=duration_min)]
 
     def travel_aware_alert(
         self, ctx: aura.Context, event_id: str, travel_min: _Minutes | None = None
     ) -> dict[str, Any] | None:
-        """When to leave for an event, by its own travel time or the one given. None if there is no such time."""
+        """When to leave for an event, by the travel time given or else the one known. None if it needs or has none."""
         event = memory.find(event_id, ctx)
         if event is None:
             raise aura.NotFoundError("no event has that `event_id`; calendar.events_today lists a day's ids")
         if travel_min is not None:
             event = msgspec.structs.replace(event, travel_min=travel_min)
-        trip = trip_to(event, ctx.settings["buffer_min"])
+        before = memory.between(event.start - travel.STAYS, event.start, ctx)
+        trip = next((trip for trip in travel.trips([*before, event], ctx) if trip.event is event), None)
         if trip is None:
             return None
         return {
@@ -88,6 +92,8 @@ class CalendarAgent:
             "alert_at": trip.alert_at.astimezone(ctx.tz),
             "travel_min": trip.travel_min,
             "buffer_min": trip.buffer_min,
+            "source": trip.source,
+            "cuts_short": trip.cuts_short.id if trip.cuts_short else None,
         }
 
 
@@ -95,6 +101,15 @@ def _day(day: date | None, ctx: aura.Context) -> date:
     if day and day.year not in _YEARS:
         raise aura.InputError(f"`day` must be in the years {_YEARS[0]} to {_YEARS[-1]}")
     return day or ctx.now.date()
+
+
+def _on(day: date, clock: str, name: str, ctx: aura.Context) -> datetime:
+    found = _CLOCK.fullmatch(clock.strip())
+    if found is None:
+        raise aura.InputError(f'`{name}` must be a time of day, from "00:00" to "24:00"')
+    if found[1] is None:
+        return instant(day + DAY, ctx.tz)
+    return instant(day, ctx.tz, time(int(found[1]), int(found[2]), int(found[3] or 0)))
 
 
 def _events_on(day: date, ctx: aura.Context) -> list[Event]:
@@ -111,6 +126,8 @@ def _described(event: Event, ctx: aura.Context) -> dict[str, Any]:
         "all_day": event.all_day,
         "location": event.location,
         "travel_min": event.travel_min,
+        "free": event.free,
+        "online": event.online,
     }
 
 

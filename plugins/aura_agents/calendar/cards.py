@@ -1,5 +1,6 @@
 """The words, facts and values of the brief and the alert."""
 
+import math
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 
@@ -18,10 +19,10 @@ _USUAL_SLEEP_MIN = (420, 540)
 
 
 def brief(
-    candidate_id: str, cue: Cue, events: Sequence[Event], trip: Trip | None, news: News, ctx: aura.Context
+    candidate_id: str, cue: Cue, events: Sequence[Event], trips: Sequence[Trip], news: News, ctx: aura.Context
 ) -> aura.Candidate:
-    """`events` are those left today, and `trip` is the next of them to travel to."""
-    clashing = list(clashes(events))
+    """`events` are those left today, and `trips` the ways to them, soonest first."""
+    clashing, trip = list(clashes(events)), trips[0] if trips else None
     facts = _event_facts(events, ctx) | (_trip_facts(trip, ctx) if trip else {})
     lines = [_line(event, ctx) for event in events[:_EVENTS_LISTED]]
     if len(events) > _EVENTS_LISTED:
@@ -33,6 +34,7 @@ def brief(
         facts["conflicts"] = aura.Fact(len(clashing), (0, 0), _count(len(clashing), "clash", "clashes"))
         more = f" (and {len(clashing) - 1} more)" if len(clashing) > 1 else ""
         lines.append(f"Clash at {_clock(second.start, ctx)}: {_name(first.title)} and {_name(second.title)}{more}.")
+    lines += [_too_tight(each, each.cuts_short) for each in trips if each.cuts_short][:1]
     sleep_min = round(news.sleep.minutes) if news.sleep else None
     short_sleep = bool(news.sleep and news.sleep.short)
     if sleep_min is not None:
@@ -106,9 +108,10 @@ def _event_facts(events: Sequence[Event], ctx: aura.Context) -> dict[str, aura.F
 
 
 def _trip_facts(trip: Trip, ctx: aura.Context) -> dict[str, aura.Fact]:
+    about = "about " if trip.source == "coordinates" else ""
     facts = {
         "leave_by": aura.Fact(_clock(trip.leave_by, ctx), phrase=_leave(trip, ctx)),
-        "travel_min": aura.Fact(round(trip.travel_min), phrase=f"{_duration(trip.travel_min)} of travel"),
+        "travel_min": aura.Fact(round(trip.travel_min), phrase=f"{about}{_duration(trip.travel_min)} of travel"),
         "buffer_min": aura.Fact(round(trip.buffer_min), phrase=f"{_duration(trip.buffer_min)} to spare"),
     }
     if trip.event.location:
@@ -124,7 +127,13 @@ def _line(event: Event, ctx: aura.Context) -> str:
         when = f"Until {_clock(event.busy_until, ctx)}:"
     else:
         when = "All day:"
-    return f"{when} {_name(event.title)}" + (f" ({_name(event.location)})" if event.location else "")
+    where = "online" if event.online else event.location
+    return f"{when} {_name(event.title)}" + (f" ({_name(where)})" if where else "")
+
+
+def _too_tight(trip: Trip, before: Event) -> str:
+    early_min = math.ceil(trip.travel_min - (trip.event.start - before.end) / timedelta(minutes=1))
+    return f"To reach {_name(trip.event.title)}, leave {_name(before.title)} {_duration(early_min)} early."
 
 
 def _leave(trip: Trip, ctx: aura.Context) -> str:

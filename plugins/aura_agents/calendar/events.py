@@ -2,12 +2,16 @@
 
 from collections.abc import Iterable, Iterator
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
+from typing import Literal
 
 from msgspec import Struct
 
 DAY = timedelta(days=1)
 _OPEN_ENDED = timedelta(minutes=30)  # how long an event with no end keeps the person busy
 _WARNING = timedelta(minutes=15)
+
+Point = tuple[float, float]  # latitude and longitude
+Source = Literal["event", "plugin", "setting", "coordinates"]
 
 
 def instant(day: date, zone: tzinfo, clock: time = time.min) -> datetime:
@@ -26,6 +30,13 @@ class Event(Struct, frozen=True, kw_only=True):
     location: str | None
     travel_min: float | None
     buffer_min: float | None
+    point: Point | None
+    free: bool
+    online: bool
+
+    @property
+    def takes_time(self) -> bool:
+        return not (self.all_day or self.free)
 
     @property
     def busy_until(self) -> datetime:
@@ -36,11 +47,13 @@ class Event(Struct, frozen=True, kw_only=True):
 
 
 class Trip(Struct, frozen=True):
-    """The way to an event whose travel time is known."""
+    """The way to an event whose travel time is known. To arrive at all, the person must leave `cuts_short` early."""
 
     event: Event
     travel_min: float
     buffer_min: float
+    source: Source
+    cuts_short: Event | None
 
     @property
     def leave_by(self) -> datetime:
@@ -51,30 +64,31 @@ class Trip(Struct, frozen=True):
         return self.leave_by - _WARNING
 
 
-def trip_to(event: Event, default_buffer_min: float) -> Trip | None:
-    if event.all_day or event.travel_min is None:
-        return None
-    return Trip(event, event.travel_min, default_buffer_min if event.buffer_min is None else event.buffer_min)
+def distinct(events: Iterable[Event]) -> list[Event]:
+    """By their start. Of one meeting that is in two calendars, the copy that says more stands."""
+    copies: dict[tuple[str, datetime, datetime], list[Event]] = {}
+    for event in sorted(events, key=lambda event: (event.free, event.travel_min is None, not event.location, event.id)):
+        kept = copies.setdefault((event.title.strip().casefold(), event.start, event.end), [])
+        if all(event.location and other.location and event.location != other.location for other in kept):
+            kept.append(event)
+    return sorted((event for kept in copies.values() for event in kept), key=lambda e: (e.start, e.end, e.id))
 
 
 def clashes(events: Iterable[Event]) -> Iterator[tuple[Event, Event]]:
-    """Pairs of timed events that overlap or start together. An end that was not given causes no clash."""
+    """Pairs of events that take time, and overlap or start together. An end that was not given causes no clash."""
     running: list[Event] = []
-    for event in sorted((event for event in events if not event.all_day), key=lambda event: event.start):
+    for event in sorted((event for event in events if event.takes_time), key=lambda event: event.start):
         running = [earlier for earlier in running if earlier.end > event.start or earlier.start == event.start]
         yield from ((earlier, event) for earlier in running)
         running.append(event)
 
 
 def gaps(
-    events: Iterable[Event], since: datetime, until: datetime, default_buffer_min: float
+    events: Iterable[Event], trips: Iterable[Trip], since: datetime, until: datetime
 ) -> Iterator[tuple[datetime, datetime]]:
-    """The stretches of [since, until) that hold no timed event and no travel to one."""
-    taken = [
-        (trip.leave_by if (trip := trip_to(event, default_buffer_min)) else event.start, event.busy_until)
-        for event in events
-        if not event.all_day
-    ]
+    """The stretches of [since, until) that hold no event that takes time, and no travel to one."""
+    taken = [(event.start, event.busy_until) for event in events if event.takes_time]
+    taken += [(trip.leave_by, trip.event.start) for trip in trips if trip.event.takes_time]
     for start, end in sorted([*taken, (until, until)]):
         if since < min(start, until):
             yield since, min(start, until)

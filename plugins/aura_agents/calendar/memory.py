@@ -7,14 +7,15 @@ import msgspec
 from msgspec import Struct
 
 import aura
-from aura_agents.calendar.events import DAY, Event, instant
+from aura_agents.calendar.events import DAY, Event, Point, distinct, instant
+from aura_agents.calendar.online import names_only_a_call
 
 _MOST_SINGLE_LOOKUPS = 20  # each is audited, so a larger batch reads all events once
 _ZONE_SLACK = 2 * DAY  # an all-day event's node keeps the time that it had in the zone of its arrival
 
 
 class _Version(Struct, frozen=True, omit_defaults=True):
-    """The latest word on one event. A cancelled one leaves only this marker, so that an older version cannot win."""
+    """The latest word on one event. One that is off leaves only this marker, so that an older version cannot win."""
 
     known_at: datetime
     cancelled: bool = False
@@ -24,6 +25,19 @@ class _Version(Struct, frozen=True, omit_defaults=True):
     location: str | None = None
     travel_min: float | None = None
     buffer_min: float | None = None
+    point: Point | None = None
+    free: bool = False
+    online: bool = False
+    series: str | None = None
+    revision: int | None = None
+
+    def is_older_than(self, other: "_Version") -> bool:
+        if self.revision is None or other.revision is None:
+            return self.known_at < other.known_at
+        return self.revision < other.revision
+
+    def marker(self) -> "_Version":
+        return _Version(self.known_at, cancelled=True, series=self.series, revision=self.revision)
 
 
 class _Extent(Struct, frozen=True):
@@ -37,27 +51,32 @@ class _Extent(Struct, frozen=True):
 
 
 def record(signals: Sequence[aura.CalendarEvent], ctx: aura.Context) -> None:
-    ids = sorted({signal.id for signal in signals})
-    if len(ids) > _MOST_SINGLE_LOOKUPS:
-        nodes = ctx.recall("Event")
-    else:
-        nodes = [node for key in ids for node in ctx.recall("Event", key=key)]
+    nodes = _concerned(signals, ctx)
     latest = {node.key: (msgspec.convert(node.data, _Version), node.ts.astimezone(UTC)) for node in nodes}
-    changed = set()
+    newest: dict[str, int] = {}  # each series' revision; an event that names no series is one by itself
+    for key, (version, _) in latest.items():
+        newest[version.series or key] = max(newest.get(version.series or key, -1), _rank(version))
+    changed, extent = set(), _extent(ctx)
     for signal in signals:
-        version = _version(signal)
+        version, series = _version(signal, ctx), signal.series or signal.id
         start, end = _span(version, ctx)
         before, ended = latest.get(signal.id, (version, end))
-        if version.known_at < before.known_at:
+        if version.is_older_than(before) or 0 <= _rank(version) < newest.get(series, -1):
             continue
-        if signal.cancelled:
-            latest[signal.id] = _Version(version.known_at, cancelled=True), max(end, ended)
+        if not (signal.cancelled or signal.declined):
+            latest[signal.id], extent = (version, end), extent.including(start, end)
+        elif signal.id in latest or not 0 <= _rank(version) == newest.get(series):
+            latest[signal.id] = version.marker(), max(end, ended)
         else:
-            latest[signal.id] = version, end
-            ctx.save("extent", _extent(ctx).including(start, end))
+            continue  # the series' revision already keeps older versions out
+        newest[series] = max(newest.get(series, -1), _rank(version))
         changed.add(signal.id)
-    for key in sorted(changed):
-        _remember(key, *latest[key], ctx)
+    for key, (version, end) in sorted(latest.items()):
+        if 0 <= _rank(version) < newest[version.series or key]:
+            ctx.forget(aura.Node("Event", key, end))
+        elif key in changed:
+            _remember(key, version, end, ctx)
+    ctx.save("extent", extent)
 
 
 def between(since: datetime, until: datetime, ctx: aura.Context) -> list[Event]:
@@ -68,8 +87,7 @@ def between(since: datetime, until: datetime, ctx: aura.Context) -> list[Event]:
     longest = timedelta(seconds=extent.longest_s)
     horizon = until + min(longest, max(extent.last_end - until, timedelta())) + _ZONE_SLACK
     events = (_event(node, ctx) for node in ctx.recall("Event", since=since - _ZONE_SLACK, until=horizon))
-    touching = (event for event in events if event and event.touches(since, until))
-    return sorted(touching, key=lambda event: (event.start, event.end, event.id))
+    return distinct(event for event in events if event and event.touches(since, until))
 
 
 def find(event_id: str, ctx: aura.Context) -> Event | None:
@@ -81,21 +99,41 @@ def any_after(moment: datetime, ctx: aura.Context) -> bool:
     return _extent(ctx).last_end >= moment
 
 
-def _version(signal: aura.CalendarEvent) -> _Version:
+def _concerned(signals: Sequence[aura.CalendarEvent], ctx: aura.Context) -> list[aura.Node]:
+    """The nodes that `signals` may replace: those with their ids, and the others of their series."""
+    ids = {signal.id for signal in signals}
+    series = {signal.series or signal.id for signal in signals if signal.revision is not None}
+    if not series and len(ids) <= _MOST_SINGLE_LOOKUPS:
+        return [node for key in sorted(ids) for node in ctx.recall("Event", key=key)]
+    return [node for node in ctx.recall("Event") if node.key in ids or node.data.get("series", node.key) in series]
+
+
+def _rank(version: _Version) -> int:
+    return -1 if version.revision is None else version.revision
+
+
+def _version(signal: aura.CalendarEvent, ctx: aura.Context) -> _Version:
     start, end = signal.start, signal.end or signal.start
     times = days = None
     if isinstance(start, datetime) and isinstance(end, datetime):
         times = start.astimezone(UTC), end.astimezone(UTC)
     else:
         days = start, max(end, start + DAY)  # as in iCalendar, the end is the day after the last
+    location, known_at = " ".join((signal.location or "").split()), signal.ts.astimezone(UTC)
     return _Version(
-        known_at=signal.ts.astimezone(UTC),
+        # An export's coming occurrences bear their own days as `ts`, and a host must be able to correct them.
+        known_at=known_at if signal.revision is None else min(known_at, ctx.now.astimezone(UTC)),
         title=signal.title,
         times=times,
         days=days,
-        location=" ".join((signal.location or "").split()) or None,
+        location=location or None,
         travel_min=signal.travel_min,
         buffer_min=signal.buffer_min,
+        point=None if signal.latitude is None or signal.longitude is None else (signal.latitude, signal.longitude),
+        free=signal.free,
+        online=signal.online or names_only_a_call(location),
+        series=signal.series,
+        revision=signal.revision,
     )
 
 
@@ -120,7 +158,7 @@ def _extent(ctx: aura.Context) -> _Extent:
 def _remember(key: str, version: _Version, end: datetime, ctx: aura.Context) -> None:
     node = aura.Node("Event", key, end, msgspec.to_builtins(version))
     ctx.remember(node)
-    if version.location:
+    if version.location and not version.online:
         place = aura.Node("Place", ctx.hash(version.location.casefold()), end, {"name": version.location})
         ctx.remember(place)
         ctx.link(node, "located_at", place)
@@ -141,4 +179,7 @@ def _event(node: aura.Node, ctx: aura.Context) -> Event | None:
         location=version.location,
         travel_min=version.travel_min,
         buffer_min=version.buffer_min,
+        point=version.point,
+        free=version.free,
+        online=version.online,
     )

@@ -6,8 +6,8 @@ from datetime import UTC, date, datetime, timedelta
 from msgspec import Struct
 
 import aura
-from aura_agents.calendar import cards, memory, morning
-from aura_agents.calendar.events import DAY, Event, Trip, instant, trip_to
+from aura_agents.calendar import cards, memory, morning, travel
+from aura_agents.calendar.events import DAY, Event, Trip, instant
 
 _SYNC_GRACE = timedelta(minutes=5)  # a phone often syncs its calendar and sleep just after the unlock
 _SAME_DEPARTURE = timedelta(minutes=5)  # travel times wobble, and that is no reason to alert twice
@@ -53,7 +53,7 @@ def propose(ctx: aura.Context) -> list[aura.Candidate]:
     untold = plan.briefed != today or _brief_id(today) in ctx.waiting
     due = cue if cue and cue.at <= now < cue.until and untold else None
 
-    basis = f"{today} {ctx.tz} {ctx.settings['buffer_min']}"
+    basis = f"{today} {ctx.tz} {travel.basis(ctx)}"
     brief_basis = f"{due.at} {news.sleep and news.sleep.ts} {len(news.mail)}" if due else plan.brief_basis
     candidates = []
     if (basis, brief_basis) != (plan.basis, plan.brief_basis) or (plan.look_at and plan.look_at <= now):
@@ -74,18 +74,18 @@ def propose(ctx: aura.Context) -> list[aura.Candidate]:
 def _replan(plan: _Plan, cue: morning.Cue | None, news: morning.News, ctx: aura.Context) -> list[aura.Candidate]:
     now, midnight = ctx.now.astimezone(UTC), instant(plan.day + DAY, ctx.tz)
     events = _agenda(plan.day, ctx)
-    ahead = (trip_to(event, ctx.settings["buffer_min"]) for event in events if event.start > now)
-    trips = sorted((trip for trip in ahead if trip), key=lambda trip: trip.leave_by)
+    ahead = (trip for trip in travel.trips(events, ctx) if trip.event.start > now)
+    trips = sorted(ahead, key=lambda trip: trip.leave_by)
     left_today = [event for event in events if event.touches(now, midnight)]
-    first_trip = next((trip for trip in trips if trip.event.start < midnight), None)
+    trips_today = [trip for trip in trips if trip.event.start < midnight]
 
     briefs = []
     if cue and _worth_a_brief(cue, left_today, news, held=plan.briefed == plan.day):
         plan.briefed = plan.day
-        briefs.append(cards.brief(_brief_id(plan.day), cue, left_today, first_trip, news, ctx))
+        briefs.append(cards.brief(_brief_id(plan.day), cue, left_today, trips_today, news, ctx))
     elif cue:
         ctx.withdraw(_brief_id(plan.day))
-    alerts = list(_alerts(plan, trips, first_trip if briefs else None, ctx))
+    alerts = list(_alerts(plan, trips, trips_today[0] if briefs and trips_today else None, ctx))
 
     # A held card's words go out of date as these times pass.
     moments = [moment for trip in trips for moment in (trip.alert_at, trip.leave_by + timedelta(minutes=1))]
@@ -150,7 +150,7 @@ def _repeats(offer: _Offer, trip: Trip) -> bool:
 def _agenda(day: date, ctx: aura.Context) -> list[Event]:
     """The events of `day` and the next, whose times it publishes as `busy`."""
     events = memory.between(instant(day, ctx.tz), instant(day + 2 * DAY, ctx.tz), ctx)
-    ctx.publish("busy", [{"start": event.start, "end": event.busy_until} for event in events if not event.all_day])
+    ctx.publish("busy", [{"start": event.start, "end": event.busy_until} for event in events if event.takes_time])
     return events
 
 

@@ -1,173 +1,124 @@
-"""Reads one VEVENT's properties, and mends the slips that calendar programs make."""
+"""Reads one VEVENT, and mends the slips that calendar programs make."""
 
-import re
-from dataclasses import dataclass
-from datetime import UTC, date, datetime, time, timedelta, tzinfo
-
-from icalendar import vDuration
+from collections.abc import Iterator, Set
+from datetime import UTC, date, datetime, tzinfo
+from typing import NamedTuple
 
 import aura
-from aura.readers._calendar.ics import Component, Property
+from aura.readers._calendar import details, times
+from aura.readers._calendar.details import Details
+from aura.readers._calendar.ics import LONGEST_LINE, Component, Property
+from aura.readers._calendar.times import Length
 from aura.readers._calendar.zones import Zones
 
-LAST_YEAR = 8998
+NEVER_SAVED = datetime(1970, 1, 1, tzinfo=UTC)
 
-_TIME = re.compile(r"(\d{4})-?(\d\d)-?(\d\d)(?:T(\d\d):?(\d\d)(?::?(\d\d))?(?:\.\d+)?)?(Z|[+-]\d\d:?\d\d)?")
-_LONGEST_TRAVEL = timedelta(days=7)
+_ALL_DAY = "X-MICROSOFT-CDO-ALLDAYEVENT"
+_STAMPS = ("DTSTAMP", "LAST-MODIFIED")
+PROPERTIES = {
+    *("UID", "SEQUENCE", "DTSTART", "DTEND", "DURATION", "RECURRENCE-ID", "RRULE", "RDATE", "EXRULE", "EXDATE"),
+    *(_ALL_DAY, *_STAMPS, *details.PROPERTIES),
+}
 
 
-@dataclass(frozen=True)
-class Event:
+class Event(NamedTuple):
     """Times are aware, and an all-day event has dates. `replaces` is the occurrence that an override stands for."""
 
     line: int
-    uid: str
+    zones: Zones
     sequence: int
-    title: str
-    location: str | None
-    travel_min: float | None
-    cancelled: bool
+    saved: datetime
+    details: Details
     start: date
-    end: date | None
-    saved: date | None
+    length: Length | None
     replaces: date | None
     replaces_later_ones: bool
     rules: tuple[str, ...]
-    added: tuple[tuple[date, date | None], ...]
+    removing_rules: tuple[str, ...]
+    added: tuple[tuple[date, Length | None], ...]
     removed: tuple[date, ...]
 
+    @property
+    def version(self) -> tuple[int, datetime]:
+        return self.sequence, self.saved
 
-def parse_event(component: Component, zones: Zones) -> Event:
-    if component.first("EXRULE"):
-        raise ValueError("it uses EXRULE, which is obsolete and is not read")
+    def called_off(self) -> "Event":
+        return self._replace(details=self.details._replace(cancelled=True))
+
+
+def parse_event(component: Component, zones: Zones, me: Set[str], *, is_cancellation: bool) -> Event:
+    if cut := sorted(component.overlong - {"DESCRIPTION"}):
+        raise ValueError(f"its {cut[0]} is longer than {LONGEST_LINE:,} characters")
+    said, saved = details.parse_details(component, me), _saved(component)
     start = _first_time(component, "DTSTART", zones, zones.home)
+    zone = times.zone_of(start, zones.home) if start else zones.home
+    replaces = _first_time(component, "RECURRENCE-ID", zones, zone)
+    start = start or replaces or (saved if is_cancellation else None)
     if start is None:
         raise ValueError("it has no DTSTART")
-    zone = zone_of(start, zones.home)
     end = _first_time(component, "DTEND", zones, zone)
-    if end is None and (duration := component.first("DURATION")):
-        end = _after(start, duration.value)
-    if component.text("X-MICROSOFT-CDO-ALLDAYEVENT").upper() == "TRUE" and _is_midnight(start):
-        start = day_of(start)
-    override, sequence = component.first("RECURRENCE-ID"), component.text("SEQUENCE")
-    return Event(
+    if component.text(_ALL_DAY).upper() == "TRUE" and (times.is_midnight(start) or zone is UTC):
+        start, end = times.day_meant(start, zones.home), end and times.day_meant(end, zones.home)
+    duration, sequence = component.text("DURATION"), component.text("SEQUENCE")
+    event = Event(
         line=component.line,
-        uid=component.text("UID"),
+        zones=zones,
         sequence=int(sequence[:18]) if sequence.isdecimal() else 0,
-        title=component.text("SUMMARY") or "(no title)",
-        location=component.text("LOCATION") or None,
-        travel_min=_travel_min(component),
-        cancelled=component.text("STATUS").upper() in ("CANCELLED", "CANCELED"),
+        saved=saved,
+        details=said,
         start=start,
-        end=_fitted_end(start, end),
-        saved=_saved(component),
-        replaces=_first_time(component, "RECURRENCE-ID", zones, zone),
-        replaces_later_ones=override is not None and override.parameters.get("RANGE", "").upper() == "THISANDFUTURE",
-        rules=tuple(rule.value for rule in component.all("RRULE")),
-        added=_listed(component, "RDATE", zones, zone),
+        length=times.length_between(start, end) if end else times.parse_length(duration) if duration else None,
+        replaces=replaces,
+        replaces_later_ones=any(found.has("RANGE", "THISANDFUTURE") for found in component.all("RECURRENCE-ID")),
+        rules=tuple(dict.fromkeys(rule.value for rule in component.all("RRULE"))),
+        removing_rules=tuple(rule.value for rule in component.all("EXRULE")),
+        added=tuple(_listed(component, "RDATE", zones, zone)),
         removed=tuple(moment for moment, _ in _listed(component, "EXDATE", zones, zone)),
     )
-
-
-def parse_time(text: str, name: str, zone: tzinfo) -> date:
-    """A date or an aware time. `name` is the property's, for the error."""
-    found = _TIME.fullmatch(text.strip().upper())
-    try:
-        if found is None or not 1 < int(found[1]) <= LAST_YEAR:
-            raise ValueError
-        year, month, day, hour, minute, second, offset = found.groups()
-        if hour is None:
-            return date(int(year), int(month), int(day))
-        moment = datetime.fromisoformat(f"{year}{month}{day}T{hour}{minute}{min(second or '00', '59')}{offset or ''}")
-    except ValueError:
-        raise ValueError(f"its {name} is not a date or a time") from None
-    return moment if moment.tzinfo else moment.replace(tzinfo=zone)
-
-
-def zone_of(moment: date, otherwise: tzinfo) -> tzinfo:
-    return moment.tzinfo if isinstance(moment, datetime) and moment.tzinfo else otherwise
-
-
-def day_of(moment: date) -> date:
-    return moment.date() if isinstance(moment, datetime) else moment
-
-
-def _is_midnight(moment: date) -> bool:
-    return isinstance(moment, datetime) and moment.time() == time()
-
-
-def _zone(found: Property, zones: Zones, otherwise: tzinfo) -> tzinfo:
-    tzid, value = found.parameters.get("TZID"), found.value.upper()
-    return zones.find(tzid) if tzid and "T" in value and not value.endswith("Z") else otherwise
-
-
-def _first_time(component: Component, name: str, zones: Zones, zone: tzinfo) -> date | None:
-    found = component.first(name)
-    if found is None:
-        return None
-    moment = parse_time(found.value, name, _zone(found, zones, zone))
-    return day_of(moment) if found.parameters.get("VALUE", "").upper() == "DATE" and _is_midnight(moment) else moment
-
-
-def _listed(component: Component, name: str, zones: Zones, zone: tzinfo) -> tuple[tuple[date, date | None], ...]:
-    """Each start, with its end if it is a period."""
-    periods = []
-    for found in component.all(name):
-        own_zone = _zone(found, zones, zone)
-        for item in filter(str.strip, found.value.split(",")):
-            first, _, last = item.partition("/")
-            start = parse_time(first, name, own_zone)
-            end = _after(start, last) if "P" in last.upper() else parse_time(last, name, own_zone) if last else None
-            periods.append((start, _fitted_end(start, end)))
-    return tuple(periods)
-
-
-def _duration(text: str) -> timedelta:
-    try:
-        length: timedelta = vDuration.from_ical(text.strip().upper())  # type: ignore[no-untyped-call]
-    except (ValueError, OverflowError):
-        raise ValueError("its DURATION is not a length of time") from None
-    return length
-
-
-def _after(start: date, duration: str) -> date:
-    """Days are counted on the calendar and hours on a stopwatch, which differ across a clock change."""
-    length = _duration(duration)
-    if abs(length.days) > 365 * min(start.year - 1, LAST_YEAR - start.year):
-        raise ValueError("its DURATION is too long")
-    if not isinstance(start, datetime):
-        return start + length
-    days = timedelta(days=length.days if re.search("[DW]", duration.upper()) else 0)
-    return ((start + days).astimezone(UTC) + (length - days)).astimezone(start.tzinfo)
-
-
-def _fitted_end(start: date, end: date | None) -> date | None:
-    """Of the same type as `start`, and after it. An event with an impossible end is still worth knowing of."""
-    if end is None:
-        return None
-    if not isinstance(start, datetime):
-        end = day_of(end) + timedelta(days=isinstance(end, datetime) and not _is_midnight(end))
-        return end if end > start else None
-    end = end if isinstance(end, datetime) else datetime.combine(end, time(), start.tzinfo)
-    return end if end.astimezone(UTC) > start.astimezone(UTC) else None
-
-
-def _saved(component: Component) -> date | None:
-    try:
-        return parse_time(component.text("DTSTAMP"), "DTSTAMP", UTC)
-    except ValueError:
-        return None
-
-
-def _travel_min(component: Component) -> float | None:
-    found = component.first("X-APPLE-TRAVEL-DURATION")
-    try:
-        travel = _duration(found.value) if found else timedelta()
-    except ValueError:
-        return None
-    return travel / timedelta(minutes=1) if timedelta() < travel <= _LONGEST_TRAVEL else None
+    return event.called_off() if is_cancellation else event
 
 
 def unreadable(line: int, error: ValueError) -> aura.Unreadable:
     """An `InputError` names something that the person can mend."""
     return aura.Unreadable(f"line {line}", f"an event was left out: {error}", isinstance(error, aura.InputError))
+
+
+def _time(text: str, name: str, found: Property, zones: Zones, otherwise: tzinfo) -> date:
+    moment = times.parse_time(text, name, otherwise)
+    if found.has("VALUE", "DATE") and times.is_midnight(moment):
+        return times.day_of(moment)
+    tzid = found.parameters.get("TZID", "").strip()
+    if tzid and isinstance(moment, datetime) and not text.strip().upper().endswith("Z"):
+        return times.parse_time(text, name, zones.find(tzid))
+    return moment
+
+
+def _first_time(component: Component, name: str, zones: Zones, zone: tzinfo) -> date | None:
+    found = component.first(name)
+    return _time(found.value, name, found, zones, zone) if found else None
+
+
+def _listed(component: Component, name: str, zones: Zones, zone: tzinfo) -> Iterator[tuple[date, Length | None]]:
+    """Each start, with its length if it is a period."""
+    for found in component.all(name):
+        for item in filter(str.strip, found.value.replace("\\", "").replace(";", ",").split(",")):
+            first, _, last = item.partition("/")
+            start = _time(first, name, found, zones, zone)
+            if "P" in last.upper():
+                yield start, times.parse_length(last)
+            else:
+                yield start, times.length_between(start, _time(last, name, found, zones, zone)) if last else None
+
+
+def _saved(component: Component) -> datetime:
+    """The later stamp. Some feeds copy the start into DTSTAMP, which then says nothing of the version."""
+    saved, start = NEVER_SAVED, component.text("DTSTART").removesuffix("Z")
+    for text in map(component.text, _STAMPS):
+        try:
+            if text.removesuffix("Z") not in ("", start) and isinstance(
+                at := times.parse_time(text, "", UTC), datetime
+            ):
+                saved = max(saved, at)
+        except ValueError:
+            continue
+    return saved

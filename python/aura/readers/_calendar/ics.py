@@ -1,95 +1,143 @@
-"""Cuts an iCalendar file into its events and zones, so that each is parsed alone and a broken one spoils no other."""
+"""Streams an iCalendar file as components, so that each is parsed alone and a broken one spoils no other."""
 
+import quopri
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass, field
-from pathlib import Path
+from functools import partial
 from typing import NamedTuple
 
+import aura
 from aura.readers._text import mend, open_text
 
-_LINE = re.compile(r'([A-Za-z0-9-]+)((?:;(?:"[^"]*+"|[^":;])*+)*+)\s*:(.*)', re.DOTALL)
-_PARAMETER = re.compile(r';([^=;]+)=("[^"]*"|[^;]*)')
-_ESCAPE = re.compile(r"\\([\\;,nN])")
+LONGEST_LINE = 1_000_000
+
+_DEPTHS = {"VCALENDAR": 0} | dict.fromkeys(("VEVENT", "VTIMEZONE", "VTODO", "VJOURNAL", "VFREEBUSY"), 1)
+_NESTED = 2
+_NAME = re.compile(r"\s*([A-Za-z0-9-]*)")
+_REST = re.compile(r'((?:;(?:"[^"]*+"|[^":;])*+)*+)\s*:(.*)', re.DOTALL)
+_PARAMETER = re.compile(r';([^=;]++)=("[^"]*"|[^;]*)')
+_REST_OF_ZONE = re.compile(r"(\d\d(?:\D.*?)?):(\d{4}-?\d\d-?\d\d.*)")
+_ESCAPE = re.compile(r"\\([\\;,:nN])")
 
 
 class Property(NamedTuple):
     value: str
     parameters: dict[str, str]
 
+    def has(self, parameter: str, *values: str) -> bool:
+        return self.parameters.get(parameter, "").upper() in values
 
-@dataclass
+
+@dataclass(slots=True)
 class Component:
-    """`properties` are its own. `source` also has the lines of what is nested in it."""
+    """`calendar` is the line on which its VCALENDAR begins, and `overlong` names the properties that were cut."""
 
+    name: str
     line: int
+    calendar: int
     properties: dict[str, list[Property]] = field(default_factory=dict)
-    source: list[str] = field(default_factory=list)
+    parts: list["Component"] = field(default_factory=list)
+    overlong: set[str] = field(default_factory=set)
+    broken_off_at: int | None = None
 
     def all(self, name: str) -> list[Property]:
-        return [found for found in self.properties.get(name, []) if found.value]
+        return self.properties.get(name, [])
 
     def first(self, name: str) -> Property | None:
-        return next(iter(self.all(name)), None)
+        return self.properties[name][0] if name in self.properties else None
 
     def text(self, name: str) -> str:
         found = self.first(name)
-        return _ESCAPE.sub(lambda escape: "\n" if escape[1] in "nN" else escape[1], found.value) if found else ""
+        return unescaped(found.value) if found else ""
 
 
-@dataclass
-class Calendar:
-    """`last_line` is for naming the place where a file that is not whole breaks off."""
-
-    header: Component
-    events: list[Component] = field(default_factory=list)
-    zones: list[Component] = field(default_factory=list)
-    is_whole: bool = False
-    last_line: int = 1
+def unescaped(text: str) -> str:
+    return _ESCAPE.sub(lambda escape: "\n" if escape[1] in "nN" else escape[1], text) if "\\" in text else text
 
 
-def read_calendars(path: Path) -> list[Calendar]:
-    calendars: list[Calendar] = []
-    current, nested = Component(0), False
-    for number, line in _unfolded(path):
-        found = _LINE.match(line)
-        name, value = (found[1].upper(), found[3].strip()) if found else ("", "")
-        edge = f"{name}:{value.upper()}" if name in ("BEGIN", "END") else ""
-        if edge == "BEGIN:VCALENDAR":
-            calendars.append(Calendar(Component(number)))
-        if not calendars:
-            continue
-        calendar = calendars[-1]
-        calendar.last_line = number
-        if edge in ("BEGIN:VEVENT", "BEGIN:VTIMEZONE"):
-            current, nested = Component(number, source=[edge]), False
-            (calendar.events if edge == "BEGIN:VEVENT" else calendar.zones).append(current)
-        elif edge in ("BEGIN:VCALENDAR", "END:VCALENDAR", "END:VEVENT", "END:VTIMEZONE"):
-            current.source.append(edge)
-            current, nested = calendar.header, False
-            calendar.is_whole = edge == "END:VCALENDAR"
-        elif found:
-            current.source.append(line)
-            if edge:
-                nested = name == "BEGIN"
-            elif not nested:
-                parameters = {key.upper(): text.strip('"') for key, text in _PARAMETER.findall(found[2])}
-                current.properties.setdefault(name, []).append(Property(value, parameters))
-    for calendar in calendars:
-        if not calendar.is_whole and calendar.events and calendar.events[-1].source[-1] != "END:VEVENT":
-            calendar.events.pop()
-    return calendars
+def components(file: aura.File, wanted: Container[str]) -> Iterator[Component]:
+    """What each calendar holds, and then the calendar itself. Only the `wanted` properties are kept."""
+    opened: list[Component] = []
+    number = 1
+    for number, line in _unfolded(file):
+        found = _NAME.match(line)
+        assert found, "the pattern matches any text"
+        name, rest = found[1].upper(), line[found.end() :]
+        if name in ("BEGIN", "END"):
+            kind = rest.partition(":")[2].strip().upper()
+            depth = _DEPTHS.get(kind, _NESTED)
+            if depth == 0 and name == "BEGIN":
+                yield from _broken_off(opened, number)
+            # Whatever was left open ends here too, since some programs forget an END.
+            while len(opened) > depth:
+                closed = opened.pop()
+                if len(opened) < _NESTED:
+                    yield closed
+                elif opened[-1].name == "VTIMEZONE":
+                    opened[-1].parts.append(closed)
+            if name == "BEGIN" and len(opened) == depth:
+                opened.append(Component(kind, number, opened[0].line if opened else number))
+        elif opened and name in wanted:
+            if len(line) > LONGEST_LINE:
+                opened[-1].overlong.add(name)
+            if (parsed := _property(rest)).value:
+                opened[-1].properties.setdefault(name, []).append(parsed)
+    yield from _broken_off(opened, number)
 
 
-def _unfolded(path: Path) -> Iterator[tuple[int, str]]:
-    """A fold may fall inside a character, so text is mended only once it is joined."""
-    start, parts = 1, [""]
-    with open_text(path) as stream:
-        for number, line in enumerate(stream, 1):
-            line = line.removesuffix("\n").lstrip("\ufeff")
-            if line.startswith((" ", "\t")):
-                parts.append(line[1:])
-            elif line:
-                yield start, mend("".join(parts)).lstrip()
-                start, parts = number, [line]
-    yield start, mend("".join(parts)).lstrip()
+def _broken_off(opened: list[Component], line: int) -> Iterator[Component]:
+    """The event that was open may have lost its rule or its status, so only the calendar is given."""
+    for calendar in opened[:1]:
+        calendar.broken_off_at = line
+        yield calendar
+    opened.clear()
+
+
+def _property(rest: str) -> Property:
+    rest = mend(rest)  # only now, since a fold may fall inside a character
+    if rest.startswith(":"):
+        return Property(rest[1:].strip(), {})
+    found = _REST.match(rest)
+    head, value = found.groups() if found else rest.partition(":")[::2]  # a quote was left open
+    parameters = {key.strip().upper(): text.strip('"') for key, text in _PARAMETER.findall(head)}
+    if "TZID" in parameters and (zone := _REST_OF_ZONE.match(value)):  # as in TZID=GMT+05:30, unquoted
+        parameters["TZID"], value = f"{parameters['TZID']}:{zone[1]}", zone[2]
+    if _is_quoted_printable(head):
+        value = _decoded(quopri.decodestring(value.encode()), parameters.get("CHARSET"))
+    return Property(value.strip(), parameters)
+
+
+def _is_quoted_printable(head: str) -> bool:
+    return "QUOTED-PRINTABLE" in head.upper()
+
+
+def _decoded(raw: bytes, charset: str | None) -> str:
+    try:
+        return raw.decode(charset or "utf-8")
+    except (LookupError, ValueError):
+        return mend(raw.decode("utf-8", "surrogateescape"))
+
+
+def _unfolded(file: aura.File) -> Iterator[tuple[int, str]]:
+    """Lines with their numbers. One over the limit is cut soon after it, so that an attachment takes no memory."""
+    number, start, size, parts = 0, 1, 0, [""]
+    line_has_ended, ends_in_equals = True, False
+    with open_text(file) as stream:
+        for piece in iter(partial(stream.readline, LONGEST_LINE), ""):
+            number += line_has_ended
+            text = piece.removesuffix("\n")
+            if not line_has_ended:
+                pass
+            elif ends_in_equals and _is_quoted_printable(parts[0][:200].partition(":")[0]):
+                parts[-1] = parts[-1].removesuffix("=")
+            elif text.startswith((" ", "\t")):
+                text = text[1:]
+            elif text:
+                yield start, "".join(parts)
+                start, size, parts, text = number, 0, [], text.lstrip("\ufeff")
+            if size <= LONGEST_LINE and (text or not parts):
+                parts.append(text)
+                size += len(text)
+            line_has_ended, ends_in_equals = piece.endswith("\n"), text.endswith("=")
+    yield start, "".join(parts)

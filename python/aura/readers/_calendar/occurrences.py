@@ -1,86 +1,113 @@
-"""Turns a calendar's events into one signal for each occurrence."""
+"""Turns a file's events into one signal for each occurrence."""
 
 from collections.abc import Iterator, Sequence
 from datetime import UTC, date, datetime, timedelta, tzinfo
 
 import aura
-from aura.readers._calendar.events import Event, day_of, parse_event, unreadable
-from aura.readers._calendar.ics import Calendar
-from aura.readers._calendar.series import Occurrence, Series, alone
-from aura.readers._calendar.zones import Zones
-from aura.readers._records import Ids, instant, is_selected
+from aura.readers._calendar.diary import Diary
+from aura.readers._calendar.events import NEVER_SAVED, Event, unreadable
+from aura.readers._calendar.rules import LAST, MOST_IN_A_SERIES, TooMany
+from aura.readers._calendar.series import FIRST_YEAR, Occurrence, Series, alone
+from aura.readers._calendar.times import LAST_YEAR, day_of
+from aura.readers._records import digest, instant, is_selected
 
-_FIRST_YEAR = 1970
+MOST_IN_A_FILE = 250_000
+
 _YEAR = timedelta(days=366)
+_FAR_OFF = 5 * _YEAR  # an event so long after the file was saved must not draw every series after it
+_ONE_EXPORT = timedelta(minutes=1)
+_EDITS_COUNTED = 1000
 
 
-def signals(calendar: Calendar, options: aura.ReadOptions) -> Iterator[aura.CalendarEvent | aura.Unreadable]:
-    if calendar.header.text("METHOD").upper() == "CANCEL":
-        return
-    zones = Zones(calendar, options.tz)
-    by_uid: dict[str, list[Event]] = {}
-    for component in calendar.events:
-        try:
-            event = parse_event(component, zones)
-        except ValueError as error:
-            yield unreadable(component.line, error)
-        else:
-            by_uid.setdefault(event.uid or f"{event.title} {event.start}", []).append(event)
-    if not by_uid:
-        return
-    horizon = options.horizon or _year_past([event for events in by_uid.values() for event in events], options)
-    ids = Ids("cal")
-    for uid, events in by_uid.items():
-        for item in _occurrences(events, zones, options, horizon):
-            if isinstance(item, aura.Unreadable):
-                yield item
-            elif not item.event.cancelled and item.start.year >= _FIRST_YEAR:
-                signal = _signal(item, ids.next(uid, item.key), options.tz)
+def signals(diary: Diary, options: aura.ReadOptions) -> Iterator[aura.CalendarEvent | aura.Unreadable]:
+    """Everything is expanded first, so that a file over the limit is refused before any of it is given."""
+    yield from diary.faults
+    latest = _latest_day([event for events in diary.by_uid.values() for event in events], options)
+    expanded: list[tuple[str, bool, list[Occurrence]]] = []
+    count = 0
+    for uid, events in diary.by_uid.items():
+        masters, overrides = _current(events)
+        found, is_whole = [] if masters else list(map(alone, overrides)), bool(masters)
+        for master in masters:
+            own_overrides = overrides if master is masters[-1] else []
+            try:
+                found += _expand(master, own_overrides, options, latest, shares_uid=len(masters) > 1)
+            except ValueError as error:
+                yield unreadable(master.line, error)
+                found, is_whole = [*found, *map(alone, own_overrides)], False
+                count += MOST_IN_A_SERIES * isinstance(error, TooMany)
+            if count + len(found) > MOST_IN_A_FILE:
+                raise aura.InputError(f"it has over {MOST_IN_A_FILE:,} occurrences; choose fewer with --from and --to")
+        count += len(found)
+        expanded.append((uid, is_whole, found))
+    for uid, is_whole, found in expanded:
+        revision = _revision(diary.by_uid[uid])
+        for each in found:
+            if FIRST_YEAR <= each.start.year <= LAST_YEAR and (options.cancellations or not each.details.cancelled):
+                # An invitation to one occurrence says nothing of the others, so it names no series.
+                series = _id(uid, "") if is_whole and each.key else None
+                signal = _signal(each, _id(uid, each.key), series, revision, options.tz)
                 if is_selected(signal, options):
                     yield signal
 
 
-def _year_past(events: Sequence[Event], options: aura.ReadOptions) -> datetime:
-    days = [day_of(day) for event in events for day in (event.start, event.saved, options.start) if day]
-    return instant(max(days) + _YEAR, options.tz)
+def _latest_day(events: Sequence[Event], options: aura.ReadOptions) -> date:
+    """The file's own idea of the present."""
+    saved = max((event.saved for event in events), default=NEVER_SAVED)
+    starts = [day_of(event.start) for event in events]
+    near = [day for day in starts if saved == NEVER_SAVED or day - saved.date() < _FAR_OFF]
+    return max([saved.date(), day_of(options.start or saved), *near])
 
 
-def _occurrences(
-    events: Sequence[Event], zones: Zones, options: aura.ReadOptions, horizon: datetime
-) -> Iterator[Occurrence | aura.Unreadable]:
-    events = sorted(events, key=lambda event: event.sequence)
+def _current(events: Sequence[Event]) -> tuple[list[Event], list[Event]]:
+    """Of the events with one UID: the masters and the overrides that no later version has replaced."""
+    if len(events) == 1 and not events[0].replaces:
+        return list(events), []
+    events = sorted(events, key=lambda event: event.version)
     overrides = list({event.replaces: event for event in events if event.replaces}.values())
     masters = [event for event in events if not event.replaces]
-    # A higher SEQUENCE is a later version. At the same one, a careless program gave several events one UID.
-    masters = list({(e.start, e.title): e for e in masters if e.sequence == masters[-1].sequence}.values())
-    if not masters:
-        yield from map(alone, overrides)
-    for master in masters:
-        own_overrides = overrides if master is masters[-1] else []
-        if master.cancelled:
-            continue
-        if not (master.rules or master.added or master.removed or own_overrides):
-            yield alone(master, f"{master.title} {master.start}" if len(masters) > 1 else "")
-            continue
-        try:
-            yield from list(Series(master, own_overrides, zones).occurrences(options, horizon))
-        except ValueError as error:
-            yield unreadable(master.line, error)
-            yield from map(alone, own_overrides)
+    if not masters:  # some servers give even the master a RECURRENCE-ID
+        masters = [event._replace(replaces=None) for event in events if event.rules and event.replaces == event.start]
+        masters = sorted(masters, key=lambda event: instant(event.start, UTC))[:1]
+        return masters, [event for event in overrides if all(event.line != master.line for master in masters)]
+    # A higher SEQUENCE is a later version. At the same one, a careless program may have given many events one UID.
+    masters = [event for event in masters if event.sequence == masters[-1].sequence]
+    saved = {mark: event.saved for event in masters for mark in (event.start, event.details.title)}
+    masters = [e for e in masters if max(saved[e.start], saved[e.details.title]) - e.saved <= _ONE_EXPORT]
+    return list({(event.start, event.details.title): event for event in masters}.values()), overrides
 
 
-def _signal(occurrence: Occurrence, occurrence_id: str, zone: tzinfo) -> aura.CalendarEvent:
-    event, start = occurrence.event, _local(occurrence.start, zone)
-    end = _local(occurrence.end, zone) if occurrence.end else None
+def _expand(
+    master: Event, overrides: Sequence[Event], options: aura.ReadOptions, latest: date, *, shares_uid: bool
+) -> list[Occurrence]:
+    mark = f"{master.details.title} {master.start}" if shares_uid else ""
+    if not (master.rules or master.added or master.removed or overrides):
+        return [alone(master, mark)]
+    horizon = options.horizon or instant(min(max(latest, day_of(master.start)), LAST.date()) + _YEAR, options.tz)
+    found = Series(master, overrides).occurrences(options, horizon)
+    return [each._replace(key=mark + each.key) for each in found] if mark else found
+
+
+def _revision(events: Sequence[Event]) -> int:
+    """Grows with the stamps, and with SEQUENCE where a program leaves the stamps as they were."""
+    saved = max(event.saved for event in events)
+    return int(saved.timestamp()) * _EDITS_COUNTED + min(sum(event.sequence for event in events), _EDITS_COUNTED - 1)
+
+
+def _id(uid: str, key: str) -> str:
+    return f"cal-{digest(uid, key)}"
+
+
+def _signal(found: Occurrence, event_id: str, series: str | None, revision: int, zone: tzinfo) -> aura.CalendarEvent:
+    start, end = _local(found.start, zone), found.length.end(found.start) if found.length else None
     return aura.CalendarEvent(
         ts=instant(day_of(start), zone).astimezone(zone),
-        id=occurrence_id,
-        title=event.title,
+        id=event_id,
+        series=series,
+        revision=revision,
         start=start,
-        # A start in the hour that a clock change skips moves forward, and may pass its end.
-        end=end if end and instant(end, zone) > instant(start, zone) else None,
-        location=event.location,
-        travel_min=event.travel_min,
+        end=_local(end, zone) if end else None,
+        **found.details._asdict(),
     )
 
 

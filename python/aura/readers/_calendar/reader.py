@@ -2,13 +2,9 @@
 
 import re
 from collections.abc import Iterator
-from pathlib import Path
 
 import aura
-from aura.readers._calendar.ics import read_calendars
 from aura.readers._text import head_text
-
-MOST_IN_A_FILE = 250_000
 
 _START = re.compile(r"(?:.*\n){0,10}?BEGIN:VCALENDAR[ \t]*(?:\n|\Z)", re.IGNORECASE)
 
@@ -16,25 +12,16 @@ _START = re.compile(r"(?:.*\n){0,10}?BEGIN:VCALENDAR[ \t]*(?:\n|\Z)", re.IGNOREC
 class CalendarReader:
     name = "calendar"
 
-    def recognises(self, path: Path, head: bytes) -> bool:
+    def recognises(self, path: aura.File, head: bytes) -> bool:
         return _START.match(head_text(head)) is not None
 
-    def zone(self, path: Path) -> str | None:
+    def zone(self, path: aura.File) -> str | None:
         from aura.readers._calendar.zones import main_zone
 
-        return main_zone(read_calendars(path))
+        return main_zone(path)
 
-    def read(self, path: Path, options: aura.ReadOptions) -> Iterator[aura.Signal | aura.Unreadable]:
+    def read(self, path: aura.File, options: aura.ReadOptions) -> Iterator[aura.Signal | aura.Unreadable]:
+        from aura.readers._calendar.diary import read_diary
         from aura.readers._calendar.occurrences import signals
 
-        count = 0
-        for calendar in read_calendars(path):
-            for item in signals(calendar, options):
-                count += 1
-                if count > MOST_IN_A_FILE:
-                    raise aura.InputError(
-                        f"it has over {MOST_IN_A_FILE:,} occurrences; choose fewer with --from and --to"
-                    )
-                yield item
-            if not calendar.is_whole:
-                yield aura.Unreadable(f"line {calendar.last_line}", "the calendar is cut short; export it again", True)
+        yield from signals(read_diary(path, options), options)

@@ -1,124 +1,139 @@
-"""Expands the events that share a UID into occurrences.
+"""Expands one recurring event, with its overrides, into occurrences.
 
-recurring-ical-events gets each series as bare times on the series' own clock. Given zones, it matches an exception by
-its UTC time or its local time, whichever fits, and misreads an UNTIL of another type than DTSTART.
+Each occurrence has a slot: its start by the rules, as a bare time on the series' own clock. Exceptions name slots.
 """
 
-import warnings
+from bisect import bisect
 from collections.abc import Iterator, Sequence
 from datetime import UTC, date, datetime, time, timedelta
-from typing import Any, NamedTuple
-
-import icalendar
-import recurring_ical_events
+from itertools import islice
+from typing import NamedTuple
 
 import aura
-from aura.readers._calendar.events import LAST_YEAR, Event, day_of, zone_of
-from aura.readers._calendar.rules import FAULTY, parse_rule
-from aura.readers._calendar.zones import Zones
+from aura.readers._calendar import times
+from aura.readers._calendar.details import NO_TITLE, Details
+from aura.readers._calendar.events import Event
+from aura.readers._calendar.rules import LAST, MOST_IN_A_SERIES, Rule, TooMany, parse_rule
+from aura.readers._calendar.times import Length, bare
 
-MOST_IN_A_SERIES = 50_000
+FIRST_YEAR = 1970
 
-_FIRST_DAY = datetime.combine(date(1970, 1, 2), time())
-_LAST_DAY = datetime.combine(date(LAST_YEAR, 1, 1), time())
+_FIRST = bare(date(FIRST_YEAR, 1, 1))
 _MARGIN = timedelta(days=2)  # covers any zone; the caller selects exactly
-_PLACE = "X-AURA-PLACE"
 
 
 class Occurrence(NamedTuple):
     """`key` tells it from the others with its UID, and stays the same when it is moved."""
 
-    event: Event
     key: str
+    details: Details
     start: date
-    end: date | None
+    length: Length | None
 
 
 def alone(event: Event, key: str = "") -> Occurrence:
-    return Occurrence(event, _key(event.replaces) if event.replaces else key, event.start, event.end)
+    return Occurrence(_key(event.replaces) if event.replaces else key, event.details, event.start, event.length)
 
 
 class Series:
-    def __init__(self, master: Event, overrides: Sequence[Event], zones: Zones) -> None:
-        self._master = master
-        self._is_timed = isinstance(master.start, datetime)
-        self._zone = zone_of(master.start, zones.home)
-        start = master.start
+    def __init__(self, master: Event, overrides: Sequence[Event]) -> None:
+        """Of two `overrides` for one slot, the later stands."""
+        start, zones = master.start, master.zones
+        self._master, self._is_timed = master, isinstance(start, datetime)
+        # Google writes a local series in UTC and names the zone whose clock changes it follows.
         if isinstance(start, datetime) and start.tzinfo is UTC and zones.own:
-            # Google writes a local series in UTC and names the zone whose clock changes it follows.
             local = start.astimezone(zones.own)
-            start, self._zone = (local, zones.own) if local.date() == start.date() else (start, UTC)
+            start = local if local.date() == start.date() else start
+        self._zone, self._start = times.zone_of(start, zones.home), bare(start)
         self._rules = [parse_rule(rule, start, zones.home) for rule in master.rules]
-        self._overrides = {self._on_clock(event.replaces): event for event in overrides if event.replaces}
+        self._removing_rules = [parse_rule(rule, start, zones.home) for rule in master.removing_rules]
+        self._added = {self._on_clock(moment): length for moment, length in master.added}
+        self._removed = set(map(self._slot, master.removed))
         self._removed_days = {moment for moment in master.removed if not isinstance(moment, datetime)}
-        self._removed = {self._on_clock(moment) for moment in master.removed}
+        self._overrides = {self._slot(event.replaces): self._filled(event) for event in overrides if event.replaces}
+        self._turns = sorted(slot for slot, event in self._overrides.items() if event.replaces_later_ones)
 
-    def occurrences(self, options: aura.ReadOptions, horizon: datetime) -> Iterator[Occurrence]:
-        """At least those in the range that `options` gives. An endless rule is followed to `horizon`."""
-        stop = options.end or (horizon if any(rule.is_endless for rule in self._rules) else None)
-        first = max(_FIRST_DAY, _bare(options.start) - _MARGIN) if options.start else _FIRST_DAY
-        last = min(_bare(stop), _LAST_DAY) + _MARGIN if stop else _LAST_DAY
-        start = self._on_clock(self._master.start)
-        if sum(rule.estimate(start, last) for rule in self._rules) > MOST_IN_A_SERIES:
-            raise aura.InputError(f"it repeats more than {MOST_IN_A_SERIES:,} times; end it sooner, or pass --to")
-        for original, event in self._overrides.items():
-            if original not in self._removed and original.date() not in self._removed_days:
-                yield Occurrence(event, _key(self._off_clock(original)), event.start, event.end)
-        for occurrence in self._regular(first, last) if first < last else ():
-            begins = occurrence.start
-            begins = begins if isinstance(begins, datetime) else datetime.combine(begins, time(), options.tz)
-            if stop is None or begins < stop or occurrence.start == self._master.start:
-                yield occurrence
-
-    def _regular(self, first: datetime, last: datetime) -> Iterator[Occurrence]:
-        """The occurrences that have no override of their own."""
-        sources = [self._master, *(event for event in self._overrides.values() if event.replaces_later_ones)]
-        calendar = icalendar.Calendar()
-        try:
-            for place, event in enumerate(sources):
-                calendar.add_component(self._component(event, place))
-            with warnings.catch_warnings(action="ignore"):
-                found: list[Any] = recurring_ical_events.of(calendar).between(first, last)
-        except Exception:  # the libraries raise many types, and quote the file
-            raise ValueError(FAULTY) from None
-        for component in found:
-            event, start, end = sources[int(component[_PLACE])], component["DTSTART"].dt, component["DTEND"].dt
-            original = start - (self._on_clock(event.start) - self._on_clock(event.replaces or event.start))
-            if original not in self._overrides:
-                ends = self._off_clock(end) if end > start else None
-                yield Occurrence(event, _key(self._off_clock(original)), self._off_clock(start), ends)
-
-    def _component(self, event: Event, place: int) -> icalendar.Event:
-        component = icalendar.Event()
-        component.add("UID", "series")
-        component.add(_PLACE, str(place))
-        component.add("DTSTART", self._on_clock(event.start))
-        component.add("DTEND", self._on_clock(event.end or event.start))
-        if event.replaces:
-            component.add("RECURRENCE-ID", self._on_clock(event.replaces), parameters={"RANGE": "THISANDFUTURE"})
-            return component
+    def occurrences(self, options: aura.ReadOptions, horizon: datetime) -> list[Occurrence]:
+        """At least those in the range that `options` gives, cancelled ones too. An endless rule stops at `horizon`."""
+        first, last = self._window(options)
+        endless_last = last if options.end else self._last_before(horizon, options)
+        slots = {self._start, *self._added, *self._overrides}
         for rule in self._rules:
-            component.add("RRULE", icalendar.vRecur.from_ical(rule.text()))
-        for start, end in event.added:
-            component.add("RDATE", [(self._on_clock(start), self._on_clock(end)) if end else self._on_clock(start)])
-        for moment in (*self._removed, *self._removed_days):
-            component.add("EXDATE", [moment])
-        return component
+            slots |= _at_most(rule, first, endless_last if rule.is_endless else last, with_start=True)
+            if len(slots) > MOST_IN_A_SERIES:
+                raise TooMany
+        removed = self._removed.union(*(_at_most(rule, first, min(last, max(slots))) for rule in self._removing_rules))
+        if self._rules and all(rule.until and rule.until < self._start for rule in self._rules):
+            removed.add(self._start)  # what is left of a series that was deleted from its first occurrence on
+        found = {}
+        for slot in sorted(slots):
+            occurrence = self._occurrence(slot)
+            if slot in removed or slot.date() in self._removed_days or self._master.details.cancelled:
+                occurrence = occurrence._replace(details=occurrence.details._replace(cancelled=True))
+            found[occurrence.key] = occurrence  # a time that a clock change skips is the same as the next
+        return list(found.values())
+
+    def _occurrence(self, slot: datetime) -> Occurrence:
+        planned = self._off_clock(slot)
+        if event := self._overrides.get(slot):
+            return Occurrence(_key(planned), event.details, event.start, event.length)
+        if passed := bisect(self._turns, slot):
+            event = self._overrides[turn := self._turns[passed - 1]]
+            start = event.start
+            if isinstance(start, datetime) and start.tzinfo is UTC:
+                start = start.astimezone(self._zone)
+            if start.year + (slot - turn).days // 365 < times.LAST_YEAR:
+                return Occurrence(_key(planned), event.details, start + (slot - turn), event.length)
+        return Occurrence(_key(planned), self._master.details, planned, self._added.get(slot) or self._master.length)
+
+    def _window(self, options: aura.ReadOptions) -> tuple[datetime, datetime]:
+        """The slots whose occurrences may touch the range, however long they are and however far they were moved."""
+        events = [self._master, *(self._overrides[turn] for turn in self._turns)]
+        longest = max([timedelta(), *(event.length.roughly for event in events if event.length)])
+        moves = [abs(bare(self._overrides[turn].start) - turn) for turn in self._turns]
+        reach = _MARGIN + max(moves, default=timedelta())
+        first = _FIRST + max(bare(options.start) - _FIRST - reach - longest, timedelta()) if options.start else _FIRST
+        return first, LAST - max(LAST - bare(options.end) - reach, timedelta()) if options.end else LAST
+
+    def _last_before(self, horizon: datetime, options: aura.ReadOptions) -> datetime:
+        return bare(horizon.astimezone(self._zone if self._is_timed else options.tz)) - timedelta.resolution
+
+    def _filled(self, override: Event) -> Event:
+        """An override should be whole, but one with no title gives only what changed."""
+        own, usual = override.details, self._master.details
+        if own.title != NO_TITLE:
+            return override
+        details = own._replace(title=usual.title, location=own.location or usual.location)
+        return override._replace(details=details, length=override.length or self._master.length)
+
+    def _slot(self, moment: date) -> datetime:
+        """Some servers name an occurrence by its day's midnight, or by the right digits in the wrong zone."""
+        slot = self._on_clock(moment)
+        is_slip = bare(moment).time() in (time(), bare(self._master.start).time()) and slot.time() != self._start.time()
+        if is_slip and slot not in self._added and all(rule.is_at_one_time_of_day for rule in self._rules):
+            return self._on_clock(times.day_of(moment))
+        return slot
 
     def _on_clock(self, moment: date) -> datetime:
-        """As the series' clock shows it. In a timed series, a date stands for the usual time on that day."""
+        """In a timed series, a date stands for the usual time on that day."""
         if not self._is_timed:
-            return datetime.combine(day_of(moment), time())
+            return bare(times.day_meant(moment, self._zone))
         if isinstance(moment, datetime):
-            return moment.astimezone(self._zone).replace(tzinfo=None, fold=0)
-        return datetime.combine(moment, self._on_clock(self._master.start).time())
+            return bare(moment.astimezone(self._zone))
+        return datetime.combine(moment, self._start.time())
 
-    def _off_clock(self, moment: datetime) -> date:
-        return moment.replace(tzinfo=self._zone) if self._is_timed else moment.date()
+    def _off_clock(self, slot: datetime) -> date:
+        if slot == self._start:  # as written, which tells the two halves of a repeated hour apart
+            return self._master.start
+        return slot.replace(tzinfo=self._zone) if self._is_timed else slot.date()
 
 
-def _bare(moment: datetime) -> datetime:
-    return moment.replace(tzinfo=None)
+def _at_most(rule: Rule, first: datetime, last: datetime, *, with_start: bool = False) -> set[datetime]:
+    found: Iterator[datetime] = rule.between(first, last, with_start=with_start)
+    slots = set(islice(found, MOST_IN_A_SERIES + 1))
+    if len(slots) > MOST_IN_A_SERIES:
+        raise TooMany
+    return slots
 
 
 def _key(moment: date) -> str:

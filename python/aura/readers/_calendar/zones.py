@@ -1,98 +1,122 @@
 """Works out what a calendar's zone names mean. icalendar's own look-up remembers one file's zones in the next."""
 
 import re
-import warnings
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator
 from datetime import datetime, timedelta, timezone, tzinfo
 from functools import cache
 from zoneinfo import ZoneInfo, available_timezones
 
-from icalendar import Timezone
 from icalendar.timezone.windows_to_olson import WINDOWS_TO_OLSON
 
 import aura
-from aura.readers._calendar.ics import Calendar, Component
+from aura.readers._calendar.defined_zones import defined_zone
+from aura.readers._calendar.ics import Component, components, unescaped
 
-_OFFSET = re.compile(r"\(?(?:UTC|GMT) ?([+-])([01]?\d)(?:[:.]?([0-5]\d))?\)?(.*)")
+_OFFSET = re.compile(r"\(?(?:UTC|GMT)? ?([+-])([01]?\d)(?:[:.]?([0-5]\d))?\)?(.*)")
 _SAYS_NOTHING = ("UTC", "Etc/UTC", "GMT", "Etc/GMT")
+_SEASON = re.compile(r" (?:standard |daylight |summer )?time$")
 
 
 class Zones:
     """`home` is for times without a zone: the calendar's own zone if it names one, and else the person's."""
 
-    def __init__(self, calendar: Calendar, persons_zone: tzinfo) -> None:
+    def __init__(self, calendar: Component, definitions: Iterable[Component], persons_zone: tzinfo) -> None:
         own = _own_name(calendar)
         self.own = ZoneInfo(own) if own else None
         self.home = self.own or persons_zone
-        self._definitions = {zone.text("TZID"): zone for zone in calendar.zones}
+        self._definitions = {_tidy(zone.text("TZID")): zone for zone in definitions}
         self._found: dict[str, tzinfo | None] = {}
 
     def find(self, tzid: str) -> tzinfo:
         if tzid not in self._found:
-            self._found[tzid] = self._resolve(tzid)
+            self._found[tzid] = self._resolve(unescaped(tzid))
         zone = self._found[tzid]
         if zone is None:
             raise aura.InputError("its TZID is not a known time zone; change it to a name such as Europe/Berlin")
         return zone
 
     def _resolve(self, tzid: str) -> tzinfo | None:
-        name = _iana_name(tzid)
+        definition, name = self._definitions.get(_tidy(tzid)), _iana_name(tzid)
         # Files carry short or faulty copies of IANA zones, but are the authority on any other name.
-        if not (name and "/" in tzid) and (defined := _defined(self._definitions.get(tzid))):
-            return defined
-        return ZoneInfo(name) if name else self._from_offset(tzid)
-
-    def _from_offset(self, tzid: str) -> tzinfo | None:
-        found = _OFFSET.fullmatch(tzid)
-        if found is None:
-            return None
-        offset = timedelta(hours=int(found[2]), minutes=int(found[3] or 0)) * (1 if found[1] == "+" else -1)
-        if not found[4]:
+        if definition and not (name and "/" in tzid):
+            if defined := defined_zone(definition):
+                return defined
+            name = name or _iana_name(definition.text("X-LIC-LOCATION"))
+        if name:
+            return ZoneInfo(name)
+        offset, label = _offset_and_label(tzid)
+        if offset is not None and not label:
             return timezone(offset)
-        # "(UTC+01:00) Amsterdam, Berlin" gives the winter's offset and not the summer's.
-        winter = min(datetime(2025, month, 15, tzinfo=self.home).utcoffset() or timedelta() for month in (1, 7))
-        return self.home if winter == offset else None
+        if name := _displayed_name(tzid):
+            return ZoneInfo(name)
+        return self.home if _winter_offset(self.home) == offset else None
 
 
-def main_zone(calendars: Sequence[Calendar]) -> str | None:
+def main_zone(file: aura.File) -> str | None:
     """The zone that the file names as its own, or else the one that most of its events start in."""
-    starts = (event.first("DTSTART") for calendar in calendars for event in calendar.events)
-    tzids = Counter(start.parameters["TZID"] for start in starts if start and "TZID" in start.parameters)
-    names = [*map(_own_name, calendars), *(_iana_name(tzid) for tzid, _ in tzids.most_common())]
+    tzids: Counter[str] = Counter()
+    for component in components(file, ("DTSTART", "X-WR-TIMEZONE")):
+        if own := _own_name(component):
+            return own
+        tzids.update(start.parameters.get("TZID", "") for start in component.all("DTSTART"))
+    names = (_iana_name(tzid) or _displayed_name(tzid) for tzid, _ in tzids.most_common())
     return next((name for name in names if name and name not in _SAYS_NOTHING), None)
 
 
-def _own_name(calendar: Calendar) -> str | None:
-    name = _iana_name(calendar.header.text("X-WR-TIMEZONE"))
+def _own_name(calendar: Component) -> str | None:
+    name = _iana_name(written) if (written := calendar.text("X-WR-TIMEZONE")) else None
     return None if name in _SAYS_NOTHING else name
+
+
+def _tidy(tzid: str) -> str:
+    return tzid.strip(' "').casefold()
 
 
 def _iana_name(tzid: str) -> str | None:
     """Also from a Windows name, and from one with a vendor's prefix such as /mozilla.org/20050126_1/Europe/Berlin."""
-    parts = tzid.strip().casefold().split("/")[-4:]
+    if _OFFSET.match(tzid):  # as an IANA name, GMT+0 to GMT+12 would point the other way
+        return None
+    parts = _tidy(tzid).split("/")[-4:]
     endings = ("/".join(parts[start:]) for start in range(len(parts)))
     return next((_known_names()[ending] for ending in endings if ending in _known_names()), None)
 
 
+def _offset_and_label(tzid: str) -> tuple[timedelta | None, str]:
+    found = _OFFSET.fullmatch(tzid)
+    if found is None:
+        bare = re.fullmatch(r"\((?:UTC|GMT)\)(.*)", tzid)
+        return (timedelta(), bare[1]) if bare else (None, tzid)
+    return timedelta(hours=int(found[2]), minutes=int(found[3] or 0)) * (1 if found[1] == "+" else -1), found[4]
+
+
+def _displayed_name(tzid: str) -> str | None:
+    """From a name as Windows shows it: "(UTC+01:00) Amsterdam, Berlin", or "Eastern Time (US & Canada)"."""
+    offset, label = _offset_and_label(tzid)
+
+    def meanings() -> Iterator[str | None]:
+        for word in map(str.strip, re.split(r"[,/:;()]", label.casefold())):
+            yield _known_names().get(_SEASON.sub(" standard time", word)) if _SEASON.search(word) else None
+            yield _cities().get(word) if offset is not None else None
+
+    return next((name for name in meanings() if name and offset in (None, _winter_offset(ZoneInfo(name)))), None)
+
+
+def _winter_offset(zone: tzinfo) -> timedelta:
+    return min(datetime(2025, month, 15, tzinfo=zone).utcoffset() or timedelta() for month in (1, 7))
+
+
+@cache
+def _iana_names() -> list[str]:
+    return sorted(available_timezones() - {"localtime"})
+
+
 @cache
 def _known_names() -> dict[str, str]:
-    iana = available_timezones() - {"localtime"}
-    windows = {name.casefold(): meaning for name, meaning in WINDOWS_TO_OLSON.items() if meaning in iana}
-    return windows | {name.casefold(): name for name in iana}
+    iana = {name.casefold(): name for name in _iana_names()}
+    return {name.casefold(): meaning for name, meaning in WINDOWS_TO_OLSON.items() if meaning.casefold() in iana} | iana
 
 
-def _defined(definition: Component | None) -> tzinfo | None:
-    if definition is None:
-        return None
-    # A zone changes its offset by a yearly rule. Any other is a fault, and can take hours to follow.
-    if any(line.upper().startswith("RRULE") and "FREQ=YEARLY" not in line.upper() for line in definition.source):
-        return None
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            parsed = Timezone.from_ical("\r\n".join(definition.source))
-            zone = parsed.to_tz(lookup_tzid=False) if isinstance(parsed, Timezone) else None
-        datetime(2025, 1, 15, tzinfo=zone).utcoffset()
-    except Exception:  # icalendar and dateutil raise many types
-        return None
-    return zone
+@cache
+def _cities() -> dict[str, str]:
+    return {name.rpartition("/")[2].replace("_", " ").casefold(): name for name in _iana_names() if "/" in name}
