@@ -1,0 +1,129 @@
+"""Which way each payment went and in what order, checked against the running balance."""
+
+import logging
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import datetime
+from decimal import Decimal
+from itertools import pairwise
+
+from msgspec import Struct
+
+import aura
+from aura.readers._bank.rows import Row
+
+_OF_A_CARD = re.compile(
+    r"credit ?card (?:statement|n)|credit limit|card ?member|purchased by|minimum (?:amount|pay)", re.I
+)
+_CARD_PAID = re.compile(r"payment.{0,20}thank|payment received|autopay|(?:internet|online|mobile) payment", re.I)
+_log = logging.getLogger("aura")
+
+
+class Payment(Struct, kw_only=True):
+    """`change` is negative for money out."""
+
+    row: Row
+    ts: datetime
+    change: Decimal
+    balance: Decimal | None
+
+
+def payments(rows: Sequence[Row], times: Sequence[datetime], point: str, titles: Sequence[str]) -> list[Payment]:
+    """For the rows of one account in one currency. Oldest first."""
+    book = [
+        Payment(row=row, ts=ts, change=sign * row.amount.size(point), balance=_balance(row, point))
+        for row, ts, sign in zip(rows, times, _signs(rows), strict=True)
+    ]
+    # Within one day, only the balance shows which way the rows run.
+    book = max(book, book[::-1], key=lambda book: (book[0].ts <= book[-1].ts, _steps(book, 1, -1), _steps(book, 1)))
+    _take_fees(book, point)
+    is_card = any(map(_OF_A_CARD.search, titles))
+    if not any(row.side or row.amount.sign for row in rows):
+        _direct_unsigned(book, is_card)
+    elif not any(row.side for row in rows) and _counts_charges_as_positive(book, is_card):
+        for payment in book:
+            payment.change = -payment.change
+    if is_card or _steps(book, -1) > _steps(book, 1):  # it is what is owed, and no money to run out of
+        for payment in book:
+            payment.balance = None
+    _check(book)
+    return sorted(book, key=lambda payment: payment.ts)
+
+
+def _signs(rows: Sequence[Row]) -> list[int]:
+    """Some banks write every debit with a minus. Among debits that have none, a minus marks a reversal."""
+    lean: dict[int, int] = defaultdict(int)
+    for row in rows:
+        lean[row.side] += -1 if row.amount.sign < 0 else 1
+    if 0 in lean and any(row.amount.sign < 0 for row in rows):  # a column of types that names only some directions
+        is_inverted = lean.get(-1, 0) > 0 > lean.get(1, 0)
+        return [row.amount.side or (row.amount.sign or 1) * (-1 if is_inverted else 1) for row in rows]
+    # Where only credits are marked, the rest are debits.
+    unmarked = -1 if 1 in lean and -1 not in lean else 1 if 1 not in lean else -1
+    return [
+        (row.side * (-1 if (row.amount.sign < 0) != (lean[row.side] < 0) else 1)) or row.amount.sign or unmarked
+        for row in rows
+    ]
+
+
+def _balance(row: Row, point: str) -> Decimal | None:
+    return row.balance and row.balance.size(point) * (row.balance.side or row.balance.sign or 1)
+
+
+def _moves(book: Sequence[Payment]) -> list[tuple[Payment, Decimal]]:
+    """Each payment with how far the balance moved, where it and the one before show a balance."""
+    pairs = pairwise(book)
+    return [
+        (new, new.balance - old.balance) for old, new in pairs if new.balance is not None and old.balance is not None
+    ]
+
+
+def _steps(book: Sequence[Payment], *signs: int) -> int:
+    """How many payments move the balance by their own amount, times one of `signs`."""
+    return sum(move == sign * payment.change for payment, move in _moves(book) for sign in signs)
+
+
+def _take_fees(book: Sequence[Payment], point: str) -> None:
+    for payment, move in _moves(book):
+        if payment.row.fee and move == payment.change - payment.row.fee.size(point):
+            payment.change = move
+
+
+def _direct_unsigned(book: Sequence[Payment], is_card: bool) -> None:
+    moves = [(payment, move) for payment, move in _moves(book) if abs(move) == payment.change]
+    if not (moves or is_card):
+        raise aura.InputError("nothing tells its debits from its credits; add minus signs or a Dr/Cr column")
+    usual = -1 if is_card or any(move < 0 for _, move in moves) else 1
+    for payment in book:
+        payment.change *= usual
+    for payment, move in moves:
+        payment.change = -move if is_card else move
+    if len(moves) < len(book):
+        notice = "A statement does not say which way %d of its payments went; they are read as %s"
+        _log.warning(notice, len(book) - len(moves), "debits" if usual < 0 else "credits")
+
+
+def _counts_charges_as_positive(book: Sequence[Payment], is_card: bool) -> bool:
+    if _steps(book, -1) > _steps(book, 1) and not is_card:
+        return 2 * sum(payment.change > 0 for payment in book) > len(book)
+    paid = any(payment.change < 0 and _CARD_PAID.search(payment.row.payee) for payment in book)
+    if 2 * sum(payment.change > 0 for payment in book) <= len(book) or not (is_card or (paid and not _moves(book))):
+        return False
+    _log.warning("A statement is read as a credit card's: its positive amounts are debits")
+    return True
+
+
+def _check(book: Sequence[Payment]) -> None:
+    breaks: list[int] = []
+    expected: Decimal | None = None
+    for payment in book:
+        if expected is not None:
+            expected += payment.change
+        if payment.balance is not None:
+            if expected not in (None, payment.balance):
+                breaks.append(payment.row.line)
+            expected = payment.balance
+    if breaks:
+        notice = "A statement's balance does not follow from its amounts at line %d (%d in all); rows may be missing"
+        _log.warning(notice, min(breaks), len(breaks))

@@ -1,0 +1,109 @@
+"""What each column of a statement holds, going by its name."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from functools import cache
+from typing import Literal
+
+Role = Literal[
+    "date", "time", "direction", "debit", "credit", "amount", "balance", "currency", "account", "status", "fee", "payee"
+]
+Columns = dict[Role, list[int]]
+
+_LONGEST_NAME = 60
+_SUM = "(?:amounts?|amt|value|betrag|montant|importe)"
+_OUT = (
+    "(?:debits?|debited|dr|withdrawals?|withdrawn|(?:paid|money|funds) out|out(?:flow|going)?|spent|expenses?|soll"
+    "|belastung|ausgang|af|cargos?|debe|debito|addebiti|uscite|dare|uttag)"
+)
+_IN = (
+    "(?:credits?|credited|cr|deposits?|(?:paid|money|funds) in|in(?:flow|coming|come)?|received|receipts?|haben"
+    "|gutschrift|eingang|bij|abonos?|haber|credito|accrediti|entrate|avere|insattning|lodgements?)"
+)
+_TXN = "(?:(?:transactions?|trans|tran|txn|trn) ?)"
+# The first pattern that fits a name gives its role. Within a role, earlier patterns are the better columns.
+_NAMES: tuple[tuple[Role, str], ...] = (
+    ("date", rf"{_TXN}?(?:date|dt)(?: ?(?:and )?time| of transaction)?|timestamp|datum|fecha|data|dato|tanggal"),
+    (
+        "date",
+        r"(?:post|posted|posting|booking|book|entry|completed|processed) ?(?:date|dt|on)|date (?:posted|completed)",
+    ),
+    (
+        "date",
+        r"buchung(?:stag|sdatum)?|boekdatum|bokforingsdag|(?:date|fecha|data) (?:d |de )?(?:l )?(?:oper|cont|comp).*",
+    ),
+    (
+        "date",
+        r"(?:.* )?(?:date|dt|fecha|data)(?: .*)?|\w+(?:date|datum|dato)|wertstellung|posted|created(?: on| at)?|day",
+    ),
+    ("time", rf"{_TXN}?time|uhrzeit|heure|hora"),
+    ("direction", rf"(?:{_OUT} ?(?:or )?{_IN}|{_IN} ?(?:or )?{_OUT}|d ?c|c ?d|s h)(?: indicator| flag| ind| type)?"),
+    ("direction", rf"{_TXN}?(?:direction|type|sign|indicator)|typ|tipo|sens"),
+    ("debit", rf"{_TXN}?(?:{_SUM} ?)?{_OUT}(?: {_OUT})?(?: ?{_SUM})?|payments?|charges?"),
+    ("credit", rf"{_TXN}?(?:{_SUM} ?)?{_IN}(?: {_IN})?(?: ?{_SUM})?"),
+    ("amount", rf"(?:{_TXN}|net |billing |billed |signed )?{_SUM}(?: {_OUT} {_IN}| {_IN} {_OUT})?|net"),
+    ("amount", r"umsatz|bedrag|importo|valor|monto|belopp|belop|beløb|beløp|kwota|summa?|jumlah|tutar|gross"),
+    ("balance", r"(?:(?:closing|running|account|ledger|current|total) ?)?bal(?:ance)?(?: amount| amt| after.*)?"),
+    ("balance", r"(?:available|avl|avail) bal(?:ance)?|(?:saldo|solde|kontostand)(?: .*)?"),
+    (
+        "currency",
+        r"(?:account |billing )?currency(?: code)?|ccy|curr?|wa?e?hrung|devise|moneda|moeda|divisa|munt|waluta",
+    ),
+    ("account", r"(?:account|acct|a c|card)(?: ?(?:number|no|num))?|auftragskonto|rekening"),
+    ("status", rf"{_TXN}?(?:status|state)"),
+    ("fee", r"fees?"),
+    (
+        "payee",
+        r"(?:payee|merchant|counter ?party|beneficiary)(?: name)?|name|naam(?: .*)?|.*empfa?e?nger.*|begue?nstig.*",
+    ),
+    ("payee", rf"{_TXN}?(?:description|desc|narration|narrative|particulars)(?: ?1)?|libelle.*|concepto|omschrijving"),
+    ("payee", rf"{_TXN}?(?:details?|remarks?|memo|text)|verwendungszweck|descri(?:pcion|zione|cao)|historico|opis.*"),
+    (
+        "payee",
+        r"(?:.* )?(?:description|narration|details)(?: .*)?|beschreibung|buchungstext|notes?|transactions?|reference",
+    ),
+)
+_BRACKETS = re.compile(r"\([^()]*\)|\[[^\[\]]*\]")
+_UNIT = re.compile(r"(?: in)? (?:rs|inr|usd|eur|euros?|gbp|aud|cad|chf|sgd|aed|nzd|zar|sek|nok|dkk|pln|brl|jpy)$")
+
+
+def plain(text: str) -> str:
+    """Lower-case words without accents or punctuation."""
+    if not text.isascii():
+        text = "".join(char for char in unicodedata.normalize("NFKD", text) if not unicodedata.combining(char))
+    return " ".join(re.findall(r"[^\W_]+", text.casefold()))
+
+
+def header_columns(cells: Sequence[str]) -> Columns | None:
+    """Each role's columns, the best first; or None unless the cells name a date and a sum of money."""
+    columns: Columns = {}
+    for rank, at in sorted((rank, at) for at, cell in enumerate(cells) if (rank := _rank(cell)) is not None):
+        columns.setdefault(_NAMES[rank][0], []).append(at)
+    has_sums = "amount" in columns or ("debit" in columns and "credit" in columns)
+    if not has_sums and "direction" in columns and "payee" in columns:
+        # A lone "Debit/Credit" column holds the sums themselves.
+        columns["amount"] = [at for at in columns.pop("direction") if _NAMES[_rank(cells[at]) or 0] is _DEBIT_OR_CREDIT]
+        has_sums = bool(columns["amount"])
+    # A date and a "value" alone could be any measurement.
+    is_about_money = any(role in columns for role in ("payee", "balance", "credit", "currency")) or any(
+        plain(cells[at]) != "value" for at in columns.get("amount", ())
+    )
+    return columns if "date" in columns and has_sums and is_about_money else None
+
+
+_DEBIT_OR_CREDIT = next(name for name in _NAMES if name[0] == "direction")
+
+
+def _rank(cell: str) -> int | None:
+    if not 0 < len(cell) <= _LONGEST_NAME:
+        return None
+    for name in (plain(cell), plain(_BRACKETS.sub(" ", cell))):
+        if match := _pattern().fullmatch(_UNIT.sub("", name)):
+            return (match.lastindex or 0) - 1
+    return None
+
+
+@cache
+def _pattern() -> re.Pattern[str]:
+    return re.compile("|".join(f"({pattern})" for _, pattern in _NAMES))

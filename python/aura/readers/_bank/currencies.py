@@ -1,0 +1,90 @@
+"""Which currency a statement is in. Many never say."""
+
+import logging
+import re
+from collections.abc import Sequence
+
+import aura
+
+THREE_DECIMALS = frozenset({"BHD", "JOD", "KWD", "OMR", "TND"})
+
+# Each currency, with the last part of the names of the time zones where it is used.
+_ZONES = {
+    "INR": "Kolkata Calcutta",
+    "GBP": "London",
+    "EUR": "Amsterdam Athens Berlin Bratislava Brussels Dublin Helsinki Lisbon Ljubljana Luxembourg Madrid Malta "
+    "Nicosia Paris Riga Rome Tallinn Vienna Vilnius Zagreb",
+    "USD": "New_York Chicago Denver Los_Angeles Phoenix Detroit Anchorage Honolulu Eastern Central Mountain Pacific",
+    "CAD": "Toronto Vancouver Edmonton Winnipeg Halifax Regina St_Johns",
+    "AUD": "Sydney Melbourne Brisbane Perth Adelaide Hobart Darwin",
+    "NZD": "Auckland", "SGD": "Singapore", "HKD": "Hong_Kong", "MXN": "Mexico_City", "TWD": "Taipei",
+    "CHF": "Zurich", "SEK": "Stockholm", "NOK": "Oslo", "DKK": "Copenhagen", "PLN": "Warsaw", "CZK": "Prague",
+    "HUF": "Budapest", "RON": "Bucharest", "TRY": "Istanbul", "UAH": "Kyiv Kiev", "RUB": "Moscow",
+    "JPY": "Tokyo", "CNY": "Shanghai", "KRW": "Seoul", "THB": "Bangkok", "MYR": "Kuala_Lumpur", "IDR": "Jakarta",
+    "PHP": "Manila", "VND": "Ho_Chi_Minh", "PKR": "Karachi", "BDT": "Dhaka", "LKR": "Colombo", "NPR": "Kathmandu",
+    "AED": "Dubai", "SAR": "Riyadh", "QAR": "Qatar", "KWD": "Kuwait", "BHD": "Bahrain", "OMR": "Muscat",
+    "JOD": "Amman", "ILS": "Jerusalem", "EGP": "Cairo", "TND": "Tunis", "NGN": "Lagos", "KES": "Nairobi",
+    "ZAR": "Johannesburg", "BRL": "Sao_Paulo", "ARS": "Buenos_Aires", "CLP": "Santiago", "COP": "Bogota",
+}  # fmt: skip
+_MARKS = {
+    "₹": "INR", "£": "GBP", "€": "EUR", "EURO": "EUR", "EUROS": "EUR", "US$": "USD", "A$": "AUD", "AU$": "AUD",
+    "C$": "CAD", "CA$": "CAD", "NZ$": "NZD", "S$": "SGD", "HK$": "HKD", "R$": "BRL", "R": "ZAR", "RM": "MYR",
+    "RP": "IDR", "ZŁ": "PLN", "KČ": "CZK", "FT": "HUF", "FR": "CHF", "₩": "KRW", "฿": "THB", "₱": "PHP",
+    "₫": "VND", "₺": "TRY", "₽": "RUB", "₴": "UAH", "₪": "ILS", "₦": "NGN", "৳": "BDT", "円": "JPY",
+}  # fmt: skip
+# Marks that several currencies share, the likeliest first.
+_SHARED = {
+    "$": ("USD", "CAD", "AUD", "NZD", "SGD", "HKD", "MXN", "TWD", "ARS", "CLP", "COP"),
+    "RS": ("INR", "PKR", "LKR", "NPR"),
+    "¥": ("JPY", "CNY"),
+    "KR": ("SEK", "NOK", "DKK"),
+}
+_NAMED = re.compile(r"(?<![A-Za-z])(?:[A-Z]{3}|Rs|[Ee]uros?)(?![A-Za-z])|[A-Z]{0,2}\$|[₹£€¥]")
+_LABEL = re.compile(
+    r"curr|ccy|w.{1,2}hrung|devise|mone[dt]a|bal|saldo|solde|kontostand|amounts? |\bin [A-Z]{3}\b", re.I
+)
+_INDIAN = re.compile(r"\b(?:IFSC?|UPI|NEFT|IMPS)\b")
+_log = logging.getLogger("aura")
+
+
+def of_mark(mark: str) -> str:
+    """A code, or a mark that several currencies share. Raises ValueError for any other text."""
+    mark = mark.upper().strip(". ")
+    if mark in _MARKS or mark in _SHARED or mark in _ZONES:
+        return _MARKS.get(mark, mark)
+    raise ValueError
+
+
+def of_cell(cell: str) -> str:
+    """In a column of currencies, any three letters are a code."""
+    return named_in(cell) or (cell.upper() if re.fullmatch("[A-Za-z]{3}", cell) else "")
+
+
+def named_in(text: str) -> str:
+    marks = (mark.upper() for mark in _NAMED.findall(text))
+    return next((of_mark(mark) for mark in marks if mark in _MARKS or mark in _SHARED or mark in _ZONES), "")
+
+
+def in_title(title: str) -> str:
+    """Only beside a word such as "currency" or "balance": names and addresses hold three capitals too."""
+    return named_in(title) if _LABEL.search(title) else ""
+
+
+def settle(named: str, texts: Sequence[str], options: aura.ReadOptions) -> str:
+    """`named` is the code or shared mark that the file gives, if any. `texts` are its titles and payees."""
+    if named and named not in _SHARED:
+        return named
+    if options.currency:
+        return options.currency.upper()
+    city = str(options.tz).rpartition("/")[2]
+    local = next((code for code, cities in _ZONES.items() if city in cities.split()), None)
+    if named:
+        code, why = local if local in _SHARED[named] else _SHARED[named][0], "its currency mark"
+    elif any(map(_INDIAN.search, texts)):
+        code, why = "INR", "its Indian payment codes"
+    elif local:
+        code, why = local, "the time zone"
+    else:
+        raise aura.InputError("it does not name its currency; pass --currency with a code such as INR, GBP or USD")
+    _log.warning("A statement is read as %s, going by %s; if it is in another currency, pass --currency", code, why)
+    return str(code)

@@ -1,0 +1,213 @@
+"""Finds a statement's header, and tells its payments from its titles, totals and footers."""
+
+import io
+import re
+from collections.abc import Iterable, Sequence
+from itertools import islice
+
+from msgspec import Struct
+
+import aura
+from aura.readers._bank import currencies, dates, sums, table
+from aura.readers._bank.columns import Columns, Role, header_columns, plain
+from aura.readers._bank.sums import Sum
+
+MOST_TITLE_ROWS = 100
+MOST_LINES = 200_000
+
+_MONEY: tuple[Role, ...] = ("debit", "credit", "amount", "balance")
+_SUMMARY = re.compile(
+    r"(?:(?:opening|closing|beginning|ending|starting|previous|final|initial|statement) bal(?:ance)?|(?:balance )?"
+    r"(?:(?:brought|carried) (?:forward|fwd)|[bc] ?f)|anfangssaldo|endsaldo|(?:saldo|solde) (?:ini|fin|ant)\w+)"
+    r"(?: (?:as|on|at)\b.*)?"
+)
+_TOTAL = re.compile(r"\b(?:(?:sub ?)?totals?|summary|sum|summe|gesamt|totale|balance|saldo|solde|kontostand)\b")
+_NOT_BOOKED = re.compile(r"pending|declined|failed|failure|reverted|cancell?ed|rejected|denied|vorgemerkt")
+_DEBIT = re.compile(r"d|dr|db|dbit|debit(?:ed|o)?|withdrawal|(?:money |paid )?out|outgoing|expense|s|soll|af|cargo")
+_CREDIT = re.compile(r"c|cr|crdt|credit(?:ed|o)?|deposit|(?:money |paid )?in|incoming|income|h|haben|bij|abono")
+_ACCOUNT = re.compile(
+    r"\b(?:account|acct|a/c|card|iban|konto(?:nummer)?|compte|cuenta)\b(?: ?(?:number|no|num|name|ending(?: in)?))?"
+    r"[^\w*]*(?:[a-z]{1,20} ){0,2}?(?:[a-z]{2}\d\d ?[a-z]{0,4} ?)?(?P<number>[\dx*]{2}(?:[ -]?[\dx*]){2,32})(?![\d/.])",
+    re.IGNORECASE,
+)
+
+
+class Row(Struct, kw_only=True):
+    """`side` is -1 or 1 where a column or a mark says debit or credit, and else 0."""
+
+    line: int
+    stamp: dates.Stamp
+    amount: Sum
+    side: int
+    balance: Sum | None
+    fee: Sum | None
+    payee: str
+    currency: str
+    account: str | None
+
+
+class Statement:
+    """`notes` are the titles, headings and further dates, which may settle what the rows leave open."""
+
+    def __init__(self, records: Iterable[tuple[int, list[str]]]) -> None:
+        self.rows: list[Row] = []
+        self.unreadable: list[aura.Unreadable] = []
+        self.titles: list[str] = []
+        self.other_dates: set[str] = set()
+        self._columns: Columns = {}
+        self._width = 0
+        self._currency = ""
+        self._account: str | None = None
+        self._above: Row | None = None
+        for line, cells in records:
+            if line > MOST_LINES:
+                raise aura.InputError(f"it has over {MOST_LINES:,} lines; export a shorter period")
+            above, self._above = self._above, None
+            try:
+                self._take(line, cells, above)
+            except ValueError as error:
+                self.unreadable.append(aura.Unreadable(f"line {line}", str(error)))
+
+    def _take(self, line: int, cells: list[str], above: Row | None) -> None:
+        written = self._first(cells, "date")
+        stamp = dates.parse(written)
+        if stamp is None and (columns := header_columns(cells)):
+            return self._begin(columns, cells)
+        if not self._columns:
+            return self._note(cells)
+        cells = self._aligned(cells) if stamp else cells
+        payee, has_sum = self._first(cells, "payee"), self._has_sum(cells)
+        if _SUMMARY.fullmatch(plain(payee)) or (stamp is None and _TOTAL.search(plain(" ".join(cells)))):
+            return self._note(cells)
+        if stamp:
+            self.other_dates.update(_cells(cells, self._columns["date"][1:]))
+            clock = self._first(cells, "time")
+            return self._add(line, (clock and dates.parse(f"{written} {clock}")) or stamp, cells)
+        if above and not written and payee and has_sum:  # the date is given once for each day
+            return self._add(line, above.stamp, cells)
+        if above and not written and payee and sum(map(bool, cells)) == 1 and not cells[0]:  # a wrapped description
+            above.payee, self._above = f"{above.payee} {payee}"[: table.LONGEST_LINE], above
+        elif has_sum and payee and not _is_sum(payee):
+            raise ValueError("its date cannot be read" if written else "it has no date")
+        else:
+            self._note(cells)
+        return None
+
+    def _begin(self, columns: Columns, cells: Sequence[str]) -> None:
+        self._columns, self._width = columns, len(cells)
+        headings = [cells[at] for role in _MONEY for at in columns.get(role, ())]
+        self._currency = currencies.named_in(" ".join(headings)) or self._currency
+        self.titles.append(" ".join(cells))
+
+    def _note(self, cells: Sequence[str]) -> None:
+        title = " ".join(filter(None, cells))
+        if title:
+            self.titles.append(title)
+            # A footer's account is not that of the rows that follow, unless a new header comes first.
+            self._currency = currencies.in_title(title) or self._currency
+            if account := _ACCOUNT.search(title):
+                self._account = _last4(account["number"]) or self._account
+
+    def _aligned(self, cells: list[str]) -> list[str]:
+        """Some banks do not quote a description that holds the separator."""
+        extra = len(cells) - self._width
+        if extra <= 0 or (not any(cells[self._width :]) and self._fits(cells)):
+            return cells
+        for at in self._columns.get("payee", ()):
+            joined = [*cells[:at], ",".join(cells[at : at + extra + 1]), *cells[at + extra + 1 :]]
+            if not _is_sum(cells[at + extra]) and self._fits(joined):
+                return joined
+        raise ValueError("it has more cells than the header; a sum or a description may need quotes")
+
+    def _fits(self, cells: Sequence[str]) -> bool:
+        return all(_is_sum(cell) for role in _MONEY if (cell := self._first(cells, role)))
+
+    def _has_sum(self, cells: Sequence[str]) -> bool:
+        return any((cell := self._first(cells, role)) and _is_sum(cell) for role in _MONEY[:3])
+
+    def _add(self, line: int, stamp: dates.Stamp, cells: Sequence[str]) -> None:
+        if _NOT_BOOKED.fullmatch(plain(self._first(cells, "status"))):
+            raise ValueError("it is pending, or did not go through")
+        amount, side = self._amount(cells)
+        balance = self._sum(cells, "balance") if _is_sum(self._first(cells, "balance")) else None
+        if amount is None:
+            if len(cells) <= max(self._columns.get(role, [0])[0] for role in _MONEY[:3]):
+                raise ValueError("it ends before its amount")
+            return  # a note, or a balance alone
+        after_balance = self._columns.get("balance", [len(cells)])[0] + 1
+        for at in self._columns.get("direction", ()):
+            stated = _side(cells[at]) if at < len(cells) else 0
+            if at == after_balance and len(self._columns["direction"]) > 1:
+                balance = balance and Sum(balance.digits, balance.exponent, balance.sign, stated)
+            else:
+                side = side or stated
+        currency = currencies.of_cell(self._first(cells, "currency")) or amount.currency
+        self._above = Row(
+            line=line,
+            stamp=stamp,
+            amount=amount,
+            side=side,
+            balance=balance,
+            fee=self._sum(cells, "fee") if _is_sum(self._first(cells, "fee")) else None,
+            payee=self._first(cells, "payee"),
+            currency=currency if len(currency) == 3 else self._currency or currency,
+            account=_last4(self._first(cells, "account")) or self._account,
+        )
+        self.rows.append(self._above)
+
+    def _amount(self, cells: Sequence[str]) -> tuple[Sum | None, int]:
+        if "debit" in self._columns and "credit" in self._columns:
+            debit, credit = self._sum(cells, "debit"), self._sum(cells, "credit")
+            if debit and credit:
+                raise ValueError("it has both a debit and a credit")
+            if debit or credit:
+                return debit or credit, -1 if debit else 1
+        amount = self._sum(cells, "amount")
+        return amount, amount.side if amount else 0
+
+    def _sum(self, cells: Sequence[str], role: Role) -> Sum | None:
+        """Zero counts as blank, but for a balance."""
+        try:
+            found = sums.parse(next(iter(_cells(cells, self._columns.get(role, [])[:1])), ""))
+        except ValueError:
+            raise ValueError(f"its {role} is not a number") from None
+        return found if found and (role == "balance" or found.digits.strip("0.,")) else None
+
+    def _first(self, cells: Sequence[str], role: Role) -> str:
+        return next(iter(_cells(cells, self._columns.get(role, ()))), "")
+
+
+def separator_of(head: str) -> str | None:
+    """The one under which a header comes soonest, or None if the text is not a statement."""
+    start = "\n".join(line[: table.LONGEST_LINE - 1] for line in head.split("\n")[:MOST_TITLE_ROWS])
+    headers = [
+        (line, -len(columns), separator)
+        for separator in table.SEPARATORS
+        if separator in start
+        for line, cells in islice(table.records(io.StringIO(start), separator), MOST_TITLE_ROWS)
+        if len(cells) > 1 and (columns := header_columns(cells))
+    ]
+    return min(headers)[2] if headers else None
+
+
+def _cells(cells: Sequence[str], places: Iterable[int]) -> list[str]:
+    return [cells[at] for at in places if at < len(cells) and cells[at]]
+
+
+def _is_sum(cell: str) -> bool:
+    """A blank is one too."""
+    try:
+        sums.parse(cell)
+    except ValueError:
+        return False
+    return True
+
+
+def _side(cell: str) -> int:
+    word = plain(cell)
+    return -1 if cell == "-" or _DEBIT.fullmatch(word) else 1 if cell == "+" or _CREDIT.fullmatch(word) else 0
+
+
+def _last4(number: str) -> str | None:
+    digits = re.search(r"[0-9]{3,4}$", re.sub(r"[ -]", "", number))
+    return digits and digits[0]
