@@ -1,14 +1,14 @@
 """Whether the last three days' spending is both far above this person's usual and rare for them."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import date, timedelta, tzinfo
 from decimal import Decimal
+from math import prod
 
 from msgspec import Struct
 
-from aura_agents.finance import history
-from aura_agents.finance.categories import CARD_BILL
+from aura_agents.finance import history, netting, recurring
 from aura_agents.finance.history import Flow
 from aura_agents.finance.ledger import Entry
 from aura_agents.finance.money import ZERO, exact
@@ -17,8 +17,9 @@ WINDOW_DAYS = 3
 _BASELINE_DAYS = range(14, 91)
 _FEWEST_SPENDING_DAYS = 4
 _TIMES_USUAL = 3
+_TIMES_USUAL_IF_SUSTAINED = Decimal("3.5")  # for the days' geometric mean
 _COMPARABLE = Decimal("0.8")  # an earlier window with this share of the spending was much the same
-_MOST_PRECEDENTS = 1
+_HABIT_DAYS = 21  # what comes more often than this is a habit
 _BILL_SLACK = Decimal("1.25")
 
 
@@ -28,7 +29,6 @@ class Usual(Struct, frozen=True):
     spent: Decimal
     low: Decimal
     high: Decimal
-    days: int
 
 
 class Spending(Struct, frozen=True, kw_only=True):
@@ -40,7 +40,7 @@ class Spending(Struct, frozen=True, kw_only=True):
     categories: dict[str, int]
     usual: Usual | None = None
     is_anomaly: bool = False
-    daily_pace: Decimal = ZERO  # without monthly bills, or one purchase that outweighs the rest
+    days_compared: int = 0
 
     @property
     def ratio(self) -> float:
@@ -53,53 +53,44 @@ def flow_of(entry: Entry, zone: tzinfo) -> Flow:
 
 
 def assess(entries: Sequence[Entry], currency: str, today: date, zone: tzinfo) -> Spending:
+    """`entries` are in order, and end with `today`."""
     opens = today - timedelta(days=WINDOW_DAYS - 1)
-    payments = [entry for entry in entries if entry.currency == currency and entry.direction and entry.amount]
-    spends = [(flow_of(entry, zone), entry.category) for entry in _spends(payments)]
-    recent = [(flow, category) for flow, category in spends if flow.date >= opens]
-    spent = sum((flow.amount for flow, _ in recent), ZERO)
-    counts = dict(Counter(category for _, category in recent).most_common())
+    spends = [entry for entry in netting.spends(entries) if entry.currency == currency and entry.amount]
+    debits = [flow_of(entry, zone) for entry in spends]
+    recent = [entry for entry, flow in zip(spends, debits, strict=True) if flow.date >= opens]
+    spent = sum((entry.amount for entry in recent), ZERO)
 
-    debits = [flow for flow, _ in spends]
-    chosen = _without_bills(debits)
-    amounts = [flow.amount for flow in chosen if flow.date >= opens]
-    unbilled, largest = sum(amounts, ZERO), max(amounts, default=ZERO)
-    known = history.unbroken(flow_of(entry, zone) for entry in payments)
-    first = max(known[0].date if known else today, opens - timedelta(days=_BASELINE_DAYS[-1]))
-    last = opens - timedelta(days=1)
-    usual = _usual(history.by_day(((flow.date, flow.amount) for flow in debits), first, last))
-    earlier = history.by_day(((flow.date, flow.amount) for flow in chosen), first, last)
-    is_high = usual is not None and unbilled >= _TIMES_USUAL * usual.spent
+    active = [entry.ts.astimezone(zone).date() for entry in entries if entry.currency == currency and entry.direction]
+    first = min(history.known_from(active) or today, opens)
+    usual = _usual(_by_day(debits, first, today)[:-WINDOW_DAYS][-_BASELINE_DAYS[-1] :])
+    is_high = usual is not None and spent >= _TIMES_USUAL * usual.spent  # or else bills need not be looked for
     return Spending(
         currency=currency,
         spent=exact(spent),
         debits=len(recent),
-        categories=counts,
+        categories=dict(Counter(entry.category for entry in recent).most_common()),
         usual=usual,
-        is_anomaly=is_high and _precedents(earlier, unbilled) <= _MOST_PRECEDENTS,
-        daily_pace=(unbilled - largest if 2 * largest > unbilled else unbilled) / WINDOW_DAYS,
+        is_anomaly=usual is not None and is_high and _is_rare(_by_day(_without_bills(debits), first, today), usual),
+        days_compared=(opens - first).days,
     )
 
 
-def _spends(payments: Sequence[Entry]) -> list[Entry]:
-    """Not a card's bill, whose purchases were counted, nor a debit that came back or went to an own account."""
-    returned = {
-        (entry.reference, entry.amount) for entry in payments if entry.direction == "credit" and entry.reference
-    }
-    return [
-        entry
-        for entry in payments
-        if entry.direction == "debit"
-        and entry.category != CARD_BILL
-        and (entry.reference, entry.amount) not in returned
-    ]
+def daily_pace(entries: Sequence[Entry], today: date, zone: tzinfo) -> Decimal:
+    """That of the last three days, without bills, or one purchase that outweighs the rest."""
+    debits = _without_bills([flow_of(entry, zone) for entry in netting.spends(entries)])
+    amounts = [flow.amount for flow in debits if (today - flow.date).days < WINDOW_DAYS]
+    spent, largest = sum(amounts, ZERO), max(amounts, default=ZERO)
+    return (spent - largest if 2 * largest > spent else spent) / WINDOW_DAYS
+
+
+def _by_day(debits: Sequence[Flow], first: date, last: date) -> list[Decimal]:
+    return history.by_day(((flow.date, flow.amount) for flow in debits), first, last)
 
 
 def _without_bills(debits: Sequence[Flow]) -> list[Flow]:
     """Rent is large every month, and is no surprise."""
-    bills = history.monthly(debits)
-    expected = {key: history.quantile((flow.amount for flow in flows), 0.5) for key, flows in bills.items()}
-    return [flow for flow in debits if flow.amount > _BILL_SLACK * expected.get(flow.series, ZERO)]
+    bills, rest = recurring.split(debits)
+    return rest + [flow for bill in bills for flow in bill.payments if flow.amount > _BILL_SLACK * bill.amount]
 
 
 def _usual(daily: Sequence[Decimal]) -> Usual | None:
@@ -109,13 +100,26 @@ def _usual(daily: Sequence[Decimal]) -> Usual | None:
     # The median shrugs off one large payment, but says nothing of someone who seldom pays.
     usual = history.quantile(sums, 0.5) if history.quantile(sums, 0.25) else sum(sums, ZERO) / len(sums)
     low, high = history.quantile(sums, 0.1), history.quantile(sums, 0.9)
-    return Usual(exact(max(round(usual, 2), Decimal("0.01"))), exact(low), exact(high), len(daily))
+    return Usual(exact(max(round(usual, 2), Decimal("0.01"))), exact(low), exact(high))
 
 
-def _precedents(daily: Sequence[Decimal], spent: Decimal) -> int:
-    """How many separate earlier windows came near `spent`."""
+def _is_rare(daily: Sequence[Decimal], usual: Usual) -> bool:
+    """By its sum, or by staying high for all three days, which a few large purchases in the past do not make common."""
+    earlier, window = daily[:-WINDOW_DAYS], daily[-WINDOW_DAYS:]
+    if sum(window) < _TIMES_USUAL * usual.spent:
+        return False
+    windows = [earlier[start : start + WINDOW_DAYS] for start in range(len(earlier) - WINDOW_DAYS + 1)]
+    if _separate(sum(other) >= _COMPARABLE * sum(window) for other in windows) <= 1:
+        return True
+    is_sustained = prod(window) >= (_TIMES_USUAL_IF_SUSTAINED * usual.spent / WINDOW_DAYS) ** WINDOW_DAYS
+    like_it = _separate(prod(other) >= _COMPARABLE**WINDOW_DAYS * prod(window) for other in windows)
+    return is_sustained and like_it <= len(earlier) // _HABIT_DAYS
+
+
+def _separate(matches: Iterable[bool]) -> int:
+    """How many of the matching windows do not overlap."""
     count, free_from = 0, 0
-    for start, total in enumerate(history.running_sums(daily, WINDOW_DAYS)):
-        if start >= free_from and total >= _COMPARABLE * spent:
+    for start, is_match in enumerate(matches):
+        if is_match and start >= free_from:
             count, free_from = count + 1, start + WINDOW_DAYS
     return count

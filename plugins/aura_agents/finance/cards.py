@@ -49,10 +49,12 @@ def anomaly(candidate_id: str, spending: Spending, shortfall: Shortfall | None, 
             "times_usual": aura.Fact(round(spending.ratio, 1), phrase=times),
             "debits": aura.Fact(spending.debits, phrase=debits),
             "categories": aura.Fact(counts, phrase=f"by category: {counts}"),
-            "history_days": aura.Fact(usual.days, phrase=f"rare in the {usual.days} days before"),
+            "history_days": aura.Fact(
+                spending.days_compared, phrase=f"rare in the {spending.days_compared} days before"
+            ),
             "currency": currency,
         },
-        rationale=f"{spent} is {times}, and rare in the {usual.days} days before.",
+        rationale=f"{spent} is {times}, and rare in the {spending.days_compared} days before.",
         trigger=aura.Trigger("finance_anomaly", {"window_days": WINDOW_DAYS}),
         data=_data(spending, shortfall),
     )

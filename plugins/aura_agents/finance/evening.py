@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from datetime import UTC, date, datetime, time, timedelta
+from decimal import Decimal
 
 from msgspec import Struct
 
 import aura
-from aura_agents.finance import accounts, anomaly, cards, forecast, ledger
+from aura_agents.finance import accounts, anomaly, cards, forecast, history, ledger
 from aura_agents.finance.cards import Shortfall
 
 _OPENS = time(20)
@@ -134,12 +135,22 @@ def _shortfall(
         or today - flows[-1].date > _DORMANT_AFTER
     ):
         return None
-    until = max(forecast.month_end(today), today + _SOON)
+    until = max(forecast.month_end(today), today + _SOON) if spree else today + _SOON
+    if not spree and account.balance > _most_paid_out(flows, today):  # spares most evenings the forecast
+        return None
     usual = forecast.project(today, until, account.balance, flows).hits_zero
     # Only the part of a spree that came out of this account drains it.
-    pace = spree and anomaly.assess(account.payments, account.currency, today, ctx.tz).daily_pace
+    pace = spree and anomaly.daily_pace(account.payments, today, ctx.tz)
     hits_zero = forecast.project(today, until, account.balance, flows, pace).hits_zero if pace else usual
     return Shortfall(account, hits_zero, at_recent_pace=hits_zero != usual) if hits_zero else None
+
+
+def _most_paid_out(flows: Sequence[history.Flow], today: date) -> Decimal:
+    """In any month."""
+    paid = history.by_day(
+        ((flow.date, flow.amount) for flow in flows if flow.direction == "debit"), flows[0].date, today
+    )
+    return max(history.running_sums(paid, min(len(paid), 31))) * max(Decimal(31) / len(paid), Decimal(1))
 
 
 def _withdraw_all_but(candidates: Sequence[aura.Candidate], watch: _Watch, ctx: aura.Context) -> None:

@@ -1,0 +1,89 @@
+"""Counts the anomaly cards of a replay of the real account, and how many planted sprees raise one."""
+
+import random
+from collections.abc import Iterator, Sequence
+from datetime import UTC, date, datetime, time, timedelta
+from decimal import Decimal
+from itertools import groupby
+from pathlib import Path
+from statistics import median
+
+import aura
+from aura_agents.finance import history
+from aura_agents.finance.history import Flow
+from evaluation import forecast_accounts
+from evaluation.figure import Figure
+
+_SPREES = 50
+_DAYS_IN_MONTH = 30.44
+_PLAIN = "3 times usual alone"
+
+
+def figures(data: Path) -> Iterator[Figure]:
+    flows = forecast_accounts.real(data).flows
+    months = ((flows[-1].date - flows[0].date).days + 1) / _DAYS_IN_MONTH
+    yield Figure(
+        name="cards in two months",
+        value=2 * len(evenings_told(flows)) / months,
+        baseline=2 * _plain_cards(flows) / months,
+        baseline_name=_PLAIN,
+        at_most=1,
+    )
+    yield Figure(name=f"of {_SPREES} planted sprees, caught", value=_caught(flows, _SPREES), at_least=0.9)
+    simulated = [forecast_accounts.simulated(person, 100).flows for person in forecast_accounts.PEOPLE]
+    days = sum((theirs[-1].date - theirs[0].date).days + 1 for theirs in simulated)
+    told = sum(len(evenings_told(theirs)) for theirs in simulated)
+    yield Figure(name="simulated: cards in two months", value=2 * told * _DAYS_IN_MONTH / days)
+    yield Figure(
+        name="simulated: sprees caught", value=sum(_caught(theirs, 10) for theirs in simulated) / len(simulated)
+    )
+
+
+def evenings_told(flows: Sequence[Flow]) -> list[date]:
+    """Through the engine, with each day's payments at noon and a tick at 20:00."""
+    on = {day: list(theirs) for day, theirs in groupby(flows, lambda flow: flow.date)}
+    told = []
+    with aura.Engine._open(None, None, "UTC", ["finance"], replay=True) as engine:
+        for day in (flows[0].date + timedelta(days=n) for n in range((flows[-1].date - flows[0].date).days + 1)):
+            noon, evening = (datetime.combine(day, time(hour), UTC) for hour in (12, 20))
+            engine.ingest([_signal(flow, noon, f"{day} {n}") for n, flow in enumerate(on.get(day, ()))], now=noon)
+            for card in engine.tick(now=evening):
+                engine.ack(card.id, now=evening)
+                told += [day] if "SURFACE_ANOMALY" in card.kinds else []
+    return told
+
+
+def _signal(flow: Flow, ts: datetime, name: str) -> aura.Transaction:
+    return aura.Transaction(
+        ts=ts, id=name, amount=flow.amount, currency="GBP", direction=flow.direction, payee=flow.payee
+    )
+
+
+def _caught(flows: Sequence[Flow], count: int) -> float:
+    """All in one history, so that each has the earlier ones against it. A spree replaces its days' own debits."""
+    rng, sums, first = random.Random(0), _three_day_sums(flows), flows[0].date
+    stride = (len(sums) - 90) // count
+    sprees, planted = [], []
+    for start in (90 + n * stride + rng.randrange(stride - 7) for n in range(count)):
+        sprees.append([first + timedelta(days=start + n) for n in range(3)])
+        shares = [Decimal(rng.randint(50, 150)) for _ in range(9)]
+        total = 5 * median(sums[start - 90 : start - 2])
+        for day, share in zip(sprees[-1] * 3, shares, strict=True):
+            amount = round(total * share / sum(shares), 2)
+            planted.append(Flow(date=day, payee=f"Shop {rng.choice('ABCDEFGH')}", direction="debit", amount=amount))
+    taken = {day for days in sprees for day in days}
+    kept = [flow for flow in flows if flow.direction == "credit" or flow.date not in taken]
+    told = set(evenings_told(sorted(kept + planted, key=lambda flow: flow.date)))
+    return sum(not told.isdisjoint(days) for days in sprees) / count
+
+
+def _plain_cards(flows: Sequence[Flow]) -> int:
+    """One for each episode, as in the agent."""
+    sums = _three_day_sums(flows)
+    high = [at for at in range(14, len(sums)) if sums[at] >= 3 * median(sums[max(at - 90, 0) : at - 2])]
+    return sum(at - before > 3 for before, at in zip([0, *high], high, strict=False))
+
+
+def _three_day_sums(flows: Sequence[Flow]) -> list[Decimal]:
+    debits = ((flow.date, flow.amount) for flow in flows if flow.direction == "debit")
+    return history.running_sums(history.by_day(debits, flows[0].date, flows[-1].date), 3)

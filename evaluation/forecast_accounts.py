@@ -1,0 +1,137 @@
+"""The real account, and simulated ones of people who are paid and spend in other ways."""
+
+import csv
+import math
+import random
+from calendar import monthrange
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from datetime import date, timedelta
+from decimal import Decimal
+from functools import cached_property
+from itertools import accumulate
+from pathlib import Path
+
+from aura_agents.finance.history import Flow, by_day
+
+_FIRST, _LAST = date(2024, 1, 1), date(2025, 6, 30)
+_DAYS = [_FIRST + timedelta(days=n) for n in range((_LAST - _FIRST).days + 1)]
+
+_Row = tuple[date, str, float]  # negative for money out
+
+
+@dataclass(frozen=True)
+class Account:
+    flows: list[Flow]
+    opening: Decimal
+
+    @cached_property
+    def balances(self) -> dict[date, Decimal]:
+        """At the end of each day."""
+        first, last = self.flows[0].date, self.flows[-1].date
+        changes = by_day(((flow.date, flow.change) for flow in self.flows), first, last)
+        return {first + timedelta(days=n): self.opening + change for n, change in enumerate(accumulate(changes))}
+
+
+def real(data: Path) -> Account:
+    with (data / "account-history.csv").open(encoding="utf-8", newline="") as stream:
+        rows = list(csv.DictReader(stream))
+    flows = [
+        Flow(
+            date=date.fromisoformat(row["date"]),
+            payee=row["payee"],
+            direction="credit" if row["direction"] == "credit" else "debit",
+            amount=Decimal(row["amount"]),
+        )
+        for row in rows
+    ]
+    return Account(flows, Decimal(rows[0]["balance"]) - flows[0].change)
+
+
+def simulated(person: str, seed: int) -> Account:
+    """Eighteen months. The opening balance is such that the account is overdrawn on about one day in twenty."""
+    flows = [
+        Flow(date=day, payee=payee, direction="credit" if change > 0 else "debit", amount=Decimal(f"{abs(change):.2f}"))
+        for day, payee, change in sorted(PEOPLE[person](random.Random(f"{person} {seed}")))
+        if _FIRST <= day <= _LAST
+    ]
+    levels = sorted(Account(flows, Decimal(0)).balances.values())
+    return Account(flows, -levels[len(levels) // 20])
+
+
+def _monthly(day: int, weekend_shift: int = 0) -> Iterator[date]:
+    for first in (first for first in _DAYS if first.day == 1):
+        due = first.replace(day=min(day, monthrange(first.year, first.month)[1]))
+        while weekend_shift and due.weekday() > 4:
+            due += timedelta(days=weekend_shift)
+        yield due
+
+
+def _late(rng: random.Random, days: Iterator[date], most: int) -> Iterator[date]:
+    return (day + timedelta(days=rng.randint(0, most)) for day in days)
+
+
+def _everyday(rng: random.Random, a_day: float, times_a_day: float, early_lean: float = 0) -> Iterator[_Row]:
+    """Many small payments, more at weekends and, by `early_lean`, early in the month; and a few large ones."""
+    for day in _DAYS:
+        rate = times_a_day * (1.35 if day.weekday() > 4 else 0.86) * (1 + early_lean * (16 - day.day) / 15)
+        for _ in range(sum(rng.random() < rate / 12 for _ in range(12))):
+            payee = f"UPI/{rng.randrange(10**12)}/SHOP {chr(65 + int(rng.triangular(0, 26, 0)))}"
+            yield day, payee, -a_day / times_a_day * rng.lognormvariate(-0.5, 1)
+        if rng.random() < 1 / 45:
+            yield day, f"STORE {chr(65 + rng.randrange(26))}", -a_day * rng.lognormvariate(math.log(6), 0.6)
+
+
+def _salaried(rng: random.Random) -> Iterator[_Row]:
+    """In India: references in every payee, a raise, a bonus, rent paid by hand, and a card bill that varies."""
+    for n, day in enumerate(_monthly(rng.choice([1, 7, 25, 31]), -1)):
+        pay = 82000 * (1.09 if n > 9 else 1) + rng.choice([0, 0, -200, 1400]) + (45000 if n == 12 else 0)
+        yield day, f"NEFT-N{rng.randrange(10**9)}-QUILLFORGE-SALARY {day:%b %y}", pay
+    yield from ((day, f"UPI/{rng.randrange(10**12)}/L PINTO", -24000) for day in _late(rng, _monthly(2), 4))
+    yield from ((day, f"ACH D-FUND-{rng.randrange(10**7)}", -10000) for day in _monthly(rng.randint(5, 28), 1))
+    yield from ((day, "HOME LOAN EMI", -13150) for day in _monthly(rng.randint(5, 28)))
+    yield from ((day, "CARD AUTOPAY", -rng.uniform(6000, 16000)) for day in _late(rng, _monthly(17), 2))
+    yield from _everyday(rng, 780, 2.5, 0.2)
+
+
+def _student(rng: random.Random) -> Iterator[_Row]:
+    yield from ((day, "FROM HOME", rng.choice([8000, 8000, 9000])) for day in _late(rng, _monthly(1), 5))
+    yield from ((day, "FROM HOME", rng.choice([500, 1000, 2000])) for day in _DAYS if rng.random() < 1 / 25)
+    yield from ((day, "HOSTEL MESS", -3200) for day in _late(rng, _monthly(8), 5))
+    yield from _everyday(rng, 180, 1.8, 0.5)
+
+
+def _weekly(rng: random.Random) -> Iterator[_Row]:
+    yield from ((day, "BRIGHTWORK WAGES", rng.uniform(380, 500)) for day in _DAYS[4::7] if rng.random() > 0.04)
+    yield from ((day, "LETTINGS", -760) for day in _monthly(rng.randint(1, 28), 1))
+    yield from ((day, "SUPERMARKET", -rng.uniform(45, 85)) for day in _DAYS[5::7])
+    yield from _everyday(rng, 23, 1.3)
+
+
+def _fortnightly(rng: random.Random) -> Iterator[_Row]:
+    """Paid every other Friday or twice a month, by an employer whose name changes."""
+    paydays = _DAYS[4::14] if rng.random() < 0.5 else sorted([*_monthly(15, -1), *_monthly(31, -1)])
+    renamed = rng.choice(_DAYS[200:])
+    for day in paydays:
+        yield day, "TERN PAYROLL" if day < renamed else "OSPREY HR DIR DEP", 45000 / len(paydays) * 1.5
+    yield from ((day, "MORTGAGE", -1480) for day in _monthly(1, 1))
+    yield from ((day, "AUTO LOAN", -410) for day in _monthly(22, 1))
+    yield from ((day, "INSURANCE", -540) for day in list(_monthly(26))[::3])
+    yield from _everyday(rng, 48, 2)
+
+
+def _freelancer(rng: random.Random) -> Iterator[_Row]:
+    for day in _DAYS:
+        if rng.random() < 1 / 13:
+            yield day, f"CLIENT {rng.choice('ABCDE')}", 1100 * rng.lognormvariate(-0.25, 0.7)
+    yield from ((day, "RENT", -950) for day in _late(rng, _monthly(rng.randint(1, 25)), 2))
+    yield from _everyday(rng, 46, 1.7)
+
+
+PEOPLE: dict[str, Callable[[random.Random], Iterator[_Row]]] = {
+    "salaried": _salaried,
+    "student": _student,
+    "weekly pay": _weekly,
+    "fortnightly pay": _fortnightly,
+    "freelancer": _freelancer,
+}
