@@ -14,7 +14,7 @@ FRESH = 30 * MINUTE
 KEPT = 120 * MINUTE
 
 _MOST_PER_METRIC = 120
-_SMOOTHED = 5 * MINUTE
+_SMOOTHED = 3 * MINUTE
 _EXERTION_BPM = 120
 _SETTLING = 90 * MINUTE
 # Steps that mark a reading as taken in motion: so many, from so long before it to so long after.
@@ -64,7 +64,7 @@ class Recent(Struct):
         return points[bisect_left(points, (after + 1,)) : bisect_left(points, (through + 1,))]
 
     def levels(self, after: int, through: int) -> dict[str, Point]:
-        """Each metric's last reading. Where they come thick and fast, the median of the last three stands for it."""
+        """Each metric's last reading. Where they come thick and fast, the median of three minutes stands for it."""
         levels = {}
         for metric in self.series:
             if metric != STEPS and (points := self.between(metric, after, through)):
