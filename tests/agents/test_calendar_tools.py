@@ -122,3 +122,32 @@ def test_an_idle_tick_reads_and_writes_nothing(engine):
     for minutes in range(1, 20):
         engine.tick(now=at(minutes))
     assert engine.audit.verify().rows == rows
+
+
+def test_a_free_event_takes_no_time_and_a_declined_one_is_gone(engine):
+    engine.ingest([event("a", 0, 60), event("note", 0, 120, free=True), event("no", 30, 200, declined=True)], now=T0)
+    assert [(row["id"], row["free"]) for row in call(engine, "events_today")] == [("a", False), ("note", True)]
+    assert call(engine, "detect_conflicts") == []
+    assert clocks(call(engine, "suggest_slots")) == [("10:00", "18:00")]
+    assert engine.call("reader.busy", {}, now=T0) == [["07 09:00", "07 10:00"]]
+
+
+def test_one_meeting_in_two_calendars_is_no_clash(engine):
+    def copy(key, **fields):
+        return aura.CalendarEvent(ts=T0, id=key, title="Review", start=at(60), end=at(90), **fields)
+
+    engine.ingest([copy("home"), copy("work", location="Room 1")], now=T0)
+    assert [row["id"] for row in call(engine, "events_today")] == ["work"]
+    engine.ingest(copy("other", location="Room 2"), now=T0)
+    assert len(call(engine, "detect_conflicts")) == 1
+
+
+def test_a_day_with_a_clock_change_has_its_real_length():
+    with aura.Engine.temporary(tz="Europe/Berlin", agents=["calendar"]) as engine:
+        [slot] = call(engine, "suggest_slots", day="2026-10-25", earliest="0:00", latest="24:00")
+    assert slot["minutes"] == 25 * 60
+
+
+def test_coming_occurrences_do_not_move_busy_to_their_own_days(engine):
+    engine.ingest([event("a", 60, 90), event("far", 90 * 1440, known=89 * 1440)], now=T0)
+    assert engine.call("reader.busy", {}, now=T0) == [["07 10:00", "07 10:30"]]

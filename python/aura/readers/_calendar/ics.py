@@ -17,7 +17,7 @@ _NESTED = 2
 _NAME = re.compile(r"\s*([A-Za-z0-9-]*)")
 _REST = re.compile(r'((?:;(?:"[^"]*+"|[^":;])*+)*+)\s*:(.*)', re.DOTALL)
 _PARAMETER = re.compile(r';([^=;]++)=("[^"]*"|[^;]*)')
-_REST_OF_ZONE = re.compile(r"(\d\d(?:\D.*?)?):(\d{4}-?\d\d-?\d\d.*)")
+_REST_OF_ZONE = re.compile(r"(\d\d(?:\D.*?)?|//.*?):(\d{4}-?\d\d-?\d\d.*)")
 _ESCAPE = re.compile(r"\\([\\;,:nN])")
 
 
@@ -101,7 +101,7 @@ def _property(rest: str) -> Property:
     found = _REST.match(rest)
     head, value = found.groups() if found else rest.partition(":")[::2]  # a quote was left open
     parameters = {key.strip().upper(): text.strip('"') for key, text in _PARAMETER.findall(head)}
-    if "TZID" in parameters and (zone := _REST_OF_ZONE.match(value)):  # as in TZID=GMT+05:30, unquoted
+    if "TZID" in parameters and (zone := _REST_OF_ZONE.match(value)):  # TZID=GMT+05:30, left unquoted
         parameters["TZID"], value = f"{parameters['TZID']}:{zone[1]}", zone[2]
     if _is_quoted_printable(head):
         value = _decoded(quopri.decodestring(value.encode()), parameters.get("CHARSET"))
