@@ -7,8 +7,9 @@ from functools import cache
 from typing import Literal
 
 Role = Literal[
-    "date", "time", "direction", "debit", "credit", "amount", "balance", "currency", "account", "status", "fee", "payee"
-]
+    "date", "time", "direction", "debit", "credit", "amount", "balance", "currency", "account", "status", "fee",
+    "payee", "balance side",
+]  # fmt: skip
 Columns = dict[Role, list[int]]
 
 _LONGEST_NAME = 60
@@ -21,6 +22,7 @@ _IN = (
     "(?:credits?|credited|cr|deposits?|(?:paid|money|funds) in|in(?:flow|coming|come)?|received|receipts?|haben"
     "|gutschrift|eingang|bij|abonos?|haber|credito|accrediti|entrate|avere|insattning|lodgements?)"
 )
+_OUT_OR_IN = f"(?:{_OUT} ?(?:or )?{_IN}|{_IN} ?(?:or )?{_OUT}|d ?c|c ?d|s h)"
 _TXN = "(?:(?:transactions?|trans|tran|txn|trn) ?)"
 # The first pattern that fits a name gives its role. Within a role, earlier patterns are the better columns.
 _NAMES: tuple[tuple[Role, str], ...] = (
@@ -38,7 +40,7 @@ _NAMES: tuple[tuple[Role, str], ...] = (
         r"(?:.* )?(?:date|dt|fecha|data)(?: .*)?|\w+(?:date|datum|dato)|wertstellung|posted|created(?: on| at)?|day",
     ),
     ("time", rf"{_TXN}?time|uhrzeit|heure|hora"),
-    ("direction", rf"(?:{_OUT} ?(?:or )?{_IN}|{_IN} ?(?:or )?{_OUT}|d ?c|c ?d|s h)(?: indicator| flag| ind| type)?"),
+    ("direction", rf"{_OUT_OR_IN}(?: indicator| flag| ind| type)?"),
     ("direction", rf"{_TXN}?(?:direction|type|sign|indicator)|typ|tipo|sens"),
     ("debit", rf"{_TXN}?(?:{_SUM} ?)?{_OUT}(?: {_OUT})?(?: ?{_SUM})?|payments?|charges?"),
     ("credit", rf"{_TXN}?(?:{_SUM} ?)?{_IN}(?: {_IN})?(?: ?{_SUM})?"),
@@ -80,19 +82,19 @@ def header_columns(cells: Sequence[str]) -> Columns | None:
     columns: Columns = {}
     for rank, at in sorted((rank, at) for at, cell in enumerate(cells) if (rank := _rank(cell)) is not None):
         columns.setdefault(_NAMES[rank][0], []).append(at)
-    has_sums = "amount" in columns or ("debit" in columns and "credit" in columns)
-    if not has_sums and "direction" in columns and "payee" in columns:
-        # A lone "Debit/Credit" column holds the sums themselves.
-        columns["amount"] = [at for at in columns.pop("direction") if _NAMES[_rank(cells[at]) or 0] is _DEBIT_OR_CREDIT]
-        has_sums = bool(columns["amount"])
+    sides = [at for at in columns.get("direction", ()) if re.fullmatch(_OUT_OR_IN, _UNIT.sub("", plain(cells[at])))]
+    if not ("amount" in columns or ("debit" in columns and "credit" in columns)):
+        if not (sides and "payee" in columns):
+            return None
+        columns["amount"] = sides  # a lone "Debit/Credit" column holds the sums themselves
+    elif len(sides) > 1 and "balance" in columns and (after := columns["balance"][0] + 1) in sides:
+        columns["direction"].remove(after)
+        columns["balance side"] = [after]
     # A date and a "value" alone could be any measurement.
     is_about_money = any(role in columns for role in ("payee", "balance", "credit", "currency")) or any(
         plain(cells[at]) != "value" for at in columns.get("amount", ())
     )
-    return columns if "date" in columns and has_sums and is_about_money else None
-
-
-_DEBIT_OR_CREDIT = next(name for name in _NAMES if name[0] == "direction")
+    return columns if "date" in columns and is_about_money else None
 
 
 def _rank(cell: str) -> int | None:

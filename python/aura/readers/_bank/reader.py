@@ -3,10 +3,12 @@
 import logging
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
 import aura
 from aura.readers._bank import book, currencies, dates, sums, table
-from aura.readers._bank.rows import Row, Statement, separator_of
+from aura.readers._bank.layout import Layout, layout_of
+from aura.readers._bank.rows import Row, Statement
 from aura.readers._records import Ids, is_selected
 from aura.readers._text import head_of, head_text, open_text
 
@@ -17,11 +19,10 @@ class StatementReader:
     name = "bank statement"
 
     def recognises(self, path: aura.File, head: bytes) -> bool:
-        return separator_of(head_text(head)) is not None
+        return layout_of(head_text(head)) is not None
 
     def read(self, path: aura.File, options: aura.ReadOptions) -> Iterator[aura.Signal | aura.Unreadable]:
-        with open_text(path) as stream:
-            statement = Statement(table.records(stream, separator_of(head_text(head_of(path))) or ","))
+        statement = _statement(path)
         stamps = [row.stamp for row in statement.rows]
         order = dates.settle_order(stamps, [*statement.titles, *statement.other_dates], options.date_order)
         yield from statement.unreadable
@@ -39,6 +40,14 @@ class StatementReader:
                 transaction = _transaction(payment, currency, ids, options)
                 if is_selected(transaction, options):
                     yield transaction
+
+
+def _statement(path: aura.File) -> Statement:
+    layout = layout_of(head_text(head_of(path))) or Layout(",")
+    if layout.header:
+        _log.warning("A statement has no header; its columns are read as %s", ", ".join(filter(None, layout.header)))
+    with open_text(path) as stream:
+        return Statement(chain([(0, layout.header or [])], table.records(stream, layout.separator)))
 
 
 def _decimal_mark(rows: Sequence[Row], currency: str) -> str:

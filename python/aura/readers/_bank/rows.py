@@ -1,19 +1,17 @@
-"""Finds a statement's header, and tells its payments from its titles, totals and footers."""
+"""Tells a statement's payments from its titles, totals and footers."""
 
-import io
 import re
 from collections.abc import Iterable, Sequence
-from itertools import islice
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 import aura
 from aura.readers._bank import currencies, dates, sums, table
 from aura.readers._bank.columns import Columns, Role, header_columns, plain
 from aura.readers._bank.sums import Sum
 
-MOST_TITLE_ROWS = 100
-MOST_LINES = 200_000
+_MOST_LINES = 200_000
 
 _MONEY: tuple[Role, ...] = ("debit", "credit", "amount", "balance")
 _SUMMARY = re.compile(
@@ -21,6 +19,7 @@ _SUMMARY = re.compile(
     r"(?:(?:brought|carried) (?:forward|fwd)|[bc] ?f)|anfangssaldo|endsaldo|(?:saldo|solde) (?:ini|fin|ant)\w+)"
     r"(?: (?:as|on|at)\b.*)?"
 )
+_SPLIT_SUM = re.compile(r"[^\d.]*\d{1,3},\d{2,3}(?:\.\d+)?")
 _TOTAL = re.compile(r"\b(?:(?:sub ?)?totals?|summary|sum|summe|gesamt|totale|balance|saldo|solde|kontostand)\b")
 _NOT_BOOKED = re.compile(r"pending|declined|failed|failure|reverted|cancell?ed|rejected|denied|vorgemerkt")
 _DEBIT = re.compile(r"d|dr|db|dbit|debit(?:ed|o)?|withdrawal|(?:money |paid )?out|outgoing|expense|s|soll|af|cargo")
@@ -47,7 +46,7 @@ class Row(Struct, kw_only=True):
 
 
 class Statement:
-    """`notes` are the titles, headings and further dates, which may settle what the rows leave open."""
+    """`titles`, which include headers and footers, and `other_dates` may settle what the rows leave open."""
 
     def __init__(self, records: Iterable[tuple[int, list[str]]]) -> None:
         self.rows: list[Row] = []
@@ -56,12 +55,13 @@ class Statement:
         self.other_dates: set[str] = set()
         self._columns: Columns = {}
         self._width = 0
+        self._padding = 0  # empty cells that rows have beyond the header's
         self._currency = ""
         self._account: str | None = None
         self._above: Row | None = None
         for line, cells in records:
-            if line > MOST_LINES:
-                raise aura.InputError(f"it has over {MOST_LINES:,} lines; export a shorter period")
+            if line > _MOST_LINES:
+                raise aura.InputError(f"it has over {_MOST_LINES:,} lines; export a shorter period")
             above, self._above = self._above, None
             try:
                 self._take(line, cells, above)
@@ -87,7 +87,7 @@ class Statement:
             return self._add(line, above.stamp, cells)
         if above and not written and payee and sum(map(bool, cells)) == 1 and not cells[0]:  # a wrapped description
             above.payee, self._above = f"{above.payee} {payee}"[: table.LONGEST_LINE], above
-        elif has_sum and payee and not _is_sum(payee):
+        elif has_sum and payee and not sums.is_sum(payee):
             raise ValueError("its date cannot be read" if written else "it has no date")
         else:
             self._note(cells)
@@ -103,7 +103,6 @@ class Statement:
         title = " ".join(filter(None, cells))
         if title:
             self.titles.append(title)
-            # A footer's account is not that of the rows that follow, unless a new header comes first.
             self._currency = currencies.in_title(title) or self._currency
             if account := _ACCOUNT.search(title):
                 self._account = _last4(account["number"]) or self._account
@@ -111,36 +110,44 @@ class Statement:
     def _aligned(self, cells: list[str]) -> list[str]:
         """Some banks do not quote a description that holds the separator."""
         extra = len(cells) - self._width
-        if extra <= 0 or (not any(cells[self._width :]) and self._fits(cells)):
+        if extra <= 0:
+            return cells
+        if (
+            not any(cells[self._width :])
+            and self._fits(cells)
+            and (extra == self._padding or not self._is_split(cells))
+        ):
+            self._padding = extra
             return cells
         for at in self._columns.get("payee", ()):
             joined = [*cells[:at], ",".join(cells[at : at + extra + 1]), *cells[at + extra + 1 :]]
-            if not _is_sum(cells[at + extra]) and self._fits(joined):
+            if not sums.is_sum(cells[at + extra]) and self._fits(joined):
                 return joined
         raise ValueError("it has more cells than the header; a sum or a description may need quotes")
 
+    def _is_split(self, cells: Sequence[str]) -> bool:
+        """Whether a sum seems to have been cut in two at its own comma."""
+        places = (at for role in _MONEY for at in self._columns.get(role, ()))
+        return any(_SPLIT_SUM.fullmatch(f"{cells[at]},{cells[at + 1]}") for at in places)
+
     def _fits(self, cells: Sequence[str]) -> bool:
-        return all(_is_sum(cell) for role in _MONEY if (cell := self._first(cells, role)))
+        return all(sums.is_sum(cell) for role in _MONEY if (cell := self._first(cells, role)))
 
     def _has_sum(self, cells: Sequence[str]) -> bool:
-        return any((cell := self._first(cells, role)) and _is_sum(cell) for role in _MONEY[:3])
+        return any((cell := self._first(cells, role)) and sums.is_sum(cell) for role in _MONEY[:3])
 
     def _add(self, line: int, stamp: dates.Stamp, cells: Sequence[str]) -> None:
         if _NOT_BOOKED.fullmatch(plain(self._first(cells, "status"))):
             raise ValueError("it is pending, or did not go through")
         amount, side = self._amount(cells)
-        balance = self._sum(cells, "balance") if _is_sum(self._first(cells, "balance")) else None
+        balance = self._sum(cells, "balance") if sums.is_sum(self._first(cells, "balance")) else None
         if amount is None:
             if len(cells) <= max(self._columns.get(role, [0])[0] for role in _MONEY[:3]):
                 raise ValueError("it ends before its amount")
             return  # a note, or a balance alone
-        after_balance = self._columns.get("balance", [len(cells)])[0] + 1
-        for at in self._columns.get("direction", ()):
-            stated = _side(cells[at]) if at < len(cells) else 0
-            if at == after_balance and len(self._columns["direction"]) > 1:
-                balance = balance and Sum(balance.digits, balance.exponent, balance.sign, stated)
-            else:
-                side = side or stated
+        side = side or next(filter(None, map(_side, _cells(cells, self._columns.get("direction", ())))), 0)
+        if balance and (stated := _side(self._first(cells, "balance side"))):
+            balance = replace(balance, side=stated)
         currency = currencies.of_cell(self._first(cells, "currency")) or amount.currency
         self._above = Row(
             line=line,
@@ -148,7 +155,7 @@ class Statement:
             amount=amount,
             side=side,
             balance=balance,
-            fee=self._sum(cells, "fee") if _is_sum(self._first(cells, "fee")) else None,
+            fee=self._sum(cells, "fee") if sums.is_sum(self._first(cells, "fee")) else None,
             payee=self._first(cells, "payee"),
             currency=currency if len(currency) == 3 else self._currency or currency,
             account=_last4(self._first(cells, "account")) or self._account,
@@ -177,30 +184,8 @@ class Statement:
         return next(iter(_cells(cells, self._columns.get(role, ()))), "")
 
 
-def separator_of(head: str) -> str | None:
-    """The one under which a header comes soonest, or None if the text is not a statement."""
-    start = "\n".join(line[: table.LONGEST_LINE - 1] for line in head.split("\n")[:MOST_TITLE_ROWS])
-    headers = [
-        (line, -len(columns), separator)
-        for separator in table.SEPARATORS
-        if separator in start
-        for line, cells in islice(table.records(io.StringIO(start), separator), MOST_TITLE_ROWS)
-        if len(cells) > 1 and (columns := header_columns(cells))
-    ]
-    return min(headers)[2] if headers else None
-
-
 def _cells(cells: Sequence[str], places: Iterable[int]) -> list[str]:
     return [cells[at] for at in places if at < len(cells) and cells[at]]
-
-
-def _is_sum(cell: str) -> bool:
-    """A blank is one too."""
-    try:
-        sums.parse(cell)
-    except ValueError:
-        return False
-    return True
 
 
 def _side(cell: str) -> int:

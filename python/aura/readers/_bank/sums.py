@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from decimal import Decimal
+from functools import lru_cache
 
 from msgspec import Struct
 
@@ -33,6 +34,7 @@ class Sum(Struct, frozen=True):
         return _size(self.digits, _point_of(self.digits) or point).scaleb(self.exponent)
 
 
+@lru_cache(maxsize=64)
 def parse(cell: str) -> Sum | None:
     """None for a blank. Raises ValueError for what is not a sum."""
     if _BLANK.fullmatch(cell):
@@ -57,6 +59,15 @@ def parse(cell: str) -> Sum | None:
     if found.size("").adjusted() >= _MOST_DIGITS:
         raise ValueError
     return found
+
+
+def is_sum(cell: str) -> bool:
+    """A blank is one too."""
+    try:
+        parse(cell)
+    except ValueError:
+        return False
+    return True
 
 
 def decimal_mark(sums: Iterable[Sum]) -> str:
