@@ -1,3 +1,5 @@
+import random
+
 import pytest
 
 import aura
@@ -87,7 +89,9 @@ def test_one_line_in_any_encoding(read, encoding):
 def test_entities_are_not_expanded(read, save):
     secret = save("secret")
     doctype = f'<!DOCTYPE smses [<!ENTITY a "aaaa"><!ENTITY b "&a;&a;"><!ENTITY c SYSTEM "{secret.as_uri()}">]>'
-    assert read(f"{doctype}<smses>{sms('&b; &c;')}</smses>").field("text") == ["&b; &c;"]
+    with pytest.raises(aura.InputError, match="declares XML entities"):
+        read(f"{doctype}<smses>{sms('&b; &c;')}</smses>")
+    assert read(backup(sms("&b; &c;"))).field("text") == ["&b; &c;"]
 
 
 @pytest.mark.parametrize(
@@ -119,7 +123,7 @@ def test_a_truncated_backup_gives_its_whole_records(read, cut, texts):
 
 
 def test_a_backup_with_no_messages(read):
-    assert read('<smses count="0" />') == read(backup()) == ([], [])
+    assert read('<smses count="0" />') == read(backup()) == ([], [], ["SMS backup"], [])
 
 
 def test_ids_agree_across_backups_and_number_repeats(read):
@@ -137,3 +141,21 @@ def test_range(read):
 def test_a_call_log_is_not_taken_for_messages(read):
     with pytest.raises(aura.InputError, match="unknown format"):
         read('<?xml version="1.0"?><!-- <smses> --><calls count="0"></calls>')
+
+
+def test_the_time_of_sending_stands_in_for_a_missing_date(read):
+    assert read(backup(sms(date=0, date_sent=MILLIS))).field("ts") == [T0]
+
+
+def test_surrogates_that_were_written_as_bytes(read):
+    assert read(backup(sms("ok \ud83d\ude00")).encode("utf-8", "surrogatepass")).field("text") == ["ok 😀"]
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_damage_to_one_record_spoils_no_other(read, seed):
+    generator = random.Random(seed)
+    record = list(generator.choice([sms("a &#55357;&#56832; b"), mms(text_part("c"))]))
+    for _ in range(3):
+        record[generator.randrange(len(record))] = generator.choice([*"<>\"'&=/\0", "", "&#", "9" * 30])
+    texts = read(backup(sms("one"), "".join(record), sms("two"))).field("text")
+    assert (texts[0], texts[-1]) == ("one", "two")

@@ -1,9 +1,10 @@
 # ruff: noqa: RUF001
 
 import io
+import random
 import re
 import zipfile
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
@@ -61,6 +62,14 @@ def test_reference_chat(read, data):
         "১৭/৪/২৬, ৯:০৫ PM",
         "17/4/69 21:05 น.",
         "17/4/2569 21:05",
+        "2026年4月17日 下午9:05",
+        "２０２６／４／１７ ２１：０５",
+        "17/4/26, 9:05 de la noche",
+        "17.04.2026, 9:05 вечера",
+        "17/4/26, இரவு 9:05",
+        "၁၇-၄-၂၀၂၆ ၂၁:၀၅",
+        "2026/4/17 (21:05)",
+        "PM 9:05, 17/04/2026",
     ],
 )
 @pytest.mark.parametrize("frame", ["{} - Mira: hello: there", "[{}] Mira: hello: there"])
@@ -79,6 +88,8 @@ def test_locales(read, stamp, frame):
         ("中午12:05", "12:05"),
         ("凌晨12:05", "00:05"),
         ("11:05 nachts", "23:05"),
+        ("晚上12:05", "00:05"),
+        ("凌晨6:05", "06:05"),
         ("2:05 nachts", "02:05"),
         ("24:05", "00:05"),
     ],
@@ -145,6 +156,11 @@ def test_an_impossible_date_costs_one_message(read):
         "02/04/2026, 08:00 - Landlord: rent is due",
         "4/2/26, 8:00 AM - Landlord: rent is due",
         "25.12.2026 10:00 - Party: at mine",
+        "25/04/2026, 10:00 - doors open\nbring a chair",
+        "02/04/2026, 10:00 - the lease began\nand runs a year",
+        "he wrote:\n17/04/2026, 08:00 - Landlord: rent is due\n17/04/2026, 08:01 - Landlord: today",
+        "04/16/2026, 08:00 - Landlord: rent is due",
+        "[9:05 pm, 16/04/2026] Omar: copied on the web",
         "17/04/2026 dinner 10:00 - Place: mine",
     ],
 )
@@ -162,6 +178,8 @@ def test_android_notices(read):
         "Messages and calls are end-to-end encrypted.",
         "Mira hat den Betreff zu „Plan: B“ geändert.",
         'Mira created group "Trip: Goa"',
+        "Your security code with Dr: Rao changed.",
+        "Les messages temporaires ont été activés dans cette discussion par un admin. Durée : 7 jours",
     ]
     lines = [*notices, 'Sam "Tank" Lee: he said "go"', "Omar:"]
     result = read("".join(f"17/04/2026, 21:05 - {line}\n" for line in lines))
@@ -247,3 +265,93 @@ def test_text_above_the_chat_is_named(read):
 def test_range(read):
     second = datetime.fromisoformat("2026-04-18T09:00+05:30")
     assert (read(CHAT, end=second).field("text"), read(CHAT, start=second).field("text")) == (["one"], ["two"])
+
+
+def test_a_timetable_stays_in_its_message(read):
+    timetable = "one\n25/04/2026, 10:00 - Hall: talks\n26/04/2026, 10:00 - Lab: demos"
+    assert read(CHAT.replace("one", timetable).replace("Omar", "Mira")).field("text") == [timetable, "two"]
+
+
+def test_lines_pasted_into_the_last_message(read):
+    pasted = "\n02/04/2026, 08:00 - Landlord: rent is due"
+    assert read(CHAT.rstrip() + pasted).field("text") == ["one", "two" + pasted]
+
+
+def test_an_older_export_that_was_appended_is_still_messages(read):
+    assert len(read(CHAT + CHAT.replace("/04/", "/03/")).signals) == 4
+
+
+@pytest.mark.parametrize(
+    ("text", "line_break"), [("look", "\n"), ("[17/04/2026, 21:00:00] Mira: first", "\r\n")], ids=["LF", "stamp"]
+)
+def test_ios_lines_pasted_from_minutes_ago(read, text, line_break):
+    pasted = "[17/04/2026, 21:01:00] Mira: quoted"
+    result = read(
+        "[17/04/2026, 21:04:00] Mira: one\r\n"
+        f"[17/04/2026, 21:05:00] Omar: {text}{line_break}{pasted}\r\n"
+        "[17/04/2026, 21:06:00] Mira: three\r\n"
+    )
+    assert result.field("text") == ["one", f"{text}\n{pasted}", "three"]
+
+
+def test_an_ios_group_with_a_colon_in_its_name(read):
+    result = read(
+        "[17/04/2026, 21:05:00] Trip: Goa: \u200eMessages and calls are end-to-end encrypted.\n"
+        "[17/04/2026, 21:05:01] Mira: hi\n"
+        "[17/04/2026, 21:05:02] Trip: Goa: \u200eYou added Omar\n"
+    )
+    assert (result.field("sender"), result.field("channel")) == (["Mira"], ["Trip: Goa"])
+
+
+@pytest.mark.parametrize(
+    "words", ["This message was deleted.", "Diese Nachricht wurde gelöscht.", "Se eliminó este mensaje."]
+)
+def test_a_deleted_message_was_still_sent(read, words):
+    assert read(f"[17/04/2026, 21:05:00] Mira: \u200e{words}").field("text") == [words]
+
+
+@pytest.mark.parametrize(("author", "me"), [("Omar K", "omar k"), ("\u202a+91 55500 01234\u202c", "055500-01234")])
+def test_my_own_messages_go_to_the_chat(read, save, author, me):
+    path = save(CHAT.replace("Omar", author), "WhatsApp Chat with Flat.txt")
+    result = read(path, me=(me,))
+    assert (result.field("outgoing"), result.field("sender")) == ([False, True], ["Mira", "Flat"])
+    assert result.field("id") == read(path).field("id")
+
+
+def test_exports_with_and_without_media_agree(read):
+    without = read(CHAT.replace("one", "<Media omitted>"))
+    with_media = read(CHAT.replace("one", "IMG-20260417-WA0001.jpg (file attached)\nlook"))
+    assert without.field("id") == with_media.field("id")
+
+
+def test_the_mark_of_an_edit_is_not_text(read):
+    assert read(CHAT.replace("one", "one <This message was edited>")) == read(CHAT)
+
+
+def test_a_renamed_zip_is_one_chat_only_if_all_else_is_attached(read, save):
+    other = "19/01/2026, 10:00 - Stranger: other\n"
+    attached = {"WhatsApp Chat with A.txt": CHAT.replace("one", "old.txt (file attached)"), "old.txt": other}
+    assert read(save(zipped(attached), "a.zip")).field("sender") == ["Mira", "Omar"]
+    gathered = {"WhatsApp Chat with A.txt": CHAT, "old.txt": other}
+    assert sorted(read(save(zipped(gathered), "a.zip")).field("sender")) == ["Mira", "Omar", "Stranger"]
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_any_spelling_gives_back_the_chat(read, seed):
+    generator = random.Random(seed)
+    zero = ord(generator.choice("0٠۰०০๐၀"))
+    fields = generator.choice([("%d", "%m", "%Y"), ("%m", "%d", "%y"), ("%Y", "%m", "%d"), ("%d", "%m", "%y")])
+    day = generator.choice(["/", ".", "-", ". ", "\u200f/"]).join(fields)
+    hour = generator.choice(["%H:%M", "%H.%M", "%I:%M\u202f%p", "%p %I:%M", "%p%I.%M"])
+    spelling = generator.choice([f"{day}, {hour}", f"{day} {hour}", f"{hour}, {day}"])
+    am, pm = generator.choice([("am", "pm"), ("a. m.", "p. m."), ("ص", "م"), ("vorm.", "nachm."), ("SA", "CH")])
+    frame = generator.choice(["{} - {}: {}\n", "[{}] {}: {}\r\n"])
+    ts, lines, sent = datetime(2026, 3, 25, tzinfo=UTC), [], []
+    for _ in range(40):
+        ts += timedelta(minutes=generator.randrange(900))
+        stamp = ts.strftime(spelling).replace("AM", am).replace("PM", pm)
+        author = generator.choice(["Mira", "+1 (555) 010-2", "Omar - work", "李"])
+        text = generator.choice(["a - b: c", "one\n\ntwo", "at 10:30", "12/12/12", "[x] done"])
+        lines.append(frame.format(stamp.translate({48 + digit: zero + digit for digit in range(10)}), author, text))
+        sent.append((ts, author, text))
+    assert [(each.ts, each.sender, each.text) for each in read("".join(lines), tz="UTC").signals] == sent

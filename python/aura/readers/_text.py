@@ -1,6 +1,7 @@
 """Text in the encodings that phones and editors save."""
 
 import codecs
+import contextlib
 import io
 import re
 from typing import IO, TextIO
@@ -29,11 +30,11 @@ def head_of(file: aura.File) -> bytes:
         return stream.read(HEAD_BYTES)
 
 
-def open_text(file: aura.File, *, keep_line_ends: bool = False) -> TextIO:
-    """Only CR, LF and CRLF end a line. Bytes that are not UTF-8 are kept as stray bytes, for `mend`."""
+def open_text(file: aura.File, *, newline: str | None = None) -> TextIO:
+    """`newline` is as for `open`. Bytes that are not UTF-8 are kept as stray bytes, for `mend`."""
     with file.open("rb") as stream:
         start = stream.read(_TELLING_BYTES)
-    return _decoded(file.open("rb"), start, "" if keep_line_ends else None)
+    return _decoded(file.open("rb"), start, newline)
 
 
 def has_stray_bytes(text: str) -> bool:
@@ -45,6 +46,8 @@ def mend(text: str) -> str:
     if not has_stray_bytes(text):
         return text
     raw = text.encode("utf-8", "surrogateescape")
+    with contextlib.suppress(UnicodeError):  # Java can write each half of a surrogate pair as a character
+        return raw.decode("utf-8", "surrogatepass").encode("utf-16", "surrogatepass").decode("utf-16")
     return raw.decode("cp1252" if raw.decode("utf-8", "ignore").isascii() else "utf-8", "replace")
 
 

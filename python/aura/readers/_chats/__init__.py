@@ -1,8 +1,9 @@
 """Chat exports."""
 
 import aura
+from aura.readers._chats.telegram import TelegramReader
 from aura.readers._chats.whatsapp import WhatsAppReader
 
 
 def readers() -> list[aura.Reader]:
-    return [WhatsAppReader()]
+    return [TelegramReader(), WhatsAppReader()]

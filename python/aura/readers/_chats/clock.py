@@ -13,10 +13,10 @@ _OTHER_WORDS = """
 12 pm nm em ip du md odp pop in ym ptg ch ös tk wb nachm pēcpusdienā пп попл слоб بعدازظهر अपराह्न मउ অপরাহ্ণ
 18 半夜
 """
-_PUNCTUATION = re.compile("[\\s.,()\u060c\u05f4\"'-]+")
+_PUNCTUATION = re.compile("[\\s.,()\u060c\u05f4\u200b\"'-]+")
 # Words such as "at" and "o'clock", which say nothing of the hour.
 _FILLERS = frozenset(
-    "at à às um om kl klo klock uhr h hs hrs u uur hodź zeg ga lúc pukul г ч р в о น नि 日 일 ཆུ་ཚོད་".split()  # noqa: SIM905
+    "at à às um om kl klo klock uhr h hs hrs u uur hodź zeg ga lúc pukul г ч р в о ին น नि 日 일 ཆུ་ཚོད་".split()  # noqa: SIM905
 )
 
 # Korean and Japanese dates start with the year. Chinese ones do in some places.

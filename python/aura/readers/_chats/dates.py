@@ -71,7 +71,9 @@ def _possible_orders(stamps: Sequence[Stamp]) -> list[str]:
         return ["dmy", "mdy"]
     if stamps[0].marker in YEAR_FIRST:
         return ["ymd"]
-    return ["dmy", "mdy", "ymd"] if len(firsts) <= len(lasts) else ["dmy", "mdy"]
+    if len(firsts) > len(lasts):
+        return ["dmy", "mdy"]
+    return ["ymd"] if min(lasts) < _FIRST_SHORT_YEAR else ["dmy", "mdy", "ymd"]
 
 
 def _suggests_year_first(stamps: Sequence[Stamp]) -> bool:

@@ -54,7 +54,7 @@ def chat_in(folder: aura.File) -> aura.File | None:
 
 def lines_of(file: aura.File) -> Iterator[str]:
     """With their line ends. A line that is too long comes in pieces."""
-    with open_text(file, keep_line_ends=True) as stream:
+    with open_text(file, newline="") as stream:
         while line := stream.readline(LONGEST_MESSAGE + 1):
             yield line if line.isascii() else mend(line)
 

@@ -78,9 +78,11 @@ class _Chat:
 
     def _is_from_the_future(self, entry: Entry, moment: datetime, last: datetime) -> bool:
         """Such as a line of a timetable. The chat's members then carry on from before it."""
-        resumed = next(
-            (each.moment for each in self._ahead if each.author in self.members and self._is_own(each)), None
-        )
+        if entry.is_notice:
+            resumed = next(self._times(), None)
+        else:
+            by_members = (each for each in self._ahead if each.author in self.members and self._is_own(each))
+            resumed = next((each.moment for each in by_members), None)
         margin = _CLOCK_CHANGE if entry.is_notice else _LATEST_DELIVERY
         return resumed is not None and last <= resumed < moment - margin
 

@@ -11,7 +11,7 @@ from aura.readers._chats.dates import is_real, settle_order
 from aura.readers._chats.lines import Entry, Splitter
 from aura.readers._chats.stamps import Shape, Stamp
 
-UNKNOWN_WORD = "the word beside the time is not a known form of am or pm; set the phone to a 24-hour clock and export the chat again"
+UNKNOWN_WORD = "the word beside the time is not a known am or pm; set the phone to a 24-hour clock and export again"
 
 _MOST_SAMPLES = 100_000
 _DATE_PART = re.compile(r"(?:\D*\d+){3}\D")

@@ -11,7 +11,7 @@ _UNSEEN = re.compile(
 _TAG = re.compile(rf"<(/?[a-zA-Z][\w:-]*+|[!?]){_ATTRIBUTES}")
 _START = re.compile(r"\s*<(?:!doctype\s+html|html|head|body)\b", re.IGNORECASE)
 _LONG_NUMBER = re.compile(r"&#\d{8,}")
-_PADDING = re.compile("[\u00ad\u034f\u200b\ufeff]|(?<!\\w)[\u200c\u200d](?=\\s|$)")  # fills out inbox previews
+_PADDING = re.compile("[\u00ad\u034f\u200b\ufeff]|[\u200c\u200d](?![^\\s\x01])")  # fills out inbox previews
 
 _LINE, _BREAK, _QUOTE, _UNQUOTE, _CELL, _END_CELL = "\x01", "\x02", "\x03", "\x04", "\x05", "\x06"
 _MARK = re.compile("[\x01-\x06]")

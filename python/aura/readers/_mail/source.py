@@ -43,8 +43,9 @@ class Source:
 
     def __init__(self, blocks: Iterator[bytes]) -> None:
         self._blocks = blocks
-        self._data, self._at = b"\n" + next(blocks, b"").lstrip(_LEAD), 0
-        self._allowance = _MOST_KEPT
+        self._data, self._at, self._allowance = b"", 0, _MOST_KEPT
+        self._fill(_LONGEST_DELIMITER)
+        self._data = b"\n" + self._data.lstrip(_LEAD)
 
     def fields(self, boundaries: tuple[bytes, ...] = ()) -> Fields:
         self._fill(LONGEST_HEADERS)
@@ -84,7 +85,7 @@ class Source:
 
     def _delimiter(self, boundaries: tuple[bytes, ...], start: int, end: int) -> re.Match[bytes] | None:
         # Base64 has no dash, and one byte is found much faster than three.
-        start = self._data.find(b"-", start, end + 1) - 1
+        start = self._data.find(b"-", start + 1, end + 1) - 1
         while start >= 0 and (found := _DASHES.search(self._data, start, end + _LONGEST_DELIMITER)):
             if found.start() >= end:
                 break

@@ -2,7 +2,8 @@
 
 import aura
 from aura.readers._sms.backup import SmsBackupReader
+from aura.readers._sms.import_export import SmsImportExportReader
 
 
 def readers() -> list[aura.Reader]:
-    return [SmsBackupReader()]
+    return [SmsBackupReader(), SmsImportExportReader()]

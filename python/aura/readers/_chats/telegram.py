@@ -1,0 +1,153 @@
+"""Reads the JSON that Telegram Desktop exports, for one chat or a whole account."""
+
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from datetime import datetime, tzinfo
+from typing import Any
+
+import aura
+from aura.readers._json import BrokenError, Cursor, text_of
+from aura.readers._records import Ids, Me, digest, is_in_range
+from aura.readers._text import head_text, open_text
+
+_Object = dict[str, Any]
+
+_APP = "org.telegram.messenger"
+_CHAT_TYPE = r"personal_chat|bot_chat|saved_messages|(?:private|public)_(?:group|supergroup|channel)"
+_SIGNS = re.compile(
+    rf'"type"\s*:\s*"(?:{_CHAT_TYPE})"|"date_unixtime"\s*:|"about"\s*:\s*"[^"]*Telegram'
+    r'|"chats"\s*:\s*\{\s*"(?:about|list)"|"personal_information"\s*:\s*\{\s*"user_id"'
+    r'|"type"\s*:\s*"(?:message|service)"\s*,\s*"date"\s*:\s*"\d{4}-'
+)
+_WEB_PAGE = re.compile(r'<title>Exported Data</title>.*class="page_wrap"', re.DOTALL)
+_CHAT_LISTS = ("chats", "left_chats")
+_DIRECT = ("personal_chat", "bot_chat")
+_UNNAMED = {"saved_messages": "Saved Messages", "replies": "Replies", "verification_codes": "Verification Codes"}
+_NOBODY = "Deleted Account"
+_MEDIA = {"photo": "photo", "file": "file", "location_information": "location", "contact_information": "contact"}
+_PEER = re.compile(r"(?:user)?(\d+)")
+_YEARS = range(2013, 2200)  # Telegram dates from 2013
+
+
+class TelegramReader:
+    name = "Telegram export"
+
+    def recognises(self, path: aura.File, head: bytes) -> bool:
+        text = head_text(head)
+        return bool(_SIGNS.search(text) if text.startswith("{") else text.startswith("<") and _WEB_PAGE.search(text))
+
+    def read(self, path: aura.File, options: aura.ReadOptions) -> Iterator[aura.Signal | aura.Unreadable]:
+        account: _Object = {}
+        whole_chats: list[_Object] = []
+        with open_text(path) as stream:
+            cursor = Cursor(stream)
+            try:
+                if cursor.peek() == "<":
+                    raise aura.InputError("it is Telegram's HTML export; export again with the format set to JSON")
+                for number, details in enumerate(_chats(cursor, account)):
+                    if not details.keys() & {"name", "type"}:  # a tool has sorted the keys, so these come later
+                        whole_chats = whole_chats or _read_ahead(path, account)
+                        details = whole_chats[number]
+                    yield from _Chat(details, account, options).read(cursor)
+            except BrokenError as error:
+                yield aura.Unreadable(f"line {error.line}", str(error), is_error=True)
+
+
+def _chats(cursor: Cursor, account: _Object) -> Iterator[_Object]:
+    """Stops at each list of messages, for the caller to take, with the details of its chat so far."""
+    details: _Object = {}
+    for key in cursor.keys():  # noqa: SIM118
+        if key == "messages" and cursor.peek() == "[":
+            yield details
+        elif key in ("name", "type", "id"):
+            details[key] = text_of(cursor.value())
+        elif key == "personal_information" and cursor.peek() == "{":
+            account.update(cursor.value())
+        elif key in _CHAT_LISTS and cursor.peek() == "{":
+            yield from _chats(cursor, account)
+        elif key in (*_CHAT_LISTS, "list") and cursor.peek() == "[":
+            for _ in cursor.items():
+                yield from _chats(cursor, account)
+        else:
+            cursor.skip()
+
+
+def _read_ahead(path: aura.File, account: _Object) -> list[_Object]:
+    found = []
+    with open_text(path) as stream, suppress(BrokenError):  # which the main pass will meet and report
+        cursor = Cursor(stream)
+        for details in _chats(cursor, account):
+            found.append(details)
+            cursor.skip(1)
+    return found
+
+
+class _Chat:
+    def __init__(self, details: Mapping[str, str], account: _Object, options: aura.ReadOptions) -> None:
+        self._type, self._id = details.get("type", ""), details.get("id", "")
+        self._name = details.get("name") or _UNNAMED.get(self._type, _NOBODY if self._type else TelegramReader.name)
+        self._own_id = text_of(account.get("user_id"))
+        self._me, self._ids, self._options = Me(options.me), Ids("tg"), options
+
+    def read(self, cursor: Cursor) -> Iterator[aura.Notification | aura.Unreadable]:
+        for _ in cursor.items():
+            line, row = cursor.line, cursor.value()
+            if not isinstance(row, dict):
+                yield aura.Unreadable(f"line {line}", "it is not a message")
+            elif row.get("type") == "service":
+                continue
+            elif (ts := _time(row, self._options.tz)) is None:
+                is_withheld = row.get("type") == "unsupported"
+                yield aura.Unreadable(
+                    f"line {line}", "Telegram could not export it" if is_withheld else "it has no date"
+                )
+            elif is_in_range(ts, self._options):
+                yield self._message(row, ts)
+
+    def _message(self, row: _Object, ts: datetime) -> aura.Notification:
+        author, text = text_of(row.get("from")), _text(row)
+        outgoing = self._is_own(author, text_of(row.get("from_id")))
+        if outgoing or not author:
+            author = _NOBODY if not outgoing and "from" in row and "group" in self._type else self._name
+        if number := text_of(row.get("id")):  # which outlasts an edit
+            event_id = f"tg-{digest(self._id or self._name, number, f'{ts.timestamp():.0f}')}"
+        else:
+            event_id = self._ids.next(self._name, f"{ts.timestamp():.0f}", author, text)
+        return aura.Notification(
+            ts=ts, id=event_id, app=_APP, sender=author, text=text, channel=self._name, outgoing=outgoing
+        )
+
+    def _is_own(self, author: str, peer: str) -> bool:
+        if self._type == "saved_messages" or author in self._me:
+            return True
+        user = _PEER.fullmatch(peer)
+        if user and self._own_id:
+            return user[1] == self._own_id
+        # A chat of two has the other's id and name.
+        return bool(user and author and self._type in _DIRECT and user[1] != self._id and author != self._name)
+
+
+def _time(row: _Object, zone: tzinfo) -> datetime | None:
+    """Exports from before 2022 have only `date`, which is on the exporting computer's clock."""
+    try:
+        if seconds := text_of(row.get("date_unixtime")):
+            ts = datetime.fromtimestamp(int(seconds), zone)
+        else:
+            ts = datetime.fromisoformat(text_of(row.get("date")))
+    except (ValueError, OverflowError, OSError):
+        return None
+    return None if ts.year not in _YEARS else ts if ts.tzinfo else ts.replace(tzinfo=zone)
+
+
+def _text(row: _Object) -> str:
+    """A message without words gets a placeholder, such as <photo>."""
+    pieces = row.get("text") or row.get("text_entities")
+    if isinstance(pieces, list):
+        pieces = "".join(text_of(piece.get("text") if isinstance(piece, dict) else piece) for piece in pieces)
+    if text := text_of(pieces).strip():
+        return text
+    if isinstance(poll := row.get("poll"), dict):
+        return f"<poll> {text_of(poll.get('question'))}".strip()
+    kind = text_of(row.get("media_type")) or next((name for key, name in _MEDIA.items() if key in row), "")
+    return f"<{kind.replace('_', ' ')}> {text_of(row.get('sticker_emoji'))}".strip() if kind else ""

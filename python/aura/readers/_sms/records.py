@@ -1,0 +1,78 @@
+"""What both SMS backups have in common: the columns of Android's message store."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterable
+from datetime import UTC, datetime, timedelta
+
+import aura
+from aura.readers._records import Ids, is_in_range
+
+Row = Callable[[str], str]  # gives a column's text, or "" if it is absent
+
+_RECEIVED = "1"
+_FROM = "137"
+_OWN_NUMBER = "insert-address-token"
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_EPOCH_TIME = re.compile(r"[1-9][0-9]{8,12}")
+_MOST_DIGITS_IN_SECONDS = 10
+_BREAK = re.compile("\r\n?|[\v\f\x85]")
+_CONTROL = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f]")
+
+
+class Inbox:
+    """Gives None for what was not received or not asked for, and raises `ValueError` for a faulty record.
+
+    One message has the same id in either app's backup.
+    """
+
+    def __init__(self, options: aura.ReadOptions) -> None:
+        self._options = options
+        self._ids = Ids("sms")
+
+    def sms(self, row: Row) -> aura.Sms | None:
+        if not _was_received(row, "type"):
+            return None
+        if not (text := _tidy(row("body"))):
+            raise ValueError("it has no `body`")
+        return self._message(row, row("address"), text)
+
+    def mms(self, row: Row, parts: Iterable[Row], parties: Iterable[Row]) -> aura.Sms | None:
+        """Also None if it has no text."""
+        if not _was_received(row, "msg_box"):
+            return None
+        texts = (_tidy(part("text")) for part in parts if part("ct").lower().startswith("text/plain"))
+        if not (text := "\n".join(filter(None, texts))):
+            return None
+        # In a group, the row's own `address` lists every member.
+        senders = (party("address") for party in parties if party("type") in (_FROM, ""))
+        return self._message(
+            row, next((each for each in senders if each not in ("", _OWN_NUMBER)), row("address")), text
+        )
+
+    def _message(self, row: Row, sender: str, text: str) -> aura.Sms | None:
+        ts, sender = _time(row("date")) or _time(row("date_sent")), _tidy(sender).strip()
+        if ts is None:
+            raise ValueError("its `date` is not a time in milliseconds since 1970")
+        if not is_in_range(ts, self._options):
+            return None
+        event_id = self._ids.next(ts.isoformat(), sender, text)
+        return aura.Sms(ts=ts.astimezone(self._options.tz), id=event_id, sender=sender, text=text)
+
+
+def _was_received(row: Row, column: str) -> bool:
+    box = row(column).strip()
+    if not box.isdecimal():
+        raise ValueError(f"it has no `{column}` to say whether it was received")
+    return box == _RECEIVED
+
+
+def _tidy(text: str) -> str:
+    return _CONTROL.sub("", _BREAK.sub("\n", unicodedata.normalize("NFKC", text)))
+
+
+def _time(text: str) -> datetime | None:
+    """Android keeps an MMS's time in seconds and an SMS's in milliseconds, and backups do not all convert it."""
+    if not _EPOCH_TIME.fullmatch(text := text.strip()):
+        return None
+    return _EPOCH + timedelta(milliseconds=int(text) * (1000 if len(text) <= _MOST_DIGITS_IN_SECONDS else 1))
