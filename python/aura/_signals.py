@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping
 from datetime import date, datetime, tzinfo
 from decimal import Decimal
+from functools import cache
 from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar, cast
 
 import msgspec
@@ -35,7 +36,12 @@ class Signal(Struct, frozen=True, kw_only=True, omit_defaults=True, tag_field="t
 
     @property
     def type(self) -> str:
-        return str(self.__struct_config__.tag)
+        return _tag_of(self.__class__)
+
+
+@cache
+def _tag_of(shape: type[Signal]) -> str:
+    return str(shape.__struct_config__.tag)
 
 
 class Notification(Signal, frozen=True, kw_only=True, tag="notification"):
@@ -162,7 +168,7 @@ def candidate_of(proposal: Proposal) -> Candidate:
 
 
 SIGNAL_TYPES: Mapping[str, type[Signal]] = {
-    str(shape.__struct_config__.tag): shape
+    _tag_of(shape): shape
     for shape in (Notification, Email, Sms, CalendarEvent, Health, Usage, Device, Transaction, Custom, Proposal)
 }
 
@@ -178,7 +184,7 @@ def parse_signal(raw: object, zone: tzinfo, types: Mapping[str, type[_S]]) -> _S
     """Checks a signal or its JSON form. Times without an offset are read in `zone`; others keep theirs."""
     if isinstance(raw, Signal):
         if (sound := _if_sound(raw)) and types.get(sound.type) is type(sound):
-            return cast(_S, sound)
+            return sound
         raw = {"type": raw.type, **msgspec.structs.asdict(raw)}
     if not isinstance(raw, Mapping):
         raise InputError("an event must be an object with `type` and `ts`")

@@ -93,6 +93,11 @@ def test_one_bad_file_fails_the_command_but_costs_no_other(read_tree):
     assert any(line.startswith("all/a/chat: ") and "--date-order" in line for line in shown.err.splitlines())
 
 
+def test_many_refused_files_are_counted(read_tree):
+    shown = read_tree({f"chat {serial}": AMBIGUOUS for serial in range(7)}, code=2)
+    assert (shown.err.count("is ambiguous"), "and 2 more files could not be read" in shown.err) == (5, True)
+
+
 def test_nothing_readable_is_an_error(read_tree):
     shown = read_tree({"notes.txt": "dear diary", "sms.zip": b"SSEF\x01"}, code=2)
     assert "sms.zip is skipped: encrypted" in shown.err

@@ -55,6 +55,11 @@ def test_files_are_merged_by_time_and_may_come_from_standard_input(run, events_f
     assert "standard input" in shown.err
 
 
+def test_a_range_replays_only_that_stretch(run, busy_day):
+    shown = run("replay", busy_day, "--json", "--from", "2026-05-07T10:00", "--to", "2026-05-07T12:00")
+    assert [card["kinds"] for card in cards(shown.values)] == [["KIND_1"], ["KIND_2"]]
+
+
 def test_set_changes_the_run(run, busy_day):
     assert len(cards(run("replay", busy_day, "--json").values)) == 3
     assert len(cards(run("replay", busy_day, "--json", "--set", "ceiling=1").values)) == 1

@@ -20,14 +20,22 @@ _BY_START = (
     (rb"\xd0\xcf\x11\xe0", _SPREADSHEET),
     (rb"!BDN", "an Outlook data file; export the mail as mbox or .eml, and the calendar as .ics"),
     (rb"SQLite format 3\0", "an app's database; use the app's own export"),
-    (rb"\xff\xd8\xff|\x89PNG|GIF8|RIFF|OggS|ID3|\x1aE\xdf\xa3|.{4}ftyp", MEDIA),
+)
+_MEDIA_START = re.compile(
+    rb"\xff\xd8\xff|\x89PNG|GIF8[79]a|RIFF.{4}(?:WAVE|WEBP|AVI )|OggS\0|ID3[\2-\4]|\x1aE\xdf\xa3|\0.{3}ftyp", re.DOTALL
 )
 # These look like noise from their first bytes, so only the name can tell.
 _ENCRYPTED_NAME = re.compile(r"\.(?:crypt\d*|gpg|pgp|aes|enc)\Z|\Asignal-.*\.backup\Z", re.IGNORECASE)
 _OFFICE_PARTS = ({"[Content_Types].xml", "_rels"}, {"mimetype", "content.xml"})
 
 
+def is_media(head: bytes) -> bool:
+    return _MEDIA_START.match(head) is not None
+
+
 def diagnose(name: str, head: bytes) -> str:
+    if is_media(head):
+        return MEDIA
     for start, problem in _BY_START:
         if re.match(start, head, re.DOTALL):
             return problem

@@ -107,6 +107,8 @@ class _Walk:
         if not entry.is_dir():
             with entry.open() as stream:
                 head = stream.read(HEAD_BYTES)
+            if label != given and unknown.is_media(head):  # a Takeout may hold a lifetime's photographs
+                return Skipped(label, given, unknown.MEDIA)
             if zips.is_zip(head):
                 entry, head = zips.open_zip(entry, self._spool), b""
         if reader := self._reader_of(entry, head, label):

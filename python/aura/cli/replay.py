@@ -34,10 +34,17 @@ def _setting(value: str) -> _Setting:
     "--set", "settings", type=_setting, multiple=True, metavar="KEY=VALUE", help="A setting for this run only."
 )
 @click.option("--why", is_flag=True, help="Show each card's drawer under it.")
+@sources.range_options
 @sources.pass_hints
 @pass_options
 def replay(
-    options: Options, files: Sequence[str], settings: Sequence[_Setting], why: bool, hints: sources.Hints
+    options: Options,
+    files: Sequence[str],
+    settings: Sequence[_Setting],
+    why: bool,
+    start: datetime | None,
+    end: datetime | None,
+    hints: sources.Hints,
 ) -> None:
     """Merge event files and exports by time, and run them on a simulated clock.
 
@@ -45,7 +52,7 @@ def replay(
     """
     found = sources.find(files)
     zone = options.tz or _chosen_zone(options) or sources.zone_named_by(found)
-    events, faulty = sources.read_events(found, hints.options(find_zone(zone), cancellations=True))
+    events, faulty = sources.read_events(found, hints.options(find_zone(zone), start, end, cancellations=True))
     if not events.count:
         raise InputError("there are no events to replay")
     _run(options, zone, list(events), settings, drawers=why)

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import TypeVar
 
 from aura._errors import InputError
@@ -55,8 +56,10 @@ class Report:
                     self._show(export.label, [export])
         for files in _grouped(self._skipped, lambda file: (file.given, file.problem)):
             _show_skipped(files)
-        for problem in self._refused.values():
+        for problem in islice(self._refused.values(), _NAMED):
             notice(problem)
+        if len(self._refused) > _NAMED:
+            notice(f"and {counted(len(self._refused) - _NAMED, 'more file')} could not be read")
         if repeats:
             notice(f"{counted(repeats, 'repeated event')} left out")
 
