@@ -104,6 +104,13 @@ def test_nothing_readable_is_an_error(read_tree):
     assert shown.err.endswith("Error: all holds no file that can be read\n")
 
 
+def test_a_part_of_a_takeout_may_hold_nothing_to_read_but_a_locked_zip_fails(run, tmp_path):
+    parts = {"1": {"x": event("kept")}, "2": {"photo": PHOTO}, "locked": {"x": CHAT}}
+    write(tmp_path, {name: zipped(members, encrypted=name == "locked") for name, members in parts.items()})
+    assert run("read", tmp_path / "1", tmp_path / "2").value["name"] == "kept"
+    assert run("read", tmp_path / "1", tmp_path / "locked", code=2).value["name"] == "kept"
+
+
 def test_a_reader_sees_neighbours_and_may_claim_a_folder(read_tree, monkeypatch):
     class Diary:
         name = "diary"

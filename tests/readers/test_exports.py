@@ -72,7 +72,7 @@ def test_files_are_known_by_content(save, data):
         (b"%PDF-1.7", "PDF; .*CSV"),
         (b"SQLite format 3\x00", "database"),
         pytest.param(gzip.compress(CHAT), "unpack", id="gzip"),
-        (b'{"name": "x", "type": "personal_chat"}', "line 1 is not an event"),
+        (b'{"name": "x", "type": "recipe"}', "line 1 is not an event"),
         (b"\x89PNG\r\n\x1a\n\x00\x00", "picture"),
         (b"dear diary", "unknown format; .*events, .*WhatsApp chat, .*calendar"),
     ],

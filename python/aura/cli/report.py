@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from aura._errors import InputError
 from aura._exports import Export, Found, Skipped
+from aura._exports.unknown import ENCRYPTED
 from aura._plugins.contract import Unreadable
 from aura._signals import Signal
 from aura._types import Event
@@ -67,7 +68,8 @@ class Report:
         """The given paths that should fail the command. Unless `is_whole`, a range may have left a sound file empty."""
         faulty = [export.given for export in self._refused] + [file.given for file in self._skipped if file.is_error]
         with_exports = {export.given for export in self._findings}
-        faulty += [file.given for file in self._skipped if file.given not in with_exports]
+        locked = (file.given for file in self._skipped if file.problem == ENCRYPTED)
+        faulty += [given for given in locked if given not in with_exports]
         for exports in _grouped(self._findings, lambda export: export.given):
             found = self._sum(exports)
             if found.errors or (is_whole and found.unreadable and not found.types):
