@@ -138,7 +138,7 @@ def test_only_a_bounded_part_of_a_huge_text_is_read(unit):
     ],
 )
 def test_summaries(text, subject, summary):
-    assert summarise(text, subject) == summary
+    assert summarise(classify(text, subject=subject)) == summary
 
 
 WORDS = st.lists(st.sampled_from(["please", "send", "pay", "rent", "form", "file", "today", "4471", "zqx"]), max_size=9)
@@ -146,7 +146,7 @@ WORDS = st.lists(st.sampled_from(["please", "send", "pay", "rent", "form", "file
 
 @given(WORDS, WORDS)
 def test_a_summary_is_a_few_ordinary_words_and_never_a_whole_text(body, subject):
-    words = summarise(" ".join(body), " ".join(subject)).replace(",", "").split()
+    words = summarise(classify(" ".join(body), subject=" ".join(subject))).replace(",", "").split()
     assert len(words) <= 4
     assert set(words) <= (THINGS | DEEDS | TIMES) & {*body, *subject}
     assert not any(part and set(part) <= set(words) for part in (body, subject))

@@ -3,17 +3,25 @@
 from collections import Counter
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
-from typing import Annotated, Any, get_args
+from typing import Annotated, Any
 
 from msgspec import Meta
+from msgspec.structs import replace
 
 import aura
-from aura_agents.comms import classifier, digests, messages, tracker
+from aura_agents.comms import corrections, digests, messages, replies, tracker
+from aura_agents.comms.classifier import Setting, classify
+from aura_agents.comms.inbox import Inbox
+from aura_agents.comms.labels import LABELS, Label
 from aura_agents.comms.messages import Message
+from aura_agents.comms.senders import identity
 
 _Hours = Annotated[float, Meta(gt=0, le=30 * 24)]
 _Minutes = Annotated[float, Meta(ge=0, le=24 * 60)]
 _Limit = Annotated[int, Meta(ge=1)]
+
+_MAY_BE_OUTGOING = (aura.Notification, aura.Email)
+_MESSAGE = (aura.Notification, aura.Email, aura.Sms)
 
 
 class Comms:
@@ -21,30 +29,66 @@ class Comms:
         name="comms",
         signals=("notification", "sms", "email"),
         kinds=(digests.KIND,),
-        tools=("classify", "triage_inbox", "batch_summarize", "snooze"),
+        tools=("classify", "triage_inbox", "batch_summarize", "snooze", "correct", "forget_corrections"),
+        settings={"names": aura.Setting("", "Your names, handles, numbers and mail addresses, with commas between")},
         sensitive={"channel": "channel"},
     )
 
     def observe(self, signals: Sequence[aura.Signal], ctx: aura.Context) -> None:
-        batch = [messages.read(s, ctx) for s in signals if isinstance(s, aura.Notification | aura.Sms | aura.Email)]
+        inbox, batch, has_written = Inbox(ctx), [], False
+        for signal in signals:
+            if isinstance(signal, _MAY_BE_OUTGOING) and signal.outgoing:
+                inbox.note_outgoing(signal)
+                has_written = True
+            elif isinstance(signal, _MESSAGE):
+                batch.append(inbox.read(signal))
+        if has_written:
+            replies.save(inbox.replies, ctx)
         if batch:
             tracker.take(batch, ctx)
+        tracker.publish_mail(batch, inbox.replies, ctx)
 
     def propose(self, ctx: aura.Context) -> list[aura.Candidate]:
         return digests.propose(ctx)
 
-    def classify(self, text: str, sender: str | None = None) -> classifier.Verdict:
+    def classify(
+        self, text: str, sender: str | None = None, subject: str = "", ctx: aura.Context | None = None
+    ) -> dict[str, Any]:
         """One text's label, and its urgency from 0 to 1. Nothing is stored."""
-        return classifier.classify(text, sender or "")
+        verdict = classify(text, sender or "", subject, _setting(sender, ctx) if ctx else Setting())
+        return {"label": verdict.label, "urgency": verdict.urgency}
+
+    def correct(
+        self, ctx: aura.Context, text: str, label: Label, sender: str | None = None, subject: str = ""
+    ) -> dict[str, Any]:
+        """Teaches the right label for a message, and for later ones like it. Its text is not stored."""
+        setting = _setting(sender, ctx)
+        built_in = classify(text, sender or "", subject, replace(setting, corrections=None))
+        said, learnt = built_in.heading + built_in.body, setting.corrections or corrections.Corrections()
+        if not said and not sender:
+            raise aura.InputError("there is nothing to learn from; give a `text` with words in it, or a `sender`")
+        was = learnt.apply(built_in.label, said, setting.sender_hash)
+        learnt.learn(label, built_in.label, said, setting.sender_hash)
+        corrections.remember(learnt, ctx)
+        return {"label": label, "was": was, "corrections": learnt.count}
+
+    def forget_corrections(self, ctx: aura.Context) -> dict[str, int]:
+        """Goes back to the classifier as it shipped."""
+        count = corrections.recall(ctx).count
+        corrections.remember(corrections.Corrections(), ctx)
+        return {"forgotten": count}
 
     def triage_inbox(self, ctx: aura.Context, hours: _Hours = 24, limit: _Limit = 20) -> dict[str, Any]:
-        """Counts recent messages by label, and lists the actionable ones that are not snoozed, most urgent first."""
+        """Counts recent messages by label, and lists the actionable ones that still wait, most urgent first."""
         recent = _recent(hours, ctx)
         counts = Counter(message.intent for message in recent)
         snoozed = {conversation for conversation, end in tracker.snoozes(ctx).items() if ctx.now < end}
-        asks = [message for message in recent if message.is_actionable and message.conversation not in snoozed]
+        written = replies.load(ctx)
+        asks = [m for m in recent if m.is_actionable and m.conversation not in snoozed]
+        # What the person says in a group may answer something else.
+        asks = [m for m in asks if m.channel or not written.wrote_after(m.conversation, m.ts)]
         return {
-            "counts": {label: counts[label] for label in get_args(classifier.Label)},
+            "counts": {label: counts[label] for label in LABELS},
             "actionable": [
                 {**_place(m), "ts": m.ts.astimezone(ctx.tz), "urgency": m.urgency, "summary": m.summary}
                 for m in sorted(asks, key=lambda message: (message.urgency, message.ts), reverse=True)[:limit]
@@ -72,6 +116,12 @@ class Comms:
         until = ctx.now.astimezone(UTC) + timedelta(seconds=round(minutes * 60))
         tracker.snooze(conversation, until, ctx)
         return {"until": until.astimezone(ctx.tz)}
+
+
+def _setting(sender: str | None, ctx: aura.Context) -> Setting:
+    known_as = ctx.hash(identity(sender)) if sender else ""
+    is_answered = replies.load(ctx).answers(known_as, ctx.now)
+    return Setting(is_answered=is_answered, sender_hash=known_as, corrections=corrections.recall(ctx))
 
 
 def _recent(hours: float, ctx: aura.Context) -> list[Message]:

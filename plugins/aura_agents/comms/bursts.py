@@ -1,6 +1,6 @@
 """Finds bursts in one conversation's messages, in whatever order they arrive."""
 
-from bisect import insort
+from bisect import bisect_left, bisect_right, insort
 from datetime import datetime, timedelta
 
 from msgspec import Struct
@@ -45,7 +45,11 @@ class Activity(Struct):
 
     def add(self, message: Message, number: int) -> None:
         """`number` is unique to the message, and names the burst that it completes."""
+        if self._extends_last_burst(message):
+            return
         insort(self.loose, (message.ts, message.is_actionable))
+        if self._is_quiet_at(message.ts):
+            return
         self._absorb()
         if opening := self._find_opening(message.ts):
             burst = Burst(
@@ -62,9 +66,26 @@ class Activity(Struct):
             insort(self.runs, _Run(burst, []), key=lambda run: run.burst.start)
             self._absorb()
 
+    def _extends_last_burst(self, message: Message) -> bool:
+        """This and the next are short cuts for messages that come in order."""
+        if not self.runs:
+            return False
+        burst = self.runs[-1].burst
+        if not burst.last <= message.ts < burst.end or (self.loose and self.loose[-1][0] > burst.start):
+            return False
+        burst.last = message.ts
+        burst.count += 1
+        burst.actionable += message.is_actionable
+        return True
+
+    def _is_quiet_at(self, ts: datetime) -> bool:
+        is_latest = self.loose[-1][0] == ts and (not self.runs or self.runs[-1].burst.end <= ts)
+        return is_latest and (len(self.loose) < SIZE or ts - self.loose[-SIZE][0] > WINDOW)
+
     def _find_opening(self, around: datetime) -> tuple[datetime, datetime] | None:
         """The first and last time of the earliest 20 messages in 10 minutes that begin outside any burst."""
-        loose = [ts for ts, _ in self.loose if abs(ts - around) <= WINDOW]
+        near = slice(bisect_left(self.loose, (around - WINDOW,)), bisect_right(self.loose, (around + WINDOW, True)))
+        loose = [ts for ts, _ in self.loose[near]]
         times = sorted(loose + [ts for run in self.runs for ts in run.opening]) if loose else []
         for first, last in zip(times, times[SIZE - 1 :], strict=False):
             if last - first <= WINDOW and first in loose:
@@ -83,16 +104,17 @@ class Activity(Struct):
         self.runs = runs
 
     def _take_loose(self, run: _Run) -> None:
-        burst, left = run.burst, []
-        for ts, is_actionable in self.loose:
-            if burst.start <= ts < burst.end:
-                burst.last = max(burst.last, ts)
-                burst.count += 1
-                burst.actionable += is_actionable
-                run.opening = sorted([*run.opening, ts])[:SIZE]
-            else:
-                left.append((ts, is_actionable))
-        self.loose = left
+        burst = run.burst
+        first = last = bisect_left(self.loose, (burst.start,))
+        while last < len(self.loose) and self.loose[last][0] < burst.end:
+            ts, is_actionable = self.loose[last]
+            burst.last = max(burst.last, ts)
+            burst.count += 1
+            burst.actionable += is_actionable
+            last += 1
+        if first < last:
+            run.opening = sorted(run.opening + [ts for ts, _ in self.loose[first:last]])[:SIZE]
+            del self.loose[first:last]
 
 
 def _merge(run: _Run, later: _Run) -> None:

@@ -1,137 +1,142 @@
-"""Labels a message by rule. It reads a bounded part of the text, so no message is slow."""
+"""Labels a message from the trained model, a few fixed phrases, and what is known of its setting."""
 
+import math
 import re
-from typing import Literal
+from datetime import datetime
 
 from msgspec import Struct
 
-from aura_agents.comms import requests
-from aura_agents.comms.text import footer, own_words, regular, sentences
+from aura_agents.comms import deadlines, idioms, notices, senders
+from aura_agents.comms.audience import Audience
+from aura_agents.comms.corrections import Corrections
+from aura_agents.comms.labels import Label
+from aura_agents.comms.model import Kinds, Model, shipped
+from aura_agents.comms.text import footer, own_words
+from aura_agents.comms.words import Sentence, sentences, spelt
 
-Label = Literal["ACTIONABLE", "SOCIAL", "BROADCAST", "TRANSACTIONAL", "SPAM"]
+# All of these are log-odds.
+_THRESHOLD = -0.3
+_PER_DOUBLING = 0.35  # each further sentence is one more chance of a false alarm
+_BY_AUDIENCE: dict[Audience, float] = {"named": 1, "direct": 0.3, "unknown": 0, "group": 0, "copied": -2, "others": -9}
+_ANSWERED = 0.3
+_SPAM_BY_ORIGIN: dict[senders.Origin, float] = {"person": 0, "firm": 1, "machine": 1, "advertiser": 4}
+_SPAM_IF_TRUSTED = -4
+_PER_MEANS_OF_SELLING = 0.4
+_SURELY_A_RECORD = 1.5
+_SURELY_PERSONAL = -3
 
-_SENDER_CHARS = 320
-_SPAM_POINTS = 3
-_REQUEST_URGENCY = 0.5
-_MONEY = r"(?:\b(?:rs|inr|usd|eur|gbp|aed)[.:]? ?|[₹$€£] ?)\.?\d"
+_URGENCY: dict[Label, float] = {"SOCIAL": 0.1, "BROADCAST": 0.1, "TRANSACTIONAL": 0.2, "SPAM": 0.0}
+_PRESSING_RECORD = 0.4
+_PERSONAL_URGENCY = 0.05
+_REPLY_PREFIX = re.compile(r"\s*(?:(?:re|fwd?|aw) ?: *)*", re.I)
+_FIGURES = frozenset(("<money>", "<code>", "<serial>", "<record>"))
+_MEANS_OF_SELLING = frozenset(("<sale>", "free", "<money>", "<percent>", "<link>", "<phone>", "<code>"))
+_NO_MARKS = notices.Marks()
 
-_MACHINE_ADDRESS = re.compile(
-    r"no[-_.]?reply|do[-_.]?not[-_.]?reply|mailer-daemon"
-    r"|\b(?:newsletters?|news|offers?|deals|promos?|promotions|marketing|alerts?|notifications?|updates?|digest"
-    r"|orders?|receipts?|confirm(?:ation)?s?|tracking|automated|mailer)(?:[-+._][\w+.-]{0,40})?@",
-    re.I,
-)
-# A firm's shared mailbox sends mail by the thousand, but a person may answer from it.
-_SHARED_ADDRESS = re.compile(
-    r"(?:^|[<\s._-])(?:info|hello|hi|hey|team|(?:customer)?(?:care|support|service)|help|billing|invoices?|payments?"
-    r"|bookings?|reservations?|tickets?|feedback|surveys?|reviews|store|shop|sales|rewards|community|welcome|e?mail)@",
-    re.I,
-)
-_REPLY = re.compile(r"\s*(?:re|fwd?) ?:", re.I)
-_SMS_HEADER = re.compile(r"[A-Z]{2}-[A-Za-z0-9]{5,9}(?:-[A-Z])?|\d{4,6}")
-_CODE = re.compile(
-    r"\b(?:otp|one.time (?:password|passcode|pin)|(?:verification|security|login|sign.in) code)\b.{0,80}\b\d{4,8}\b"
-    r"|\b\d{4,8} is (?:your|the) .{0,40}\b(?:otp|code|password)\b",
-    re.S,
-)
-_AMOUNT = re.compile(rf"{_MONEY}|\d\.\d\d?\b")
-_MOVED = re.compile(
-    r"\b(?:debit(?:ed)?|credited|withdrawn|spent|paid|sent|received|refund(?:ed)?|reversed|charged|deposited|due|dr|cr"
-    r"|transferred|declined|failed|blocked|payment|txn|transaction|balance|bal)\b"
-)
-_BOOKS = re.compile(
-    r"\b(?:a/c|acct?|avl|avbl|tr?xn|utr|imps|neft|rtgs|ref(?:erence)? ?(?:no|number)|total paid|amount due)\b"
-    r"|(?:[x*] ?|\bcard |\bending (?:in |with )?)\d{3,5}\b|\bnot (?:you|u)\?"
-)
-_NOTICE = re.compile(
-    r"\b(?:your|ur) (?:[\w#-]{1,20} ){0,3}(?:order|parcel|package|shipment|booking|ticket|ride|recharge|payment|refund"
-    r"|statement|bill|reservation|password|subscription)\b.{0,60}"
-    r"\b(?:shipped|dispatched|delivered|confirmed|placed|successful|generated|processed|on its way|renewed|changed)"
-    r"|\bout for delivery\b|\bthank(?:s| you) for your (?:order|purchase|payment)\b|^your (?:\w{1,20} )?receipt\b"
-    r"|\border confirmation\b|\bpnr\b.{0,10}\d{6}"
-)
-_PURCHASE = re.compile(r"\b(?:receipt|invoice|order(?:ing)?|purchase|payment|booking|trip|ride|riding|shopping)\b")
-_TOTAL = re.compile(rf"\b(?:total|paid|charged|amount|fare)\b[^\d.?!]{{0,24}}{_MONEY}|\d (?:was )?(?:paid|charged)\b")
-_PERSONAL = re.compile(r"\b(?:i|me|(?:can|could|would) you|approve|reimburse)\b")
-_BULK = re.compile(
-    r"\b(?:unsubscribe|opt.out|view (?:this \w{1,9} )?in (?:your )?browser|(?:email|your) preferences"
-    r"|you(?: are|'re) receiving this|you received this|mailing list|dear (?:valued )?(?:customer|user|subscriber)"
-    r"|automated (?:message|e?mail)|do not reply|(?:forward|share|send) (?:this|it) (?:\w{1,9} )?(?:to|with)"
-    r" (?:\d{1,3}|all your|everyone you)|forwarded (?:as received|many times)|reply stop)\b"
-)
-_ANNOUNCEMENT = re.compile(
-    r"\b(?:newsletter|announcement|(?:pleased|happy|excited) to announce|this is to inform|hereby|public notice"
-    r"|(?:will (?:be|remain)|is|are) closed|scheduled maintenance|breaking news|(?:weekly|daily) digest|advisory"
-    r"|dear (?:all|students|residents|parents|members))\b|^(?:notice|attention|fyi)\b"
-)
-_SUMMONS = re.compile(r"\b(?:action (?:required|needed)|requested your|assigned to you)\b")
-_AT_STAKE = re.compile(r"\b(?:deadline|(?:over)?due(?! to)|failed|declined)\b")
-_BANK_VOICE = re.compile(r"\b(?:debited|credited|withdrawn|avb?l|bal|(?:amount|amt) due|not (?:\w{4} by )?(?:you|u))\b")
-_LINK = re.compile(r"https?://|\bwww\.|\w\.[a-z]{2,4}/\w")
-# Each kind of sales talk counts once. People use any one of them, so it takes several to make spam.
-_SALES_TALK = tuple(
-    (points, re.compile(pattern))
-    for points, pattern in (
-        (2, r"(?:\d ?%|\d\d) ?(?:off|discount|cashback)\b|\bbuy ?\d ?get\b|\b(?:flat|up ?to) (?:rs\.? ?|₹|\$)?\d"),
-        (2, r"\bt ?& ?cs?\b|\btnc\b|\b(?:terms|conditions) apply\b|\b(?:use|promo|coupon) code\b"),
-        (2, r"\bclick\b|\btap (?:here|to|now)\b|\bdial \*?\d|\bgive a missed call\b"),
-        (2, r"\b(?:shop|buy|order|claim|recharge|apply|download|subscribe|act|play|watch|grab|avail|get) now\b"),
-        (2, r"\byou(?:'ve| have)? (?:won|been selected)\b|\b(?:lottery|jackpot|pre-?approved|lucky (?:draw|winner))"),
-        (2, r"\b(?:earn|make) (?:money|(?:rs\.? ?|₹|\$)\d)|\bguaranteed (?:returns?|profit|income)|\bdouble your\b"),
-        (2, r"\b(?:kyc|account|card|sim)\b.{0,40}\b(?:suspended|deactivated|will be blocked|expired)"),
-        (1, r"\b(?:offers?|sale|deals?|discounts?|cashback|vouchers?|coupons?)\b"),
-        (1, r"\b(?:hurry|limited (?:time|period)|last chance|don'?t miss|(?:today|weekend) only|valid (?:till|for))\b"),
-        (1, r"\b(?:claim|redeem|prizes?|rewards?|bonus|win|loan)\b"),
-        (1, r"\b(?:exclusive|unlimited|congratulations|congrats)\b|\d ?gb\b"),
-        (1, r"(?<!feel )(?<!you )(?<!u )(?<!am )(?<!'m )\bfree\b"),
-        (1, _MONEY),
-    )
-)
+
+class Setting(Struct, frozen=True, kw_only=True):
+    """What only context shows. `sent` is in the person's zone, and `sender_hash` is what corrections know them by."""
+
+    sent: datetime | None = None
+    audience: Audience = "unknown"
+    is_bulk: bool = False
+    is_answered: bool = False
+    sender_hash: str = ""
+    corrections: Corrections | None = None
 
 
 class Verdict(Struct, frozen=True):
+    """The sentences hold the message's words, so a verdict is never stored."""
+
     label: Label
     urgency: float
+    heading: list[Sentence]
+    body: list[Sentence]
+    requests: list[Sentence]
 
 
-def classify(text: str, sender: str = "", subject: str = "") -> Verdict:
-    own = f"{own_words(subject)}\n{own_words(text)}".strip()
-    lower = own.lower()
-    sender = sender[:_SENDER_CHARS].strip()
-    from_machine = bool(_MACHINE_ADDRESS.search(sender) or _SMS_HEADER.fullmatch(sender))
-    is_reply = bool(_REPLY.match(subject))
-    from_firm = not is_reply and bool(_SHARED_ADDRESS.search(sender))
-    is_bulk = bool(_BULK.search(f"{lower}\n{footer(text).lower()}"))
+_UNKNOWN = Setting()
 
-    if _CODE.search(lower):
-        return Verdict("TRANSACTIONAL", 0.4)
-    sales = sum(points for points, pattern in _SALES_TALK if pattern.search(lower))
-    if sales:
-        sales += (
-            (from_machine or from_firm or is_bulk)
-            + bool(_LINK.search(lower))
-            + 2 * (from_machine and sender.endswith("-P"))
-        )
-    said = [regular(sentence) for sentence in sentences(own)]
-    asked = any(map(requests.asks, said))
-    moved_money = bool(_AMOUNT.search(lower) and _MOVED.search(lower))
-    is_record = bool((moved_money and _BOOKS.search(lower)) or _NOTICE.search(lower))
 
+def classify(
+    text: str, sender: str = "", subject: str = "", setting: Setting = _UNKNOWN, model: Model | None = None
+) -> Verdict:
+    model = model or shipped()
+    own, title, is_reply = own_words(text), "", False
+    if subject:
+        title = own_words(subject)
+        is_reply = title.lstrip().lower().startswith(("re:", "re :", "aw:"))
+        title = _REPLY_PREFIX.sub("", title, count=1)
+    heading, body = sentences(title) if title else [], sentences(own)
+    # A reply's subject is somebody else's words.
+    whole, said = (f"{title}\n{own}", heading + body) if title and not is_reply else (own, body)
+    asking, kinds = model.judge(said)
+    requests = _requests(said, asking, setting, model)
+
+    origin = senders.origin(sender)
+    if origin == "firm" and (is_reply or setting.is_answered):
+        origin = "person"
+    classes = {word.kind for sentence in said for word in sentence}
+    # The phrases cost more than the model, so plain talk skips them.
+    is_talk = origin == "person" and not subject and len(said) < 4 and classes.isdisjoint(_FIGURES)
+    if is_talk and max(kinds.spam, kinds.record, kinds.notice) < _SURELY_PERSONAL:
+        marks = _NO_MARKS
+    else:
+        marks = notices.marks(whole, footer(text), opens_thread=bool(subject) and not is_reply)
+    if origin != "advertiser":
+        # Nothing is sold or stolen without an offer, a figure, a link or a number to call.
+        kinds.spam += _PER_MEANS_OF_SELLING * len(classes & _MEANS_OF_SELLING) or -math.inf
+    label = _label(bool(requests), kinds, marks, origin, setting, is_reply)
+    if setting.corrections:
+        label = setting.corrections.apply(label, heading + body, setting.sender_hash)
+
+    if label == "ACTIONABLE":
+        urgency = deadlines.urgency(whole.lower(), " ".join(map(spelt, said)), setting.sent)
+        urgency = round(urgency + _PERSONAL_URGENCY * (setting.audience == "named" or setting.is_answered), 2)
+    elif label == "TRANSACTIONAL" and (marks.code or marks.at_stake or marks.summons):
+        urgency = _PRESSING_RECORD
+    else:
+        urgency = _URGENCY[label]
+    return Verdict(label, urgency, heading, body, requests)
+
+
+def _requests(said: list[Sentence], asking: list[float], setting: Setting, model: Model) -> list[Sentence]:
+    bar = _THRESHOLD - _BY_AUDIENCE[setting.audience] - _ANSWERED * setting.is_answered
+    if len(said) > 2:
+        bar += _PER_DOUBLING * math.log2(len(said) / 2)
+    requests = []
+    for sentence, odds in zip(said, asking, strict=True):
+        if odds > bar:
+            words = spelt(sentence)
+            if len(said) > 1 and idioms.is_courtesy(words):
+                continue
+            meant = idioms.without_idioms(words)
+            if meant == words or max(model.judge(sentences(meant))[0], default=bar) > bar:
+                requests.append(sentence)
+    return requests
+
+
+def _label(
+    asks: bool, kinds: Kinds, marks: notices.Marks, origin: senders.Origin, setting: Setting, is_reply: bool
+) -> Label:
+    if marks.code:
+        return "TRANSACTIONAL"
+    spam, record, notice = kinds.spam, kinds.record, kinds.notice
+    # People write through mailing lists too.
+    is_personal = origin == "person" and (setting.is_answered or (is_reply and setting.audience == "named"))
+    is_bulk = (marks.bulk or setting.is_bulk) and not is_personal
+    is_automatic = is_bulk or marks.automatic or origin != "person" or record > _SURELY_A_RECORD
     # A bank's alert carries an amount, a link and an advertisement of its own.
-    if sales >= _SPAM_POINTS + 3 * is_record:
-        return Verdict("SPAM", 0.0)
+    spam += max(_SPAM_BY_ORIGIN[origin], is_bulk) + _SPAM_IF_TRUSTED * (marks.record or marks.receipt or is_personal)
+    if spam > max(0, record, notice):
+        return "SPAM"
     # Whoever sends a receipt, "keep this for your records" and "rate your driver" need no answer.
-    is_receipt = bool(subject and not is_reply and _PURCHASE.search(lower) and _TOTAL.search(lower))
-    is_summons, is_at_stake = bool(_SUMMONS.search(lower)), bool(_AT_STAKE.search(lower))
-    needs_attention = is_summons or is_at_stake
-    if is_receipt and not (needs_attention or _PERSONAL.search(lower)):
-        return Verdict("TRANSACTIONAL", 0.2)
+    if marks.receipt and not (marks.summons or marks.at_stake):
+        return "TRANSACTIONAL"
+    is_record = marks.record or record > max(0, notice)
+    if (is_automatic and marks.money_moved) or (is_record and (is_automatic or spam > 0 or not asks)):
+        return "TRANSACTIONAL"
     # "Call us if this was not you" asks nothing, and nor does most of what machines send.
-    automatic = from_machine or from_firm or is_bulk or (is_record and bool(_BANK_VOICE.search(lower)))
-    if (automatic and moved_money) or (is_record and (automatic or not asked)):
-        return Verdict("TRANSACTIONAL", 0.4 if needs_attention else 0.2)
-    if asked and (is_summons or (is_at_stake and not is_bulk) or not automatic):
-        return Verdict("ACTIONABLE", round(_REQUEST_URGENCY + requests.haste(" ".join(said)), 2))
-    if automatic or _ANNOUNCEMENT.search(lower):
-        return Verdict("BROADCAST", 0.1)
-    return Verdict("SOCIAL", 0.1)
+    if (is_automatic and marks.summons) or (asks and (not is_automatic or (marks.at_stake and not marks.bulk))):
+        return "ACTIONABLE"
+    return "BROADCAST" if is_automatic or marks.announcement or notice > 0 else "SOCIAL"

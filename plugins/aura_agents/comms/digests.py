@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 from msgspec import Struct
 
 import aura
-from aura_agents.comms import messages, tracker
+from aura_agents.comms import messages, replies, tracker
 from aura_agents.comms.bursts import Burst
 from aura_agents.comms.messages import MAIL, Message
 
@@ -92,8 +92,12 @@ def _plans(bursts: list[Burst], ctx: aura.Context) -> Iterator[_Plan]:
         )
 
     wanted = [burst for burst in bursts if burst.actionable and burst.id not in covered]
-    snoozes = tracker.snoozes(ctx) if wanted else {}
+    if not wanted:
+        return
+    snoozes, written = tracker.snoozes(ctx), replies.load(ctx)
     for burst in wanted:
+        if written.wrote_after(burst.conversation, burst.last):  # the person has read it
+            continue
         due = max(burst.end, snoozes.get(burst.conversation, burst.end))
         yield _Plan(
             id=f"digest-{burst.id}",

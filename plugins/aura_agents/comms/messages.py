@@ -1,6 +1,5 @@
 """What is left of a message once it has been read, and its place in the memory graph."""
 
-import re
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Literal
@@ -9,16 +8,12 @@ import msgspec
 from msgspec import Struct
 
 import aura
-from aura_agents.comms.classifier import Label, classify
-from aura_agents.comms.summary import summarise
+from aura_agents.comms.labels import Label
 
 MAIL = "email"
 DAY = timedelta(hours=24)
 
 _BUCKET_S = 15 * 60
-_SENDER_CHARS = 320
-_MAIL_ADDRESS = re.compile(r"<([^<>@]+@[^<>@]+)>$")
-_PHONE_NUMBER = re.compile(r"\+?[\d ().-]{7,}")
 _MESSAGE_KEY = "message/"
 
 
@@ -28,7 +23,7 @@ class Message(Struct, frozen=True, kw_only=True):
     ts: datetime
     conversation: str
     app: str
-    channel: str | None
+    channel: str | None = None
     sender: str
     intent: Label
     urgency: float
@@ -41,28 +36,6 @@ class Message(Struct, frozen=True, kw_only=True):
 
 def conversation_of(app: str, channel: str, ctx: aura.Context) -> str:
     return ctx.hash(f"{len(app)}:{app}:{channel}")
-
-
-def read(signal: aura.Notification | aura.Sms | aura.Email, ctx: aura.Context) -> Message:
-    sender = ctx.hash(_identity(signal.sender))
-    app, channel, thread, subject = signal.type, None, None, ""
-    if isinstance(signal, aura.Notification):
-        app, channel = signal.app, signal.channel or None
-    elif isinstance(signal, aura.Email):
-        thread, subject = signal.thread, signal.subject
-    verdict = classify(signal.text, signal.sender, subject)
-    moment = signal.ts.astimezone(UTC)
-    return Message(
-        # The engine's timers run on whole milliseconds.
-        ts=moment.replace(microsecond=moment.microsecond // 1000 * 1000),
-        conversation=conversation_of(app, channel or thread or sender, ctx),
-        app=app,
-        channel=channel,
-        sender=sender,
-        intent=verdict.label,
-        urgency=verdict.urgency,
-        summary=summarise(signal.text, subject) if verdict.label == "ACTIONABLE" else "",
-    )
 
 
 def remember(messages: Sequence[Message], first_number: int, ctx: aura.Context) -> None:
@@ -81,6 +54,8 @@ def remember(messages: Sequence[Message], first_number: int, ctx: aura.Context) 
             ctx.link(people[sender], "sent_to", conversation)
         for number, message in numbered:
             data = msgspec.structs.asdict(message)
+            if message.channel is None:
+                del data["channel"]  # a null sends the engine on a slow search for NaN
             node = aura.Node("Conversation", f"{_MESSAGE_KEY}{number:015}", data.pop("ts"), data)
             ctx.remember(node)
             if message.is_actionable:
@@ -94,15 +69,6 @@ def recall(since: datetime, through: datetime, ctx: aura.Context) -> list[Messag
         for node in nodes
         if node.key.startswith(_MESSAGE_KEY)
     ]
-
-
-def _identity(sender: str) -> str:
-    """The same for the usual ways of writing one address or number."""
-    sender = sender[-_SENDER_CHARS:].strip()
-    if _PHONE_NUMBER.fullmatch(sender):
-        return "".join(filter(str.isdigit, sender))
-    address = _MAIL_ADDRESS.search(sender)
-    return (address[1] if address else sender).casefold()
 
 
 def _last_heard(

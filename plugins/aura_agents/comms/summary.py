@@ -1,34 +1,34 @@
 """The few key words that an actionable message leaves behind."""
 
-import re
-
-from aura_agents.comms import requests
-from aura_agents.comms.text import own_words, regular, sentences
+from aura_agents.comms.classifier import Verdict
 from aura_agents.comms.vocabulary import DEEDS, THINGS, TIMES
+from aura_agents.comms.words import Sentence
 
 MOST_WORDS = 4
 
-_EDGE_MARKS = ".,;:!?()\"'*"
-_REPLY_PREFIX = re.compile(r"(?:(?:re|fwd?) ?: *)*", re.I)
-_SECRET = re.compile(
-    r"\b(?:pass(?:word|code|phrase)|pwd|pin|otp|secret|code(?= is|:)|(?:seed|recovery) phrase)\b", re.I
-)
+_SECRETS = frozenset(("password", "passcode", "passphrase", "pwd", "pin", "otp", "secret", "phrase"))
 
 
-def summarise(text: str, subject: str = "") -> str:
+def summarise(verdict: Verdict) -> str:
     """Up to four words of the vocabulary, and never more than half of the words of the text or of the subject."""
-    body, heading = own_words(text), _REPLY_PREFIX.sub("", own_words(subject).strip(), count=1)
-    said = sentences(_before_secret(body))
-    asked = [word for sentence in said if requests.asks(regular(sentence)) for word in _words(sentence)]
-    titled = _words(_before_secret(heading).lower())
-    others = [word for sentence in said for word in _words(sentence)]
+    asked: list[str] = []
+    others: list[str] = []
+    for sentence, length in _before_secret(verdict.body):
+        words = _ordinary(sentence[:length])
+        others += words
+        if any(sentence is request for request in verdict.requests):
+            asked += words
+    titled = [word.text for part, length in _before_secret(verdict.heading) for word in part[:length] if word.alone]
 
     deed = [word for word in asked + titled if word in DEEDS][:1]
     things = [word for word in titled + asked + others if word in THINGS]
     things.sort(key=lambda word: word not in asked)
     time = [word for word in asked + titled + others if word in TIMES][:1]
 
-    parts = [set(regular(part).split()) - set(",:;?") for part in (body, heading)]
+    parts = [
+        {word.text for sentence in part for word in sentence if word.text not in ",:;.?!"}
+        for part in (verdict.body, verdict.heading)
+    ]
     chosen: set[str] = set()
     for word in things[:1] + deed + [word for word in titled if word in THINGS][:1] + things[1:3] + time + things[3:]:
         wider = chosen | {word}
@@ -37,18 +37,22 @@ def summarise(text: str, subject: str = "") -> str:
     return ", ".join(word for word in dict.fromkeys(deed + things + time) if word in chosen)
 
 
-def _before_secret(text: str) -> str:
-    """A password can be made of ordinary words."""
-    cue = _SECRET.search(text)
-    return text[: cue.end()] if cue else text
+def _before_secret(said: list[Sentence]) -> list[tuple[Sentence, int]]:
+    """Each sentence with how many of its words may be used. A password can be made of ordinary words."""
+    usable: list[tuple[Sentence, int]] = []
+    for sentence in said:
+        for place, word in enumerate(sentence, 1):
+            announces_code = word.text == "code" and any(after.text in ("is", ":") for after in sentence[place:][:1])
+            if announces_code or word.text in _SECRETS:
+                return [*usable, (sentence, place)]
+        usable.append((sentence, len(sentence)))
+    return usable
 
 
-def _words(sentence: str) -> list[str]:
+def _ordinary(sentence: Sentence) -> list[str]:
     """The words that stand alone. One with a capital inside a sentence is part of a name or an address."""
-    words = []
-    for place, token in enumerate(sentence.split()):
-        bare = token.strip(_EDGE_MARKS)
-        word = regular(bare) if bare.isalpha() else ""
-        if word and (place == 0 or not bare.istitle() or word in TIMES):
-            words.append(word)
-    return words
+    return [
+        word.text
+        for place, word in enumerate(sentence)
+        if word.alone and (place == 0 or not word.titled or word.text in TIMES)
+    ]

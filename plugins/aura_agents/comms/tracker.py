@@ -9,6 +9,7 @@ import aura
 from aura_agents.comms import messages
 from aura_agents.comms.bursts import Activity, Burst
 from aura_agents.comms.messages import DAY, MAIL, Message
+from aura_agents.comms.replies import Replies
 
 MOST_CONVERSATIONS = 200
 MOST_BURSTS = 50
@@ -27,6 +28,7 @@ class _Mail(Struct, frozen=True):
     ts: datetime
     urgency: float
     summary: str
+    conversation: str = ""
 
 
 def take(batch: Sequence[Message], ctx: aura.Context) -> None:
@@ -36,7 +38,9 @@ def take(batch: Sequence[Message], ctx: aura.Context) -> None:
     messages.remember(batch, tracker.last_number + 1, ctx)
     for message in batch:
         tracker.last_number += 1
-        tracker.conversations.setdefault(message.conversation, Activity()).add(message, tracker.last_number)
+        if message.conversation not in tracker.conversations:
+            tracker.conversations[message.conversation] = Activity()
+        tracker.conversations[message.conversation].add(message, tracker.last_number)
 
     # The clock is only a brake on forgetting, so that one message dated years ahead does not clear the rest.
     now = ctx.now.astimezone(UTC)
@@ -45,9 +49,16 @@ def take(batch: Sequence[Message], ctx: aura.Context) -> None:
     ctx.save("tracker", tracker)
     ctx.publish("bursts", sorted(_bursts(tracker), key=lambda burst: (burst.start, int(burst.id))))
 
-    known = ctx.fact("comms", "actionable_mail", list[_Mail]) or []
-    mails = known + [_Mail(m.ts, m.urgency, m.summary) for m in batch if m.app == MAIL and m.is_actionable]
-    recent = sorted((mail for mail in mails if present - mail.ts <= DAY), key=lambda mail: abs(mail.ts - now))
+
+def publish_mail(batch: Sequence[Message], replies: Replies, ctx: aura.Context) -> None:
+    """Publishes the last day's actionable mail that the person has not answered."""
+    now = ctx.now.astimezone(UTC)
+    present = min(batch[-1].ts, now) if batch else None
+    mails = ctx.fact("comms", "actionable_mail", list[_Mail]) or []
+    mails += [_Mail(m.ts, m.urgency, m.summary, m.conversation) for m in batch if m.app == MAIL and m.is_actionable]
+    waiting = [mail for mail in mails if not replies.wrote_after(mail.conversation, mail.ts)]
+    recent = [mail for mail in waiting if present is None or present - mail.ts <= DAY]
+    recent.sort(key=lambda mail: abs(mail.ts - now))
     ctx.publish("actionable_mail", sorted(recent[:MOST_MAILS], key=lambda mail: mail.ts))
 
 

@@ -1,0 +1,51 @@
+"""Whom a message is meant for, going by the names in the setting `comms.names`."""
+
+import re
+from collections.abc import Sequence
+from typing import Literal
+
+from aura_agents.comms.senders import identity
+
+# "unknown" is a text without its setting, and "others" a group's message that calls on someone else.
+Audience = Literal["unknown", "named", "direct", "group", "copied", "others"]
+
+_MENTION = re.compile(r"(?<![\w.])@(?:([^\W\d]\w*)|\+?(\d{7,}))")
+_EVERYONE = frozenset(("all", "everyone", "here", "channel", "team", "group"))
+_NUMBER_DIGITS = 10  # the same with and without a country's code
+_MANY_RECIPIENTS = 4
+
+
+class Names:
+    def __init__(self, setting: str) -> None:
+        given = {identity(name).removeprefix("@") for name in setting.split(",")} - {""}
+        self._addresses = {name for name in given if "@" in name}
+        self._numbers = {name[-_NUMBER_DIGITS:] for name in given if name.isdigit()}
+        names = {name for name in given - self._addresses if not name.isdigit()}
+        first_names = {name.split()[0] for name in names if name.strip()}
+        called = "|".join(map(re.escape, sorted(names | first_names)))
+        self._called = re.compile(rf"(?<![\w./])(?:{called})(?![\w'@\u0900-\u0963])", re.I) if names else None
+
+    def in_group(self, text: str) -> Audience:
+        if self._called and self._called.search(text):
+            return "named"
+        if "@" not in text:
+            return "group"
+        mentions = _MENTION.findall(text)
+        if any(number[-_NUMBER_DIGITS:] in self._numbers for _, number in mentions):
+            return "named"
+        # A mention is someone else's only if the person gave a name, or a number, to compare it with.
+        are_others = [
+            bool(self._numbers if number else self._called and name.casefold() not in _EVERYONE)
+            for name, number in mentions
+        ]
+        return "others" if mentions and all(are_others) else "group"
+
+    def in_mail(self, text: str, to: Sequence[str], cc: Sequence[str]) -> Audience:
+        is_addressed, is_copied = (not self._addresses.isdisjoint(map(identity, field)) for field in (to, cc))
+        if len(to) == 1 and not is_copied:
+            return "direct"
+        if self._called and self._called.search(text):
+            return "named"
+        if is_copied and not is_addressed:
+            return "copied"
+        return "group" if len(to) >= _MANY_RECIPIENTS else "unknown"

@@ -1,0 +1,117 @@
+"""Two linear models over hashed features: whether a sentence asks for something, and what a whole message is.
+
+evaluation/train_comms.py writes the weights: for each table, a signed byte for each bucket and one for the bias.
+"""
+
+import math
+import zlib
+from array import array
+from collections.abc import Sequence
+from functools import cache, lru_cache
+from importlib.resources import files
+from operator import itemgetter
+
+from msgspec import Struct
+
+from aura_agents.comms.words import CACHED_WORDS, CODES, Sentence, code_of, kind_of
+
+BUCKETS = CODES
+STEP = 1 / 16  # the log-odds of one unit of weight
+TABLES = ("request", "SPAM", "TRANSACTIONAL", "BROADCAST")
+WEIGHTS_FILE = "weights.bin"
+
+_MASK = BUCKETS - 1
+_START = 1
+_CLASS_WEIGHT = 3  # a feature that is counted several times is learnt from fewer examples
+_LEAD_INS = frozenset(("<hail>", "<mention>", "<laugh>", "<emoji>", "<soon>", "and", "but", "now", ",", ":", ";"))
+_BREAKS = frozenset(",:;")
+# A pair's bucket is the first code times one of these, plus the second. They are small, as Python's quick integers are.
+_WORDS, _KINDS, _MIXED, _SKIPPED, _OPENING, _ENDS, _LENGTH = 15_013, 13_003, 10_037, 9_011, 8_009, 7_001, 6_007
+_CLAUSE, _CLAUSE_PAIR = 5_003, 4_001
+
+
+def word_features(text: str) -> list[int]:
+    """The buckets of a word, its class, its stem and its ending."""
+    kind = kind_of(text)
+    names = [text, f"{text[:5]}-", *[f" {kind}"] * (1 if kind == text else _CLASS_WEIGHT)]
+    if len(text) > 4 and text.isalpha():
+        names.append(f"-{text[-3:]}")
+    return [code_of(name) for name in names]
+
+
+def order_features(sentence: Sentence) -> list[int]:
+    """The buckets of a sentence's length, of neighbouring words and classes, and of each class with the first."""
+    opening = sentence[0].kind_code
+    length = (min(len(sentence), 12) // 2 + 1) * _LENGTH & _MASK
+    features = [length, length, (opening * _ENDS + sentence[-1].kind_code) & _MASK]
+    opening *= _OPENING
+    last = last_kind = earlier_kind = _START
+    place = 0  # in the clause, leaving out its lead-in
+    for word in sentence:
+        code, kind = word.code, word.kind_code
+        if word.kind in _BREAKS:
+            place = 0
+        elif place == 0 and word.kind not in _LEAD_INS:
+            place = 1
+            features += [(_CLAUSE + kind) & _MASK] * 2
+        elif place == 1:
+            place = 2
+            features += [(last_kind * _CLAUSE_PAIR + kind) & _MASK] * 2
+        features += (
+            (last * _WORDS + code) & _MASK,
+            (last_kind * _KINDS + kind) & _MASK,
+            (last * _MIXED + kind) & _MASK,
+            (earlier_kind * _SKIPPED + kind) & _MASK,
+            (opening + kind) & _MASK,
+        )
+        last, last_kind, earlier_kind = code, kind, last_kind
+    return features
+
+
+def damping(words: int) -> float:
+    """What a sum of weights is divided by, so that length alone makes nothing certain."""
+    return max(math.sqrt(words + 2), words / 7)
+
+
+class Kinds(Struct, gc=False):
+    """Log-odds against a person's own message."""
+
+    spam: float
+    record: float
+    notice: float
+
+
+class Model:
+    def __init__(self, packed: bytes) -> None:
+        weights = array("b", zlib.decompress(packed))
+        self._tables = [weights[start : start + BUCKETS + 1] for start in range(0, len(weights), BUCKETS + 1)]
+        self._biases = [table[-1] for table in self._tables]
+        self._weigh = lru_cache(CACHED_WORDS)(self._sum_word)
+
+    def judge(self, said: Sequence[Sentence]) -> tuple[list[float], Kinds]:
+        """The log-odds that each sentence is a request, and what the whole is."""
+        asking, weigh, request, biases = [], self._weigh, self._tables[0], self._biases
+        spam = record = notice = count = 0
+        for sentence in said:
+            own = sum(itemgetter(*order_features(sentence))(request))
+            for word in sentence:
+                as_request, as_spam, as_record, as_notice = weigh(word.text)
+                own += as_request
+                spam += as_spam
+                record += as_record
+                notice += as_notice
+            asking.append((biases[0] + own / damping(len(sentence))) * STEP)
+            count += len(sentence)
+        scale = damping(count)
+        return asking, Kinds(
+            (biases[1] + spam / scale) * STEP, (biases[2] + record / scale) * STEP, (biases[3] + notice / scale) * STEP
+        )
+
+    def _sum_word(self, text: str) -> list[int]:
+        pick = itemgetter(*word_features(text))
+        return [sum(pick(table)) for table in self._tables]
+
+
+@cache
+def shipped() -> Model:
+    return Model((files("aura_agents.comms") / WEIGHTS_FILE).read_bytes())
