@@ -267,12 +267,13 @@ def test_a_bad_row_is_named_and_the_rest_are_read(read):
         "2026-04-13,secret,-5,,Pending",
         "2026-04-13,secret,-1.2.3,,",
         '2026-04-14,"secret,-6,,',
-        "2026-04-14,secret,-7,,",
         "2026-04-14,sec",
+        "2026-04-14,secret,-7,,",
+        ",Number of entries,9,,",
     ]
     found = read(statement(*rows, header="Date,Payee,Amount,Balance,Status"))
     assert [str(amount) for amount in found.field("amount")] == ["5.00", "6.00", "7.00"]
-    assert [fault.where for fault in found.unreadable] == [f"line {n}" for n in (3, 4, 5, 6, 7, 10)]
+    assert [fault.where for fault in found.unreadable] == [f"line {n}" for n in (3, 4, 5, 6, 7, 9, 11)]
     assert "secret" not in repr(found.unreadable)
 
 
@@ -301,7 +302,7 @@ def test_other_tables_are_not_statements(text):
 
 
 @pytest.mark.parametrize(
-    ("tail", "limit"), [("x" * 20_000, "characters"), ("\n" * 200_001, "lines")], ids=["line", "file"]
+    ("tail", "limit"), [("x" * 20_000, "characters"), ("\n" * 100_001, "lines")], ids=["line", "file"]
 )
 def test_limits(read, tail, limit):
     with pytest.raises(aura.InputError, match=limit):

@@ -16,7 +16,7 @@ from aura.readers._bank.rows import Row
 _OF_A_CARD = re.compile(
     r"credit ?card (?:statement|n)|credit limit|card ?member|purchased by|minimum (?:amount|pay)", re.I
 )
-_CARD_PAID = re.compile(r"payment.{0,20}thank|payment received|autopay|(?:internet|online|mobile) payment", re.I)
+_CARD_PAID = re.compile(r"payment.{0,20}thank|payment received", re.I)
 _log = logging.getLogger("aura")
 
 
@@ -44,7 +44,8 @@ def payments(rows: Sequence[Row], times: Sequence[datetime], point: str, titles:
     elif not any(row.side for row in rows) and _counts_charges_as_positive(book, is_card):
         for payment in book:
             payment.change = -payment.change
-    if is_card or _steps(book, -1) > _steps(book, 1):  # it is what is owed, and no money to run out of
+    holds_money = any(move == payment.change and (payment.balance or 0) > 0 for payment, move in _moves(book))
+    if _steps(book, -1) > _steps(book, 1) or (is_card and not holds_money):  # what is owed cannot run out
         for payment in book:
             payment.balance = None
     _check(book)

@@ -13,6 +13,7 @@ Role = Literal[
 Columns = dict[Role, list[int]]
 
 _LONGEST_NAME = 60
+_MOST_COLUMNS = 100
 _SUM = "(?:amounts?|amt|value|betrag|montant|importe)"
 _OUT = (
     "(?:debits?|debited|dr|withdrawals?|withdrawn|(?:paid|money|funds) out|out(?:flow|going)?|spent|expenses?|soll"
@@ -79,10 +80,12 @@ def plain(text: str) -> str:
 
 def header_columns(cells: Sequence[str]) -> Columns | None:
     """Each role's columns, the best first; or None unless the cells name a date and a sum of money."""
+    if len(cells) > _MOST_COLUMNS:
+        return None
     columns: Columns = {}
     for rank, at in sorted((rank, at) for at, cell in enumerate(cells) if (rank := _rank(cell)) is not None):
         columns.setdefault(_NAMES[rank][0], []).append(at)
-    sides = [at for at in columns.get("direction", ()) if re.fullmatch(_OUT_OR_IN, _UNIT.sub("", plain(cells[at])))]
+    sides = [at for at in columns.get("direction", ()) if re.fullmatch(_OUT_OR_IN, _bare(cells[at]))]
     if not ("amount" in columns or ("debit" in columns and "credit" in columns)):
         if not (sides and "payee" in columns):
             return None
@@ -98,12 +101,15 @@ def header_columns(cells: Sequence[str]) -> Columns | None:
 
 
 def _rank(cell: str) -> int | None:
-    if not 0 < len(cell) <= _LONGEST_NAME:
+    if not 0 < len(cell) <= _LONGEST_NAME or cell[0].isdigit():
         return None
-    for name in (plain(cell), plain(_BRACKETS.sub(" ", cell))):
-        if match := _pattern().fullmatch(_UNIT.sub("", name)):
-            return (match.lastindex or 0) - 1
-    return None
+    match = _pattern().fullmatch(_bare(cell))
+    return match and (match.lastindex or 0) - 1
+
+
+def _bare(cell: str) -> str:
+    """Without its unit, or a remark in brackets."""
+    return _UNIT.sub("", plain(_BRACKETS.sub(" ", cell)) or plain(cell))
 
 
 @cache

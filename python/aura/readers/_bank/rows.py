@@ -11,7 +11,7 @@ from aura.readers._bank import currencies, dates, sums, table
 from aura.readers._bank.columns import Columns, Role, header_columns, plain
 from aura.readers._bank.sums import Sum
 
-_MOST_LINES = 200_000
+_MOST_LINES = 100_000
 
 _MONEY: tuple[Role, ...] = ("debit", "credit", "amount", "balance")
 _SUMMARY = re.compile(
@@ -59,6 +59,7 @@ class Statement:
         self._currency = ""
         self._account: str | None = None
         self._above: Row | None = None
+        self._undated: set[int] = set()
         for line, cells in records:
             if line > _MOST_LINES:
                 raise aura.InputError(f"it has over {_MOST_LINES:,} lines; export a shorter period")
@@ -67,6 +68,14 @@ class Statement:
                 self._take(line, cells, above)
             except ValueError as error:
                 self.unreadable.append(aura.Unreadable(f"line {line}", str(error)))
+        self._drop_footers()
+
+    def _drop_footers(self) -> None:
+        """Undated rows with no balance, at the end of a table that dates all the rest."""
+        last = self.rows[len(self.rows) - len(self._undated) :]
+        if all(row.line in self._undated and row.balance is None for row in last):
+            del self.rows[len(self.rows) - len(last) :]
+            self.unreadable += [aura.Unreadable(f"line {row.line}", "it has no date") for row in last]
 
     def _take(self, line: int, cells: list[str], above: Row | None) -> None:
         written = self._first(cells, "date")
@@ -84,6 +93,7 @@ class Statement:
             clock = self._first(cells, "time")
             return self._add(line, (clock and dates.parse(f"{written} {clock}")) or stamp, cells)
         if above and not written and payee and has_sum:  # the date is given once for each day
+            self._undated.add(line)
             return self._add(line, above.stamp, cells)
         if above and not written and payee and sum(map(bool, cells)) == 1 and not cells[0]:  # a wrapped description
             above.payee, self._above = f"{above.payee} {payee}"[: table.LONGEST_LINE], above
@@ -142,9 +152,7 @@ class Statement:
         amount, side = self._amount(cells)
         balance = self._sum(cells, "balance") if sums.is_sum(self._first(cells, "balance")) else None
         if amount is None:
-            if len(cells) <= max(self._columns.get(role, [0])[0] for role in _MONEY[:3]):
-                raise ValueError("it ends before its amount")
-            return  # a note, or a balance alone
+            raise ValueError("its amount is missing or zero")
         side = side or next(filter(None, map(_side, _cells(cells, self._columns.get("direction", ())))), 0)
         if balance and (stated := _side(self._first(cells, "balance side"))):
             balance = replace(balance, side=stated)
