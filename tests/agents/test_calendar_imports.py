@@ -64,6 +64,20 @@ def test_the_later_export_stands(load, old, new, expected, old_first, one_by_one
     assert load(exports[0]) == expected
 
 
+def test_an_unchanged_event_is_the_same_in_the_next_export(engine, tmp_path):
+    path, counts = tmp_path / "calendar.ics", []
+    for saved in (2, 3):
+        path.write_text(export([NINE, RULE, "LAST-MODIFIED:20260501T000000Z"], saved=saved))
+        counts.append(engine.ingest(CalendarReader().read(path, aura.ReadOptions(tz=engine.tz)), now=T0).accepted)
+    assert counts == [3, 0]
+
+
+def test_deleting_a_moved_occurrence_counts_though_the_series_was_not_edited(load):
+    series = [NINE, RULE, "LAST-MODIFIED:20260401T000000Z"]
+    load(export(series, [SECOND, "DTSTART:20260508T160000", "LAST-MODIFIED:20260420T000000Z"], saved=1))
+    assert load(export([*series, "EXDATE:20260508T090000"], saved=2)) == "07T09 09T09"
+
+
 def test_an_event_can_move_back(load):
     starts = [NINE, "DTSTART:20260506T150000", NINE]
     assert [load(export([start], saved=n)) for n, start in enumerate(starts, 1)] == ["07T09", "06T15", "07T09"]
@@ -84,6 +98,15 @@ def test_a_stamp_that_copies_the_start_orders_nothing(load):
 def test_a_cancellation_by_itself(load, lines, left):
     load(export([NINE, RULE], saved=1))
     assert load(export(lines, saved=2, header="METHOD:CANCEL")) == left
+
+
+@pytest.mark.parametrize("moved_to", [-2, 400])
+def test_an_old_version_loses_long_after_its_time(engine, moved_to):
+    for revision, days in ((2, moved_to), (1, 0)):
+        signal = aura.CalendarEvent(ts=T0, id="e", title="Private", start=at(days=days), revision=revision)
+        engine.ingest(signal, now=at(days=365))
+    days = (at(days=days).date() for days in (0, moved_to))
+    assert [len(engine.call("calendar.events_today", {"day": day}, now=at(days=365))) for day in days] == [0, 1]
 
 
 def test_a_host_can_correct_an_imported_event(engine, load):

@@ -140,6 +140,8 @@ def test_free_time(read, line, free):
         ([f"X-GOOGLE-CONFERENCE:{MEET}"], True),
         (["CONFERENCE;VALUE=URI:https://talk.example/1"], True),
         (["LOCATION:https://us02web.zoom.us/j/123?pwd=x"], True),
+        (["LOCATION:Zoom (https://zoom.us/j/123)"], True),
+        (["LOCATION:Zoom Room 4", "URL:https://zoom.us/j/123"], False),
         (["LOCATION:Microsoft Teams-Besprechung"], True),
         ([f"DESCRIPTION:Join at\\n{MEET}\\nSee you"], True),
         ([f"X-GOOGLE-CONFERENCE:{MEET}", "LOCATION:Room 4"], False),

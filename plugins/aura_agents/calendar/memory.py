@@ -10,7 +10,8 @@ import aura
 from aura_agents.calendar.events import DAY, Event, Point, distinct, instant
 from aura_agents.calendar.online import names_only_a_call
 
-_MOST_SINGLE_LOOKUPS = 20  # each is audited, so a larger batch reads all events once
+_MOST_SINGLE_LOOKUPS = 20  # each is audited, so a larger batch reads a span of events once
+_REACH = 92 * DAY  # how far from its new time a long-past event is looked for
 _ZONE_SLACK = 2 * DAY  # an all-day event's node keeps the time that it had in the zone of its arrival
 
 
@@ -105,7 +106,12 @@ def _concerned(signals: Sequence[aura.CalendarEvent], ctx: aura.Context) -> list
     series = {signal.series or signal.id for signal in signals if signal.revision is not None}
     if not series and len(ids) <= _MOST_SINGLE_LOOKUPS:
         return [node for key in sorted(ids) for node in ctx.recall("Event", key=key)]
-    return [node for node in ctx.recall("Event") if node.key in ids or node.data.get("series", node.key) in series]
+    # Reading all of history for each batch would make a long import quadratic.
+    days = [signal.start.date() if isinstance(signal.start, datetime) else signal.start for signal in signals]
+    since, until, lately = instant(min(days), UTC) - _REACH, instant(max(days), UTC) + _REACH, ctx.now - _REACH
+    nodes = ctx.recall("Event", since=since, until=min(until, lately)) if since < lately else []
+    nodes += ctx.recall("Event", since=lately)
+    return [node for node in nodes if node.key in ids or node.data.get("series", node.key) in series]
 
 
 def _rank(version: _Version) -> int:

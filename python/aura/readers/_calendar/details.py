@@ -29,7 +29,8 @@ _CALL_LINK = re.compile(
     r"|webex\.com|meet\.jit\.si|whereby\.com|meet\.goto\.com|gotomeeting\.com|chime\.aws|facetime\.apple\.com)/[^\s;]*",
     re.IGNORECASE,
 )
-_TEAMS = "microsoft teams"  # Outlook adds a place such as "Réunion Microsoft Teams" to the rooms
+# Apps put their own name among the rooms, as in "Réunion Microsoft Teams".
+_CALL_APP = re.compile(r"microsoft teams|^(?:zoom|webex|skype|google meet|online)(?: meeting)?$")
 # Outlook marks these in the title alone, and leaves STATUS as CONFIRMED.
 _CALLED_OFF = re.compile(r"(?:cancell?ed|abgesagt|annulée?|cancelad[oa]|annullat[oa]|geannuleerd)\s?:", re.IGNORECASE)
 _TURNED_DOWN = re.compile(r"(?:declined|abgelehnt|refusée?|rechazad[oa]|recusad[oa]|rifiutat[oa])\s?:", re.IGNORECASE)
@@ -92,11 +93,11 @@ def _plain(name: str) -> str:
 
 def _is_only_a_call(event: Component) -> bool:
     """A meeting with both a link and a room is taken to be in the room: Google adds a link to every invitation."""
-    places = _CALL_LINK.sub("", event.text("LOCATION")).casefold().split(";")
-    if any(place.strip(" ,\n") and _TEAMS not in place for place in places):
-        return False
+    named = _CALL_LINK.sub("", event.text("LOCATION")).casefold().split(";")
+    if places := [place for text in named if (place := text.strip(" ,:()\n"))]:
+        return all(map(_CALL_APP.search, places))
     has_link = (_CALL_LINK.search(event.text(name)) for name in _MAY_HOLD_A_LINK)
-    return any(map(event.first, _CALLS)) or any(_TEAMS in place for place in places) or any(has_link)
+    return any(map(event.first, _CALLS)) or any(has_link)
 
 
 def _point(event: Component) -> tuple[float, float] | tuple[None, None]:

@@ -10,14 +10,14 @@ from aura.readers._calendar.details import Details
 from aura.readers._calendar.ics import LONGEST_LINE, Component, Property
 from aura.readers._calendar.times import Length
 from aura.readers._calendar.zones import Zones
+from aura.readers._records import instant
 
 NEVER_SAVED = datetime(1970, 1, 1, tzinfo=UTC)
 
 _ALL_DAY = "X-MICROSOFT-CDO-ALLDAYEVENT"
-_STAMPS = ("DTSTAMP", "LAST-MODIFIED")
 PROPERTIES = {
     *("UID", "SEQUENCE", "DTSTART", "DTEND", "DURATION", "RECURRENCE-ID", "RRULE", "RDATE", "EXRULE", "EXDATE"),
-    *(_ALL_DAY, *_STAMPS, *details.PROPERTIES),
+    *(_ALL_DAY, "DTSTAMP", "LAST-MODIFIED", *details.PROPERTIES),
 }
 
 
@@ -28,6 +28,7 @@ class Event(NamedTuple):
     zones: Zones
     sequence: int
     saved: datetime
+    edited: datetime | None
     details: Details
     start: date
     length: Length | None
@@ -49,7 +50,8 @@ class Event(NamedTuple):
 def parse_event(component: Component, zones: Zones, me: Set[str], *, is_cancellation: bool) -> Event:
     if cut := sorted(component.overlong - {"DESCRIPTION"}):
         raise ValueError(f"its {cut[0]} is longer than {LONGEST_LINE:,} characters")
-    said, saved = details.parse_details(component, me), _saved(component)
+    edited = _stamp(component, "LAST-MODIFIED")
+    saved = max(edited, _stamp(component, "DTSTAMP"))
     start = _first_time(component, "DTSTART", zones, zones.home)
     zone = times.zone_of(start, zones.home) if start else zones.home
     replaces = _first_time(component, "RECURRENCE-ID", zones, zone)
@@ -65,7 +67,8 @@ def parse_event(component: Component, zones: Zones, me: Set[str], *, is_cancella
         zones=zones,
         sequence=int(sequence[:18]) if sequence.isdecimal() else 0,
         saved=saved,
-        details=said,
+        edited=None if edited == NEVER_SAVED else edited,
+        details=details.parse_details(component, me),
         start=start,
         length=times.length_between(start, end) if end else times.parse_length(duration) if duration else None,
         replaces=replaces,
@@ -110,15 +113,12 @@ def _listed(component: Component, name: str, zones: Zones, zone: tzinfo) -> Iter
                 yield start, times.length_between(start, _time(last, name, found, zones, zone)) if last else None
 
 
-def _saved(component: Component) -> datetime:
-    """The later stamp. Some feeds copy the start into DTSTAMP, which then says nothing of the version."""
-    saved, start = NEVER_SAVED, component.text("DTSTART").removesuffix("Z")
-    for text in map(component.text, _STAMPS):
-        try:
-            if text.removesuffix("Z") not in ("", start) and isinstance(
-                at := times.parse_time(text, "", UTC), datetime
-            ):
-                saved = max(saved, at)
-        except ValueError:
-            continue
-    return saved
+def _stamp(component: Component, name: str) -> datetime:
+    """Some feeds copy the start into their stamps, which then say nothing of the version."""
+    text = component.text(name)
+    if text.removesuffix("Z") in ("", component.text("DTSTART").removesuffix("Z")):
+        return NEVER_SAVED
+    try:
+        return max(NEVER_SAVED, instant(times.parse_time(text, name, UTC), UTC))
+    except ValueError:
+        return NEVER_SAVED

@@ -90,7 +90,11 @@ def _expand(
 
 def _revision(events: Sequence[Event]) -> int:
     """Grows with the stamps, and with SEQUENCE where a program leaves the stamps as they were."""
-    saved = max(event.saved for event in events)
+    saved, first = max(event.saved for event in events), events[0]
+    # Google stamps every event with the time of the export, so an unchanged one goes by its last edit. That will not
+    # do for a series with exceptions, whose latest edit may have gone with a deleted override.
+    if first.edited and len(events) == 1 and not (first.removed or first.replaces or first.details.cancelled):
+        saved = first.edited
     return int(saved.timestamp()) * _EDITS_COUNTED + min(sum(event.sequence for event in events), _EDITS_COUNTED - 1)
 
 

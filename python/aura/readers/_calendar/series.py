@@ -4,7 +4,7 @@ Each occurrence has a slot: its start by the rules, as a bare time on the series
 """
 
 from bisect import bisect
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from datetime import UTC, date, datetime, time, timedelta
 from itertools import islice
 from typing import NamedTuple
@@ -129,8 +129,7 @@ class Series:
 
 
 def _at_most(rule: Rule, first: datetime, last: datetime, *, with_start: bool = False) -> set[datetime]:
-    found: Iterator[datetime] = rule.between(first, last, with_start=with_start)
-    slots = set(islice(found, MOST_IN_A_SERIES + 1))
+    slots = set(islice(rule.between(first, last, with_start=with_start), MOST_IN_A_SERIES + 1))
     if len(slots) > MOST_IN_A_SERIES:
         raise TooMany
     return slots

@@ -50,13 +50,17 @@ def parse_time(text: str, name: str, zone: tzinfo) -> date:
 
 def parse_length(text: str) -> Length:
     text = text.strip().upper()
-    days, timed, _ = text.partition("T")
+    days = text.partition("T")[0]
     try:
-        whole: timedelta = vDuration.from_ical(text)  # type: ignore[no-untyped-call]
-        on_calendar: timedelta = vDuration.from_ical(days) if timed else whole  # type: ignore[no-untyped-call]
+        whole, on_calendar = _span(text), _span(days) if days.endswith(("D", "W")) else timedelta()
     except (ValueError, OverflowError):
         raise ValueError("its DURATION is not a length of time") from None
     return Length(on_calendar.days, whole - on_calendar)
+
+
+def _span(text: str) -> timedelta:
+    span: timedelta = vDuration.from_ical(text)  # type: ignore[no-untyped-call]
+    return span
 
 
 def length_between(start: date, end: date) -> Length:

@@ -75,7 +75,7 @@ def _tidy(tzid: str) -> str:
 
 def _iana_name(tzid: str) -> str | None:
     """Also from a Windows name, and from one with a vendor's prefix such as /mozilla.org/20050126_1/Europe/Berlin."""
-    if _OFFSET.match(tzid):  # as an IANA name, GMT+0 to GMT+12 would point the other way
+    if _OFFSET.match(tzid):  # a label such as (UTC+01:00) Belgrade/Poland may end in a name by chance
         return None
     parts = _tidy(tzid).split("/")[-4:]
     endings = ("/".join(parts[start:]) for start in range(len(parts)))
