@@ -79,9 +79,9 @@ class Wellness:
         Without one it only reports. `reset` first forgets all ratings.
         """
         time = _past_time(at, ctx)
+        before = gauges.load_at(time, ctx)
         if reset:
             calibration.reset(ctx)
-        before = gauges.load_at(time, ctx)
         if rating is not None:
             if before is None:
                 raise aura.InputError("no load is known then; rate a time with readings in the 30 minutes before it")

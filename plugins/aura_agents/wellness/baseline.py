@@ -18,7 +18,7 @@ _LEAST_DAYS_AT_AN_HOUR = 5
 _REACHES_H = (1, 2, 3)
 _QUARTILE_SIGMAS = 0.6745
 # Being awake at an hour usually slept through is no load. So an hour adds only so much to the whole day's verdict.
-_MOST_SIGMAS_FROM_THE_HOUR = 1.5
+_MOST_SIGMAS_FROM_THE_HOUR = 1.0
 
 _Day = Sequence[tuple[int, float]]  # the hour and value of each reading
 

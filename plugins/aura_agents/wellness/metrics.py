@@ -32,7 +32,7 @@ def _hrv(label: str) -> Metric:
     return Metric(
         label=label,
         unit=" ms",
-        weight=0.2,
+        weight=0.15,  # a weak sign, and it falls whenever the heart rate rises
         least_spread=0.12,
         possible=(1, 500),
         falls_under_load=True,

@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from datetime import UTC, datetime, timedelta, tzinfo
 from itertools import pairwise
+from operator import itemgetter
 from statistics import median
 
 from msgspec import Struct
@@ -17,10 +18,13 @@ _MOST_PER_METRIC = 120
 _SMOOTHED = 3 * MINUTE
 _EXERTION_BPM = 120
 _SETTLING = 90 * MINUTE
+_LEAP_BPM, _LEAP = 30, 10 * MINUTE
+_STEPS_LAG = 10 * MINUTE
 # Steps that mark a reading as taken in motion: so many, from so long before it to so long after.
-_MOTION = ((80, 5 * MINUTE, 5 * MINUTE), (600, 30 * MINUTE, 10 * MINUTE), (3000, _SETTLING, 10 * MINUTE))
+_MOTION = ((80, 5 * MINUTE, 5 * MINUTE), (600, 30 * MINUTE, _STEPS_LAG), (3000, _SETTLING, _STEPS_LAG))
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MILLISECOND = timedelta(milliseconds=1)
+_value = itemgetter(1)
 
 Point = tuple[int, float]
 
@@ -75,10 +79,16 @@ class Recent(Struct):
 
     def in_motion(self, at: int) -> bool:
         """Also true while the body settles after a walk or a workout, and for exercise without steps."""
-        return any(
-            sum(steps for _, steps in self.between(STEPS, at - before - 1, at + after)) >= least
+        rates = self.between(HEART_RATE, at - _SETTLING, at)
+        if rates and max(rates, key=_value)[1] >= _EXERTION_BPM:
+            return True
+        if rates and any(rates[-1][1] - rate >= _LEAP_BPM for time, rate in rates[-11:-1] if at - time <= _LEAP):
+            return True  # a workout's first minutes, before its steps arrive
+        steps = self.between(STEPS, at - _SETTLING - 1, at + _STEPS_LAG)
+        return bool(steps) and any(
+            sum([count for time, count in steps if at - before <= time <= at + after]) >= least
             for least, before, after in _MOTION
-        ) or any(rate >= _EXERTION_BPM for _, rate in self.between(HEART_RATE, at - _SETTLING, at))
+        )
 
     def turning_points(self) -> list[int]:
         """The times at which the load can change: each reading, and where one goes stale with none to follow it."""
