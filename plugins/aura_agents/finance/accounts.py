@@ -33,7 +33,7 @@ def with_balances(entries: Sequence[Entry]) -> list[Account]:
             for entry in book:
                 if entry.balance is not None and (entry.balance_currency or entry.currency) == currency:
                     balance, reported_at = entry.balance, entry.ts
-                elif entry.currency == currency:
+                elif entry.direction and entry.currency == currency:
                     balance += entry.amount if entry.direction == "credit" else -entry.amount
             if name is not None and reported_at:
                 payments = [entry for entry in book if entry.direction and entry.currency == currency]

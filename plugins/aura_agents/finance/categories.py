@@ -1,6 +1,9 @@
 """Sorts merchants into categories by the words in their names."""
 
 import re
+from functools import cache, lru_cache
+
+from aura_agents.finance.merchants import words_of
 
 OTHER = "other"
 CARD_BILL = "card bills"
@@ -9,42 +12,54 @@ CASH = "cash"
 FEES = "fees"
 
 # The first category that matches wins: "uber eats" is food, and "amazon prime" is entertainment.
+# A star stands for the rest of a word, since banks run names together.
 _KEYWORDS = {
-    CARD_BILL: "cred, credit card, card bill, cc payment, sbi card",
-    "groceries": "grocer*, supermarket, mart, kirana, basket, bigbasket, blinkit, zepto, instamart, dmart, jiomart, "
-    "dairy, vegetable*, fruit*, provision*, tesco, sainsbury*, aldi, lidl, walmart, costco",
-    "food": "swiggy, zomato, eats, doordash, deliveroo, cafe, coffee, chai, tea, restaurant*, tiffin*, dabba, dhaba, "
-    "kitchen, rasoi, bakery, bakers, pizza*, burger*, biryani, dosa, juice, sweets, bar, pub, bistro, grill, diner, "
-    "canteen, food*, starbucks, mcdonald*, domino*, kfc, subway",
-    "transport": "uber, ola, olacabs, rapido, lyft, cab, cabs, taxi, metro, fuel*, petrol*, diesel, hpcl, bpcl, iocl, "
-    "shell, parking, toll, fastag",
-    "travel": "irctc, rail*, airline*, airways, air india, flight*, hotel*, stays, resort*, travel*, makemytrip, "
-    "goibibo, cleartrip, redbus, airbnb, oyo",
-    "entertainment": "netflix, spotify, hotstar, prime, youtube, bookmyshow, cinema*, movie*, pvr, inox, music, media, "
-    "games, gaming, steam",
-    "health": "pharma*, medic*, chemist*, hospital*, clinic*, dental, diagnostic*, apollo, netmeds, gym, fitness",
-    "bills": "electric*, power, water, gas, broadband, fibre, fiber, airtel, jio, vodafone, bsnl, recharge, bill, "
-    "bills, insurance, lic, emi, loan, rent",
-    "education": "school*, college, university, tuition, tutor*, academy, udemy, coursera",
-    "investments": "mutual fund, sip, zerodha, groww, upstox, securities, nps, ppf",
-    "shopping": "amazon, amzn, flipkart, myntra, ajio, meesho, nykaa, ebay, ikea, decathlon, croma, apparel, fashion*, "
-    "retail, store*, shop*, mall, book*, electronics",
+    CARD_BILL: "cred, credclub, credit card, creditcard*, card bill, cc payment, cc bill*, ccpay*, ccbp, sbi card*, "
+    "sbicard*, cheq, onecard, american express, amex, barclaycard",
+    TRANSFER: "to self, self transfer, own account, sweep, fixed deposit, recurring deposit, flexi deposit, upi lite, "
+    "add money, wallet top*, wallet load*",
+    CASH: "atm, cash wdl, cash withdrawal, atw, nwd, cashpoint",
+    "groceries": "*grocer*, *supermarket*, super market, hypermarket, mart, *kirana*, basket, bigbasket*, blinkit*, "
+    "grofers*, zepto*, *instamart*, dmart*, avenue supermart*, jiomart*, reliance fresh, reliance smart, spencer*, "
+    "milk*, dairy, licious*, freshtohome, vegetable*, sabzi, fruit*, provision*, general store*, tesco, sainsbury*, "
+    "asda, waitrose, aldi, lidl, walmart, costco, kroger, whole foods, carrefour",
+    "food": "*swiggy*, bundl, *zomato*, eats, eatclub, eatsure, doordash, deliveroo, cafe*, coffee, chai, chaiwala*, "
+    "tea, *restaurant*, *tiffin*, dabba, dhaba, mess, bhavan, bhojan*, caterer*, kitchen*, rasoi, *bakery, bakers, "
+    "cake*, pizza*, burger*, *biryani*, dosa, momo*, noodle*, juice*, sweets, ice cream*, snacks, bar, pub, brew*, "
+    "bistro, grill, diner, canteen, food*, starbucks*, mcdonald*, domino*, kfc, subway, haldiram*",
+    "transport": "uber, uberindia*, uberrides, ola, olacabs, ani technologies, rapido*, roppen, namma yatri, "
+    "blusmart, lyft, bolt, cab, cabs, taxi*, metro, *metrorail, dmrc, bmtc, tfl, fuel*, petro*, diesel, "
+    "filling station, service station, hpcl, bpcl, iocl, indian oil, shell, parking, toll, fastag",
+    "travel": "irctc*, rail*, airline*, airways, air india, akasa, spicejet, interglobe, goindigo, flight*, hotel*, "
+    "stays, resort*, *travel*, makemytrip*, goibibo*, cleartrip*, ixigo*, yatra, redbus*, airbnb*, agoda, oyo",
+    "entertainment": "*netflix*, *spotify*, *hotstar*, prime, primevideo, youtube*, sonyliv, zee, bookmyshow*, "
+    "bigtree, cinema*, cinepolis, movie*, theatre*, pvr, inox, music, media, games, gaming, steam, steamgames, "
+    "playstation*",
+    "health": "*pharma*, *medic*, medplus, *chemist*, hospital, hospitals, clinic*, dental, diagnostic*, patholog*, "
+    "optic*, apollo*, netmeds*, practo, gym, fitness, cultfit, yoga",
+    "bills": "electric, electricity, *power, bescom, msedcl, tneb, bses, water, gas, indane, broadband, *fibre*, "
+    "*fiber*, airtel*, jio, vodafone*, bsnl*, tata play, dth, recharge*, postpaid, bill, bills, billdesk, billpay, "
+    "insurance, lic, emi, loan, finance, rent, maintenance, municipal*, council",
+    "education": "school*, vidyalaya, college, university, institute, tuition*, tutor*, coaching, academy, udemy*, "
+    "coursera*",
+    "investments": "mutual fund*, mf, sip, zerodha*, groww*, upstox*, kuvera, smallcase, securities, broking, "
+    "clearing corp*, iccl, ipo, nps, ppf",
+    "shopping": "amazon*, amzn*, *flipkart*, myntra*, ajio*, meesho*, nykaa*, lenskart*, tata cliq, ebay, ikea, "
+    "decathlon*, croma*, zudio, westside, zara, uniqlo, apparel*, fashion*, garments, textiles, footwear, jewel*, "
+    "hardware, toys, retail, store*, shop*, mall, book, *books, bookstore*, electronics",
+    FEES: "charges, fee, fees, penalty",
 }
+ALL = (*_KEYWORDS, OTHER)
 
 
-def _pattern(keywords: str) -> re.Pattern[str]:
-    choices = (word[:-1] if word.endswith("*") else rf"{word}\b" for word in keywords.split(", "))
-    return re.compile(rf"\b(?:{'|'.join(choices)})")
+@cache
+def _patterns() -> dict[str, re.Pattern[str]]:
+    """Compiled at first use, which most runs never reach."""
+    whole_words = {name: "|".join(rf"\b{word}\b" for word in words.split(", ")) for name, words in _KEYWORDS.items()}
+    return {name: re.compile(re.sub(r"\\b\*|\*\\b", "", pattern)) for name, pattern in whole_words.items()}
 
 
-_PATTERNS = {category: _pattern(keywords) for category, keywords in _KEYWORDS.items()}
-
-
-def words_of(merchant: str | None) -> list[str]:
-    """A name's words, without the bank's half of a UPI address."""
-    return re.findall(r"[^\W\d_]+", (merchant or "")[:200].casefold().partition("@")[0])
-
-
+@lru_cache(maxsize=4096)
 def category_of(merchant: str | None) -> str:
     name = " ".join(words_of(merchant))
-    return next((category for category, pattern in _PATTERNS.items() if pattern.search(name)), OTHER)
+    return next((category for category, pattern in _patterns().items() if pattern.search(name)), OTHER)

@@ -19,7 +19,8 @@ _VERB = words(
 )
 _NOT_DONE = re.compile(
     r"(?:\b(?:will|shall|would|can|could|may|should|must|to|cannot)(?: \w{1,13}){0,2} (?:be|get)|\b(?:being|gets)"
-    r"|\bget(?: [\w.,]{1,13}){0,3}|(?:\bnot|n't)(?: yet)?(?: be| been)?|\b(?:if|once|unless|when|in case)\b[^,.]{0,40}?)"
+    r"|\bget(?: [\w.,]{1,13}){0,3}|(?:\bnot|n't)(?: yet)?(?: be| been)?"
+    r"|\b(?:if|once|unless|when|in case)\b[^,.]{0,40}?)"
     r" (?:auto[ -]?|\w{3,12}ly )?$",
     re.IGNORECASE,
 )
@@ -30,7 +31,8 @@ _NOUN = words(
     rf"|(?P<out>(?:debit|dr){_NOT_A_CARD}|withdrawal|w/d|wdl|pur(?:chase)?|pos|spend)"
     rf"|(?P<into>(?:credit|cr){_NOT_A_CARD}|(?<!fixed )(?<!term )(?<!recurring )deposit|salary|cashback|inward"
     r"|interest(?! charge)|top-?up)"
-    r"|(?P<either>tr?xn|transaction|payment|transfer|charges?|fee|using|emi|auto-?pay|imps|neft|rtgs|cheque|chq|toll)"
+    r"|(?P<either>tr?xn|transaction|payment|transfer|charges?|fee|using|emi|auto-?pay|mandate|imps|neft|rtgs|cheque|chq"
+    r"|toll)"
 )
 _AUXILIARY = words(r"is|was|has|have|your|a/c")
 _ENTRY = words("debit|credit|dr|cr")  # a bookkeeper's words, which need no verb
@@ -51,14 +53,16 @@ _DESCRIBES = re.compile(
 )
 _TO_HOLDER = words(
     r"(?:sent|paid|transferred) (?:to )?you|(?:to|into) your(?! (?:\w{1,12} ){0,3}(?:card|loan|beneficiary|payee))"
-    r"|transferred in your|interest[^|]{0,60}paid|inward|(?<=_ )has (?:sent|paid|transferred)"
+    r"|transferred in your|(?:interest|salary|pension|dividend)[^|]{0,60}paid(?! from)|paid into|inward"
+    r"|(?<=_ )has (?:sent|paid|transferred)"
 )
 _BY_HOLDER = words(r"from your|debited|you(?:'ve| have)? (?:\w{1,12}ly )?(?:sent|paid|transferred)")
 _YOUR_ACCOUNT = words(r"your (?:(?!loan|card|[fr]d |ppf)\w{1,12} ){0,3}(?:a/c|acc?t?|account)")
+_FROM_HOLDER = words(rf"from {_YOUR_ACCOUNT.pattern}")
 _AND = re.compile(r" and | & |;", re.IGNORECASE)
 _YOUR = words("your?")
 _MONEY_BACK = words(r"refund(?:ed)?|revers(?:ed|al)|rev|rvsl|chargeback|credited back")
-_UNDONE = words(r"(?:been|is|was|stands) (?:\w{1,12}ly )?(?:reversed|refunded|credited back)")
+_UNDONE = words(r"(?:been|is|was|stands) (?:\w{1,12}ly |now )?(?:reversed|refunded|credited back)")
 
 
 class Claim(Struct, frozen=True, kw_only=True):
@@ -110,6 +114,8 @@ def _by_verb(verb: re.Match[str], text: str, amounts: Sequence[Figure], sentence
         is_inward = True
     elif verb["either"]:
         is_inward = bool(_MONEY_BACK.search(told, 0, verb.start())) or _is_to_holder(told)
+    elif verb[0].lower() in ("deposited", "added") and _FROM_HOLDER.search(told) and "wallet" not in told.lower():
+        is_inward = False  # into savings
     else:
         is_inward = bool(verb["into"]) != _is_about_the_other_side(verb, told)
     return _claim(verb, "verb", amount, "credit" if is_inward else "debit", told)

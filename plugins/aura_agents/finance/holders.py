@@ -23,8 +23,8 @@ _NOT_AN_ACCOUNT = re.compile(
     re.IGNORECASE,
 )
 _PREPOSITION = words(
-    r"(?P<debit>(?<!debited )(?<!charged )(?<!billed )(?<!linked )to|towards|into|beneficiary)|(?P<credit>from|by)"
-    r"|to|in|on|using|via|with|thru|through|against|and|at|for|rs|inr"
+    r"(?P<debit>(?<!debited )(?<!debit )(?<!dr )(?<!charged )(?<!billed )(?<!linked )to|towards|into|beneficiary)"
+    r"|(?P<credit>from|by)|to|in|on|using|via|with|thru|through|against|and|at|for|rs|inr"
 )
 _YOUR = words("your")
 _CARD = re.compile(r"card(?![a-z])|\bcardmember|\b[cd]c(?![a-z])", re.IGNORECASE)
@@ -80,6 +80,7 @@ def _mentions(text: str, direction: Direction | None) -> list[_Mention]:
         lead = text[max(previous_end, match.start() - _LEAD_REACH) : match.start()]
         if _NOT_AN_ACCOUNT.search(lead):
             continue
+        lead = lead.rpartition(", ")[2]
         *_, preposition = None, *_PREPOSITION.finditer(lead)
         naming = lead[preposition.end() if preposition else 0 :] + match[0]
         is_other_side = bool(direction and preposition and preposition[direction])

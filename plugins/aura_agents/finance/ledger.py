@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime, timedelta, tzinfo
 from decimal import Decimal
 from typing import Literal
 
@@ -10,35 +10,44 @@ import msgspec
 from msgspec import Struct
 
 import aura
-from aura_agents.finance.categories import OTHER, category_of, words_of
+from aura_agents.finance import merchants
+from aura_agents.finance.categories import OTHER
 from aura_agents.finance.money import Direction
 from aura_agents.finance.report import Instrument
 
-Source = Literal["sms", "receipt", "statement"]
+# The first three are alerts: an SMS, an app's notification, and a bank's mail.
+Source = Literal["sms", "app", "mail", "receipt", "statement"]
+UPI_MARK = "upi:"  # on the hash of a reference that every party to a payment quotes alike
 
-# How far apart two reports of one payment can be.
-_STATEMENT_LAG = timedelta(days=3)
-_RECEIPT_LAG = timedelta(hours=12)
-_SAME_DAY = timedelta(days=1)  # a statement's row may have a date and no time
-_UNNAMED_LAG = timedelta(hours=2)
-_RESEND_LAG = timedelta(minutes=30)
+# How far apart two reports of one payment can be: if the names agree, and if one has no name.
+_STATEMENT_LAGS = (timedelta(days=3), timedelta(days=1))  # a row may have a date and no time
+_RECEIPT_LAGS = (timedelta(hours=12), timedelta(hours=2))
+_ALERT_LAGS = (timedelta(minutes=30), timedelta(minutes=10))
 _ALIAS_LAG = timedelta(minutes=10)  # a bank may know a shop only by its company's or its gateway's name
-_FILLER = frozenset({"the", "and", "india", "pvt", "ltd", "limited", "private", "inc", "com", "www", "upi", "pay"})
+_RESEND_LAG = timedelta(hours=12)  # under a day, since a daily mandate may quote one reference each time
+_LONGEST_LAG = _STATEMENT_LAGS[0]
 
 
 class Entry(Struct, frozen=True, kw_only=True, omit_defaults=True):
-    """A payment, or with no `direction` a balance alone. `bank` and the references are keyed hashes."""
+    """A payment. With no `direction`, a balance alone or a card's word that its bill was paid.
+
+    `tellers`, `bank` and the references are keyed hashes.
+    """
 
     key: str
     ts: datetime
     order: int = 0  # among entries of one instant, as a statement's rows of one day are
     sources: tuple[Source, ...]
+    tellers: tuple[str, ...] = ()  # each sender reports a payment once
     amount: Decimal
     currency: str
     direction: Direction | None = None
     merchant: str | None = None
     category: str = OTHER
+    corrected_as: str | None = None  # the merchant key under which the person chose the category
+    is_refund: bool = False
     account_last4: str | None = None
+    other_last4: str | None = None
     instrument: Instrument | None = None
     bank: str | None = None
     balance: Decimal | None = None
@@ -47,7 +56,7 @@ class Entry(Struct, frozen=True, kw_only=True, omit_defaults=True):
     order_reference: str | None = None
 
 
-def entries(since: datetime, until: datetime, ctx: aura.Context) -> list[Entry]:
+def entries(since: datetime | None, until: datetime | None, ctx: aura.Context) -> list[Entry]:
     """Those in [since, until), oldest first, with times in UTC."""
     nodes = ctx.recall("Transaction", since=since, until=until)
     found = [msgspec.convert({**node.data, "key": node.key, "ts": node.ts.astimezone(UTC)}, Entry) for node in nodes]
@@ -56,21 +65,42 @@ def entries(since: datetime, until: datetime, ctx: aura.Context) -> list[Entry]:
 
 def record(arrivals: Sequence[Entry], ctx: aura.Context) -> None:
     """Adds entries, which come in time order, or folds them into those that tell of the same payment."""
-    known = entries(arrivals[0].ts - _STATEMENT_LAG, arrivals[-1].ts + _STATEMENT_LAG + timedelta(seconds=1), ctx)
+    known = entries(arrivals[0].ts - _LONGEST_LAG, arrivals[-1].ts + _LONGEST_LAG + timedelta(seconds=1), ctx)
     at_instant = Counter(entry.ts for entry in known)
     alike: dict[object, dict[str, Entry]] = defaultdict(dict)
     for entry in known:
         alike[entry.amount, entry.currency, entry.direction][entry.key] = entry
+    numbered = []
     for arrival in arrivals:
-        entry = msgspec.structs.replace(arrival, order=at_instant[arrival.ts])
-        at_instant[entry.ts] += 1
-        others = alike[entry.amount, entry.currency, entry.direction]
-        twins = [other for other in others.values() if _is_same_payment(other, arrival)]
-        if twins:
-            twin = min(twins, key=lambda other: (not _names_agree(other, arrival), abs(other.ts - arrival.ts)))
-            entry = _merged(twin, entry)
-        others[entry.key] = entry
-        _remember(entry, ctx)
+        numbered.append(msgspec.structs.replace(arrival, order=at_instant[arrival.ts]))
+        at_instant[arrival.ts] += 1
+    # Twins of one day pair off first, or a daily fare's row would take the alert of the day before.
+    for same_day in (True, False):
+        unpaired = []
+        for entry in numbered:
+            others = alike[entry.amount, entry.currency, entry.direction]
+            twins = [other for other in others.values() if _is_same_payment(other, entry)]
+            twin = min(twins, key=lambda other: _distance(other, entry, ctx.tz), default=None)
+            if twin and same_day and not _is_same_day(twin, entry, ctx.tz):
+                unpaired.append(entry)
+                continue
+            kept = _merged(twin, entry) if twin else entry
+            others[kept.key] = kept
+            remember(kept, ctx)
+        numbered = unpaired
+
+
+def remember(entry: Entry, ctx: aura.Context) -> None:
+    data = msgspec.to_builtins(entry)
+    node = aura.Node("Transaction", data.pop("key"), entry.ts, data)
+    del data["ts"]
+    ctx.remember(node)
+    if entry.direction == "debit" and entry.merchant:
+        is_person = "@" in entry.merchant and (entry.category == OTHER or entry.corrected_as)
+        key = ctx.hash(entry.merchant.casefold())
+        payee = aura.Node("Person" if is_person else "Place", key, entry.ts, {"name": entry.merchant})
+        ctx.remember(payee)
+        ctx.link(node, "paid_to", payee)
 
 
 def same_digits(one: str, other: str) -> bool:
@@ -78,64 +108,89 @@ def same_digits(one: str, other: str) -> bool:
     return one.endswith(other) or other.endswith(one)
 
 
+def references_differ(one: Entry, other: Entry) -> bool:
+    """Only UPI and IMPS references are sure to be the same in every report of a payment."""
+    are_comparable = all((entry.reference or "").startswith(UPI_MARK) for entry in (one, other))
+    return are_comparable and one.reference != other.reference
+
+
 def _is_same_payment(known: Entry, new: Entry) -> bool:
     """For two entries of one amount and direction."""
     apart = abs(known.ts - new.ts)
-    if new.direction is None:
+    if new.direction is None or apart > _LONGEST_LAG or references_differ(known, new):
         return False
     if new.order_reference and new.order_reference == known.order_reference:
-        return apart <= _STATEMENT_LAG
-    if new.sources[0] in known.sources:
-        return bool(new.reference) and new.reference == known.reference and apart <= _RESEND_LAG
-    on_accounts = known.instrument == new.instrument == "account"
-    if on_accounts and not same_digits(known.account_last4 or "", new.account_last4 or ""):
+        return True
+    share_reference = bool(new.reference) and new.reference == known.reference
+    if set(new.tellers) & set(known.tellers):
+        is_resent = share_reference or _leave_one_balance(known, new)
+        return is_resent and apart <= _RESEND_LAG and new.sources != ("statement",)
+    sources = known.sources + new.sources
+    if share_reference:
+        return "statement" in sources or apart <= _RESEND_LAG
+    names_agree = merchants.agree(known.merchant, new.merchant)
+    if _accounts_differ(known, new, names_agree):
         return False
-    from_statement = "statement" in known.sources + new.sources
-    if _names_agree(known, new):
-        return apart <= (_STATEMENT_LAG if from_statement else _RECEIPT_LAG)
-    if not (_name_words(known) and _name_words(new)):
-        return apart <= (_SAME_DAY if from_statement else _UNNAMED_LAG)
-    return apart <= _ALIAS_LAG and OTHER in (known.category, new.category)
+    has_receipt = ("receipt",) in (known.sources, new.sources)
+    named, unnamed = _STATEMENT_LAGS if "statement" in sources else _RECEIPT_LAGS if has_receipt else _ALERT_LAGS
+    if names_agree:
+        return apart <= named
+    if not (merchants.telling_words(known.merchant) and merchants.telling_words(new.merchant)):
+        return apart <= unnamed
+    return apart <= _ALIAS_LAG and (OTHER in (known.category, new.category) or known.category == new.category)
 
 
-def _names_agree(one: Entry, other: Entry) -> bool:
-    """Banks cut names short and run their words together."""
-    first, second = _name_words(one), _name_words(other)
-    if not (first and second):
+def _leave_one_balance(known: Entry, new: Entry) -> bool:
+    """Two payments in a row leave different balances. A day's gap may hide a top-up, so it must be soon."""
+    is_soon = abs(known.ts - new.ts) <= _ALIAS_LAG
+    return is_soon and new.balance is not None and new.balance == known.balance and new.merchant == known.merchant
+
+
+def _accounts_differ(one: Entry, other: Entry, names_agree: bool) -> bool:
+    if one.instrument and other.instrument and (one.instrument == "wallet") != (other.instrument == "wallet"):
+        return True
+    if same_digits(one.account_last4 or "", other.account_last4 or ""):
         return False
-    return any(
-        words[0] in others or (len(words[0]) > 3 and words[0] in "".join(others))
-        for words, others in ((first, second), (second, first))
+    # A debit card has a number of its own, and an alert may call it just a card.
+    instruments = {one.instrument, other.instrument}
+    return not (instruments == {"account", "debit_card"} or (instruments == {"account", "card"} and names_agree))
+
+
+def _is_same_day(one: Entry, other: Entry, zone: tzinfo) -> bool:
+    return one.ts.astimezone(zone).date() == other.ts.astimezone(zone).date()
+
+
+def _distance(known: Entry, new: Entry, zone: tzinfo) -> tuple[bool, bool, bool, timedelta]:
+    return (
+        not new.reference or new.reference != known.reference,
+        not _is_same_day(known, new, zone),
+        not merchants.agree(known.merchant, new.merchant),
+        abs(known.ts - new.ts),
     )
 
 
-def _name_words(entry: Entry) -> list[str]:
-    return [word for word in words_of(entry.merchant) if len(word) > 2 and word not in _FILLER]
-
-
 def _merged(known: Entry, new: Entry) -> Entry:
-    """A balance belongs to the moment of its report. Failing that, the bank's alert has the truest time."""
-    lead, rest = sorted((known, new), key=lambda entry: (entry.balance is None, "sms" not in entry.sources))
+    """A balance belongs to its report's moment, and a statement's to its row. Else an SMS has the truest time."""
+    lead, rest = sorted(
+        (known, new),
+        key=lambda entry: (
+            entry.balance is None,
+            entry.balance is None or "statement" not in entry.sources,
+            "sms" not in entry.sources,
+            entry.sources == ("statement",),
+        ),
+    )
     fields = msgspec.structs.asdict(rest) | {k: v for k, v in msgspec.structs.asdict(lead).items() if v is not None}
-    merchant = known.merchant or new.merchant
-    categories = [category_of(merchant), known.category, new.category]
+    holder = lead if lead.account_last4 or not (rest.account_last4 or lead.instrument is None) else rest
+    sorter = min(known, new, key=lambda entry: (entry.corrected_as is None, entry.category == OTHER))
     fields |= {
         "key": known.key,
         "sources": tuple(sorted({*known.sources, *new.sources})),
-        "merchant": merchant,
-        "category": next((category for category in categories if category != OTHER), OTHER),
+        "tellers": tuple(sorted({*known.tellers, *new.tellers})),
+        "merchant": known.merchant or new.merchant,
+        "category": sorter.category,
+        "corrected_as": sorter.corrected_as,
+        "is_refund": known.is_refund or new.is_refund,
+        "instrument": holder.instrument,
     }
     return Entry(**fields)
-
-
-def _remember(entry: Entry, ctx: aura.Context) -> None:
-    data = msgspec.to_builtins(entry)
-    node = aura.Node("Transaction", data.pop("key"), entry.ts, data)
-    del data["ts"]
-    ctx.remember(node)
-    if entry.direction == "debit" and entry.merchant:
-        is_person = "@" in entry.merchant and entry.category == OTHER
-        key = ctx.hash(entry.merchant.casefold())
-        payee = aura.Node("Person" if is_person else "Place", key, entry.ts, {"name": entry.merchant})
-        ctx.remember(payee)
-        ctx.link(node, "paid_to", payee)

@@ -17,22 +17,25 @@ _UPI_REFERENCE = re.compile(r"(?<![\w@])\d{12}(?![\w@])")
 
 _ADDRESS = re.compile(r"[\w.-]{1,50}@[a-zA-Z]{2,20}")
 _NAME_END = re.compile(
-    r"[;,|\n():!?]|(?<!\b[dm]r)(?<!\bms)(?<!\bmrs)(?<!\b[a-z])\.(?: |$|(?=(?-i:[A-Z][a-z]{2}|UPI|IMPS|RRN)))"
-    r"| -|-(?=(?-i:[A-Z])[a-z]{1,5}$)|-(?=[\w.]{1,40}@)| \d{9}| &(?= (?:a/c|acc|adj))"
+    r"[;,|•\n():!?]|(?<!\b[dm]r)(?<!\bms)(?<!\bmrs)(?<!\b[a-z])\.(?: |$|(?=(?-i:[A-Z][a-z]{2}|UPI|IMPS|RRN)))"
+    r"| -|-(?=(?-i:[A-Z])[a-z]{1,5}$)|-(?=[\w.]{1,40}@)| \d{9}| &(?= (?:a/c|acc|(?-i:[a-z])))"
     rf"| (?:{DATE})|(?<![a-z])(?:rs|inr|usd|eur|gbp)[.: ]{{0,2}}\d|[₹$€£]"
-    r"| (?:on|at|to|via|thru|through|using|with|from|for|towards|(?-i:in|by|of|made|done|processed|posted)|in your|is|was|has|have|will"
-    r"|as|dated|dt|ref(?:no|erence|und)?|rrn|utr|umrn|upi|imps|neft|avl\w{0,4}|avb\w?|available|bal|balance|salary"
-    r"|credited|debited|charged|declined|failed|successful(?:ly)?|against|info|vide|txn|(?-i:and) (?:a/c|your|the|will|is|has))"
+    r"| (?:on|at|to|via|thru|through|using|with|from|for|towards|(?-i:in|by|of|made|done|processed|posted)|in your|is"
+    r"|was|has|have|will|as|dated|dt|ref(?:no|erence|und)?|rrn|utr|umrn|upi|imps|neft|avl\w{0,4}|avb\w?|available|bal"
+    r"|balance|salary|credited|debited|charged|declined|failed|successful(?:ly)?|against|info|vide|txn"
+    r"|(?-i:and) (?:a/c|your|the|will|is|has))"
     r"(?![a-z@])",
     re.IGNORECASE,
 )
 _NOT_A_NAME = re.compile(
-    r"(?:your|you|the|a|an|be|on|at|to|via|from|for|with|is|loan|[fr]d|this|date|self|cash|bank|mob bk|mobile|net ?banking|transfer|interest|txn|transaction"
-    r"|payment|purchase|upi|imps|neft|rtgs|nach|cheque|chq|clg|clearing|payee|vpa|ref|rrn|utr|umrn|avl|bal|help"
-    r"|details|info|pos|ecom|atm|cdm|branch|beneficiary|order|reversal|refund|emi|using|any|more|merchant|no|us|amount)"
+    r"(?:your|you|the|a|an|be|on|at|to|via|from|for|with|is|loan|[fr]d|this|date|self|cash|bank|mob bk|mobile"
+    r"|net ?banking|transfer|interest|txn|transaction|payment|purchase|upi|imps|neft|rtgs|nach|cheque|chq|clg|clearing"
+    r"|payee|vpa|ref|rrn|utr|umrn|avl|bal|help|details|info|pos|ecom|atm|cdm|branch|beneficiary|order|reversal|refund"
+    r"|emi|using|any|more|merchant|no|us|amount)"
     rf"(?![\w@.])(?:$|(?<!the) |[/-])|(?-i:the [a-z])|{DATE}|[\dx*+ .:/-]+(?:[ap]m)?(?: ist| hrs)?$"
-    r"|.*(?<![a-z])(?:a/c|acc?t?|account|card|wallet)(?![a-z@])|.*\b(?:bank|banking|charges?|fees?|premium|funds|tax)$|.*\bbeneficiary|\w{2,6}-(?:upi|atm)"
-    r"|[^@]*[x*]{2}\d[^@]*$|(?-i:avoid|know|check|view|track|convert|download|pay|get|see|stop|manage|pause|cancel|update)\b(?!@)",
+    r"|.*(?<![a-z])(?:a/c|acc?t?|account|card|wallet)(?![a-z@])|.*\b(?:bank|banking|charges?|fees?|premium|funds|tax)$"
+    r"|.*\bbeneficiary|\w{2,6}-(?:upi|atm)|[^@]*[x*]{2}\d[^@]*$"
+    r"|(?-i:avoid|know|check|view|track|convert|download|pay|get|see|stop|manage|pause|cancel|update)\b(?!@)",
     re.IGNORECASE,
 )
 _SCHEMES = "UPI|IMPS|NEFT|RTGS|N?ACH|ECS|POS|VPS|VIN|IPS|MMT|BIL|INF|ECOM"
@@ -48,14 +51,15 @@ _CARD_NARRATION = re.compile(r"(?:POS|ECOM|PCD|VISA)[ /-](?:[\dX*]{4,19}[ /-])?(
 _NAMED = {
     "debit": re.compile(r"; ?(?:Bal\D{1,8}[\d,.]{1,20} )?([A-Za-z][^;\n]{1,60}?) credited"),
     "credit": re.compile(
-        r"(?:^|[!\n] ?)([^\n:!]{2,40}?) (?:(?:has |just )?(?:sent|paid|transferred) (?:you|(?=rs|inr|₹))|(?<=(?-i:[A-Z]) )refund of)",
+        r"(?:^|[!,\n] ?)([^\n:,!]{2,40}?) (?:(?:has |just )?(?:sent|paid|transferred|deposited) (?:you|(?=rs|inr|₹))"
+        r"|(?<=(?-i:[A-Z]) )refund of)",
         re.I,
     ),
 }
 _LEADS = {
     "debit": (
-        r"(?:(?<!due )to|at|towards|payee|merchant|in favou?r of|fvg\.?)(?: vpa| payee| merchant| beneficiary| upi id)?(?: ?: ?| )"
-        r"|@upi_|@ |you(?: have)? (?:paid|sent) (?=(?-i:[A-Z][a-z]{2}))",
+        r"(?:(?<!due )to|at|towards|payee|merchant|in favou?r of|fvg\.?)(?: vpa| payee| merchant| beneficiary"
+        r"| upi id)?(?: ?: ?| )|@upi_|@ |you(?: have)? (?:paid|sent) (?=(?-i:[A-Z][a-z]{2}))",
         r"(?:for|on|with|by) |info[:.-]{0,2} ?",
     ),
     "credit": (

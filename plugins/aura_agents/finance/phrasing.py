@@ -5,6 +5,7 @@ import re
 from aura_agents.finance import money
 
 _LONGEST_ALERT = 1000  # an alert says its piece early, and this bounds the work on any text
+_LONGEST_ABBREVIATION = 2
 
 
 def words(pattern: str) -> re.Pattern[str]:
@@ -34,7 +35,7 @@ _GLOSSARY = {
 }
 _GLOSSES = [(re.compile(pattern), f" {english} ") for pattern, english in _GLOSSARY.items()]
 _DEVANAGARI = re.compile(r"[\u0900-\u097f]")
-_DEVANAGARI_SIGNS = str.maketrans("०१२३४५६७८९।", "0123456789.")  # noqa: RUF001
+_DEVANAGARI_SIGNS = str.maketrans("०१२३४५६७८९।", "0123456789.")
 
 _SPELLINGS = {
     "ur": "your",
@@ -48,7 +49,7 @@ _SPELLINGS = {
     "jama": "credited",
 }
 _SPELLING = words(r"(?<![@.])(?:ur|frm|a\\c|thx|rcvd|recd|khate|jama(?= (?:kiy|hu|ho ga)))(?!@)|a/c\.(?= ?[x*\d])")
-_ONE_RUPEE = re.compile(r"\bRe\.? ?(?=[01]\b)")
+_ONE_RUPEE = re.compile(r"\bRe\.? ?(?=[01]\b)", re.IGNORECASE)
 _RUN_TOGETHER = re.compile(
     r"(?<![a-z])(?:(?:av[a-z]{1,7})?bal(?:ance)?|of|for|by|with|is|amt|[a-z]{3,6}ited)(?=(?:rs|inr)[ .:]{0,2}\d)"
     r"|(?<![a-z])info(?=(?-i:[A-Z]{3})[*/-])",
@@ -66,9 +67,10 @@ _FOOTER = re.compile(
 )
 
 _ABBREVIATIONS = words(
-    r"[a-z]|rs|inr|no|dr|cr|mrs?|ms|av[a-z]{0,3}l|avb|bal|amt|tr?xn|ref|dt|acc?t?|int|incl|govt|pvt|ltd|min|tot|clr|chq"
+    r"[a-z]|rs|inr|no|dr|cr|mrs?|ms|av[a-z]{0,3}l|avb|bal|amt|tr?xn|ref|dt|acc?t?|int|incl|govt|pvt|ltd|min|tot|clr|chq|approx"
 )
-_STOP = re.compile(r"[!?|\n]|(?P<word>[A-Za-z]{0,12})\.(?: (?![a-z])|(?=[A-Z][A-Za-z])|$)")
+_STOP = re.compile(r"[!?|\n]|(?P<word>[A-Za-z]{0,12})\.(?: |(?=[A-Z][A-Za-z])|$)")
+_AFTER_A_SUM = re.compile(r"(?<=\d) ?[CD][Rr]\. (?![a-z])")
 
 
 def tidy(text: str) -> str:
@@ -82,13 +84,20 @@ def tidy(text: str) -> str:
     return _FOOTER.sub("|", _RUN_TOGETHER.sub(r"\g<0> ", _ONE_RUPEE.sub("Rs ", text)))
 
 
+def _ends_a_sentence(stop: re.Match[str]) -> bool:
+    word, text = stop["word"], stop.string
+    if not word or _AFTER_A_SUM.search(text, max(stop.start() - 1, 0), stop.end() + 1):
+        return True
+    is_short = len(word) <= _LONGEST_ABBREVIATION and text[stop.end() : stop.end() + 1].islower()
+    return not (is_short or _ABBREVIATIONS.fullmatch(word))
+
+
 class Sentences:
     """Where the sentences of one text begin and end. A line is a sentence too."""
 
     def __init__(self, text: str) -> None:
-        stops = (stop for stop in _STOP.finditer(text) if not _ABBREVIATIONS.fullmatch(stop["word"] or ""))
         self._text = text
-        self._ends = [stop.end() for stop in stops]
+        self._ends = [stop.end() for stop in _STOP.finditer(text) if _ends_a_sentence(stop)]
 
     def start(self, position: int) -> int:
         return max((end for end in self._ends if end <= position), default=0)
