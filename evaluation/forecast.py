@@ -13,7 +13,7 @@ from evaluation.forecast_accounts import Account
 
 DAYS = (10, 15, 20)
 _MONTHS_BEFORE = 6
-_SEEDS = range(100, 106)  # the method was developed on seeds 0 to 5
+_SEEDS = range(100, 106)  # the method was developed on seeds 0 to 3
 _MEDIAN = "six-month median"
 
 

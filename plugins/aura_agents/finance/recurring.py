@@ -6,7 +6,6 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import date
 from decimal import Decimal
-from functools import lru_cache
 from itertools import pairwise
 from math import log
 from statistics import median
@@ -69,7 +68,8 @@ def split(flows: Sequence[Flow]) -> tuple[list[Series], list[Flow]]:
         return [], []
     known = range(flows[0].date.toordinal(), flows[-1].date.toordinal() + 1)
     a_day = sum((flow.amount for flow in flows if flow.direction == "debit"), ZERO) / len(known)
-    credits, debits = ([flow for flow in flows if flow.direction == way and flow.amount] for way in ("credit", "debit"))
+    sums = [flow for flow in flows if round(flow.amount, 2)]
+    credits, debits = ([flow for flow in sums if flow.direction == way] for way in ("credit", "debit"))
     # What is under half a day's outgoings can be left to the everyday average.
     pay, bills = (list(_Search(some, known).series(a_day / 2)) for some in (credits, debits))
     found = [*(pay or _first_pay(credits, flows[0].date, a_day)), *bills]
@@ -93,7 +93,8 @@ class _Search:
         self._known = known
         self._amounts = [float(flow.amount) for flow in flows]
         self._by_amount = sorted(range(len(flows)), key=self._amounts.__getitem__)
-        self._names = [_names(flow.payee) for flow in flows]
+        names_of = {payee: _names(payee) for payee in {flow.payee for flow in flows}}
+        self._names = [names_of[flow.payee] for flow in flows]
         self._named: dict[object, set[int]] = defaultdict(set)
         for at, names in enumerate(self._names):
             for name in names:
@@ -128,7 +129,7 @@ class _Search:
         """Its rank and its series, if there is enough evidence that the group is no coincidence."""
         members = sorted(group)
         latest = members[-schedules.COMPARED :]
-        schedule = schedules.kept_by([self._flows[at].date for at in latest])
+        schedule = schedules.kept_by(tuple(self._flows[at].date for at in latest))
         if schedule is None:
             return None
         evidence = sum(self._step(*pair, schedule, len(members)) for pair in pairwise(latest))
@@ -156,7 +157,6 @@ class _Search:
         return timing + likeness + (1 if is_namesake else -1) + _OUT_OF_TURN * min(slots - 1, 2)
 
 
-@lru_cache(maxsize=4096)
 def _names(payee: str | None) -> tuple[str, tuple[str, ...]]:
     """As written, and without the references and dates that change from one payment to the next."""
     exact = (payee or "")[:200].casefold()

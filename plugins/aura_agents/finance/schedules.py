@@ -41,9 +41,9 @@ class Schedule(Struct, frozen=True):
         return day - self.due[self.slot(day)]
 
 
-def kept_by(dates: Sequence[date]) -> Schedule | None:
+@lru_cache(maxsize=2048)  # each evening asks about much the same runs
+def kept_by(dates: tuple[date, ...]) -> Schedule | None:
     """The schedule that fits best, if most payments are on time and most due days have one. `dates` are in order."""
-    dates = dates[-COMPARED:]
     days = [day.toordinal() for day in dates]
     if len(days) < 2:
         return None

@@ -23,6 +23,8 @@ class Layout(Struct, frozen=True):
 
 def layout_of(head: str) -> Layout | None:
     """With the separator under which a header comes soonest."""
+    if head.count("\0", 0, 4096) > 4:  # not text
+        return None
     start = "\n".join(line[: table.LONGEST_LINE - 1] for line in head.split("\n")[:_MOST_TITLE_ROWS])
     tables = {mark: list(table.records(io.StringIO(start), mark)) for mark in table.SEPARATORS if mark in start}
     headers = [
