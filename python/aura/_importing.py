@@ -8,7 +8,7 @@ from msgspec import Struct
 from aura._engine import Engine
 from aura._errors import InputError
 from aura._exports.sorting import SortedEvents, decode
-from aura._ingest import steers_engine
+from aura._ingest import Checked, steers_engine
 from aura._signals import SIGNAL_TYPES, Signal
 
 SMALLEST_BATCH = 2000
@@ -35,7 +35,7 @@ def import_events(
     """Each batch commits with the record of its signals, so an import that was cut off can simply be run again."""
     imported = Imported(duplicates=events.repeats)
     for batch in _batches(events):
-        history = [event for event in batch if event.type in SIGNAL_TYPES and not steers_engine(event)]
+        history = Checked(event for event in batch if event.type in SIGNAL_TYPES and not steers_engine(event))
         imported.left_out += len(batch) - len(history)
         if history:
             result = engine.ingest(history, now=now)

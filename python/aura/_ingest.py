@@ -26,8 +26,14 @@ class Batch(Struct, omit_defaults=True):
     dnd: list[tuple[datetime, bool]] = []
 
 
+class Checked(list[Signal]):
+    """Signals that `parse_signal` has already passed."""
+
+
 def parse_batch(batch: RawSignal | Iterable[RawSignal], zone: tzinfo) -> tuple[dict[int, Signal], list[str]]:
     """The good signals by their place in the batch, and a complaint about each bad one."""
+    if isinstance(batch, Checked):
+        return {index: localised(signal, zone) for index, signal in enumerate(batch)}, []
     if isinstance(batch, Signal | Mapping | str | bytes) or not isinstance(batch, Iterable):
         return {0: localised(parse_signal(batch, zone, SIGNAL_TYPES), zone)}, []
     signals, complaints = {}, []
@@ -50,12 +56,12 @@ def observe(core: _native.Engine, runner: Runner, signals: Mapping[int, Signal],
     known = dict(zip(places.values(), core.takers(list(places)), strict=True))
     new = [index for index, agents in known.items() if agents is None]
     takers = {index: list(agents or ()) for index, agents in known.items()}
+    type_at = {index: signals[index].type for index in takers}
 
     batch, failures, offered = Batch(), [], set()
     for name, agent in runner.agents.items():
-        wanted = [
-            index for index in takers if signals[index].type in agent.manifest.signals and name not in takers[index]
-        ]
+        types = agent.manifest.signals
+        wanted = [index for index, agents in takers.items() if type_at[index] in types and name not in agents]
         offered.update(wanted)
         if wanted and not view.paused:
             turn, errors = runner.observe(name, {index: signals[index] for index in wanted}, view)

@@ -21,6 +21,7 @@ _PAIR_BYTES = 16
 _MOST = 2**64 - 1
 _LONG_AGO = datetime(1, 1, 1, tzinfo=UTC)
 _CALENDAR = b'{"type":"calendar"'
+_encoder = msgspec.json.Encoder()
 _decoder: msgspec.json.Decoder[Signal] = msgspec.json.Decoder(
     reduce(or_, (shape for shape in EVENT_TYPES.values() if shape is not CalendarEvent))
 )
@@ -50,7 +51,7 @@ class SortedEvents:
         else:
             name = place if type(event) is React else identity(event)  # each `react` is a tap, however alike
         digest = hashlib.blake2b(name, digest_size=_DIGEST_BYTES).digest()
-        self._rows.add(b"".join((digest, rank, place, msgspec.json.encode(event))))
+        self._rows.add(b"".join((digest, rank, place, _encoder.encode(event))))
 
     def finish(self, on_progress: Callable[[], None] = lambda: None) -> None:
         by_time, last = _SortedRows(), b""
