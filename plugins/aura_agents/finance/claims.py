@@ -11,8 +11,9 @@ from aura_agents.finance.phrasing import DATE, Sentences, words
 from aura_agents.finance.sums import Sums
 
 _VERB = words(
-    r"(?P<back>refunded|reversed|credited back|returned (?:back )?to your)"
-    r"|(?P<out>debited|spent|withdrawn|withdrew|deducted|charged|levied|recovered|swiped|billed|used)"
+    r"(?P<back>refunded|reversed|voided|credited back|returned (?:back )?to your)"
+    r"|(?P<out>debited|spent|withdrawn|withdrew|deducted|charged|levied|recovered|swiped|billed|used"
+    r"|(?:collected|taken)(?= from))"
     r"|(?P<either>paid|sent(?! by you)|transferr?ed|trfd?|remitted|moved|swept)"
     r"|(?P<into>credited|received|deposited|added|(?:re)?loaded|recharged|topped[ -]up|disbursed"
     r"|got(?= (?:rs|inr|₹))|earned(?= (?:an )?interest))"
@@ -28,9 +29,9 @@ _ON_A_DATE = re.compile(rf"\b(?:on|dt|dated)[ .:]{{1,2}}(?:{DATE})", re.IGNORECA
 _NOT_A_CARD = r"(?![ -]?(?:card|limit|lmt|score|line|facility|bal|/))"
 _NOUN = words(
     r"(?P<back>refund|reversal)"
-    rf"|(?P<out>(?:debit|dr){_NOT_A_CARD}|withdrawal|w/d|wdl|pur(?:chase)?|pos|spend)"
+    rf"|(?P<out>(?:debit|dr){_NOT_A_CARD}|withdrawal|w/d|wdl|pur(?:chase)?|pos|spend|outward)"
     rf"|(?P<into>(?:credit|cr){_NOT_A_CARD}|(?<!fixed )(?<!term )(?<!recurring )deposit|salary|cashback|inward"
-    r"|interest(?! charge)|top-?up)"
+    r"|interest(?! charge)|top-?up|proceeds|sweep-?in)"
     r"|(?P<either>tr?xn|transaction|payment|transfer|charges?|fee|using|emi|auto-?pay|mandate|imps|neft|rtgs|cheque|chq"
     r"|toll)"
 )
@@ -38,11 +39,12 @@ _AUXILIARY = words(r"is|was|has|have|your|a/c")
 _ENTRY = words("debit|credit|dr|cr")  # a bookkeeper's words, which need no verb
 _COMPLETED = words(
     r"success(?:ful(?:ly)?)?|made|done|processed|completed?|approved|executed|cleared|passed|honou?red|posted|applied"
-    r"|thanks?|confirmed|authori[sz]ed"
+    r"|thanks?|confirmed|authori[sz]ed|(?:gone|went) through|utr|rrn"
 )
 _AT_A_SHOP = re.compile(r"(?:\bat |@ ?)(?!\d)|\b(?:pos|ecom)\b", re.IGNORECASE)
 _FROM_AN_ACCOUNT = words(r"from (?:\w{1,12} ){0,4}(?:a/c|acc?t?|account|card|wallet)")
 _CARD = re.compile(r"card(?![a-z])|\b[cd]c ?[x*\d]", re.IGNORECASE)
+_SIGN = re.compile(r" [+-]$")
 _BALANCE_SIGN = re.compile(r"\b(?:av\w{1,7})?bal\D{0,30}[\d,.]{1,20} ?\(?$", re.IGNORECASE)
 _JOINS_ITS_FIGURE = re.compile(r"(?: you)?(?: (?:by|for|with|of))?(?: (?:an )?amount(?: of)?)?[ :.-]{0,3}", re.I)
 # In "cashback of Rs 50 on your spend of Rs 900", the second figure only describes the first.
@@ -53,7 +55,8 @@ _DESCRIBES = re.compile(
 )
 _TO_HOLDER = words(
     r"(?:sent|paid|transferred) (?:to )?you|(?:to|into) your(?! (?:\w{1,12} ){0,3}(?:card|loan|beneficiary|payee))"
-    r"|transferred in your|(?:interest|salary|pension|dividend)[^|]{0,60}paid(?! from)|paid into|inward"
+    r"|transferred in your|(?:interest|salary|pension|dividend|proceeds)[^|]{0,60}(?:paid|transferred)(?! from)"
+    r"|paid into|inward"
     r"|(?<=_ )has (?:sent|paid|transferred)"
 )
 _BY_HOLDER = words(r"from your|debited|you(?:'ve| have)? (?:\w{1,12}ly )?(?:sent|paid|transferred)")
@@ -134,7 +137,7 @@ def _is_about_the_other_side(verb: re.Match[str], told: str) -> bool:
 
 
 def _by_nouns(told: str, amount: Figure, *, has_balance: bool) -> Iterator[Claim]:
-    """With no verb, it takes a word such as "successful", a card at a shop, a balance or a date to show that money moved."""
+    """With no verb, it takes a word such as "successful", a card at a shop, a balance or a date to show a payment."""
     nouns = [noun for noun in _NOUN.finditer(told) if not _marks_a_balance(noun)]
     entry, completed = _entry_word(told), _COMPLETED.search(told)
     at_a_shop = _CARD.search(told) and _AT_A_SHOP.search(told)
@@ -146,6 +149,8 @@ def _by_nouns(told: str, amount: Figure, *, has_balance: bool) -> Iterator[Claim
         if telling["into"] and telling is not entry and _BY_HOLDER.search(told):
             is_inward = False  # a deposit made from the person's account
         yield _claim(telling, "noun", amount, "credit" if is_inward else "debit", told)
+    elif has_balance and (sign := _SIGN.search(told, max(amount.start - 2, 0), amount.start)):
+        yield _claim(sign, "noun", amount, "credit" if "+" in sign[0] else "debit", told)
     elif place := at_a_shop or (completed and _FROM_AN_ACCOUNT.search(told)):
         yield _claim(place, "noun", amount, "debit", told)
 

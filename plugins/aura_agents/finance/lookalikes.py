@@ -43,7 +43,8 @@ _NOTICE = words(
     r"|placed|pending|awaiting|submitted|presented|(?:under|in) (?:process|progress|clearing)|processing(?! fee)|being"
     r"|generated|issued(?! by debit)|matur\w{1,4}|renew(?:ed|s)|converted|sanctioned|ensure|maintain|avoid|revised"
     r"|w\.e\.f|effective|attempt\w{0,2}|booked|opened|unpaid|waived|details (?:for|of)"
-    r"|(?:mandate|loan|limit|application)[^|]{0,80}(?:approved|accepted)|per (?:month|annum|day|tr?xn|transaction)"
+    r"|(?:mandate|loan|limit|advance|application)[^|]{0,80}(?:approved|accepted)"
+    r"|(?:a|the) mandate (?:of|for)|per (?:month|annum|day|tr?xn|transaction)"
 )
 _SUMMARY = words(
     r"(?:this|last) (?:month|week|year)|so far|till date|in total|total spends?|(?:of|from) your (?:\w{1,9} )?limit"
@@ -72,6 +73,8 @@ _PROMISE = words(
     r"initiated|(?:will|should|shall|may) (?:be |get )?(?:reflect\w{0,2}|credited|reach|appear|show)"
     r"|\d (?:working|business|bank) days"
 )
+_KEEP_FUNDS = words(r"(?:keep|maintain|ensure)[^.]{0,30}(?:balance|bal|funds|funded)")
+_NOT_A_BANK_ACCOUNT = words(r"credited (?:to|in) your (?:nps|pran|e?pf|demat|trading|folio)")
 _OTHER_HOLDING = words(
     r"folio|nav|units|pran|passbook|demat|uan|epfo?|trading|tds|itr|pan|challan|policy|talktime|data"
 )
@@ -95,11 +98,12 @@ _A_DEBT = words(
 )
 _PAYING = words(r"payment|pymt|bill|emi|premium|instal?lment|repayment|towards your|recharged?")
 _TOWARDS_A_DEBT = words(
-    r"payment[^|]{0,60} (?:towards|to) your (?:\w{1,12} ){0,4}card|card (?:bill|dues)|your (?:loan|credit card payment)"
+    r"(?:payment[^|]{0,60}|paid) (?:towards|to) your (?:\w{1,12} ){0,4}card"
+    r"|card (?:bill|dues)|your (?:loan|credit card payment)"
     r"|your payment of [^ ]{1,12} ?[\d,.]{0,16} (?:for|on|against) (?:\w{1,12} ){0,4}card(?![^|]{0,30} (?:at|to) )"
 )
 _HOLDERS = words(r"your?|a/c|acc?t?|account|wallet")
-_REWARD = words(r"cashback|waiver|reward")
+_REWARD = words(r"cashback|waiver|reward|credit of")
 _A_PURSE = words(r"wallet|fastag|tag|upi lite|(?:prepaid|meal|gift|forex|metro|travel) card|pay (?:balance|later)")
 _INTO_AN_ACCOUNT = words(
     r"(?:to|in|into) (?:your )?(?:(?!loan|card)\w{1,12} ){0,4}(?:a/c|acc?t?|account)\W{0,3}(?:no\W{0,3}"
@@ -132,6 +136,8 @@ def did_not_happen(claim: Claim, text: str, *, names_account: bool, is_traceable
         (claim.form == "noun" or word in ("spent", "used", "paid")) and _SUMMARY.search(told),
         not is_traceable and (told.endswith("?") or (claim.direction == "credit" and _LURE.search(text))),
         is_promised and not (names_account and claim.form == "verb"),
+        claim.form == "noun" and not is_traceable and _KEEP_FUNDS.search(comment),
+        _NOT_A_BANK_ACCOUNT.search(told),
         _OTHER_HOLDING.search(told) and not (names_account and is_plain),
         not (names_account or is_traceable) and _is_not_from_a_bank(text, told if is_spent else text),
     )

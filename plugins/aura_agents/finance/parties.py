@@ -20,7 +20,8 @@ _NAME_END = re.compile(
     r"[;,|•\n():!?]|(?<!\b[dm]r)(?<!\bms)(?<!\bmrs)(?<!\b[a-z])\.(?: |$|(?=(?-i:[A-Z][a-z]{2}|UPI|IMPS|RRN)))"
     r"| -|-(?=(?-i:[A-Z])[a-z]{1,5}$)|-(?=[\w.]{1,40}@)| \d{9}| &(?= (?:a/c|acc|(?-i:[a-z])))"
     rf"| (?:{DATE})|(?<![a-z])(?:rs|inr|usd|eur|gbp)[.: ]{{0,2}}\d|[₹$€£]"
-    r"| (?:on|at|to|via|thru|through|using|with|from|for|towards|(?-i:in|by|of|made|done|processed|posted)|in your|is"
+    r"| (?:on|at|to|via|thru|through|using|with|from|for|towards"
+    r"|(?-i:in|by|of|made|done|processed|posted|initiated|received)|in your|is"
     r"|was|has|have|will|as|dated|dt|ref(?:no|erence|und)?|rrn|utr|umrn|upi|imps|neft|avl\w{0,4}|avb\w?|available|bal"
     r"|balance|salary|credited|debited|charged|declined|failed|successful(?:ly)?|against|info|vide|txn"
     r"|(?-i:and) (?:a/c|your|the|will|is|has))"
@@ -35,7 +36,7 @@ _NOT_A_NAME = re.compile(
     rf"(?![\w@.])(?:$|(?<!the) |[/-])|(?-i:the [a-z])|{DATE}|[\dx*+ .:/-]+(?:[ap]m)?(?: ist| hrs)?$"
     r"|.*(?<![a-z])(?:a/c|acc?t?|account|card|wallet)(?![a-z@])|.*\b(?:bank|banking|charges?|fees?|premium|funds|tax)$"
     r"|.*\bbeneficiary|\w{2,6}-(?:upi|atm)|[^@]*[x*]{2}\d[^@]*$"
-    r"|(?-i:avoid|know|check|view|track|convert|download|pay|get|see|stop|manage|pause|cancel|update)\b(?!@)",
+    r"|(?-i:make|reflect|avoid|know|check|view|track|convert|download|pay|get|see|stop|manage|pause|cancel|update)\b(?!@)",
     re.IGNORECASE,
 )
 _SCHEMES = "UPI|IMPS|NEFT|RTGS|N?ACH|ECS|POS|VPS|VIN|IPS|MMT|BIL|INF|ECOM"
@@ -51,7 +52,7 @@ _CARD_NARRATION = re.compile(r"(?:POS|ECOM|PCD|VISA)[ /-](?:[\dX*]{4,19}[ /-])?(
 _NAMED = {
     "debit": re.compile(r"; ?(?:Bal\D{1,8}[\d,.]{1,20} )?([A-Za-z][^;\n]{1,60}?) credited"),
     "credit": re.compile(
-        r"(?:^|[!,\n] ?)([^\n:,!]{2,40}?) (?:(?:has |just )?(?:sent|paid|transferred|deposited) (?:you|(?=rs|inr|₹))"
+        r"(?:^|[!,\n] ?)([^\n:,!]{2,40}?) (?:(?:has |just )?(?:sent|paid|transferred|deposited|refunded) (?:you|(?=rs|inr|₹))"
         r"|(?<=(?-i:[A-Z]) )refund of)",
         re.I,
     ),

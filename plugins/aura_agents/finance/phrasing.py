@@ -23,9 +23,9 @@ _GLOSSARY = {
     r"(?:डेबिट|क्रेडिट|जमा|नामे|काट[ाे]?) (?:\S{1,6} ){0,2}(?:जा[एय]\S{2,3}|हो[ं]?ग\S|होईल|होणार)": "will be debited",
     "डेबिट कार्ड": "debit card",
     "क्रेडिट कार्ड": "credit card",
-    "नामे|नावे|डेबिट|निकाल[ेाी]|निकासी|आहरित|काट[ेाी]|कटौती": "debited",
+    "नामे|नावे|डेबिट|निकाल[ेाी]|निकासी|आहरित|काट[ेाी]|कटौती|भुगतान (?:किया|हुआ)|भेजे": "debited",
     "जमा|क्रेडिट|प्राप्त": "credited",
-    "शेष|बैलेंस|शिल्लक": "balance",
+    "उपलब्ध राशि|शेष|बैलेंस|शिल्लक": "balance",
     r"(?:ऋण|लोन|कर्ज) खा[त]\S{1,5}": "loan a/c",
     r"खात\S{1,8}(?: (?:संख्या|सं\.|क्रमांक|क्र\.))?": "a/c",
     r"(?<![\u0900-\u097f])(?:रुपये|रुपए|रु|रू)(?![\u0900-\u097f])\.?": "Rs",
@@ -38,17 +38,19 @@ _DEVANAGARI = re.compile(r"[\u0900-\u097f]")
 _DEVANAGARI_SIGNS = str.maketrans("०१२३४५६७८९।", "0123456789.")
 
 _SPELLINGS = {
-    "ur": "your",
-    "frm": "from",
-    "a/c.": "a/c",
-    "a\\c": "a/c",
-    "thx": "thanks",
-    "rcvd": "received",
-    "recd": "received",
-    "khate": "a/c",
-    "jama": "credited",
+    "your": r"ur",
+    "from": r"frm|fm(?= a/c)",
+    "a/c": r"a\\c|a/c\.(?= ?[x*\d])|khate|khata",
+    "thanks": r"thx",
+    "received": r"rcvd|recd",
+    "debited": r"dbtd|debtd|autodebited|nikale|kaate",
+    "credited": r"crdtd|crtd|recredited|jama(?= (?:kiy|hu|ho ga))",
+    "balance": r"shesh",
 }
-_SPELLING = words(r"(?<![@.])(?:ur|frm|a\\c|thx|rcvd|recd|khate|jama(?= (?:kiy|hu|ho ga)))(?!@)|a/c\.(?= ?[x*\d])")
+_SPELLING = re.compile(
+    r"(?<![a-z@.])(?:" + "|".join(f"({pattern})" for pattern in _SPELLINGS.values()) + r")(?![a-wyz@])", re.IGNORECASE
+)
+_PLAIN_SPELLINGS = list(_SPELLINGS)
 _ONE_RUPEE = re.compile(r"\bRe\.? ?(?=[01]\b)", re.IGNORECASE)
 _RUN_TOGETHER = re.compile(
     r"(?<![a-z])(?:(?:av[a-z]{1,7})?bal(?:ance)?|of|for|by|with|is|amt|[a-z]{3,6}ited)(?=(?:rs|inr)[ .:]{0,2}\d)"
@@ -80,7 +82,7 @@ def tidy(text: str) -> str:
         for pattern, english in _GLOSSES:
             text = pattern.sub(english, text)
         text = money.plain_text(text.translate(_DEVANAGARI_SIGNS))
-    text = _SPELLING.sub(lambda word: _SPELLINGS.get(word[0].lower(), word[0]), _LINK.sub("|", text))
+    text = _SPELLING.sub(lambda word: _PLAIN_SPELLINGS[(word.lastindex or 1) - 1], _LINK.sub("|", text))
     return _FOOTER.sub("|", _RUN_TOGETHER.sub(r"\g<0> ", _ONE_RUPEE.sub("Rs ", text)))
 
 
