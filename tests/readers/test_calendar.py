@@ -7,6 +7,8 @@ from aura.readers._calendar import occurrences
 from calendar_support import CUSTOM_ZONE, NINE, calendar, event, starts
 from support import T0, at
 
+SIXTY = ",".join(map(str, range(60)))
+
 
 def test_reference_calendar(read, data):
     result = read(data / "exports" / "classes.ics", start=at(hours=-9), end=at(hours=15))
@@ -70,6 +72,7 @@ def test_a_series_in_utc_follows_the_calendars_own_zone(read):
 @pytest.mark.parametrize(
     ("lines", "expected"),
     [
+        (["RRULE:RRULE:FREQ=DAILY\\;COUNT=2"], ["05-07 09:00", "05-08 09:00"]),
         (["RRULE:UNTIL=20260508;FREQ=DAILY;"], ["05-07 09:00", "05-08 09:00"]),
         (["RRULE:FREQ=DAILY;UNTIL=20260508T033000Z"], ["05-07 09:00", "05-08 09:00"]),
         (["RRULE:FREQ=DAILY;UNTIL=20260508T032959Z"], ["05-07 09:00"]),
@@ -158,6 +161,9 @@ def test_the_range_takes_what_overlaps_it(read):
         ([NINE, "RRULE:FREQ=DAILY;INTERVAL=0"], "RRULE", False),
         ([NINE, "RRULE:FREQ=HOURLY;BYMONTH=2;BYMONTHDAY=30"], "RRULE", False),
         ([NINE, "RRULE:FREQ=SECONDLY"], "more than 50,000 times", True),
+        ([NINE, "RRULE:FREQ=SECONDLY;BYMONTH=2;COUNT=2"], "200,000 steps", True),
+        ([NINE, f"RRULE:FREQ=YEARLY;BYMINUTE={SIXTY};BYSECOND={SIXTY}"], "1,440 times of day", False),
+        ([NINE, "RRULE:RSCALE=HEBREW;FREQ=YEARLY"], "Gregorian", False),
         (["DTSTART;TZID=Mars/Olympus:20260507T090000"], "TZID", True),
     ],
 )

@@ -21,7 +21,8 @@ MOST_IN_A_SERIES = 50_000
 LAST = times.bare(date(2398, 1, 1))
 
 _FAULTY = "its RRULE is not a valid rule"
-_MOST_STEPS = 500_000
+_MOST_STEPS = 200_000
+_MOST_TIMES_OF_DAY = 24 * 60
 _YEARS_AHEAD = 7600  # the calendar repeats every 400 years, and so dateutil gives up just after LAST
 _NEVER = "2099"  # programs write "no end" as a day in 2099, 4500 or 9999
 _WEEKDAYS = ("MO", "TU", "WE", "TH", "FR", "SA", "SU")
@@ -58,8 +59,8 @@ _PLACES: dict[str, Callable[[datetime], Set[int]]] = {
 
 
 class TooMany(aura.InputError):
-    def __init__(self) -> None:
-        super().__init__(f"it repeats more than {MOST_IN_A_SERIES:,} times; choose fewer with --from and --to")
+    def __init__(self, cause: str = f"it repeats more than {MOST_IN_A_SERIES:,} times") -> None:
+        super().__init__(f"{cause}; choose fewer with --from and --to")
 
 
 @dataclass(frozen=True)
@@ -115,7 +116,7 @@ class Rule:
         steps = _back_in_our_years(rrule.rrule(frequency, begin, self.interval, self.week_start, **arguments))
         for number, at in enumerate(takewhile(lambda at: at <= last, steps)):
             if number >= _MOST_STEPS:
-                raise TooMany
+                raise TooMany(f"its rule takes over {_MOST_STEPS:,} steps to follow")
             if at >= start and all(not wanted.isdisjoint(places(at)) for places, wanted in tests):
                 yield at
 
@@ -128,7 +129,8 @@ def _back_in_our_years(rule: rrule.rrule) -> Iterator[datetime]:
 
 
 def parse_rule(text: str, start: date, home: tzinfo) -> Rule:
-    pairs = (part.partition("=") for part in "".join(text.upper().replace("\\", "").split()).split(";"))
+    text = "".join(text.upper().replace("\\", "").split()).removeprefix("RRULE:")
+    pairs = (part.partition("=") for part in text.split(";"))
     written = {name: value for name, _, value in pairs if value}
     if written.get("RSCALE", "GREGORIAN") != "GREGORIAN":
         raise ValueError("it repeats by a calendar other than the Gregorian")
@@ -138,6 +140,8 @@ def parse_rule(text: str, start: date, home: tzinfo) -> Rule:
         rule = _rule(written, start, last)
     except (KeyError, ValueError):
         raise ValueError(_FAULTY) from None
+    if prod(len(rule.parts[name]) for name in _CLOCK_PARTS if name in rule.parts) > _MOST_TIMES_OF_DAY:
+        raise ValueError(f"its RRULE names over {_MOST_TIMES_OF_DAY:,} times of day")
     if written.get("SKIP", "OMIT") != "OMIT":
         _move_missing_days(rule, written["SKIP"])
     return rule
