@@ -54,6 +54,18 @@ Date,Transaction Details,Amount (in Rs.)
 "April 13, 2026",REFUND,125000 CR
 "Tue, 21st April 2026",BLUE DOOR CAFE,80
 """,
+    "a plus on credits alone": """\
+Date,Merchant,Amount
+2026-04-13,FERN GROCERS,£1250.50
+2026-04-13,QUILLFORGE,+125000
+2026-04-21,BLUE DOOR CAFE,80
+""",
+    "types that name only some directions": """\
+Date,Type,Details,Amount,Balance
+2026-04-13,Debit,FERN GROCERS,1250.50,8749.50
+2026-04-13,Transfer,QUILLFORGE,125000,133749.50
+2026-04-21,Card,BLUE DOOR CAFE,80,133669.50
+""",
     "newest first, with trailing commas": """\
 Details,Posting Date,Description,Amount,Type,Balance,Check or Slip #
 DEBIT,04/21/2026,"BLUE DOOR CAFE",-80.00,DEBIT_CARD,133669.50,,
@@ -157,6 +169,23 @@ def test_every_field(read, caplog):
     assert caplog.text == ""
     assert str(read(LAYOUTS["two Dr/Cr columns"]).signals[0].balance) == "-250.50"
     assert read(LAYOUTS["a date once a day, and a wrapped description"]).signals[0].payee == "FERN GROCERS"
+
+
+@pytest.mark.parametrize(
+    ("title", "digits"),
+    [
+        ("Account Number :,_00000031207781", "7781"),
+        ("Account Name:,Everyday Saver ****47781", "7781"),
+        ("Girokonto,DE02 1203 0000 0000 2077 81", "7781"),
+        ("Card no. 4111 XXXX XXXX 7781\nLinked account 12349090", "7781"),
+        ("Account statement from 01-04-2026", None),
+        ("Statement of account: 2026-04-01", None),
+        ("Account balance,10000", None),
+    ],
+)
+def test_the_account_in_a_title(read, title, digits):
+    text = statement("2026-04-13,Fern,-5", "moved to account 55550000", "2026-04-14,Fern,-5")
+    assert read(f"{title}\n{text}").field("account_last4") == [digits] * 2
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be", "cp1252"])

@@ -21,9 +21,13 @@ _SIMILAR = 1.3
 _MOST_EXAMINED = 300
 _MOST_IN_SERIES = 60  # a year of weeks
 _LATEST = 5
+_FIRST_PAY_COVERS_DAYS = 15
+# Evidence is in natural logs of the odds against chance.
 _EVIDENCE = 3
 _EVIDENCE_IF_NEW = 6  # few series begin in any one month, and many coincidences do
 _OUT_OF_TURN = -3
+_USUAL_STEP = 6  # what one more payment of the same amount, on time, adds
+_NO_LIKENESS = 0.3  # amounts this far apart speak neither for a series nor against it
 _WORD = re.compile(r"\b[^\W\d_]+\b")
 _MONTH = re.compile(
     r"jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(t|tember)?|oct(ober)?|(nov|dec)(ember)?"
@@ -80,7 +84,7 @@ def split(flows: Sequence[Flow]) -> tuple[list[Series], list[Flow]]:
 def _first_pay(credits: Sequence[Flow], known_from: date, a_day: Decimal) -> list[Series]:
     """In a history too short to show it twice, a credit that covers half a month's outgoings is taken for pay."""
     largest = max(credits, key=lambda flow: flow.amount, default=None)
-    if largest is None or largest.amount < 15 * a_day or (largest.date - known_from).days > 31:
+    if largest is None or largest.amount < _FIRST_PAY_COVERS_DAYS * a_day or (largest.date - known_from).days > 31:
         return []
     return [Series([largest], schedules.monthly_from(largest.date))]
 
@@ -140,7 +144,9 @@ class _Search:
             return None
         # A series that goes on under a new name or at a new amount must outrank its own past.
         staleness = min((self._known[-1] - last) / schedule.period, schedules.COMPARED)
-        return evidence - 6 * staleness + len(members) / 2, Series([self._flows[at] for at in members], schedule)
+        return evidence - _USUAL_STEP * staleness + len(members) / 2, Series(
+            [self._flows[at] for at in members], schedule
+        )
 
     def _step(self, earlier: int, later: int, schedule: schedules.Schedule, size: int) -> float:
         """Roughly the log of how much likelier `later` is as the next of a series than by chance."""
@@ -153,7 +159,7 @@ class _Search:
         # A name says little if most who bear it are not in the series: without its number, one cheque is like any.
         shared = [name for name in self._names[later] if name and name in self._names[earlier]]
         is_namesake = any(len(self._named[name]) <= 2 * size for name in shared)
-        likeness = max(-log(change + 0.03) - 1.2, -2)
+        likeness = max(log(_NO_LIKENESS / (change + _NO_LIKENESS / 10)), -2)
         return timing + likeness + (1 if is_namesake else -1) + _OUT_OF_TURN * min(slots - 1, 2)
 
 

@@ -39,8 +39,8 @@ def payments(rows: Sequence[Row], times: Sequence[datetime], point: str, titles:
     book = max(book, book[::-1], key=lambda book: (book[0].ts <= book[-1].ts, _steps(book, 1, -1), _steps(book, 1)))
     _take_fees(book, point)
     is_card = any(map(_OF_A_CARD.search, titles))
-    if not any(row.side or row.amount.sign for row in rows):
-        _direct_unsigned(book, is_card)
+    if not any(row.amount.sign < 0 for row in rows):
+        _direct_unmarked(book, is_card)
     elif not any(row.side for row in rows) and _counts_charges_as_positive(book, is_card):
         for payment in book:
             payment.change = -payment.change
@@ -57,19 +57,14 @@ def _signs(rows: Sequence[Row]) -> list[int]:
     lean: dict[int, int] = defaultdict(int)
     for row in rows:
         lean[row.side] += -1 if row.amount.sign < 0 else 1
-    if 0 in lean and any(row.amount.sign < 0 for row in rows):  # a column of types that names only some directions
+    if 0 in lean and any(row.amount.sign < 0 for row in rows):  # signs, and perhaps types that name some directions
         is_inverted = lean.get(-1, 0) > 0 > lean.get(1, 0)
         return [row.amount.side or (row.amount.sign or 1) * (-1 if is_inverted else 1) for row in rows]
-    # Where only credits are marked, the rest are debits.
-    unmarked = -1 if 1 in lean and -1 not in lean else 1 if 1 not in lean else -1
-    return [
-        (row.side * (-1 if (row.amount.sign < 0) != (lean[row.side] < 0) else 1)) or row.amount.sign or unmarked
-        for row in rows
-    ]
+    return [(row.side or 1) * (-1 if (row.amount.sign < 0) != (lean[row.side] < 0) else 1) for row in rows]
 
 
 def _balance(row: Row, point: str) -> Decimal | None:
-    return row.balance and row.balance.size(point) * (row.balance.side or row.balance.sign or 1)
+    return row.balance.size(point) * (row.balance.side or row.balance.sign or 1) if row.balance else None
 
 
 def _moves(book: Sequence[Payment]) -> list[tuple[Payment, Decimal]]:
@@ -91,18 +86,22 @@ def _take_fees(book: Sequence[Payment], point: str) -> None:
             payment.change = move
 
 
-def _direct_unsigned(book: Sequence[Payment], is_card: bool) -> None:
-    moves = [(payment, move) for payment, move in _moves(book) if abs(move) == payment.change]
-    if not (moves or is_card):
+def _direct_unmarked(book: Sequence[Payment], is_card: bool) -> None:
+    """In a file without minus signs: by the balance, or else against the direction that it does mark."""
+    marked = {payment.row.side or payment.row.amount.sign for payment in book}
+    unmarked = [payment for payment in book if not (payment.row.side or payment.row.amount.sign)]
+    moves = {payment.row.line: move for payment, move in _moves(book) if abs(move) == abs(payment.change)}
+    if marked == {0} and not (moves or is_card):
         raise aura.InputError("nothing tells its debits from its credits; add minus signs or a Dr/Cr column")
-    usual = -1 if is_card or any(move < 0 for _, move in moves) else 1
-    for payment in book:
-        payment.change *= usual
-    for payment, move in moves:
-        payment.change = -move if is_card else move
-    if len(moves) < len(book):
+    are_debits = 1 in marked or (-1 not in marked and (is_card or min(moves.values()) < 0))
+    for payment in unmarked:
+        if payment.row.line in moves:
+            payment.change = moves[payment.row.line] * (-1 if is_card else 1)
+        elif are_debits:
+            payment.change = -payment.change
+    if guessed := sum(payment.row.line not in moves for payment in unmarked):
         notice = "A statement does not say which way %d of its payments went; they are read as %s"
-        _log.warning(notice, len(book) - len(moves), "debits" if usual < 0 else "credits")
+        _log.warning(notice, guessed, "debits" if are_debits else "credits")
 
 
 def _counts_charges_as_positive(book: Sequence[Payment], is_card: bool) -> bool:

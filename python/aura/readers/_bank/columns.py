@@ -93,6 +93,8 @@ def header_columns(cells: Sequence[str]) -> Columns | None:
     elif len(sides) > 1 and "balance" in columns and (after := columns["balance"][0] + 1) in sides:
         columns["direction"].remove(after)
         columns["balance side"] = [after]
+    if "balance" in columns:  # it is the account's, whichever card paid
+        columns["account"] = [at for at in columns.get("account", ()) if "card" not in plain(cells[at])]
     # A date and a "value" alone could be any measurement.
     is_about_money = any(role in columns for role in ("payee", "balance", "credit", "currency")) or any(
         plain(cells[at]) != "value" for at in columns.get("amount", ())

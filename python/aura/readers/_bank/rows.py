@@ -12,6 +12,7 @@ from aura.readers._bank.columns import Columns, Role, header_columns, plain
 from aura.readers._bank.sums import Sum
 
 _MOST_LINES = 100_000
+_LONGEST_TITLE = 500
 
 _MONEY: tuple[Role, ...] = ("debit", "credit", "amount", "balance")
 _SUMMARY = re.compile(
@@ -25,8 +26,9 @@ _NOT_BOOKED = re.compile(r"pending|declined|failed|failure|reverted|cancell?ed|r
 _DEBIT = re.compile(r"d|dr|db|dbit|debit(?:ed|o)?|withdrawal|(?:money |paid )?out|outgoing|expense|s|soll|af|cargo")
 _CREDIT = re.compile(r"c|cr|crdt|credit(?:ed|o)?|deposit|(?:money |paid )?in|incoming|income|h|haben|bij|abono")
 _ACCOUNT = re.compile(
-    r"\b(?:account|acct|a/c|card|iban|konto(?:nummer)?|compte|cuenta)\b(?: ?(?:number|no|num|name|ending(?: in)?))?"
-    r"[^\w*]*(?:[a-z]{1,20} ){0,2}?(?:[a-z]{2}\d\d ?[a-z]{0,4} ?)?(?P<number>[\dx*]{2}(?:[ -]?[\dx*]){2,32})(?![\d/.])",
+    r"\b(?:account|acct|a/c|card|iban|\w*konto(?:nummer)?|compte|cuenta)\b(?: ?(?:number|no|num|ending(?: in)?))?"
+    r"(?:[\W_]*(?:[a-z]{2}\d\d ?[a-z]{0,4} ?)?|.{0,40}?(?=[x*]{2}))"
+    r"(?!\d\d-\d\d-\d{4}\b|\d{4}-\d\d-\d\d\b)(?P<number>[\dx*]{2}(?:[ -]?[\dx*]){2,32})(?![/.]?\d)",
     re.IGNORECASE,
 )
 
@@ -54,6 +56,7 @@ class Statement:
         self.titles: list[str] = []
         self.other_dates: set[str] = set()
         self._columns: Columns = {}
+        self._first_title = 0  # of those since the last payment
         self._width = 0
         self._padding = 0  # empty cells that rows have beyond the header's
         self._currency = ""
@@ -69,6 +72,9 @@ class Statement:
             except ValueError as error:
                 self.unreadable.append(aura.Unreadable(f"line {line}", str(error)))
         self._drop_footers()
+        if len(named := {row.currency for row in self.rows} - {""}) == 1:  # only some sums may bear its mark
+            for row in self.rows:
+                row.currency = min(named)
 
     def _drop_footers(self) -> None:
         """Undated rows with no balance, at the end of a table that dates all the rest."""
@@ -106,16 +112,17 @@ class Statement:
     def _begin(self, columns: Columns, cells: Sequence[str]) -> None:
         self._columns, self._width = columns, len(cells)
         headings = [cells[at] for role in _MONEY for at in columns.get(role, ())]
-        self._currency = currencies.named_in(" ".join(headings)) or self._currency
-        self.titles.append(" ".join(cells))
+        titles = self.titles[self._first_title :]
+        accounts = (_last4(match["number"]) for title in titles if (match := _ACCOUNT.search(title)))
+        named = (currencies.named_in(" ".join(headings)), *map(currencies.in_title, titles))
+        self._account = next(filter(None, accounts), self._account)
+        self._currency = next(filter(None, named), self._currency)
+        self._note(cells)
+        self._first_title = len(self.titles)
 
     def _note(self, cells: Sequence[str]) -> None:
-        title = " ".join(filter(None, cells))
-        if title:
-            self.titles.append(title)
-            self._currency = currencies.in_title(title) or self._currency
-            if account := _ACCOUNT.search(title):
-                self._account = _last4(account["number"]) or self._account
+        if any(cells):
+            self.titles.append(" ".join(filter(None, cells))[:_LONGEST_TITLE])
 
     def _aligned(self, cells: list[str]) -> list[str]:
         """Some banks do not quote a description that holds the separator."""
@@ -169,6 +176,7 @@ class Statement:
             account=_last4(self._first(cells, "account")) or self._account,
         )
         self.rows.append(self._above)
+        self._first_title = len(self.titles)
 
     def _amount(self, cells: Sequence[str]) -> tuple[Sum | None, int]:
         if "debit" in self._columns and "credit" in self._columns:
