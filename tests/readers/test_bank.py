@@ -241,6 +241,7 @@ def test_dates_that_contradict_the_option_or_each_other(read):
         ("Fern,-$5", {}, "USD", True),
         ("UPI/612/Fern,-5", {"tz": "UTC"}, "INR", True),
         ("Fern,-5", {"tz": "Europe/London"}, "GBP", True),
+        ("To sort code 30-95-46,-5", {}, "GBP", True),
     ],
 )
 def test_currencies(read, caplog, payment, options, currency, is_noticed):

@@ -43,7 +43,11 @@ _NAMED = re.compile(r"(?<![A-Za-z])(?:[A-Z]{3}|Rs|[Ee]uros?)(?![A-Za-z])|[A-Z]{0
 _LABEL = re.compile(
     r"curr|ccy|w.{1,2}hrung|devise|mone[dt]a|bal|saldo|solde|kontostand|amounts? |\bin [A-Z]{3}\b", re.I
 )
-_INDIAN = re.compile(r"\b(?:IFSC?|UPI|NEFT|IMPS)\b")
+_BANKING_TERMS = {
+    "INR": re.compile(r"\b(?:IFSC?|UPI|NEFT|IMPS)\b"),
+    "GBP": re.compile(r"\bsort ?code\b", re.IGNORECASE),
+    "AUD": re.compile(r"\bBSB\b"),
+}
 _log = logging.getLogger("aura")
 
 
@@ -80,8 +84,8 @@ def settle(named: str, texts: Sequence[str], options: aura.ReadOptions) -> str:
     local = next((code for code, cities in _ZONES.items() if city in cities.split()), None)
     if named:
         code, why = local if local in _SHARED[named] else _SHARED[named][0], "its currency mark"
-    elif any(map(_INDIAN.search, texts)):
-        code, why = "INR", "its Indian payment codes"
+    elif hinted := next((code for code, terms in _BANKING_TERMS.items() if any(map(terms.search, texts))), None):
+        code, why = hinted, "its banking terms"
     elif local:
         code, why = local, "the time zone"
     else:
