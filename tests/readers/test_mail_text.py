@@ -40,6 +40,8 @@ def b64(raw):
         ("It’s €5 — “ok”", "cp1252", "iso-8859-1"),
         ("Grüße, £5", "cp1252", "utf-8"),
         ("£5", "cp1252", "unknown-8bit"),
+        ("Très bien, à demain", "cp1252", ""),
+        ("Кхоса", "cp1251", "windows-1251"),
         ("Preis: 5 €", "iso8859-15", "ISO_8859-15"),
         ("Crème brûlée", "mac-roman", "x-mac-roman"),
         ("Встреча перенесена на завтра", "cp1251", "iso-8859-1"),

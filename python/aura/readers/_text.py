@@ -4,6 +4,7 @@ import codecs
 import contextlib
 import io
 import re
+from functools import lru_cache
 from typing import IO, TextIO
 
 import aura
@@ -20,6 +21,7 @@ _MARKS = (
 _STRAY_BYTE = re.compile("[\udc80-\udcff]")
 
 
+@lru_cache(maxsize=1)  # every reader asks, of the same file
 def head_text(head: bytes) -> str:
     """The start of a file, with plain line breaks, from its first character that shows."""
     return mend(_decoded(io.BytesIO(head), head).read()).lstrip("\ufeff \t\n")

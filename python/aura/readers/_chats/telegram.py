@@ -129,7 +129,7 @@ class _Chat:
 
 
 def _time(row: _Object, zone: tzinfo) -> datetime | None:
-    """Exports from before 2022 have only `date`, which is on the exporting computer's clock."""
+    """Older exports have only `date`, which is on the exporting computer's clock."""
     try:
         if seconds := text_of(row.get("date_unixtime")):
             ts = datetime.fromtimestamp(int(seconds), zone)

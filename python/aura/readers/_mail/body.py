@@ -26,6 +26,7 @@ _BASE64_LINES = re.compile(rb"[A-Za-z0-9+/=\s]*")
 _SOFT_BREAK = re.compile(rb"=[ \t]+(?=\r?\n)")
 _FLOWED = re.compile(r"^(?!>|-- $)(.*) \n(?=[^>\n])", re.MULTILINE)
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ufeff]")
+_NO_CONTROLS = {code: None for code in range(128) if _CONTROL.match(chr(code))}  # faster, on ASCII alone
 
 
 class _Part(NamedTuple):
@@ -49,7 +50,7 @@ def read_body(source: Source, fields: Fields) -> Body:
 
 def _read_part(source: Source, fields: Fields, outer: tuple[bytes, ...], usual_kind: str = "text/plain") -> _Part:
     content_type = plain(fields, b"content-type")
-    kind = re.split("[; ]", content_type.lower().lstrip('"'))[0].rstrip('"')
+    kind = content_type.lower().partition(";")[0].partition(" ")[0].strip('"')
     kind = kind if "/" in kind else usual_kind
     if not kind.startswith("multipart/") or len(outer) >= _DEEPEST:
         is_attached = bool(outer) and plain(fields, b"content-disposition").lower().startswith("attachment")
@@ -92,7 +93,8 @@ def _text(part: _Part) -> str:
         text = html.to_text(text)
     elif parameter(content_type, "format").lower() == "flowed":
         text = _FLOWED.sub(r"\1" if parameter(content_type, "delsp").lower() == "yes" else r"\1 ", text)
-    return _CONTROL.sub("", text.strip()[:LONGEST_TEXT].replace("\r", "\n")).strip()
+    text = text.strip()[:LONGEST_TEXT].replace("\r", "\n")
+    return (text.translate(_NO_CONTROLS) if text.isascii() else _CONTROL.sub("", text)).strip()
 
 
 def _stands_in(text: str) -> bool:

@@ -3,6 +3,7 @@
 import codecs
 import re
 from functools import lru_cache
+from itertools import pairwise
 
 _WESTERN = "cp1252"
 # Mailers name a charset and then write its vendor's superset.
@@ -31,10 +32,12 @@ _CHARSET = re.compile(r"utf-(?:7|16|32)|cp\d|iso\d|koi8|mac-|euc_|shift_jis|big5
 _DETECTABLE = re.compile(r"cp(?:125\d|866|874|932|949|950)|iso8859-(?:[245678]|13|15)|koi8-u|gb18030|euc_jp")
 _ESCAPES = {b"\x1b$)C": "iso2022_kr", b"\x1b$B": "iso2022_jp_ext", b"\x1b$@": "iso2022_jp_ext"}
 _SAMPLE_BYTES = 4096
-# The detector errs on a few symbols, so it must read this many different characters otherwise than the label does.
-_EVIDENCE_AGAINST_DEFAULT = 4
-_EVIDENCE_AGAINST_LABEL = 7
+# The detector errs on short texts, so it must read several different characters otherwise than was assumed.
+_FEWEST_DISPUTED = 3
+# A label that is not the usual default was chosen, and stands on fewer bytes than this unless it garbles them.
+_BYTES_TO_OVERRULE = 100
 _NOT_ASCII = re.compile(rb"[\x80-\xff]")
+_WORD = re.compile(rb"[A-Za-z\x80-\xff]{2,}")
 _FEW_LETTERS = re.compile("[\x80-\u07ff]{1,3}")
 _STRAY_BYTES = re.compile("[\udc80-\udcff]+")
 
@@ -55,10 +58,10 @@ def decode(raw: bytes, label: str = "") -> str:
         if _is_mostly_utf8(mixed):
             return _STRAY_BYTES.sub(_as_western, mixed)
     if as_labelled is not None:
-        return raw.decode(_checked(raw, codec) if _DETECTABLE.fullmatch(codec) else codec, "replace")
+        return raw.decode(_detected(raw, codec), "replace") if _DETECTABLE.fullmatch(codec) else as_labelled
     if codec in _MULTIBYTE and (text := raw.decode(codec, "replace")).count("\ufffd") * 50 < len(text):
         return text
-    return raw.decode(_checked(raw, _WESTERN), "replace")
+    return raw.decode(_detected(raw, ""), "replace")
 
 
 @lru_cache(maxsize=256)
@@ -111,15 +114,30 @@ def _as_western(stray: re.Match[str]) -> str:
     return stray[0].encode("utf-8", "surrogateescape").decode(_WESTERN, "replace")
 
 
-def _checked(raw: bytes, codec: str) -> str:
-    """`codec`, unless the bytes are clearly in another."""
+def _detected(raw: bytes, labelled: str) -> str:
+    """The labelled charset, or with none the Western one, unless the bytes are clearly in another."""
     import chardetng_py
 
     first = _NOT_ASCII.search(raw)
     sample = raw[max(0, first.start() - 64) if first else 0 :][:_SAMPLE_BYTES]
     if len(sample) == _SAMPLE_BYTES:
         sample = sample.rpartition(b" ")[0] or sample.rpartition(b"\n")[0] or sample  # not within a character
-    detected = codec_of(chardetng_py.detect(sample)) or codec
-    unexplained = set(sample.decode(codec, "replace")) - set(sample.decode(detected, "replace"))
-    needed = _EVIDENCE_AGAINST_DEFAULT if codec == _WESTERN else _EVIDENCE_AGAINST_LABEL
-    return detected if len(unexplained) >= needed or "\ufffd" in unexplained else codec
+    assumed = labelled or _WESTERN
+    detected = codec_of(chardetng_py.detect(sample)) or assumed
+    words = b" ".join(_WORD.findall(sample))  # a sign that stands alone, such as a pound, is no evidence
+    reading = words.decode(assumed, "replace")
+    disputed = set(reading) - set(words.decode(detected, "replace"))
+    if assumed == _WESTERN:
+        is_sure = "\ufffd" in disputed or len(disputed) >= _FEWEST_DISPUTED + bool(labelled)
+    else:
+        is_doubtful = len(_NOT_ASCII.findall(sample)) >= _BYTES_TO_OVERRULE or _is_garbled(reading)
+        is_sure = is_doubtful and len(disputed) >= _FEWEST_DISPUTED
+    return detected if is_sure else assumed
+
+
+def _is_garbled(text: str) -> bool:
+    """Capitals within words, or the half-width kana that Japanese becomes in the wrong charset."""
+    return any(
+        (left.islower() and right.isupper() and not right.isascii()) or "\uff61" <= right <= "\uff9f"
+        for left, right in pairwise(text)
+    )

@@ -28,8 +28,8 @@ def sent_at(fields: Fields, stored_at: str | datetime | None, options: aura.Read
     """`stored_at` is what the mailbox says: an mbox's `From` line, or the time in a Maildir's file name."""
     stated = parse(plain(fields, b"date"), options.date_order)
     hop = plain(fields, b"received") or plain(fields, b"x-received")
-    received = parse(hop.rpartition(";")[2]) or parse(plain(fields, b"delivery-date"))
-    received = _with_zone(received, UTC)
+    arrival = hop.rpartition(";")[2] or plain(fields, b"delivery-date")
+    received = _with_zone(parse(arrival), UTC) if arrival else None
     if stated and stated.tzinfo:
         return received if received and stated > received + _LARGEST_CLOCK_ERROR else stated
     stored = _with_zone(parse(stored_at) if isinstance(stored_at, str) else stored_at, UTC)

@@ -3,6 +3,7 @@
 import binascii
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import groupby
 
 from aura.readers._mail.charsets import codec_of, decode
@@ -16,7 +17,7 @@ _WORD = r"=\?([^?\s]{0,40})\?([bBqQ])\?((?:[^?]|\?(?![=]))*+)\?="
 _WORDS = re.compile(_WORD)
 _RUN = re.compile(rf"{_WORD}(?:\s*+{_WORD})*+")
 _NOT_BASE64 = bytes(sorted(set(range(256)) - set(b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/=")))
-_NAME = re.compile(r'"(?:[^"\\]|\\.)*+"(?!@)|\([^()]*+\)|[^\s<>,;]++(?=\s*+<)')
+_NAME = re.compile(r'"(?:[^"\\]|\\.)*+"(?!@)|\([^()]*+\)|(?<![^\s<>,;])[^\s<>,;]++(?=\s*+<)')
 _ADDRESS = re.compile(r"""(?<![^\s<>,;:"'(\[])[^\s<>,;:"'()\[\]@][^\s<>,;:"()\[\]@]*+@[\w.-]++""")
 _ANGLED = re.compile(r"<([^<>]*)>")
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\ufeff]")
@@ -41,9 +42,11 @@ def is_mail(fields: Fields) -> bool:
 
 def plain(fields: Fields, name: bytes) -> str:
     """A field that holds only ASCII, on one line."""
-    return " ".join(fields.get(name, b"")[:_LONGEST_TEXT].decode("ascii", "replace").split())
+    value = fields.get(name)
+    return " ".join(value[:_LONGEST_TEXT].decode("ascii", "replace").split()) if value else ""
 
 
+@lru_cache(maxsize=256)
 def parameter(value: str, name: str) -> str:
     found = re.search(rf"""\b{name}(?:\*0)?\s*=\s*(?:"([^"]*)|([^\s;]+))""", value, re.IGNORECASE)
     return (found[1] or found[2] or "") if found else ""
