@@ -1,4 +1,4 @@
-"""Cross-validates the comms classifier: each message is labelled by the shipped code, with weights that never met it."""
+"""Cross-validates the comms classifier: the shipped code labels each message, with weights that never met it."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence

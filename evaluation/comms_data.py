@@ -29,7 +29,11 @@ class Example:
 
 
 def load(data: Path) -> list[Example]:
-    return [*_mail(data), *_sms(data), *_bank_alerts(data), *_written(), *_patterns()]
+    return [*_mail(data), *_sms(data), *_bank_alerts(data), *own_examples()]
+
+
+def own_examples() -> list[Example]:
+    return [*_written(), *_patterns()]
 
 
 def _mail(data: Path) -> Iterator[Example]:

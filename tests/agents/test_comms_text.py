@@ -4,10 +4,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from aura_agents.comms.classifier import classify
+from aura_agents.comms.classifier import Circumstances, classify
 from aura_agents.comms.summary import summarise
 from aura_agents.comms.text import own_words
 from aura_agents.comms.vocabulary import DEEDS, THINGS, TIMES
+from support import at
 
 LABELLED = {
     "ACTIONABLE": [
@@ -35,6 +36,10 @@ LABELLED = {
         "ghar aake call karna",
         "kitne baje aa rahe ho",
         "कृपया फ़ाइल भेजो",
+        "फोटो भेजो",
+        "hey...can u call me...its urgent",
+        "can you send me the otp? it ends 4821",
+        "join now https://meet.example/abc-defg-hij",
         "Please send the file 😂 lol",
         "\U0001d5e3lease reply today",
     ],
@@ -45,6 +50,12 @@ LABELLED = {
         "did you see that goal?",
         "can you believe it rained again",
         "oh please",
+        "please",
+        "Rs 500",
+        "9812345678",
+        "I got 20% off at the sale 😍",
+        "你好",
+        "\ud83d lol",
         "tell me about it",
         "send help lol",
         "I sent the report yesterday",
@@ -90,6 +101,38 @@ LABELLED = {
 )
 def test_labels(text, label):
     assert classify(text).label == label
+
+
+FOOTER = "Best,\nTom\n+44 20 7946 0000\nIf you have received this in error please notify the sender and delete it."
+
+
+@pytest.mark.parametrize(
+    ("subject", "text", "label"),
+    [
+        ("The talk", f"We all enjoyed it.\n\nPlease let me know if you have any questions.\n{FOOTER}", "SOCIAL"),
+        ("Audit", f"It went well. Two items are open.\nCould you send the receipts by May?\n{FOOTER}", "ACTIONABLE"),
+        ("Re: Please send it", "Done.\n\nOn Tue, 5 May 2026, Mira <m@x.example>\nwrote:\nPlease send it", "SOCIAL"),
+        ("RE: Draft", "Looks good.\r\n\r\nFrom: Mira\r\nSent: Monday\r\n\r\nPlease review the draft", "SOCIAL"),
+        ("Re: Draft", "On Monday, Mira wrote:\n> Here it is\n\nCould you send it again?", "ACTIONABLE"),
+        ("Fwd: Trip", "--- Forwarded message ---\nFrom: Dev\nDate: Monday\n\nPlease pay the deposit", "ACTIONABLE"),
+        ("Fwd: News", "Can you read this?\n--- Forwarded message ---\nThe news. Unsubscribe here", "ACTIONABLE"),
+        ("Briefing", "Markets rose. Tell us what you think.\n-- \nUnsubscribe here", "BROADCAST"),
+        ("Call me when you're in", "", "ACTIONABLE"),
+        ("Invoice 4471", "It is for $1,200. Can you approve it today? Call me on 9812345678", "ACTIONABLE"),
+    ],
+)
+def test_whole_mails(subject, text, label):
+    assert classify(text, "tom@firm.example", subject).label == label
+
+
+def test_a_wrapped_line_goes_on_and_a_short_one_ends():
+    long = "I went through all of it over the weekend and on Monday I will"
+    assert own_words(f"{long}\nsend the notes\nbring a pen") == f"{long} send the notes\nbring a pen"
+
+
+@given(st.text(), st.text(), st.text())
+def test_any_text_gets_a_label_and_an_urgency(text, sender, subject):
+    assert 0 <= classify(f"please send {text}", sender, subject, Circumstances(sent=at())).urgency <= 1
 
 
 def test_a_machine_is_heeded_only_when_something_is_at_stake():

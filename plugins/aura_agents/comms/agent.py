@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 import aura
 from aura_agents.comms import corrections, digests, messages, replies, tracker
-from aura_agents.comms.classifier import Setting, classify
+from aura_agents.comms.classifier import Circumstances, classify
 from aura_agents.comms.inbox import Inbox
 from aura_agents.comms.labels import LABELS, Label
 from aura_agents.comms.messages import Message
@@ -55,20 +55,20 @@ class Comms:
         self, text: str, sender: str | None = None, subject: str = "", ctx: aura.Context | None = None
     ) -> dict[str, Any]:
         """One text's label, and its urgency from 0 to 1. Nothing is stored."""
-        verdict = classify(text, sender or "", subject, _setting(sender, ctx) if ctx else Setting())
+        verdict = classify(text, sender or "", subject, _circumstances(sender, ctx) if ctx else Circumstances())
         return {"label": verdict.label, "urgency": verdict.urgency}
 
     def correct(
         self, ctx: aura.Context, text: str, label: Label, sender: str | None = None, subject: str = ""
     ) -> dict[str, Any]:
         """Teaches the right label for a message, and for later ones like it. Its text is not stored."""
-        setting = _setting(sender, ctx)
-        built_in = classify(text, sender or "", subject, replace(setting, corrections=None))
-        said, learnt = built_in.heading + built_in.body, setting.corrections or corrections.Corrections()
+        around = _circumstances(sender, ctx)
+        built_in = classify(text, sender or "", subject, replace(around, corrections=None))
+        said, learnt = built_in.heading + built_in.body, around.corrections or corrections.Corrections()
         if not said and not sender:
             raise aura.InputError("there is nothing to learn from; give a `text` with words in it, or a `sender`")
-        was = learnt.apply(built_in.label, said, setting.sender_hash)
-        learnt.learn(label, built_in.label, said, setting.sender_hash)
+        was = learnt.apply(built_in.label, said, around.sender_hash)
+        learnt.learn(label, built_in.label, said, around.sender_hash)
         corrections.remember(learnt, ctx)
         return {"label": label, "was": was, "corrections": learnt.count}
 
@@ -118,10 +118,10 @@ class Comms:
         return {"until": until.astimezone(ctx.tz)}
 
 
-def _setting(sender: str | None, ctx: aura.Context) -> Setting:
+def _circumstances(sender: str | None, ctx: aura.Context) -> Circumstances:
     known_as = ctx.hash(identity(sender)) if sender else ""
     is_answered = replies.load(ctx).answers(known_as, ctx.now)
-    return Setting(is_answered=is_answered, sender_hash=known_as, corrections=corrections.recall(ctx))
+    return Circumstances(is_answered=is_answered, sender_hash=known_as, corrections=corrections.recall(ctx))
 
 
 def _recent(hours: float, ctx: aura.Context) -> list[Message]:

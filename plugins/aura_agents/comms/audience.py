@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from typing import Literal
 
 from aura_agents.comms.senders import identity
+from aura_agents.comms.text import own_words
 
-# "unknown" is a text without its setting, and "others" a group's message that calls on someone else.
+# "unknown" is a text without its context, and "others" a group's message that calls on someone else.
 Audience = Literal["unknown", "named", "direct", "group", "copied", "others"]
 
 _MENTION = re.compile(r"(?<![\w.])@(?:([^\W\d]\w*)|\+?(\d{7,}))")
@@ -26,6 +27,9 @@ class Names:
         self._called = re.compile(rf"(?<![\w./])(?:{called})(?![\w'@\u0900-\u0963])", re.I) if names else None
 
     def in_group(self, text: str) -> Audience:
+        if not self._called and not self._numbers:
+            return "group"
+        text = own_words(text)
         if self._called and self._called.search(text):
             return "named"
         if "@" not in text:
@@ -44,7 +48,7 @@ class Names:
         is_addressed, is_copied = (not self._addresses.isdisjoint(map(identity, field)) for field in (to, cc))
         if len(to) == 1 and not is_copied:
             return "direct"
-        if self._called and self._called.search(text):
+        if self._called and self._called.search(own_words(text)):
             return "named"
         if is_copied and not is_addressed:
             return "copied"

@@ -1,8 +1,9 @@
-"""Labels a message from the trained model, a few fixed phrases, and what is known of its setting."""
+"""Labels a message from the trained model, a few fixed phrases, and what is known of its context."""
 
 import math
 import re
 from datetime import datetime
+from typing import Literal
 
 from msgspec import Struct
 
@@ -11,20 +12,34 @@ from aura_agents.comms.audience import Audience
 from aura_agents.comms.corrections import Corrections
 from aura_agents.comms.labels import Label
 from aura_agents.comms.model import Kinds, Model, shipped
-from aura_agents.comms.text import footer, own_words
+from aura_agents.comms.text import GLANCE_CHARS, footer, own_words
 from aura_agents.comms.words import Sentence, sentences, spelt
+
+# A person is "known" by being answered or by replying, and "acquainted" by a shared group or mail that is not bulk.
+_Standing = senders.Origin | Literal["known", "acquainted", "list"]
+_AUTOMATIC = frozenset(("list", "firm", "machine", "advertiser"))
+_IN_A_GROUP = frozenset(("group", "named", "others"))
 
 # All of these are log-odds.
 _THRESHOLD = -0.3
 _PER_DOUBLING = 0.35  # each further sentence is one more chance of a false alarm
 _BY_AUDIENCE: dict[Audience, float] = {"named": 1, "direct": 0.3, "unknown": 0, "group": 0, "copied": -2, "others": -9}
 _ANSWERED = 0.3
-_SPAM_BY_ORIGIN: dict[senders.Origin, float] = {"person": 0, "firm": 1, "machine": 1, "advertiser": 4}
-_SPAM_IF_TRUSTED = -4
+_SPAM_BY_STANDING: dict[_Standing, float] = {
+    "known": -5,
+    "acquainted": -3,
+    "person": 0,
+    "list": 1,
+    "firm": 1,
+    "machine": 1,
+    "advertiser": 4,
+}
+_SPAM_IF_RECORD = -4
 _PER_MEANS_OF_SELLING = 0.4
 _SURELY_A_RECORD = 1.5
 _SURELY_PERSONAL = -3
 
+_SHORTEST_RECORD = 4  # words
 _URGENCY: dict[Label, float] = {"SOCIAL": 0.1, "BROADCAST": 0.1, "TRANSACTIONAL": 0.2, "SPAM": 0.0}
 _PRESSING_RECORD = 0.4
 _PERSONAL_URGENCY = 0.05
@@ -34,7 +49,7 @@ _MEANS_OF_SELLING = frozenset(("<sale>", "free", "<money>", "<percent>", "<link>
 _NO_MARKS = notices.Marks()
 
 
-class Setting(Struct, frozen=True, kw_only=True):
+class Circumstances(Struct, frozen=True, kw_only=True):
     """What only context shows. `sent` is in the person's zone, and `sender_hash` is what corrections know them by."""
 
     sent: datetime | None = None
@@ -55,14 +70,17 @@ class Verdict(Struct, frozen=True):
     requests: list[Sentence]
 
 
-_UNKNOWN = Setting()
+_UNKNOWN = Circumstances()
 
 
 def classify(
-    text: str, sender: str = "", subject: str = "", setting: Setting = _UNKNOWN, model: Model | None = None
+    text: str, sender: str = "", subject: str = "", around: Circumstances = _UNKNOWN, model: Model | None = None
 ) -> Verdict:
     model = model or shipped()
-    own, title, is_reply = own_words(text), "", False
+    origin = senders.origin(sender)
+    # What a machine sends is long, and tells what it is at a glance.
+    is_from_machine = origin in ("machine", "advertiser") or (around.is_bulk and not around.is_answered)
+    own, title, is_reply = own_words(text[:GLANCE_CHARS] if is_from_machine else text), "", False
     if subject:
         title = own_words(subject)
         is_reply = title.lstrip().lower().startswith(("re:", "re :", "aw:"))
@@ -71,28 +89,26 @@ def classify(
     # A reply's subject is somebody else's words.
     whole, said = (f"{title}\n{own}", heading + body) if title and not is_reply else (own, body)
     asking, kinds = model.judge(said)
-    requests = _requests(said, asking, setting, model)
+    requests = _requests(said, asking, around, model)
 
-    origin = senders.origin(sender)
-    if origin == "firm" and (is_reply or setting.is_answered):
+    if origin == "firm" and (is_reply or around.is_answered) and not around.is_bulk:
         origin = "person"
-    classes = {word.kind for sentence in said for word in sentence}
+    classes = [word.kind for sentence in said for word in sentence]
     # The phrases cost more than the model, so plain talk skips them.
-    is_talk = origin == "person" and not subject and len(said) < 4 and classes.isdisjoint(_FIGURES)
-    if is_talk and max(kinds.spam, kinds.record, kinds.notice) < _SURELY_PERSONAL:
+    is_talk = origin == "person" and not subject and len(said) < 4 and _FIGURES.isdisjoint(classes)
+    if is_talk and max(kinds.spam, kinds.record, kinds.notice) < _SURELY_PERSONAL and not around.is_bulk:
         marks = _NO_MARKS
+        label: Label = "ACTIONABLE" if requests else "SOCIAL"
     else:
         marks = notices.marks(whole, footer(text), opens_thread=bool(subject) and not is_reply)
-    if origin != "advertiser":
-        # Nothing is sold or stolen without an offer, a figure, a link or a number to call.
-        kinds.spam += _PER_MEANS_OF_SELLING * len(classes & _MEANS_OF_SELLING) or -math.inf
-    label = _label(bool(requests), kinds, marks, origin, setting, is_reply)
-    if setting.corrections:
-        label = setting.corrections.apply(label, heading + body, setting.sender_hash)
+        standing = _standing(origin, around, marks, is_mail=bool(subject), is_reply=is_reply)
+        label = _label(bool(requests), _adjusted(kinds, classes, marks, standing), marks, standing)
+    if around.corrections:
+        label = around.corrections.apply(label, heading + body, around.sender_hash)
 
     if label == "ACTIONABLE":
-        urgency = deadlines.urgency(whole.lower(), " ".join(map(spelt, said)), setting.sent)
-        urgency = round(urgency + _PERSONAL_URGENCY * (setting.audience == "named" or setting.is_answered), 2)
+        urgency = deadlines.urgency(whole.lower(), " ".join(map(spelt, said)), around.sent)
+        urgency = round(urgency + _PERSONAL_URGENCY * (around.audience == "named" or around.is_answered), 2)
     elif label == "TRANSACTIONAL" and (marks.code or marks.at_stake or marks.summons):
         urgency = _PRESSING_RECORD
     else:
@@ -100,8 +116,8 @@ def classify(
     return Verdict(label, urgency, heading, body, requests)
 
 
-def _requests(said: list[Sentence], asking: list[float], setting: Setting, model: Model) -> list[Sentence]:
-    bar = _THRESHOLD - _BY_AUDIENCE[setting.audience] - _ANSWERED * setting.is_answered
+def _requests(said: list[Sentence], asking: list[float], around: Circumstances, model: Model) -> list[Sentence]:
+    bar = _THRESHOLD - _BY_AUDIENCE[around.audience] - _ANSWERED * around.is_answered
     if len(said) > 2:
         bar += _PER_DOUBLING * math.log2(len(said) / 2)
     requests = []
@@ -116,18 +132,36 @@ def _requests(said: list[Sentence], asking: list[float], setting: Setting, model
     return requests
 
 
-def _label(
-    asks: bool, kinds: Kinds, marks: notices.Marks, origin: senders.Origin, setting: Setting, is_reply: bool
-) -> Label:
+def _standing(
+    origin: senders.Origin, around: Circumstances, marks: notices.Marks, *, is_mail: bool, is_reply: bool
+) -> _Standing:
+    is_bulk = marks.bulk or around.is_bulk
+    if origin != "person":
+        return origin
+    # People write through mailing lists too.
+    if around.is_answered or (is_reply and (around.audience == "named" or not is_bulk)):
+        return "known"
+    if is_bulk:
+        return "list"
+    return "acquainted" if is_mail or around.audience in _IN_A_GROUP else "person"
+
+
+def _adjusted(kinds: Kinds, classes: list[str], marks: notices.Marks, standing: _Standing) -> Kinds:
+    # A bank's alert carries an amount, a link and an advertisement of its own.
+    spam = kinds.spam + _SPAM_BY_STANDING[standing] + _SPAM_IF_RECORD * (marks.record or marks.receipt)
+    if standing != "advertiser":
+        # Nothing is sold or stolen without an offer, a figure, a link or a number to call.
+        spam += _PER_MEANS_OF_SELLING * len(_MEANS_OF_SELLING.intersection(classes)) or -math.inf
+    if len(classes) < _SHORTEST_RECORD:
+        return Kinds(spam, -math.inf, -math.inf)
+    return Kinds(spam, kinds.record, kinds.notice)
+
+
+def _label(asks: bool, kinds: Kinds, marks: notices.Marks, standing: _Standing) -> Label:
+    spam, record, notice = kinds.spam, kinds.record, kinds.notice
+    is_automatic = standing in _AUTOMATIC or marks.automatic or record > _SURELY_A_RECORD
     if marks.code:
         return "TRANSACTIONAL"
-    spam, record, notice = kinds.spam, kinds.record, kinds.notice
-    # People write through mailing lists too.
-    is_personal = origin == "person" and (setting.is_answered or (is_reply and setting.audience == "named"))
-    is_bulk = (marks.bulk or setting.is_bulk) and not is_personal
-    is_automatic = is_bulk or marks.automatic or origin != "person" or record > _SURELY_A_RECORD
-    # A bank's alert carries an amount, a link and an advertisement of its own.
-    spam += max(_SPAM_BY_ORIGIN[origin], is_bulk) + _SPAM_IF_TRUSTED * (marks.record or marks.receipt or is_personal)
     if spam > max(0, record, notice):
         return "SPAM"
     # Whoever sends a receipt, "keep this for your records" and "rate your driver" need no answer.

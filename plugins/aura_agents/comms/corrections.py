@@ -48,7 +48,7 @@ class Corrections(Struct):
             if shortfall < _POINT / 10:
                 break
             for key, value in features.items():
-                weights = self.weights[key] = self.weights.pop(key, None) or [0] * len(LABELS)
+                weights = self.weights[key] = self.weights.pop(key, [0] * len(LABELS))
                 step = round(shortfall * value / length / 2)
                 weights[wanted] += step
                 weights[rival] -= step
@@ -79,7 +79,11 @@ def recall(ctx: aura.Context) -> Corrections:
 
 def remember(corrections: Corrections, ctx: aura.Context) -> None:
     node = aura.Node("User", _KEY, ctx.now, msgspec.structs.asdict(corrections))
+    person = aura.Node("User", "self", ctx.now)
     if corrections.count:
         ctx.remember(node)
+        ctx.remember(person)
+        ctx.link(node, "confirmed_by_user", person)  # retention erases a User node that has no edge
     else:
+        ctx.forget(person)
         ctx.forget(node)

@@ -12,8 +12,8 @@ _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:uary|ruary|ch|il|
 _DATE = re.compile(rf"\b(\d\d?)(?:st|nd|rd|th)?(?: of)? {_MONTH}\b|\b{_MONTH} (\d\d?)(?:st|nd|rd|th)?\b")
 _CLOCK = re.compile(r"\b(\d\d?)(?:[:.]([0-5]\d))? ?(?:([ap])\.?m\b|baje)|\b(?:by|before|at) (\d\d?)(?::([0-5]\d))?\b")
 _SPAN = re.compile(r"\b(?:in|within) (?:the )?(?:next )?(\d{1,3}|an?) ?(m|h)(?:ins?|inutes?|rs?|ours?)?\b")
-_NO_HURRY = re.compile(r"\b(?:no (?:rush|hurry)|not urgent|whenever|when you (?:can|get a chance|have time))\b")
-_AT_ONCE = re.compile(r"\b(?:urgent(?:ly)?|asap|emergency|sos|immediately|right (?:now|away)|jaldi|turant)\b|🚨")
+_NO_HURRY = ("no rush", "no hurry", "not urgent", "whenever", "when you can", "when you get a", "when you have time")
+_AT_ONCE = frozenset(("urgent", "urgently", "asap", "emergency", "sos", "immediately", "jaldi", "turant", "🚨"))
 _TODAY = frozenset(("today", "tonight", "eod", "noon", "midnight", "now"))
 _LATER = frozenset(("tomorrow", "kal", "parso", "weekend", "week"))
 _DATED = frozenset(("deadline", "due", "before", "baje", "<clock>", *_LATER, *WEEKDAYS))
@@ -23,11 +23,11 @@ _FAR = timedelta(days=7)
 
 def urgency(text: str, spelt: str, sent: datetime | None) -> float:
     """`spelt` is the same text in standard spelling. With `sent`, days, dates and times of day count from then."""
-    if _NO_HURRY.search(spelt):
-        return NO_HURRY
-    if _AT_ONCE.search(spelt):
-        return AT_ONCE
     words = set(spelt.split())
+    if any(phrase in spelt for phrase in _NO_HURRY):
+        return NO_HURRY
+    if words & _AT_ONCE or "right now" in spelt or "right away" in spelt:
+        return AT_ONCE
     has_figure = not words.isdisjoint(("<number>", "<clock>", "<serial>", "hour"))
     if has_figure and (span := _SPAN.search(text)):
         minutes = (int(span[1]) if span[1].isdigit() else 1) * (60 if span[2] == "h" else 1)

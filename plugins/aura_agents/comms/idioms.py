@@ -6,12 +6,13 @@ _IDIOM = re.compile(
     r"\b(?:(?:can|could|would|will) you (?:even |just )?(?:believe|imagine|blame)|(?:will|would) you look at th\w+"
     r"|join the club|tell me (?:about it|why i|you are)|give me a break|call me crazy|send (?:help|memes|love)"
     r"|(?:oh|bro|bruh|omg|haha|yes) please(?= [,.?!]|$)|please (?:no|god|enjoy|ignore|disregard|excuse|forgive)"
-    r"|take (?:care|it easy|your time|(?:the|a) day off)|(?:chill|maze|enjoy|mazak) karo|(?:rehne|jaane|jane|chhod) d[oe]"
+    r"|take (?:care|it easy|your time|(?:the|a) day off)|(?:chill|maze|enjoy|mazak) karo"
+    r"|(?:rehne|jaane|jane|chhod) d[oe]"
     r"|you (?:have to|need to|must) (?:see|watch|hear|admit|love|be (?:kidding|joking)) th\w+"
     r"|(?:no need|dont (?:need|have)) to \w+"
     # A heading, or a noun that looks like a command: "Return date: 9 May", "print quality is awful".
     r"|^\w+ (?:total|amount|id|no|number|date|time|value|summary|details|status|type|method|code) (?::|<)"
-    r"|^(?:phone|ring|feed) (?:battery|screen|signal|size))(?!\w)"
+    r"|^please(?= [.?!]$|$)|^(?:phone|ring|feed) (?:battery|screen|signal|size))(?!\w)"
 )
 _COURTESY = re.compile(
     r"\b(?:if|should) (?:you (?:have|need|require)|there (?:is|are)) (?:any|further|more|questions)"

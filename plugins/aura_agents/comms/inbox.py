@@ -1,4 +1,4 @@
-"""Reads each signal in its setting, and keeps only what may be stored."""
+"""Reads each signal in its context, and keeps only what may be stored."""
 
 from datetime import UTC, datetime
 from functools import cache
@@ -6,11 +6,10 @@ from functools import cache
 import aura
 from aura_agents.comms import corrections, replies
 from aura_agents.comms.audience import Audience, Names
-from aura_agents.comms.classifier import Setting, classify
+from aura_agents.comms.classifier import Circumstances, classify
 from aura_agents.comms.messages import MAIL, Message, conversation_of
 from aura_agents.comms.senders import identity
 from aura_agents.comms.summary import summarise
-from aura_agents.comms.text import own_words
 
 _MOST_RECIPIENTS = 10  # writing to a crowd answers none of them
 
@@ -43,13 +42,13 @@ class Inbox:
         if isinstance(signal, aura.Notification):
             app, place, group = signal.app, signal.channel, _group_of(signal)
             if group:
-                audience = self._names.in_group(own_words(signal.text))
+                audience = self._names.in_group(signal.text)
         elif isinstance(signal, aura.Email):
             app, place, subject, is_bulk = MAIL, signal.thread, signal.subject, signal.bulk
-            audience = self._names.in_mail(own_words(signal.text), signal.to, signal.cc)
+            audience = self._names.in_mail(signal.text, signal.to, signal.cc)
         else:
             app = signal.type
-        setting = Setting(
+        around = Circumstances(
             sent=signal.ts.astimezone(self._zone),
             audience=audience,
             is_bulk=is_bulk,
@@ -57,7 +56,7 @@ class Inbox:
             sender_hash=sender,
             corrections=self._corrections,
         )
-        verdict = classify(signal.text, signal.sender, subject, setting)
+        verdict = classify(signal.text, signal.sender, subject, around)
         return Message(
             ts=_to_the_millisecond(signal.ts),
             conversation=self._conversation(app, place or sender),

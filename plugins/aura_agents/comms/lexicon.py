@@ -86,8 +86,8 @@ ABBREVIATIONS = frozenset(("mr", "mrs", "ms", "dr", "prof", "st", "rs", "vs", "e
 _CLASSES = {
     "thing": " ".join(THINGS),
     "do": " ".join(DEEDS)
-    + """ 📞 ☎ answer assist attach book carry change clear close contact copy create delete drop email ensure fax follow
-        give grab handle help include inform install invite issue keep log mail make message note notify open order
+    + """ 📞 ☎ answer assist attach book carry change clear close contact copy create delete drop email ensure fax
+        follow give grab handle help include inform install invite issue keep log mail make message note notify open order
         organise organize phone ping post put raise reach refund release resend reserve reset restart revert ring run
         save scan schedule select set settle show start switch take tell text try turn unlock use wait wake wash get
         clean empty hurry leave reboot rename unload""",
@@ -124,8 +124,8 @@ _CLASSES = {
         inaam chhoot ऑफर इनाम छूट मुफ्त""",
     "notice": """advisory announce announcement attention breaking digest hereby maintenance newsletter notice residents
         suchit trending unsubscribe सूचना सूचित""",
-    "record": """charged credited debited delivered dispatched generated otp pnr processed refunded renewed renews shipped
-        successful successfully verification withdrawn ओटीपी""",
+    "record": """charged credited debited delivered dispatched generated otp pnr processed refunded renewed renews
+        shipped successful successfully verification withdrawn ओटीपी""",
     "money": "rs inr usd eur gbp aed rupees रुपये",
     "is": "is are am isnt looks sounds seems feels",
     # Hindi, in either script. A stem and a helper make a command: "bhej do".
@@ -136,7 +136,8 @@ _CLASSES = {
         karo kholo kijiye laana lana lao likho milo pucho rakho uthao आओ आइए बताइए बताना बताएं भरें भरो भेजें भेजिए करें
         कीजिए लाओ लाना दें भूलना""",
     "duty": "bharna bharni chahiye deni karna karni milna करनी भरना भरनी चाहिए",
-    "able": "aaoge aaogi aayega aayegi milega milegi milenge honge dega degi doge karoge pahunchoge sakta sakte sakti सकते सकती सकता आओगे",
+    "able": """aaoge aaogi aayega aayegi dega degi doge honge karoge milega milegi milenge pahunchoge sakta sakte sakti
+        सकते सकती सकता आओगे""",
     "told": "chuka di diya dunga dungi gaya gayi hu hun karunga kiya liya lunga lungi maine मैंने दिया गया लिया हूँ हूं",
 }
 CLASS_OF = {word: f"<{name}>" for name, words in _CLASSES.items() for word in words.split()}

@@ -4,6 +4,7 @@ import re
 
 from msgspec import Struct
 
+_OPENING_CHARS = 200
 _MONEY = r"(?:\b(?:rs|inr|usd|eur|gbp|aed)[.:]? ?|[₹$€£] ?)\.?\d"
 _CODE = re.compile(
     r"\b(?:otp|one.time (?:password|passcode|pin)|(?:verification|security|login|sign.in) code)\b.{0,80}\b\d{4,8}\b"
@@ -28,11 +29,12 @@ _NOTICE = re.compile(
 )
 _PURCHASE = re.compile(r"\b(?:receipt|invoice|order(?:ing)?|purchase|payment|booking|trip|ride|riding|shopping)\b")
 _TOTAL = re.compile(rf"\b(?:total|paid|charged|amount|fare)\b[^\d.?!]{{0,24}}{_MONEY}|\d (?:was )?(?:paid|charged)\b")
-_PERSONAL = re.compile(r"\b(?:i|me|(?:can|could|would) you|approve|reimburse)\b")
+_PERSONAL = re.compile(r"\b(?:i(?![\w.])|(?<!\.)me|(?:can|could|would) you|approve|reimburse)\b")
 _BULK = re.compile(
     r"\b(?:unsubscribe|opt.out|view (?:this \w{1,9} )?in (?:your )?browser|(?:email|your) preferences"
-    r"|you(?: are|'re) receiving this|you received this|mailing list|dear (?:valued )?(?:customer|user|subscriber)"
-    r"|automat(?:ed|ic) (?:message|e?mail|reply)|do not reply|(?:forward|share|send) (?:this|it) (?:\w{1,9} )?(?:to|with)"
+    r"|you(?: are|'re) receiving this|you received this|dear (?:valued )?(?:customer|user|subscriber)"
+    r"|automat(?:ed|ic) (?:message|e?mail|reply)|do not reply"
+    r"|(?:forward|share|send) (?:this|it) (?:\w{1,9} )?(?:to|with)"
     r" (?:\d{1,3}|all your|everyone you)|forwarded (?:as received|many times)|reply stop)\b"
 )
 _ANNOUNCEMENT = re.compile(
@@ -62,13 +64,13 @@ def marks(text: str, footer: str, *, opens_thread: bool) -> Marks:
     money_moved = bool(_AMOUNT.search(lower) and _MOVED.search(lower))
     record = bool((money_moved and _BOOKS.search(lower)) or _NOTICE.search(lower))
     return Marks(
-        code=bool(_CODE.search(lower)),
+        code=bool(_CODE.search(lower) and not _PERSONAL.search(lower)),
         money_moved=money_moved,
         record=record,
         receipt=bool(opens_thread and _TOTAL.search(lower) and _PURCHASE.search(lower) and not _PERSONAL.search(lower)),
         automatic=record and bool(_BANK_VOICE.search(lower)),
         bulk=bool(_BULK.search(f"{lower}\n{footer.lower()}")),
-        announcement=bool(_ANNOUNCEMENT.search(lower)),
+        announcement=bool(_ANNOUNCEMENT.search(lower, 0, _OPENING_CHARS)),
         summons=bool(_SUMMONS.search(lower)),
         at_stake=bool(_AT_STAKE.search(lower)),
     )

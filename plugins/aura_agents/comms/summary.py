@@ -2,10 +2,11 @@
 
 from aura_agents.comms.classifier import Verdict
 from aura_agents.comms.vocabulary import DEEDS, THINGS, TIMES
-from aura_agents.comms.words import Sentence
+from aura_agents.comms.words import Sentence, spelt
 
 MOST_WORDS = 4
 
+_MARKS = frozenset(",:;.?!")
 _SECRETS = frozenset(("password", "passcode", "passphrase", "pwd", "pin", "otp", "secret", "phrase"))
 
 
@@ -16,7 +17,7 @@ def summarise(verdict: Verdict) -> str:
     for sentence, length in _before_secret(verdict.body):
         words = _ordinary(sentence[:length])
         others += words
-        if any(sentence is request for request in verdict.requests):
+        if sentence in verdict.requests:
             asked += words
     titled = [word.text for part, length in _before_secret(verdict.heading) for word in part[:length] if word.alone]
 
@@ -25,14 +26,12 @@ def summarise(verdict: Verdict) -> str:
     things.sort(key=lambda word: word not in asked)
     time = [word for word in asked + titled + others if word in TIMES][:1]
 
-    parts = [
-        {word.text for sentence in part for word in sentence if word.text not in ",:;.?!"}
-        for part in (verdict.body, verdict.heading)
-    ]
+    parts = [{word.text for sentence in said for word in sentence} - _MARKS for said in (verdict.body, verdict.heading)]
+    short_parts = [part for part in parts if 0 < len(part) < 2 * MOST_WORDS]
     chosen: set[str] = set()
     for word in things[:1] + deed + [word for word in titled if word in THINGS][:1] + things[1:3] + time + things[3:]:
         wider = chosen | {word}
-        if len(wider) <= MOST_WORDS and all(2 * len(wider & part) <= len(part) for part in parts):
+        if len(wider) <= MOST_WORDS and not [part for part in short_parts if 2 * len(wider & part) > len(part)]:
             chosen = wider
     return ", ".join(word for word in dict.fromkeys(deed + things + time) if word in chosen)
 
@@ -42,8 +41,7 @@ def _before_secret(said: list[Sentence]) -> list[tuple[Sentence, int]]:
     usable: list[tuple[Sentence, int]] = []
     for sentence in said:
         for place, word in enumerate(sentence, 1):
-            announces_code = word.text == "code" and any(after.text in ("is", ":") for after in sentence[place:][:1])
-            if announces_code or word.text in _SECRETS:
+            if word.text in _SECRETS or (word.text == "code" and spelt(sentence[place : place + 1]) in ("is", ":")):
                 return [*usable, (sentence, place)]
         usable.append((sentence, len(sentence)))
     return usable

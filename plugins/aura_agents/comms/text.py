@@ -5,33 +5,39 @@ import unicodedata
 
 _HEAD_CHARS = 3000
 _TAIL_CHARS = 600
+GLANCE_CHARS = 800
 
 _INVISIBLE = "\u200b\u200c\u200e\u200f\u2068\u2069\u00ad\ufeff\ufe0f"
 _MARKS = str.maketrans({"\u2019": "'", "\u0964": ".", "\u061f": "?"} | dict.fromkeys(_INVISIBLE))
-# Where an earlier mail or a signature begins.
-_NOT_OWN = re.compile(
-    r"^(?:on .{1,200}(?:\n.{0,100})?wrote:|-{2,20} ?(?:original|forwarded) message ?-{2,20}|begin forwarded message:"
-    r"|from: .{1,200}\n(?:sent|date|to): .*|--) *$",
+_EARLIER_MAIL = re.compile(
+    r"\n(?:on .{1,200}(?:\n.{0,100})?wrote:|-{2,20} ?(?:original|forwarded) message ?-{2,20}|begin forwarded message:"
+    r"|from: .{1,200}\n(?:sent|date|to): .*) *\r?$",
     re.I | re.M,
 )
+_FORWARD_HEADERS = re.compile(r"(?:-+ ?|begin )forwarded message.*\n+(?:[\w-]+: .*\n)*", re.I)
+_SIGNATURE = re.compile(r"\n-- ?\n")
 _WRAPPED_LINE = re.compile(r"\n(?=[a-z])(?<=[^\n]{55}[\w, ]\n)")
 
 
 def own_words(text: str) -> str:
-    """The start of a message, without the mail that it quotes or its signature. A bare forward is read as it is."""
+    """The start of a message, without the mail that it quotes or its signature."""
     head = _plain(text[:_HEAD_CHARS])
     if "\n" not in head:
         return head
     head = head.replace("\r\n", "\n").strip()
-    if (other := _NOT_OWN.search(head)) and other.start():
-        head = head[: other.start()]
+    if bare_forward := _FORWARD_HEADERS.match(head):
+        head = head[bare_forward.end() :]
+    for marker in (_EARLIER_MAIL, _SIGNATURE):
+        if found := marker.search(head):
+            head = head[: found.start()]
     lines = head.split("\n")
     return _WRAPPED_LINE.sub(" ", "\n".join([line for line in lines if not line.startswith(">")] or lines))
 
 
 def footer(text: str) -> str:
-    """The end of a long message, where bulk mail says what it is."""
-    return _plain(text[-_TAIL_CHARS:]) if len(text) > _HEAD_CHARS else ""
+    """The end of a message, where bulk mail says what it is. If it quotes another, the end is that one's."""
+    is_cut = len(text) > GLANCE_CHARS or "\n--" in text
+    return _plain(text[-_TAIL_CHARS:]) if is_cut and not _EARLIER_MAIL.search(text, 0, _HEAD_CHARS) else ""
 
 
 def _plain(text: str) -> str:
