@@ -25,7 +25,7 @@ _NOT_DONE = re.compile(
     r" (?:auto[ -]?|\w{3,12}ly )?$",
     re.IGNORECASE,
 )
-_ON_A_DATE = re.compile(rf"\b(?:on|dt|dated)[ .:]{{1,2}}(?:{DATE})", re.IGNORECASE)
+_STAMP = re.compile(rf"(?<!\w)(?:{DATE})|\d\d:\d\d|\d{{12}}", re.IGNORECASE)  # a date, time or reference
 _NOT_A_CARD = r"(?![ -]?(?:card|limit|lmt|score|line|facility|bal|/))"
 _NOUN = words(
     r"(?P<back>refund|reversal)"
@@ -37,10 +37,16 @@ _NOUN = words(
 )
 _AUXILIARY = words(r"is|was|has|have|your|a/c")
 _ENTRY = words("debit|credit|dr|cr")  # a bookkeeper's words, which need no verb
+_A_MOVEMENT = words("debit|credit|dr|cr|tr?xn|transaction|purchase|payment|transfer|withdrawal|w/d|wdl|pos|imps|neft")
 _COMPLETED = words(
     r"success(?:ful(?:ly)?)?|made|done|processed|completed?|approved|executed|cleared|passed|honou?red|posted|applied"
-    r"|thanks?|confirmed|authori[sz]ed|(?:gone|went) through|utr|rrn"
+    r"|confirmed|authori[sz]ed|incurred|landed|given|(?:gone|went) through|that was|you did|hua"
+    r"|thank(?:s| you)? for (?:using|(?:\w{1,12} ){0,2}(?:tr?xn|transaction|payment|purchase))"
+    r"|(?:has(?: a)?|by|after(?: a)?) (?:debit|credit)(?! ?card)"
 )
+_PREDICATE = words(r"is|are|was|were|has|have|did|does|can|needs?|gives?|please|pls|kindly|next|before")
+_STATES_A_SUM = re.compile(r"(?:bal(?:ance)?|limit|lmt|due|outstanding)\b[^.]{0,40}? is\b", re.IGNORECASE)
+_AN_ACCOUNT = words(r"a/c|acc?t?|account|[a-z]{0,8}card|wallet|fastag|[x*]{1,16}\d{3,6}")
 _AT_A_SHOP = re.compile(r"(?:\bat |@ ?)(?!\d)|\b(?:pos|ecom)\b", re.IGNORECASE)
 _FROM_AN_ACCOUNT = words(r"from (?:\w{1,12} ){0,4}(?:a/c|acc?t?|account|card|wallet)")
 _CARD = re.compile(r"card(?![a-z])|\b[cd]c ?[x*\d]", re.IGNORECASE)
@@ -137,22 +143,34 @@ def _is_about_the_other_side(verb: re.Match[str], told: str) -> bool:
 
 
 def _by_nouns(told: str, amount: Figure, *, has_balance: bool) -> Iterator[Claim]:
-    """With no verb, it takes a word such as "successful", a card at a shop, a balance or a date to show a payment."""
     nouns = [noun for noun in _NOUN.finditer(told) if not _marks_a_balance(noun)]
-    entry, completed = _entry_word(told), _COMPLETED.search(told)
-    at_a_shop = _CARD.search(told) and _AT_A_SHOP.search(told)
+    entry = _entry_word(told)
     telling = next((noun for noun in nouns if noun["back"]), entry)
     telling = telling or next((noun for noun in nouns if not noun["either"]), nouns[0] if nouns else None)
-    is_dated = telling and not telling["either"] and _ON_A_DATE.search(told)
-    if telling and (entry or completed or at_a_shop or has_balance or is_dated or _FROM_AN_ACCOUNT.search(told)):
+    if not (_COMPLETED.search(told) or _is_a_ledger_line(told, telling, has_balance=has_balance)):
+        return
+    if telling:
         is_inward = _is_to_holder(told) if telling["either"] else not telling["out"]
         if telling["into"] and telling is not entry and _BY_HOLDER.search(told):
             is_inward = False  # a deposit made from the person's account
         yield _claim(telling, "noun", amount, "credit" if is_inward else "debit", told)
-    elif has_balance and (sign := _SIGN.search(told, max(amount.start - 2, 0), amount.start)):
+    elif sign := _SIGN.search(told, max(amount.start - 2, 0), amount.start):
         yield _claim(sign, "noun", amount, "credit" if "+" in sign[0] else "debit", told)
-    elif place := at_a_shop or (completed and _FROM_AN_ACCOUNT.search(told)):
+    elif place := _FROM_AN_ACCOUNT.search(told) or (_CARD.search(told) and _AT_A_SHOP.search(told)):
         yield _claim(place, "noun", amount, "debit", told)
+
+
+def _is_a_ledger_line(told: str, telling: re.Match[str] | None, *, has_balance: bool) -> bool:
+    """Such as "Txn Rs 275 on Card 4402 at TEA POINT". If it has a predicate, that says something else of the money."""
+    if _PREDICATE.search(_STATES_A_SUM.sub("", told)) or (telling and telling[0].lower() == "mandate"):
+        return False
+    if has_balance or (_STAMP.search(told) and _AN_ACCOUNT.search(told)):
+        return True
+    if telling is None or not _A_MOVEMENT.fullmatch(telling[0]):
+        return False
+    if _ENTRY.fullmatch(telling[0]):
+        return bool(_AN_ACCOUNT.search(told))
+    return bool(_FROM_AN_ACCOUNT.search(told) or (_CARD.search(told) and _AT_A_SHOP.search(told)))
 
 
 def _claim(word: re.Match[str], form: Literal["verb", "noun"], amount: Figure, way: Direction, told: str) -> Claim:

@@ -26,13 +26,14 @@ _PREPOSITION = words(
     r"(?P<debit>(?<!debited )(?<!debit )(?<!dr )(?<!charged )(?<!billed )(?<!linked )to|towards|into|beneficiary)"
     r"|(?P<credit>from|by)|to|in|on|using|via|with|thru|through|against|and|at|for|rs|inr"
 )
+FROM_AN_ACCOUNT = words(r"(?:from|using|via) (?:\w{1,12} ){0,4}(?:a/c|acc?t?|account)")
 _YOUR = words("your")
 _CARD = re.compile(r"card(?![a-z])|\bcardmember|\b[cd]c(?![a-z])", re.IGNORECASE)
 _OWED = re.compile(r"credit ?card|\b(?:limit|lmt|outstanding|o/s|cc)\b", re.IGNORECASE)
 _LOAN = re.compile(r"\b(?:loan|deposit|[fr]d|ppf) (?:a/c|acc?t?|account|no|[x*\d])", re.IGNORECASE)
 _DEBIT_CARD = re.compile(r"debit ?card|\b(?:atm|dc)\b|withdraw", re.IGNORECASE)
-_WALLET = re.compile(  # "Use UPI Lite" is an advertisement
-    r"(?<!\buse )(?<!\btry )(?:wallet|fastag|\btag\b|pay(?:tm)? balance|upi lite|ola money"
+WALLET = re.compile(  # "Use UPI Lite" is an advertisement
+    r"(?<!\buse )(?<!\btry )(?:wallet|fastag|\btag\b|pay(?:tm)? balance|pay later|upi lite|ola money"
     r"|(?:prepaid|meal|food|gift|forex|travel|metro) card)",
     re.IGNORECASE,
 )
@@ -60,7 +61,7 @@ def read(text: str, direction: Direction | None, *, has_balance: bool) -> Holder
     other = next((one.last4 for one in mentions if one.is_other_side and one is not own), None)
     naming = own.naming if own else text
     instrument: Instrument | None = "account" if own else None
-    if _WALLET.search(naming):
+    if WALLET.search(naming):
         instrument = "wallet"
     elif _CARD.search(naming):
         is_debit = _DEBIT_CARD.search(naming) or ((has_balance or _DEBIT_CARD.search(text)) and not _OWED.search(text))

@@ -1,114 +1,53 @@
-"""Messages that speak of money although none moved in the person's account."""
+"""Messages that speak of money although none moved. Each kind has its own test."""
 
 import re
 
+from msgspec import Struct
+
 from aura_agents.finance.claims import Claim
-from aura_agents.finance.phrasing import words
+from aura_agents.finance.holders import FROM_AN_ACCOUNT, WALLET, Holder
+from aura_agents.finance.phrasing import DATE, MONTH, words
 
-_CODE_WORD = r"otp|one[ -]?time (?:password|pin|code)|(?:verification|security|secret|auth\w{0,10}) code|passcode"
-_ABOUT_A_CODE = words(rf"(?<!without )(?<!without pin/)(?<!w/o )(?<!no )(?:{_CODE_WORD})")
-_GIVES_A_CODE = words(
-    r"(?:otp|password|passcode|(?:verification|security|secret) code)(?: is)?[ :-]{1,3}\d{4,8}(?!\d)"
-    r"|(?<![\d.,x*])\d{4,8} is (?:the |your )?(?:\w{1,12} )?(?:otp|one[ -]?time|code)"
-)
 
-_OFFER = words(
-    r"pre-?(?:approved|qualified)|apply|eligible|use code|coupons?|vouchers?|win|won|convert"
-    r"|avail(?![. ]{0,2}(?:bal|l))|(?:get|earn|save|enjoy)(?: (?:a|an|flat|extra|assured|instant))? (?:rs|inr|₹|\d"
-    r"|up ?to|flat|cashback)|(?:spend|shop for|(?<!to )pay|add) (?:just |only )?(?:rs|inr|₹)|\d{1,2}% (?:off|cashback)"
-    r"|(?<=\d )off|into emis?|refer (?:a|your|and)|you(?:'ve| have)? saved|to your e-?mail"
-)
-_LURE = words(
-    r"(?:claim|withdraw|join|play|shop|order|redeem|register) (?:\w{1,5} )?(?:now|today|here)"
-    r"|to (?:withdraw\w{0,2}|claim)|directly (?:withdraw|move)|welcome (?:cash|bonus)|use code|by mistake|wrongly"
-    r"|mistakenly|rummy|(?:update|complete)"
-    r" (?:your )?kyc|(?:on|for) (?:your next )?(?:orders?|purchases?) (?:above|of)|(?:on|for) your next"
-)
-_SALES_TALK = words(
-    r"hurry|tn?c|t&cs?|valid (?:till|until|for)|expir\w{1,3}|bonus|free|flat|points|congrat\w{1,9}|join|download"
-    r"|sign up|(?<!buy )now|claim|offers?|up ?to|loan|fraud\w{0,5}|scam\w{0,4}|beware|fake|never"
-)
-_WRITTEN_BY_A_PERSON = re.compile(r"\b[Ii](?: have|'ve| had| just)? (?:sent|paid|transferred|deposited|received|spent)")
-_OWN_WORDS = re.compile(r"(?<![\w./-])(?:[Ii]|[Mm][ey]|[Pp]l[sz]|[Bb]ro)(?![\w./-])")  # MY begins a shop's name
+class Case(Struct, frozen=True, kw_only=True):
+    """A claim, and what speaks for it. A message `is_traceable` if it has a reference or a balance."""
 
-_REQUEST = words(
-    r"(?<!as )requested|requesting|(?:collect|payment|money|mandate|autopay) request|request (?:for|of|from|to)"
-    r"|payment link|(?:to|please|pls|kindly) (?:approve|authori[sz]e|confirm)|(?:please|pls|kindly) pay"
-    r"|approval(?! code)"
-)
-_NOTICE = words(
-    r"reminder|overdue|statement|stmt|(?:is|are|falls?|was) due|due (?:on|by|for|date|today|tomorrow)|scheduled"
-    r"|upcoming|will|shall|tomorrow|pre-?debit|created|registered|registration|revoked|paused|resumed|modified|set ?up"
-    r"|set|stopped|(?:de)?activated|enabled|disabled|(?:un)?blocked|hold|held|reserved|lien|stop payment|initiated"
-    r"|placed|pending|awaiting|submitted|presented|(?:under|in) (?:process|progress|clearing)|processing(?! fee)|being"
-    r"|generated|issued(?! by debit)|matur\w{1,4}|renew(?:ed|s)|converted|sanctioned|ensure|maintain|avoid|revised"
-    r"|w\.e\.f|effective|attempt\w{0,2}|booked|opened|unpaid|waived|details (?:for|of)"
-    r"|(?:mandate|loan|limit|advance|application)[^|]{0,80}(?:approved|accepted)"
-    r"|(?:a|the) mandate (?:of|for)|per (?:month|annum|day|tr?xn|transaction)"
-)
-_SUMMARY = words(
-    r"(?:this|last) (?:month|week|year)|so far|till date|in total|total spends?|(?:of|from) your (?:\w{1,9} )?limit"
-)
-_HISTORY = words(
-    r"mini ?(?:statement|stmt)|last (?:\w{1,5} )?(?:tr?xns?|transactions?)|complaint|every (?:day|week|month)"
-    r"|(?:your|the) dispute for"
-)
-_EVERYDAY_VERBS = ("sent", "received", "added", "used", "got")  # statements are sent too, and requests received
-_FROM_AN_ACCOUNT = words(r"(?:from|using|via) (?:\w{1,12} ){0,4}(?:a/c|acc?t?|account)")
-_ASIDE = re.compile(r", | & | and | - ", re.IGNORECASE)
-_AN_ORDER = words(r"order|pnr|booking|ticket|deliver\w{1,3}|invoice|talktime|data|validity")
-_FAILURE = words(
-    r"fail(?:ed|ure)|declin(?:ed|e)|unsuccessful|rejected|denied|bounced?|dishonou?red|returned|insufficient|cancell?ed"
-    r"|could ?n[o']t|cannot|unable|timed out|expired|incorrect|invalid|wrong|exceed(?:s|ed)"
-    r"|(?:did not|didn't) go through|(?:not|\w{2,6}n't) (?:be |been )?(?:processed|completed|successful|approved"
-    r"|allowed|permitted|authori[sz]ed|honou?red)"
-)
-_FAILED_AFTER_ALL = words(
-    r"(?:status\W{1,3}|(?<!if )(?:tr?xn|transaction|payment|it|this) (?:has |was |is )?(?:been )?)"
-    r"(?:failed|declined|unsuccessful|pending|rejected)|reason ?:"
-)
-_FAILED_ONE = words(r"(?:for|of|against|towards|as|to|being|since|because)")
-_FEE = words(r"charges?|chgs?|chrgs?|fees?|penalty")
-_PROMISE = words(
-    r"initiated|(?:will|should|shall|may) (?:be |get )?(?:reflect\w{0,2}|credited|reach|appear|show)"
-    r"|\d (?:working|business|bank) days"
-)
-_KEEP_FUNDS = words(r"(?:keep|maintain|ensure)[^.]{0,30}(?:balance|bal|funds|funded)")
-_NOT_A_BANK_ACCOUNT = words(r"credited (?:to|in) your (?:nps|pran|e?pf|demat|trading|folio)")
-_OTHER_HOLDING = words(
-    r"folio|nav|units|pran|passbook|demat|uan|epfo?|trading|tds|itr|pan|challan|policy|talktime|data"
-)
+    claim: Claim
+    text: str
+    holder: Holder
+    names_other_side: bool
+    is_traceable: bool
 
-# The other side's word that money arrived: the holder's own bank has reported it already.
-_TO_SOMEONE_ELSE = words(
-    r"(?:credited|deposited|delivered)(?: \w{1,12}ly)? (?:to|in|into) (?:the |your )?(?:beneficiary|benef|bene|payee)"
-    r"|sent by you|beneficiary(?:'s)? [^|]{0,50}credited"
-    r"|(?:received|credited)[^|]{0,80} from your (?:\w{1,12} ){0,3}(?:a/c|acct?|account)"
-    r"|your (?:neft|rtgs|imps|fund transfer|transfer|remittance)(?![^|]{0,160}(?:to|in) your)"
-    r"|(?:neft|rtgs|imps)[^|]{0,80}credited to (?!your|(?:\w{1,12} ){0,3}(?:a/c|acc?t?|account))\w{1,20}"
-    r"|(?:credited|received|deposited) (?:to|in|into|for) (?:your )?(?:\w{1,12} ){0,2}loan"
-)
-_THANKS_FOR_PAYING = words(
-    r"we(?: have|'ve)? received|received your|(?:for|of) (?:your|the|making (?:a|the)) (?:\w{1,12} )?payment|for paying"
-    r"|receipt (?:no|number|of)"
-)
-_A_DEBT = words(
-    r"(?:credit ?)?card|[a-z]{2,8}card|cc|loan|policy|premium|bill|connection|postpaid|prepaid (?:no|number|mobile)"
-    r"|broadband|dth|consumer|subscription|order|invoice|dues?|emi"
-)
-_PAYING = words(r"payment|pymt|bill|emi|premium|instal?lment|repayment|towards your|recharged?")
-_TOWARDS_A_DEBT = words(
-    r"(?:payment[^|]{0,60}|paid) (?:towards|to) your (?:\w{1,12} ){0,4}card"
-    r"|card (?:bill|dues)|your (?:loan|credit card payment)"
-    r"|your payment of [^ ]{1,12} ?[\d,.]{0,16} (?:for|on|against) (?:\w{1,12} ){0,4}card(?![^|]{0,30} (?:at|to) )"
-)
-_HOLDERS = words(r"your?|a/c|acc?t?|account|wallet")
-_REWARD = words(r"cashback|waiver|reward|credit of")
-_A_PURSE = words(r"wallet|fastag|tag|upi lite|(?:prepaid|meal|gift|forex|metro|travel) card|pay (?:balance|later)")
-_INTO_AN_ACCOUNT = words(
-    r"(?:to|in|into) (?:your )?(?:(?!loan|card)\w{1,12} ){0,4}(?:a/c|acc?t?|account)\W{0,3}(?:no\W{0,3}"
-    r"|ending )?\d{0,4}[x*.]{1,16}|(?<!loan )(?<!card )(?:a/c|acc?t?|account)[^|]{0,30} credited"
-)
+    @property
+    def told(self) -> str:
+        return self.text[: self.claim.end]
+
+    @property
+    def comment(self) -> str:
+        return self.text[self.claim.end :]
+
+    @property
+    def word(self) -> str:
+        return self.claim.word[0].lower()
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether its verb is said only of money. Statements are sent too, and requests received."""
+        is_everyday = self.word in ("sent", "received", "added", "used", "got")
+        return self.claim.form == "verb" and (not is_everyday or bool(FROM_AN_ACCOUNT.search(self.told)))
+
+    @property
+    def clause(self) -> str:
+        """What is told, without whatever a bank tacks on to a plain debit."""
+        claim = self.claim
+        aside = _ASIDE.search(self.text, max(claim.word.end(), claim.amount.end), claim.end)
+        is_sure = claim.direction == "debit" and claim.form == "verb" and self.holder.last4
+        return self.text[: aside.start()] if aside and is_sure else self.told
+
+
+def did_not_happen(case: Case) -> bool:
+    kinds = (_is_code, _is_offer, _has_failed, _is_still_to_come, _is_notice, _is_recap, _is_bait, _is_not_from_a_bank)
+    return any(is_kind(case) for is_kind in kinds)
 
 
 def is_noise(text: str) -> bool:
@@ -120,63 +59,176 @@ def is_advertising(text: str) -> bool:
     return bool(_OFFER.search(text) or _LURE.search(text))
 
 
-def did_not_happen(claim: Claim, text: str, *, names_account: bool, is_traceable: bool) -> bool:
-    """A message `is_traceable` if it has a reference or a balance. With neither, nor an account, all of it counts."""
-    told, comment, word = text[: claim.end], text[claim.end :], claim.word[0].lower()
-    is_plain = claim.form == "verb" and (word not in _EVERYDAY_VERBS or bool(_FROM_AN_ACCOUNT.search(told)))
-    is_promised = claim.is_refund and "credited" not in word and _PROMISE.search(text)
-    is_spent = claim.direction == "debit"  # bait is money coming in, so an advertisement after a debit is no sign
-    aside = _ASIDE.search(told, max(claim.word.end(), claim.amount.end))
-    clause = told[: aside.start()] if aside and is_spent and claim.form == "verb" and names_account else told
-    doubts = (
-        _ABOUT_A_CODE.search(clause) or _OFFER.search(clause) or _HISTORY.search(told),
-        _has_failed(claim, told, comment),
-        not is_plain
-        and (_NOTICE.search(told) or (_REQUEST.search(told) and not (is_traceable and "success" in told.lower()))),
-        (claim.form == "noun" or word in ("spent", "used", "paid")) and _SUMMARY.search(told),
-        not is_traceable and (told.endswith("?") or (claim.direction == "credit" and _LURE.search(text))),
-        is_promised and not (names_account and claim.form == "verb"),
-        claim.form == "noun" and not is_traceable and _KEEP_FUNDS.search(comment),
-        _NOT_A_BANK_ACCOUNT.search(told),
-        _OTHER_HOLDING.search(told) and not (names_account and is_plain),
-        not (names_account or is_traceable) and _is_not_from_a_bank(text, told if is_spent else text),
-    )
-    return any(doubts)
+_ASIDE = re.compile(r", | & | and | - ", re.IGNORECASE)
+_CODE = r"otp|one[ -]?time (?:password|pin|code)|(?:verification|security|secret|auth\w{0,10}) code|passcode"
+_ABOUT_A_CODE = words(rf"(?<!without )(?<!without pin/)(?<!w/o )(?<!no )(?:{_CODE})")
+_GIVES_A_CODE = words(
+    r"(?:otp|password|passcode|(?:verification|security|secret) code)(?: is)?[ :-]{1,3}\d{4,8}(?!\d)"
+    r"|(?<![\d.,x*])\d{4,8} is (?:the |your )?(?:\w{1,12} )?(?:otp|one[ -]?time|code|pin)"
+)
 
 
-def is_acknowledgement(claim: Claim, text: str) -> bool:
-    """Whether the payee, or the bank on the payee's behalf, says that the person's money has arrived."""
-    told = text[: claim.end]
-    if claim.is_refund or _REWARD.search(told):
-        return False
-    if claim.direction == "debit":
-        is_receipt = _THANKS_FOR_PAYING.search(told) or _TOWARDS_A_DEBT.search(told)
-        is_paid = claim.form == "noun" or claim.word[0].lower() == "paid"
-        return is_paid and bool(is_receipt) and not _FROM_AN_ACCOUNT.search(told)
-    subject = told[: claim.word.start()]
-    if subject.lower().endswith(" has ") and claim.word[0].lower() == "received" and not _HOLDERS.search(subject):
-        return True
-    if _TO_SOMEONE_ELSE.search(told):
-        return not _FAILURE.search(told)
-    if _A_PURSE.search(told) or _INTO_AN_ACCOUNT.search(told):
-        return False
-    is_paying = _PAYING.search(told) or _THANKS_FOR_PAYING.search(text) or claim.word[0].lower() == "received"
-    return bool(_THANKS_FOR_PAYING.search(told) or (is_paying and _A_DEBT.search(told)))
+def _is_code(case: Case) -> bool:
+    return bool(_ABOUT_A_CODE.search(case.clause))
 
 
-def _is_not_from_a_bank(text: str, pitch: str) -> bool:
-    is_from_a_shop = _AN_ORDER.search(text) and not _A_PURSE.search(text)
-    return bool(is_from_a_shop or _SALES_TALK.search(pitch) or _OWN_WORDS.search(text.partition("|")[0]))
+_OFFER = words(
+    r"pre-?(?:approved|qualified)|apply|eligible|use code|coupons?|vouchers?|win|won|convert|into emis?"
+    r"|avail(?![. ]{0,2}(?:bal|l))|refer (?:a|your|and)|you(?:'ve| have)? saved|to your e-?mail|(?<=\d )off"
+    r"|(?:get|earn|save|enjoy)(?: (?:a|an|flat|extra|assured|instant))? (?:rs|inr|₹|\d|up ?to|flat|cashback)"
+    r"|(?:spend|shop for|(?<!to )pay|add) (?:just |only )?(?:rs|inr|₹)|\d{1,2}% (?:off|cashback)"
+    r"|(?:with)?in (?:just )?(?:\d{1,2} )?(?:seconds|secs|minutes|mins)"
+)
 
 
-def _has_failed(claim: Claim, told: str, comment: str) -> bool:
+def _is_offer(case: Case) -> bool:
+    return bool(_OFFER.search(case.clause))
+
+
+FAILURE = words(
+    r"fail(?:ed|ure)|declin(?:ed|e)|unsuccessful|rejected|denied|bounced?|dishonou?red|returned|insufficient|cancell?ed"
+    r"|could ?n[o']t|cannot|unable|timed out|expired|incorrect|invalid|wrong|exceed(?:s|ed)|(?:not|didn't) go through"
+    r"|(?:not|\w{2,6}n't) (?:be |been )?"
+    r"(?:processed|completed|successful|approved|allowed|permitted|authori[sz]ed|honou?red|executed|cleared|done)"
+)
+_FAILED_AFTER_ALL = words(
+    r"(?:status\W{1,3}|(?<!if )(?:tr?xn|transaction|payment|it|this) (?:has |was |is )?(?:been )?)"
+    r"(?:failed|declined|unsuccessful|pending|rejected)|reason ?:"
+)
+_BECAUSE = words(r"for|of|against|towards|as|to|being|since|because")
+_A_PAYMENT = re.compile(r" (?:\w{1,12} )?(?:tr?xn|trans|pay|order)", re.IGNORECASE)
+_FEE = words(r"charges?|chgs?|chrgs?|fees?|penalty")
+
+
+def _has_failed(case: Case) -> bool:
     """Money may well move because of a failure: it comes back, or a fee is taken."""
-    failure = _FAILURE.search(told)
+    claim, told = case.claim, case.told
+    failure = FAILURE.search(told)
     if failure is None:
-        return not claim.is_refund and bool(_FAILED_AFTER_ALL.search(comment))
+        return not claim.is_refund and bool(_FAILED_AFTER_ALL.search(case.comment))
     if claim.direction == "debit":
         return not (claim.form == "verb" and claim.word["out"] and _FEE.search(told))
     if claim.form == "noun":
-        return not (claim.is_refund and re.match(r" (?:\w{1,12} )?(?:tr?xn|trans|pay|order)", told[failure.end() :]))
-    is_cause = failure.start() <= claim.word.start() or _FAILED_ONE.search(told, claim.word.end(), failure.start())
+        return not (claim.is_refund and _A_PAYMENT.match(told, failure.end()))
+    is_cause = failure.start() <= claim.word.start() or _BECAUSE.search(told, claim.word.end(), failure.start())
     return not (claim.is_refund or is_cause)
+
+
+_REQUEST = words(
+    r"(?<!as )requested|requesting|(?:collect|payment|money|mandate|autopay) request|request (?:for|of|from|to)"
+    r"|payment link|(?:to|please|pls|kindly) (?:approve|authori[sz]e|confirm)|(?:please|pls|kindly) pay"
+    r"|approval(?! code)"
+)
+_PROMISE = words(
+    r"initiated|(?:will|should|shall|may) (?:be |get )?(?:reflect\w{0,2}|credited|reach|appear|show|take)"
+    r"|\d (?:(?:working|business|bank) )?days"
+)
+_AWAITS_THE_PERSON = words(
+    r"(?:keep|maintain|ensure)[^.]{0,30}(?:balance|bal|funds|funded)|(?:please|pls|kindly) (?:confirm|submit|approve)"
+    r"|reply (?:y|yes)|to (?:approve|accept|authori[sz]e)"
+)
+_HAS_BALANCE = words(r"(?:av\w{1,7})?bal(?:ance)?")
+_CHEQUE = words("cheque|chq")
+_UNCLEARED = words(r"subject to|(?:for|under|in) clearing|(?:will|to) be (?:cleared|credited)|on reali[sz]ation")
+_HELD = words(r"(?:is|been|kept|put) (?:on hold|blocked|frozen)")
+
+
+def _is_still_to_come(case: Case) -> bool:
+    claim, told = case.claim, case.told
+    if _HELD.search(told) or (claim.direction == "credit" and _CHEQUE.search(told) and _UNCLEARED.search(case.text)):
+        return True
+    if claim.is_refund and "credited" not in case.word:
+        # A shop's word that it has sent a refund names no account of the person's, or tells them to wait.
+        is_promised = _PROMISE.search(case.text) or (claim.form == "noun" and case.holder.instrument is None)
+        if is_promised and not (case.holder.last4 and case.is_plain) and not _HAS_BALANCE.search(case.text):
+            return True
+    if case.is_plain:
+        return False
+    if case.is_traceable:
+        return bool(_REQUEST.search(told)) and "success" not in told.lower()
+    return bool(_REQUEST.search(told) or _AWAITS_THE_PERSON.search(case.comment))
+
+
+_NOTICE = words(
+    r"reminder|overdue|(?:is|are|falls?|was) due|due (?:on|by|for|date|today|tomorrow)|payable|unpaid"  # bills
+    r"|statement|stmt|generated|issued(?! by debit)|details (?:for|of)|ensure|maintain|avoid"
+    r"|scheduled|upcoming|will|shall|tomorrow|pre-?debit|expected"  # plans
+    r"|created|registered|registration|revoked|paused|resumed|modified|set ?up|set|stopped|stop payment"  # mandates
+    r"|(?:de)?activated|enabled|disabled|changed|updated to|increased|reduced|(?:a|the) mandate (?:of|for)"
+    r"|(?:un)?blocked|hold|held|reserved|lien|freeze|frozen|marked|released"  # holds
+    r"|initiated|placed|pending|awaiting|awaited|submitted|presented|being|attempt\w{0,2}"  # on the way
+    r"|(?:under|in) (?:process|progress|clearing)|processing(?! fee)"
+    r"|matur\w{1,4}|renew(?:ed|s)|booked|opened|accrued|converted|conversion|emi booking|sanctioned|waived|revised"
+    r"|(?:mandate|loan|limit|advance|application|refund)[^|]{0,80}(?:approved|accepted)"
+)
+_TARIFF = words(
+    rf"w\.e\.f|with effect|effective|^from (?:{DATE})|per (?:month|annum|day|tr?xn|transaction)"
+    r"|every (?:day|week|month|year)"
+)
+
+
+def _is_notice(case: Case) -> bool:
+    is_tariff = not case.is_traceable and _TARIFF.search(case.clause)
+    return bool(is_tariff or (not case.is_plain and _NOTICE.search(case.told)))
+
+
+_HISTORY = words(
+    r"mini ?(?:statement|stmt)|last (?:\w{1,5} )?(?:tr?xns?|transactions?)|summary|certificate"
+    r"|complaint|(?:your|the) dispute for"
+)
+_PERIOD = words(
+    rf"(?:this|last) (?:month|week|year)|in {MONTH}|so far|till date|in total|total spends?"
+    r"|(?:of|from) your (?:\w{1,9} )?limit"
+)
+
+
+def _is_recap(case: Case) -> bool:
+    is_a_total = (case.claim.form == "noun" or case.word in ("spent", "used", "paid")) and _PERIOD.search(case.clause)
+    return bool(is_a_total or _HISTORY.search(case.told) or (case.told.endswith("?") and not case.is_traceable))
+
+
+_WARNING = words(r"beware|fraud(?:sters?|ulent)|scam\w{0,4}|fake|lottery|prize|jackpot")
+_LURE = words(
+    r"(?:claim|withdraw|join|play|shop|order|redeem|register) (?:\w{1,5} )?(?:now|today|here)|rummy"
+    r"|to (?:withdraw\w{0,2}|claim|release|receive it)|directly (?:withdraw|move)|welcome (?:cash|bonus)|use code"
+    r"|by mistake|wrongly|mistakenly|(?:update|complete|verify) (?:your )?(?:kyc|pan|details)"
+    r"|(?:on|for) (?:orders?|purchases?) (?:above|of)|(?:on|for) your next"
+)
+_STORE_CREDIT = words(r"promo\w{0,6}|valid (?:till|until|for|up ?to)|expir\w{1,3}|use (?:it|before|by)|bonus|coins")
+
+
+def _is_bait(case: Case) -> bool:
+    if _WARNING.search(case.clause):
+        return True
+    if case.claim.direction == "debit":
+        return False
+    is_store_credit = not (case.holder.last4 or case.claim.is_refund) and _STORE_CREDIT.search(case.text)
+    return bool(is_store_credit or (_LURE.search(case.text) and not (case.is_traceable and case.holder.last4)))
+
+
+_WRITTEN_BY_A_PERSON = re.compile(r"\b[Ii](?: have|'ve| had| just)? (?:sent|paid|transferred|deposited|received|spent)")
+_OWN_WORDS = re.compile(  # MY in capitals begins a shop's name
+    r"(?<![\w./-])(?:[Ii]|[Mm][ey]|[Pp]l[sz]|[Bb]ro|check (?:once|and|it)|kindly confirm|owes?)(?![\w./-])"
+)
+_SALES_TALK = words(
+    r"hurry|tn?c|t&cs?|free|flat|points|congrat\w{1,9}|join|download|sign up|(?<!buy )now|claim|offers?|up ?to|loan"
+    r"|fraud|never"
+)
+_AN_ORDER = words(r"order|pnr|booking|ticket|deliver\w{1,3}|invoice|shopping at|talktime|data|validity")
+_IN_ANOTHER_HOLDING = words(r"(?:credited|added|debited) (?:to|in|from) your (?:nps|pran|e?pf|demat|trading|folio)")
+_ANOTHER_HOLDING = words(r"folio|nav|units|pran|passbook|demat|uan|epfo?|trading|tds|itr|pan|challan|policy|talktime")
+
+
+def _is_not_from_a_bank(case: Case) -> bool:
+    """A shop, a fund or a friend. With no account, reference or balance to vouch for it, all of its words count."""
+    told, text = case.told, case.text
+    if _IN_ANOTHER_HOLDING.search(told) or (
+        _ANOTHER_HOLDING.search(told) and not (case.holder.last4 and case.is_plain)
+    ):
+        return True
+    if case.holder.last4 or case.is_traceable:
+        return False
+    # Bait is money coming in, so an advertisement after a debit is no sign.
+    is_selling = _SALES_TALK.search(told if case.claim.direction == "debit" else text)
+    is_from_a_shop = _AN_ORDER.search(text) and not WALLET.search(text)
+    return bool(is_selling or is_from_a_shop or _OWN_WORDS.search(text.partition("|")[0]))

@@ -52,7 +52,8 @@ _CARD_NARRATION = re.compile(r"(?:POS|ECOM|PCD|VISA)[ /-](?:[\dX*]{4,19}[ /-])?(
 _NAMED = {
     "debit": re.compile(r"; ?(?:Bal\D{1,8}[\d,.]{1,20} )?([A-Za-z][^;\n]{1,60}?) credited"),
     "credit": re.compile(
-        r"(?:^|[!,\n] ?)([^\n:,!]{2,40}?) (?:(?:has |just )?(?:sent|paid|transferred|deposited|refunded) (?:you|(?=rs|inr|₹))"
+        r"(?:^|[!,\n] ?)([^\n:,!]{2,40}?) "
+        r"(?:(?:has |just )?(?:sent|paid|transferred|deposited|refunded) (?:you|(?=rs|inr|₹))"
         r"|(?<=(?-i:[A-Z]) )refund of)",
         re.I,
     ),

@@ -14,8 +14,8 @@ def words(pattern: str) -> re.Pattern[str]:
 
 
 _MONTHS = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
-_MONTH = rf"(?:{_MONTHS})(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?(?![a-z])"
-DATE = rf"\d{{1,4}}[-/.]\d\d?[-/.]\d{{2,4}}|\d\d?(?:st|nd|rd|th)?[- /]?{_MONTH}|{_MONTH}[ -]?\d"
+MONTH = rf"(?:{_MONTHS})(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?(?![a-z])"
+DATE = rf"\d{{1,4}}[-/.]\d\d?[-/.]\d{{2,4}}|\d\d?(?:st|nd|rd|th)?[- /]?{MONTH}|{MONTH}[ -]?\d"
 
 # Hindi and Marathi alerts keep the English ones' parts, so their key words are enough.
 _GLOSSARY = {
@@ -29,6 +29,7 @@ _GLOSSARY = {
     r"(?:ऋण|लोन|कर्ज) खा[त]\S{1,5}": "loan a/c",
     r"खात\S{1,8}(?: (?:संख्या|सं\.|क्रमांक|क्र\.))?": "a/c",
     r"(?<![\u0900-\u097f])(?:रुपये|रुपए|रु|रू)(?![\u0900-\u097f])\.?": "Rs",
+    "भुगतान": "payment",
     "असफल|विफल|अस्वीकृत|अयशस्वी": "failed",
     "ओटीपी": "OTP",
     "इनाम|जीतें|ऑफर|पाएं": "win",
@@ -59,7 +60,8 @@ _RUN_TOGETHER = re.compile(
 )
 _LINK = re.compile(r"(?:https?://|www\.)\S+|\b[a-z0-9.-]{1,40}\.[a-z]{2,3}/\S*")
 _FOOTER = re.compile(
-    r"\b(?:(?:if |trxn\.? |txn\.? )?not (?:you|u|yours|(?:done|made|initiated|authori[sz]ed|withdrawn) by)"
+    r"\b(?:(?:if |trxn\.? |txn\.? )?not (?:you|u|yours|"
+    r"(?:done|made|initiated|authori[sz]ed|withdrawn)(?: by (?:you|u|yourself)|(?=\?)))"
     r"|if (?:not|this|it|you|u|the (?:txn|transaction))|(?:never|do not|don't|dont) (?:share|disclose)"
     r"|to (?:block|dispute|report|raise)|for (?:any )?(?:dispute|quer\w{1,3})|(?:bank|we) (?:will )?never"
     r"|(?:fraud|dispute|was(?:n't| it| this| not) you|(?:un|not )recogni[sz]ed)(?=\?)"

@@ -3,6 +3,7 @@
 import re
 
 from aura_agents.finance import categories, claims, holders, lookalikes, money, parties, phrasing, sums
+from aura_agents.finance.acknowledgements import is_acknowledgement
 from aura_agents.finance.claims import Claim
 from aura_agents.finance.holders import Holder
 from aura_agents.finance.money import Figure
@@ -41,21 +42,27 @@ def parse(sender: str, text: str, *, from_payment_app: bool = False) -> Report |
     if not (found.amounts or found.balance) or lookalikes.is_noise(unnamed):
         return None
     if claim := claims.find(unnamed, found, sentences):
-        holder = holders.read(unnamed, claim.direction, has_balance=found.balance is not None)
-        reference = parties.reference(text)
-        is_traceable = bool(reference or found.balance)
-        if not lookalikes.did_not_happen(claim, unnamed, names_account=bool(holder.last4), is_traceable=is_traceable):
-            if lookalikes.is_acknowledgement(claim, unnamed):
+        reference, merchant = parties.reference(text), parties.counterparty(text, claim.direction)
+        case = lookalikes.Case(
+            claim=claim,
+            text=unnamed,
+            holder=holders.read(unnamed, claim.direction, has_balance=found.balance is not None),
+            names_other_side=merchant is not None,
+            is_traceable=bool(reference or found.balance),
+        )
+        if not lookalikes.did_not_happen(case):
+            if is_acknowledgement(case):
                 return _card_bill(claim.amount) if _CARD.search(unnamed) else None
-            return _payment(claim, holder, found.balance, reference, text)
+            return _payment(claim, case.holder, found.balance, merchant, text, reference)
     return _balance_alone(found.balance, unnamed) if found.balance else None
 
 
-def _payment(claim: Claim, holder: Holder, balance: Figure | None, reference: str | None, text: str) -> Report:
+def _payment(
+    claim: Claim, holder: Holder, balance: Figure | None, merchant: str | None, text: str, reference: str | None
+) -> Report:
     if holder.instrument == "card":
         balance = None  # what a credit card calls its balance is a debt or a limit
     marks = [figure.currency for figure in (claim.amount, balance) if figure and figure.currency] or [_HOME_CURRENCY]
-    merchant = parties.counterparty(text, claim.direction)
     purpose = _purpose(text[: claim.end].replace(merchant or "|", "|"), holder) if claim.direction == "debit" else None
     return Report(
         amount=money.exact(claim.amount.value),
