@@ -123,6 +123,8 @@ RR = {
         ["Phone timestamp;RR-interval [ms]"], lambda at, rr: f"{wall(at // 1000 * 1000):%Y-%m-%dT%H:%M:%S};{rr}"
     ),
     "with an offset": table(["date, rr, since start"], lambda at, rr: f"{wall(at):%Y-%m-%d %H:%M:%S %z}, {rr}, {at}"),
+    "date last": table(["since start,rr,date"], lambda at, rr: f"{at},{rr},{wall(at).isoformat()}"),
+    "from a spreadsheet": table([f",{START:.6E},IBI"], lambda at, rr: f",{at / 1000},{rr / 1000:E}"),
     "epoch ms": table(["A title", "rr_s\ttimestamp"], lambda at, rr: f"{rr / 1000}\t{START * 1000 + at}"),
     "2026-05-07 05-30-00.txt": table([], lambda at, rr: f"{rr}"),
     "2026-05-07T0530.csv": table(["RR"], lambda at, rr: f"{rr / 1000}"),
@@ -184,6 +186,17 @@ def test_a_bad_record_is_named_and_spoils_no_other(read):
     assert (stages.field("value"), [problem.where for problem in stages.unreadable]) == ([240], ["line 3"])
 
 
+@pytest.mark.parametrize(
+    ("time", "date_order"),
+    [("2026/5/7 3:05", None), ("07.05.2026 03:05:00", "dmy"), ("5/7/26 3:05:00 AM", "mdy")],
+)
+def test_dates_that_a_spreadsheet_rewrote(read, time, date_order):
+    text = f"timestamp,rmssd,coverage\n{time},43.5,0.9\n"
+    assert found(read(text, date_order=date_order)) == [("rmssd_ms", "03:05", 43.5)]
+    if date_order:
+        assert "--date-order" in read(text).unreadable[0].reason
+
+
 def test_limits_and_broken_json(read, monkeypatch):
     with pytest.raises(aura.InputError, match="broken or cut short"):
         read(json.dumps([LOG, LOG])[:-9])
@@ -219,6 +232,12 @@ def test_a_long_recording_gives_a_reading_every_five_minutes(read, save):
     rmssd = [signal for signal in result.signals if signal.metric == "rmssd_ms"]
     assert [signal.value for signal in rmssd] == [40, 40, 40]
     assert abs(rmssd[1].ts - rmssd[0].ts - timedelta(minutes=5)) < timedelta(seconds=2)
+
+
+def test_a_recording_with_no_neighbouring_beats_says_so(read):
+    result = read(f"{START},IBI\n" + "".join(f"{second},0.8\n" for second in range(0, 900, 10)))
+    assert result.signals == []
+    assert "too few neighbouring beats" in result.unreadable[0].reason
 
 
 def test_a_recording_with_no_start_is_refused(read):

@@ -9,7 +9,8 @@ import aura
 from aura.readers import _xml
 from aura.readers._health import beats
 from aura.readers._health.overlaps import Sleeps, Steps
-from aura.readers._health.readings import Found, Metric, Reading, iso_time, number, signals
+from aura.readers._health.readings import Found, Metric, Reading, number, signals
+from aura.readers._health.times import epoch
 from aura.readers._text import head_of, head_text, open_text
 
 _METRICS: dict[str, Metric] = {
@@ -42,7 +43,6 @@ _BEAT = re.compile(r"<InstantaneousBeatsPerMinute\s([^<>]*+)")
 _BEAT_RATE = re.compile(r"""bpm\s*=\s*["'](\d+)""")
 # Only minutes and seconds are used: the hour, its marker and the zone follow the phone's locale.
 _BEAT_TIME = re.compile(r"""time\s*=\s*["'][^\d"']*+\d{1,2}\D{1,3}(\d\d?)\D{1,5}(\d\d?)(?:[.,\u066b](\d{1,6}))?""")
-_TWELVE_HOURS = re.compile(r"(\S+) (\d\d?)(:\d\d:\d\d)\s*([AP])\.?M\.?(.*)", re.IGNORECASE)
 _ROOT_END = re.compile(r"</HealthData\s*>|<HealthData[^<>]*/>")
 _BEAT_TOLERANCE = 0.3
 
@@ -100,8 +100,8 @@ class _Scan:
     def _unusual(self, record: re.Match[str]) -> Iterator[Reading]:
         fields = {name: _xml.value(text) for name, text in _xml.attributes(record.string, record.start()).items()}
         if metric := _METRICS.get(fields.get("type", "")):
-            start = _time(fields.get("startDate", ""), "startDate")
-            end = _time(fields["endDate"], "endDate") if "endDate" in fields else start
+            start = epoch(fields.get("startDate", ""), "startDate", None)
+            end = epoch(fields["endDate"], "endDate", None) if "endDate" in fields else start
             source, unit, value = fields.get("sourceName", ""), fields.get("unit"), fields.get("value", "")
             yield from self._record(record, metric, source, unit, (start, end), value)
 
@@ -124,13 +124,6 @@ class _Scan:
         yield metric, end, self._steps.share(source, start, end, value) if metric == "steps" else value
         if metric == "sdnn_ms" and (rmssd := beats.rmssd_ms(list(_beats(record)))):
             yield "rmssd_ms", end, rmssd
-
-
-def _time(text: str, name: str) -> float:
-    if clock := _TWELVE_HOURS.fullmatch(text):
-        day, hour, rest, half, offset = clock.groups()
-        text = f"{day} {int(hour) % 12 + (12 if half in 'Pp' else 0):02}{rest}{offset}"
-    return iso_time(text, name, None)
 
 
 def _beats(record: re.Match[str]) -> Iterator[beats.Beat]:

@@ -8,15 +8,15 @@ from statistics import fmean, median
 Beat = tuple[float, float]  # its time, and the interval since the beat before, in seconds
 
 SHORTEST_S, LONGEST_S = 0.25, 2.5
+LEAST_DIFFERENCES = 2
 
-_LEAST_DIFFERENCES = 2
 _LARGEST_CHANGE = 1.4  # a missed, doubled or premature beat changes the interval by more
 _FURTHEST = 1.7  # from the median, which catches two such intervals in a row
 _EXACT_S = 0.05
 _LATE_STAMP_S = 1.5  # phones stamp beats when a packet of them arrives, about once a second
 
 
-def rmssd_ms(beats: Sequence[Beat], least_differences: int = _LEAST_DIFFERENCES) -> float | None:
+def rmssd_ms(beats: Sequence[Beat], least_differences: int = LEAST_DIFFERENCES) -> float | None:
     """Over neighbours only: never across dropped beats or an artefact."""
     pairs = list(pairwise(beats))
     if len(pairs) < least_differences:

@@ -3,19 +3,21 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from datetime import UTC, tzinfo
+from functools import lru_cache
 from statistics import median
 from typing import Any
 
 import aura
 from aura.readers._health import records
 from aura.readers._health.overlaps import Steps
-from aura.readers._health.readings import Found, Reading, iso_time, number, signals
+from aura.readers._health.readings import Found, Reading, number, signals
+from aura.readers._health.times import epoch
 from aura.readers._text import head_of
 
 _Fields = Mapping[str, Any]
 
 _RMSSD = "root mean square of successive differences milliseconds"
-_US_TIME = re.compile(r"(\d\d)/(\d\d)/(?:20)?(\d\d) (.*)")
+_LIST_TIME = re.compile(r"([0-9/]{8} [0-9:]{5}):([0-5][0-9])")
 # Resting heart rate, calories and distance have the shapes of heart rate and steps, so only names tell them apart.
 _LISTS = {
     "sleep_log": ({"logId", "dateOfSleep"}, ""),
@@ -42,7 +44,7 @@ class FitbitReader:
         if layout is None:
             raise aura.InputError("it is not a Fitbit file of sleep, heart rate, HRV or steps")
         found = records.objects(path) if layout in _LISTS else records.rows(path, _TABLES[layout][0].issubset)
-        read: Callable[[_Fields], Iterable[Reading]] = getattr(_Layouts(options.tz), layout)
+        read: Callable[[_Fields], Iterable[Reading]] = getattr(_Layouts(options), layout)
         readings = records.each(found, read)
         return signals(_by_minute(readings) if layout.startswith("heart_rate") else readings, options)
 
@@ -61,46 +63,49 @@ def _layout(path: aura.File, head: bytes) -> str | None:
 class _Layouts:
     """One method for each layout. Sleep logs and HRV details are in local time, and all else is in UTC."""
 
-    def __init__(self, zone: tzinfo) -> None:
-        self._zone, self._steps = zone, Steps()
+    def __init__(self, options: aura.ReadOptions) -> None:
+        self._zone, self._date_order, self._steps = options.tz, options.date_order, Steps()
 
     def sleep_log(self, log: _Fields) -> Iterator[Reading]:
-        yield (
-            "sleep_min",
-            iso_time(log["endTime"], "endTime", self._zone),
-            number(log["minutesAsleep"], "minutesAsleep"),
-        )
+        yield "sleep_min", self._time(log, "endTime", self._zone), number(log["minutesAsleep"], "minutesAsleep")
 
     def sleep_row(self, row: _Fields) -> Iterator[Reading]:
-        yield "sleep_min", iso_time(row["sleep_end"], "sleep_end", UTC), number(row["minutes_asleep"], "minutes_asleep")
+        yield "sleep_min", self._time(row, "sleep_end"), number(row["minutes_asleep"], "minutes_asleep")
 
     def heart_rate(self, sample: _Fields) -> Iterator[Reading]:
         value = sample["value"]
         yield "heart_rate_bpm", _list_time(sample), number(value["bpm"] if isinstance(value, dict) else value, "bpm")
 
     def heart_rate_row(self, row: _Fields) -> Iterator[Reading]:
-        rate = number(row["beats per minute"], "beats per minute")
-        yield "heart_rate_bpm", iso_time(row["timestamp"], "timestamp", UTC), rate
+        yield "heart_rate_bpm", self._time(row, "timestamp"), number(row["beats per minute"], "beats per minute")
 
     def steps(self, sample: _Fields) -> Iterator[Reading]:
         yield "steps", _list_time(sample), number(sample["value"], "value")
 
     def steps_row(self, row: _Fields) -> Iterator[Reading]:
-        at = iso_time(row["timestamp"], "timestamp", UTC)
+        at = self._time(row, "timestamp")
         yield "steps", at, self._steps.share(row.get("data source", ""), at, at, number(row["steps"], "steps"))
 
     def hrv_details(self, row: _Fields) -> Iterator[Reading]:
-        yield "rmssd_ms", iso_time(row["timestamp"], "timestamp", self._zone), number(row["rmssd"], "rmssd")
+        yield "rmssd_ms", self._time(row, "timestamp", self._zone), number(row["rmssd"], "rmssd")
 
     def hrv_row(self, row: _Fields) -> Iterator[Reading]:
-        yield "rmssd_ms", iso_time(row["timestamp"], "timestamp", UTC), number(row[_RMSSD], _RMSSD)
+        yield "rmssd_ms", self._time(row, "timestamp"), number(row[_RMSSD], _RMSSD)
+
+    def _time(self, fields: _Fields, name: str, zone: tzinfo = UTC) -> float:
+        return epoch(fields[name], name, zone, self._date_order)
 
 
 def _list_time(sample: _Fields) -> float:
-    """Month first in every country."""
+    """An export has millions of these, many to a minute."""
     text = str(sample["dateTime"])
-    stamp = _US_TIME.fullmatch(text)
-    return iso_time(f"20{stamp[3]}-{stamp[1]}-{stamp[2]} {stamp[4]}" if stamp else text, "dateTime", UTC)
+    stamp = _LIST_TIME.fullmatch(text)
+    return _month_first(stamp[1]) + int(stamp[2]) if stamp else _month_first(text)
+
+
+@lru_cache(maxsize=1)
+def _month_first(text: str) -> float:
+    return epoch(text, "dateTime", UTC, "mdy")
 
 
 def _by_minute(found: Iterable[Found]) -> Iterator[Found]:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator
-from datetime import datetime, tzinfo
+from datetime import datetime
 from typing import Literal
 
 import aura
@@ -10,8 +10,6 @@ import aura
 Metric = Literal["rmssd_ms", "sdnn_ms", "heart_rate_bpm", "steps", "sleep_min"]
 Reading = tuple[Metric, float, float]  # metric, time, value
 Found = Reading | aura.Unreadable
-
-_EARLIEST, _LATEST = 0, 7_258_118_400  # 1970 and 2200
 
 
 def signals(found: Iterable[Found], options: aura.ReadOptions) -> Iterator[aura.Signal | aura.Unreadable]:
@@ -37,20 +35,3 @@ def number(text: object, name: str) -> float:
     if not 0 <= value < 1e15:
         raise ValueError(f"its `{name}` is not a number of 0 or more")
     return value
-
-
-def iso_time(text: object, name: str, zone: tzinfo | None) -> float:
-    """`zone` is for a time without an offset; None refuses one."""
-    try:
-        moment = datetime.fromisoformat(str(text).strip().replace(" +", "+").replace(" -", "-"))
-    except ValueError:
-        raise ValueError(f"its `{name}` is not a time such as 2026-05-07 07:00:00") from None
-    if moment.tzinfo is None and zone is None:
-        raise ValueError(f"its `{name}` has no offset from UTC")
-    return in_our_era((moment if moment.tzinfo else moment.replace(tzinfo=zone)).timestamp(), name)
-
-
-def in_our_era(at: float, name: str) -> float:
-    if not _EARLIEST <= at < _LATEST:
-        raise ValueError(f"its `{name}` is not between 1970 and 2200")
-    return at

@@ -10,12 +10,14 @@ from msgspec import Struct
 
 import aura
 from aura.readers._health import beats, records
-from aura.readers._health.readings import Found, in_our_era, iso_time, number, signals
+from aura.readers._health.readings import Found, number, signals
+from aura.readers._health.times import epoch, in_our_era
 from aura.readers._text import head_of, head_text
 
 _INTERVAL = re.compile(r"(?:r-?r|rri|ibi|nn|pp-?i?)(?:[ _-]?intervals?)?(?:[ _]*[\[(]?(?:ms|s|secs?|seconds)[\])]?)?")
-_TIME = re.compile(r".*(?:time|date|since.start|elapsed).*|ts?|t[ _][\[(]?m?s[\])]?|seconds")
-_NUMBER = re.compile(r"[0-9]{1,14}(?:[.,][0-9]+)?")
+# The names of a column of times, those that are likelier to hold a date first.
+_TIMES = (".*(?:stamp|datetime).*", ".*time.*", ".*date.*", r"since.start.*|elapsed.*|seconds|ts?|t[ _][\[(]?m?s[\])]?")
+_NUMBER = re.compile(r"[0-9]{1,14}(?:[.,][0-9]+)?(?:[eE][+-]?0?[0-9])?")
 _CLOCK = re.compile(r"(\d\d?):(\d\d):(\d\d(?:[.,]\d+)?)")
 _NAMED_START = re.compile(r"(?<!\d)(20\d\d)\D?(\d\d)\D?(\d\d)\D{0,4}(\d\d)\D?(\d\d)(?:\D?(\d\d))?(?!\d)")
 _NO_START = "it does not say when it was recorded; put that in its name, as in `2026-05-07 07-00-00.txt`"
@@ -47,31 +49,31 @@ class RrReader:
         layout = _layout(head_of(path))
         if layout is None:
             raise aura.InputError("it has no column of RR intervals")
-        return signals(_windows(_beats(path, layout, options.tz)), options)
+        return signals(_windows(_beats(path, layout, options)), options)
 
 
 def _layout(head: bytes) -> _Layout | None:
     for line in records.first_lines(head):
         names = records.columns(line)
         interval = next((place for place, name in enumerate(names) if _INTERVAL.fullmatch(name)), None)
-        if interval == 1 and _NUMBER.fullmatch(names[0]):  # Empatica's: the start, then offsets from it
-            return _Layout(1, 0, line, _epoch(number(names[0], "start")))
-        time = next((place for place, name in enumerate(names) if _TIME.fullmatch(name)), None)
-        if interval is not None and (time is not None or not any(names[1:])):
+        if interval is None:
+            continue
+        starts = [(place, name) for place, name in enumerate(names) if _NUMBER.fullmatch(name)]
+        if len(starts) == 1:  # Empatica's: the start, above offsets from it
+            place, start = starts[0][0], float(starts[0][1].replace(",", "."))
+            return _Layout(interval, place, line, start / 1000 if start > _LEAST_EPOCH_MS else start)
+        time = next((place for kind in _TIMES for place, name in enumerate(names) if re.fullmatch(kind, name)), None)
+        if time is not None or not any(names[1:]):
             return _Layout(interval, time, line)
     cells = head_text(head[:1024]).split()[:-1] if len(head) > 1024 else head_text(head).split()
     if len(cells) < _LEAST_BARE_ROWS or not all(map(_NUMBER.fullmatch, cells)):
         return None
-    figures = [number(cell, "interval") for cell in cells]
+    figures = [float(cell.replace(",", ".")) for cell in cells]
     if figures[0] > _LEAST_EPOCH_S:  # a wristband's other sensors
         return None
     usual = median(figures)
     is_pulse = beats.SHORTEST_S <= (usual / 1000 if usual > _LEAST_MS else usual) <= beats.LONGEST_S
     return _Layout(0) if is_pulse and len(records.first_lines(head)[0].split()) == 1 else None
-
-
-def _epoch(figure: float) -> float:
-    return figure / 1000 if figure > _LEAST_EPOCH_MS else figure
 
 
 def _rows(path: aura.File, layout: _Layout) -> Iterator[records.Record]:
@@ -92,11 +94,11 @@ def _split(line: str, separator: str) -> list[str]:
     return (re.sub(r'"(\d+),(\d+)"', r"\1.\2", line) if '"' in line else line).split(separator)
 
 
-def _beats(path: aura.File, layout: _Layout, zone: tzinfo) -> Iterator[beats.Beat | aura.Unreadable]:
+def _beats(path: aura.File, layout: _Layout, options: aura.ReadOptions) -> Iterator[beats.Beat | aura.Unreadable]:
     """Units are told from the first rows, since a pulse is about 1 in seconds and about 1,000 in milliseconds."""
 
     def parse(row: dict[str, str]) -> Iterator[tuple[float, float]]:
-        yield 0 if layout.time is None else _stamp(row["time"], zone), number(row["interval"], "interval")
+        yield 0 if layout.time is None else _stamp(row["time"], options), number(row["interval"], "interval")
 
     rows = records.each(_rows(path, layout), parse)
     first = list(islice(rows, _SAMPLE_ROWS))
@@ -105,7 +107,7 @@ def _beats(path: aura.File, layout: _Layout, zone: tzinfo) -> Iterator[beats.Bea
         yield from (row for row in chain(first, rows) if isinstance(row, aura.Unreadable))
         return
     interval_unit = 0.001 if median(interval for _, interval in sample) > _LEAST_MS else 1
-    origin, time_unit = _timeline(path, layout, [stamp for stamp, _ in sample], zone)
+    origin, time_unit = _timeline(path, layout, [stamp for stamp, _ in sample], options.tz)
     at = origin
     for row in chain(first, rows):
         if isinstance(row, aura.Unreadable):
@@ -117,10 +119,10 @@ def _beats(path: aura.File, layout: _Layout, zone: tzinfo) -> Iterator[beats.Bea
             yield at, interval
 
 
-def _stamp(text: str, zone: tzinfo) -> float:
+def _stamp(text: str, options: aura.ReadOptions) -> float:
     if clock := _CLOCK.fullmatch(text):
         return int(clock[1]) * 3600 + int(clock[2]) * 60 + number(clock[3], "time")
-    return number(text, "time") if _NUMBER.fullmatch(text) else iso_time(text, "time", zone)
+    return number(text, "time") if _NUMBER.fullmatch(text) else epoch(text, "time", options.tz, options.date_order)
 
 
 def _timeline(path: aura.File, layout: _Layout, stamps: Sequence[float], zone: tzinfo) -> tuple[float, float]:
@@ -142,18 +144,19 @@ def _timeline(path: aura.File, layout: _Layout, stamps: Sequence[float], zone: t
 
 def _windows(found: Iterator[beats.Beat | aura.Unreadable]) -> Iterator[Found]:
     window: list[beats.Beat] = []
-    is_first = True
+    has_readings, is_only_window = False, True
     for beat in found:
         if isinstance(beat, aura.Unreadable):
             yield beat
             continue
         if window and (abs(beat[0] - window[0][0]) > _WINDOW_S or len(window) > _WINDOW_S / beats.SHORTEST_S):
-            yield from _summary(window, _LEAST_DIFFERENCES)
-            window, is_first = [], False
+            summary = list(_summary(window, _LEAST_DIFFERENCES))
+            yield from summary
+            window, is_only_window, has_readings = [], False, has_readings or bool(summary)
         window.append(beat)
-    last = list(_summary(window, 2 if is_first else _LEAST_DIFFERENCES))
-    yield from last
-    if is_first and not last:
+    summary = list(_summary(window, beats.LEAST_DIFFERENCES if is_only_window else _LEAST_DIFFERENCES))
+    yield from summary
+    if not (has_readings or summary):
         yield aura.Unreadable("the recording", "it has too few neighbouring beats to give a reading")
 
 
