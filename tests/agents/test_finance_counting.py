@@ -63,6 +63,8 @@ COUNTS = {
     "two rows": ([row(0, id="1"), row(0, id="2")], 2),
     "another shop": ([alert(0, "UBER INDIA"), receipt(2)], 2),
     "another day": ([alert(0), receipt(1440)], 2),
+    "a row that is posted late": ([alert(-1400), row(1400)], 1),
+    "a row from days before the alert": ([row(-1400), alert(1400)], 2),
     "another account": ([alert(0), row(0, account_last4="9090")], 2),
     "a reversal": ([alert(0, ref=612345678901), alert(9, ref=612345678901, verb="reversed in")], 0),
     "an app and the bank": ([note(0), alert(1)], 1),
@@ -97,6 +99,14 @@ COUNTS = {
         [sms(0, ON_CARD), alert(60, "BILLDESK"), sms(900, "Payment of Rs 420 received on your Credit Card XX7007")],
         1,
     ),
+    "a card's bill, acknowledged twice": (
+        [
+            alert(0, "CRED"),
+            alert(9, "ASHA"),
+            *(sms(n, "Payment of Rs 420 received on your Card XX7007") for n in (1, 8)),
+        ],
+        1,
+    ),
     "a refund": ([sms(0, ON_CARD), sms(900, "Rs 420 refunded by KITE to your Credit Card XX7007")], 0),
     "a refund with no name": ([sms(0, ON_CARD), sms(900, "Rs 420 reversed on your Credit Card XX7007")], 0),
     "a refund in a statement": ([alert(0), row(900, direction="credit")], 0),
@@ -119,12 +129,14 @@ def test_part_of_a_purchase_is_refunded():
 @pytest.mark.parametrize("step", [1, -1], ids=["alerts first", "rows first"])
 def test_a_daily_fare_pairs_off_by_day(step):
     alerts = [sms(day * 1440 + 600, f"{PAID} to METRO") for day in (0, 1)]
-    rows = [row(day * 1440 - 540, payee="METRO", id=str(day)) for day in (1, 2)]
+    rows = [row(900, payee="METRO")]  # at midnight, and so nearer to the first alert
     with aura.Engine.temporary(tz=ZONE, agents=["finance"]) as engine:
         for batch in (alerts, rows)[::step]:
             engine.ingest(batch, now=at(days=2))
-        sources = [node.data["sources"] for node in engine.memory.nodes(type="Transaction")]
-    assert ["sms", "statement"] in sources
+        sources = [
+            node.data["sources"] for node in sorted(engine.memory.nodes(type="Transaction"), key=lambda node: node.ts)
+        ]
+    assert sources == [["sms"], ["sms", "statement"]]
 
 
 def test_the_sample_pairs_count_once():

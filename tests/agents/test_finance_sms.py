@@ -82,6 +82,19 @@ def test_an_alert_from_a_personal_number_is_not_believed():
     assert parse(text, "+91 90000 00001") is None
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Your payment of Rs 599 via UPI is successful. Txn ID 618700000021",
+        "Refund of Rs 415 has been credited to your bank account. RRN 618700000022",
+        "Rs 240 was charged to your card on 08 Jul.",
+    ],
+)
+def test_a_shop_only_repeats_what_the_bank_reports(text):
+    assert parse(text, "AD-MYBANK-S") is not None
+    assert parse(text, "AD-FRNCRT-S") is None
+
+
 def test_balance_notices_give_their_balance_and_nothing_else_does():
     for sample in SAMPLES:
         if not sample["is_transaction"]:

@@ -6,9 +6,10 @@ from aura_agents.finance.phrasing import words
 
 _YOUR_ACCOUNT = r"your (?:\w{1,12} ){0,3}(?:a/c|acc?t?|account)"
 _ARRIVED = words(r"credited|deposited|delivered|received")
-_BENEFICIARY = words(r"(?<!from )(?:beneficiary|benef|bene)|(?:to|in|into) (?:the )?payee")
+_BENEFICIARY = words(r"(?<!from )(?:beneficiary|benef|bene)|(?:to|in|into) (?:the )?(?:payee|account of)")
 _TO_SOMEONE_ELSE = words(
     rf"sent by you|(?:received|credited)[^|]{{0,80}} from {_YOUR_ACCOUNT}"
+    r"|(?:neft|rtgs|imps) confirmation"
     r"|your (?:neft|rtgs|imps|fund transfer|transfer|remittance)(?![^|]{0,160}(?:to|in) your)"
     r"|(?:neft|rtgs|imps)[^|]{0,80}credited to (?!your|(?:\w{1,12} ){0,3}(?:a/c|acc?t?|account))\w{1,20}"
 )
@@ -25,7 +26,7 @@ _THANKS = words(
 _PAYING = words(r"payment|pymt|bill|emi|premium|instal?lment|repayment|towards your")
 _A_DEBT = words(
     r"[a-z]{0,8}card|cc|loan|policy|premium|bill|connection|postpaid|prepaid (?:no|number|mobile)|broadband|dth"
-    r"|consumer|subscription|order|invoice|dues?|emi|(?:for|towards|against) your"
+    r"|consumer|subscription|order|invoice|dues?|emi|tax|fees?|(?:for|towards|against) your"
 )
 _A_BILLERS_ACCOUNT = words(r"recharged?|(?:account|customer|consumer|ca|subscriber) (?:id|no|number)\W{0,3}\d{5,16}")
 _TOWARDS_A_DEBT = words(
@@ -33,6 +34,7 @@ _TOWARDS_A_DEBT = words(
     r"|card (?:bill|dues)|your (?:loan|credit card payment)"
 )
 _LOAN_ACCOUNT = words(r"loan (?:a/c|acc?t?|account|no)|(?:to|in|for|towards) (?:your )?(?:\w{1,12} )?loan")
+_REACHES_THE_CARD = words(r"(?:credited|your payment of [^ ]{1,12} ?[\d,.]{0,16}) to (?:\w{1,12} ){0,4}card")
 _STANDING = words(r"standing instruction|mandate|recurring|subscription")
 _REWARD = words(r"cashback|waiver|reward|credit of")
 _BANKING = words(r"bank|upi|imps|neft|rtgs|[x*]{1,16}\d{3,6}")
@@ -50,7 +52,11 @@ def is_acknowledgement(case: Case) -> bool:
 def _echoes_a_debit(case: Case) -> bool:
     """As in "Your payment towards the card is successful", which names no account that it came from."""
     told = case.told
-    if (case.claim.form == "verb" and case.word != "paid") or FROM_AN_ACCOUNT.search(told):
+    if FROM_AN_ACCOUNT.search(told):
+        return False
+    if case.holder.instrument == "card" and _REACHES_THE_CARD.search(told):
+        return True
+    if case.claim.form == "verb" and case.word != "paid":
         return False
     is_a_purchase = case.names_other_side or _STANDING.search(told)
     pays_the_card = case.holder.instrument == "card" and case.word == "payment" and not is_a_purchase

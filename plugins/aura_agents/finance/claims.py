@@ -30,7 +30,7 @@ _NOT_A_CARD = r"(?![ -]?(?:card|limit|lmt|score|line|facility|bal|/))"
 _NOUN = words(
     r"(?P<back>refund|reversal)"
     rf"|(?P<out>(?:debit|dr){_NOT_A_CARD}|withdrawal|w/d|wdl|pur(?:chase)?|pos|spend|outward)"
-    rf"|(?P<into>(?:credit|cr){_NOT_A_CARD}|(?<!fixed )(?<!term )(?<!recurring )deposit|salary|cashback|inward"
+    rf"|(?P<into>(?:credit|cr){_NOT_A_CARD}|(?<!fixed )(?<!term )(?<!recurring )deposit(?! bal)|salary|cashback|inward"
     r"|interest(?! charge)|top-?up|proceeds|sweep-?in)"
     r"|(?P<either>tr?xn|transaction|payment|transfer|charges?|fee|using|emi|auto-?pay|mandate|imps|neft|rtgs|cheque|chq"
     r"|toll)"

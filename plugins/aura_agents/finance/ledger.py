@@ -129,7 +129,7 @@ def _is_same_payment(known: Entry, new: Entry) -> bool:
     if share_reference:
         return "statement" in sources or apart <= _RESEND_LAG
     names_agree = merchants.agree(known.merchant, new.merchant)
-    if _accounts_differ(known, new, names_agree):
+    if _accounts_differ(known, new, names_agree) or _is_posted_before(known, new) or _is_posted_before(new, known):
         return False
     has_receipt = ("receipt",) in (known.sources, new.sources)
     named, unnamed = _STATEMENT_LAGS if "statement" in sources else _RECEIPT_LAGS if has_receipt else _ALERT_LAGS
@@ -138,6 +138,11 @@ def _is_same_payment(known: Entry, new: Entry) -> bool:
     if not (merchants.telling_words(known.merchant) and merchants.telling_words(new.merchant)):
         return apart <= unnamed
     return apart <= _ALIAS_LAG and (OTHER in (known.category, new.category) or known.category == new.category)
+
+
+def _is_posted_before(row: Entry, alert: Entry) -> bool:
+    """A bank may post a payment days after its alert, but not days before."""
+    return row.sources == ("statement",) and "sms" in alert.sources and alert.ts - row.ts > _STATEMENT_LAGS[1]
 
 
 def _leave_one_balance(known: Entry, new: Entry) -> bool:

@@ -154,7 +154,9 @@ _NOTICE = words(
     r"|statement|stmt|generated|issued(?! by debit)|details (?:for|of)|ensure|maintain|avoid"
     r"|scheduled|upcoming|will|shall|tomorrow|pre-?debit|expected"  # plans
     r"|created|registered|registration|revoked|paused|resumed|modified|set ?up|set|stopped|stop payment"  # mandates
-    r"|(?:de)?activated|enabled|disabled|changed|updated to|increased|reduced|(?:a|the) mandate (?:of|for)"
+    r"|cancellation|deleted|deregistered|activation|confirmation|gift card worth|in rewards"
+    r"|(?:de)?activated|enabled|disabled|changed|updated to|increased|reduced"
+    r"|mandate (?:of|for)(?![^|]{0,100}(?:executed|processed))"
     r"|(?:un)?blocked|hold|held|reserved|lien|freeze|frozen|marked|released"  # holds
     r"|initiated|placed|pending|awaiting|awaited|submitted|presented|being|attempt\w{0,2}"  # on the way
     r"|(?:under|in) (?:process|progress|clearing)|processing(?! fee)"
@@ -165,10 +167,16 @@ _TARIFF = words(
     rf"w\.e\.f|with effect|effective|^from (?:{DATE})|per (?:month|annum|day|tr?xn|transaction)"
     r"|every (?:day|week|month|year)"
 )
+_DATE = re.compile(DATE, re.IGNORECASE)
+_HABITUAL = words(r"(?:is|are) (?:charged|levied|debited|deducted)")
+_FEE_RULE = words(r"(?:is|are) (?:charged|levied) (?:after|if|when|for|per|beyond|on (?:all|each|every))")
 
 
 def _is_notice(case: Case) -> bool:
-    is_tariff = not case.is_traceable and _TARIFF.search(case.clause)
+    # "Is charged", with no date, may state a rule.
+    is_habitual = _HABITUAL.search(case.told) and not _DATE.search(case.told, case.claim.amount.start)
+    is_a_rule = is_habitual and (_AWAITS_THE_PERSON.search(case.comment) or _FEE_RULE.search(case.told))
+    is_tariff = not case.is_traceable and (is_a_rule or _TARIFF.search(case.clause))
     return bool(is_tariff or (not case.is_plain and _NOTICE.search(case.told)))
 
 
@@ -177,8 +185,8 @@ _HISTORY = words(
     r"|complaint|(?:your|the) dispute for"
 )
 _PERIOD = words(
-    rf"(?:this|last) (?:month|week|year)|in {MONTH}|so far|till date|in total|total spends?"
-    r"|(?:of|from) your (?:\w{1,9} )?limit"
+    rf"(?:this|last) (?:month|week|year)|in {MONTH}|so far|till date|in total|total (?:amount )?spen[dt]s?"
+    r"|billing cycle|(?:of|from) your (?:\w{1,9} )?limit"
 )
 
 
@@ -215,6 +223,7 @@ _SALES_TALK = words(
     r"|fraud|never"
 )
 _AN_ORDER = words(r"order|pnr|booking|ticket|deliver\w{1,3}|invoice|shopping at|talktime|data|validity")
+_FUND_UNITS = words(r"folio|nav")
 _IN_ANOTHER_HOLDING = words(r"(?:credited|added|debited) (?:to|in|from) your (?:nps|pran|e?pf|demat|trading|folio)")
 _ANOTHER_HOLDING = words(r"folio|nav|units|pran|passbook|demat|uan|epfo?|trading|tds|itr|pan|challan|policy|talktime")
 
@@ -222,6 +231,8 @@ _ANOTHER_HOLDING = words(r"folio|nav|units|pran|passbook|demat|uan|epfo?|trading
 def _is_not_from_a_bank(case: Case) -> bool:
     """A shop, a fund or a friend. With no account, reference or balance to vouch for it, all of its words count."""
     told, text = case.told, case.text
+    if case.claim.form == "noun" and _FUND_UNITS.search(text):
+        return True
     if _IN_ANOTHER_HOLDING.search(told) or (
         _ANOTHER_HOLDING.search(told) and not (case.holder.last4 and case.is_plain)
     ):

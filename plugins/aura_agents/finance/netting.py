@@ -10,13 +10,14 @@ import msgspec
 from aura_agents.finance import merchants
 from aura_agents.finance.categories import CARD_BILL, OTHER, TRANSFER
 from aura_agents.finance.ledger import Entry, references_differ, same_digits
+from aura_agents.finance.money import ZERO
 
 _TRANSFER_LAG = timedelta(hours=2)  # NEFT settles in half-hourly batches
 _DATED_TRANSFER_LAG = timedelta(days=1)
 _CARD_BILL_LAG = timedelta(days=3)
 _REFUND_LAG = timedelta(days=60)
 _EARLY_REPORT = timedelta(days=1)  # a row without a time stands before that day's alerts
-_UNSORTED = (OTHER, "bills")  # where a card's bill lands if the bank names only the gateway
+_NOT_SPENDING = (CARD_BILL, TRANSFER)
 
 
 def spends(entries: Sequence[Entry]) -> list[Entry]:
@@ -36,14 +37,20 @@ def spends(entries: Sequence[Entry]) -> list[Entry]:
     for entry in entries:
         if entry.direction == "debit" or not entry.amount:
             continue
-        equals = [debit for debit in by_amount[entry.currency, entry.amount] if left[debit.key] == debit.amount]
-        if match := _other_leg(entry, equals) or _purchase(entry, equals, by_name, left):
-            left[match.key] -= entry.amount
+        equals = by_amount[entry.currency, entry.amount]
+        if entry.direction is None:  # the card and the paying app may both say so, and mean one debit
+            if bill := _nearest(entry, [debit for debit in equals if _pays_card(debit, entry)]):
+                left[bill.key] = ZERO
+            continue
+        whole = [debit for debit in equals if left[debit.key] == debit.amount]
+        leg = _nearest(entry, [debit for debit in whole if _is_other_leg(debit, entry)])
+        if undone := leg or _purchase(entry, whole, by_name, left):
+            left[undone.key] -= entry.amount
 
     return [
         debit if left[debit.key] == debit.amount else msgspec.structs.replace(debit, amount=left[debit.key])
         for debit in debits
-        if left[debit.key] and debit.category not in (CARD_BILL, TRANSFER) and not _names_own_account(debit, own)
+        if left[debit.key] and debit.category not in _NOT_SPENDING and not _names_own_account(debit, own)
     ]
 
 
@@ -53,35 +60,31 @@ def _names_own_account(debit: Entry, own: set[str]) -> bool:
     return other is not None and any(same_digits(other, digits) for digits in own - {debit.account_last4})
 
 
-def _other_leg(arrival: Entry, equals: Sequence[Entry]) -> Entry | None:
-    """The debit whose money arrived in another of the person's accounts, paid their card, or simply came back."""
-    legs = [debit for debit in equals if _is_other_leg(debit, arrival)]
+def _nearest(arrival: Entry, debits: Sequence[Entry]) -> Entry | None:
     return min(
-        legs, key=lambda debit: (debit.category not in (CARD_BILL, TRANSFER), abs(debit.ts - arrival.ts)), default=None
+        debits, key=lambda debit: (debit.category not in _NOT_SPENDING, abs(debit.ts - arrival.ts)), default=None
     )
 
 
-def _is_other_leg(debit: Entry, arrival: Entry) -> bool:
-    apart = abs(debit.ts - arrival.ts)
-    if arrival.direction is None:
-        return apart <= _CARD_BILL_LAG and debit.instrument != "card" and debit.category in (CARD_BILL, *_UNSORTED)
-    if arrival.reference and arrival.reference == debit.reference:
+def _pays_card(debit: Entry, thanks: Entry) -> bool:
+    """If the bank names only a gateway, the debit is of no category, or passes for any bill."""
+    is_near = abs(debit.ts - thanks.ts) <= _CARD_BILL_LAG
+    return is_near and debit.instrument != "card" and debit.category in (CARD_BILL, OTHER, "bills")
+
+
+def _is_other_leg(debit: Entry, credit: Entry) -> bool:
+    """Whether the debit's money arrived in another of the person's accounts, or came back under its reference."""
+    if credit.reference and credit.reference == debit.reference:
         return True
-    if arrival.is_refund or references_differ(debit, arrival) or not (debit.instrument and arrival.instrument):
+    lag = _DATED_TRANSFER_LAG if "statement" in debit.sources + credit.sources else _TRANSFER_LAG
+    if credit.is_refund or references_differ(debit, credit) or abs(debit.ts - credit.ts) > lag:
         return False
-    if arrival.instrument == "wallet":
-        is_another_account = debit.instrument != "wallet"
-    else:  # a card pays shops, not accounts
-        is_another_account = debit.instrument == "account" and not same_digits(
-            debit.account_last4 or "", arrival.account_last4 or ""
-        )
-    lag = _DATED_TRANSFER_LAG if "statement" in debit.sources + arrival.sources else _TRANSFER_LAG
-    return (
-        is_another_account
-        and apart <= lag
-        and debit.category in (OTHER, TRANSFER, CARD_BILL)
-        and (arrival.instrument == "wallet" or _may_be_one_person(debit, arrival))
-    )
+    if debit.category not in (OTHER, *_NOT_SPENDING):
+        return False
+    if credit.instrument == "wallet":
+        return debit.instrument not in (None, "wallet")
+    is_another = not same_digits(debit.account_last4 or "", credit.account_last4 or "")
+    return debit.instrument == "account" and is_another and _may_be_one_person(debit, credit)
 
 
 def _may_be_one_person(debit: Entry, credit: Entry) -> bool:
@@ -94,8 +97,6 @@ def _purchase(
     credit: Entry, equals: Sequence[Entry], by_name: dict[object, list[Entry]], left: dict[str, Decimal]
 ) -> Entry | None:
     """The latest debit that a credit refunds, in whole if there is one, or else in part."""
-    if credit.direction is None:
-        return None
 
     def could_be(debit: Entry) -> bool:
         return -_EARLY_REPORT <= credit.ts - debit.ts <= _REFUND_LAG and left[debit.key] >= credit.amount

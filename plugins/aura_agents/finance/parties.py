@@ -17,26 +17,30 @@ _UPI_REFERENCE = re.compile(r"(?<![\w@])\d{12}(?![\w@])")
 
 _ADDRESS = re.compile(r"[\w.-]{1,50}@[a-zA-Z]{2,20}")
 _NAME_END = re.compile(
-    r"[;,|•\n():!?]|(?<!\b[dm]r)(?<!\bms)(?<!\bmrs)(?<!\b[a-z])\.(?: |$|(?=(?-i:[A-Z][a-z]{2}|UPI|IMPS|RRN)))"
+    r"[;,|•\n():!?]|(?<!\b[dm]r)(?<!\bms)(?<!\bmrs)(?<!\bst)(?<!\b[a-z])"
+    r"\.(?: |$|(?=(?-i:[A-Z][a-z]{2}|UPI|IMPS|RRN)))"
     r"| -|-(?=(?-i:[A-Z])[a-z]{1,5}$)|-(?=[\w.]{1,40}@)| \d{9}| &(?= (?:a/c|acc|(?-i:[a-z])))"
     rf"| (?:{DATE})|(?<![a-z])(?:rs|inr|usd|eur|gbp)[.: ]{{0,2}}\d|[₹$€£]"
-    r"| (?:on|at|to|via|thru|through|using|with|from|for|towards"
-    r"|(?-i:in|by|of|made|done|processed|posted|initiated|received)|in your|is"
-    r"|was|has|have|will|as|dated|dt|ref(?:no|erence|und)?|rrn|utr|umrn|upi|imps|neft|avl\w{0,4}|avb\w?|available|bal"
-    r"|balance|salary|credited|debited|charged|declined|failed|successful(?:ly)?|against|info|vide|txn"
-    r"|(?-i:and) (?:a/c|your|the|will|is|has))"
-    r"(?![a-z@])",
+    r"| (?:(?P<small>on|at|to|for|with|is|as)|via|thru|through|using|from|towards|in your|was|has|have|will|dated|dt"
+    r"|(?-i:in|by|of|made|done|processed|posted|initiated|received|today|order|and (?:a/c|your|the|will|is|has))"
+    r"|ref(?:no|erence|und)?|rrn|utr|umrn|upi|imps|neft|avl\w{0,4}|avb\w?|available|bal|balance|salary|against|info"
+    r"|vide|txn|credited|debited|charged|declined|failed|successful(?:ly)?)(?![a-z@])",
     re.IGNORECASE,
 )
+_CAPITAL_WORD = re.compile(r" (?!VPA|UPI|INR|RS|YOUR|A/C)[A-Z]{2}")
 _NOT_A_NAME = re.compile(
-    r"(?:your|you|the|a|an|be|on|at|to|via|from|for|with|is|loan|[fr]d|this|date|self|cash|bank|mob bk|mobile"
-    r"|net ?banking|transfer|interest|txn|transaction|payment|purchase|upi|imps|neft|rtgs|nach|cheque|chq|clg|clearing"
-    r"|payee|vpa|ref|rrn|utr|umrn|avl|bal|help|details|info|pos|ecom|atm|cdm|branch|beneficiary|order|reversal|refund"
-    r"|emi|using|any|more|merchant|no|us|amount)"
-    rf"(?![\w@.])(?:$|(?<!the) |[/-])|(?-i:the [a-z])|{DATE}|[\dx*+ .:/-]+(?:[ap]m)?(?: ist| hrs)?$"
-    r"|.*(?<![a-z])(?:a/c|acc?t?|account|card|wallet)(?![a-z@])|.*\b(?:bank|banking|charges?|fees?|premium|funds|tax)$"
-    r"|.*\bbeneficiary|\w{2,6}-(?:upi|atm)|[^@]*[x*]{2}\d[^@]*$"
-    r"|(?-i:make|reflect|avoid|know|check|view|track|convert|download|pay|get|see|stop|manage|pause|cancel|update)\b(?!@)",
+    # How it begins
+    r"(?:your|you|an|be|on|at|to|via|from|for|with|is|loan|[fr]d|this|date|self|mob bk|net ?banking|transfer|interest"
+    r"|salary|dbt|txn|transaction|payment|purchase|upi|imps|neft|rtgs|nach|cheque|chq|clg|clearing|payee|vpa|ref|rrn"
+    r"|utr|umrn|avl|bal|details|info|pos|ecom|atm|cdm|branch|order|reversal|refund|emi|using|merchant|amount)"
+    r"(?![\w@.])(?:$|[ /-])"
+    r"|(?:the|a|cash|bank|mobile|help|any|more|no|us)(?:$|[/-]| (?!(?-i:[A-Z]{2})))(?<!(?-i:The) )"
+    r"|(?-i:make|reflect|avoid|know|check|view|track|convert|download|pay|get|see|stop|manage|pause|cancel|update)"
+    r"\b(?!@)"
+    # What it is, holds or ends with
+    rf"|{DATE}|[\dx*+ .:/-]+(?:[ap]m)?(?: ist| hrs)?$|q[1-4]$|\w{{2,6}}-(?:upi|atm)|[^@]*[x*]{{2}}\d[^@]*$"
+    r"|.*(?<![a-z])(?:a/c|acc?t?|account|card|wallet|beneficiary)(?![a-z@])"
+    r"|.*\b(?:bank|banking|branch|charges?|fees?|premium|funds|tax|offers|(?:fund|bank) transfer|cash deposit|wdl)$",
     re.IGNORECASE,
 )
 _SCHEMES = "UPI|IMPS|NEFT|RTGS|N?ACH|ECS|POS|VPS|VIN|IPS|MMT|BIL|INF|ECOM"
@@ -50,24 +54,29 @@ _CODE = re.compile(
 _BANK_CODE = re.compile(r"[A-Z]{4}")
 _CARD_NARRATION = re.compile(r"(?:POS|ECOM|PCD|VISA)[ /-](?:[\dX*]{4,19}[ /-])?(.+)")
 _NAMED = {
-    "debit": re.compile(r"; ?(?:Bal\D{1,8}[\d,.]{1,20} )?([A-Za-z][^;\n]{1,60}?) credited"),
+    "debit": re.compile(r"(?:; ?| and (?=[A-Z]))(?:Bal\D{1,8}[\d,.]{1,20} )?([A-Za-z][^;\n]{1,60}?) credited"),
     "credit": re.compile(
         r"(?:^|[!,\n] ?)([^\n:,!]{2,40}?) "
         r"(?:(?:has |just )?(?:sent|paid|transferred|deposited|refunded) (?:you|(?=rs|inr|₹))"
         r"|(?<=(?-i:[A-Z]) )refund of)",
-        re.I,
+        re.IGNORECASE,
     ),
 }
+_AFTER_THEIR_ACCOUNT = r"(?:a/c|acc?t?|account)(?: no\.?)? ?[x*\d]{4,20} (?:\(|of |- )"
+_REMARK = r"(?:info|desc|description|narration)[:.-]{0,2} ?"
+# The words before a name: the sure ones, and then those that begin much else.
 _LEADS = {
     "debit": (
-        r"(?:(?<!due )to|at|towards|payee|merchant|in favou?r of|fvg\.?)(?: vpa| payee| merchant| beneficiary"
-        r"| upi id)?(?: ?: ?| )|@upi_|@ |you(?: have)? (?:paid|sent) (?=(?-i:[A-Z][a-z]{2}))",
-        r"(?:for|on|with|by) |info[:.-]{0,2} ?",
+        r"(?:(?<!due )to|at|towards|payee|merchant|in favou?r of|fvg\.?|beneficiary(?=:| name))"
+        r"(?: vpa| payee| merchant| beneficiary| upi id| name)?(?: ?: ?| )|@upi_|@ "
+        r"|you(?: have)? (?:paid|sent) (?=(?-i:[A-Z][a-z]{2}))",
+        rf"to {_AFTER_THEIR_ACCOUNT}|(?:for|on|with|by) (?:(?:pos|ecom|nach|ecs) (?=(?-i:[A-Z]{{3}})))?|{_REMARK}",
     ),
     "credit": (
-        r"(?:from|by|remitter|sender)(?: vpa| upi id| beneficiary| sender)?(?: ?[.:] ?| )|mobile [\dx]{10}-"
+        r"(?:from|by|remitter|sender)(?: vpa| upi id| beneficiary| sender| name)?(?: ?[.:] ?| )|mobile [\dx]{10}-"
         r"|linked to vpa ",
-        r"info[:.-]{0,2} ?|(?:tr?xn|transaction|purchase|order)(?: of [\w .,]{4,16})? at ",
+        rf"from {_AFTER_THEIR_ACCOUNT}|by (?:neft|imps|rtgs|nach) (?=(?-i:[A-Z]{{3}}))|{_REMARK}"
+        r"|(?:tr?xn|transaction|purchase|order)(?: of [\w .,]{4,16})? at |for your (?=\w{2,30} order)",
     ),
 }
 _LEAD_PATTERNS = {
@@ -92,6 +101,7 @@ def narrated(narration: str) -> tuple[str | None, str | None]:
     names = [name for match in _NARRATION.finditer(narration) for name in _fields(match)]
     if not names and (card := _CARD_NARRATION.fullmatch(narration)):
         names = [card[1]]
+    names += _ADDRESS.findall(narration) if number else []
     return next(filter(_is_a_name, names), None), number[0] if number else reference(narration)
 
 
@@ -153,8 +163,15 @@ def _fields(narration: re.Match[str]) -> Iterator[str]:
 
 
 def _cut(text: str) -> str:
+    """The name that `text` begins with."""
     text = text[:_LONGEST_NAME]
     if (address := _ADDRESS.match(text)) and not re.match(r"[A-Z]{3,20}-", text):
         return address[0]
-    end = _NAME_END.search(text)
+    end = next((end for end in _NAME_END.finditer(text) if not _is_within_a_name(end)), None)
     return text[: end.start() if end else None].strip(" .+-*_'\"")
+
+
+def _is_within_a_name(end: re.Match[str]) -> bool:
+    """As in "FOOD ON WHEELS on 9 July", where the bank's own words are in small letters."""
+    is_shouted = bool(end["small"]) and end[0].isupper() and not end.string.isupper()
+    return is_shouted and _CAPITAL_WORD.match(end.string, end.end()) is not None
