@@ -16,6 +16,7 @@ from evaluation.figure import Figure
 
 _SPREES = 50
 _DAYS_IN_MONTH = 30.44
+_SHOPS = ("Kite Apparel", "Voltbay", "Blue Door Cafe", "Fern Grocers", "Ziplane Cabs", "Copper Kettle")
 _PLAIN = "3 times usual alone"
 
 
@@ -30,12 +31,14 @@ def figures(data: Path) -> Iterator[Figure]:
         at_most=1,
     )
     yield Figure(name=f"of {_SPREES} planted sprees, caught", value=_caught(flows, _SPREES), at_least=0.9)
-    simulated = [forecast_accounts.simulated(person, 100).flows for person in forecast_accounts.PEOPLE]
+    simulated = [
+        _first_days(forecast_accounts.simulated(person, 100).flows, 270) for person in forecast_accounts.PEOPLE
+    ]
     days = sum((theirs[-1].date - theirs[0].date).days + 1 for theirs in simulated)
     told = sum(len(evenings_told(theirs)) for theirs in simulated)
     yield Figure(name="simulated: cards in two months", value=2 * told * _DAYS_IN_MONTH / days)
     yield Figure(
-        name="simulated: sprees caught", value=sum(_caught(theirs, 10) for theirs in simulated) / len(simulated)
+        name="simulated: sprees caught", value=sum(_caught(theirs, 6) for theirs in simulated) / len(simulated)
     )
 
 
@@ -53,6 +56,10 @@ def evenings_told(flows: Sequence[Flow]) -> list[date]:
     return told
 
 
+def _first_days(flows: Sequence[Flow], days: int) -> list[Flow]:
+    return [flow for flow in flows if (flow.date - flows[0].date).days < days]
+
+
 def _signal(flow: Flow, ts: datetime, name: str) -> aura.Transaction:
     return aura.Transaction(
         ts=ts, id=name, amount=flow.amount, currency="GBP", direction=flow.direction, payee=flow.payee
@@ -60,21 +67,28 @@ def _signal(flow: Flow, ts: datetime, name: str) -> aura.Transaction:
 
 
 def _caught(flows: Sequence[Flow], count: int) -> float:
-    """All in one history, so that each has the earlier ones against it. A spree replaces its days' own debits."""
-    rng, sums, first = random.Random(0), _three_day_sums(flows), flows[0].date
-    stride = (len(sums) - 90) // count
-    sprees, planted = [], []
-    for start in (90 + n * stride + rng.randrange(stride - 7) for n in range(count)):
-        sprees.append([first + timedelta(days=start + n) for n in range(3)])
-        shares = [Decimal(rng.randint(50, 150)) for _ in range(9)]
-        total = 5 * median(sums[start - 90 : start - 2])
-        for day, share in zip(sprees[-1] * 3, shares, strict=True):
-            amount = round(total * share / sum(shares), 2)
-            planted.append(Flow(date=day, payee=f"Shop {rng.choice('ABCDEFGH')}", direction="debit", amount=amount))
-    taken = {day for days in sprees for day in days}
-    kept = [flow for flow in flows if flow.direction == "credit" or flow.date not in taken]
-    told = set(evenings_told(sorted(kept + planted, key=lambda flow: flow.date)))
+    planted, sprees = with_sprees(flows, count)
+    told = set(evenings_told(planted))
     return sum(not told.isdisjoint(days) for days in sprees) / count
+
+
+def with_sprees(flows: Sequence[Flow], count: int, seed: int = 0) -> tuple[Sequence[Flow], list[list[date]]]:
+    """All in one history, so that each has the earlier ones against it. A spree replaces its days' own debits."""
+    rng, first = random.Random(seed), flows[0].date
+    stride = ((flows[-1].date - first).days - 91) // count
+    sprees = []
+    for start in (90 + n * stride + rng.randrange(stride - 7) for n in range(count)):
+        days = [first + timedelta(days=start + n) for n in range(3)]
+        total = 5 * median(_three_day_sums(flows)[start - 90 : start - 2])
+        shares = [Decimal(rng.randint(50, 150)) for _ in range(9)]
+        spree = [
+            Flow(date=day, payee=rng.choice(_SHOPS), direction="debit", amount=round(total * share / sum(shares), 2))
+            for day, share in zip(days * 3, shares, strict=True)
+        ]
+        kept = [flow for flow in flows if flow.direction == "credit" or flow.date not in days]
+        flows = sorted(kept + spree, key=lambda flow: flow.date)
+        sprees.append(days)
+    return flows, sprees
 
 
 def _plain_cards(flows: Sequence[Flow]) -> int:

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from datetime import date, timedelta, tzinfo
 from decimal import Decimal
-from math import prod
 
 from msgspec import Struct
 
@@ -17,7 +16,7 @@ WINDOW_DAYS = 3
 _BASELINE_DAYS = range(14, 91)
 _FEWEST_SPENDING_DAYS = 4
 _TIMES_USUAL = 3
-_TIMES_USUAL_IF_SUSTAINED = Decimal("3.5")  # for the days' geometric mean
+_TIMES_USUAL_EACH_DAY = Decimal("1.5")
 _COMPARABLE = Decimal("0.8")  # an earlier window with this share of the spending was much the same
 _HABIT_DAYS = 21  # what comes more often than this is a habit
 _BILL_SLACK = Decimal("1.25")
@@ -63,14 +62,16 @@ def assess(entries: Sequence[Entry], currency: str, today: date, zone: tzinfo) -
     active = [entry.ts.astimezone(zone).date() for entry in entries if entry.currency == currency and entry.direction]
     first = min(history.known_from(active) or today, opens)
     usual = _usual(_by_day(debits, first, today)[:-WINDOW_DAYS][-_BASELINE_DAYS[-1] :])
-    is_high = usual is not None and spent >= _TIMES_USUAL * usual.spent  # or else bills need not be looked for
+    is_anomaly = False
+    if usual and spent >= _TIMES_USUAL * usual.spent:
+        is_anomaly = _is_rare(_by_day(_without_bills(debits, usual.spent), first, today), usual)
     return Spending(
         currency=currency,
         spent=exact(spent),
         debits=len(recent),
         categories=dict(Counter(entry.category for entry in recent).most_common()),
         usual=usual,
-        is_anomaly=usual is not None and is_high and _is_rare(_by_day(_without_bills(debits), first, today), usual),
+        is_anomaly=is_anomaly,
         days_compared=(opens - first).days,
     )
 
@@ -87,10 +88,17 @@ def _by_day(debits: Sequence[Flow], first: date, last: date) -> list[Decimal]:
     return history.by_day(((flow.date, flow.amount) for flow in debits), first, last)
 
 
-def _without_bills(debits: Sequence[Flow]) -> list[Flow]:
-    """Rent is large every month, and is no surprise."""
+def _without_bills(debits: Sequence[Flow], large: Decimal = ZERO) -> list[Flow]:
+    """Rent is large every month, and is no surprise. A series that is neither large nor fixed may be plain shopping."""
     bills, rest = recurring.split(debits)
-    return rest + [flow for bill in bills for flow in bill.payments if flow.amount > _BILL_SLACK * bill.amount]
+    for bill in bills:
+        amount = bill.amount
+        rest += [
+            flow
+            for flow in bill.payments
+            if flow.amount > _BILL_SLACK * amount or (flow.amount != amount and amount < large)
+        ]
+    return rest
 
 
 def _usual(daily: Sequence[Decimal]) -> Usual | None:
@@ -109,11 +117,14 @@ def _is_rare(daily: Sequence[Decimal], usual: Usual) -> bool:
     if sum(window) < _TIMES_USUAL * usual.spent:
         return False
     windows = [earlier[start : start + WINDOW_DAYS] for start in range(len(earlier) - WINDOW_DAYS + 1)]
-    if _separate(sum(other) >= _COMPARABLE * sum(window) for other in windows) <= 1:
+    as_large = [sum(other) >= _COMPARABLE * sum(window) for other in windows]
+    if _separate(as_large) <= 1:
         return True
-    is_sustained = prod(window) >= (_TIMES_USUAL_IF_SUSTAINED * usual.spent / WINDOW_DAYS) ** WINDOW_DAYS
-    like_it = _separate(prod(other) >= _COMPARABLE**WINDOW_DAYS * prod(window) for other in windows)
-    return is_sustained and like_it <= len(earlier) // _HABIT_DAYS
+    as_steady = (
+        large and min(other) >= _COMPARABLE * min(window) for large, other in zip(as_large, windows, strict=True)
+    )
+    is_sustained = min(window) >= _TIMES_USUAL_EACH_DAY * usual.spent / WINDOW_DAYS
+    return is_sustained and _separate(as_steady) <= len(earlier) // _HABIT_DAYS
 
 
 def _separate(matches: Iterable[bool]) -> int:
