@@ -10,7 +10,7 @@ from sklearn.metrics import f1_score
 from sklearn.model_selection import StratifiedGroupKFold
 from sklearn.pipeline import make_pipeline, make_union
 
-from aura_agents.comms.classifier import classify
+from aura_agents.comms.classifier import Circumstances, classify
 from aura_agents.comms.model import Model
 from evaluation.comms_data import Example, load
 from evaluation.figure import Figure
@@ -32,7 +32,9 @@ def folds(examples: Sequence[Example]) -> Iterator[tuple[list[Example], list[Exa
 
 def labelled(known: Sequence[Example], unseen: Sequence[Example]) -> _Labelled:
     model = Model(train(known))
-    return [(example, classify(example.text, model=model).label) for example in unseen]
+    # The real chats are from groups. The rest get no context, as in the tool `classify`.
+    around = [Circumstances(audience="group" if example.source == "chat" else "unknown") for example in unseen]
+    return [(e, classify(e.text, around=context, model=model).label) for e, context in zip(unseen, around, strict=True)]
 
 
 def _baseline(known: Sequence[Example], unseen: Sequence[Example]) -> _Labelled:
@@ -67,8 +69,8 @@ def figures(data: Path) -> Iterable[Figure]:
         return Figure(name=name, value=value, baseline=baseline, baseline_name=_BASELINE, at_least=at_least)
 
     yield beside("F1 on mail sentences", f1(ours, "mail"), f1(theirs, "mail"), 0.80)
-    not_actionable = (1 - share(results, "promotion", "ACTIONABLE") for results in (ours, theirs))
-    yield beside("Promotions not actionable", next(not_actionable), next(not_actionable), 0.95)
+    our_errors, their_errors = (share(results, "promotion", "ACTIONABLE") for results in (ours, theirs))
+    yield beside("Promotions not actionable", 1 - our_errors, 1 - their_errors, 0.95)
     yield Figure(name="Promotions labelled SPAM", value=share(ours, "promotion", "SPAM"))
     yield Figure(name="Real chat labelled SPAM", value=share(ours, "chat", "SPAM"))
     yield beside("F1 on real chat", f1(ours, "chat"), f1(theirs, "chat"))

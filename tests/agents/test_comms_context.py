@@ -193,6 +193,11 @@ def test_the_latest_correction_holds_whatever_came_before(comms):
         assert (label_of(comms, code), label_of(comms, ASK)) == (label, "ACTIONABLE")
 
 
+def test_a_correction_outweighs_the_context_that_misled(comms):
+    comms.call("comms.correct", {"text": ASK, "label": "ACTIONABLE"})
+    assert labels(comms, mail(ASK, bulk=True)) == {"ACTIONABLE": 1}
+
+
 def test_a_few_corrections_turn_a_sender(comms):
     def correct(text):
         comms.call("comms.correct", {"text": text, "label": "SPAM", "sender": "Gym <gym@fit.example>"})
@@ -218,7 +223,7 @@ def test_corrections_are_bounded_and_the_oldest_go_first():
         classify(" ".join(f"{a}{b}{c}x" for c in "abcdefghij")).body for a in "klmnopqrstuv" for b in "klmnopqrstuv"
     ]
     for said in texts:
-        learnt.learn("SPAM", "SOCIAL", said, "")
+        learnt.learn("SPAM", said, "")
     assert len(learnt.weights) == corrections.MOST_WEIGHTS
     assert len(msgspec.json.encode(learnt)) < 60_000
     assert [learnt.apply("SOCIAL", said, "") for said in (texts[0], texts[-1])] == ["SOCIAL", "SPAM"]

@@ -6,7 +6,6 @@ from datetime import UTC, datetime, timedelta
 from typing import Annotated, Any
 
 from msgspec import Meta
-from msgspec.structs import replace
 
 import aura
 from aura_agents.comms import corrections, digests, messages, replies, tracker
@@ -63,14 +62,13 @@ class Comms:
     ) -> dict[str, Any]:
         """Teaches the right label for a message, and for later ones like it. Its text is not stored."""
         around = _circumstances(sender, ctx)
-        built_in = classify(text, sender or "", subject, replace(around, corrections=None))
-        said, learnt = built_in.heading + built_in.body, around.corrections or corrections.Corrections()
+        before = classify(text, sender or "", subject, around)
+        said, learnt = before.heading + before.body, around.corrections or corrections.Corrections()
         if not said and not sender:
             raise aura.InputError("there is nothing to learn from; give a `text` with words in it, or a `sender`")
-        was = learnt.apply(built_in.label, said, around.sender_hash)
-        learnt.learn(label, built_in.label, said, around.sender_hash)
+        learnt.learn(label, said, around.sender_hash)
         corrections.remember(learnt, ctx)
-        return {"label": label, "was": was, "corrections": learnt.count}
+        return {"label": label, "was": before.label, "corrections": learnt.count}
 
     def forget_corrections(self, ctx: aura.Context) -> dict[str, int]:
         """Goes back to the classifier as it shipped."""

@@ -23,7 +23,14 @@ _IN_A_GROUP = frozenset(("group", "named", "others"))
 # All of these are log-odds.
 _THRESHOLD = -0.3
 _PER_DOUBLING = 0.35  # each further sentence is one more chance of a false alarm
-_BY_AUDIENCE: dict[Audience, float] = {"named": 1, "direct": 0.3, "unknown": 0, "group": 0, "copied": -2, "others": -9}
+_BY_AUDIENCE: dict[Audience, float] = {
+    "named": 1,
+    "direct": 0.3,
+    "unknown": 0,
+    "group": -0.3,
+    "copied": -2,
+    "others": -9,
+}
 _ANSWERED = 0.3
 _SPAM_BY_STANDING: dict[_Standing, float] = {
     "known": -5,

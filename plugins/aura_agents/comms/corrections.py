@@ -1,7 +1,7 @@
 """What the person's corrections have taught: a weight for each label, by hashed word and pair of words.
 
-The built-in label starts one point ahead. A correction moves the weights just far enough to put the right label one
-point ahead (a passive-aggressive step), so it also turns messages that share about half of its features.
+The built-in label gets one point. A correction moves the weights just far enough to put the right label two points
+ahead (a passive-aggressive step), so it holds in any context and turns messages that share about half of its features.
 """
 
 import math
@@ -34,29 +34,23 @@ class Corrections(Struct):
         """`sender` is a keyed hash, or empty."""
         if not self.weights:
             return label
-        scores = self._scores(label, _features(said, sender))
-        best = max(scores)
-        return label if scores[LABELS.index(label)] == best else LABELS[scores.index(best)]
+        scores, built_in = self._scores(_features(said, sender)), LABELS.index(label)
+        scores[built_in] += _POINT
+        return label if scores[built_in] == max(scores) else LABELS[scores.index(max(scores))]
 
-    def learn(self, right: Label, label: Label, said: Sequence[Sentence], sender: str) -> None:
+    def learn(self, right: Label, said: Sequence[Sentence], sender: str) -> None:
         features, wanted = _features(said, sender), LABELS.index(right)
-        length = sum(value * value for value in features.values())
-        for _ in LABELS:
-            scores = self._scores(label, features)
-            score, rival = max((score, place) for place, score in enumerate(scores) if place != wanted)
-            shortfall = score + _POINT - scores[wanted]
-            if shortfall < _POINT / 10:
-                break
-            for key, value in features.items():
-                weights = self.weights[key] = self.weights.pop(key, [0] * len(LABELS))
-                step = round(shortfall * value / length / 2)
-                weights[wanted] += step
-                weights[rival] -= step
+        rivals = self._scores(features)
+        own = rivals.pop(wanted)
+        step = max(0, max(rivals) + 2 * _POINT - own) / sum(value * value for value in features.values())
+        for key, value in features.items():
+            self.weights[key] = self.weights.pop(key, [0] * len(LABELS))
+            self.weights[key][wanted] += round(step * value)
         self.count += 1
         self.weights = dict(list(self.weights.items())[-MOST_WEIGHTS:])
 
-    def _scores(self, label: Label, features: dict[str, float]) -> list[float]:
-        scores = [float(_POINT * (other == label)) for other in LABELS]
+    def _scores(self, features: dict[str, float]) -> list[float]:
+        scores = [0.0] * len(LABELS)
         for key in features.keys() & self.weights.keys():
             for place, weight in enumerate(self.weights[key]):
                 scores[place] += weight * features[key]

@@ -86,11 +86,11 @@ ABBREVIATIONS = frozenset(("mr", "mrs", "ms", "dr", "prof", "st", "rs", "vs", "e
 _CLASSES = {
     "thing": " ".join(THINGS),
     "do": " ".join(DEEDS)
-    + """ 📞 ☎ answer assist attach book carry change clear close contact copy create delete drop email ensure fax
-        follow give grab handle help include inform install invite issue keep log mail make message note notify open order
-        organise organize phone ping post put raise reach refund release resend reserve reset restart revert ring run
-        save scan schedule select set settle show start switch take tell text try turn unlock use wait wake wash get
-        clean empty hurry leave reboot rename unload""",
+    + """ answer assist attach book carry change clean clear close contact copy create delete drop email empty
+        ensure fax follow get give grab handle help hurry include inform install invite issue keep leave log mail
+        make message note notify open order organise organize phone ping post put raise reach reboot refund release
+        rename resend reserve reset restart revert ring run save scan schedule select set settle show start switch
+        take tell text try turn unload unlock use wait wake wash ☎ 📞""",
     "did": """added approved asked attached booked bought brought called cancelled checked completed confirmed discussed
         done emailed faxed filled finished fixed forwarded gave got joined left made mailed met paid picked posted
         printed reached received replied reviewed said sent shared signed spoke submitted talked told took transferred

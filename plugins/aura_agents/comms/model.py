@@ -25,7 +25,7 @@ _START = 1
 _CLASS_WEIGHT = 3  # a feature that is counted several times is learnt from fewer examples
 _LEAD_INS = frozenset(("<hail>", "<mention>", "<laugh>", "<emoji>", "<soon>", "and", "but", "now", ",", ":", ";"))
 _BREAKS = frozenset(",:;")
-# A pair's bucket is the first code times one of these, plus the second. They are small, as Python's quick integers are.
+# A pair's bucket is the first code times one of these, plus the second. Small integers are the quick ones.
 _WORDS, _KINDS, _MIXED, _SKIPPED, _OPENING, _ENDS, _LENGTH = 15_013, 13_003, 10_037, 9_011, 8_009, 7_001, 6_007
 _CLAUSE, _CLAUSE_PAIR = 5_003, 4_001
 

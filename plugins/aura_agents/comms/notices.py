@@ -4,6 +4,8 @@ import re
 
 from msgspec import Struct
 
+from aura_agents.comms.text import GLANCE_CHARS
+
 _OPENING_CHARS = 200
 _MONEY = r"(?:\b(?:rs|inr|usd|eur|gbp|aed)[.:]? ?|[₹$€£] ?)\.?\d"
 _CODE = re.compile(
@@ -61,16 +63,17 @@ class Marks(Struct, frozen=True, kw_only=True):
 
 def marks(text: str, footer: str, *, opens_thread: bool) -> Marks:
     lower = text.lower()
-    money_moved = bool(_AMOUNT.search(lower) and _MOVED.search(lower))
-    record = bool((money_moved and _BOOKS.search(lower)) or _NOTICE.search(lower))
+    top = lower[:GLANCE_CHARS]
+    money_moved = bool(_MOVED.search(top) and _AMOUNT.search(top))
+    record = bool((money_moved and _BOOKS.search(top)) or _NOTICE.search(top))
     return Marks(
-        code=bool(_CODE.search(lower) and not _PERSONAL.search(lower)),
+        code=bool(_CODE.search(top) and not _PERSONAL.search(top)),
         money_moved=money_moved,
         record=record,
-        receipt=bool(opens_thread and _TOTAL.search(lower) and _PURCHASE.search(lower) and not _PERSONAL.search(lower)),
+        receipt=bool(opens_thread and _PURCHASE.search(top) and _TOTAL.search(lower) and not _PERSONAL.search(lower)),
         automatic=record and bool(_BANK_VOICE.search(lower)),
         bulk=bool(_BULK.search(f"{lower}\n{footer.lower()}")),
         announcement=bool(_ANNOUNCEMENT.search(lower, 0, _OPENING_CHARS)),
-        summons=bool(_SUMMONS.search(lower)),
-        at_stake=bool(_AT_STAKE.search(lower)),
+        summons=bool(_SUMMONS.search(top)),
+        at_stake=bool(_AT_STAKE.search(top)),
     )
