@@ -73,6 +73,7 @@ def test_as_an_editor_saves_it(read, encoding, line_break):
     "date",
     [
         "6 May 26 13:41 EDT",
+        "mar, 6 may 2026 19:41:00 +0200",
         "Wed, 6 May 2026 19:41:00 +0200 (Mitteleuropäische Sommerzeit)",
         "Wed, 06 May 2026 17:41:00 -0000",
         "Wednesday, May 6, 2026 11:11 PM",
@@ -175,6 +176,11 @@ def test_maildir(read, tmp_path):
         ("undated", SENT, False),
     ]
     assert [item.where for item in result.unreadable] == ["cur/1778089261.b;2,DS", "new/1778089262.c"]
+
+
+def test_a_statements_period_is_not_mail(read):
+    with pytest.raises(aura.InputError, match="unknown format"):
+        read("From: 01/04/2026\nTo: 30/04/2026\nDate: 01/05/2026 10:00\n\nno rows")
 
 
 def test_a_folder_called_new_does_not_make_a_maildir(read, tmp_path):

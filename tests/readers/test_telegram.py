@@ -101,6 +101,10 @@ def test_an_id_outlasts_edits_renaming_and_the_kind_of_export(read):
     assert read(saved(chat(message()))).field("id") == read(saved(later), tz="UTC").field("id")
 
 
+def test_numbers_that_a_tool_saved_with_a_point(read):
+    assert read(saved(chat(message(id=1.0, date_unixtime=float(SECONDS))))) == read(saved(chat(message())))
+
+
 def test_range(read):
     content = saved(chat(message("early"), message("late", id=2, date_unixtime=SECONDS + 60)))
     assert read(content, start=at(1)).field("text") == ["late"]

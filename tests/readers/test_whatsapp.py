@@ -326,6 +326,15 @@ def test_exports_with_and_without_media_agree(read):
 
 def test_the_mark_of_an_edit_is_not_text(read):
     assert read(CHAT.replace("one", "one <This message was edited>")) == read(CHAT)
+    assert read(CHAT.replace("one", "one <credit>")).field("text") == ["one <credit>", "two"]
+
+
+def test_the_opening_notice_without_its_mark(read):
+    result = read(
+        "[17/04/2026, 21:05:00] Flat: Messages and calls are end-to-end encrypted. No one else can read them.\n"
+        "[17/04/2026, 21:05:01] Mira: hi\n"
+    )
+    assert (result.field("sender"), result.field("channel")) == (["Mira"], ["Flat"])
 
 
 def test_a_renamed_zip_is_one_chat_only_if_all_else_is_attached(read, save):

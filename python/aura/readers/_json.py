@@ -123,5 +123,6 @@ class Cursor:
 def text_of(value: object) -> str:
     """A string or a whole number as text that can be encoded; anything else as no text."""
     if not isinstance(value, str):
-        return str(value) if type(value) is int else ""
+        is_whole = type(value) is int or (type(value) is float and value.is_integer())
+        return str(value).removesuffix(".0") if is_whole else ""
     return value if value.isascii() or not _SURROGATE.search(value) else mend(_NOT_A_BYTE.sub("\ufffd", value))

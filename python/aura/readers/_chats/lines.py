@@ -11,6 +11,7 @@ from aura.readers._chats.files import LONGEST_MESSAGE
 from aura.readers._chats.stamps import Frame, Stamp, split_stamp, visible
 
 APP_MARK = "\u200e"
+MESSAGE_WORD = "messag|mensaje|mensagem|nachricht|bericht|pesan|mesaj|сообщение|wiadomość|मैसेज|رسالة|メッセージ|[消訊]息"
 
 _AUTHOR = re.compile(r"(.{1,100}?):(?:\s|$)")
 _QUOTE = re.compile('["\u201c\u201d\u201e\u00ab\u00bb\u300c\u300d]')
@@ -18,14 +19,13 @@ _NOTICE_WORDS = re.compile(
     r"\b(?:changed|created|pinned|deleted) (?:the |this |their |your |a )?(?:group|subject|community|phone|message)\b"
     r"|end-to-end|security code|^You (?:added|removed|blocked|were)\b"
 )
+_OPENING_NOTICE = "Messages and calls are end-to-end encrypted."
 _MOST_WORDS_IN_A_NAME = 10
 # What iOS writes for something that a person sent: a file, a place or a poll.
 _PLACEHOLDER = re.compile(
     r"<.+>|https?://|^\w+ ?:$|\b(?:omitted|weggelassen|weggelaten|omitid[oa]|ocultad[oa]|omess[oa]|omise?|absente?)$"
 )
-_MESSAGE = re.compile(
-    r"messag|mensaje|mensagem|nachricht|bericht|pesan|mesaj|сообщение|wiadomość|मैसेज|رسالة|メッセージ|[消訊]息"
-)
+_MESSAGE = re.compile(MESSAGE_WORD)
 _DELETED = re.compile(r"delet|elimin|apag|supprim|gelöscht|verwijderd|hapus|sil[di]|удал|usun|डिलीट|حذف|削除|[删刪]除")
 
 
@@ -83,13 +83,13 @@ class Splitter:
             return None
         stamp, rest = found
         author, text = _split_author(rest)
-        is_notice = not author
+        is_notice = not author or text.startswith(_OPENING_NOTICE)
         if self.frame != "dash" and APP_MARK in rest:
             name, mark, words = rest.partition(f": {APP_MARK}")
             if mark and (name == self._title or (row == 1 and "end-to-end" in words)):
                 self._title = name
                 author, text = _name(name) or author, APP_MARK + words
-            is_notice = not author or _is_ios_notice(line, author, text)
+            is_notice = is_notice or _is_ios_notice(line, author, text)
         return Entry(row, line, stamp, author, text, is_notice, False, [], len(line))
 
 
@@ -119,7 +119,7 @@ def _opens_quote(author: str) -> bool:
 
 def _is_ios_notice(line: str, author: str, text: str) -> bool:
     """The app marks all its own words. A line that stands for media is marked before its stamp as well."""
-    if not text.startswith(APP_MARK):
+    if not text.lstrip("\u200f").startswith(APP_MARK):
         return False
     words = visible(text[:400]).strip()
     if _PLACEHOLDER.search(words):

@@ -27,7 +27,7 @@ _UNNAMED = {"saved_messages": "Saved Messages", "replies": "Replies", "verificat
 _NOBODY = "Deleted Account"
 _MEDIA = {"photo": "photo", "file": "file", "location_information": "location", "contact_information": "contact"}
 _PEER = re.compile(r"(?:user)?(\d+)")
-_YEARS = range(2013, 2200)  # Telegram dates from 2013
+_YEARS = range(1971, 2200)
 
 
 class TelegramReader:
@@ -86,7 +86,9 @@ def _read_ahead(path: aura.File, account: _Object) -> list[_Object]:
 class _Chat:
     def __init__(self, details: Mapping[str, str], account: _Object, options: aura.ReadOptions) -> None:
         self._type, self._id = details.get("type", ""), details.get("id", "")
-        self._name = details.get("name") or _UNNAMED.get(self._type, _NOBODY if self._type else TelegramReader.name)
+        self._name = details.get("name") or _UNNAMED.get(
+            self._type, _NOBODY if self._type in _DIRECT else "Telegram chat"
+        )
         self._own_id = text_of(account.get("user_id"))
         self._me, self._ids, self._options = Me(options.me), Ids("tg"), options
 
@@ -100,7 +102,7 @@ class _Chat:
             elif (ts := _time(row, self._options.tz)) is None:
                 is_withheld = row.get("type") == "unsupported"
                 yield aura.Unreadable(
-                    f"line {line}", "Telegram could not export it" if is_withheld else "it has no date"
+                    f"line {line}", "Telegram could not export it" if is_withheld else "it has no usable date"
                 )
             elif is_in_range(ts, self._options):
                 yield self._message(row, ts)

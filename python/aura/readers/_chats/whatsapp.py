@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 import aura
 from aura.readers._chats.files import LONGEST_MESSAGE, chat_in, frame_in, lines_of, name_of, title_of
-from aura.readers._chats.lines import APP_MARK, Entry, Splitter
+from aura.readers._chats.lines import APP_MARK, MESSAGE_WORD, Entry, Splitter
 from aura.readers._chats.quotations import without_quotations
 from aura.readers._chats.stamps import visible
 from aura.readers._chats.survey import UNKNOWN_WORD, survey
@@ -15,7 +15,10 @@ from aura.readers._text import head_of
 
 _APP = "com.whatsapp"
 _USUAL_DISORDER = timedelta(minutes=5)
-_EDITED = re.compile(r"\s<[^<>.]{0,30}(?:edit|bearbeit|modifi|bewerkt|düzenlendi|изменено)[^<>.]{0,30}\.?>$")
+_EDITED = re.compile(
+    rf"\s<(?=[^<>]{{0,30}}(?:{MESSAGE_WORD}))[^<>.]{{0,30}}(?:edit|bearbeit|modifi|bewerkt|düzenl|измен)[^<>.]{{0,30}}\.?>$",
+    re.IGNORECASE,
+)
 _MEDIA = re.compile(r"<[^<>\n]{1,80}>$|[^\n]{1,200}\.\w{2,4} \([^()\n]{1,40}\)$", re.MULTILINE)
 
 

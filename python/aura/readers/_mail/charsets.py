@@ -116,7 +116,7 @@ def _as_western(stray: re.Match[str]) -> str:
 
 def _detected(raw: bytes, labelled: str) -> str:
     """The labelled charset, or with none the Western one, unless the bytes are clearly in another."""
-    import chardetng_py
+    import chardetng_py  # type: ignore[import-untyped]
 
     first = _NOT_ASCII.search(raw)
     sample = raw[max(0, first.start() - 64) if first else 0 :][:_SAMPLE_BYTES]

@@ -56,7 +56,7 @@ def parse(text: str, date_order: str | None = None) -> datetime | None:
 
 def _day(text: str, date_order: str | None) -> tuple[int, int, int] | None:
     numbers = [int(number) for number in _NUMBER.findall(text)]
-    month = _MONTH.search(text)
+    month = _MONTH.findall(text)[-1:]  # "mar" is also Tuesday, in Spanish, French and Italian
     if len(numbers) < (2 if month else 3):
         return None
     if month:

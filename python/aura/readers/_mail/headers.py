@@ -13,6 +13,7 @@ Fields = dict[bytes, bytes]
 _FIELD = re.compile(rb"^([!-9;-~]++)[ \t]*+:[ \t]*+(.*+(?:\n[ \t].*+)*+)", re.MULTILINE)
 _BLOCK = re.compile(rb"(?:[!-9;-~]++[ \t]*+:.*+\n?(?:[ \t].*+\n?)*+)*+")
 _USUAL = frozenset(b"from to date subject message-id received return-path mime-version delivered-to".split())
+_DATE = re.compile(rb"\d\d?[ ./-][^@]*|\d{4}[./-][^@]*")
 _WORD = r"=\?([^?\s]{0,40})\?([bBqQ])\?((?:[^?]|\?(?![=]))*+)\?="
 _WORDS = re.compile(_WORD)
 _RUN = re.compile(rf"{_WORD}(?:\s*+{_WORD})*+")
@@ -37,7 +38,8 @@ def block_end(data: bytes, start: int = 0) -> int:
 
 
 def is_mail(fields: Fields) -> bool:
-    return len(_USUAL & fields.keys()) >= 2
+    """A bank statement, too, can begin with `From:` and `To:`."""
+    return len(_USUAL & fields.keys()) >= 2 and not _DATE.fullmatch(fields.get(b"from", b""))
 
 
 def plain(fields: Fields, name: bytes) -> str:
