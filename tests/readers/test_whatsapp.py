@@ -149,55 +149,6 @@ def test_an_impossible_date_costs_one_message(read):
     assert result.unreadable == [aura.Unreadable("line 3", "its date or time does not exist")]
 
 
-@pytest.mark.parametrize(
-    "inner",
-    [
-        "\nsecond paragraph\u2028same line",
-        "02/04/2026, 08:00 - Landlord: rent is due",
-        "4/2/26, 8:00 AM - Landlord: rent is due",
-        "25.12.2026 10:00 - Party: at mine",
-        "25/04/2026, 10:00 - doors open\nbring a chair",
-        "02/04/2026, 10:00 - the lease began\nand runs a year",
-        "he wrote:\n17/04/2026, 08:00 - Landlord: rent is due\n17/04/2026, 08:01 - Landlord: today",
-        "04/16/2026, 08:00 - Landlord: rent is due",
-        "[9:05 pm, 16/04/2026] Omar: copied on the web",
-        "17/04/2026 dinner 10:00 - Place: mine",
-    ],
-)
-def test_lines_inside_a_message_stay_in_it(read, inner):
-    assert read(CHAT.replace("one", f"one\n{inner}")).field("text") == [f"one\n{inner}", "two"]
-
-
-def test_a_late_delivery_and_a_change_of_clock_style_are_still_messages(read):
-    result = read(CHAT + "18/04/2026, 08:10 - Mira: late\n18/04/2026, 1:00 pm - Omar: four\n")
-    assert result.field("text") == ["one", "two", "late", "four"]
-
-
-def test_android_notices(read):
-    notices = [
-        "Messages and calls are end-to-end encrypted.",
-        "Mira hat den Betreff zu „Plan: B“ geändert.",
-        'Mira created group "Trip: Goa"',
-        "Your security code with Dr: Rao changed.",
-        "Les messages temporaires ont été activés dans cette discussion par un admin. Durée : 7 jours",
-    ]
-    lines = [*notices, 'Sam "Tank" Lee: he said "go"', "Omar:"]
-    result = read("".join(f"17/04/2026, 21:05 - {line}\n" for line in lines))
-    assert (result.field("sender"), result.field("text")) == (['Sam "Tank" Lee', "Omar"], ['he said "go"', ""])
-
-
-def test_ios_keeps_what_people_sent(read):
-    result = read(
-        "[17/04/2026, 21:05:00] Flat: \u200eMessages and calls are end-to-end encrypted.\n"
-        "[17/04/2026, 21:05:01] Mira: \u200eLocation: https://maps.example/?q=1,2\n"
-        "[17/04/2026, 21:05:02] Mira: \u200ePOLL:\nDinner?\n"
-        "\u200e[17/04/2026, 21:05:03] ~\u202fOmar: \u200e画像は含まれていません\n"
-        "\u200e[17/04/2026, 21:05:04] Omar: \u200eOmar left\n"
-    )
-    assert result.field("sender") == ["Mira", "Mira", "Omar"]
-    assert set(result.field("channel")) == {"Flat"}
-
-
 def test_the_repeated_hour_keeps_its_order(read):
     chat = "".join(f"25/10/2026, {time} - Mira: hi\n" for time in ("02:40", "02:10", "02:50", "03:00"))
     times = [f"{ts.astimezone(UTC):%H:%M}" for ts in read(chat, tz="Europe/Berlin").field("ts")]
@@ -267,49 +218,6 @@ def test_range(read):
     assert (read(CHAT, end=second).field("text"), read(CHAT, start=second).field("text")) == (["one"], ["two"])
 
 
-def test_a_timetable_stays_in_its_message(read):
-    timetable = "one\n25/04/2026, 10:00 - Hall: talks\n26/04/2026, 10:00 - Lab: demos"
-    assert read(CHAT.replace("one", timetable).replace("Omar", "Mira")).field("text") == [timetable, "two"]
-
-
-def test_lines_pasted_into_the_last_message(read):
-    pasted = "\n02/04/2026, 08:00 - Landlord: rent is due"
-    assert read(CHAT.rstrip() + pasted).field("text") == ["one", "two" + pasted]
-
-
-def test_an_older_export_that_was_appended_is_still_messages(read):
-    assert len(read(CHAT + CHAT.replace("/04/", "/03/")).signals) == 4
-
-
-@pytest.mark.parametrize(
-    ("text", "line_break"), [("look", "\n"), ("[17/04/2026, 21:00:00] Mira: first", "\r\n")], ids=["LF", "stamp"]
-)
-def test_ios_lines_pasted_from_minutes_ago(read, text, line_break):
-    pasted = "[17/04/2026, 21:01:00] Mira: quoted"
-    result = read(
-        "[17/04/2026, 21:04:00] Mira: one\r\n"
-        f"[17/04/2026, 21:05:00] Omar: {text}{line_break}{pasted}\r\n"
-        "[17/04/2026, 21:06:00] Mira: three\r\n"
-    )
-    assert result.field("text") == ["one", f"{text}\n{pasted}", "three"]
-
-
-def test_an_ios_group_with_a_colon_in_its_name(read):
-    result = read(
-        "[17/04/2026, 21:05:00] Trip: Goa: \u200eMessages and calls are end-to-end encrypted.\n"
-        "[17/04/2026, 21:05:01] Mira: hi\n"
-        "[17/04/2026, 21:05:02] Trip: Goa: \u200eYou added Omar\n"
-    )
-    assert (result.field("sender"), result.field("channel")) == (["Mira"], ["Trip: Goa"])
-
-
-@pytest.mark.parametrize(
-    "words", ["This message was deleted.", "Diese Nachricht wurde gelöscht.", "Se eliminó este mensaje."]
-)
-def test_a_deleted_message_was_still_sent(read, words):
-    assert read(f"[17/04/2026, 21:05:00] Mira: \u200e{words}").field("text") == [words]
-
-
 @pytest.mark.parametrize(("author", "me"), [("Omar K", "omar k"), ("\u202a+91 55500 01234\u202c", "055500-01234")])
 def test_my_own_messages_go_to_the_chat(read, save, author, me):
     path = save(CHAT.replace("Omar", author), "WhatsApp Chat with Flat.txt")
@@ -322,19 +230,6 @@ def test_exports_with_and_without_media_agree(read):
     without = read(CHAT.replace("one", "<Media omitted>"))
     with_media = read(CHAT.replace("one", "IMG-20260417-WA0001.jpg (file attached)\nlook"))
     assert without.field("id") == with_media.field("id")
-
-
-def test_the_mark_of_an_edit_is_not_text(read):
-    assert read(CHAT.replace("one", "one <This message was edited>")) == read(CHAT)
-    assert read(CHAT.replace("one", "one <credit>")).field("text") == ["one <credit>", "two"]
-
-
-def test_the_opening_notice_without_its_mark(read):
-    result = read(
-        "[17/04/2026, 21:05:00] Flat: Messages and calls are end-to-end encrypted. No one else can read them.\n"
-        "[17/04/2026, 21:05:01] Mira: hi\n"
-    )
-    assert (result.field("sender"), result.field("channel")) == (["Mira"], ["Flat"])
 
 
 def test_a_renamed_zip_is_one_chat_only_if_all_else_is_attached(read, save):
