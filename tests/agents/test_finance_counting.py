@@ -82,6 +82,7 @@ COUNTS = {
     "a row with the alert's reference": ([alert(0, "q5184@ybl"), row(900, payee="UPI/DR/612000000000/RAVI/YESB")], 1),
     "a row with another reference": ([alert(0), row(0, payee="UPI/DR/612999999999/SWIGGY/YESB")], 2),
     "a debit card's row": ([sms(0, "Rs 420 spent on Debit Card XX5517 at SWIGGY"), row(-540, account_last4="1234")], 1),
+    "a bank's mail that is no alert": ([mailed(0, "Thank you for your payment. Total ₹420")], 0),
     "a chat": ([note(0, f"{PAID} to SWIGGY", "WhatsApp", "Ravi"), note(1, "sent ₹420 for dinner", sender="Ravi")], 0),
     "what the person sent": ([note(0, outgoing=True), mailed(9, f"{PAID} to SWIGGY", outgoing=True)], 0),
     "a transfer": ([sms(0, PAID), sms(40, "Rs 420 credited to A/c XX9090 by NEFT", "AD-OTHERB")], 0),

@@ -59,14 +59,17 @@ _DESCRIBES = re.compile(
     r"|\([^)]{0,30}|\b(?:gst|tds|tax))[ :]{0,2}$",
     re.IGNORECASE,
 )
+_YOUR_ACCOUNT = words(r"your (?:(?!loan|card|[fr]d |ppf)\w{1,12} ){0,3}(?:a/c|acc?t?|account)")
 _TO_HOLDER = words(
-    r"(?:sent|paid|transferred) (?:to )?you|(?:to|into) your(?! (?:\w{1,12} ){0,3}(?:card|loan|beneficiary|payee))"
-    r"|transferred in your|(?:interest|salary|pension|dividend|proceeds)[^|]{0,60}(?:paid|transferred)(?! from)"
-    r"|paid into|inward"
+    rf"(?:sent|paid|transferred) (?:to )?you|(?:to|into|transferred in) {_YOUR_ACCOUNT.pattern}|paid into|inward"
     r"|(?<=_ )has (?:sent|paid|transferred)"
 )
+# These too, unless the money is said to come from an account.
+_LIKELY_TO_HOLDER = words(
+    r"(?:to|into) your (?:\w{1,12} ){0,3}(?:wallet|bank|upi|vpa)"
+    r"|(?:interest|salary|pension|dividend|proceeds)[^|]{0,60}(?:paid|transferred)"
+)
 _BY_HOLDER = words(r"from your|debited|you(?:'ve| have)? (?:\w{1,12}ly )?(?:sent|paid|transferred)")
-_YOUR_ACCOUNT = words(r"your (?:(?!loan|card|[fr]d |ppf)\w{1,12} ){0,3}(?:a/c|acc?t?|account)")
 _FROM_HOLDER = words(rf"from {_YOUR_ACCOUNT.pattern}")
 _AND = re.compile(r" and | & |;", re.IGNORECASE)
 _YOUR = words("your?")
@@ -131,7 +134,8 @@ def _by_verb(verb: re.Match[str], text: str, amounts: Sequence[Figure], sentence
 
 
 def _is_to_holder(told: str) -> bool:
-    return bool(_TO_HOLDER.search(told)) and not _BY_HOLDER.search(told)
+    is_likely = _LIKELY_TO_HOLDER.search(told) and not _FROM_AN_ACCOUNT.search(told)
+    return bool(is_likely or _TO_HOLDER.search(told)) and not _BY_HOLDER.search(told)
 
 
 def _is_about_the_other_side(verb: re.Match[str], told: str) -> bool:

@@ -16,8 +16,8 @@ def _words(pattern: str) -> re.Pattern[str]:
 # The surest label first. Each must come just before its figure.
 _TOTALS = [
     re.compile(
-        rf"\b(?:{label})(?: ?\([^)\n]{{0,24}}\))?(?: incl[a-z.]{{0,6}} (?:of )?(?:all )?[a-z]{{3,5}})?(?: is| was"
-        rf"| of)?[\s:.=|*-]{{0,12}}$",
+        rf"\b(?:{label})(?: ?\([^)\n]{{0,24}}\))?(?: incl[a-z.]{{0,6}} (?:of )?(?:all )?[a-z]{{3,5}})?"
+        r"(?: is| was| of)?[\s:.=|*-]{0,12}$",
         re.IGNORECASE,
     )
     for label in (
@@ -57,21 +57,7 @@ _NOT_A_RECEIPT = _words(
 )
 _ADDRESS = re.compile(r"@([a-z0-9.-]{1,100})", re.IGNORECASE)
 _ORDER_ID = re.compile(r"\b(?:order|invoice|booking)(?: id| no\.?| number)?[ :#]{1,3}([a-z]{0,4}\d[\w-]{4,30})", re.I)
-_PEOPLES_MAIL = frozenset(
-    {
-        "gmail",
-        "googlemail",
-        "yahoo",
-        "outlook",
-        "hotmail",
-        "live",
-        "icloud",
-        "protonmail",
-        "proton",
-        "rediffmail",
-        "aol",
-    }
-)
+_PEOPLES_MAIL = _words(r"gmail|googlemail|yahoo|outlook|hotmail|live|icloud|proton(?:mail)?|rediffmail|aol")
 _GATEWAY = _words(
     r"razorpay|stripe|paypal|payu|cashfree|instamojo|paytm|phonepe|billdesk|ccavenue|juspay|paddle|squareup"
     r"|shopify\w{0,5}"
@@ -86,7 +72,7 @@ _SUFFIXES = frozenset({"co", "com", "net", "org", "gov", "ac", "edu"})
 def parse(sender: str, subject: str, text: str) -> Report | None:
     subject, sender = money.plain_text(subject[:_LONGEST_HEADER]), sender[:_LONGEST_HEADER]
     sent_by = _sent_by(sender)
-    if _NOT_A_RECEIPT.search(subject) or (sent_by or "").lower() in _PEOPLES_MAIL:
+    if _NOT_A_RECEIPT.search(subject) or _PEOPLES_MAIL.fullmatch(sent_by or ""):
         return None
     text = f"{subject}\n{markup.visible_text(text)}"
     if not _PURCHASE.search(text):
@@ -100,7 +86,7 @@ def parse(sender: str, subject: str, text: str) -> Report | None:
         return None
     # Small print may speak of anything, such as what will be charged next month.
     is_settled = _SETTLED.search(text, 0, total.end + _LABEL_REACH) or _SETTLED.search(subject)
-    if _NOT_PAID.search(text, 0, total.end + _LABEL_REACH) or (not is_settled and _NOT_PAID.search(text)):
+    if _NOT_PAID.search(text, 0, total.end + _LABEL_REACH if is_settled else len(text)):
         return None
     if not is_settled and _STILL_TO_PAY.search(text):
         return None

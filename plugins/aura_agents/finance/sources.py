@@ -24,7 +24,9 @@ _PAYMENT_APP = re.compile(
 )
 _SMS_APP = re.compile(r"(?<![a-z])(?:messages|messaging|sms|mms|truecaller)(?![a-z])")
 _BANK_HEADER = re.compile(r"(?:[A-Z]{2}-)?[A-Z][A-Za-z]{2}[A-Z][A-Za-z]{2}(?:-[A-Z])?|.* (?:Bank|Cards?)")
-_BANK_DOMAIN = re.compile(r"bank|(?<![a-z])(?:sbi|sbicard|kotak|indusind|hsbc|dbs|citi|sc|pnb|americanexpress)\.")
+_BANK_DOMAIN = re.compile(
+    r"bank(?:\.|of)|(?<![a-z])(?:sbi|sbicard|kotak|indusind|hsbc|dbs|citi|sc|pnb|americanexpress)\."
+)
 _REFUND = re.compile(r"(?<![a-z])(?:refund|revers(?:al|ed)|rev|rvsl|chargeback)(?![a-z])", re.IGNORECASE)
 
 
@@ -86,8 +88,8 @@ def _read(signal: aura.Signal) -> tuple[Source, str, Report | None]:
         return "app", signal.app, _notification(signal)
     if isinstance(signal, aura.Email) and not signal.outgoing:
         domain = "".join(_DOMAIN.findall(signal.sender[:_LONGEST_NAME].lower())[-1:])
-        if _BANK_DOMAIN.search(domain) and (alert := _mailed_alert(signal)):
-            return "mail", domain, alert
+        if _BANK_DOMAIN.search(domain):
+            return "mail", domain, _mailed_alert(signal)
         return "receipt", domain, read_receipt(signal.sender, signal.subject, signal.text)
     return "app", "", None
 
