@@ -34,6 +34,8 @@ struct Interruption {
     card: CardId,
     at: Moment,
     families: Vec<String>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    shadow: bool,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -64,14 +66,18 @@ impl Attention {
         }
     }
 
-    pub fn interrupt(&mut self, card: &Card, now: Moment) {
+    pub fn interrupt(&mut self, card: &Card, now: Moment, shadow: bool) {
         self.interruptions.drain(..self.interruptions.len().saturating_sub(MAX_INTERRUPTIONS - 1));
-        self.interruptions.push(Interruption { card: card.id, at: now, families: card.families.clone() });
+        self.interruptions.push(Interruption { card: card.id, at: now, families: card.families.clone(), shadow });
     }
 
     /// For a card that turns out not to have reached the person.
     pub fn forget(&mut self, card: CardId) {
         self.interruptions.retain(|shown| shown.card != card);
+    }
+
+    pub fn leave_shadow(&mut self) {
+        self.interruptions.retain(|shown| !shown.shadow);
     }
 
     pub fn last_interruption(&self) -> Option<Moment> {

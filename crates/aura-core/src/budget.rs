@@ -33,6 +33,12 @@ pub struct Ledger {
     /// Net of refunds. It passes the ceiling if that is lowered.
     spent: u32,
     charged: u32,
+    /// Cards shown past the budget, out of `urgent_per_day`.
+    #[serde(default)]
+    urgent: u32,
+    /// What `spent`, `charged` and `urgent` owe to shadow mode: its paid cards, and its urgent ones.
+    #[serde(default)]
+    shadowed: (u32, u32),
     /// The dates that rebases left, with what was spent and charged on each.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     left: Vec<(Date, u32, u32)>,
@@ -49,6 +55,10 @@ impl Ledger {
 
     pub(crate) fn charged(&self) -> u32 {
         self.charged
+    }
+
+    pub(crate) fn urgent(&self) -> u32 {
+        self.urgent
     }
 
     pub(crate) fn day(&self) -> u64 {
@@ -71,7 +81,7 @@ impl Ledger {
         if is_return {
             return Some(BudgetChange::Rebase);
         }
-        (self.day, self.spent, self.charged) = (self.day + 1, 0, 0);
+        *self = Self { as_of: self.as_of, day: self.day + 1, left: std::mem::take(&mut self.left), ..Self::default() };
         Some(BudgetChange::Reset)
     }
 
@@ -89,6 +99,7 @@ impl Ledger {
             *self = replaced.clone();
         } else if replaced.as_of == self.as_of {
             (self.spent, self.charged) = (self.spent.max(replaced.spent), self.charged.max(replaced.charged));
+            self.urgent = self.urgent.max(replaced.urgent);
         }
         self.day = day;
     }
@@ -105,6 +116,27 @@ impl Ledger {
     pub(crate) fn spend(&mut self) {
         self.spent += 1;
         self.charged += 1;
+    }
+
+    pub(crate) fn spend_urgent(&mut self) {
+        self.urgent += 1;
+    }
+
+    pub(crate) fn cancel_urgent(&mut self) {
+        self.urgent = self.urgent.saturating_sub(1);
+    }
+
+    /// Notes that the last charge was for a card that nobody saw.
+    pub(crate) fn note_shadowed(&mut self, is_urgent: bool) {
+        *if is_urgent { &mut self.shadowed.1 } else { &mut self.shadowed.0 } += 1;
+    }
+
+    /// Undoes what shadow mode charged today. False if it took no token.
+    pub(crate) fn leave_shadow(&mut self) -> bool {
+        let (paid, urgent) = std::mem::take(&mut self.shadowed);
+        (0..paid).for_each(|_| self.cancel());
+        (0..urgent).for_each(|_| self.cancel_urgent());
+        paid > 0
     }
 
     /// Gives a token back, unless none is spent.

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::time::HOUR_MS;
-use crate::{Action, CardId, Invalid, Moment, Reason, TraceId, require};
+use crate::{Action, Arrival, CardId, Invalid, Moment, Reason, TraceId, require};
 
 /// The agent name on the host's own candidates.
 pub const HOST: &str = "host";
@@ -12,7 +12,7 @@ pub const WELLNESS: &str = "wellness";
 pub const DO_NOTHING: &str = "do_nothing";
 
 const BUILT_IN_AGENTS: [&str; 4] = ["calendar", "comms", "finance", WELLNESS];
-pub const SETTING_GROUPS: [&str; 6] = ["closure", "memory", "model", "retention", "rule", "surface"];
+pub const SETTING_GROUPS: [&str; 7] = ["closure", "memory", "model", "retention", "rule", "snooze", "surface"];
 const SAFETY_FAMILIES: [&str; 3] = [MUTE_FAMILY, "BREATHE_", "NAP_"];
 const MUTE_FAMILY: &str = "MUTE_";
 const TRUSTED_KINDS: [&str; 5] = ["SHOW_BRIEF", "LEAVE_BY_ALERT", "BATCH_DIGEST", "SURFACE_ANOMALY", "PROJECT_BALANCE"];
@@ -27,6 +27,10 @@ const MAX_DATA_DEPTH: usize = 32;
 /// Names that no third-party agent may take, since rules and settings go by them.
 pub fn is_reserved_name(name: &str) -> bool {
     name == HOST || BUILT_IN_AGENTS.contains(&name) || SETTING_GROUPS.contains(&name)
+}
+
+pub(crate) fn is_safety(agent: &str, kind: &str) -> bool {
+    agent == WELLNESS && SAFETY_FAMILIES.iter().any(|family| kind.starts_with(family))
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -144,19 +148,22 @@ fn weigh(value: &Value, depth: usize) -> Option<usize> {
     Some(inner + 4)
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum CandidateState {
+    #[default]
     Held,
     Scheduled,
     Shown,
+    /// It would have been shown, but for shadow mode.
+    Shadowed,
     Expired,
     Withdrawn,
     Failed,
 }
 
 /// Where a candidate stands, and why.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Standing {
     pub state: CandidateState,
     /// What holds it, or last held it.
@@ -166,6 +173,11 @@ pub struct Standing {
     pub card: Option<CardId>,
     /// The reasons that a trace has given already; losing again for one of them is no news.
     pub explained: Vec<Reason>,
+    /// Its score and doing nothing's, in the trace that explains why it lost.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub lost_by: Option<(f64, f64)>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub withdrawn_at: Option<Moment>,
 }
 
 /// A candidate with the name that the engine stamped on it.
@@ -196,8 +208,16 @@ impl Entry {
     }
 
     pub fn expires_at(&self) -> Moment {
-        let due = self.candidate.deliver_at.map_or(self.arrived_at, |due| due.max(self.arrived_at));
-        self.candidate.expires.unwrap_or(due + DEFAULT_LIFE_MS)
+        self.candidate.expires.unwrap_or(self.due_at() + DEFAULT_LIFE_MS)
+    }
+
+    pub(crate) fn due_at(&self) -> Moment {
+        self.candidate.deliver_at.map_or(self.arrived_at, |due| due.max(self.arrived_at))
+    }
+
+    pub fn arrival(&self) -> Arrival {
+        let Candidate { kind, value, surface, .. } = &self.candidate;
+        Arrival { agent: self.agent.clone(), kind: kind.clone(), at: self.arrived_at, value: *value, surface: *surface }
     }
 
     /// When to deliver it, if that is still to come.
@@ -206,7 +226,7 @@ impl Entry {
     }
 
     pub(crate) fn is_safety(&self) -> bool {
-        self.agent == WELLNESS && SAFETY_FAMILIES.iter().any(|family| self.candidate.kind.starts_with(family))
+        is_safety(&self.agent, &self.candidate.kind)
     }
 
     pub(crate) fn needs_consent(&self) -> bool {

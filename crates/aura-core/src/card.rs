@@ -76,6 +76,12 @@ pub struct Card {
     /// Whether the host has seen it in a listing of the outbox.
     #[serde(default)]
     pub(crate) listed: bool,
+    /// The value that was stated for each of `kinds`.
+    #[serde(default)]
+    pub(crate) values: Vec<f64>,
+    /// Whether it came out of `urgent_per_day`, and not out of the budget.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) urgent: bool,
 }
 
 impl Card {
@@ -117,6 +123,8 @@ impl Card {
             shown_on: None,
             taps: Vec::new(),
             listed: false,
+            values: members.iter().map(|member| member.candidate.value).collect(),
+            urgent: false,
         }
     }
 
@@ -136,13 +144,26 @@ impl Card {
             .then_some((accepted, self.taps.contains(&Tap::Dismiss)))
     }
 
+    /// Whether it was meant to be seen, and never was.
+    pub fn is_undelivered(&self, now: Moment) -> bool {
+        (self.shown_on.is_some() && self.delivery == Delivery::Failed) || (self.is_unseen() && now > self.expires_at)
+    }
+
+    pub fn interrupts(&self) -> bool {
+        self.surface.interrupts()
+    }
+
+    pub fn was_useful(&self) -> bool {
+        self.taps.contains(&Tap::Useful)
+    }
+
     /// No call has told the host of it, so the person cannot have seen it.
     pub(crate) fn is_unseen(&self) -> bool {
         self.delivery == Delivery::New && !self.listed
     }
 
     pub(crate) fn costs_a_token(&self) -> bool {
-        self.surface.interrupts() && !self.safety
+        self.surface.interrupts() && !self.safety && !self.urgent
     }
 
     /// The outcome that it has as soon as it is shown.

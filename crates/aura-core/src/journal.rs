@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use crate::trace::{Amendment, Rejected, Valid};
-use crate::{Budget, BudgetChange, Card, Entry, Feedback, Run};
+use crate::{Budget, BudgetChange, Card, Entry, Evidence, Pace, Run};
 
 #[derive(Debug, Clone)]
 pub enum Change {
@@ -19,11 +19,15 @@ pub enum Change {
     Trace(Valid),
     Amend(Amendment),
     Quarantine(Rejected),
-    Feedback {
+    /// All that is now known of one kind.
+    Lesson {
         agent: String,
         kind: String,
-        taps: Feedback,
+        evidence: Vec<Evidence>,
     },
+    Pace(Pace),
+    /// The budget as a day left it.
+    DayEnded(Budget),
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize)]

@@ -13,7 +13,7 @@ const BALANCE_STEP: f64 = 500.0;
 const PHONE_DIGITS: usize = 7;
 const HIDDEN: &str = "REDACTED";
 const MAX_RATIONALE_CHARS: usize = 500;
-const PLAIN_FIELDS: [&str; 9] = [
+const PLAIN_FIELDS: [&str; 11] = [
     "trace_id",
     "ts",
     "confirm_required",
@@ -22,6 +22,8 @@ const PLAIN_FIELDS: [&str; 9] = [
     "failure",
     "tap_lat_ms",
     "budget",
+    "urgent",
+    "shadow",
     "candidates_omitted",
 ];
 const PLAIN_CANDIDATE_FIELDS: [&str; 6] = ["surface", "score", "components", "status", "reason_code", "signal"];
@@ -64,7 +66,7 @@ pub fn redact(trace: Value, profile: Profile, declared: &Declared) -> Value {
     let mut redactor = Redactor { profile, declared, removed: BTreeSet::from(["rationale".to_owned()]) };
     let rows = list(&trace["candidates"]);
     let proposed = || rows.iter().filter(|row| row["kind"] != DO_NOTHING);
-    let is_on_first_card = |row: &&Value| list(&trace["cards"][0]["kinds"]).first() == Some(&row["kind"]);
+    let is_on_first_card = |row: &&Value| text(&trace["chosen"]).split('+').next() == row["kind"].as_str();
     let winners = |status| proposed().filter(move |row| row["status"] == status).find(is_on_first_card);
     let lead = winners("chosen").or_else(|| winners("scheduled")).or_else(|| proposed().next()).unwrap_or(&Value::Null);
 
@@ -157,7 +159,7 @@ impl Redactor<'_> {
 }
 
 fn card(card: &Value) -> Value {
-    let mut copy = kept(card, &["card_id", "deliver_at", "outcome", "failure", "tap_lat_ms"]);
+    let mut copy = kept(card, &["card_id", "deliver_at", "urgent", "outcome", "failure", "tap_lat_ms"]);
     copy.insert("kinds".into(), list(&card["kinds"]).iter().map(|kind| name(text(kind))).collect());
     copy.into()
 }

@@ -1,80 +1,142 @@
-//! What a candidate is worth, as a sum of named terms.
+//! What a candidate is worth, and what doing nothing is worth, each as a sum of named terms.
 
-use std::collections::BTreeMap;
-
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use crate::attention::MEMORY_MS;
 use crate::gates::Situation;
-use crate::{Entry, Moment, Surface};
+use crate::time::MINUTE_MS;
+use crate::{Entry, Surface};
 
-/// What a candidate must beat.
-pub const DO_NOTHING: f64 = 0.30;
+/// What an interruption costs, and so the least that doing nothing scores.
+pub const FLOOR: f64 = 0.30;
+/// The least that the day's last token is worth, so that most days end with one.
+const RESERVE: f64 = 0.25;
 
-// Apart from feedback the terms take off at most 0.40, so a value of 0.8 always beats doing nothing.
 const STRESS_COST: f64 = 0.10;
 const STRESS_RELIEF: f64 = 0.05;
-const REPEAT_COST: f64 = 0.05;
+const REPEAT_COST: f64 = 0.01;
 const MAX_REPEATS: usize = 3;
-const FEEDBACK_WEIGHT: f64 = 0.30;
-/// As if this many neutral taps came first, so that one tap moves a kind only a little.
-const FEEDBACK_PRIOR: f64 = 2.0;
+/// The share of its worth that a candidate has lost when it expires.
+const AGEING: f64 = 0.3;
+/// Missing something vital is worse than its value says. The bonus grows over this span of worth.
+const STAKES: f64 = 0.5;
+const VITAL_WORTH: (f64, f64) = (0.82, 0.95);
+/// One that can wait leaves the last token to those that cannot: by this share of its price, growing over this span.
+const PATIENCE: f64 = 0.6;
+const PATIENT_LIFE_MS: (f64, f64) = (20.0 * MINUTE_MS as f64, 360.0 * MINUTE_MS as f64);
+/// A stated value that wins while the person has given no feedback, and one that wins unless they dismissed its kind.
+const ASSURED_UNTAUGHT: f64 = 0.8;
+const ASSURED: f64 = 0.95;
+/// Times the value, so that assured candidates keep their order.
+const ASSURED_LEAD: f64 = 0.01;
 
-/// The taps on one agent's cards of one kind.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
-pub struct Feedback {
-    pub useful: u32,
-    pub dismissed: u32,
-}
-
-/// By agent, then kind.
-pub type Feedbacks = BTreeMap<String, BTreeMap<String, Feedback>>;
-
-#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize)]
 pub struct Score {
     value: f64,
     state: f64,
     surface: f64,
     repetition: f64,
     feedback: f64,
+    #[serde(skip_serializing_if = "is_zero")]
+    stakes: f64,
+    #[serde(skip_serializing_if = "is_zero")]
+    age: f64,
+    #[serde(skip_serializing_if = "is_zero")]
+    patience: f64,
+    #[serde(skip_serializing_if = "is_zero")]
+    free: f64,
+    #[serde(skip_serializing_if = "is_zero")]
+    assured: f64,
 }
 
 impl Score {
     pub fn total(self) -> f64 {
-        rounded(self.value + self.state + self.surface + self.repetition + self.feedback)
+        let Self { value, state, surface, repetition, feedback, stakes, age, patience, free, assured } = self;
+        rounded(value + state + surface + repetition + feedback + stakes + age + patience + free + assured)
+    }
+
+    /// Whether the passing of time alone could let it win today.
+    pub fn has_hope(self) -> bool {
+        self.value + self.state + self.surface + self.feedback + self.stakes + self.age > FLOOR
+    }
+}
+
+/// Doing nothing's score.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize)]
+pub struct Bar {
+    floor: f64,
+    keep: f64,
+}
+
+impl Bar {
+    /// `is_last` is for the ledger's last token. Where a cap is the limit instead, the person has set their own.
+    pub fn new(price: f64, is_last: bool) -> Self {
+        Self { floor: FLOOR, keep: if is_last { price.max(RESERVE) } else { price } }
+    }
+
+    pub fn total(self) -> f64 {
+        rounded(self.floor + self.keep)
     }
 }
 
 pub fn of(entry: &Entry, situation: &Situation) -> Score {
-    let attention = &situation.state.attention;
-    let surface = situation.surface(entry);
-    let taps = situation.feedback.get(&entry.agent).and_then(|kinds| kinds.get(&entry.candidate.kind));
-    let (useful, dismissed) = taps.map_or((0.0, 0.0), |taps| (f64::from(taps.useful), f64::from(taps.dismissed)));
-    let repeats = if surface.interrupts() { attention.showings(entry.family()).count().min(MAX_REPEATS) } else { 0 };
-    Score {
-        value: rounded(entry.candidate.value),
-        state: match (attention.is_stressed() && surface.interrupts(), entry.is_safety()) {
-            (false, _) => 0.0,
-            (true, true) => STRESS_RELIEF,
-            (true, false) => -STRESS_COST,
-        },
-        surface: match surface {
-            Surface::Silent => 0.0,
-            Surface::Watch => -0.08,
-            Surface::PhoneCard => -0.10,
-            Surface::EarbudTts => -0.15,
-        },
-        repetition: rounded(-REPEAT_COST * repeats as f64),
-        feedback: rounded(FEEDBACK_WEIGHT * (useful - dismissed) / (useful + dismissed + FEEDBACK_PRIOR)),
+    let (candidate, surface, bar) = (&entry.candidate, situation.surface(entry), situation.bar);
+    let lessons = situation.mind.lessons;
+    let feedback = lessons.correction(&entry.agent, &candidate.kind).min(1.0 - candidate.value);
+    let mut score = Score { value: rounded(candidate.value), feedback: rounded(feedback), ..Score::default() };
+    let pays = surface.interrupts() && !entry.is_safety() && !situation.may_be_urgent(entry);
+    score.free = if pays { 0.0 } else { bar.keep };
+    if !surface.interrupts() {
+        return score;
     }
+
+    let (attention, worth) = (&situation.state.attention, (candidate.value + feedback).max(0.0));
+    let repeats = attention.showings(entry.family()).filter(|at| situation.now - *at < MEMORY_MS).count();
+    let (start, end) = (entry.due_at(), entry.expires_at());
+    if attention.is_stressed() {
+        score.state = if entry.is_safety() { STRESS_RELIEF } else { -STRESS_COST };
+    }
+    score.surface = -cost(surface);
+    score.repetition = rounded(-REPEAT_COST * repeats.min(MAX_REPEATS) as f64);
+    score.stakes = rounded(stakes(worth));
+    score.age = rounded(-AGEING * worth * ramp((situation.now - start) as f64, (0.0, (end - start).max(1) as f64)));
+    if pays && situation.cards_left() == 1 && entry.due_after(situation.now).is_none() {
+        score.patience = rounded(-PATIENCE * bar.keep * ramp((end - situation.now) as f64, PATIENT_LIFE_MS));
+    }
+    let is_assured = (candidate.value >= ASSURED_UNTAUGHT && !lessons.has_feedback())
+        || (candidate.value >= ASSURED && !lessons.was_dismissed(&entry.agent, &candidate.kind));
+    if is_assured {
+        score.assured = rounded((bar.total() + ASSURED_LEAD * candidate.value - score.total()).max(0.0));
+    }
+    score
 }
 
-/// When time alone next raises the score: a showing leaves the last day.
-pub fn next_rise(entry: &Entry, situation: &Situation) -> Option<Moment> {
-    Some(situation.state.attention.showings(entry.family()).next()? + MEMORY_MS)
+/// What a fresh candidate of this worth gains over silence.
+pub fn gain(worth: f64, surface: Surface) -> f64 {
+    worth.min(1.0) + stakes(worth) - cost(surface) - FLOOR
 }
 
 /// To four places and with no negative zero, so that the trace shows the very figures that were compared.
-fn rounded(term: f64) -> f64 {
+pub fn rounded(term: f64) -> f64 {
     (term * 1e4).round() / 1e4 + 0.0
+}
+
+fn cost(surface: Surface) -> f64 {
+    match surface {
+        Surface::Silent => 0.0,
+        Surface::Watch | Surface::PhoneCard => 0.01,
+        Surface::EarbudTts => 0.06,
+    }
+}
+
+fn stakes(worth: f64) -> f64 {
+    STAKES * ramp(worth, VITAL_WORTH)
+}
+
+fn ramp(at: f64, (low, high): (f64, f64)) -> f64 {
+    ((at - low) / (high - low)).clamp(0.0, 1.0)
+}
+
+fn is_zero(term: &f64) -> bool {
+    *term == 0.0
 }

@@ -3,19 +3,23 @@
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
+use jiff::civil::DateTime;
+use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use crate::candidate::{SETTING_GROUPS, check_kind};
+use crate::pacing::MAX_TOKENS;
 use crate::retention::{Class, Period};
-use crate::rule::{Hours, Rule};
+use crate::rule::{Kinds, Rule};
+use crate::span::Span;
 use crate::time::{MINUTE_MS, SECOND_MS};
 use crate::{Invalid, Moment, Surface, require};
 
 const CEILING: u32 = 3;
 const WINDOW_MIN: u32 = 30;
 const CONFIRM_TIMEOUT_S: u32 = 60;
-const NAMES: &str = "ceiling, daily_cap, window_min, confirm_timeout_s, quiet_hours, surface.KIND, rule.NAME, \
- retention.TYPE, memory.paused";
+const NAMES: &str = "ceiling, daily_cap, window_min, confirm_timeout_s, quiet_hours, urgent_per_day, urgent_kinds, \
+ shadow, snooze, snooze.KIND, surface.KIND, rule.NAME, retention.TYPE, memory.paused";
 
 #[derive(Debug, Clone, Default)]
 pub struct Settings {
@@ -23,7 +27,12 @@ pub struct Settings {
     daily_cap: Option<u32>,
     window_min: Option<u32>,
     confirm_timeout_s: Option<u32>,
-    quiet_hours: Option<Hours>,
+    quiet_hours: Vec<Span>,
+    urgent_per_day: Option<u32>,
+    urgent_kinds: Kinds,
+    shadow: bool,
+    /// When each ends, by kind. The empty name stands for every kind.
+    snoozes: BTreeMap<String, Moment>,
     surfaces: BTreeMap<String, Surface>,
     rules: BTreeMap<String, Rule>,
     retention: BTreeMap<Class, Period>,
@@ -45,13 +54,29 @@ impl Settings {
             Ok::<_, Invalid>(json!(setting))
         };
         let stored = match key.split_once('.').unwrap_or((key, "")) {
-            _ if key == "ceiling" => number(&mut self.ceiling, 1..=5)?,
+            _ if key == "ceiling" => number(&mut self.ceiling, 1..=MAX_TOKENS as u32)?,
             _ if key == "daily_cap" => number(&mut self.daily_cap, 1..=1_000_000)?,
             _ if key == "window_min" => number(&mut self.window_min, 0..=24 * 60)?,
             _ if key == "confirm_timeout_s" => number(&mut self.confirm_timeout_s, 1..=24 * 3600)?,
             _ if key == "quiet_hours" => {
-                let text = text(key, value)?.filter(|text| !matches!(*text, "" | "off" | "none"));
-                self.quiet_hours = text.map(str::parse).transpose()?;
+                let text = text_unless_off(key, value)?;
+                self.quiet_hours = text.map(Span::several).transpose()?.unwrap_or_default();
+                json!(text)
+            }
+            _ if key == "urgent_per_day" => number(&mut self.urgent_per_day, 0..=24)?,
+            _ if key == "urgent_kinds" => {
+                let text = text_unless_off(key, value)?;
+                self.urgent_kinds = text.map(str::parse).transpose()?.unwrap_or_default();
+                json!(text)
+            }
+            _ if key == "shadow" => switch(key, value, &mut self.shadow)?,
+            ("snooze", kind) => {
+                if key != "snooze" {
+                    check_kind(kind)?;
+                }
+                let text = text_unless_off(key, value)?;
+                let end = text.map(|text| Moment::deserialize(json!(text))).transpose();
+                put(&mut self.snoozes, kind, end.map_err(|_| Invalid(format!("{key} must be a time with a zone")))?);
                 json!(text)
             }
             ("surface", kind) => {
@@ -66,12 +91,7 @@ impl Settings {
                 self.retention.insert(class, period.unwrap_or(class.default_period()));
                 json!(period)
             }
-            ("memory", "paused") => {
-                let paused = value.as_bool().or_else(|| value.as_str()?.trim().to_lowercase().parse().ok());
-                require!(paused.is_some() || value.is_null(), "{key} must be true or false");
-                self.memory_paused = paused == Some(true);
-                json!(paused)
-            }
+            ("memory", "paused") => switch(key, value, &mut self.memory_paused)?,
             ("rule", name) => {
                 let is_plain = |letter: char| letter.is_ascii_alphanumeric() || "-_".contains(letter);
                 require!(!name.is_empty() && name.chars().all(is_plain), "a rule's name has letters, digits, - and _");
@@ -93,6 +113,9 @@ impl Settings {
             ("window_min", json!(WINDOW_MIN)),
             ("confirm_timeout_s", json!(CONFIRM_TIMEOUT_S)),
             ("quiet_hours", Value::Null),
+            ("urgent_per_day", json!(0)),
+            ("urgent_kinds", Value::Null),
+            ("shadow", json!(false)),
             ("memory.paused", json!(false)),
         ];
         let retention = Class::ALL.map(|class| {
@@ -131,16 +154,34 @@ impl Settings {
         i64::from(self.confirm_timeout_s.unwrap_or(CONFIRM_TIMEOUT_S)) * SECOND_MS
     }
 
-    pub(crate) fn quiet_hours(&self) -> Option<Hours> {
-        self.quiet_hours
+    pub fn shadow(&self) -> bool {
+        self.shadow
+    }
+
+    /// How many extra cards a day this kind may draw on.
+    pub(crate) fn urgent_allowance(&self, kind: &str) -> u32 {
+        self.urgent_per_day.filter(|_| self.urgent_kinds.contains(kind)).unwrap_or_default()
+    }
+
+    pub(crate) fn quiet_span(&self, local: DateTime) -> Option<&Span> {
+        self.quiet_hours.iter().find(|span| span.contains(local))
+    }
+
+    pub(crate) fn snoozed_until(&self, kind: &str) -> Option<Moment> {
+        self.snoozes.get("").max(self.snoozes.get(kind)).copied()
+    }
+
+    /// A snooze speaks of now, and shadow mode would hide what a rehearsal is meant to show.
+    pub(crate) fn for_rehearsal(&self) -> Self {
+        Self { shadow: false, snoozes: BTreeMap::new(), ..self.clone() }
     }
 
     pub(crate) fn surface_for(&self, kind: &str) -> Option<Surface> {
         self.surfaces.get(kind).copied()
     }
 
-    pub(crate) fn rules(&self) -> impl Iterator<Item = &Rule> {
-        self.rules.values()
+    pub(crate) fn rule(&self, kind: &str, agent: &str, local: DateTime) -> Option<&Rule> {
+        self.rules.values().find(|rule| rule.matches(kind, agent, local))
     }
 }
 
@@ -165,4 +206,19 @@ fn whole_number(key: &str, value: &Value, range: RangeInclusive<u32>) -> Result<
 fn text<'a>(key: &str, value: &'a Value) -> Result<Option<&'a str>, Invalid> {
     require!(value.is_null() || value.is_string(), "{key} must be text");
     Ok(value.as_str().map(str::trim))
+}
+
+fn text_unless_off<'a>(key: &str, value: &'a Value) -> Result<Option<&'a str>, Invalid> {
+    Ok(text(key, value)?.filter(|text| !matches!(*text, "" | "off" | "none")))
+}
+
+fn switch(key: &str, value: &Value, setting: &mut bool) -> Result<Value, Invalid> {
+    let given = match value.as_str().map(|text| text.trim().to_lowercase()).as_deref() {
+        Some("true" | "on" | "yes" | "1") => Some(true),
+        Some("false" | "off" | "no" | "0") => Some(false),
+        _ => value.as_bool(),
+    };
+    require!(given.is_some() || value.is_null(), "{key} must be true or false");
+    *setting = given == Some(true);
+    Ok(json!(given))
 }

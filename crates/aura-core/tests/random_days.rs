@@ -146,6 +146,9 @@ impl World {
         self.arbiter.turn_day(self.now);
         AGENTS.iter().for_each(|agent| self.arbiter.set_wake(agent, None));
         self.arbiter.catch_up(self.now);
+        if self.arbiter.plan_needs(self.now).is_some() {
+            self.arbiter.plan_day(&self.entries.values().map(Entry::arrival).collect::<Vec<_>>(), self.now);
+        }
         self.arbiter.deliberate(self.now, &Occasion { agents: &[], is_overdue: &|| false });
         self.shown.extend(self.arbiter.hand_over(|_| true).iter().map(|card| card.id));
         self.arbiter.journal.events.clear();
@@ -179,7 +182,7 @@ impl World {
             waiting: self.entries.values().filter(|entry| entry.is_waiting()).cloned().collect(),
             cards: self.cards.values().filter(|card| card.is_open()).map(stored).collect(),
             runs: self.runs.values().filter(|run| run.is_open()).map(stored).collect(),
-            feedback: Vec::new(),
+            ..Saved::default()
         };
         self.zone = zone_name.map_or(self.zone.clone(), zone);
         self.arbiter = Arbiter::new(self.zone.clone(), saved);

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use aura_core::health::Stage;
+use aura_core::trace::AgentStatus;
 use aura_core::{HOST, Settings};
 use aura_store::{Op, Query, Tx};
 use serde::Serialize;
@@ -44,8 +46,7 @@ impl Engine {
 
     /// For each signal, the agents that have taken it, or None if it is new.
     pub fn takers(&self, identities: &[String]) -> Result<Vec<Option<Vec<String>>>> {
-        let tx = self.store.read()?;
-        identities.iter().map(|identity| Ok(tx.takers(identity)?)).collect()
+        Ok(self.store.read()?.takers(identities)?)
     }
 
     pub fn agent_state(&self, agent: &str, key: &str) -> Result<Option<String>> {
@@ -69,8 +70,13 @@ impl Engine {
             for turn in batch.turns {
                 call.keep(&turn.agent, turn.changes)?;
             }
-            for (identity, ts, takers) in &batch.seen {
-                call.tx.mark_seen(identity, *ts, takers)?;
+            call.tx.mark_seen(&batch.seen)?;
+            for (source, at) in &batch.heard {
+                call.arbiter.health().hear(source, *at, call.now);
+            }
+            for (agent, error) in &batch.observers {
+                let status = if error.is_some() { AgentStatus::Failed } else { AgentStatus::Ok };
+                call.arbiter.health().note_turn(agent, Stage::Observe, status, error.as_deref(), call.now);
             }
             for (at, on) in batch.dnd {
                 call.arbiter.set_dnd(on, at, call.now);

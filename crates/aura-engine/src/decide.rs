@@ -2,6 +2,7 @@
 
 use std::time::Instant;
 
+use aura_core::health::Stage;
 use aura_core::trace::{AgentReport, AgentStatus};
 use aura_core::{Budget, Candidate, CardView, DELIBERATING_LIMIT_MS, HOST, Moment, Occasion, Outcome, Settings, Tap};
 use serde::Serialize;
@@ -24,7 +25,7 @@ impl Engine {
         let reply = self.write(now, |call| {
             call.arbiter.turn_day(call.now);
             let id = call.admit(HOST, candidate, call.now)?;
-            call.deliberate(&[]);
+            call.deliberate(&[])?;
             let card = call.arbiter.hand_over(|card| card.agent == HOST && card.candidate_ids.contains(&id)).pop();
             call.flush()?;
             let entry = call.tx.entries(&id)?.into_iter().find(|entry| entry.agent == HOST);
@@ -42,6 +43,7 @@ impl Engine {
             call.recover_actions()?;
             let mut reports = Vec::new();
             for Turn { agent, changes, candidates, status, error } in turns {
+                call.arbiter.health().note_turn(&agent, Stage::Propose, status, error.as_deref(), call.now);
                 if status == AgentStatus::Ok {
                     // The clock may have passed it while the agents ran.
                     call.arbiter.set_wake(&agent, changes.wake_at.map(|at| at.max(call.now + 1)));
@@ -59,7 +61,7 @@ impl Engine {
                 }
                 reports.push(AgentReport { name: agent, status, error });
             }
-            call.deliberate(&reports);
+            call.deliberate(&reports)?;
             call.do_chores()?;
             Ok(call.arbiter.hand_over(|_| true))
         })?;
@@ -129,11 +131,15 @@ impl Call<'_> {
         Ok(self.arbiter.admit(agent, candidate, arrived_at, past))
     }
 
-    fn deliberate(&mut self, agents: &[AgentReport]) {
+    fn deliberate(&mut self, agents: &[AgentReport]) -> Result<()> {
         self.arbiter.catch_up(self.now);
+        if let Some(since) = self.arbiter.plan_needs(self.now) {
+            self.arbiter.plan_day(&self.tx.arrivals(since)?, self.now);
+        }
         let started = self.options.deadlines.then(Instant::now);
         let is_overdue =
             || started.is_some_and(|started| started.elapsed().as_millis() > DELIBERATING_LIMIT_MS as u128);
         self.arbiter.deliberate(self.now, &Occasion { agents, is_overdue: &is_overdue });
+        Ok(())
     }
 }

@@ -48,6 +48,10 @@ pub struct Batch {
     pub seen: Vec<(String, Moment, Vec<String>)>,
     pub proposals: Vec<(Moment, Candidate)>,
     pub dnd: Vec<(Moment, bool)>,
+    /// The types of the new signals, with at least their last time on each day.
+    pub heard: Vec<(String, Moment)>,
+    /// The agents that were given signals, each with its last error if it had one.
+    pub observers: BTreeMap<String, Option<String>>,
 }
 
 /// An input, and what its shape alone does not guarantee.
@@ -58,6 +62,8 @@ pub trait Checked: DeserializeOwned {
 }
 
 impl Checked for Value {}
+
+impl Checked for serde_json::Map<String, Value> {}
 
 impl Checked for aura_store::Query {}
 

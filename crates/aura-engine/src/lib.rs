@@ -10,8 +10,11 @@ mod decide;
 mod error;
 mod handle;
 mod input;
+mod learning;
 mod lookup;
 mod ownership;
+mod report;
+mod review;
 mod zone;
 
 use std::collections::BTreeMap;

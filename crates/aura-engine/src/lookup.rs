@@ -1,6 +1,7 @@
 //! The calls that look things up. None of them moves the day.
 
 use aura_core::{CandidateState, CardId, CardView, Entry, HOST, Reason, TraceId, Zone};
+use aura_store::Tx;
 use serde::Serialize;
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
@@ -54,11 +55,10 @@ impl Engine {
         Ok(self.read(|arbiter, _, _| Ok(arbiter.is_muted(app, channel, moment(now)?)))?.value)
     }
 
-    /// Where agents share an id, the host's candidate is meant, or else the latest.
     pub fn decision(&mut self, candidate_id: &str, now: Now) -> Result<Reply<Decision>> {
-        self.read(|_, tx, zone| {
-            let entry = tx.entries(candidate_id)?.into_iter().max_by_key(|entry| entry.agent == HOST);
-            let mut entry = entry.ok_or_else(|| Error::not_found("candidate", candidate_id))?;
+        self.read(|arbiter, tx, zone| {
+            let stored = find_entry(tx, candidate_id)?;
+            let mut entry = arbiter.find_waiting(&stored.agent, &stored.id).cloned().unwrap_or(stored);
             if entry.is_waiting() && now.is_some_and(|now_ms| now_ms > entry.expires_at().ms()) {
                 entry.standing.state = CandidateState::Expired;
             }
@@ -90,7 +90,15 @@ impl Engine {
         }
         self.write(now, |call| {
             let trace = call.trace_id(id)?;
-            call.tx.add_correction(trace, note, call.now)?.then_some(()).ok_or_else(|| Error::not_found("trace", id))
+            call.tx
+                .add_correction(trace, note, call.now)?
+                .then_some(())
+                .ok_or_else(|| Error::not_found("trace", id))?;
+            let card = if id.parse::<CardId>().is_ok() { Some(call.card(id)?) } else { call.tx.first_card(trace)? };
+            if let Some(card) = card {
+                call.arbiter.note_edit(&card, call.now);
+            }
+            Ok(())
         })
     }
 }
@@ -102,4 +110,10 @@ impl Call<'_> {
         }
         id.parse().map_err(|()| Error::not_found("trace", id))
     }
+}
+
+/// Where agents share an id, the host's candidate is meant, or else the latest.
+pub(crate) fn find_entry(tx: &Tx, candidate_id: &str) -> Result<Entry> {
+    let entry = tx.entries(candidate_id)?.into_iter().max_by_key(|entry| entry.agent == HOST);
+    entry.ok_or_else(|| Error::not_found("candidate", candidate_id))
 }

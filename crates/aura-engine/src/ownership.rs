@@ -101,9 +101,19 @@ impl Engine {
     }
 
     /// Audits a read, and then does it without the write lock, since it may be long.
-    fn look<T>(&mut self, op: Op, target: &str, now: Now, read: impl FnOnce(&Tx, &Zone) -> Result<T>) -> Result<T> {
-        self.write(now, |call| Ok(call.tx.audit(op, target, None, call.now)?))?;
+    pub(crate) fn look<T>(
+        &mut self,
+        op: Op,
+        target: &str,
+        now: Now,
+        read: impl FnOnce(&Tx, &Zone) -> Result<T>,
+    ) -> Result<T> {
+        self.audit_read(op, target, now)?;
         read(&self.store.read()?, &self.zone)
+    }
+
+    pub(crate) fn audit_read(&mut self, op: Op, target: &str, now: Now) -> Result<()> {
+        self.write(now, |call| Ok(call.tx.audit(op, target, None, call.now)?)).map(drop)
     }
 }
 

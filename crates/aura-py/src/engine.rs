@@ -131,6 +131,34 @@ impl Engine {
         self.json(py, |engine| engine.decision(candidate_id, now_ms))
     }
 
+    fn why_not(&self, py: Python, since_ms: Option<i64>, limit: Option<u32>, now_ms: Now) -> Json {
+        self.json(py, |engine| engine.why_not(since_ms, limit, now_ms))
+    }
+
+    fn what_if(&self, py: Python, changes: &[u8], now_ms: Now) -> Json {
+        self.json(py, |engine| engine.what_if(&parse(changes)?, now_ms))
+    }
+
+    fn checkup(&self, py: Python, now_ms: Now) -> Json {
+        self.json(py, |engine| engine.checkup(now_ms))
+    }
+
+    fn days(&self, py: Python, now_ms: Now) -> Json {
+        self.json(py, |engine| engine.days(now_ms))
+    }
+
+    fn learned(&self, py: Python, now_ms: Now) -> Json {
+        self.json(py, |engine| engine.learned(now_ms))
+    }
+
+    fn missed(&self, py: Python, candidate_id: &str, now_ms: Now) -> Json {
+        self.json(py, |engine| engine.missed(candidate_id, now_ms))
+    }
+
+    fn reset_learning(&self, py: Python, agent: Option<&str>, kind: Option<&str>, now_ms: Now) -> Json {
+        self.json(py, |engine| engine.reset_learning(agent, kind, now_ms))
+    }
+
     fn verify_audit(&self, py: Python, checkpoint: Option<&str>) -> Json {
         self.json(py, |engine| engine.verify_audit(checkpoint))
     }

@@ -39,14 +39,30 @@ impl Tx<'_> {
         Ok(changed > 0)
     }
 
-    /// The agents that have taken a signal, or None if it is new.
-    pub fn takers(&self, identity: &str) -> Result<Option<Vec<String>>> {
-        let identity = self.store.keyed_hash("signal", identity);
-        self.one("SELECT takers_json FROM signals WHERE identity = ?", [identity], |row| from_json(row, 0))
+    /// For each signal, the agents that have taken it, or None if it is new.
+    pub fn takers(&self, identities: &[String]) -> Result<Vec<Option<Vec<String>>>> {
+        let mut takers = vec![None; identities.len()];
+        for (hash, index) in self.in_table_order(identities.iter()) {
+            takers[index] =
+                self.one("SELECT takers_json FROM signals WHERE identity = ?", [hash], |row| from_json(row, 0))?;
+        }
+        Ok(takers)
     }
 
-    pub fn mark_seen(&self, identity: &str, ts: Moment, takers: &[String]) -> Result<()> {
-        let identity = self.store.keyed_hash("signal", identity);
-        self.run("REPLACE INTO signals VALUES (?, ?, ?)", (identity, ts.ms(), to_json(&takers))).map(drop)
+    /// Each signal's identity and time, and the agents that have taken it.
+    pub fn mark_seen(&self, seen: &[(String, Moment, Vec<String>)]) -> Result<()> {
+        for (hash, index) in self.in_table_order(seen.iter().map(|(identity, ..)| identity)) {
+            let (_, ts, takers) = &seen[index];
+            self.run("REPLACE INTO signals VALUES (?, ?, ?)", (hash, ts.ms(), to_json(takers)))?;
+        }
+        Ok(())
+    }
+
+    /// Hashes are random, so in any other order a large batch would decrypt each page many times.
+    fn in_table_order<'a>(&self, identities: impl Iterator<Item = &'a String>) -> Vec<([u8; 16], usize)> {
+        let mut hashes: Vec<_> =
+            identities.map(|identity| self.store.keyed_hash("signal", identity)).zip(0..).collect();
+        hashes.sort_unstable();
+        hashes
     }
 }

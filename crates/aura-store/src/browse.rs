@@ -14,7 +14,7 @@ use serde_json::{Map, Value};
 use crate::{Error, Result, Tx, from_json, to_json, to_name};
 
 /// What each part of a full export holds. A `ts` is written as a time, and a column `NAME_json` as the value `NAME`.
-const EXPORTED: [(&str, &str); 10] = [
+const EXPORTED: [(&str, &str); 11] = [
     ("nodes", "SELECT id, agent, type, key, ts, data_json FROM nodes ORDER BY id"),
     ("edges", "SELECT source, kind, target FROM edges"),
     ("traces", "SELECT trace_id, ts, payload_json AS trace_json FROM traces ORDER BY trace_id"),
@@ -26,7 +26,8 @@ const EXPORTED: [(&str, &str); 10] = [
     ("cards", "SELECT ts, payload_json AS card_json FROM cards"),
     ("actions", "SELECT ts, payload_json AS action_json FROM actions"),
     ("quarantine", "SELECT trace_id, ts, path, keyword, payload_json AS trace_json FROM quarantine"),
-    ("feedback", "SELECT agent, kind, useful, dismissed FROM feedback"),
+    ("lessons", "SELECT agent, kind, evidence_json FROM lessons"),
+    ("day_counts", "SELECT date, topic, name, count FROM day_counts"),
     ("agent_state", "SELECT agent, key, published, ts, value_json FROM agent_state"),
 ];
 

@@ -6,7 +6,8 @@ use aura_core::memory::{Address, NodeType};
 use aura_core::{Card, DO_NOTHING, HOST, Moment, Zone};
 use serde::Serialize;
 
-use crate::{Op, Result, Tx, from_json};
+use crate::days::silence_reason;
+use crate::{DayCounts, Op, Result, Topic, Tx, from_json};
 
 /// Decisions picked out for erasing.
 #[derive(Debug, Default)]
@@ -51,12 +52,6 @@ impl Tallies {
     }
 }
 
-macro_rules! is_silence {
-    () => {
-        "json_valid(payload_json) AND payload_json ->> 'chosen' IS 'do_nothing'"
-    };
-}
-
 impl Tx<'_> {
     pub fn counters(&self, zone: &Zone) -> Result<Vec<Counter>> {
         let mut tallies = Tallies::default();
@@ -67,7 +62,7 @@ impl Tx<'_> {
         self.each("SELECT payload_json FROM cards", [], |row| {
             from_json(row, 0).map(|card| tallies.add_card(&card, zone))
         })?;
-        self.each(concat!("SELECT ts FROM traces WHERE ", is_silence!()), [], |row| {
+        self.each(concat!("SELECT ts FROM traces WHERE ", silence_reason!(), " IS NOT NULL"), [], |row| {
             tallies.add_silence(row.get(0)?, zone);
             Ok(())
         })?;
@@ -93,11 +88,14 @@ impl Tx<'_> {
 
     /// Returns how many traces, and how many rows in all, were erased.
     pub fn erase_history(&self, history: &History, zone: &Zone, now: Moment) -> Result<(usize, usize)> {
-        let mut tallies = Tallies::default();
+        let (mut tallies, mut counts) = (Tallies::default(), DayCounts::default());
         for id in &history.traces {
-            let sql = concat!("DELETE FROM traces WHERE trace_id = ? RETURNING ts, ", is_silence!());
-            if let Some((ts_ms, true)) = self.one(sql, [id], |row| Ok((row.get(0)?, row.get(1)?)))? {
+            let sql = concat!("DELETE FROM traces WHERE trace_id = ? RETURNING ts, ", silence_reason!());
+            if let Some((ts_ms, Some(reason))) =
+                self.one(sql, [id], |row| Ok((row.get(0)?, row.get::<_, Option<String>>(1)?)))?
+            {
                 tallies.add_silence(ts_ms, zone);
+                counts.add_at(ts_ms, Topic::Silences, &reason, zone);
             }
             // The salt goes with the row, so the digest in the log no longer says anything.
             self.run("REPLACE INTO erased_traces VALUES (?, ?)", (id, self.audit(Op::TraceErase, id, None, now)?))?;
@@ -107,13 +105,18 @@ impl Tx<'_> {
         }
         for card in &history.cards {
             tallies.add_card(card, zone);
+            counts.add_card(card, zone);
             self.run("DELETE FROM cards WHERE serial = ?", [card.id.0])?;
             self.run("DELETE FROM actions WHERE card = ?", [card.id.0])?;
             self.delete_node(HOST, &Address { node_type: NodeType::Action, key: card.id.to_string() })?;
         }
         for (agent, id) in &history.candidates {
-            self.run("DELETE FROM candidates WHERE agent = ? AND id = ?", [agent, id])?;
+            let sql = "DELETE FROM candidates WHERE agent = ? AND id = ? RETURNING ts";
+            if let Some(ts_ms) = self.one(sql, [agent, id], |row| Ok(row.get(0)?))? {
+                counts.add_at(ts_ms, Topic::Proposed, agent, zone);
+            }
         }
+        self.keep_counts(counts)?;
         for ((date, kind), [count, accepted, dismissed]) in tallies.0 {
             let sql = "INSERT INTO counters VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT
                        DO UPDATE SET count = count + ?3, accepted = accepted + ?4, dismissed = dismissed + ?5";

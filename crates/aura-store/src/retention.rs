@@ -30,7 +30,9 @@ impl Tx<'_> {
                 *count += traces;
                 uncounted += rows + self.run("DELETE FROM quarantine WHERE ts < ?", [cutoff.ms()])?;
             } else if class == Class::Counters {
-                *count += self.run("DELETE FROM counters WHERE date < ?", [zone.date(cutoff).to_string()])?;
+                let date = zone.date(cutoff).to_string();
+                *count += self.run("DELETE FROM counters WHERE date < ?", [&date])?;
+                uncounted += self.run("DELETE FROM day_counts WHERE date < ?", [&date])?;
             } else {
                 for node_type in class.node_types().iter().map(to_name) {
                     *count += self.run("DELETE FROM nodes WHERE type = ? AND ts < ?", (&node_type, cutoff.ms()))?;

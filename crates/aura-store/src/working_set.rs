@@ -2,7 +2,7 @@
 
 use aura_audit::Hash;
 use aura_core::trace::Rejected;
-use aura_core::{Card, CardId, Change, Entry, Feedback, Moment, Run, Saved, Settings, State};
+use aura_core::{Card, CardId, Change, Entry, Evidence, Moment, Run, Saved, Settings, State};
 use rusqlite::Row;
 use serde_json::Value;
 
@@ -17,6 +17,7 @@ macro_rules! select_entries {
         concat!("SELECT serial, agent, id, ts, payload_json, standing_json FROM candidates ", $rest)
     };
 }
+pub(crate) use select_entries;
 
 impl Tx<'_> {
     pub fn load(&self) -> Result<Saved> {
@@ -26,8 +27,6 @@ impl Tx<'_> {
             // One that this release does not know must not lock the person out.
             let _ = settings.set(key, value);
         }
-        let read_feedback =
-            |row: &Row| Ok((row.get(0)?, row.get(1)?, Feedback { useful: row.get(2)?, dismissed: row.get(3)? }));
         Ok(Saved {
             state: self
                 .one("SELECT value FROM settings WHERE key = ?", [STATE_KEY], |row| from_json(row, 0))?
@@ -36,8 +35,14 @@ impl Tx<'_> {
             waiting: self.all(select_entries!("INDEXED BY waiting_candidates WHERE waiting"), [], read_entry)?,
             cards: self.all("SELECT payload_json FROM cards WHERE open", [], |row| from_json(row, 0))?,
             runs: self.all("SELECT payload_json FROM actions WHERE open", [], |row| from_json(row, 0))?,
-            feedback: self.all("SELECT agent, kind, useful, dismissed FROM feedback", [], read_feedback)?,
+            lessons: self.lessons()?,
+            pace: self.one("SELECT payload_json FROM pace", [], |row| from_json(row, 0))?.unwrap_or_default(),
         })
+    }
+
+    pub(crate) fn lessons(&self) -> Result<Vec<(String, String, Vec<Evidence>)>> {
+        let sql = "SELECT agent, kind, evidence_json FROM lessons";
+        self.all(sql, [], |row| Ok((row.get(0)?, row.get(1)?, from_json(row, 2)?)))
     }
 
     pub fn card(&self, id: CardId) -> Result<Option<Card>> {
@@ -73,9 +78,14 @@ impl Tx<'_> {
                 self.put_setting(BUDGET_KEY, &json)?;
                 self.audit(Op::Budget(change), BUDGET_KEY, Some(self.budget_digest(&json)), now)?;
             }
-            Change::Feedback { agent, kind, taps } => {
-                self.run("REPLACE INTO feedback VALUES (?, ?, ?, ?)", (agent, kind, taps.useful, taps.dismissed))?;
+            Change::Lesson { agent, kind, evidence } if evidence.is_empty() => {
+                self.run("DELETE FROM lessons WHERE agent = ? AND kind = ?", [agent, kind])?;
             }
+            Change::Lesson { agent, kind, evidence } => {
+                self.run("REPLACE INTO lessons VALUES (?, ?, ?)", [agent, kind, to_json(&evidence)])?;
+            }
+            Change::Pace(pace) => drop(self.run("REPLACE INTO pace VALUES (1, ?)", [to_json(&pace)])?),
+            Change::DayEnded(budget) => self.end_day(budget)?,
         }
         Ok(None)
     }
@@ -145,7 +155,7 @@ impl Tx<'_> {
     }
 }
 
-fn read_entry(row: &Row) -> Result<Entry> {
+pub(crate) fn read_entry(row: &Row) -> Result<Entry> {
     Ok(Entry {
         serial: row.get(0)?,
         agent: row.get(1)?,

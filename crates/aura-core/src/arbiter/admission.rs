@@ -50,8 +50,7 @@ impl Arbiter {
         self.make_room();
         let serial = self.state.serials.next(arrived_at);
         let id = candidate.id.clone().unwrap_or_else(|| id::spell("cn_", serial));
-        let standing =
-            Standing { state: CandidateState::Held, reason: None, trace: None, card: None, explained: Vec::new() };
+        let standing = Standing::default();
         let entry = Entry { serial, agent: agent.to_owned(), id: id.clone(), arrived_at, candidate, standing };
         self.journal.changes.push(Change::Candidate(entry.clone().into()));
         self.waiting.insert(serial, entry);
@@ -65,7 +64,9 @@ impl Arbiter {
         if let Some(card) = entry.standing.card.and_then(|card| self.cards.get(&card)) {
             self.call_off(card.clone(), Failure::Withdrawn, now);
         }
-        self.update_entry(serial, |entry| entry.standing.state = CandidateState::Withdrawn);
+        self.update_entry(serial, |entry| {
+            (entry.standing.state, entry.standing.withdrawn_at) = (CandidateState::Withdrawn, Some(now));
+        });
         true
     }
 

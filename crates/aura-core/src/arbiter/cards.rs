@@ -61,6 +61,7 @@ impl Arbiter {
     /// Takes back a card that was shown in vain.
     pub(super) fn undo(&mut self, mut card: Card, now: Moment) {
         self.state.attention.forget(card.id);
+        self.unlearn(&card);
         self.journal.changes.push(Change::Undelivered(card.clone()));
         self.give_up(&mut card, Failure::DeliveryFailed, now);
         self.put_card(card);
@@ -79,19 +80,45 @@ impl Arbiter {
         if card.at > now { self.put_card(card) } else { self.show(card, now) }
     }
 
+    /// Ends the candidates of a card that shadow mode keeps from the person. The card itself is not stored.
+    pub(super) fn shadow(&mut self, card: &Card, now: Moment) {
+        if card.paid_on.is_some() {
+            self.state.ledger.note_shadowed(card.urgent);
+        }
+        for serial in self.members(card) {
+            self.update_entry(serial, |entry| {
+                let standing = &mut entry.standing;
+                (standing.state, standing.reason, standing.trace) = (CandidateState::Shadowed, None, Some(card.trace));
+            });
+        }
+        let data = json!({
+            "trace_id": card.trace,
+            "kinds": card.kinds,
+            "candidate_ids": card.candidate_ids,
+            "surface": card.surface,
+            "title": card.title,
+            "tokens": self.tokens(),
+        });
+        self.emit("shadow", now, data);
+    }
+
     /// A scheduled card has come due.
     pub(super) fn deliver(&mut self, card: Card, now: Moment) {
         let situation = self.situation(now, &self.state);
         let stops = [
             (now > card.expires_at, Failure::Expired),
-            (card.kinds.iter().any(|kind| situation.rule_against(kind, &card.agent).is_some()), Failure::UserRule),
+            (
+                card.kinds.iter().any(|kind| situation.person_forbids(kind, &card.agent, card.surface)),
+                Failure::UserRule,
+            ),
             (situation.dnd_stops(card.surface, card.safety), Failure::Dnd),
+            (self.settings.shadow(), Failure::Shadow),
         ];
         if let Some((_, failure)) = stops.into_iter().find(|(applies, _)| *applies) {
             return self.call_off(card, failure, now);
         }
         if card.surface.interrupts() {
-            self.state.attention.interrupt(&card, now);
+            self.state.attention.interrupt(&card, now, false);
         }
         if card.first_outcome() != card.outcome {
             self.amend(&Card { outcome: card.first_outcome(), ..card.clone() }, None, None, now);
@@ -128,6 +155,9 @@ impl Arbiter {
             "tokens": self.tokens(),
         });
         self.emit("card", now, data);
+        if card.interrupts() {
+            self.await_answer(&card);
+        }
         if card.confirm_required {
             let answer_by = now + self.settings.confirm_timeout_ms();
             card.phase.follow(&[Step::Ask]);
@@ -141,7 +171,10 @@ impl Arbiter {
 
     /// For a card that never reached the person.
     fn give_up(&mut self, card: &mut Card, failure: Failure, now: Moment) {
-        if card.paid_on.take() == Some(self.state.ledger.day()) {
+        let was_paid_today = card.paid_on.take() == Some(self.state.ledger.day());
+        if was_paid_today && card.urgent {
+            self.state.ledger.cancel_urgent();
+        } else if was_paid_today {
             self.state.ledger.cancel();
             self.note_budget(BudgetChange::Refund);
         }

@@ -11,7 +11,9 @@ use crate::{BudgetChange, CandidateState, Card, CardId, Change, Entry, Moment, R
 
 const MAX_COMBINED: usize = 8;
 /// How many losers that an earlier trace has explained are listed again beside a winner.
-const MAX_RELISTED: usize = 8;
+const MAX_RELISTED: usize = 4;
+/// When more than this many go back to a reason that they have had before, their rows are left until they end.
+const MAX_REWRITTEN: usize = 8;
 
 pub struct Occasion<'a> {
     pub agents: &'a [AgentReport],
@@ -30,8 +32,9 @@ struct Plan {
     /// With the serials taken and the tokens paid.
     state: State,
     cards: Vec<Card>,
-    /// The losers that the trace is the first to explain, best first.
-    explained: Vec<(i64, Option<Reason>)>,
+    /// The losers that the trace is the first to explain, best first, with their scores.
+    explained: Vec<(i64, Option<Reason>, f64)>,
+    needed: f64,
 }
 
 /// A trace that broke the schema, and the candidates whose fault that is.
@@ -51,11 +54,18 @@ impl Arbiter {
                 None => {
                     let changed = verdicts.iter().filter(|verdict| verdict.blocked != verdict.entry.standing.reason);
                     let changed: Vec<_> = changed.map(|verdict| (verdict.entry.serial, verdict.blocked)).collect();
-                    for (serial, reason) in changed {
-                        self.update_entry(serial, |entry| entry.standing.reason = reason);
-                    }
-                    return;
+                    return self.update_reasons(&changed);
                 }
+            }
+        }
+    }
+
+    fn update_reasons(&mut self, changed: &[(i64, Option<Reason>)]) {
+        for &(serial, reason) in changed {
+            if changed.len() <= MAX_REWRITTEN {
+                self.update_entry(serial, |entry| entry.standing.reason = reason);
+            } else if let Some(entry) = self.waiting.get_mut(&serial) {
+                entry.standing.reason = reason;
             }
         }
     }
@@ -106,12 +116,15 @@ impl Arbiter {
             omitted: considered - rows.len(),
             cards: &cards,
             agents: occasion.agents,
+            bar: situation.bar,
+            shadow: self.settings.shadow(),
             tokens: Tokens { before: self.tokens(), after: state.ledger.tokens(ceiling), ceiling },
         };
         Some(match draft.seal() {
             Ok(trace) => {
                 let losers = rows.iter().filter(|row| !row.won() && is_news(row.entry, row.reason));
-                Ok(Plan { trace, state, explained: losers.map(|row| (row.entry.serial, row.reason)).collect(), cards })
+                let explained = losers.map(|row| (row.entry.serial, row.reason, row.score.total())).collect();
+                Ok(Plan { trace, state, cards, explained, needed: situation.bar.total() })
             }
             Err(trace) => Err(Spoiled { trace, culprits: culprits(&draft) }),
         })
@@ -130,15 +143,18 @@ impl Arbiter {
                 let members = combine(&mut rows[index..], now);
                 let mut card = Card::new(CardId(state.serials.next(now)), trace, &members, row.surface, now);
                 card.owns_trace = cards.is_empty();
-                if card.costs_a_token() {
+                card.urgent = self.situation(now, state).takes_urgent_card(row.entry);
+                if card.urgent {
+                    state.ledger.spend_urgent();
+                } else if card.costs_a_token() {
                     state.ledger.spend();
-                    card.paid_on = Some(state.ledger.day());
                 }
+                card.paid_on = (card.urgent || card.costs_a_token()).then_some(state.ledger.day());
                 cards.push(card);
             }
         }
         if let Some(winner) = cards.first().filter(|winner| winner.at == now && winner.surface.interrupts()) {
-            state.attention.interrupt(winner, now);
+            state.attention.interrupt(winner, now, self.settings.shadow());
         }
         // Naming what now holds each loser spares it a trace of its own.
         let after = self.situation(now, state);
@@ -153,17 +169,18 @@ impl Arbiter {
         let trace = plan.trace.id();
         self.state = plan.state;
         self.journal.changes.push(Change::Trace(plan.trace));
-        if plan.cards.iter().any(|card| card.paid_on.is_some()) {
+        if plan.cards.iter().any(Card::costs_a_token) {
             self.note_budget(BudgetChange::Spend);
         }
-        if let (true, Some((_, reason))) = (plan.cards.is_empty(), plan.explained.first()) {
-            let ids: Vec<&str> = plan.explained.iter().map(|(serial, _)| &*self.waiting[serial].id).collect();
+        if let (true, Some((_, reason, _))) = (plan.cards.is_empty(), plan.explained.first()) {
+            let ids: Vec<&str> = plan.explained.iter().map(|(serial, ..)| &*self.waiting[serial].id).collect();
             let data = json!({"trace_id": trace, "reason_code": reason, "candidate_ids": ids, "tokens": self.tokens()});
             self.emit("silence", now, data);
         }
-        for (serial, reason) in plan.explained {
+        for (serial, reason, score) in plan.explained {
             self.update_entry(serial, |entry| {
                 (entry.standing.reason, entry.standing.trace) = (reason, Some(trace));
+                entry.standing.lost_by = Some((score, plan.needed));
                 entry.standing.explained.extend(reason);
                 if reason == Some(Reason::Expired) {
                     entry.standing.state = CandidateState::Expired;
@@ -171,7 +188,7 @@ impl Arbiter {
             });
         }
         for card in plan.cards {
-            self.place(card, now);
+            if self.settings.shadow() { self.shadow(&card, now) } else { self.place(card, now) }
         }
     }
 

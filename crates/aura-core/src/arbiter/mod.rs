@@ -5,6 +5,7 @@ mod admission;
 mod cards;
 mod deliberation;
 mod taps;
+mod teaching;
 mod timers;
 mod upkeep;
 
@@ -16,12 +17,13 @@ use serde_json::{Value, json};
 pub use self::deliberation::Occasion;
 use crate::attention::Attention;
 use crate::candidate::WELLNESS;
-use crate::gates::Situation;
+use crate::gates::{Mind, Situation};
+use crate::health::Health;
 use crate::id::Serials;
+use crate::learning::Lessons;
 use crate::retention::Chores;
-use crate::score::Feedbacks;
 use crate::{
-    Budget, BudgetChange, Card, CardId, Change, Entry, Event, Feedback, Invalid, Journal, Ledger, Moment, Mute,
+    Budget, BudgetChange, Card, CardId, Change, Entry, Event, Evidence, Invalid, Journal, Ledger, Moment, Mute, Pace,
     PersonState, Run, Settings, Zone,
 };
 
@@ -35,6 +37,10 @@ pub struct State {
     wakes: BTreeMap<String, Moment>,
     #[serde(default)]
     chores: Chores,
+    #[serde(default)]
+    unanswered: Vec<teaching::Unanswered>,
+    #[serde(default)]
+    pub health: Health,
     clock: Clock,
 }
 
@@ -52,9 +58,9 @@ struct Clock {
 
 impl State {
     pub fn needs_saving(&self, saved: &Self) -> bool {
-        let Self { ledger, attention, serials, wakes, chores, clock: _ } = self;
-        (ledger, attention, serials, wakes, chores)
-            != (&saved.ledger, &saved.attention, &saved.serials, &saved.wakes, &saved.chores)
+        let Self { ledger, attention, serials, wakes, chores, unanswered, health, clock: _ } = self;
+        (ledger, attention, serials, wakes) != (&saved.ledger, &saved.attention, &saved.serials, &saved.wakes)
+            || (chores, unanswered, health) != (&saved.chores, &saved.unanswered, &saved.health)
     }
 
     pub fn budget(&self, ceiling: u32) -> Option<Budget> {
@@ -74,14 +80,16 @@ pub struct Saved {
     pub waiting: Vec<Entry>,
     pub cards: Vec<Card>,
     pub runs: Vec<Run>,
-    pub feedback: Vec<(String, String, Feedback)>,
+    pub lessons: Vec<(String, String, Vec<Evidence>)>,
+    pub pace: Pace,
 }
 
 pub struct Arbiter {
     zone: Zone,
     settings: Settings,
     state: State,
-    feedback: Feedbacks,
+    lessons: Lessons,
+    pace: Pace,
     /// Held and scheduled candidates, by serial.
     waiting: BTreeMap<i64, Entry>,
     cards: BTreeMap<CardId, Card>,
@@ -91,15 +99,12 @@ pub struct Arbiter {
 
 impl Arbiter {
     pub fn new(zone: Zone, saved: Saved) -> Self {
-        let mut feedback = Feedbacks::new();
-        for (agent, kind, taps) in saved.feedback {
-            feedback.entry(agent).or_default().insert(kind, taps);
-        }
         Self {
             zone,
             settings: saved.settings,
             state: saved.state,
-            feedback,
+            lessons: Lessons::new(saved.lessons, &saved.pace.background),
+            pace: saved.pace,
             waiting: saved.waiting.into_iter().map(|entry| (entry.serial, entry)).collect(),
             cards: saved.cards.into_iter().map(|card| (card.id, card)).collect(),
             runs: saved.runs.into_iter().map(|run| (run.card, run)).collect(),
@@ -131,7 +136,18 @@ impl Arbiter {
         if self.settings.ceiling() != ceiling {
             self.note_budget(BudgetChange::Ceiling);
         }
+        if !self.settings.shadow() {
+            self.state.attention.leave_shadow();
+            if self.state.ledger.leave_shadow() {
+                self.note_budget(BudgetChange::Refund);
+            }
+        }
+        self.drop_plan();
         Ok(stored)
+    }
+
+    pub fn health(&mut self) -> &mut Health {
+        &mut self.state.health
     }
 
     pub fn set_dnd(&mut self, on: bool, at: Moment, now: Moment) {
@@ -165,7 +181,8 @@ impl Arbiter {
     }
 
     fn situation<'a>(&'a self, now: Moment, state: &'a State) -> Situation<'a> {
-        Situation::new(now, state, &self.settings, &self.zone, &self.feedback)
+        let Self { settings, lessons, pace, zone, .. } = self;
+        Situation::new(now, state, Mind { settings, lessons, pace, zone })
     }
 
     fn note_budget(&mut self, change: BudgetChange) {

@@ -5,8 +5,9 @@ use serde_json::json;
 use super::Arbiter;
 use super::cards::require_shown;
 use crate::card::Delivery;
+use crate::learning::Sign;
 use crate::phase::Step;
-use crate::{BudgetChange, Card, Change, Feedback, Invalid, Moment, Outcome, Tap};
+use crate::{BudgetChange, Card, Invalid, Moment, Outcome, Tap};
 
 impl Arbiter {
     /// Returns the card's outcome, and whether a token came back. The same tap again changes nothing.
@@ -27,7 +28,7 @@ impl Arbiter {
         }
         self.emit("tap", now, json!({"card_id": card.id, "action": tap, "tokens": self.tokens()}));
         match tap {
-            Tap::Useful => self.learn(&card, |taps| taps.useful += 1),
+            Tap::Useful => self.learn(&card, Sign::Useful, now),
             Tap::Confirm => self.confirm(&mut card, now),
             Tap::Dismiss => self.dismiss(&mut card, now),
         }
@@ -41,6 +42,7 @@ impl Arbiter {
 
     pub(super) fn time_out(&mut self, mut card: Card, at: Moment) {
         self.refuse(&mut card, Outcome::TimedOut, at);
+        self.learn(&card, Sign::TimedOut, at);
         if card.is_in_outbox() {
             card.delivery = Delivery::Lapsed;
         }
@@ -51,6 +53,7 @@ impl Arbiter {
     fn confirm(&mut self, card: &mut Card, now: Moment) {
         if card.phase.take(Step::Confirm) {
             (card.outcome, card.answer_by) = (Outcome::Confirmed, None);
+            self.learn(card, Sign::Confirmed, now);
             self.execute(card, now);
         }
     }
@@ -64,7 +67,7 @@ impl Arbiter {
         if card.safety {
             self.state.attention.dismiss_safety(&card.families[0], now);
         }
-        self.learn(card, |taps| taps.dismissed += 1);
+        self.learn(card, Sign::Dismissed, now);
     }
 
     /// Ends the wait for consent, if the card is in one.
@@ -73,14 +76,6 @@ impl Arbiter {
             card.phase.follow(&[Step::Logged]);
             (card.outcome, card.answer_by) = (outcome, None);
             self.announce_action(card, at);
-        }
-    }
-
-    fn learn(&mut self, card: &Card, count: impl Fn(&mut Feedback)) {
-        for kind in &card.kinds {
-            let taps = self.feedback.entry(card.agent.clone()).or_default().entry(kind.clone()).or_default();
-            count(taps);
-            self.journal.changes.push(Change::Feedback { agent: card.agent.clone(), kind: kind.clone(), taps: *taps });
         }
     }
 }

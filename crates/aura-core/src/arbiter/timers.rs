@@ -8,7 +8,7 @@ use crate::gates::Situation;
 use crate::phase::{COOLDOWN_MS, Step};
 use crate::time::{HOUR_MS, MINUTE_MS};
 use crate::trace::Failure;
-use crate::{BudgetChange, CandidateState, Card, CardId, Entry, HOST, Moment, Phase, Run};
+use crate::{BudgetChange, CandidateState, Card, CardId, Change, Entry, HOST, Moment, Phase, Run};
 
 /// A clock that goes back further than this is taken to have been wrong before.
 const REBASE_MS: i64 = 48 * HOUR_MS;
@@ -27,7 +27,7 @@ enum Timer {
 impl Arbiter {
     /// Moves the budget's day. Every call that decides, taps or reads the budget begins here.
     pub fn turn_day(&mut self, now: Moment) {
-        let today = self.zone.date(now);
+        let (today, yesterday) = (self.zone.date(now), self.budget());
         let clock = &mut self.state.clock;
         let was_far_ahead = clock.latest.is_some_and(|latest| latest - now > REBASE_MS);
         (clock.last, clock.latest) = (Some(now), if was_far_ahead { Some(now) } else { clock.latest.max(Some(now)) });
@@ -39,6 +39,7 @@ impl Arbiter {
         } else if let Some(change) = self.state.ledger.roll(today) {
             self.note_budget(change);
             if change == BudgetChange::Reset {
+                self.journal.changes.extend(yesterday.map(Change::DayEnded));
                 self.emit("budget_reset", now, json!({"tokens": self.tokens()}));
             }
         }

@@ -1,12 +1,14 @@
 //! Writes a decision down.
 
+use std::ops::Not;
+
 use serde::Serialize;
 use serde_json::{Map, Value};
 
 use super::facts::Flat;
 use super::{AgentReport, Rejected, Valid, rationale, seal};
 use crate::candidate::{DO_NOTHING, Trigger};
-use crate::score::{self, Score};
+use crate::score::{Bar, Score};
 use crate::{Card, CardId, Entry, Moment, Outcome, Reason, Surface, TraceId, Zone};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -52,6 +54,9 @@ pub struct Draft<'a> {
     pub cards: &'a [Card],
     pub agents: &'a [AgentReport],
     pub tokens: Tokens,
+    pub bar: Bar,
+    /// Whether the cards are only for the record.
+    pub shadow: bool,
 }
 
 #[derive(Serialize)]
@@ -71,6 +76,10 @@ struct Trace<'a> {
     confirm_required: bool,
     outcome: Outcome,
     budget: Tokens,
+    #[serde(skip_serializing_if = "Not::not")]
+    urgent: bool,
+    #[serde(skip_serializing_if = "Not::not")]
+    shadow: bool,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     cards: Vec<CardRow<'a>>,
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
@@ -101,14 +110,9 @@ enum Row<'a> {
     DoNothing {
         kind: &'static str,
         score: f64,
-        components: Floor,
+        components: Bar,
         status: Status,
     },
-}
-
-#[derive(Serialize)]
-struct Floor {
-    floor: f64,
 }
 
 #[derive(Serialize)]
@@ -117,6 +121,8 @@ struct CardRow<'a> {
     kinds: &'a [String],
     #[serde(skip_serializing_if = "Option::is_none")]
     deliver_at: Option<String>,
+    #[serde(skip_serializing_if = "Not::not")]
+    urgent: bool,
 }
 
 impl Draft<'_> {
@@ -138,17 +144,19 @@ impl Draft<'_> {
             reason_code: lead.reason,
             rationale: match lead.reason {
                 Some(reason) => rationale::for_silence(&lead.entry.candidate.kind, reason),
-                None => rationale::for_card(&members),
+                None => rationale::for_card(&members, self.bar.total()),
             },
             rationale_source: "template",
             confirm_required: card.is_some_and(|card| card.confirm_required),
-            outcome: match card {
+            outcome: match card.filter(|_| !self.shadow) {
                 Some(card) if card.at > self.now => Outcome::Pending,
                 Some(card) => card.first_outcome(),
                 None => Outcome::ExecutedAuto,
             },
             budget: self.tokens,
-            cards: self.cards.iter().map(|card| self.card_row(card)).collect(),
+            urgent: self.cards.iter().any(|card| card.urgent),
+            shadow: self.shadow,
+            cards: self.cards.iter().filter(|_| !self.shadow).map(|card| self.card_row(card)).collect(),
             agents: self.agents,
         };
         seal(self.id, self.now, trace.outcome, &trace)
@@ -177,9 +185,9 @@ impl Draft<'_> {
             signals.extend(shows_facts.then_some(Flat(&candidate.facts)));
         }
         let status = if self.cards.is_empty() { Status::Chosen } else { Status::Outranked };
-        let floor = score::DO_NOTHING;
-        let place = self.considered.partition_point(|row| row.score.total() > floor);
-        rows.insert(place, Row::DoNothing { kind: DO_NOTHING, score: floor, components: Floor { floor }, status });
+        let score = self.bar.total();
+        let place = self.considered.partition_point(|row| row.score.total() > score);
+        rows.insert(place, Row::DoNothing { kind: DO_NOTHING, score, components: self.bar, status });
         (signals, rows)
     }
 
@@ -188,6 +196,7 @@ impl Draft<'_> {
             card_id: card.id,
             kinds: &card.kinds,
             deliver_at: (card.at > self.now).then(|| self.zone.format(card.at)),
+            urgent: card.urgent,
         }
     }
 }

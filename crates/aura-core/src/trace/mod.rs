@@ -85,6 +85,7 @@ pub enum Failure {
     Withdrawn,
     UserRule,
     Dnd,
+    Shadow,
     Expired,
     DeliveryFailed,
     ActionFailed,

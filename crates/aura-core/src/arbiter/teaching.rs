@@ -1,0 +1,156 @@
+//! Learning from the person, and the day's plan that follows from it.
+
+use serde::{Deserialize, Serialize};
+
+use super::Arbiter;
+use crate::candidate::is_safety;
+use crate::learning::{Background, Evidence, Learned, Sign};
+use crate::pacing::{self, Arrival, Expected};
+use crate::{CandidateState, Card, CardId, Change, DAY_MS, Entry, Invalid, Moment, require, score};
+
+const MAX_UNANSWERED: usize = 24;
+const EVIDENCE_LIFE_MS: i64 = 365 * DAY_MS;
+
+/// A card that has had no answer yet. That counts as evidence only on the next day.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(super) struct Unanswered {
+    card: CardId,
+    at: Moment,
+    agent: String,
+    kind: String,
+    value: f64,
+}
+
+impl Arbiter {
+    /// If today has no plan yet, the time from which `plan_day` wants the past candidates.
+    pub fn plan_needs(&self, now: Moment) -> Option<Moment> {
+        (self.pace.day != Some(self.state.ledger.day())).then_some(now + -pacing::HISTORY_MS)
+    }
+
+    /// Takes stock of what was learned, and prices today's tokens. It follows `turn_day`.
+    pub fn plan_day(&mut self, arrivals: &[Arrival], now: Moment) {
+        let today = self.zone.date(now);
+        self.weigh_silence(now);
+        let past: Vec<&Arrival> =
+            arrivals.iter().filter(|one| pacing::is_history(one, now, today, &self.zone)).collect();
+        let first = past.iter().map(|one| one.at).min().map_or(today, |at| self.zone.date(at));
+        let habits = self.lessons.habits(self.pace.background.habits);
+        self.pace.background = Background { as_of: now, habits, per_day: pacing::rates(&past, first, today) };
+        self.lessons.reconsider(&self.pace.background);
+
+        let mut expected = Expected::new(first, today);
+        for Arrival { agent, kind, at, value, surface } in past {
+            let (surface, local) = (self.settings.surface_for(kind).unwrap_or(*surface), self.zone.local(*at));
+            let is_barred =
+                self.settings.quiet_span(local).is_some() || self.settings.rule(kind, agent, local).is_some();
+            if surface.interrupts() && !is_safety(agent, kind) && !is_barred {
+                let worth = value + self.lessons.correction(agent, kind);
+                expected.add(local.date(), local.time(), score::gain(worth, surface));
+            }
+        }
+        self.pace.set_prices(&expected);
+        self.pace.day = Some(self.state.ledger.day());
+        self.journal.changes.push(Change::Pace(self.pace.clone()));
+    }
+
+    pub fn learned(&self) -> Vec<Learned> {
+        self.lessons.learned(&self.pace.background)
+    }
+
+    /// "You should have told me."
+    pub fn note_missed(&mut self, entry: &Entry, now: Moment) -> Result<(), Invalid> {
+        require!(
+            entry.standing.state != CandidateState::Shown,
+            "that candidate was shown; mark its card useful instead"
+        );
+        let seen = Evidence { about: entry.serial, at: now, value: entry.candidate.value, sign: Sign::Missed };
+        self.teach(&entry.agent, &entry.candidate.kind, seen);
+        self.lessons.reconsider(&self.pace.background);
+        Ok(())
+    }
+
+    pub fn note_edit(&mut self, card: &Card, now: Moment) {
+        if card.reception().is_some() {
+            self.learn(card, Sign::Edited, now);
+        }
+    }
+
+    /// Forgets what was learned of one agent, one kind, both or all. Returns how many kinds that was.
+    pub fn reset_learning(&mut self, agent: Option<&str>, kind: Option<&str>) -> usize {
+        let is_picked = |own_agent: &str, own_kind: &str| {
+            agent.is_none_or(|agent| agent == own_agent) && kind.is_none_or(|kind| kind == own_kind)
+        };
+        self.state.unanswered.retain(|card| !is_picked(&card.agent, &card.kind));
+        self.drop_plan();
+        self.forget(|agent, kind, _| is_picked(agent, kind))
+    }
+
+    /// The next decision makes another.
+    pub(super) fn drop_plan(&mut self) {
+        if self.pace.day.take().is_some() {
+            self.journal.changes.push(Change::Pace(self.pace.clone()));
+        }
+    }
+
+    pub(super) fn learn(&mut self, card: &Card, sign: Sign, at: Moment) {
+        self.stop_awaiting(card.id);
+        for (kind, value) in card.kinds.iter().zip(&card.values) {
+            self.teach(&card.agent, kind, Evidence { about: card.id.0, at, value: *value, sign });
+        }
+        self.lessons.reconsider(&self.pace.background);
+    }
+
+    pub(super) fn await_answer(&mut self, card: &Card) {
+        let unanswered = &mut self.state.unanswered;
+        let (agent, kind) = (card.agent.clone(), card.kinds[0].clone());
+        unanswered.drain(..unanswered.len().saturating_sub(MAX_UNANSWERED - 1));
+        unanswered.extend(card.values.first().map(|&value| Unanswered {
+            card: card.id,
+            at: card.at,
+            agent,
+            kind,
+            value,
+        }));
+    }
+
+    /// The lack of an answer says nothing of a card that never reached the person.
+    pub(super) fn unlearn(&mut self, card: &Card) {
+        self.stop_awaiting(card.id);
+        self.forget(|_, _, seen| seen.about == card.id.0);
+    }
+
+    fn forget(&mut self, is_picked: impl Fn(&str, &str, &Evidence) -> bool) -> usize {
+        let forgotten = self.lessons.forget(is_picked);
+        forgotten.iter().for_each(|(agent, kind)| self.store_lesson(agent, kind));
+        if !forgotten.is_empty() {
+            self.lessons.reconsider(&self.pace.background);
+        }
+        forgotten.len()
+    }
+
+    fn stop_awaiting(&mut self, card: CardId) {
+        self.state.unanswered.retain(|own| own.card != card);
+    }
+
+    fn weigh_silence(&mut self, now: Moment) {
+        let is_past = |card: &mut Unanswered| self.zone.date(card.at) != self.zone.date(now);
+        let past: Vec<Unanswered> = self.state.unanswered.extract_if(.., is_past).collect();
+        for Unanswered { card, at, agent, kind, value } in past {
+            self.teach(&agent, &kind, Evidence { about: card.0, at, value, sign: Sign::Unanswered });
+        }
+        // Counting from the last plan keeps one call with a wrong clock from wiping what was learned.
+        let trusted = now.min(self.pace.background.as_of);
+        self.forget(|_, _, seen| trusted - seen.at > EVIDENCE_LIFE_MS);
+    }
+
+    fn teach(&mut self, agent: &str, kind: &str, seen: Evidence) {
+        if self.lessons.add(agent, kind, seen) {
+            self.store_lesson(agent, kind);
+        }
+    }
+
+    fn store_lesson(&mut self, agent: &str, kind: &str) {
+        let evidence = self.lessons.evidence(agent, kind).to_vec();
+        self.journal.changes.push(Change::Lesson { agent: agent.to_owned(), kind: kind.to_owned(), evidence });
+    }
+}

@@ -1,0 +1,178 @@
+//! Looking back: what was held back, what other settings would have done, and whether anything is broken.
+
+use aura_core::health::Stage;
+use aura_core::rehearsal::{Fate, rehearse};
+use aura_core::trace::AgentStatus;
+use aura_core::{CandidateState, CardId, DAY_MS, Entry, Reason, TraceId, Zone};
+use aura_store::Op;
+use serde::Serialize;
+use serde_json::{Map, Value};
+
+use crate::call::moment;
+use crate::{Engine, Error, Now, Result};
+
+/// How long a card that never arrived goes on being reported.
+const UNDELIVERED_MS: i64 = 7 * DAY_MS;
+
+#[derive(Debug, Serialize)]
+pub struct Withheld {
+    #[serde(flatten)]
+    subject: Subject,
+    expires: String,
+    state: CandidateState,
+    reason_code: Option<Reason>,
+    trace_id: Option<TraceId>,
+    score: Option<f64>,
+    needed: Option<f64>,
+}
+
+#[derive(Debug, Serialize)]
+struct Subject {
+    candidate_id: String,
+    agent: String,
+    kind: String,
+    title: String,
+    value: f64,
+    ts: String,
+}
+
+impl Subject {
+    fn new(Entry { id, agent, arrived_at, candidate, .. }: Entry, zone: &Zone) -> Self {
+        let (kind, title, value) = (candidate.kind, candidate.title, candidate.value);
+        Self { candidate_id: id, agent, kind, title, value, ts: zone.format(arrived_at) }
+    }
+}
+
+#[derive(Debug, Serialize)]
+pub struct WhatIf {
+    candidates: usize,
+    cards_before: u32,
+    cards_after: u32,
+    differences: Vec<Difference>,
+}
+
+#[derive(Debug, Serialize)]
+struct Difference {
+    #[serde(flatten)]
+    subject: Subject,
+    shown_before: Option<String>,
+    shown_after: Option<String>,
+    /// What held it back, on the side where it is not shown.
+    reason_code: Option<Reason>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Checkup {
+    sources: Vec<Source>,
+    failing_agents: Vec<FailingAgent>,
+    undelivered: Vec<Undelivered>,
+}
+
+#[derive(Debug, Serialize)]
+struct Source {
+    name: String,
+    last: String,
+    usual_pause_days: u32,
+    quiet: bool,
+}
+
+#[derive(Debug, Serialize)]
+struct FailingAgent {
+    agent: String,
+    stage: Stage,
+    status: AgentStatus,
+    since: String,
+    error: Option<String>,
+}
+
+#[derive(Debug, Serialize)]
+struct Undelivered {
+    card_id: CardId,
+    kinds: Vec<String>,
+    ts: String,
+}
+
+impl Engine {
+    pub fn why_not(&mut self, since_ms: Option<i64>, limit: Option<u32>, now: Now) -> Result<Vec<Withheld>> {
+        let at = moment(now)?;
+        self.audit_read(Op::Read, "candidates", now)?;
+        let reply = self.read(|arbiter, tx, zone| {
+            let withheld = |stored: Entry| {
+                let entry = arbiter.find_waiting(&stored.agent, &stored.id).cloned().unwrap_or(stored);
+                let (standing, has_expired) = (&entry.standing, entry.is_waiting() && at > entry.expires_at());
+                Withheld {
+                    expires: zone.format(entry.expires_at()),
+                    state: if has_expired { CandidateState::Expired } else { standing.state },
+                    reason_code: standing.reason,
+                    trace_id: standing.trace,
+                    score: standing.lost_by.map(|(score, _)| score),
+                    needed: standing.lost_by.map(|(_, needed)| needed),
+                    subject: Subject::new(entry, zone),
+                }
+            };
+            Ok(tx.unshown(since_ms.unwrap_or(i64::MIN), limit)?.into_iter().map(withheld).collect())
+        })?;
+        Ok(reply.value)
+    }
+
+    /// Both sides are rehearsed, so that what the store has no record of shows up on neither.
+    pub fn what_if(&mut self, changes: &Map<String, Value>, now: Now) -> Result<WhatIf> {
+        let own = self.read(|arbiter, _, _| Ok(arbiter.settings().clone()))?.value;
+        let mut other = own.clone();
+        for (key, value) in changes {
+            if aura_core::Settings::belongs_to_agent(key).is_some() {
+                return Err(Error::input(format!("{key} is no setting of the engine's, and what-if runs no agents")));
+            }
+            other.set(key, value)?;
+        }
+        let past = self.look(Op::Read, "candidates", now, |tx, _| Ok(tx.past()?))?;
+        let until = past.entries.last().map_or(moment(now)?, |entry| entry.arrived_at).max(moment(now)?);
+        let [before, after] = [own, other].map(|settings| rehearse(&past, &settings, &self.zone, until));
+
+        let candidates = past.entries.len();
+        let difference = |entry: Entry| {
+            let name = (entry.agent.clone(), entry.id.clone());
+            let [was, would]: [Fate; 2] =
+                [&before, &after].map(|side| side.fates.get(&name).copied().unwrap_or_default());
+            ((was.shown_at, was.interrupted) != (would.shown_at, would.interrupted)).then(|| Difference {
+                subject: Subject::new(entry, &self.zone),
+                shown_before: was.shown_at.map(|at| self.zone.format(at)),
+                shown_after: would.shown_at.map(|at| self.zone.format(at)),
+                reason_code: was.reason.or(would.reason),
+            })
+        };
+        let differences = past.entries.into_iter().filter_map(difference).collect();
+        Ok(WhatIf { candidates, cards_before: before.interruptions, cards_after: after.interruptions, differences })
+    }
+
+    pub fn checkup(&mut self, now: Now) -> Result<Checkup> {
+        let now = moment(now)?;
+        let reply = self.read(|arbiter, tx, zone| {
+            let health = &arbiter.state().health;
+            let sources = health.sources.iter().map(|(name, pulse)| Source {
+                name: name.clone(),
+                last: zone.format(pulse.last),
+                usual_pause_days: pulse.longest_pause_days(),
+                quiet: pulse.is_quiet(now),
+            });
+            let failing = health.troubles.iter().flat_map(|(agent, stages)| {
+                stages.iter().map(|(stage, trouble)| FailingAgent {
+                    agent: agent.clone(),
+                    stage: *stage,
+                    status: trouble.status,
+                    since: zone.format(trouble.since),
+                    error: trouble.error.clone(),
+                })
+            });
+            let lost = tx.cards_since(now.ms() - UNDELIVERED_MS)?.into_iter().filter(|card| card.is_undelivered(now));
+            let undelivered =
+                lost.map(|card| Undelivered { card_id: card.id, ts: zone.format(card.at), kinds: card.kinds });
+            Ok(Checkup {
+                sources: sources.collect(),
+                failing_agents: failing.collect(),
+                undelivered: undelivered.collect(),
+            })
+        })?;
+        Ok(reply.value)
+    }
+}
