@@ -1,0 +1,1 @@
+"""Simulated people, and how well Aura and simpler policies choose for them."""

@@ -1,9 +1,12 @@
 """Simulated people: what their apps propose, what each thing is really worth to them, and how they answer."""
 
+import gzip
+import json
 import math
 import random
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from pathlib import Path
 from typing import Any
 
 DAYS = 70
@@ -56,6 +59,16 @@ MANNERS = (
     Manner("curt", 0.3, 0.8),
 )
 _WAKING_HOURS = ((7, 23), (5, 20), (10, 24), (8, 22), (0, 24))
+
+
+def recorded() -> list[Person]:
+    """Three people from another simulator, which differ in kinds, rates and hours."""
+
+    def rows(name: str) -> list[Row]:
+        with gzip.open(Path(__file__).with_name("days") / f"{name}.jsonl.gz", "rt", encoding="utf-8") as lines:
+            return [json.loads(line) for line in lines]
+
+    return [Person(name, rows(name), rows(f"{name}.truth")) for name in ("on-call", "quiet", "student")]
 
 
 def simulate(seed: int, *, sours_on_day: int | None = None) -> Person:

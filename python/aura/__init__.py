@@ -14,10 +14,12 @@ from aura._errors import (
     WrongKeyError,
 )
 from aura._keys import wipe
+from aura._learning import Lesson
 from aura._memory import Counter, Edge, Erased, StoredNode
 from aura._plugins.context import Context, Node
 from aura._plugins.contract import Agent, File, Manifest, Reader, ReadOptions, Setting, Unreadable, hookimpl
 from aura._recovery import restore
+from aura._review import Checkup, Day, WhatIf, Withheld
 from aura._signals import (
     CalendarEvent,
     Custom,
@@ -56,10 +58,12 @@ __all__ = [
     "CalendarEvent",
     "Candidate",
     "Card",
+    "Checkup",
     "Context",
     "Counter",
     "Custom",
     "DamagedError",
+    "Day",
     "Decision",
     "Device",
     "Edge",
@@ -73,6 +77,7 @@ __all__ = [
     "Health",
     "Ingested",
     "InputError",
+    "Lesson",
     "Manifest",
     "Mute",
     "NewerFormatError",
@@ -94,6 +99,8 @@ __all__ = [
     "Unreadable",
     "Usage",
     "Verification",
+    "WhatIf",
+    "Withheld",
     "WrongKeyError",
     "check_proof",
     "hookimpl",

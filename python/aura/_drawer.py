@@ -16,7 +16,7 @@ Trace = Mapping[str, Any]
 
 _REASONS = {
     "expired": "it was too late to matter",
-    "user_rule": "one of your rules says not to",
+    "user_rule": "one of your rules or snoozes says not to",
     "not_due": "it is not due yet",
     "silence_budget_exhausted": "today's budget is spent",
     "daily_cap": "today's cap on cards is reached",
@@ -42,6 +42,7 @@ _FAILURES = {
     "withdrawn": "it was withdrawn",
     "user_rule": "one of your rules stopped it",
     "dnd": "do-not-disturb stopped it",
+    "shadow": "shadow mode stopped it",
     "expired": "it expired before it reached you",
     "delivery_failed": "it could not be delivered",
     "action_failed": "its action failed",
@@ -133,6 +134,8 @@ def outcome_in_words(trace: Trace) -> str:
     """How a decision ended or, for a silence, its reason."""
     if trace["chosen"] == DO_NOTHING:
         return reason_in_words(trace.get("reason_code", "below_threshold"))
+    if trace.get("shadow"):
+        return "shadow mode kept it from you"
     if trace["outcome"] == "pending" and not trace["confirm_required"]:
         return "waiting to be delivered"
     return _FAILURES.get(trace.get("failure", "")) or _OUTCOMES[trace["outcome"]]
@@ -185,6 +188,8 @@ def _considered(candidate: Mapping[str, Any], chosen: str) -> Considered:
 
 
 def _left_out(trace: Trace) -> Iterator[str]:
+    if trace.get("urgent"):
+        yield "You marked its kind urgent, so it went past the budget, the cap or the window."
     if omitted := trace.get("candidates_omitted"):
         yield f"And {omitted} more still held, which earlier traces list."
     for agent in trace.get("agents", ()):

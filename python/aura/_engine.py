@@ -17,6 +17,7 @@ from aura import _ingest, _keys, _native, _wire, _zones
 from aura._audit import Audit
 from aura._driver import Driver
 from aura._errors import InputError, StoreError
+from aura._learning import Learning
 from aura._link import Link
 from aura._memory import Memory
 from aura._plugins import settings as agent_settings
@@ -25,6 +26,7 @@ from aura._plugins.contract import Agent
 from aura._plugins.discovery import find_agents
 from aura._plugins.runner import Runner, Turn
 from aura._plugins.tools import Tool
+from aura._review import Review
 from aura._types import Action, Budget, Candidate, Card, Decision, Event, Ingested, Tap, TapAction
 
 _log = logging.getLogger("aura")
@@ -47,6 +49,8 @@ class Engine:
         self._home = Path()
         self._key_was_given = True
         self._driver = Driver(_core)
+        self.learning = Learning(_core, self._link, self._driver)
+        self.review = Review(_core)
         self._throwaway: list[Path] = []
         self._close = weakref.finalize(self, _clean_up, os.getpid(), _core, self._runner, self._throwaway)
 
@@ -285,6 +289,11 @@ class Engine:
         answer = self._core.configure(_wire.text(key), _wire.encode(value), _wire.millis(now))
         self._driver.wake()
         self._link.receive(answer, type(None))
+
+    def snooze(self, until: datetime | None, *, kind: str | None = None, now: datetime | None = None) -> None:
+        """Holds back every card that would interrupt, or those of one kind. None ends that snooze."""
+        _wire.millis(until, "until")
+        self.configure("snooze" if kind is None else f"snooze.{_wire.text(kind)}", until, now=now)
 
     def call(self, tool: str, arguments: Mapping[str, Any], *, now: datetime | None = None) -> Any:
         """Runs an agent's tool, such as "finance.parse_sms", and returns its result as plain JSON values."""

@@ -24,6 +24,8 @@ class Batch(Struct, omit_defaults=True):
     seen: list[tuple[str, datetime, list[str]]] = []  # identity, time, and the agents that have taken it
     proposals: list[tuple[datetime, Candidate]] = []
     dnd: list[tuple[datetime, bool]] = []
+    heard: list[tuple[str, datetime]] = []  # each type of signal, at one of its times in each hour
+    observers: dict[str, str | None] = {}  # the agents that were given signals, each with an error if it had one
 
 
 class Checked(list[Signal]):
@@ -66,11 +68,14 @@ def observe(core: _native.Engine, runner: Runner, signals: Mapping[int, Signal],
         if wanted and not view.paused:
             turn, errors = runner.observe(name, {index: signals[index] for index in wanted}, view)
             batch.turns.append(turn)
+            batch.observers[name] = next(iter(errors.values()), None)
             failures += [Failure(index=index, agent=name, error=error) for index, error in errors.items()]
             for index in set(wanted) - errors.keys():
                 takers[index].append(name)
 
     for_engine = _add_engine_signals(batch, {index: signals[index] for index in new})
+    hourly = {(signal.type, signal.ts.toordinal(), signal.ts.hour): signal for signal in map(signals.__getitem__, new)}
+    batch.heard = [(signal.type, signal.ts) for signal in hourly.values()]
     due = offered.union(new)
     taken = for_engine if view.paused else due
     batch.seen = [(key, signals[index].ts, takers[index]) for key, index in places.items() if index in taken]

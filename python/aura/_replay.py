@@ -13,7 +13,7 @@ from aura._limits import BATCH_SIGNALS
 from aura._signals import SIGNAL_TYPES, Signal
 from aura._types import Event, TapAction
 
-_REPORTED = ("card", "silence", "tap", "action")
+_REPORTED = ("card", "silence", "shadow", "tap", "action")
 _LONGEST_REACTION_S = 366 * 24 * 3600
 _MILLISECOND = timedelta(milliseconds=1)
 

@@ -11,7 +11,7 @@ from aura._errors import InputError
 Surface = Literal["PHONE_CARD", "WATCH", "EARBUD_TTS", "SILENT"]
 TapAction = Literal["useful", "confirm", "dismiss"]
 Outcome = Literal["pending", "confirmed", "dismissed", "timed_out", "executed_auto", "failed"]
-CandidateState = Literal["held", "scheduled", "shown", "expired", "withdrawn", "failed"]
+CandidateState = Literal["held", "scheduled", "shown", "shadowed", "expired", "withdrawn", "failed"]
 Scalar = str | int | float | bool | None
 
 

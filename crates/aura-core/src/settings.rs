@@ -74,10 +74,10 @@ impl Settings {
                 if key != "snooze" {
                     check_kind(kind)?;
                 }
-                let text = text_unless_off(key, value)?;
-                let end = text.map(|text| Moment::deserialize(json!(text))).transpose();
-                put(&mut self.snoozes, kind, end.map_err(|_| Invalid(format!("{key} must be a time with a zone")))?);
-                json!(text)
+                let end = text_unless_off(key, value)?.map(|text| Moment::deserialize(json!(text))).transpose();
+                let end = end.map_err(|_| Invalid(format!("{key} must be a time with a zone")))?;
+                put(&mut self.snoozes, kind, end);
+                json!(end.map(Moment::in_utc))
             }
             ("surface", kind) => {
                 check_kind(kind)?;

@@ -32,6 +32,10 @@ impl Moment {
         self.0
     }
 
+    pub(crate) fn in_utc(self) -> String {
+        self.timestamp().to_string()
+    }
+
     fn timestamp(self) -> Timestamp {
         Timestamp::from_millisecond(self.0).expect("a moment is in range")
     }

@@ -48,7 +48,7 @@ pub struct Batch {
     pub seen: Vec<(String, Moment, Vec<String>)>,
     pub proposals: Vec<(Moment, Candidate)>,
     pub dnd: Vec<(Moment, bool)>,
-    /// The types of the new signals, with at least their last time on each day.
+    /// The types of the new signals, each with the times at which it came.
     pub heard: Vec<(String, Moment)>,
     /// The agents that were given signals, each with its last error if it had one.
     pub observers: BTreeMap<String, Option<String>>,

@@ -19,10 +19,16 @@ _MODULES = {
     "import": "importing",
     "offer": "offer",
     "tap": "offer",
+    "snooze": "snooze",
     "status": "status",
     "config": "config",
     "traces": "traces",
     "why": "traces",
+    "why-not": "review",
+    "missed": "learning",
+    "learned": "learning",
+    "what-if": "review",
+    "report": "reporting",
     "call": "call",
     "export": "export",
     "audit": "audit",
@@ -43,7 +49,7 @@ class _Program(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         for name in [cmd_name] if cmd_name in _MODULES else _MODULES:  # click suggests from those that are loaded
             module = import_module(f"{__name__}.{_MODULES[name]}")
-            self.add_command(getattr(module, f"{name}_" if iskeyword(name) else name))
+            self.add_command(getattr(module, f"{name}_" if iskeyword(name) else name.replace("-", "_")))
         return super().get_command(ctx, cmd_name)
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:

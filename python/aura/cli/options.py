@@ -92,6 +92,13 @@ def zoned_range(start: datetime | None, end: datetime | None, zone: tzinfo) -> t
     return start, end
 
 
+def _setting(value: str) -> tuple[str, str]:
+    key, equals, wanted = text(value).partition("=")
+    if not (key and equals):
+        raise click.BadParameter("write KEY=VALUE, such as ceiling=2")
+    return key, wanted
+
+
 def _folder(value: str) -> Path:
     if not value:  # an unset shell variable must not mean the working folder
         raise click.BadParameter("it is empty; name a folder")
@@ -133,3 +140,6 @@ def pass_options(command: Callable[..., None]) -> Callable[..., None]:
 
 
 now_option = click.option("--now", type=time, metavar="TIME", help="Use this ISO 8601 time in place of the clock.")
+settings_option = click.option(
+    "--set", "settings", type=_setting, multiple=True, metavar="KEY=VALUE", help="A setting for this run only."
+)

@@ -14,25 +14,16 @@ from aura._replay import Line, Replay, end_of
 from aura._signals import Signal
 from aura._zones import find_zone
 from aura.cli import flows, sources
-from aura.cli.options import Options, pass_options, text
+from aura.cli.options import Options, pass_options, settings_option
 from aura.cli.output import Progress, print_json
 from aura.cli.report import in_words, report_problems
 
 _Setting = tuple[str, str]
 
 
-def _setting(value: str) -> _Setting:
-    key, equals, wanted = text(value).partition("=")
-    if not (key and equals):
-        raise click.BadParameter("write KEY=VALUE, such as ceiling=2")
-    return key, wanted
-
-
 @click.command(short_help="See what Aura would have said about your exports.")
 @click.argument("files", metavar="FILE...", nargs=-1, required=True)
-@click.option(
-    "--set", "settings", type=_setting, multiple=True, metavar="KEY=VALUE", help="A setting for this run only."
-)
+@settings_option
 @click.option("--why", is_flag=True, help="Show each card's drawer under it.")
 @sources.range_options
 @sources.pass_hints

@@ -1,34 +1,62 @@
-"""`status`: today's dots, and what is waiting."""
+"""`status`: today's dots, what is waiting, and whether silence hides a breakage."""
 
 from datetime import UTC, datetime
 
 import click
 import msgspec
+from msgspec import Struct
 
+from aura._review import Checkup
+from aura._types import Card
 from aura.cli.options import Options, now_option, pass_options, zoned
 from aura.cli.output import path_in_json, print_json
 
 
-@click.command()
+class Status(Struct, frozen=True, kw_only=True):
+    """`snoozes` has each one's end by its kind, or by `*`."""
+
+    pending: list[Card]
+    next_deadline: datetime | None
+    agents: list[str]
+    tz: str
+    memory_paused: bool
+    shadow: bool
+    snoozes: dict[str, datetime]
+    healthy: bool
+    health: Checkup
+    store: str
+
+
+@click.command(short_help="Show today's dots, and anything that is broken.")
 @now_option
 @pass_options
 def status(options: Options, now: datetime | None) -> None:
-    """Show today's dots and what is waiting."""
+    """Show today's dots, what is waiting, and any quiet source, failing agent or undelivered card."""
     with options.open() as engine:
         now = zoned(now, engine.tz)
-        budget = engine.budget(now=now)
+        budget, settings = engine.budget(now=now), engine.settings()
         now = now or datetime.now(UTC)
-        pending = engine.pending(now=now)
-        deadline = engine.next_deadline()
-        agents = list(engine._runner.agents)
-        zone = engine._core.zone()
-        paused = engine.settings()["memory.paused"]
-    if options.json:
-        details = {"pending": pending, "next_deadline": deadline, "agents": agents, "tz": zone}
-        print_json(
-            {**msgspec.structs.asdict(budget), **details, "memory_paused": paused, "store": path_in_json(options.store)}
+        health = engine.review.checkup(now=now)
+        snoozes = {
+            key.partition(".")[2] or "*": msgspec.convert(end, datetime).astimezone(engine.tz)
+            for key, end in settings.items()
+            if key.partition(".")[0] == "snooze"
+        }
+        found = Status(
+            pending=engine.pending(now=now),
+            next_deadline=engine.next_deadline(),
+            agents=list(engine._runner.agents),
+            tz=engine._core.zone(),
+            memory_paused=settings["memory.paused"],
+            shadow=settings["shadow"],
+            snoozes={kind: end for kind, end in snoozes.items() if end > now},
+            healthy=health.ok,
+            health=health,
+            store=path_in_json(options.store),
         )
+    if options.json:
+        print_json(msgspec.structs.asdict(budget) | msgspec.structs.asdict(found))
     else:
         from aura.cli.views import answers
 
-        answers.show_status(budget, pending, deadline, agents, engine.tz, options.store, now=now, paused=paused)
+        answers.show_status(budget, found, engine.tz, now)

@@ -159,7 +159,8 @@ impl Lessons {
         }
         let signs = || self.all().flat_map(|(.., lesson)| &lesson.evidence).map(|seen| seen.sign);
         let has_answered = signs().any(|sign| sign != Sign::Unanswered);
-        self.has_feedback = signs().any(Sign::is_feedback);
+        let has_feedback = signs().any(Sign::is_feedback);
+        self.has_feedback = has_feedback;
         for (agent, kinds) in &background.per_day {
             for kind in kinds.keys() {
                 self.lesson(agent, kind);

@@ -20,7 +20,7 @@ pub fn for_card(members: &[&Considered], needed: f64) -> String {
 pub fn for_silence(kind: &str, reason: Reason) -> String {
     let cause = match reason {
         Reason::Expired => "it came too late to matter",
-        Reason::UserRule => "one of your rules says not to",
+        Reason::UserRule => "one of your rules or snoozes says not to",
         Reason::NotDue => "it is for another day",
         Reason::SilenceBudgetExhausted => "today's tokens are spent",
         Reason::DailyCap => "today's cap on cards is reached",

@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from datetime import datetime, tzinfo
-from pathlib import Path
 from typing import Any
 
 from aura._types import Budget, Card, Decision, Tap, TapAction
+from aura.cli.status import Status
 from aura.cli.text import counted
 from aura.cli.views.history import standing
 from aura.cli.views.parts import Command, day_and_time, long_day, show_card, show_commands, today
+from aura.cli.views.review import problems
 from aura.cli.views.screen import Phrase, Screen, Span
 
 
@@ -55,33 +56,30 @@ def show_correction(corrected_id: str) -> None:
     Screen().prose(f"Your correction of {corrected_id} is kept.")
 
 
-def show_status(
-    budget: Budget,
-    pending: Sequence[Card],
-    deadline: datetime | None,
-    agents: Sequence[str],
-    zone: tzinfo,
-    store: Path,
-    *,
-    now: datetime,
-    paused: bool,
-) -> None:
-    screen = Screen()
+def show_status(budget: Budget, status: Status, zone: tzinfo, now: datetime) -> None:
+    screen, deadline = Screen(), status.next_deadline
     screen.items([today(budget.tokens, budget.ceiling), (long_day(budget.as_of), "dim")])
     screen.blank()
-    for card in pending:
+    for problem in problems(status.health, zone):
+        screen.prose((problem, "yellow"), "  ", first=("! ", "bold yellow"))
+    if not status.healthy:
+        screen.blank()
+    for card in status.pending:
         _show_card(screen, card)
         screen.blank()
+    snoozes = (f"{'all' if kind == '*' else kind} until {day_and_time(end)}" for kind, end in status.snoozes.items())
     facts = {
-        "Pending": counted(len(pending), "card") if pending else "no cards",
+        "Pending": counted(len(status.pending), "card") if status.pending else "no cards",
         "Next deadline": "none" if deadline is None else day_and_time(deadline) if deadline > now else "due now",
-        "Agents": ", ".join(agents) or "none",
+        "Snoozed": "; ".join(snoozes),
+        "Shadow mode": "on, so nothing is shown; `aura config shadow off` ends that" if status.shadow else "",
+        "Agents": ", ".join(status.agents) or "none",
+        "Sources": ", ".join(source.name for source in status.health.sources),
         "Time zone": str(zone),
+        "Memory": "paused; `aura memory resume` ends that" if status.memory_paused else "",
     }
-    if paused:
-        facts["Memory"] = "paused; `aura memory resume` ends that"
-    screen.pairs([((label, "dim"), value) for label, value in facts.items()])
-    screen.line([("Store".ljust(max(map(len, facts)) + 2), "dim"), str(store)])  # unwrapped, to be copied
+    screen.pairs([((label, "dim"), value) for label, value in facts.items() if value])
+    screen.line([("Store".ljust(max(map(len, facts)) + 2), "dim"), status.store])  # unwrapped, to be copied
 
 
 def show_settings(settings: Mapping[str, object], *, value_only: bool) -> None:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from aura._drawer import TITLES, Choice, Considered, Drawer, Seen
+from aura._drawer import DO_NOTHING, TITLES, Choice, Considered, Drawer, Seen
 from aura.cli.views.parts import Command, show_commands
 from aura.cli.views.screen import Phrase, Screen, Span
 
@@ -63,7 +63,9 @@ def _terms(row: Considered) -> list[Phrase]:
 
 def _chose(screen: Screen, drawer: Drawer, margin: str) -> None:
     whose = "" if drawer.kind in drawer.chosen.split("+") else f"{drawer.kind}, scheduled with it: "
-    screen.items([(drawer.chosen, "bold"), (whose + drawer.outcome if drawer.card_id else "", "dim")], margin)
+    screen.items(
+        [(drawer.chosen, "bold"), (whose + drawer.outcome if drawer.chosen != DO_NOTHING else "", "dim")], margin
+    )
     screen.prose(drawer.rationale, margin)
 
 

@@ -63,6 +63,8 @@ def standing(decision: Decision, zone: tzinfo) -> list[Span]:
             return [("is scheduled", "bold"), f" for {day_and_time(decision.deliver_at.astimezone(zone))}."]
         case "held" | "scheduled":
             return [(f"is {decision.state}", "bold"), f": {reason}." if reason else "."]
+        case "shadowed":
+            return [("would have been shown", "bold"), ", but shadow mode is on."]
         case "shown" | "withdrawn":
             return [(f"was {decision.state}", "bold"), "."]
         case "expired" if decision.reason_code not in (None, "expired"):
@@ -74,5 +76,5 @@ def standing(decision: Decision, zone: tzinfo) -> list[Span]:
 def _gist(trace: Trace) -> list[Phrase]:
     if trace["chosen"] == DO_NOTHING:
         return [(f"Silent on {subject_of(trace).get('kind', 'everything')}: {outcome_in_words(trace)}", "dim")]
-    outcome = "" if trace["outcome"] == "executed_auto" else outcome_in_words(trace)
+    outcome = "" if trace["outcome"] == "executed_auto" and not trace.get("shadow") else outcome_in_words(trace)
     return [(trace["chosen"], "bold"), subject_of(trace).get("title", ""), (outcome, "yellow")]

@@ -53,9 +53,7 @@ class Timeline:
         if self._apart or is_card:
             self._screen.blank()
         self._apart = is_card
-        {"card": self._card, "silence": self._silence, "tap": self._tap, "action": self._action}[line["event"]](
-            line, now
-        )
+        getattr(self, f"_{line['event']}")(line, now)
 
     def _card(self, line: Line, now: datetime) -> None:
         self._card_lines[line["card_id"]] = line
@@ -79,6 +77,10 @@ class Timeline:
         what = subject.get("kind", "a candidate") + (f" and {others} more" if others > 0 else "")
         words = f"Silent on {what}: {reason_in_words(line['reason_code'])}"
         self._entry((f"{now:%H:%M}  ", "dim"), (words, "dim"), (line["trace_id"], "dim"))
+
+    def _shadow(self, line: Line, now: datetime) -> None:
+        what: list[Span] = ["Would have shown ", ("+".join(line["kinds"]), "bold")]
+        self._entry(f"{now:%H:%M}  ", what, line["title"], (line["trace_id"], "dim"))
 
     def _tap(self, line: Line, now: datetime) -> None:
         what: list[Span] = [
