@@ -31,6 +31,18 @@ def test_offer_silent(against, engine, bare_commit):
     against(offers(engine, timedelta(minutes=1), 0.2, "below_threshold"), bare_commit, at_most=2.5)
 
 
+@pytest.mark.parametrize(
+    ("hours", "value", "reason"), [(8, 0.9, None), (1, 0.2, "below_threshold")], ids=["shown", "silent"]
+)
+def test_offer_with_100_held(against, engine, bare_commit, hours, value, reason):
+    """The hundred last for the whole run, and are weighed again at each call."""
+    for number in range(100):
+        fields = {"kind": f"NEWS_{number % 10}", "title": "Something small", "value": number / 400}
+        engine.offer(aura.Candidate(**fields, expires=START + timedelta(days=1000)), now=START)
+    against(offers(engine, timedelta(hours=hours), value, reason), bare_commit, at_most=2.5)
+    assert sum(row.state == "held" for row in engine.review.why_not(now=START)) >= 100
+
+
 def test_trace_validation(against, engine):
     """From a Python dict to a verdict on both sides, so Aura's time includes writing and parsing the JSON."""
     for kind in ("REVIEW_ASKED", "DISK_WARNING"):

@@ -31,6 +31,8 @@ enum Move {
     Withdraw(usize),
     Ceiling(u32),
     Dnd(bool),
+    Shadow(bool),
+    Snooze(i64),
     Person(PersonState),
 }
 
@@ -67,6 +69,8 @@ fn any_move() -> impl Strategy<Value = Move> {
         1 => (0..3_usize).prop_map(Move::Withdraw),
         1 => (1..=5_u32).prop_map(Move::Ceiling),
         1 => prop::bool::weighted(0.3).prop_map(Move::Dnd),
+        1 => prop::bool::weighted(0.4).prop_map(Move::Shadow),
+        1 => (0..120_i64).prop_map(Move::Snooze),
         1 => select(&[PersonState::Stressed, PersonState::Baseline, PersonState::Recovering][..]).prop_map(Move::Person),
     ]
 }
@@ -135,6 +139,14 @@ impl World {
                 self.arbiter.configure("ceiling", &json!(ceiling)).expect("the ceiling is in range");
             }
             Move::Dnd(on) => self.arbiter.set_dnd(on, self.now, self.now),
+            Move::Shadow(on) => {
+                self.arbiter.configure("shadow", &json!(on)).expect("it is a switch");
+                self.checker.set_shadow(on, &mut self.arbiter);
+            }
+            Move::Snooze(minutes) => {
+                let end = self.zone.format(self.now + minutes * MINUTE_MS);
+                self.arbiter.configure("snooze", &json!(end)).expect("it is a time");
+            }
             Move::Person(state) => self.arbiter.report_person("wellness", state, self.now),
             Move::Tap(..) | Move::DeliveryFailed(_) | Move::Withdraw(_) => {}
         }
@@ -151,7 +163,8 @@ impl World {
         }
         self.arbiter.deliberate(self.now, &Occasion { agents: &[], is_overdue: &|| false });
         self.shown.extend(self.arbiter.hand_over(|_| true).iter().map(|card| card.id));
-        self.arbiter.journal.events.clear();
+        let events = std::mem::take(&mut self.arbiter.journal.events);
+        assert!(!self.checker.shadow || events.iter().all(|event| event.name != "card"), "shadow mode showed a card");
 
         let changes: Vec<Change> = self.arbiter.journal.take_changes().collect();
         self.checker.check(&changes, self.zone.date(self.now), self.ceiling, may_refund);
@@ -197,9 +210,20 @@ struct Checker {
     traces: BTreeSet<String>,
     refunded: BTreeSet<CardId>,
     failed: BTreeSet<CardId>,
+    shadow: bool,
+    spent_in_shadow: u32,
 }
 
 impl Checker {
+    /// Leaving shadow mode gives back what it took today, which is no card's refund.
+    fn set_shadow(&mut self, on: bool, arbiter: &mut Arbiter) {
+        self.shadow = on;
+        if !on {
+            self.spent = self.spent.saturating_sub(std::mem::take(&mut self.spent_in_shadow));
+            arbiter.journal.changes.retain(|change| !matches!(change, Change::Budget(BudgetChange::Refund, _)));
+        }
+    }
+
     fn check(&mut self, changes: &[Change], today: Date, ceiling: u32, mut may_refund: u32) {
         let is_new_day = self.latest_date.is_some_and(|latest| today > latest);
         self.latest_date = self.latest_date.max(Some(today));
@@ -216,7 +240,7 @@ impl Checker {
         }
         for change in changes {
             match change {
-                Change::Budget(BudgetChange::Reset, _) => self.spent = 0,
+                Change::Budget(BudgetChange::Reset, _) => (self.spent, self.spent_in_shadow) = (0, 0),
                 Change::Budget(BudgetChange::Refund, _) => {
                     may_refund = may_refund.checked_sub(1).expect("a card refunds once");
                     self.spent = self.spent.saturating_sub(1);
@@ -247,6 +271,10 @@ impl Checker {
             }
         }
         let before = ceiling.saturating_sub(self.spent);
+        if self.shadow {
+            cost = before - trace["budget"]["after"].as_u64().expect("a count") as u32;
+            self.spent_in_shadow += cost;
+        }
         let after = before.checked_sub(cost).expect("no card is shown without a token");
         assert_eq!(trace["budget"], json!({"before": before, "after": after, "ceiling": ceiling}), "{json}");
         self.spent += cost;

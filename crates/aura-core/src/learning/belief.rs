@@ -17,17 +17,17 @@ const MISSED_ABOVE: f64 = 0.7;
 /// How much cards of one stated value differ in worth.
 const BLUR: f64 = 0.085;
 /// The odds of a slip of the finger.
-const SLIP: f64 = 0.005;
+const SLIP: f64 = 0.002;
 /// A timeout or an Edit says this much of what a dismissal does.
 const MILD: f64 = 0.5;
-const HALF_LIFE_DAYS: f64 = 60.0;
+const HALF_LIFE_DAYS: f64 = 180.0;
 
 /// Before any evidence a kind is honest or overclaims: each a mean and a spread. Anything else is merely unlikely.
 const HONEST: (f64, f64) = (0.0, 0.08);
 const OVERCLAIMING: (f64, f64) = (-0.35, 0.15);
 const ANYTHING_ELSE: f64 = 0.03;
 /// The odds of overclaiming grow from the first to the second as a kind's rate nears `CHATTY_PER_DAY`.
-const DOUBT: (f64, f64) = (0.03, 0.5);
+const DOUBT: (f64, f64) = (0.03, 0.6);
 const CHATTY_PER_DAY: f64 = 5.0;
 
 struct Belief([f64; POINTS]);

@@ -6,6 +6,7 @@ use crate::moves::{AGENTS, HOUR_MS, IDENTITIES, MINUTE_MS, Move};
 use crate::random::Random;
 
 const SURFACES: [&str; 6] = ["PHONE_CARD", "PHONE_CARD", "WATCH", "WATCH", "EARBUD_TTS", "SILENT"];
+pub const URGENT_KINDS: [&str; 2] = ["BILL", "BUILD_FAILED"];
 const NODES: [&str; 4] = ["Person:a", "Person:b", "Transaction:a", "HealthSnapshot:a"];
 
 pub fn candidate(random: &mut Random, agent: &str, now: i64) -> Value {
@@ -107,15 +108,17 @@ fn changes(random: &mut Random, now: i64) -> Value {
 }
 
 pub fn setting(random: &mut Random) -> Move {
-    let (key, value) = match random.below(13) {
+    let (key, value) = match random.below(17) {
         0..3 => ("ceiling", json!(random.within(1..=5))),
         3 => ("daily_cap", json!(random.within(1..=8))),
         4 | 5 => ("window_min", json!(random.pick(&[0, 0, 5, 120]))),
         6 => ("confirm_timeout_s", json!(random.pick(&[1, 600, 86_400]))),
-        7 => ("quiet_hours", json!("22:00-07:00")),
+        7 => ("quiet_hours", json!(random.pick(&["22:00-07:00", "mon-fri 23:00-06:00; sun"]))),
         8 => ("surface.NEWS", json!(random.pick(&SURFACES))),
         9 => ("rule.own", json!(random.pick(&["kind=BILL", "agent=stranger hours=09:00-17:00", "days=sat,sun"]))),
         10 | 11 => ("retention.traces", random.pick(&[json!(7), json!(7), json!(90), json!("never")])),
+        12 | 13 => ("urgent_per_day", json!(random.below(3))),
+        14 | 15 => ("urgent_kinds", json!(URGENT_KINDS.join(","))),
         _ => ("finance.limit", json!(random.below(9))),
     };
     Move::Configure(key, if random.percent(15) { Value::Null } else { value })

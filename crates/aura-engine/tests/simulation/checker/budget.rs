@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use super::cards::{Cards, Changes};
 use super::memory::Memory;
+use crate::inputs::URGENT_KINDS;
 use crate::moves::{DAY_MS, Move, Step, date, list, text};
 use crate::tables::Tables;
 use crate::tally::{Effect, Tally};
@@ -24,6 +25,8 @@ pub struct Budget {
     paid_on: BTreeMap<String, u32>,
     shown_on: BTreeMap<String, u32>,
     refunded: BTreeSet<String>,
+    /// The extra cards that this day has used.
+    urgent: BTreeSet<String>,
 }
 
 impl Budget {
@@ -44,6 +47,7 @@ impl Budget {
         assert_eq!(step.events("budget_reset").count(), usize::from(refills), "each new date refills once");
 
         for id in &changes.given_up {
+            self.urgent.remove(id);
             if self.paid_on.get(id) == Some(&self.day) {
                 tally.note_if(self.give_back(id), Effect::TokenReturned);
             }
@@ -56,6 +60,14 @@ impl Budget {
                     self.spent += 1;
                     self.paid_on.insert(id.into(), self.day);
                     tally.note(Effect::TokenSpent);
+                } else if cards.0[id].is_urgent() {
+                    self.urgent.insert(id.into());
+                    assert!(
+                        URGENT_KINDS.contains(&cards.0[id].kind()) && trace["urgent"] == true,
+                        "{id} is not urgent"
+                    );
+                    assert!(self.urgent.len() as i64 <= memory.setting("urgent_per_day", 0), "{id} is one too many");
+                    tally.note(Effect::UrgentCardTaken);
                 }
             }
             let expected = json!({"before": before, "after": self.tokens(ceiling), "ceiling": ceiling});
@@ -106,6 +118,7 @@ impl Budget {
         if !leaps_back {
             tally.note_if(self.spent > 0, Effect::BudgetRefilled);
             (self.day, self.spent) = (self.day + 1, 0);
+            self.urgent.clear();
         }
         !leaps_back
     }

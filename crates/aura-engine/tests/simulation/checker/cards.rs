@@ -34,7 +34,11 @@ pub struct Card {
 
 impl Card {
     pub fn costs_a_token(&self) -> bool {
-        self.row["surface"] != "SILENT" && !self.is_safety()
+        self.row["surface"] != "SILENT" && !self.is_safety() && !self.is_urgent()
+    }
+
+    pub fn is_urgent(&self) -> bool {
+        self.row["urgent"] == true
     }
 
     pub fn acts_unasked(&self) -> bool {
@@ -45,7 +49,7 @@ impl Card {
         self.row["agent"] == "wellness" && SAFETY_FAMILIES.iter().any(|family| self.kind().starts_with(family))
     }
 
-    fn kind(&self) -> &str {
+    pub fn kind(&self) -> &str {
         text(&self.row["kinds"][0])
     }
 
