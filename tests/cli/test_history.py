@@ -33,7 +33,8 @@ def test_the_drawer_has_five_sections_in_order(in_home, asking):
         "What I chose and why",
         "What you can do",
     ]
-    for part in ("ci: job lint", "failures 14 usually 0 to 2", "value +0.90", "0.30 do_nothing", "It blocks others."):
+    bar = "do_nothing · outranked floor +0.30 · keep +0."
+    for part in ("ci: job lint", "failures 14 usually 0 to 2", "value +0.90", bar, "It blocks others."):
         assert part in shown.words
     assert "template" not in shown.out
 

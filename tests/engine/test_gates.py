@@ -89,8 +89,9 @@ def test_cooldown_and_window_last_thirty_minutes(engine):
 
 
 def test_a_score_equal_to_doing_nothing_loses(engine):
-    assert reason(engine, at(), value=0.4) == "below_threshold"
-    assert reason(engine, at(), value=0.41) is None
+    night = at(hours=14)  # when a token is worth nothing kept
+    assert reason(engine, night, value=0.31) == "below_threshold"
+    assert reason(engine, night, value=0.32) is None
 
 
 def test_without_feedback_a_value_of_point_eight_always_wins(engine):
@@ -100,7 +101,11 @@ def test_without_feedback_a_value_of_point_eight_always_wins(engine):
 
 def test_taps_move_a_kinds_score(engine):
     for day, (kind, action) in enumerate([("LIKED", "useful"), ("DISLIKED", "dismiss")] * 2):
-        engine.tap(engine.offer(idea(kind), now=at(days=day)).card.id, action, now=at(1, days=day))
+        engine.tap(
+            engine.offer(idea(kind, 0.5 if kind == "LIKED" else 0.95), now=at(days=day)).card.id,
+            action,
+            now=at(1, days=day),
+        )
     assert reason(engine, at(days=5), kind="DISLIKED", value=0.5) == "below_threshold"
     assert reason(engine, at(days=5), kind="LIKED", value=0.3) is None
 

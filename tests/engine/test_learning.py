@@ -35,6 +35,13 @@ def test_useful_lifts_a_modest_kind(engine):
     assert correction(engine) > 0.1
 
 
+def test_a_kind_that_was_only_ever_praised_is_not_doubted_for_being_chatty(engine):
+    for hour in range(6):
+        engine.offer(idea(value=0.1), now=at(hours=hour))
+    answer(engine, "useful", at(days=1))
+    assert correction(engine) > 0
+
+
 def test_a_kind_that_turns_useless_is_demoted_within_days(engine):
     for day in range(30):
         assert answer(engine, "useful", at(days=day), value=0.75)
@@ -43,10 +50,10 @@ def test_a_kind_that_turns_useless_is_demoted_within_days(engine):
 
 
 def test_a_kind_that_was_written_off_gets_another_chance_and_can_recover(engine):
-    for day in range(3):
-        answer(engine, "dismiss", at(days=day), value=0.85)
-    shown = [bool(answer(engine, "useful", at(days=day), value=0.85)) for day in range(3, 45)]
-    assert not any(shown[:7])
+    for day in range(7):
+        answer(engine, "dismiss", at(days=day), value=0.7)
+    shown = [bool(answer(engine, "useful", at(days=day), value=0.7)) for day in range(7, 45)]
+    assert not any(shown[:10])
     assert all(shown[-7:])
 
 

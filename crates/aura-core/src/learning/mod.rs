@@ -13,6 +13,8 @@ const MAX_EVIDENCE: usize = 40;
 const FORGIVENESS_DAYS: f64 = 14.0;
 /// As if this many cards, half of them answered, came before the person's own.
 const HABIT_PRIOR_CARDS: f64 = 2.0;
+/// Whatever the doubt, a kind that has had nothing but praise is not marked down.
+const LEAST_FOR_PRAISE: f64 = 0.01;
 const HABIT_ROUNDS: usize = 3;
 
 /// By agent, then kind.
@@ -226,6 +228,9 @@ impl Background {
     /// A kind that is never shown gathers no evidence, so only time can give it another chance.
     fn correct(&self, agent: &str, kind: &str, evidence: &[Evidence]) -> f64 {
         let correction = belief::correction(evidence, self.rate(agent, kind), self.habits);
+        let is_praise = |seen: &Evidence| matches!(seen.sign, Sign::Useful | Sign::Confirmed | Sign::Missed);
+        let is_all_praise = !evidence.is_empty() && evidence.iter().all(is_praise);
+        let correction = if is_all_praise { correction.max(LEAST_FOR_PRAISE) } else { correction };
         let idle_days = evidence.last().map_or(0.0, |seen| (self.as_of - seen.at) as f64 / DAY_MS as f64);
         let forgiven_spans = if correction < 0.0 { (idle_days / FORGIVENESS_DAYS - 1.0).max(0.0) } else { 0.0 };
         crate::score::rounded(correction * 0.5_f64.powf(forgiven_spans))

@@ -17,7 +17,7 @@ effects! {
     AgentFailed AgentTimedOut Silence SilenceForDnd SilenceForBudget TraceQuarantined Withdrawn
     HeldCardShown CombinedCardShown ScheduledCardShown SilentCardShown SafetyCardShown ConsentCardShown
     Acknowledged DeliveryFailed Dismissed Confirmed ConfirmRefused TapRepeated
-    TokenSpent TokenRefunded TokenReturned BudgetRefilled ClockBackRefilledNothing WrongClockCorrected
+    TokenSpent UrgentCardTaken TokenRefunded TokenReturned BudgetRefilled ClockBackRefilledNothing WrongClockCorrected
     ActionStarted ActionStartRefused ActionDone ActionFailed ActionCutShort ActionRetried ActionGivenUp
     RunningActionLeftAlone
     Restarted ZoneChanged StatementFailed TransactionRolledBack CommitFailed BadCallRefused
