@@ -1,0 +1,28 @@
+//! The working set's part in Closure Budgets.
+
+use serde_json::Value;
+
+use super::Arbiter;
+use crate::Moment;
+use crate::closure::{Cause, Deliberation, Event, Spent};
+use crate::id::spell;
+
+impl Arbiter {
+    pub fn is_stressed(&self) -> bool {
+        self.state.attention.is_stressed()
+    }
+
+    pub fn new_session_id(&mut self, now: Moment) -> String {
+        spell("se_", self.state.serials.next(now))
+    }
+
+    /// Starts or ends the engine's own cool-off, after a change in the person's state or after deliberating.
+    pub fn tend_cooloff(&mut self, turns: Option<&Deliberation>, now: Moment) -> Option<Event> {
+        self.state.care.follow(self.state.attention.is_stressed(), turns, &self.settings.closure, now)
+    }
+
+    /// The record of the engine's own session, given today's decisions and breaches.
+    pub fn own_record(&self, turns: &[Spent], breaches: &[Cause], now: Moment) -> Value {
+        self.state.care.own_record(self.zone.date(now), turns, breaches, &self.settings.closure, now)
+    }
+}
