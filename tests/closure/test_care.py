@@ -3,6 +3,7 @@
 import pytest
 
 import aura
+from aura._plugins import discovery
 from support import KEY, ZONE, at, idea, reopened
 
 
@@ -76,8 +77,9 @@ def test_a_reason_cannot_be_someones_words(session):
 
 
 @pytest.fixture
-def watched(home):
-    with aura.Engine.open(home, key=KEY, tz=ZONE, agents=[Wellness()]) as engine:
+def watched(home, monkeypatch):
+    monkeypatch.setattr(discovery, "_installed", lambda: {"wellness": Wellness()})
+    with aura.Engine.open(home, key=KEY, tz=ZONE, agents=["wellness"]) as engine:
         yield engine
 
 

@@ -78,6 +78,12 @@ def test_time_ends_a_turn_and_a_pause_stops_its_clock(session):
     assert (loop.result.cycles, loop.result.reason, session.record()["wall_time_s"]) == (2, "turn_seconds", 180)
 
 
+def test_a_new_question_ends_a_pause(session):
+    session.pause()
+    session.turn(now=at(5)).close(now=at(6))
+    assert session.record()["wall_time_s"] == 60
+
+
 def test_loops_share_their_turn_and_the_next_turn_starts_afresh(session, spin):
     with session.turn() as turn:
         assert [spin(turn, cycles=5).cycles for _ in range(4)] == [5, 5, 2, 0]

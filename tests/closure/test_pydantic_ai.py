@@ -51,6 +51,7 @@ def ask(agent):
     return asyncio.run(agent.run("How should I travel?"))
 
 
+@pytest.mark.filterwarnings("ignore:This run is about to make")
 def test_without_a_budget_the_loop_ends_in_an_exception():
     with pytest.raises(UsageLimitExceeded):
         ask(planner(runaway([]), [], researcher(runaway([]), [])))

@@ -155,10 +155,10 @@ def test_a_trace_records_its_energy_and_the_day_adds_them_up(engine, home):
     assert query(home, "SELECT * FROM closure_sessions") + query(home, "SELECT * FROM closure_events") == []
 
 
-def test_a_decision_that_runs_out_of_cycles_does_nothing_and_is_made_at_the_next_tick(engine, told):
+def test_a_decision_that_runs_out_of_cycles_does_nothing_and_is_made_at_the_next_tick(engine, home):
     engine.configure("closure.turn_cycles", 1)
     # The first one's trace is invalid, so ranking has to start over.
-    candidates = [idea("BROKEN", 1.0, rationale="x" * 501, facts={"nested": {"no": 1}}), idea("SOUND", 0.9)]
+    candidates = [idea("BROKEN", 1.0, facts={"nested": {"no": 1}}), idea("SOUND", 0.9)]
 
     class Proposer:
         manifest = aura.Manifest(name="ideas", signals=(), kinds=("BROKEN", "SOUND"))
@@ -168,8 +168,8 @@ def test_a_decision_that_runs_out_of_cycles_does_nothing_and_is_made_at_the_next
         def propose(self, ctx):
             return [candidates.pop() for _ in list(candidates)]
 
-    with aura.Engine.open(engine._home, key=KEY, agents=[Proposer()]) as deciding:
+    with aura.Engine.open(home, key=KEY, agents=[Proposer()]) as deciding:
         assert deciding.tick(now=at()) == []
         assert deciding.traces()[-1]["reason_code"] == "deliberation_timeout"
-        assert [card.kinds for card in deciding.tick(now=at())] == [["SOUND"]]
+        assert [card.kinds for card in deciding.tick(now=at())] == [("SOUND",)]
     assert engine.energy.meter(now=at())[-1]["budget_breach_last_reason"] == "turn_cycles"

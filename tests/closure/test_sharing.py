@@ -1,7 +1,9 @@
 """Grants, children, threads and tasks, and the answer that a cut loop ends in."""
 
 import asyncio
+import re
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
@@ -63,6 +65,11 @@ def test_a_call_that_would_not_fit_ends_the_loop(session):
             if grant := cycle.reserve(40_000, at_least=35_000):
                 grant.settle(tokens_in=grant.tokens)
     assert (loop.result.reason, session.record()["tokens_in"]) == ("turn_tokens", 80_000)
+
+
+def test_a_call_too_big_for_any_turn_does_not_use_up_the_session(session):
+    assert not session.turn().reserve(at_least=600_000)
+    assert session.record()["budget_breach_last_reason"] == "turn_tokens"
 
 
 def test_a_childs_own_limit_cuts_only_the_child(session, spin):
@@ -155,3 +162,9 @@ def test_if_the_model_fails_the_plain_summary_stands(session, caplog):
 
     assert asyncio.run(main()) == (6, "Stopped at this loop's limit on cycles.")
     assert ("ConnectionError" in caplog.text, "Priya" in caplog.text) == (True, False)
+
+
+def test_the_manuals_example_runs(capsys):
+    page = (Path(__file__).parents[2] / "docs" / "closure.md").read_text("utf-8")
+    exec(*re.findall(r"```python\n(.*?)```", page, re.DOTALL), {})
+    assert capsys.readouterr().out == "OPTIONS ('Route 1', 'Route 2', 'Route 3')\nloop_cycles\n"

@@ -50,7 +50,7 @@ impl Session {
         calls(wish.tool_calls)?;
         wish.at_least = wish.at_least.max(most.min(1.0));
 
-        self.check_allowance(0.0);
+        self.check_allowance();
         let Some(turn) = self.turn(scope) else { return Ok(None) };
         let granted = if turn.scopes[scope.1].is_obligation {
             wish.tokens.unwrap_or(turn.root().limits[Limit::TurnTokens].max(wish.at_least))
@@ -83,10 +83,11 @@ impl Session {
         self.charge(scope, charge);
     }
 
+    /// Cuts the scope with the least room, and of equals the outermost.
     fn refuse(&mut self, scope: ScopeId, wish: &Wish) {
         let Some(turn) = self.turn(scope).filter(|_| !wish.summary) else { return };
-        let rooms = self.rooms(turn, scope.1, wish, false);
-        match rooms.into_iter().rfind(|room| room.tokens < wish.at_least) {
+        let rooms = self.rooms(turn, scope.1, wish, false).into_iter().rev();
+        match rooms.filter(|room| room.tokens < wish.at_least).min_by(|a, b| a.tokens.total_cmp(&b.tokens)) {
             Some(Room { scope: Some(index), limit, .. }) => {
                 let short = &turn.scopes[index];
                 let breach =

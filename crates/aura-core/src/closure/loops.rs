@@ -133,7 +133,7 @@ impl Session {
 
     /// Why the loop gets no further cycle, widest reason first.
     fn ending(&mut self, scope: ScopeId, Passes { style, count, is_last, .. }: Passes) -> Option<Cause> {
-        self.check_allowance(0.0);
+        self.check_allowance();
         let turn = self.turn(scope)?;
         if turn.scopes[scope.1].is_obligation {
             return None;

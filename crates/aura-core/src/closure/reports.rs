@@ -26,7 +26,8 @@ pub enum Report {
 
 impl Session {
     pub fn report(&mut self, report: Report) -> Result<(), Invalid> {
-        self.check_allowance(0.0);
+        // Only a summary lifts this, whatever is reported.
+        self.books.blocks_memory = self.blocks_memory();
         match report {
             Report::ConstraintAdopted => self.adopt_constraint(),
             Report::CareOverride(reason) => {

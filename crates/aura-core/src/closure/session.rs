@@ -95,9 +95,10 @@ impl Session {
         Ok(())
     }
 
-    /// A fresh question always gets one.
+    /// A fresh question always gets one, and shows that the person is back from any pause.
     pub fn begin_turn(&mut self) -> ScopeId {
-        self.check_allowance(0.0);
+        self.is_paused = false;
+        self.check_allowance();
         let mut turn = Turn::new(self.books.is_exhausted);
         turn.is_loaded = self.books.is_loaded;
         turn.tighten(self.limits, &self.config);
@@ -157,10 +158,9 @@ impl Session {
         self.allowance_used() > share * self.limits[Limit::EMax] + SLACK
     }
 
-    /// Breaches if E is over `E_max` by more than `margin`.
-    pub(super) fn check_allowance(&mut self, margin: f64) {
-        self.books.blocks_memory = self.blocks_memory();
-        if self.allowance_used() + SLACK >= self.limits[Limit::EMax] + margin {
+    /// Comes before more work, which needs some of the allowance to be left.
+    pub(super) fn check_allowance(&mut self) {
+        if self.allowance_used() + SLACK >= self.limits[Limit::EMax] {
             self.exhaust();
         }
     }
@@ -179,11 +179,12 @@ impl Session {
 
     /// So is a scope, and what lies within one that was cut adds no breach of its own.
     pub(super) fn cut(&mut self, scope: ScopeId, breach: Breach) {
+        let is_exhausted = self.books.is_exhausted;
         let Ok(turn) = self.turn_mut(scope) else { return };
-        let is_first = turn.chain(scope.1).all(|index| turn.scopes[index].cut.is_none());
-        let is_past_session = !turn.is_past_allowance;
+        let is_cut_by_session = is_exhausted && !turn.is_past_allowance;
+        let is_first = !is_cut_by_session && turn.chain(scope.1).all(|index| turn.scopes[index].cut.is_none());
         turn.scopes[scope.1].cut.get_or_insert(breach.cause);
-        if is_first && !(is_past_session && self.books.is_exhausted) {
+        if is_first {
             self.breach(breach);
         }
     }
@@ -203,7 +204,9 @@ impl Session {
 
     /// Work that ends exactly at a limit has breached nothing.
     fn check_overrun(&mut self, scope: ScopeId) {
-        self.check_allowance(2.0 * SLACK);
+        if self.is_above(1.0) {
+            self.exhaust();
+        }
         if let Some((index, breach)) = self.turn(scope).and_then(|turn| turn.overrun(scope.1)) {
             self.cut(ScopeId(scope.0, index), breach);
         }
