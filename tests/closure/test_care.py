@@ -13,7 +13,7 @@ class Wellness:
     manifest = aura.Manifest(name="wellness", signals=("custom",), kinds=())
 
     def observe(self, signals, ctx):
-        ctx.report_person(signals[-1].name, since=ctx.now)
+        ctx.report_state(signals[-1].name, since=ctx.now)
 
     def propose(self, ctx):
         return []

@@ -70,7 +70,7 @@ def test_a_bad_setting_is_named(engine, key, value):
 
 
 def test_an_unknown_mode_or_limit_is_told_the_known_ones(engine):
-    with pytest.raises(aura.InputError, match="decide_first"):
+    with pytest.raises(aura.InputError, match=r"`modes`.*decide_first"):
         engine.session(mode="turbo")
     with pytest.raises(aura.InputError, match="turn_tokens"):
         engine.session(limits={"tokens": 5})

@@ -134,6 +134,14 @@ def test_the_result_holds_what_was_noted_without_a_model(session):
     assert turn.summarise().key_points == ("A sibling's finding", "Fare 1 is known", "Fare 2 is known")
 
 
+def test_a_callback_can_read_the_summary_of_the_turn_that_it_is_told_of(engine, session):
+    seen = []
+    engine.on_event(lambda event: seen.append((event.name, turn.summarise().key_points)))
+    with session.turn() as turn:
+        turn.note("Fares are known")
+    assert seen == [("CLOSURE_TURN_ENDED", ("Fares are known",))]
+
+
 def test_eco_gives_a_leaner_summary(engine):
     with engine.session(mode="eco") as session, session.turn() as turn:
         for number in range(5):

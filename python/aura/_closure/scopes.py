@@ -111,10 +111,7 @@ class Scope:
         return nudge
 
     def _outcome(self) -> Outcome:
-        outcome: Outcome | None = self._line.run({"summarise": self._address}, Outcome | None)
-        if outcome is None and not self._ended:
-            raise InputError("the session was closed before this turn, so its notes are gone")
-        return outcome or self._ended[self._address[1]]
+        return self._line.outcome(self._address, self._ended)
 
 
 class Turn(Scope):
@@ -137,7 +134,7 @@ class Turn(Scope):
         """Ends the turn and stores the record. A child has nothing of its own to end."""
         number, place = self._address
         if place == 0 and not self._ended:
-            self._ended += self._line.run({"end_turn": number}, list[Outcome], now)
+            self._line.end_turn(number, self._ended, now)
 
     def __enter__(self) -> Self:
         entered.set((*entered.get(), self))

@@ -11,8 +11,8 @@ from aura._closure.scopes import Turn, entered
 Mode = Literal["standard", "eco", "decide_first", "regulatory"]
 
 
-def opening(id: str | None, mode: Mode | Iterable[Mode], limits: Mapping[str, float] | None) -> dict[str, object]:
-    return {"id": _wire.optional_text(id), "profile": _profile(mode, limits)}
+def opening(id: str | None, mode: Mode | Iterable[Mode], limits: Mapping[str, float] | None) -> list[object]:
+    return [_wire.optional_text(id), _profile(mode, limits)]
 
 
 def _profile(mode: Mode | Iterable[Mode], limits: Mapping[str, float] | None) -> dict[str, object]:

@@ -78,8 +78,9 @@ impl Session {
         let turn = self.turn_mut(scope)?;
         if holds {
             (turn.is_held, turn.state) = (true, Reflection::Hold);
-            self.tighten_turns();
         }
+        turn.skipped_hold |= !holds;
+        self.tighten_turns();
         Ok(holds)
     }
 

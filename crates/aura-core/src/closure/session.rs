@@ -101,7 +101,7 @@ impl Session {
         self.check_allowance();
         let mut turn = Turn::new(self.books.is_exhausted);
         turn.is_loaded = self.books.is_loaded;
-        turn.tighten(self.limits, &self.config);
+        turn.tighten(&self.profile, &self.config);
         self.books.turns += 1;
         self.turns.insert(self.books.turns, turn);
         ScopeId(self.books.turns, ROOT)
@@ -198,7 +198,7 @@ impl Session {
     pub(super) fn tighten_turns(&mut self) {
         for turn in self.turns.values_mut() {
             turn.is_loaded |= self.books.is_loaded;
-            turn.tighten(self.limits, &self.config);
+            turn.tighten(&self.profile, &self.config);
         }
     }
 

@@ -62,9 +62,8 @@ proptest! {
             }
             // A new turn each time, since an open one is never loosened anyway.
             let turn = session.begin_turn();
-            if holds && session.hold(turn) == Ok(false) {
-                // Decide-First skips the hold, and its cut with it.
-                before = session.limits;
+            if holds {
+                session.hold(turn).unwrap();
             }
             let after = session.turn(turn).unwrap().root().limits;
             prop_assert_eq!(after.min(before), after);

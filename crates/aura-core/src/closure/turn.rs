@@ -8,7 +8,7 @@ use super::config::Config;
 use super::energy::{SLACK, Usage};
 use super::event::Breach;
 use super::grants::Reserved;
-use super::limits::{Limit, Limits};
+use super::limits::{Limit, Limits, Mode, Profile};
 use super::loops::{Passes, Request};
 use super::summary::{Cause, Note, Reflection};
 
@@ -49,6 +49,7 @@ pub(super) struct Turn {
     /// Whether it began after the last care override.
     pub is_full: bool,
     pub is_held: bool,
+    pub skipped_hold: bool,
     pub is_loaded: bool,
 }
 
@@ -64,6 +65,7 @@ impl Turn {
             is_past_allowance,
             is_full: true,
             is_held: false,
+            skipped_hold: false,
             is_loaded: false,
         };
         turn.add(None, Limits::NONE, None, false);
@@ -92,7 +94,14 @@ impl Turn {
     }
 
     /// The session's limits, cut by a hold and by cognitive load. Nothing loosens a turn that has begun.
-    pub fn tighten(&mut self, mut limits: Limits, config: &Config) {
+    pub fn tighten(&mut self, profile: &Profile, config: &Config) {
+        let mut limits = profile.in_force(config);
+        if self.skipped_hold && !self.is_held {
+            // Skipping a hold must not leave more than the other modes and the hold would have.
+            let mut others = profile.clone();
+            others.modes.remove(&Mode::DecideFirst);
+            limits = limits.min(others.in_force(config).scaled(&Limit::OF_TURN, config.hold_factor));
+        }
         for (applies, factor) in [(self.is_held, config.hold_factor), (self.is_loaded, config.load_factor)] {
             if applies {
                 limits = limits.scaled(&Limit::OF_TURN, factor);

@@ -6,12 +6,9 @@ use serde_json::{Value, json};
 
 use crate::{Checked, Result};
 
+/// The id of a stored session, to resume that, and what tightens it.
 #[derive(Debug, Deserialize)]
-pub struct Opening {
-    /// Of a stored session, to resume it.
-    pub id: Option<String>,
-    pub profile: Profile,
-}
+pub struct Opening(pub Option<String>, pub Profile);
 
 #[derive(Debug, Deserialize)]
 #[serde(rename_all = "snake_case")]

@@ -32,7 +32,7 @@ struct Live {
 }
 
 impl Session {
-    pub fn open(handle: &Handle, Opening { id, profile }: Opening, now: Now) -> Result<(Self, Vec<Event>)> {
+    pub fn open(handle: &Handle, Opening(id, profile): Opening, now: Now) -> Result<(Self, Vec<Event>)> {
         let open = |call: &mut Call| {
             let config = call.arbiter.settings().closure;
             let (id, mut rules) = match id {

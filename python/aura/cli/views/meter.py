@@ -94,10 +94,11 @@ def _standing(record: Record) -> list[tuple[Phrase, Phrase]]:
     if count := record["budget_breach_count"]:
         escalated: Span = (", escalated" if record["escalated"] else "", "red")
         rows.append(("Breaches", [f"{count:,}, the last for {record['budget_breach_last_reason']}", escalated]))
-    footprint = _estimate(record["energy_kwh_est"], record["energy_kwh_band"], "Wh")
-    if not record["co2_hidden"]:
-        footprint += f" and {_estimate(record['co2_kg_est'], record['co2_ci_band'], 'g CO2')}"
-    return [*rows, ("This device", footprint)] if record["wall_time_s"] else rows
+    if record["wall_time_s"]:
+        rows.append(("Electricity", _estimate(record["energy_kwh_est"], record["energy_kwh_band"], "Wh")))
+        if not record["co2_hidden"]:
+            rows.append(("CO2", _estimate(record["co2_kg_est"], record["co2_ci_band"], "g")))
+    return rows
 
 
 def _gauge(used: float, limit: float) -> list[Span]:
