@@ -15,6 +15,9 @@ import msgspec
 
 from aura import _ingest, _keys, _native, _wire, _zones
 from aura._audit import Audit
+from aura._closure.energy import Energy
+from aura._closure.line import Line
+from aura._closure.session import Mode, Session, opening
 from aura._driver import Driver
 from aura._errors import InputError, StoreError
 from aura._learning import Learning
@@ -46,6 +49,7 @@ class Engine:
         self._link = Link(_core, self._runner)
         self.audit = Audit(_core)
         self.memory = Memory(_core, self._runner, self._link)
+        self.energy = Energy(_core, self._link)
         self._home = Path()
         self._key_was_given = True
         self._driver = Driver(_core)
@@ -242,6 +246,17 @@ class Engine:
         if profile == "raw":
             _log.warning("A raw export is not redacted: it holds titles, channels, readings and balances.")
         return pages(first)
+
+    def session(
+        self,
+        mode: Mode | Iterable[Mode] = "standard",
+        *,
+        limits: Mapping[str, float] | None = None,
+        id: str | None = None,
+        now: datetime | None = None,
+    ) -> Session:
+        """Opens a session under Closure Budgets, or with `id` resumes one. `mode` and `limits` can only tighten it."""
+        return Session(Line(self, self._core, self._link, opening(id, mode, limits), now))
 
     # The store as a whole
 

@@ -7,9 +7,11 @@ __all__ = [
     "LISTENING_LIMIT_MS",
     "STORE_FILE",
     "Engine",
+    "Session",
     "check_candidate",
     "check_proof",
     "check_turn",
+    "energy",
     "is_reserved_name",
     "set_aside",
     "validate_trace",
@@ -31,6 +33,19 @@ def validate_trace(trace: bytes) -> tuple[str, str] | None:
 
 def zone_name(name: str | None) -> str:
     """The zone's usual name, or the system's for None."""
+
+def energy(engine: Engine, question: bytes, now_ms: int | None) -> bytes: ...
+
+@final
+class Session:
+    @staticmethod
+    def open(engine: Engine, opening: bytes, now_ms: int | None) -> tuple[Session, bytes]: ...
+    def id(self) -> str: ...
+    def charge(
+        self, scope: tuple[int, int], grant: int | None, amounts: tuple[float, float, float], now_ms: int | None
+    ) -> bytes | None: ...
+    def run(self, command: bytes, now_ms: int | None) -> bytes: ...
+    def close(self, now_ms: int | None) -> bytes: ...
 
 @final
 class Engine:

@@ -9,6 +9,7 @@ mod attention;
 mod budget;
 mod candidate;
 mod card;
+pub mod closure;
 mod gates;
 pub mod health;
 mod id;

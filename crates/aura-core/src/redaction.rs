@@ -13,7 +13,7 @@ const BALANCE_STEP: f64 = 500.0;
 const PHONE_DIGITS: usize = 7;
 const HIDDEN: &str = "REDACTED";
 const MAX_RATIONALE_CHARS: usize = 500;
-const PLAIN_FIELDS: [&str; 11] = [
+const PLAIN_FIELDS: [&str; 13] = [
     "trace_id",
     "ts",
     "confirm_required",
@@ -24,6 +24,8 @@ const PLAIN_FIELDS: [&str; 11] = [
     "budget",
     "urgent",
     "shadow",
+    "energy",
+    "active_s",
     "candidates_omitted",
 ];
 const PLAIN_CANDIDATE_FIELDS: [&str; 6] = ["surface", "score", "components", "status", "reason_code", "signal"];

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use crate::closure::Deliberation;
 use crate::learning::Evidence;
 use crate::pacing::Arrival;
 use crate::{Arbiter, Candidate, Card, Change, Entry, Moment, Occasion, Reason, Saved, Settings, Tap, Zone};
@@ -101,7 +102,8 @@ impl<'a> Rehearsal<'a> {
             arbiter.plan_day(&self.arrivals, now);
         }
         arbiter.catch_up(now);
-        arbiter.deliberate(now, &Occasion { agents: &[], is_overdue: &|| false });
+        let turn = &Deliberation::new(&arbiter.settings().closure, &|| 0.0);
+        arbiter.deliberate(now, &Occasion { agents: &[], is_overdue: &|| false, turn });
         for change in arbiter.journal.take_changes() {
             if let Change::Candidate(entry) = change {
                 self.result.fates.entry((entry.agent, entry.id)).or_default().reason = entry.standing.reason;

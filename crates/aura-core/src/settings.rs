@@ -19,7 +19,7 @@ const CEILING: u32 = 3;
 const WINDOW_MIN: u32 = 30;
 const CONFIRM_TIMEOUT_S: u32 = 60;
 const NAMES: &str = "ceiling, daily_cap, window_min, confirm_timeout_s, quiet_hours, urgent_per_day, urgent_kinds, \
- shadow, snooze, snooze.KIND, surface.KIND, rule.NAME, retention.TYPE, memory.paused";
+ shadow, snooze, snooze.KIND, surface.KIND, rule.NAME, retention.TYPE, memory.paused, closure.NAME";
 
 #[derive(Debug, Clone, Default)]
 pub struct Settings {
@@ -37,6 +37,7 @@ pub struct Settings {
     rules: BTreeMap<String, Rule>,
     retention: BTreeMap<Class, Period>,
     memory_paused: bool,
+    pub closure: crate::closure::Config,
     /// Those above that were set, as they are stored.
     chosen: BTreeMap<String, Value>,
 }
@@ -85,6 +86,7 @@ impl Settings {
                 put(&mut self.surfaces, kind, surface);
                 json!(surface)
             }
+            ("closure", name) => self.closure.set(name, value)?,
             ("retention", name) => {
                 let class = Class::from_name(name)?;
                 let period = (!value.is_null()).then(|| Period::from_value(value)).transpose()?;
@@ -125,6 +127,7 @@ impl Settings {
             .into_iter()
             .map(|(key, value)| (key.to_owned(), value))
             .chain(retention)
+            .chain(self.closure.listing())
             .chain(self.chosen.clone())
             .collect()
     }

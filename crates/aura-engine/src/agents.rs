@@ -122,6 +122,7 @@ impl Call<'_> {
         for (state, since) in changes.person {
             self.arbiter.report_person(agent, state, since);
         }
+        self.tend_cooloff(None)?;
         changes.mutes.into_iter().for_each(|mute| self.arbiter.mute(mute));
         Ok(())
     }

@@ -2,6 +2,7 @@
 
 use std::time::Instant;
 
+use aura_core::closure::Deliberation;
 use aura_core::health::Stage;
 use aura_core::trace::{AgentReport, AgentStatus};
 use aura_core::{Budget, Candidate, CardView, DELIBERATING_LIMIT_MS, HOST, Moment, Occasion, Outcome, Settings, Tap};
@@ -113,7 +114,7 @@ impl Engine {
                 call.arbiter.stir(call.now);
                 value
             } else {
-                call.arbiter.configure(key, &value)?
+                call.noting_budget_update(|arbiter| arbiter.configure(key, &value))?
             };
             Ok(call.tx.choose_setting(key, &stored, call.now)?)
         })
@@ -139,7 +140,9 @@ impl Call<'_> {
         let started = self.options.deadlines.then(Instant::now);
         let is_overdue =
             || started.is_some_and(|started| started.elapsed().as_millis() > DELIBERATING_LIMIT_MS as u128);
-        self.arbiter.deliberate(self.now, &Occasion { agents, is_overdue: &is_overdue });
-        Ok(())
+        let clock = || started.map_or(0.0, |started| started.elapsed().as_secs_f64());
+        let turn = &Deliberation::new(&self.arbiter.settings().closure, &clock);
+        self.arbiter.deliberate(self.now, &Occasion { agents, is_overdue: &is_overdue, turn });
+        self.account_for(turn)
     }
 }

@@ -5,6 +5,7 @@ mod agents;
 mod audit;
 mod call;
 mod chores;
+pub mod closure;
 mod custody;
 mod decide;
 mod error;

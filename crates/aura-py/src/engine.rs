@@ -11,7 +11,7 @@ use crate::raise;
 type Json = PyResult<Vec<u8>>;
 
 #[pyclass(frozen, module = "aura._native")]
-pub struct Engine(Handle);
+pub struct Engine(pub Handle);
 
 impl Engine {
     fn call<T: Send>(

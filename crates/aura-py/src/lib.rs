@@ -1,5 +1,6 @@
 //! `aura._native`: conversions and exceptions, nothing else. `python/aura/_native.pyi` gives its types.
 
+mod closure;
 mod engine;
 
 use std::path::PathBuf;
@@ -78,6 +79,9 @@ mod _native {
         check_candidate, check_proof, check_turn, engine::Engine, is_reserved_name, set_aside, validate_trace, wipe,
         zone_name,
     };
+
+    #[pymodule_export]
+    use super::closure::{Session, energy};
 
     #[pymodule_export]
     const LISTENING_LIMIT_MS: i64 = aura_engine::LISTENING_LIMIT_MS;

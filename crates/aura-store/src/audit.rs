@@ -26,6 +26,8 @@ pub enum Op {
     MemoryRead,
     MemoryWrite,
     Setting,
+    ClosureRecord,
+    ClosureEvent,
     Budget(BudgetChange),
     Action(RunState),
 }
@@ -50,6 +52,8 @@ impl Op {
             Self::MemoryRead => "memory_read",
             Self::MemoryWrite => "memory_write",
             Self::Setting => "setting",
+            Self::ClosureRecord => "closure_record",
+            Self::ClosureEvent => "closure_event",
             Self::Budget(BudgetChange::Open) => "silence_budget_open",
             Self::Budget(BudgetChange::Reset) => "silence_budget_reset",
             Self::Budget(BudgetChange::Rebase) => "silence_budget_rebase",

@@ -14,7 +14,7 @@ use serde_json::{Map, Value};
 use crate::{Error, Result, Tx, from_json, to_json, to_name};
 
 /// What each part of a full export holds. A `ts` is written as a time, and a column `NAME_json` as the value `NAME`.
-const EXPORTED: [(&str, &str); 11] = [
+const EXPORTED: [(&str, &str); 13] = [
     ("nodes", "SELECT id, agent, type, key, ts, data_json FROM nodes ORDER BY id"),
     ("edges", "SELECT source, kind, target FROM edges"),
     ("traces", "SELECT trace_id, ts, payload_json AS trace_json FROM traces ORDER BY trace_id"),
@@ -29,6 +29,8 @@ const EXPORTED: [(&str, &str); 11] = [
     ("lessons", "SELECT agent, kind, evidence_json FROM lessons"),
     ("day_counts", "SELECT date, topic, name, count FROM day_counts"),
     ("agent_state", "SELECT agent, key, published, ts, value_json FROM agent_state"),
+    ("closure_sessions", "SELECT session_id, ts, record_json FROM closure_sessions ORDER BY session_id"),
+    ("closure_events", "SELECT session_id, ts, name, data_json FROM closure_events ORDER BY audit_seq"),
 ];
 
 /// The nodes that match every part given.

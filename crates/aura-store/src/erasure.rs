@@ -49,6 +49,7 @@ impl Tx<'_> {
         if selection.is_only_by_time() {
             self.run("DELETE FROM agent_state WHERE ts >= ?", [selection.span().start])?;
             self.run("DELETE FROM signals WHERE ts >= ? AND ts < ?", [selection.span().start, selection.span().end])?;
+            self.erase_closure(selection.span())?;
         }
         self.audit(Op::MemoryErase, "memory", None, now)?;
         let traces = picked.into_iter().filter(|node| node.node_type == NodeType::Trace).map(|node| node.key).collect();

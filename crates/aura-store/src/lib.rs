@@ -3,6 +3,7 @@
 mod agents;
 mod audit;
 mod browse;
+mod closure;
 mod custody;
 mod days;
 mod erasure;
@@ -33,6 +34,7 @@ use zeroize::Zeroizing;
 
 pub use crate::audit::Op;
 pub use crate::browse::{Edge, Selection, StoredNode};
+pub use crate::closure::{StoredEvent, StoredSession};
 pub use crate::custody::{set_aside, wipe};
 pub use crate::days::{DayCounts, Topic};
 pub use crate::error::{Error, Result};

@@ -84,6 +84,8 @@ impl Tx<'_> {
     /// Deletes rows up to `size`, short of any that a kept trace or the budget is checked against. Returns how many.
     pub fn prune(&self, size: u64, now: Moment) -> Result<usize> {
         let sql = "SELECT min(?1, coalesce((SELECT min(audit_seq) - 1 FROM traces), ?1),
+                              coalesce((SELECT min(audit_seq) - 1 FROM closure_sessions), ?1),
+                              coalesce((SELECT min(audit_seq) - 1 FROM closure_events), ?1),
                               coalesce((SELECT max(seq) - 1 FROM audit_log WHERE op GLOB 'silence_budget_*'), ?1))";
         let last: i64 = self.one(sql, [size as i64], |row| Ok(row.get(0)?))?.unwrap_or_default();
         let (mut tree, base) = self.base()?;

@@ -104,6 +104,9 @@ impl Pass<'_> {
             "the Silence Budget differs from its last audit row"
         );
         ensure!(self.tx.ledger_matches_budget()?, "the Silence Budget differs from the engine's ledger");
+        if let Some(seq) = self.tx.first_altered_closure_row()? {
+            return Err(Stop::Problem(format!("a closure record or event differs from audit row {seq}")));
+        }
         self.report.uncovered = size - pinned;
         self.report.head = Some(Checkpoint { store, size, root: self.tree.root() });
         Ok(())

@@ -30,6 +30,7 @@ _MODULES = {
     "what-if": "review",
     "report": "reporting",
     "call": "call",
+    "energy": "energy",
     "export": "export",
     "audit": "audit",
     "memory": "memory",

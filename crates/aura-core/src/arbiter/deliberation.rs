@@ -5,6 +5,7 @@
 use serde_json::json;
 
 use super::{Arbiter, State};
+use crate::closure::Deliberation;
 use crate::gates::Situation;
 use crate::trace::{AgentReport, Considered, Draft, Rejected, Status, Tokens, Valid};
 use crate::{BudgetChange, CandidateState, Card, CardId, Change, Entry, Moment, Reason, TraceId};
@@ -19,6 +20,7 @@ pub struct Occasion<'a> {
     pub agents: &'a [AgentReport],
     /// Whether deliberating has run past its limit.
     pub is_overdue: &'a dyn Fn() -> bool,
+    pub turn: &'a Deliberation<'a>,
 }
 
 #[derive(Clone, Copy)]
@@ -49,7 +51,10 @@ impl Arbiter {
         loop {
             let verdicts = self.judge(now, occasion);
             match self.plan(&verdicts, now, occasion) {
-                Some(Ok(plan)) => self.carry_out(plan, now),
+                Some(Ok(plan)) => {
+                    self.carry_out(plan, now);
+                    occasion.turn.end_turn();
+                }
                 Some(Err(spoiled)) => self.quarantine(spoiled, now),
                 None => {
                     let changed = verdicts.iter().filter(|verdict| verdict.blocked != verdict.entry.standing.reason);
@@ -74,8 +79,10 @@ impl Arbiter {
         let situation = self.situation(now, &self.state);
         let held = self.waiting.values().filter(|entry| entry.is_held() && !self.must_ask(&entry.agent, now));
         let mut verdicts: Vec<_> = held.map(|entry| Verdict { entry, blocked: situation.blocks(entry) }).collect();
-        if (occasion.is_overdue)() {
-            for verdict in &mut verdicts {
+        let (is_overdue, has_room) = ((occasion.is_overdue)(), occasion.turn.begin_cycle());
+        if is_overdue || !has_room {
+            // A Closure Budget never cuts a safety kind.
+            for verdict in verdicts.iter_mut().filter(|verdict| is_overdue || !verdict.entry.is_safety()) {
                 verdict.blocked.get_or_insert(Reason::DeliberationTimeout);
             }
         }
@@ -118,6 +125,7 @@ impl Arbiter {
             agents: occasion.agents,
             bar: situation.bar,
             shadow: self.settings.shadow(),
+            spent: occasion.turn.spent(),
             tokens: Tokens { before: self.tokens(), after: state.ledger.tokens(ceiling), ceiling },
         };
         Some(match draft.seal() {

@@ -3,6 +3,7 @@
 mod actions;
 mod admission;
 mod cards;
+mod closure;
 mod deliberation;
 mod taps;
 mod teaching;
@@ -17,6 +18,7 @@ use serde_json::{Value, json};
 pub use self::deliberation::Occasion;
 use crate::attention::Attention;
 use crate::candidate::WELLNESS;
+use crate::closure::Care;
 use crate::gates::{Mind, Situation};
 use crate::health::Health;
 use crate::id::Serials;
@@ -41,6 +43,8 @@ pub struct State {
     unanswered: Vec<teaching::Unanswered>,
     #[serde(default)]
     pub health: Health,
+    #[serde(default, skip_serializing_if = "Care::is_at_ease")]
+    care: Care,
     clock: Clock,
 }
 
@@ -58,9 +62,9 @@ struct Clock {
 
 impl State {
     pub fn needs_saving(&self, saved: &Self) -> bool {
-        let Self { ledger, attention, serials, wakes, chores, unanswered, health, clock: _ } = self;
+        let Self { ledger, attention, serials, wakes, chores, unanswered, health, care, clock: _ } = self;
         (ledger, attention, serials, wakes) != (&saved.ledger, &saved.attention, &saved.serials, &saved.wakes)
-            || (chores, unanswered, health) != (&saved.chores, &saved.unanswered, &saved.health)
+            || (chores, unanswered, health, care) != (&saved.chores, &saved.unanswered, &saved.health, &saved.care)
     }
 
     pub fn budget(&self, ceiling: u32) -> Option<Budget> {

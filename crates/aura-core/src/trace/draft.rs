@@ -8,6 +8,7 @@ use serde_json::{Map, Value};
 use super::facts::Flat;
 use super::{AgentReport, Rejected, Valid, rationale, seal};
 use crate::candidate::{DO_NOTHING, Trigger};
+use crate::closure::Spent;
 use crate::score::{Bar, Score};
 use crate::{Card, CardId, Entry, Moment, Outcome, Reason, Surface, TraceId, Zone};
 
@@ -57,6 +58,7 @@ pub struct Draft<'a> {
     pub bar: Bar,
     /// Whether the cards are only for the record.
     pub shadow: bool,
+    pub spent: Spent,
 }
 
 #[derive(Serialize)]
@@ -80,6 +82,8 @@ struct Trace<'a> {
     urgent: bool,
     #[serde(skip_serializing_if = "Not::not")]
     shadow: bool,
+    energy: f64,
+    active_s: f64,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     cards: Vec<CardRow<'a>>,
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
@@ -157,6 +161,8 @@ impl Draft<'_> {
             urgent: self.cards.iter().any(|card| card.urgent),
             shadow: self.shadow,
             cards: self.cards.iter().filter(|_| !self.shadow).map(|card| self.card_row(card)).collect(),
+            energy: self.spent.energy,
+            active_s: self.spent.seconds,
             agents: self.agents,
         };
         seal(self.id, self.now, trace.outcome, &trace)
