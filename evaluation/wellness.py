@@ -14,7 +14,7 @@ from aura._replay import Replay
 from evaluation import wellness_months as months
 from evaluation.figure import Figure
 
-_SEED = 1
+_SEEDS = (1, 2)
 _LOW_HRV = 0.75
 
 
@@ -62,7 +62,7 @@ def _mean_auc(people: Sequence[Sequence[dict[str, float]]], name: str) -> float:
 
 
 def _months() -> Iterator[Figure]:
-    ordinary = [months.month(person, _SEED) for person in months.PEOPLE.values()]
+    ordinary = [months.month(person, seed) for person in months.PEOPLE.values() for seed in _SEEDS]
     yield Figure(
         name=f"Cards in {len(ordinary)} simulated ordinary months with workouts",
         value=sum(len(card_times(signals)) for signals in ordinary),
@@ -72,7 +72,7 @@ def _months() -> Iterator[Figure]:
     )
     caught = []
     for person in months.PEOPLE.values():
-        shown = card_times(months.month(person, _SEED, has_stress=True))
+        shown = card_times(months.month(person, _SEEDS[0], has_stress=True))
         length = timedelta(minutes=months.EPISODE_MIN + 10)
         caught += [any(start <= ts <= start + length for ts in shown) for start in map(months.at, months.episodes())]
     yield Figure(name=f"Share of {len(caught)} planted episodes that get a card", value=fmean(caught))

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from datetime import date, timedelta
 from itertools import accumulate
 
+import msgspec
 from msgspec import Struct
 
 import aura
@@ -15,6 +16,7 @@ from aura_agents.wellness.readings import KEPT, Recent, hour_of
 _DAYS = 28
 _LEAST_READINGS = 5
 _LEAST_DAYS_AT_AN_HOUR = 5
+_LEANING = 20  # in readings
 _REACHES_H = (1, 2, 3)
 _QUARTILE_SIGMAS = 0.6745
 # Being awake at an hour usually slept through is no load. So an hour adds only so much to the whole day's verdict.
@@ -93,27 +95,32 @@ def provisional(recent: Recent, time: int) -> dict[str, Baseline]:
 
 
 def _baseline(metric: str, days: Sequence[_Day]) -> Baseline:
+    overall = _usual(metric, [[value for _, value in day] for day in days])
     by_hour = {}
     for hour in range(24) if metric != SLEEP else ():
         for reach in _REACHES_H:
             hours = {(hour + step) % 24 for step in range(-reach, reach + 1)}
             near = [values for day in days if (values := [value for own, value in day if own in hours])]
             if len(near) >= _LEAST_DAYS_AT_AN_HOUR:
-                by_hour[hour] = _usual(metric, near)
+                usual, count = _usual(metric, near, _LEANING), sum(map(len, near))
+                # A spread from a few readings is noisy, so it leans on the whole day's.
+                spread = (count * usual.spread + _LEANING * overall.spread) / (count + _LEANING)
+                by_hour[hour] = msgspec.structs.replace(usual, spread=round(spread, 4))
                 break
-    return Baseline(len(days), _usual(metric, [[value for _, value in day] for day in days]), by_hour)
+    return Baseline(len(days), overall, by_hour)
 
 
-def _usual(name: str, days: Sequence[Sequence[float]]) -> Usual:
+def _usual(name: str, days: Sequence[Sequence[float]], borrowed: int = 0) -> Usual:
     metric = METRICS[name]
     # Each day has one vote: a bad evening measured every minute must not outweigh two weeks measured thrice a day.
     raw = sorted((value, 1 / len(day)) for day in days for value in day)
     scaled = sorted((metric.scaled(value), weight) for value, weight in raw)
-    centre, upper = _quantiles(scaled, len(days), 0.5, 0.75)
+    under, over, upper = _quantiles(scaled, len(days), 0.499, 0.501, 0.75)
+    centre = (under + over) / 2
     (deviation,) = _quantiles(sorted((abs(value - centre), weight) for value, weight in scaled), len(days), 0.5)
     # Most metrics have a long tail on the side of load, which the upper quartile sees.
     spread = max(deviation, upper - centre) / _QUARTILE_SIGMAS
-    doubt = 1 + 3 / len(raw)  # a few readings understate the spread
+    doubt = 1 + 3 / (len(raw) + borrowed)  # a few readings understate the spread
     low, median, high = _quantiles(raw, len(days), 0.1, 0.5, 0.9)
     return Usual(round(centre, 4), round(max(spread, metric.least_spread) * doubt, 4), median, low, high)
 

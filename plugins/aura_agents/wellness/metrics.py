@@ -1,6 +1,7 @@
 """What each kind of reading means for the load."""
 
 import math
+from collections.abc import Callable
 
 from msgspec import Struct
 
@@ -19,12 +20,12 @@ class Metric(Struct, frozen=True, kw_only=True):
     least_spread: float
     possible: tuple[float, float]  # anything else is a sensor's fault
     falls_under_load: bool = False
-    logarithmic: bool = False
+    scale: Callable[[float], float] = float  # one on which the readings are not skewed
     moved_by_motion: bool = False
 
     def scaled(self, value: float) -> float:
         """On a scale where more always means more load."""
-        scaled = math.log(value) if self.logarithmic else value
+        scaled = self.scale(value)
         return -scaled if self.falls_under_load else scaled
 
 
@@ -36,7 +37,7 @@ def _hrv(label: str) -> Metric:
         least_spread=0.12,
         possible=(1, 500),
         falls_under_load=True,
-        logarithmic=True,
+        scale=math.log,
         moved_by_motion=True,
     )
 
@@ -48,7 +49,7 @@ METRICS = {
     "rmssd_ms": _hrv("HRV (RMSSD)"),
     "sdnn_ms": _hrv("HRV (SDNN)"),
     "app_switches_per_min": Metric(
-        label="app switching", unit=" a minute", weight=0.25, least_spread=1, possible=(0, 600)
+        label="app switching", unit=" a minute", weight=0.25, least_spread=0.25, possible=(0, 600), scale=math.sqrt
     ),
     "typing_entropy": Metric(label="typing entropy", weight=0.22, least_spread=0.15, possible=(0, 100)),
     "dismiss_rate": Metric(label="dismissal rate", weight=0.12, least_spread=0.08, possible=(0, 1000)),
