@@ -234,6 +234,11 @@ def test_a_long_recording_gives_a_reading_every_five_minutes(read, save):
     assert abs(rmssd[1].ts - rmssd[0].ts - timedelta(minutes=5)) < timedelta(seconds=2)
 
 
+def test_times_of_day_run_on_past_midnight(read, save):
+    text = table(["time;rr"], lambda at, rr: f"{wall(at - 19_803_000):%H:%M:%S.%f};{rr}")
+    assert found(read(save(text, "20260506_235957.txt")))[0] == ("rmssd_ms", "00:00", 35.36)
+
+
 def test_a_recording_with_no_neighbouring_beats_says_so(read):
     result = read(f"{START},IBI\n" + "".join(f"{second},0.8\n" for second in range(0, 900, 10)))
     assert result.signals == []

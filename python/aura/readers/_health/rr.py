@@ -22,6 +22,7 @@ _CLOCK = re.compile(r"(\d\d?):(\d\d):(\d\d(?:[.,]\d+)?)")
 _NAMED_START = re.compile(r"(?<!\d)(20\d\d)\D?(\d\d)\D?(\d\d)\D{0,4}(\d\d)\D?(\d\d)(?:\D?(\d\d))?(?!\d)")
 _NO_START = "it does not say when it was recorded; put that in its name, as in `2026-05-07 07-00-00.txt`"
 
+_DAY_S = 24 * 3600
 _WINDOW_S = 300
 _LEAST_DIFFERENCES = 10  # in each window of a recording that has several
 _SAMPLE_ROWS = 200
@@ -108,14 +109,16 @@ def _beats(path: aura.File, layout: _Layout, options: aura.ReadOptions) -> Itera
         return
     interval_unit = 0.001 if median(interval for _, interval in sample) > _LEAST_MS else 1
     origin, time_unit = _timeline(path, layout, [stamp for stamp, _ in sample], options.tz)
-    at = origin
+    at = origin + sample[0][0] * time_unit
     for row in chain(first, rows):
         if isinstance(row, aura.Unreadable):
             at += beats.LONGEST_S  # so that no difference is taken across it
             yield row
         else:
-            interval = row[1] * interval_unit
-            at = at + min(interval, _WINDOW_S) if layout.time is None else origin + row[0] * time_unit
+            stamp, interval = row[0] * time_unit, row[1] * interval_unit
+            if layout.time is not None and stamp < _DAY_S and _DAY_S / 2 < at - (origin + stamp) < _DAY_S:
+                origin += _DAY_S  # times of day have passed midnight
+            at = at + min(interval, _WINDOW_S) if layout.time is None else origin + stamp
             yield at, interval
 
 
