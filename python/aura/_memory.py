@@ -1,6 +1,8 @@
 """The person's view of what Aura remembers, and their say over it."""
 
-from collections.abc import Iterable
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator
 from datetime import date, datetime
 from typing import Any
 
@@ -68,6 +70,30 @@ class Memory:
         found = self._core.nodes(_selection(ids, type, since, until, limit), _wire.millis(now))
         return msgspec.json.decode(found, type=list[StoredNode])
 
+    def search(
+        self,
+        words: str,
+        *,
+        type: NodeType | None = None,
+        since: datetime | None = None,
+        until: datetime | None = None,
+        limit: int | None = None,
+        now: datetime | None = None,
+    ) -> list[StoredNode]:
+        """As `nodes`, for those whose text has a word that begins with each of `words`, in any case."""
+        # Only ASCII hides the start of a word, since some scripts have no spaces.
+        starts = [re.compile(rf"(?<![a-z0-9_]){re.escape(word)}") for word in _folded(_wire.text(words)).split()]
+        if not starts:
+            raise InputError("say what to search for: one word or more")
+        most = None if limit is None else _wire.count(limit)
+
+        def matches(node: StoredNode) -> bool:
+            text = _folded(" ".join(_texts(node.data)))
+            return all(start.search(text) for start in starts)
+
+        found = list(filter(matches, self.nodes(type=type, since=since, until=until, now=now)))
+        return found if most is None else found[max(0, len(found) - most) :]
+
     def edges(self, node_id: int, *, now: datetime | None = None) -> list[Edge]:
         """The edges from and to one node."""
         return msgspec.json.decode(self._core.edges(_wire.count(node_id), _wire.millis(now)), type=list[Edge])
@@ -105,6 +131,18 @@ class Memory:
         with self._runner.locked():
             answer = self._core.purge(_wire.millis(now))
         return self._link.receive(answer, dict[str, dict[str, int]]).value["counts"]
+
+
+def _folded(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).casefold()
+
+
+def _texts(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _texts(item)
 
 
 def _selection(

@@ -13,7 +13,7 @@ from aura._errors import NotFoundError
 from aura._memory import StoredNode
 from aura._plugins.context import NodeType
 from aura.cli.consent import ask, yes_option
-from aura.cli.options import Options, global_options, now_option, pass_options, time, zoned, zoned_range
+from aura.cli.options import Options, global_options, now_option, pass_options, text, time, zoned, zoned_range
 from aura.cli.output import print_json
 from aura.cli.text import counted
 
@@ -21,6 +21,9 @@ _LISTED = 20
 _MOST = 2**31 - 1
 _TYPES = get_args(NodeType)
 _node_id = click.IntRange(0, 2**63 - 1)
+_limit_option = click.option(
+    "--limit", type=click.IntRange(min=0), metavar="N", help=f"The last N; by default {_LISTED}, or with --json all."
+)
 
 
 class _Selection(TypedDict):
@@ -48,28 +51,49 @@ def _selection(zone: tzinfo, type: NodeType | None, start: datetime | None, end:
 @click.group()
 @global_options
 def memory() -> None:
-    """See, export, delete or pause what Aura remembers."""
+    """Search, export, delete or pause what Aura remembers."""
 
 
 @memory.command("list")
 @_selection_options
-@click.option(
-    "--limit", type=click.IntRange(min=0), metavar="N", help=f"The last N; by default {_LISTED}, or with --json all."
-)
+@_limit_option
 @pass_options
 def list_nodes(options: Options, limit: int | None, **parts: Any) -> None:
     """List nodes, oldest first."""
+    _list(options, None, limit, parts)
+
+
+@memory.command(short_help="List the nodes that hold some words.")
+@click.argument("words", metavar="WORD...", type=text, nargs=-1, required=True)
+@_selection_options
+@_limit_option
+@pass_options
+def search(options: Options, words: Sequence[str], limit: int | None, **parts: Any) -> None:
+    """List the nodes whose text has a word beginning with each WORD, in any case, oldest first.
+
+    Titles, places, groups and merchants can be found. Messages and their senders' names are not stored.
+    """
+    _list(options, " ".join(words), limit, parts)
+
+
+def _list(options: Options, words: str | None, limit: int | None, parts: dict[str, Any]) -> None:
     with options.open_to_look() as engine:
         zone = options.display_zone(engine)
         selection = _selection(zone, **parts)
+
+        def last(count: int | None) -> list[StoredNode]:
+            if words is None:
+                return engine.memory.nodes(**selection, limit=count)
+            return engine.memory.search(words, **selection, limit=count)
+
         if options.json:
-            for node in engine.memory.nodes(**selection, limit=limit and min(limit, _MOST)):
+            for node in last(limit and min(limit, _MOST)):
                 print_json(node)
             return
         from aura.cli.views import graph
 
         wanted = _LISTED if limit is None else min(limit, _MOST - 1)
-        found = engine.memory.nodes(**selection, limit=wanted + 1)  # the extra one tells whether there are more
+        found = last(wanted + 1)  # the extra one tells whether there are more
         more = len(found) > wanted
         graph.show_nodes(found[more:], more, zone, options.command)
 
