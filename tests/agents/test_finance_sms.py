@@ -22,6 +22,11 @@ LAYOUTS = [
     for line in (DATA / "bank-sms-layouts.txt").read_text("utf-8").splitlines()
     if not line.startswith("#")
 ]
+HARD = [
+    line.replace("\\n", "\n").split("|", 2)
+    for line in (DATA / "bank-sms-hard.txt").read_text("utf-8").splitlines()
+    if not line.startswith("#")
+]
 FIELDS = ("amount", "direction", "account_last4", "merchant", "balance")
 parse = FinanceAgent().parse_sms
 
@@ -52,6 +57,12 @@ def test_other_layouts(answer, text):
         assert result is None
     else:
         assert [*fields(result), result["currency"]] == [part or None for part in f"{answer}|INR".split("|")[:6]]
+
+
+@pytest.mark.parametrize(("answer", "sender", "text"), HARD, ids=lambda value: value[:30])
+def test_only_a_stated_payment_counts(answer, sender, text):
+    result = parse(text, sender)
+    assert (f"{result['direction']} {result['amount']}" if result else "none") == answer
 
 
 RETYPED = {

@@ -1,7 +1,8 @@
 """The other side's word that the person's money has arrived. Their own bank has reported that payment already."""
 
+from aura_agents.finance.case import Case
 from aura_agents.finance.holders import FROM_AN_ACCOUNT, WALLET
-from aura_agents.finance.lookalikes import FAILURE, Case
+from aura_agents.finance.lookalikes import FAILURE
 from aura_agents.finance.phrasing import words
 
 _YOUR_ACCOUNT = r"your (?:\w{1,12} ){0,3}(?:a/c|acc?t?|account)"
@@ -36,6 +37,7 @@ _TOWARDS_A_DEBT = words(
 _LOAN_ACCOUNT = words(r"loan (?:a/c|acc?t?|account|no)|(?:to|in|for|towards) (?:your )?(?:\w{1,12} )?loan")
 _REACHES_THE_CARD = words(r"(?:credited|your payment of [^ ]{1,12} ?[\d,.]{0,16}) to (?:\w{1,12} ){0,4}card")
 _STANDING = words(r"standing instruction|mandate|recurring|subscription")
+_WITH_A_CARD = words(r"(?:using|via|with|through) (?:\w{1,12} ){0,4}card")
 _REWARD = words(r"cashback|waiver|reward|credit of")
 _BANKING = words(r"bank|upi|imps|neft|rtgs|[x*]{1,16}\d{3,6}")
 
@@ -58,7 +60,7 @@ def _echoes_a_debit(case: Case) -> bool:
         return True
     if case.claim.form == "verb" and case.word != "paid":
         return False
-    is_a_purchase = case.names_other_side or _STANDING.search(told)
+    is_a_purchase = case.names_other_side or _STANDING.search(told) or _WITH_A_CARD.search(told)
     pays_the_card = case.holder.instrument == "card" and case.word == "payment" and not is_a_purchase
     is_from_a_biller = case.holder.instrument is None and _A_BILLERS_ACCOUNT.search(told)
     return bool(pays_the_card or is_from_a_biller or _THANKS.search(told) or _TOWARDS_A_DEBT.search(told))

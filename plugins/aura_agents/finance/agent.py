@@ -59,8 +59,9 @@ class FinanceAgent:
         report = sources.read_receipt(sender, subject, text)
         return None if report is None else {**_payment(report), "category": categories.category_of(report.merchant)}
 
-    def categorize(self, ctx: aura.Context, merchant: str) -> dict[str, str]:
-        return {"category": corrections.category_of(merchant, corrections.load(ctx))}
+    def categorize(self, merchant: str, ctx: aura.Context | None = None) -> dict[str, str]:
+        """With a store, the person's corrections come first."""
+        return {"category": corrections.category_of(merchant, corrections.load(ctx) if ctx else {})}
 
     def correct_category(self, ctx: aura.Context, merchant: str, category: str) -> dict[str, Any]:
         """Files a merchant's stored and future payments under `category`."""

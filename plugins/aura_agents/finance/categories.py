@@ -26,27 +26,29 @@ _KEYWORDS = {
     "food": "*swiggy*, bundl, *zomato*, eats, eatclub, eatsure, doordash, deliveroo, cafe*, coffee, chai, chaiwala*, "
     "tea, *restaurant*, *tiffin*, dabba, dhaba, mess, bhavan, bhojan*, caterer*, kitchen*, rasoi, *bakery, bakers, "
     "cake*, pizza*, burger*, *biryani*, dosa, momo*, noodle*, juice*, sweets, ice cream*, snacks, bar, pub, brew*, "
-    "bistro, grill, diner, canteen, food*, starbucks*, mcdonald*, domino*, kfc, subway, haldiram*",
+    "bistro, grill, diner, canteen, food*, starbucks*, mcdonald*, domino*, kfc, subway, haldiram*, "
+    "chaayos*, barista, faasos, barbeque, tokai",
     "transport": "uber, uberindia*, uberrides, ola, olacabs, ani technologies, rapido*, roppen, namma yatri, "
     "blusmart, lyft, bolt, cab, cabs, taxi*, metro, *metrorail, dmrc, bmtc, tfl, fuel*, petro*, diesel, "
-    "filling station, service station, hpcl, bpcl, iocl, indian oil, shell, parking, toll, fastag",
-    "travel": "irctc*, rail*, airline*, airways, air india, akasa, spicejet, interglobe, goindigo, flight*, hotel*, "
-    "stays, resort*, *travel*, makemytrip*, goibibo*, cleartrip*, ixigo*, yatra, redbus*, airbnb*, agoda, oyo",
+    "tyre*, filling station, service station, hpcl, bpcl, iocl, indian oil, shell, parking, toll, fastag",
+    "travel": "irctc*, rail*, airline*, airways, air india, akasa, spicejet, interglobe, indigo, goindigo, flight*, "
+    "hotel*, stays, resort*, *travel*, makemytrip*, goibibo*, cleartrip*, ixigo*, yatra, redbus*, airbnb*, agoda, oyo",
     "entertainment": "*netflix*, *spotify*, *hotstar*, prime, primevideo, youtube*, sonyliv, zee, bookmyshow*, "
     "bigtree, cinema*, cinepolis, movie*, theatre*, pvr, inox, music, media, games, gaming, steam, steamgames, "
-    "playstation*",
+    "playstation*, google play, apple com bill, itunes",
     "health": "*pharma*, *medic*, medplus, *chemist*, hospital, hospitals, clinic*, dental, diagnostic*, patholog*, "
-    "optic*, apollo*, netmeds*, practo, gym, fitness, cultfit, yoga",
+    "optic*, apollo*, netmeds*, practo, tata mg, pathlab*, gym, fitness, cultfit, yoga",
     "bills": "electric, electricity, *power, bescom, msedcl, tneb, bses, water, gas, indane, broadband, *fibre*, "
-    "*fiber*, airtel*, jio, vodafone*, bsnl*, tata play, dth, recharge*, postpaid, bill, bills, billdesk, billpay, "
-    "insurance, lic, emi, loan, finance, rent, maintenance, municipal*, council",
+    "*fiber*, airtel*, jio, vodafone*, vi, bsnl*, tata play, dth, recharge*, postpaid, bill, bills, billdesk, "
+    "billpay, insurance, lic, emi, loan, finance, finserv, rent, maintenance, municipal*, council",
     "education": "school*, vidyalaya, college, university, institute, tuition*, tutor*, coaching, academy, udemy*, "
     "coursera*",
     "investments": "mutual fund*, mf, sip, zerodha*, groww*, upstox*, kuvera, smallcase, securities, broking, "
     "clearing corp*, iccl, ipo, nps, ppf",
     "shopping": "amazon*, amzn*, *flipkart*, myntra*, ajio*, meesho*, nykaa*, lenskart*, tata cliq, ebay, ikea, "
     "decathlon*, croma*, zudio, westside, zara, uniqlo, apparel*, fashion*, garments, textiles, footwear, jewel*, "
-    "hardware, toys, retail, store*, shop*, mall, book, *books, bookstore*, electronics",
+    "hardware, toys, retail, store*, shop*, mall, book, *books, bookstore*, electronics, "
+    "reliance digital, reliance trends, pantaloons, lifestyle, bata",
     FEES: "charges, fee, fees, penalty",
 }
 ALL = (*_KEYWORDS, OTHER)

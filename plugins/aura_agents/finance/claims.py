@@ -13,7 +13,7 @@ from aura_agents.finance.sums import Sums
 _VERB = words(
     r"(?P<back>refunded|reversed|voided|credited back|returned (?:back )?to your)"
     r"|(?P<out>debited|spent|withdrawn|withdrew|deducted|charged|levied|recovered|swiped|billed|used"
-    r"|(?:collected|taken)(?= from))"
+    r"|(?:collected|taken)(?= from)|shopped(?= for)|fuell?ed up)"
     r"|(?P<either>paid|sent(?! by you)|transferr?ed|trfd?|remitted|moved|swept)"
     r"|(?P<into>credited|received|deposited|added|(?:re)?loaded|recharged|topped[ -]up|disbursed"
     r"|got(?= (?:rs|inr|₹))|earned(?= (?:an )?interest))"
@@ -25,7 +25,7 @@ _NOT_DONE = re.compile(
     r" (?:auto[ -]?|\w{3,12}ly )?$",
     re.IGNORECASE,
 )
-_STAMP = re.compile(rf"(?<!\w)(?:{DATE})|\d\d:\d\d|\d{{12}}", re.IGNORECASE)  # a date, time or reference
+STAMP = re.compile(rf"(?<!\w)(?:{DATE})|\d\d:\d\d|\d{{12}}", re.IGNORECASE)  # a date, time or reference
 _NOT_A_CARD = r"(?![ -]?(?:card|limit|lmt|score|line|facility|bal|/))"
 _NOUN = words(
     r"(?P<back>refund|reversal)"
@@ -33,12 +33,12 @@ _NOUN = words(
     rf"|(?P<into>(?:credit|cr){_NOT_A_CARD}|(?<!fixed )(?<!term )(?<!recurring )deposit(?! bal)|salary|cashback|inward"
     r"|interest(?! charge)|top-?up|proceeds|sweep-?in)"
     r"|(?P<either>tr?xn|transaction|payment|transfer|charges?|fee|using|emi|auto-?pay|mandate|imps|neft|rtgs|cheque|chq"
-    r"|toll)"
+    r"|toll|nach|ecs)"
 )
 _AUXILIARY = words(r"is|was|has|have|your|a/c")
 _ENTRY = words("debit|credit|dr|cr")  # a bookkeeper's words, which need no verb
 _A_MOVEMENT = words("debit|credit|dr|cr|tr?xn|transaction|purchase|payment|transfer|withdrawal|w/d|wdl|pos|imps|neft")
-_COMPLETED = words(
+COMPLETED = words(
     r"success(?:ful(?:ly)?)?|made|done|processed|completed?|approved|executed|cleared|passed|honou?red|posted|applied"
     r"|confirmed|authori[sz]ed|incurred|landed|given|(?:gone|went) through|that was|you did|hua"
     r"|thank(?:s| you)? for (?:using|(?:\w{1,12} ){0,2}(?:tr?xn|transaction|payment|purchase))"
@@ -85,6 +85,7 @@ class Claim(Struct, frozen=True, kw_only=True):
     amount: Figure
     direction: Direction
     is_refund: bool
+    start: int  # of the word's sentence
     end: int
 
 
@@ -151,11 +152,12 @@ def _by_nouns(told: str, amount: Figure, *, has_balance: bool) -> Iterator[Claim
     entry = _entry_word(told)
     telling = next((noun for noun in nouns if noun["back"]), entry)
     telling = telling or next((noun for noun in nouns if not noun["either"]), nouns[0] if nouns else None)
-    if not (_COMPLETED.search(told) or _is_a_ledger_line(told, telling, has_balance=has_balance)):
+    if not (COMPLETED.search(told) or _is_a_ledger_line(told, telling, has_balance=has_balance)):
         return
     if telling:
         is_inward = _is_to_holder(told) if telling["either"] else not telling["out"]
-        if telling["into"] and telling is not entry and _BY_HOLDER.search(told):
+        is_top_up = telling[0].lower().startswith("top") and _FROM_AN_ACCOUNT.search(told)
+        if telling["into"] and telling is not entry and (is_top_up or _BY_HOLDER.search(told)):
             is_inward = False  # a deposit made from the person's account
         yield _claim(telling, "noun", amount, "credit" if is_inward else "debit", told)
     elif sign := _SIGN.search(told, max(amount.start - 2, 0), amount.start):
@@ -168,7 +170,7 @@ def _is_a_ledger_line(told: str, telling: re.Match[str] | None, *, has_balance: 
     """Such as "Txn Rs 275 on Card 4402 at TEA POINT". If it has a predicate, that says something else of the money."""
     if _PREDICATE.search(_STATES_A_SUM.sub("", told)) or (telling and telling[0].lower() == "mandate"):
         return False
-    if has_balance or (_STAMP.search(told) and _AN_ACCOUNT.search(told)):
+    if has_balance or (STAMP.search(told) and _AN_ACCOUNT.search(told)):
         return True
     if telling is None or not _A_MOVEMENT.fullmatch(telling[0]):
         return False
@@ -179,7 +181,8 @@ def _is_a_ledger_line(told: str, telling: re.Match[str] | None, *, has_balance: 
 
 def _claim(word: re.Match[str], form: Literal["verb", "noun"], amount: Figure, way: Direction, told: str) -> Claim:
     is_refund = way == "credit" and _MONEY_BACK.search(told) is not None
-    return Claim(word=word, form=form, amount=amount, direction=way, is_refund=is_refund, end=len(told))
+    start = Sentences(told).start(word.start())
+    return Claim(word=word, form=form, amount=amount, direction=way, is_refund=is_refund, start=start, end=len(told))
 
 
 def _entry_word(text: str) -> re.Match[str] | None:

@@ -2,47 +2,9 @@
 
 import re
 
-from msgspec import Struct
-
-from aura_agents.finance.claims import Claim
-from aura_agents.finance.holders import FROM_AN_ACCOUNT, WALLET, Holder
+from aura_agents.finance.case import Case
+from aura_agents.finance.holders import WALLET
 from aura_agents.finance.phrasing import DATE, MONTH, words
-
-
-class Case(Struct, frozen=True, kw_only=True):
-    """A claim, and what speaks for it. A message `is_traceable` if it has a reference or a balance."""
-
-    claim: Claim
-    text: str
-    holder: Holder
-    names_other_side: bool
-    is_traceable: bool
-
-    @property
-    def told(self) -> str:
-        return self.text[: self.claim.end]
-
-    @property
-    def comment(self) -> str:
-        return self.text[self.claim.end :]
-
-    @property
-    def word(self) -> str:
-        return self.claim.word[0].lower()
-
-    @property
-    def is_plain(self) -> bool:
-        """Whether its verb is said only of money. Statements are sent too, and requests received."""
-        is_everyday = self.word in ("sent", "received", "added", "used", "got")
-        return self.claim.form == "verb" and (not is_everyday or bool(FROM_AN_ACCOUNT.search(self.told)))
-
-    @property
-    def clause(self) -> str:
-        """What is told, without whatever a bank tacks on to a plain debit."""
-        claim = self.claim
-        aside = _ASIDE.search(self.text, max(claim.word.end(), claim.amount.end), claim.end)
-        is_sure = claim.direction == "debit" and claim.form == "verb" and self.holder.last4
-        return self.text[: aside.start()] if aside and is_sure else self.told
 
 
 def did_not_happen(case: Case) -> bool:
@@ -59,7 +21,6 @@ def is_advertising(text: str) -> bool:
     return bool(_OFFER.search(text) or _LURE.search(text))
 
 
-_ASIDE = re.compile(r", | & | and | - ", re.IGNORECASE)
 _CODE = r"otp|one[ -]?time (?:password|pin|code)|(?:verification|security|secret|auth\w{0,10}) code|passcode"
 _ABOUT_A_CODE = words(rf"(?<!without )(?<!without pin/)(?<!w/o )(?<!no )(?:{_CODE})")
 _GIVES_A_CODE = words(
@@ -87,7 +48,8 @@ def _is_offer(case: Case) -> bool:
 
 FAILURE = words(
     r"fail(?:ed|ure)|declin(?:ed|e)|unsuccessful|rejected|denied|bounced?|dishonou?red|returned|insufficient|cancell?ed"
-    r"|could ?n[o']t|cannot|unable|timed out|expired|incorrect|invalid|wrong|exceed(?:s|ed)|(?:not|didn't) go through"
+    r"|could ?n[o']t|cannot|unable|timed? ?out|refused|aborted|error|expired|incorrect|invalid|wrong|exceed(?:s|ed)"
+    r"|(?:not|didn't) go through"
     r"|(?:not|\w{2,6}n't) (?:be |been )?"
     r"(?:processed|completed|successful|approved|allowed|permitted|authori[sz]ed|honou?red|executed|cleared|done)"
 )
@@ -124,7 +86,8 @@ _PROMISE = words(
     r"|\d (?:(?:working|business|bank) )?days"
 )
 _AWAITS_THE_PERSON = words(
-    r"(?:keep|maintain|ensure)[^.]{0,30}(?:balance|bal|funds|funded)|(?:please|pls|kindly) (?:confirm|submit|approve)"
+    r"(?:keep|maintain|ensure)[^.]{0,30}(?:balance|bal|funds|funded)|fund (?:the|your)"
+    r"|(?:please|pls|kindly) (?:confirm|submit|approve)"
     r"|reply (?:y|yes)|to (?:approve|accept|authori[sz]e)"
 )
 _HAS_BALANCE = words(r"(?:av\w{1,7})?bal(?:ance)?")
@@ -153,7 +116,8 @@ _NOTICE = words(
     r"reminder|overdue|(?:is|are|falls?|was) due|due (?:on|by|for|date|today|tomorrow)|payable|unpaid"  # bills
     r"|statement|stmt|generated|issued(?! by debit)|details (?:for|of)|ensure|maintain|avoid"
     r"|scheduled|upcoming|will|shall|tomorrow|pre-?debit|expected"  # plans
-    r"|created|registered|registration|revoked|paused|resumed|modified|set ?up|set|stopped|stop payment"  # mandates
+    r"|created|registered|registration|revoked|paused|resumed|modified|set ?up|set(?! at)|stopped"
+    r"|stop payment"  # mandates
     r"|cancellation|deleted|deregistered|activation|confirmation|gift card worth|in rewards"
     r"|(?:de)?activated|enabled|disabled|changed|updated to|increased|reduced"
     r"|mandate (?:of|for)(?![^|]{0,100}(?:executed|processed))"
@@ -164,7 +128,7 @@ _NOTICE = words(
     r"|(?:mandate|loan|limit|advance|application|refund)[^|]{0,80}(?:approved|accepted)"
 )
 _TARIFF = words(
-    rf"w\.e\.f|with effect|effective|^from (?:{DATE})|per (?:month|annum|day|tr?xn|transaction)"
+    rf"w\.e\.f|with effect|effective|(?:^|, )from (?:{DATE})|per (?:month|annum|day|tr?xn|transaction)"
     r"|every (?:day|week|month|year)"
 )
 _DATE = re.compile(DATE, re.IGNORECASE)
@@ -223,9 +187,13 @@ _SALES_TALK = words(
     r"|fraud|never"
 )
 _AN_ORDER = words(r"order|pnr|booking|ticket|deliver\w{1,3}|invoice|shopping at|talktime|data|validity")
+_MASKED = re.compile(r"[x*.]\d{3}|(?:a/c|acc?t?|card|ending)\D{0,6}\d{3,4}\b", re.IGNORECASE)
 _FUND_UNITS = words(r"folio|nav")
-_IN_ANOTHER_HOLDING = words(r"(?:credited|added|debited) (?:to|in|from) your (?:nps|pran|e?pf|demat|trading|folio)")
+_IN_ANOTHER_HOLDING = words(
+    r"(?:credited|added|debited) (?:to|in|from) (?:your )?(?:nps|pran|e?pf|demat|trading|folio)"
+)
 _ANOTHER_HOLDING = words(r"folio|nav|units|pran|passbook|demat|uan|epfo?|trading|tds|itr|pan|challan|policy|talktime")
+_A_PREPAID_SERVICE = words(r"talktime|validity|main bal(?:ance)?|meter|(?:equity|trading|demat) (?:a/c|account)")
 
 
 def _is_not_from_a_bank(case: Case) -> bool:
@@ -236,6 +204,8 @@ def _is_not_from_a_bank(case: Case) -> bool:
     if _IN_ANOTHER_HOLDING.search(told) or (
         _ANOTHER_HOLDING.search(told) and not (case.holder.last4 and case.is_plain)
     ):
+        return True
+    if _A_PREPAID_SERVICE.search(text) and not (_MASKED.search(told) or WALLET.search(told)):
         return True
     if case.holder.last4 or case.is_traceable:
         return False

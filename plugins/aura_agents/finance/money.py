@@ -34,7 +34,7 @@ _DECIMAL_COMMA = r"(?:\d{1,3}(?:\.\d{3}){1,4}|\d{1,9}),\d\d(?![,/-]?\d)"
 NUMBER = rf"(?:{_DECIMAL_COMMA}|(?:\d{{1,6}}(?:,\d{{2,3}}){{0,3}},\d{{3}}|\d{{1,14}})(?:\.\d{{1,3}})?|\.\d\d?)(?!\d)"
 _FIGURE = re.compile(
     rf"(?P<before>{_MARK}|\b(?-i:{_WORDLIKE_CODES})(?= ?[\d,]{{1,14}}\.\d))\.?(?: ?:)? {{0,2}}"
-    rf"(?:(?:rs|₹)\.? ?)?(?P<minus>-)?(?P<first>{NUMBER})"
+    rf"(?:(?:rs|[₹$€£])\.? ?)?(?P<minus>-)?(?P<first>{NUMBER})"
     rf"|(?<![\w.,:/*-])(?P<second>{NUMBER}) ?(?P<after>{_MARK})(?![.:]? {{0,2}}-?\.?\d)",
     re.IGNORECASE,
 )
@@ -54,7 +54,9 @@ def plain_text(text: str) -> str:
     """Without styled letters, invisible marks, runs of spaces or blank lines."""
     text = unicodedata.normalize("NFKC", text)
     if not text.isascii():
-        text = "".join(char for char in text if unicodedata.category(char) != "Cf").replace("\u2019", "'")
+        for mark in [char for char in set(text) if unicodedata.category(char) == "Cf"]:
+            text = text.replace(mark, "")
+        text = text.replace("\u2019", "'")
     return "\n".join(" ".join(words) for line in text.splitlines() if (words := line.split()))
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from aura_agents.finance.money import Direction
-from aura_agents.finance.phrasing import DATE, words
+from aura_agents.finance.phrasing import DATE, MONTH, words
 
 _LONGEST_NAME = 60
 
@@ -22,28 +22,31 @@ _NAME_END = re.compile(
     r"| -|-(?=(?-i:[A-Z])[a-z]{1,5}$)|-(?=[\w.]{1,40}@)| \d{9}| &(?= (?:a/c|acc|(?-i:[a-z])))"
     rf"| (?:{DATE})|(?<![a-z])(?:rs|inr|usd|eur|gbp)[.: ]{{0,2}}\d|[₹$€£]"
     r"| (?:(?P<small>on|at|to|for|with|is|as)|via|thru|through|using|from|towards|in your|was|has|have|will|dated|dt"
-    r"|(?-i:in|by|of|made|done|processed|posted|initiated|received|today|order|and (?:a/c|your|the|will|is|has))"
+    r""
+    r"|(?-i:in|by|of|made|done|processed|posted|initiated|received|refunded|reversed|just|today|order|and (?:a/c|your|the|will|is|has))"
     r"|ref(?:no|erence|und)?|rrn|utr|umrn|upi|imps|neft|avl\w{0,4}|avb\w?|available|bal|balance|salary|against|info"
-    r"|vide|txn|credited|debited|charged|declined|failed|successful(?:ly)?)(?![a-z@])",
+    r"|a/c(?= ?[x*]{2})|vide|txn|credited|debited|charged|declined|failed|successful(?:ly)?)(?![a-z@])",
     re.IGNORECASE,
 )
 _CAPITAL_WORD = re.compile(r" (?!VPA|UPI|INR|RS|YOUR|A/C)[A-Z]{2}")
 _NOT_A_NAME = re.compile(
     # How it begins
     r"(?:your|you|an|be|on|at|to|via|from|for|with|is|loan|[fr]d|this|date|self|mob bk|net ?banking|transfer|interest"
-    r"|salary|dbt|txn|transaction|payment|purchase|upi|imps|neft|rtgs|nach|cheque|chq|clg|clearing|payee|vpa|ref|rrn"
+    r"|salary|dbt|txn|transaction|payment|purchase|upi|imps|neft|rtgs|nach|cheque|chq|clg|clearing(?! corp)|payee|vpa"
+    r"|ref|rrn"
     r"|utr|umrn|avl|bal|details|info|pos|ecom|atm|cdm|branch|order|reversal|refund|emi|using|merchant|amount)"
     r"(?![\w@.])(?:$|[ /-])"
     r"|(?:the|a|cash|bank|mobile|help|any|more|no|us)(?:$|[/-]| (?!(?-i:[A-Z]{2})))(?<!(?-i:The) )"
     r"|(?-i:make|reflect|avoid|know|check|view|track|convert|download|pay|get|see|stop|manage|pause|cancel|update)"
     r"\b(?!@)"
     # What it is, holds or ends with
-    rf"|{DATE}|[\dx*+ .:/-]+(?:[ap]m)?(?: ist| hrs)?$|q[1-4]$|\w{{2,6}}-(?:upi|atm)|[^@]*[x*]{{2}}\d[^@]*$"
+    rf"|{DATE}|{MONTH}$|[\dx*+ .:/-]+(?:[ap]m)?(?: ist| hrs)?$|q[1-4]$|\w{{2,6}}-(?:upi|atm)|[^@]*[x*]{{2}}\d[^@]*$"
     r"|.*(?<![a-z])(?:a/c|acc?t?|account|card|wallet|beneficiary)(?![a-z@])"
-    r"|.*\b(?:bank|banking|branch|charges?|fees?|premium|funds|tax|offers|(?:fund|bank) transfer|cash deposit|wdl)$",
+    r"|.*\b(?:bank|banking|branch|charges?|fees?|premium|funds|tax|offers|(?:fund|bank) transfer|cash dep(?:osit)?"
+    r"|wdl|loan|premium renewal|[cd]c \d{4})$",
     re.IGNORECASE,
 )
-_SCHEMES = "UPI|IMPS|NEFT|RTGS|N?ACH|ECS|POS|VPS|VIN|IPS|MMT|BIL|INF|ECOM"
+_SCHEMES = "UPI|IMPS|NEFT|RTGS|N?ACH|ECS|POS|VPS|VIN|IPS|MMT|BIL|INF|ECOM|m?TFR|UPI TXN: "
 _NARRATION = re.compile(
     rf"(?<![A-Za-z])(?P<scheme>{_SCHEMES})(?: ?[DC][Rr]?| Debit| Credit)? ?(?=(?P<fields>[/*:-][^\n|]{{1,120}}))"
 )
@@ -51,6 +54,7 @@ _CODE = re.compile(
     rf"p2[amp]|[dc]r?|{_SCHEMES}|inb|inft|onl|mob|mb|ib|rev|credit|debit|e?com txn.*|inr|.*\d{{4}}.*|[^a-z]*",
     re.IGNORECASE,
 )
+_NUMBER_FIRST = re.compile(r"^\d{12}-")
 _BANK_CODE = re.compile(r"[A-Z]{4}")
 _CARD_NARRATION = re.compile(r"(?:POS|ECOM|PCD|VISA)[ /-](?:[\dX*]{4,19}[ /-])?(.+)")
 _NAMED = {
@@ -76,7 +80,8 @@ _LEADS = {
         r"(?:from|by|remitter|sender)(?: vpa| upi id| beneficiary| sender| name)?(?: ?[.:] ?| )|mobile [\dx]{10}-"
         r"|linked to vpa ",
         rf"from {_AFTER_THEIR_ACCOUNT}|by (?:neft|imps|rtgs|nach) (?=(?-i:[A-Z]{{3}}))|{_REMARK}"
-        r"|(?:tr?xn|transaction|purchase|order)(?: of [\w .,]{4,16})? at |for your (?=\w{2,30} order)",
+        r"|(?:tr?xn|transaction|purchase|order)(?: of [\w .,]{4,16})? at |for your (?=\w{2,30} order)"
+        r"|(?<=\d )(?:neft|imps|rtgs) (?=(?-i:[A-Z]{3}))",
     ),
 }
 _LEAD_PATTERNS = {
@@ -154,7 +159,7 @@ def _fields(narration: re.Match[str]) -> Iterator[str]:
     """The fields of such as "UPI/P2M/612694530271/ZIPLANE CABS" that are not codes, up to where prose resumes."""
     parts = [part.strip() for part in narration["fields"].split(narration["fields"][0])[1:]]
     for part, following in zip(parts, [*parts[1:], ""], strict=True):
-        field = _cut(part)
+        field = _cut(_NUMBER_FIRST.sub("", part))
         is_bank = narration["scheme"] == "UPI" and _BANK_CODE.fullmatch(field) and following.isdigit()
         if "@" in field or not (is_bank or _CODE.fullmatch(field)):
             yield field

@@ -45,7 +45,7 @@ _SPELLINGS = {
     "thanks": r"thx",
     "received": r"rcvd|recd",
     "debited": r"dbtd|debtd|autodebited|nikale|kaate",
-    "credited": r"crdtd|crtd|recredited|jama(?= (?:kiy|hu|ho ga))",
+    "credited": r"crdtd|crtd|recredited|jama (?:kiy|hu|ho ga)[a-z]{1,3}(?: ga[a-z]{1,3})?(?: hain?)?",
     "balance": r"shesh",
 }
 _SPELLING = re.compile(
@@ -86,6 +86,10 @@ def tidy(text: str) -> str:
         text = money.plain_text(text.translate(_DEVANAGARI_SIGNS))
     text = _SPELLING.sub(lambda word: _PLAIN_SPELLINGS[(word.lastindex or 1) - 1], _LINK.sub("|", text))
     return _FOOTER.sub("|", _RUN_TOGETHER.sub(r"\g<0> ", _ONE_RUPEE.sub("Rs ", text)))
+
+
+def has_link(text: str) -> bool:
+    return bool(_LINK.search(text, 0, _LONGEST_ALERT))
 
 
 def _ends_a_sentence(stop: re.Match[str]) -> bool:

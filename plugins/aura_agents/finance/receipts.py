@@ -34,6 +34,7 @@ _NOTHING_OWED = re.compile(
     r"\b(?:amount|balance|total) due[ :]{0,3}(?:[₹$€£]|[a-z]{2,3}\.? ?)?0(?:[.,]00)?(?![.,]?\d)", re.I
 )
 _BARE_TOTAL = re.compile(rf"\((?P<mark>[A-Z]{{3}}|Rs\.?|[₹$€£])\)[ :]{{1,3}}(?={money.NUMBER})")
+_UNMARKED_TOTAL = re.compile(r"\b(?:total|paid)[ :]{1,3}(?=[\d,]{1,14}\.\d\d$)", re.IGNORECASE | re.MULTILINE)
 _PURCHASE = _words(r"receipt|order(?:ed)?|invoice|paid|payment|purchase|charged|booking|trip|ride|riding")
 _NOT_PAID = _words(
     r"unpaid|overdue|in your (?:cart|bag|basket)|(?:balance|amount) due\W{1,3}(?:[a-z]{2,3}\W{0,2})?\d[\d,.]{0,14}"
@@ -78,6 +79,8 @@ def parse(sender: str, subject: str, text: str) -> Report | None:
     if not _PURCHASE.search(text):
         return None
     text = _BARE_TOTAL.sub(r": \g<mark> ", _NOTHING_OWED.sub("", text))  # "Total (INR): 420" marks its label
+    if len(currencies := {figure.currency for figure in money.figures(text)}) == 1:
+        text = _UNMARKED_TOTAL.sub(rf"\g<0>{currencies.pop()} ", text)
     leads = [(text[max(figure.start - _LABEL_REACH, 0) : figure.start], figure) for figure in money.figures(text)]
     # Of equal labels the last wins, since a total follows its parts.
     total = next((figure for label in _TOTALS for lead, figure in reversed(leads) if label.search(lead)), None)

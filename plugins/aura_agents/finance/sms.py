@@ -2,29 +2,27 @@
 
 import re
 
-from aura_agents.finance import categories, claims, holders, lookalikes, money, parties, phrasing, sums
+from aura_agents.finance import (
+    categories,
+    claims,
+    grammar,
+    holders,
+    lookalikes,
+    money,
+    parties,
+    phrasing,
+    senders,
+    sums,
+)
 from aura_agents.finance.acknowledgements import is_acknowledgement
+from aura_agents.finance.case import Case
 from aura_agents.finance.holders import Holder
-from aura_agents.finance.lookalikes import Case
 from aura_agents.finance.money import Figure
 from aura_agents.finance.phrasing import words
 from aura_agents.finance.report import Report
 
 _HOME_CURRENCY = "INR"  # of a message that marks none of its figures
 
-# In India a header that ends in -P, or is all digits, is registered for promotions.
-_PERSON_OR_PROMOTER = re.compile(r"\+?[\d ()-]{10,20}|[A-Z]{2}-(?:\w{3,9}-P|\d{6})", re.IGNORECASE)
-_BANK_SENDER = re.compile(
-    r"bank|bnk|bk\b|pay|ca?rd|upi|sbi|hdfc|icici|axis|kotak|pnb|bob|boi|idfc|idbi|indus|union|fed|rbl|iob|hsbc"
-    r"|citi|amex|phonpe|phonepe|mobik|frchrg|simpl|slice|slce|jupit|olam",
-    re.IGNORECASE,
-)
-_SIGNED_BY_A_BANK = re.compile(r"[A-Z][A-Za-z]{1,20} (?:Bank|BANK|SFB)\b")
-_BANKING = words(
-    r"upi|imps|neft|rtgs|nach|ecs|atm|vpa|bank|a/c|acc?t?|account|[a-z]{0,8}card|wallet|fastag|bal(?:ance)?|debited"
-    r"|[a-z]{2,8}pay|pay ?later|paytm|phonepe|simpl|postpaid|[x*]{2,16}\d{3,6}"
-)
-_BANKERS_WORDS = words(r"spent|debited|withdrawn|credit card")
 _CASH = words(r"withdraw(?:n|al)|withdrew|wdl|w/d|atm(?! card|/| pending| amc| charge| fee)")
 _FEE = words(r"charges|chgs?|chrgs?|fees?|penalty|amc")
 _CARD_BILL = words(r"credit ?card|cc (?:bill|payment|pymt)|card (?:bill|dues)")
@@ -36,11 +34,11 @@ _CARD = re.compile(r"card(?![a-z])", re.IGNORECASE)
 
 def parse(sender: str, text: str, *, from_payment_app: bool = False) -> Report | None:
     """A payment that took place, a balance alone, a card's word that its bill was paid, or None."""
-    if _PERSON_OR_PROMOTER.fullmatch(sender.strip()):
+    if senders.is_never_a_bank(sender):
         return None
-    text = phrasing.tidy(text)
-    is_from_a_bank = from_payment_app or _BANK_SENDER.search(sender[:40]) or _SIGNED_BY_A_BANK.search(text)
-    if not (is_from_a_bank or _BANKING.search(text)):
+    original, text = text, phrasing.tidy(text)
+    is_from_a_bank = from_payment_app or senders.is_a_bank(sender, text)
+    if not (is_from_a_bank or senders.speaks_of_banking(text)):
         return None
     # A shop may be called anything, so its name has no say in what the message means.
     unnamed = parties.without_names(text)
@@ -57,17 +55,12 @@ def parse(sender: str, text: str, *, from_payment_app: bool = False) -> Report |
             names_other_side=merchant is not None,
             is_traceable=bool(reference or found.balance),
         )
-        is_hearsay = sender and not (is_from_a_bank or found.balance or _speaks_as_a_bank(case))
-        if not (is_hearsay or lookalikes.did_not_happen(case)):
+        is_hearsay = sender and not (is_from_a_bank or senders.speaks_as_a_bank(case, original))
+        if not (is_hearsay or lookalikes.did_not_happen(case)) and grammar.states_a_payment(case):
             if is_acknowledgement(case):
                 return _card_bill(claim.amount) if _CARD.search(unnamed) else None
             return _payment(case, found.balance, merchant, reference)
     return _balance_alone(found.balance, unnamed) if found.balance else None
-
-
-def _speaks_as_a_bank(case: Case) -> bool:
-    """A shop repeats what the bank reports, but does not know the account's number."""
-    return bool(case.holder.last4 or case.holder.instrument == "wallet" or _BANKERS_WORDS.search(case.told))
 
 
 def _payment(case: Case, balance: Figure | None, merchant: str | None, reference: str | None) -> Report:

@@ -3,6 +3,7 @@
 import re
 from datetime import UTC, datetime, time
 from decimal import Decimal
+from functools import lru_cache
 
 import msgspec
 
@@ -96,14 +97,20 @@ def _read(signal: aura.Signal) -> tuple[Source, str, Report | None]:
 
 def _notification(note: aura.Notification) -> Report | None:
     """Anyone can write "Rs 500 debited" in a chat, so only payment apps and banks' SMS are believed."""
-    app = note.app[:_LONGEST_NAME].casefold()
-    if _SMS_APP.search(app) and _BANK_HEADER.fullmatch(note.sender[:_LONGEST_NAME]):
+    shows_sms, makes_payments = _kind_of_app(note.app[:_LONGEST_NAME])
+    if shows_sms and _BANK_HEADER.fullmatch(note.sender[:_LONGEST_NAME]):
         return read_sms(note.sender, note.text)
-    if not _PAYMENT_APP.search(app):
+    if not makes_payments:
         return None
     # The title may hold the news, or only the name of the app or of the other person.
     report = read_sms("", f"{note.sender[:_LONGEST_NAME]}\n{note.text}", from_payment_app=True)
     return report if report and (report.merchant or report.instrument) else None
+
+
+@lru_cache(maxsize=256)
+def _kind_of_app(name: str) -> tuple[bool, bool]:
+    """Whether it shows SMS, and whether it makes payments."""
+    return bool(_SMS_APP.search(name.casefold())), bool(_PAYMENT_APP.search(name.casefold()))
 
 
 def _mailed_alert(mail: aura.Email) -> Report | None:

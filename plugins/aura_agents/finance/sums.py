@@ -17,7 +17,7 @@ _BALANCE = (
 )
 _OTHER = (
     r"(?:av[a-z]{1,4}|cr)?(?:limit|lmt|lim)|outstanding|o/s|(?:amount |amt )?dues?(?! to)|minimum|min|unclr|uncleared"
-    r"|(?:avl|available) credit|up ?to|above|below|max(?:imum)?|(?:points|coins|miles|shares|units) worth"
+    r"|(?:avl|available) credit|up ?to|cap|above|below|max(?:imum)?|(?:points|coins|miles|shares|units) worth"
 )
 _AMOUNT = (
     r"debited|credited|spent|paid|sent|withdrawn|deducted|charged|transferred|received|deposited|added|used|levied"
