@@ -11,6 +11,7 @@ from aura._errors import InputError
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MILLISECOND = timedelta(milliseconds=1)
+_FREELY_KEYED = ("facts", "data", "args", "value")  # a key in these may be a merchant or a channel, so none is quoted
 
 
 def _plain(value: object) -> object:
@@ -27,6 +28,8 @@ def _plain(value: object) -> object:
 
 
 _encoder = msgspec.json.Encoder(enc_hook=_plain)
+_packer = msgspec.msgpack.Encoder(enc_hook=_plain)
+_PACKED_NAN = re.compile(rb"\xcb[\x7f\xff][\xf0-\xff]")  # a float whose exponent is all ones
 
 
 def encode(value: object) -> bytes:
@@ -36,24 +39,35 @@ def encode(value: object) -> bytes:
         raise InputError("text holds half of a surrogate pair, which is not valid Unicode") from None
     except (TypeError, OverflowError, RecursionError) as error:
         raise InputError(str(error)) from None
-    if b"null" in encoded:  # msgspec writes NaN and infinity as null
+    if b"null" in encoded and _may_hold_nan(value):  # msgspec writes NaN and infinity as null
         _refuse_nan(msgspec.to_builtins(value, enc_hook=_plain_or_checked), "a value")
     return encoded
+
+
+def _may_hold_nan(value: object) -> bool:
+    """Most nulls are None. MessagePack keeps a float's bits, and tells so far sooner than a walk in Python."""
+    try:
+        return _PACKED_NAN.search(_packer.encode(value)) is not None
+    except (TypeError, ValueError, OverflowError):
+        return True
 
 
 def _plain_or_checked(value: object) -> object:
     return None if isinstance(value, msgspec.Raw) else _plain(value)  # a Raw has been through encode() already
 
 
-def _refuse_nan(value: object, name: str) -> None:
+def _refuse_nan(value: object, name: str, *, may_quote: bool = True) -> None:
     if isinstance(value, float) and not math.isfinite(value):
         raise InputError(f"{name} is {value}; use a finite number")
     if isinstance(value, dict):
         for key, item in value.items():
-            _refuse_nan(item, f"`{key}`")
+            if may_quote and key in _FREELY_KEYED and isinstance(item, dict):
+                _refuse_nan(item, f"a value in `{key}`", may_quote=False)
+            else:
+                _refuse_nan(item, f"`{key}`" if may_quote else name, may_quote=may_quote)
     elif isinstance(value, list | tuple):
         for item in value:
-            _refuse_nan(item, name)
+            _refuse_nan(item, name, may_quote=may_quote)
 
 
 def explain(error: msgspec.ValidationError) -> str:

@@ -186,7 +186,7 @@ def nested(depth):
         ({"expires": datetime(2026, 5, 7)}, "bad `expires`: expected a time with a time zone"),  # noqa: DTZ001
         ({"expires": at(1), "deliver_at": at(2)}, "later than `expires`"),
         ({"expires": 1778124600}, "not numbers"),
-        ({"facts": {"load": math.inf}}, "`load` is inf"),
+        ({"facts": {"load": math.inf}}, "a value in `facts` is inf"),
         ({"data": {"thing": object()}}, "cannot be written as JSON"),
         ({"data": nested(40)}, "nested deeper"),
         ({"data": nested(200)}, "recursion limit"),
