@@ -31,6 +31,15 @@ def test_a_tool_without_a_context_needs_no_store_or_key(in_home, home):
     assert not home.exists()
 
 
+def test_a_tool_with_an_optional_context_makes_no_store_but_uses_one_that_exists(in_home, home):
+    message = {"text": "Bitte schick mir den Bericht"}
+    before = in_home("call", "comms.classify", input=json.dumps(message), env={"AURA_KEY": None}).values
+    assert before == [{"label": "SOCIAL", "urgency": 0.1}]
+    assert not home.exists()
+    in_home("call", "comms.correct", input=json.dumps(message | {"label": "ACTIONABLE"}))
+    assert in_home("call", "comms.classify", input=json.dumps(message)).values[0]["label"] == "ACTIONABLE"
+
+
 def test_a_tool_with_a_context_keeps_its_state_in_the_store(in_home, install):
     install(Counter())
     assert in_home("call", "counter.add", input='{"n": 2}\n{"n": 3}').values == [2, 5]

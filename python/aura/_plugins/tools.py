@@ -25,6 +25,7 @@ class Tool:
         parameters = inspect.signature(self._function).parameters
         hints = get_type_hints(self._function, include_extras=True)
         self.needs_context = "ctx" in parameters
+        self.can_do_without = self.needs_context and parameters["ctx"].default is None
         fields = [
             (key, hints.get(key, Any), msgspec.NODEFAULT if parameter.default is parameter.empty else parameter.default)
             for key, parameter in parameters.items()

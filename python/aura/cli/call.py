@@ -29,7 +29,7 @@ def call(options: Options, name: str) -> None:
     tool = Tool({agent.manifest.name: agent for agent in find_agents(None)}, name)
     if sys.stdin.isatty():
         notice("Type one JSON object of arguments per line; Ctrl-D ends.")
-    if tool.needs_context:
+    if tool.needs_context and (options.store.exists() or not tool.can_do_without):
         with options.open() as engine:
             _answer_each_line(partial(engine.call, name))
     else:
