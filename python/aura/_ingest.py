@@ -16,6 +16,8 @@ from aura._types import Candidate, Failure, Ingested
 
 RawSignal = Signal | Mapping[str, Any]
 
+_DAY_S = 24 * 60 * 60
+
 
 class Batch(Struct, omit_defaults=True):
     """Everything that one `ingest` commits."""
@@ -24,7 +26,7 @@ class Batch(Struct, omit_defaults=True):
     seen: list[tuple[str, datetime, list[str]]] = []  # identity, time, and the agents that have taken it
     proposals: list[tuple[datetime, Candidate]] = []
     dnd: list[tuple[datetime, bool]] = []
-    heard: list[tuple[str, datetime]] = []  # each type of signal, at one of its times in each hour
+    heard: list[tuple[str, datetime]] = []  # each type of signal, at its last time in each UTC day
     observers: dict[str, str | None] = {}  # the agents that were given signals, each with an error if it had one
 
 
@@ -56,27 +58,29 @@ def observe(core: _native.Engine, runner: Runner, signals: Mapping[int, Signal],
         places.setdefault(identity(signal).decode(), index)
     # None marks a new signal. One seen before goes only to the agents that have not taken it.
     known = dict(zip(places.values(), core.takers(list(places)), strict=True))
-    new = [index for index, agents in known.items() if agents is None]
-    takers = {index: list(agents or ()) for index, agents in known.items()}
-    type_at = {index: signals[index].type for index in takers}
+    new = {index: signals[index] for index, agents in known.items() if agents is None}
+    takers = {index: agents or [] for index, agents in known.items()}
+    seconds = {index: signals[index].ts.timestamp() for index in known}
+    type_at = {index: signals[index].type for index in sorted(known, key=seconds.__getitem__)}
 
-    batch, failures, offered = Batch(), [], set()
+    batch, failures, due = Batch(), [], set(new)
+    present = set(type_at.values())
     for name, agent in runner.agents.items():
-        types = agent.manifest.signals
-        wanted = [index for index, agents in takers.items() if type_at[index] in types and name not in agents]
-        offered.update(wanted)
+        if not (types := present.intersection(agent.manifest.signals)):
+            continue
+        wanted = {at: signals[at] for at, type in type_at.items() if type in types and name not in takers[at]}
+        due.update(wanted)
         if wanted and not view.paused:
-            turn, errors = runner.observe(name, {index: signals[index] for index in wanted}, view)
+            turn, errors = runner.observe(name, wanted, view)
             batch.turns.append(turn)
             batch.observers[name] = next(iter(errors.values()), None)
             failures += [Failure(index=index, agent=name, error=error) for index, error in errors.items()]
-            for index in set(wanted) - errors.keys():
+            for index in wanted.keys() - errors.keys():
                 takers[index].append(name)
 
-    for_engine = _add_engine_signals(batch, {index: signals[index] for index in new})
-    hourly = {(signal.type, signal.ts.toordinal(), signal.ts.hour): signal for signal in map(signals.__getitem__, new)}
-    batch.heard = [(signal.type, signal.ts) for signal in hourly.values()]
-    due = offered.union(new)
+    for_engine = _add_engine_signals(batch, new)
+    last_of_day = {(type, seconds[at] // _DAY_S): at for at, type in type_at.items() if at in new}
+    batch.heard = [(type, signals[at].ts) for (type, _), at in last_of_day.items()]
     taken = for_engine if view.paused else due
     batch.seen = [(key, signals[index].ts, takers[index]) for key, index in places.items() if index in taken]
     return batch, Ingested(

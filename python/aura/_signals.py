@@ -172,10 +172,12 @@ SIGNAL_TYPES: Mapping[str, type[Signal]] = {
     for shape in (Notification, Email, Sms, CalendarEvent, Health, Usage, Device, Transaction, Custom, Proposal)
 }
 
-# For the types whose annotations and `__post_init__` are all the checks that they need.
+# For the types whose annotations and `__post_init__` are all the checks that they need, and whose only time is `ts`.
 _DECODERS: Mapping[type[Signal], msgspec.json.Decoder[Any]] = {
     shape: msgspec.json.Decoder(shape) for shape in (Notification, Email, Sms, Health, Usage, Device)
 }
+
+_encode_in_order = msgspec.json.Encoder(order="deterministic").encode
 
 _S = TypeVar("_S", bound=Signal)
 
@@ -224,7 +226,7 @@ def _if_sound(signal: Signal) -> Signal | None:
 
 def localised(signal: Signal, zone: tzinfo) -> Signal:
     if type(signal) in _DECODERS:
-        return msgspec.structs.replace(signal, ts=signal.ts.astimezone(zone))
+        return signal if signal.ts.tzinfo is zone else msgspec.structs.replace(signal, ts=signal.ts.astimezone(zone))
     times = {name: value for name in _TIME_FIELDS if isinstance(value := getattr(signal, name, None), datetime)}
     return msgspec.structs.replace(signal, **{name: value.astimezone(zone) for name, value in times.items()})
 
@@ -233,8 +235,10 @@ def identity(signal: Signal) -> bytes:
     """Equal for two arrivals of one event. A calendar event's `id` names the event, not one version of it."""
     if signal.id is not None and not isinstance(signal, CalendarEvent):
         return _wire.encode([signal.type, signal.id])
-    fields = {name: _canonical(value) for name, value in msgspec.structs.asdict(signal).items() if value is not None}
-    return msgspec.json.encode([signal.type, fields], order="deterministic")
+    fields = {name: value for name, value in msgspec.structs.asdict(signal).items() if value is not None}
+    for name in ("ts",) if type(signal) in _DECODERS else fields:
+        fields[name] = _canonical(fields[name])
+    return _encode_in_order([signal.type, fields])
 
 
 def _canonical(value: object) -> object:

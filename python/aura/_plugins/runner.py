@@ -67,9 +67,9 @@ class Runner:
             yield msgspec.json.decode(self._core.view(_wire.millis(now)), type=View)
 
     def observe(self, name: str, signals: Mapping[int, Signal], view: View) -> tuple[Turn, dict[int, str]]:
-        """Returns what the agent drew from the signals that it could take, and an error for each of the others."""
+        """`signals` are in time order. Returns what the agent drew from them, and an error for each it failed on."""
         agent = self.agents[name]
-        ordered = sorted(signals, key=lambda index: signals[index].ts.timestamp())
+        ordered = list(signals)
         batches = [ordered[at : at + _SIGNALS_PER_CALL] for at in range(0, len(ordered), _SIGNALS_PER_CALL)][::-1]
         kept, errors = Turn(name, Changes()), {}
         while batches:

@@ -6,12 +6,13 @@ A thread cannot be stopped: a late call runs on, unheeded, and one that holds th
 import threading
 import time
 from collections.abc import Callable
-from concurrent.futures import Future, wait
-from queue import SimpleQueue
-from typing import Any, TypeVar
+from queue import Empty, SimpleQueue
+from typing import Any, TypeVar, cast
 
 _T = TypeVar("_T")
-_Job = tuple[Callable[[], Any], Future[Any]]
+# Gets a call's result and its error. A Future would take several more switches of thread to hand them over.
+_Outcome = SimpleQueue[tuple[Any, BaseException | None]]
+_Job = tuple[Callable[[], Any], _Outcome]
 
 
 class DeadlinePassed(Exception):
@@ -23,25 +24,32 @@ class Worker:
 
     def __init__(self) -> None:
         self._jobs: SimpleQueue[_Job | None] | None = None
-        self._late: dict[str, Future[Any]] = {}
+        self._late: dict[str, _Outcome] = {}
 
     def call(self, owner: str, work: Callable[[], _T], limit_s: float) -> _T:
-        if owner in self._late and not self._late[owner].done():
+        if owner in self._late and self._late[owner].empty():
             raise DeadlinePassed
         if self._jobs is None:
             self._jobs = SimpleQueue()
             # A daemon, unlike an executor's thread, does not keep a process with a stuck agent from exiting.
             threading.Thread(target=_serve, args=(self._jobs,), name="aura-agents", daemon=True).start()
-        result: Future[_T] = Future()
+        outcome: _Outcome = SimpleQueue()
         started = time.monotonic()
-        self._jobs.put((work, result))
-        if not wait([result], limit_s).done:
-            self._late[owner] = result
+        self._jobs.put((work, outcome))
+        try:
+            result, error = outcome.get(timeout=limit_s)
+        except Empty:
+            self._late[owner] = outcome
             self.close()
-            raise DeadlinePassed
+            raise DeadlinePassed from None
         if time.monotonic() - started > limit_s:
             raise DeadlinePassed
-        return result.result()
+        try:
+            if error is not None:
+                raise error
+        finally:
+            del error  # its traceback holds this frame, and the cycle would keep message bodies alive
+        return cast(_T, result)
 
     def close(self) -> None:
         if self._jobs is not None:
@@ -51,9 +59,9 @@ class Worker:
 
 def _serve(jobs: SimpleQueue[_Job | None]) -> None:
     while job := jobs.get():
-        work, result = job
+        work, outcome = job
         try:
-            result.set_result(work())
+            outcome.put((work(), None))
         except BaseException as error:
-            result.set_exception(error)
-        del job, work, result  # an idle thread must not keep message bodies, or the engine, alive
+            outcome.put((None, error))
+        del job, work, outcome  # an idle thread must not keep message bodies, or the engine, alive
