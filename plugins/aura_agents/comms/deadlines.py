@@ -1,7 +1,7 @@
 """How soon a request wants an answer. Texts are in lower case, with their numbers."""
 
 import re
-from datetime import date, datetime, time, timedelta
+from datetime import date, datetime, timedelta
 
 from aura_agents.comms.lexicon import WEEKDAYS
 
@@ -10,29 +10,31 @@ AT_ONCE, WITHIN_HOURS, TODAY, DATED, UNDATED, NO_HURRY = 0.95, 0.9, 0.8, 0.7, 0.
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?"
 _DATE = re.compile(rf"\b(\d\d?)(?:st|nd|rd|th)?(?: of)? {_MONTH}\b|\b{_MONTH} (\d\d?)(?:st|nd|rd|th)?\b")
-_CLOCK = re.compile(r"\b(\d\d?)(?:[:.]([0-5]\d))? ?(?:([ap])\.?m\b|baje)|\b(?:by|before|at) (\d\d?)(?::([0-5]\d))?\b")
+_CLOCK = re.compile(r"\b(?:(\d\d?)(?:[:.]([0-5]\d))? ?(?:([ap])\.?m\b|baje)|(?:by|before|at) (\d\d?)(?::([0-5]\d))?\b)")
 _SPAN = re.compile(r"\b(?:in|within) (?:the )?(?:next )?(\d{1,3}|an?) ?(m|h)(?:ins?|inutes?|rs?|ours?)?\b")
-_NO_HURRY = ("no rush", "no hurry", "not urgent", "whenever", "when you can", "when you get a", "when you have time")
+_ANY_MONTH = re.compile("|".join(_MONTHS))
+_NO_HURRY = re.compile("no rush|no hurry|not urgent|whenever|when you can|when you get a|when you have time")
 _AT_ONCE = frozenset(("urgent", "urgently", "asap", "emergency", "sos", "immediately", "jaldi", "turant", "🚨"))
 _TODAY = frozenset(("today", "tonight", "eod", "noon", "midnight", "now"))
 _LATER = frozenset(("tomorrow", "kal", "parso", "weekend", "week"))
 _DATED = frozenset(("deadline", "due", "before", "baje", "<clock>", *_LATER, *WEEKDAYS))
-_HOURS = timedelta(hours=2)
+_NEAR_MINUTES = 120
 _FAR = timedelta(days=7)
 
 
 def urgency(text: str, spelt: str, sent: datetime | None) -> float:
     """`spelt` is the same text in standard spelling. With `sent`, days, dates and times of day count from then."""
     words = set(spelt.split())
-    if any(phrase in spelt for phrase in _NO_HURRY):
+    if _NO_HURRY.search(spelt):
         return NO_HURRY
     if words & _AT_ONCE or "right now" in spelt or "right away" in spelt:
         return AT_ONCE
     has_figure = not words.isdisjoint(("<number>", "<clock>", "<serial>", "hour"))
-    if has_figure and (span := _SPAN.search(text)):
+    if has_figure and "in " in text and (span := _SPAN.search(text)):
         minutes = (int(span[1]) if span[1].isdigit() else 1) * (60 if span[2] == "h" else 1)
-        return WITHIN_HOURS if timedelta(minutes=minutes) <= _HOURS else TODAY if minutes <= 12 * 60 else DATED
-    dated, clock = (_DATE.search(text), _CLOCK.search(text)) if has_figure else (None, None)
+        return WITHIN_HOURS if minutes <= _NEAR_MINUTES else TODAY if minutes <= 12 * 60 else DATED
+    dated = _DATE.search(text) if has_figure and _ANY_MONTH.search(text) else None
+    clock = _CLOCK.search(text) if has_figure else None
     day = _day(words, dated, bool(clock), sent.date()) if sent else None
     if sent and day == sent.date():
         return WITHIN_HOURS if clock and _is_near(clock, sent) else TODAY
@@ -52,13 +54,13 @@ def _day(words: set[str], dated: re.Match[str] | None, has_clock: bool, today: d
             return None
     if words & _LATER or "next" in words:
         return None
-    if ahead := [(number - today.weekday()) % 7 for number, name in enumerate(WEEKDAYS) if name in words]:
-        return today + timedelta(days=min(ahead))
+    if named := words.intersection(WEEKDAYS):
+        return today + timedelta(days=min((WEEKDAYS.index(name) - today.weekday()) % 7 for name in named))
     return today if has_clock or words & _TODAY else None
 
 
 def _is_near(clock: re.Match[str], sent: datetime) -> bool:
     hour, minute = int(clock[1] or clock[4]), int(clock[2] or clock[5] or 0)
     halves = {"a": (0,), "p": (12,)}.get(clock[3], (0, 12) if hour <= 12 else (hour - hour % 12,))
-    times = [datetime.combine(sent.date(), time(hour % 12 + half, minute), sent.tzinfo) for half in halves if half < 24]
-    return any(timedelta() <= due - sent <= _HOURS for due in times)
+    now = sent.hour * 60 + sent.minute + (sent.second + sent.microsecond / 1e6) / 60
+    return any(0 <= (hour % 12 + half) * 60 + minute - now <= _NEAR_MINUTES for half in halves if half < 24)

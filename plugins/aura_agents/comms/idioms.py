@@ -2,8 +2,10 @@
 
 import re
 
+from aura_agents.comms.phrases import Phrases
+
 _IDIOM = re.compile(
-    r"\b(?:(?:can|could|would|will) you (?:even |just )?(?:believe|imagine|blame)|(?:will|would) you look at th\w+"
+    r"\b(?=\w)(?:(?:can|could|would|will) you (?:even |just )?(?:believe|imagine|blame)|(?:will|would) you look at th\w+"
     r"|join the club|tell me (?:about it|why i|you are)|give me a break|call me crazy|send (?:help|memes|love)"
     r"|(?:oh|bro|bruh|omg|haha|yes) please(?= [,.?!]|$)|please (?:no|god|enjoy|ignore|disregard|excuse|forgive)"
     r"|take (?:care|it easy|your time|(?:the|a) day off)|(?:chill|maze|enjoy|mazak) karo"
@@ -14,11 +16,17 @@ _IDIOM = re.compile(
     r"|^\w+ (?:total|amount|id|no|number|date|time|value|summary|details|status|type|method|code) (?::|<)"
     r"|^please(?= [.?!]$|$)|^(?:phone|ring|feed) (?:battery|screen|signal|size))(?!\w)"
 )
-_COURTESY = re.compile(
-    r"\b(?:if|should) (?:you (?:have|need|require)|there (?:is|are)) (?:any|further|more|questions)"
-    r"|\b(?:feel free|(?:do not|dont) hesitate) to\b|\bif you (?:are not the intended|(?:have )?received this)"
-    r"|\bplease (?:find|see (?:the )?(?:attached|below)|note|be advised|accept|(?:do not|dont) reply"
-    r"|consider the environment|notify the sender)\b|\blook(?:ing)? forward to\b"
+_ANY_QUESTIONS = r"(?:you (?:have|need|require)|there (?:is|are)) (?:any|further|more|questions)\w*"
+_COURTESY = Phrases(
+    f"if {_ANY_QUESTIONS}",
+    f"should {_ANY_QUESTIONS}",
+    "feel free to",
+    "do not hesitate to",
+    "dont hesitate to",
+    r"if you (?:are not the intended|(?:have )?received this)\w*",
+    "please (?:find|see (?:the )?(?:attached|below)|note|be advised|accept|(?:do not|dont) reply)",
+    "please (?:consider the environment|notify the sender)",
+    "look(?:ing)? forward to",
 )
 
 
@@ -28,4 +36,4 @@ def without_idioms(sentence: str) -> str:
 
 def is_courtesy(sentence: str) -> bool:
     """Whether it is one of the formulas that pad a longer message, such as "Call me if you have any questions"."""
-    return bool(_COURTESY.search(sentence))
+    return _COURTESY.occur_in(sentence)

@@ -55,7 +55,7 @@ def remember(messages: Sequence[Message], first_number: int, ctx: aura.Context) 
         for number, message in numbered:
             data = msgspec.structs.asdict(message)
             if message.channel is None:
-                del data["channel"]  # a null sends the engine on a slow search for NaN
+                del data["channel"]
             node = aura.Node("Conversation", f"{_MESSAGE_KEY}{number:015}", data.pop("ts"), data)
             ctx.remember(node)
             if message.is_actionable:
@@ -93,7 +93,8 @@ def _count(messages: Sequence[Message], ctx: aura.Context) -> aura.Node:
     for message in messages:
         counts = buckets.setdefault(int(message.ts.timestamp() // _BUCKET_S * _BUCKET_S), [0, 0])
         counts[0 if message.is_actionable else 1] += 1
-    kept = [[start, *counts] for start, counts in sorted(buckets.items()) if start > (last - DAY).timestamp()]
+    oldest = (last - DAY).timestamp()
+    kept = [[start, *counts] for start, counts in sorted(buckets.items()) if start > oldest]
     data = {
         "app": latest.app,
         "channel": latest.channel,

@@ -68,6 +68,7 @@ def order_features(sentence: Sentence) -> list[int]:
     return features
 
 
+@cache
 def damping(words: int) -> float:
     """What a sum of weights is divided by, so that length alone makes nothing certain."""
     return max(math.sqrt(words + 2), words / 7)

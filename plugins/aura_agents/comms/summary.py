@@ -8,49 +8,72 @@ MOST_WORDS = 4
 
 _MARKS = frozenset(",:;.?!")
 _SECRETS = frozenset(("password", "passcode", "passphrase", "pwd", "pin", "otp", "secret", "phrase"))
+_MAY_BE_SECRET = _SECRETS | {"code"}
+_VOCABULARY = DEEDS | THINGS | TIMES
 
 
 def summarise(verdict: Verdict) -> str:
     """Up to four words of the vocabulary, and never more than half of the words of the text or of the subject."""
     asked: list[str] = []
     others: list[str] = []
-    for sentence, length in _before_secret(verdict.body):
-        words = _ordinary(sentence[:length])
-        others += words
-        if sentence in verdict.requests:
-            asked += words
-    titled = [word.text for part, length in _before_secret(verdict.heading) for word in part[:length] if word.alone]
+    titled: list[str] = []
+    parts = [_words_of(verdict.body)]
+    for sentence, usable in zip(verdict.body, _before_secret(verdict.body, parts[0]), strict=False):
+        if words := _ordinary(usable):
+            others += words
+            if sentence in verdict.requests:
+                asked += words
+    if verdict.heading:
+        parts.append(_words_of(verdict.heading))
+        titled = [word.text for usable in _before_secret(verdict.heading, parts[1]) for word in usable if word.alone]
 
-    deed = [word for word in asked + titled if word in DEEDS][:1]
+    deed = _first(DEEDS, asked + titled)
+    time = _first(TIMES, asked + titled + others)
     things = [word for word in titled + asked + others if word in THINGS]
-    things.sort(key=lambda word: word not in asked)
-    time = [word for word in asked + titled + others if word in TIMES][:1]
+    things.sort(key=set(asked).__contains__, reverse=True)
+    best_first = things[:1] + deed + _first(THINGS, titled) + things[1:3] + time + things[3:]
+    chosen = _choose(best_first, parts)
+    return ", ".join(filter(chosen.__contains__, dict.fromkeys(deed + things + time)))
 
-    parts = [{word.text for sentence in said for word in sentence} - _MARKS for said in (verdict.body, verdict.heading)]
+
+def _words_of(said: list[Sentence]) -> set[str]:
+    return {word.text for sentence in said for word in sentence} - _MARKS
+
+
+def _first(vocabulary: frozenset[str], words: list[str]) -> list[str]:
+    for word in words:
+        if word in vocabulary:
+            return [word]
+    return []
+
+
+def _choose(best_first: list[str], parts: list[set[str]]) -> set[str]:
     short_parts = [part for part in parts if 0 < len(part) < 2 * MOST_WORDS]
     chosen: set[str] = set()
-    for word in things[:1] + deed + [word for word in titled if word in THINGS][:1] + things[1:3] + time + things[3:]:
-        wider = chosen | {word}
-        if len(wider) <= MOST_WORDS and not [part for part in short_parts if 2 * len(wider & part) > len(part)]:
-            chosen = wider
-    return ", ".join(word for word in dict.fromkeys(deed + things + time) if word in chosen)
+    for word in best_first:
+        chosen.add(word)
+        if short_parts and any(2 * len(chosen & part) > len(part) for part in short_parts):
+            chosen.remove(word)
+        if len(chosen) == MOST_WORDS:
+            break
+    return chosen
 
 
-def _before_secret(said: list[Sentence]) -> list[tuple[Sentence, int]]:
-    """Each sentence with how many of its words may be used. A password can be made of ordinary words."""
-    usable: list[tuple[Sentence, int]] = []
-    for sentence in said:
+def _before_secret(said: list[Sentence], words: set[str]) -> list[Sentence]:
+    """The sentences as far as the mention of a secret. A password can be made of ordinary words."""
+    if words.isdisjoint(_MAY_BE_SECRET):
+        return said
+    for number, sentence in enumerate(said):
         for place, word in enumerate(sentence, 1):
             if word.text in _SECRETS or (word.text == "code" and spelt(sentence[place : place + 1]) in ("is", ":")):
-                return [*usable, (sentence, place)]
-        usable.append((sentence, len(sentence)))
-    return usable
+                return [*said[:number], sentence[:place]]
+    return said
 
 
 def _ordinary(sentence: Sentence) -> list[str]:
-    """The words that stand alone. One with a capital inside a sentence is part of a name or an address."""
+    """The vocabulary's words that stand alone. One with a capital inside a sentence is part of a name or an address."""
     return [
         word.text
         for place, word in enumerate(sentence)
-        if word.alone and (place == 0 or not word.titled or word.text in TIMES)
+        if word.text in _VOCABULARY and word.alone and (place == 0 or not word.titled or word.text in TIMES)
     ]

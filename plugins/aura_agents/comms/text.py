@@ -8,7 +8,8 @@ _TAIL_CHARS = 600
 GLANCE_CHARS = 800
 
 _INVISIBLE = "\u200b\u200c\u200e\u200f\u2068\u2069\u00ad\ufeff\ufe0f"
-_MARKS = str.maketrans({"\u2019": "'", "\u0964": ".", "\u061f": "?"} | dict.fromkeys(_INVISIBLE))
+_PLAIN_MARKS = {"\u2019": "'", "\u0964": ".", "\u061f": "?"} | dict.fromkeys(_INVISIBLE, "")
+_ODD_MARK = re.compile(f"[{''.join(_PLAIN_MARKS)}]")
 _EARLIER_MAIL = re.compile(
     r"\n(?:on .{1,200}(?:\n.{0,100})?wrote:|-{2,20} ?(?:original|forwarded) message ?-{2,20}|begin forwarded message:"
     r"|from: .{1,200}\n(?:sent|date|to): .*) *\r?$",
@@ -41,5 +42,7 @@ def footer(text: str) -> str:
 
 
 def _plain(text: str) -> str:
+    if text.isascii():
+        return text
     # NFKC turns styled letters into plain ones, and can make a text many times longer.
-    return text if text.isascii() else unicodedata.normalize("NFKC", text)[:_HEAD_CHARS].translate(_MARKS)
+    return _ODD_MARK.sub(lambda mark: _PLAIN_MARKS[mark[0]], unicodedata.normalize("NFKC", text)[:_HEAD_CHARS])
