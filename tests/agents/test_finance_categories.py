@@ -3,6 +3,7 @@
 import pytest
 
 import aura
+from aura_agents.finance.agent import FinanceAgent
 from support import KEY, ZONE, at, query
 
 
@@ -28,6 +29,9 @@ def test_names(engine):
         "swiggyupi@axb": "food",
         "PAPERKITEBOOKS": "shopping",
         "Amazon Prime": "entertainment",
+        "Apollo Tyres": "transport",
+        "APPLE.COM/BILL": "entertainment",
+        "Tata 1mg": "health",
         "LOTUS HOSPITALITY": "other",
         "Solar Martian": "other",
         "CHAITANYA R": "other",
@@ -35,6 +39,10 @@ def test_names(engine):
         "": "other",
     }
     assert {name: call(engine, "categorize", merchant=name)["category"] for name in wanted} == wanted
+
+
+def test_a_name_is_categorised_without_a_store():
+    assert FinanceAgent().categorize("UBER EATS") == {"category": "food"}
 
 
 def test_an_alerts_own_words_give_a_category(engine):

@@ -68,6 +68,7 @@ COUNTS = {
     "another account": ([alert(0), row(0, account_last4="9090")], 2),
     "a reversal": ([alert(0, ref=612345678901), alert(9, ref=612345678901, verb="reversed in")], 0),
     "an app and the bank": ([note(0), alert(1)], 1),
+    "a bank's mail under a banner": ([mailed(0, f"Open this if you see no images\nDear Customer\n{PAID}")], 1),
     "an app alone": ([note(0, app="com.phonepe.app")], 1),
     "an app, the bank, its mail and a receipt": ([note(0), alert(1), mailed(2, f"<p>{PAID}</p>"), receipt(3)], 1),
     "an app that knows the name behind an address": ([note(0, "You paid Ravi Menon ₹420"), alert(1, "q5184@ybl")], 1),

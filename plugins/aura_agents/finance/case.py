@@ -7,6 +7,7 @@ from msgspec import Struct
 from aura_agents.finance.claims import STAMP, Claim
 from aura_agents.finance.holders import FROM_AN_ACCOUNT, Holder
 
+SUM = "¤"  # stands for the amount in a sentence
 _ASIDE = re.compile(r", | & | and | - ", re.IGNORECASE)
 
 
@@ -50,13 +51,13 @@ class Case(Struct, frozen=True, kw_only=True):
         is_sure = claim.direction == "debit" and claim.form == "verb" and self.holder.last4
         return self.text[: aside.start()] if aside and is_sure else self.told
 
-    def around_word(self, sum_mark: str) -> tuple[str, str]:
-        """The sentence before the claim's word and after it, with `sum_mark` for the amount."""
+    def around_word(self) -> tuple[str, str]:
+        """The sentence before the claim's word and after it, with `SUM` for the amount."""
         word, amount, clause = self.claim.word, self.claim.amount, self.clause
 
         def marked(start: int, end: int) -> str:
             if start <= amount.start and amount.end <= end:
-                return clause[start : amount.start] + sum_mark + clause[amount.end : end]
+                return clause[start : amount.start] + SUM + clause[amount.end : end]
             return clause[start:end]
 
         return marked(self.claim.start, word.start()), marked(word.end(), len(clause))

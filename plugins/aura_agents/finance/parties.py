@@ -22,8 +22,8 @@ _NAME_END = re.compile(
     r"| -|-(?=(?-i:[A-Z])[a-z]{1,5}$)|-(?=[\w.]{1,40}@)| \d{9}| &(?= (?:a/c|acc|(?-i:[a-z])))"
     rf"| (?:{DATE})|(?<![a-z])(?:rs|inr|usd|eur|gbp)[.: ]{{0,2}}\d|[₹$€£]"
     r"| (?:(?P<small>on|at|to|for|with|is|as)|via|thru|through|using|from|towards|in your|was|has|have|will|dated|dt"
-    r""
-    r"|(?-i:in|by|of|made|done|processed|posted|initiated|received|refunded|reversed|just|today|order|and (?:a/c|your|the|will|is|has))"
+    r"|(?-i:in|by|of|made|done|processed|posted|initiated|received|refunded|reversed|just|today|order"
+    r"|and (?:a/c|your|the|will|is|has))"
     r"|ref(?:no|erence|und)?|rrn|utr|umrn|upi|imps|neft|avl\w{0,4}|avb\w?|available|bal|balance|salary|against|info"
     r"|a/c(?= ?[x*]{2})|vide|txn|credited|debited|charged|declined|failed|successful(?:ly)?)(?![a-z@])",
     re.IGNORECASE,
@@ -37,7 +37,8 @@ _NOT_A_NAME = re.compile(
     r"|utr|umrn|avl|bal|details|info|pos|ecom|atm|cdm|branch|order|reversal|refund|emi|using|merchant|amount)"
     r"(?![\w@.])(?:$|[ /-])"
     r"|(?:the|a|cash|bank|mobile|help|any|more|no|us)(?:$|[/-]| (?!(?-i:[A-Z]{2})))(?<!(?-i:The) )"
-    r"|(?-i:make|reflect|avoid|know|check|view|track|convert|download|pay|get|see|stop|manage|pause|cancel|update)"
+    r"|(?-i:make|reflect|avoid|know|check|view|track|convert|download|pay|get|see|stop|manage|pause|cancel|update"
+    r"|inform|confirm|notify|advise|let)"
     r"\b(?!@)"
     # What it is, holds or ends with
     rf"|{DATE}|{MONTH}$|[\dx*+ .:/-]+(?:[ap]m)?(?: ist| hrs)?$|q[1-4]$|\w{{2,6}}-(?:upi|atm)|[^@]*[x*]{{2}}\d[^@]*$"

@@ -17,6 +17,17 @@ _MONTHS = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
 MONTH = rf"(?:{_MONTHS})(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?(?![a-z])"
 DATE = rf"\d{{1,4}}[-/.]\d\d?[-/.]\d{{2,4}}|\d\d?(?:st|nd|rd|th)?[- /]?{MONTH}|{MONTH}[ -]?\d"
 
+PREPOSITIONS = (
+    r"of|for|from|to|in|into|on|at|by|with|via|vide|using|thru|through|towards|against|under|worth|amounting|dated"
+    r"|favou?ring|linked|ending|as"
+)
+PREPOSITION = words(PREPOSITIONS)
+AUXILIARY = words(r"is|are|was|were|has|have|had|been|stands|got")
+JOINT = re.compile(  # between two clauses
+    r"[,;:*] |:(?!\d)| [-&] | (?:and|so|but|hence|therefore) |\b(?:inform|note|confirm|advise)\w{0,2}(?: you)? that ",
+    re.IGNORECASE,
+)
+
 # Hindi and Marathi alerts keep the English ones' parts, so their key words are enough.
 _GLOSSARY = {
     r"(?:जमा|भुगतान) (?:करें|करे|कर दें|कराएं|करवाएं|करा)|देय": "is due",

@@ -15,6 +15,8 @@ from aura_agents.finance.report import Report
 
 _LONGEST_PAYEE = 120
 _LONGEST_NAME = 300
+_LONGEST_MASTHEAD = 1000
+_GREETING = re.compile(r"^(?:Dear|Hello|Hi) ", re.MULTILINE)
 _SENDER_ROUTING = re.compile(r"^[A-Z]{2}-|-[A-Z]$")  # in AD-HDFCBK-S, only the middle names the bank
 _DOMAIN = re.compile(r"@([\w.-]+)")
 # By an app's name or its package.
@@ -116,7 +118,9 @@ def _kind_of_app(name: str) -> tuple[bool, bool]:
 def _mailed_alert(mail: aura.Email) -> Report | None:
     from aura_agents.finance import markup
 
-    report = read_sms("", markup.visible_text(mail.text).replace("\n", " "))
+    text = markup.visible_text(mail.text)
+    greeting = _GREETING.search(text, 0, _LONGEST_MASTHEAD)  # menus and banners come before it
+    report = read_sms("", text[greeting.start() if greeting else 0 :].replace("\n", " "))
     return report if report and report.account_last4 else None
 
 
