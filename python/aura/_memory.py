@@ -154,5 +154,8 @@ def _selection(
 ) -> bytes:
     if isinstance(ids, str) or not isinstance(ids, Iterable | None):
         raise InputError("`ids` must be a list of node ids")
-    span = {"since": _wire.millis(since, "since"), "until": _wire.millis(until, "until")}
-    return _wire.encode({"ids": None if ids is None else list(ids), "type": type, "limit": limit, **span})
+    start, end = _wire.millis(since, "since"), _wire.millis(until, "until")
+    if start is not None and end is not None and start > end:  # or a deletion would seem to have worked
+        raise InputError("`since` is after `until`")
+    picked = None if ids is None else list(ids)
+    return _wire.encode({"ids": picked, "type": type, "since": start, "until": end, "limit": limit})

@@ -129,6 +129,11 @@ def test_deleting_a_time_range(engine, home, everything):
     assert_only_these_are_gone(erased, everything, engine, home, checkpoint)
 
 
+def test_a_time_range_the_wrong_way_round_is_refused(engine):
+    with pytest.raises(aura.InputError, match="`since` is after `until`"):
+        engine.memory.delete(since=END, until=at(), now=END)
+
+
 def shorten_retention(engine, now):
     for name in RETENTIONS:
         engine.configure(f"retention.{name}", 7, now=now)
