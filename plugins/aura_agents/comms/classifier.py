@@ -128,14 +128,14 @@ def _requests(said: list[Sentence], asking: list[float], around: Circumstances, 
     if len(said) > 2:
         bar += _PER_DOUBLING * math.log2(len(said) / 2)
     requests = []
-    for sentence, odds in zip(said, asking, strict=True):
+    for place, odds in enumerate(asking):
         if odds > bar:
-            words = spelt(sentence)
+            words = spelt(said[place])
             if len(said) > 1 and idioms.is_courtesy(words):
                 continue
             meant = idioms.without_idioms(words)
             if meant == words or max(model.judge(sentences(meant))[0], default=bar) > bar:
-                requests.append(sentence)
+                requests.append(said[place])
     return requests
 
 

@@ -5,8 +5,9 @@ import re
 from aura_agents.comms.phrases import Phrases
 
 _IDIOM = re.compile(
-    r"\b(?=\w)(?:(?:can|could|would|will) you (?:even |just )?(?:believe|imagine|blame)|(?:will|would) you look at th\w+"
-    r"|join the club|tell me (?:about it|why i|you are)|give me a break|call me crazy|send (?:help|memes|love)"
+    r"\b(?=\w)(?:(?:can|could|would|will) you (?:even |just )?(?:believe|imagine|blame)"
+    r"|(?:will|would) you look at th\w+|join the club"
+    r"|tell me (?:about it|why i|you are)|give me a break|call me crazy|send (?:help|memes|love)"
     r"|(?:oh|bro|bruh|omg|haha|yes) please(?= [,.?!]|$)|please (?:no|god|enjoy|ignore|disregard|excuse|forgive)"
     r"|take (?:care|it easy|your time|(?:the|a) day off)|(?:chill|maze|enjoy|mazak) karo"
     r"|(?:rehne|jaane|jane|chhod) d[oe]"

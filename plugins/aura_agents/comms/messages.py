@@ -1,6 +1,6 @@
 """What is left of a message once it has been read, and its place in the memory graph."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Literal
 
@@ -44,8 +44,8 @@ def remember(messages: Sequence[Message], first_number: int, ctx: aura.Context) 
     for number, message in enumerate(messages, first_number):
         by_conversation.setdefault(message.conversation, []).append((number, message))
 
-    people = _last_heard("Person", ((message.sender, message.ts) for message in messages), ctx)
-    apps = _last_heard("App", ((message.app, message.ts) for message in messages), ctx)
+    people = _last_heard("Person", {message.sender: message.ts for message in messages}, ctx)
+    apps = _last_heard("App", {message.app: message.ts for message in messages}, ctx)
     for numbered in by_conversation.values():
         own = [message for _, message in numbered]
         conversation = _count(own, ctx)
@@ -71,10 +71,8 @@ def recall(since: datetime, through: datetime, ctx: aura.Context) -> list[Messag
     ]
 
 
-def _last_heard(
-    type: Literal["Person", "App"], heard: Iterable[tuple[str, datetime]], ctx: aura.Context
-) -> dict[str, aura.Node]:
-    nodes = {key: aura.Node(type, key, ts) for key, ts in heard}
+def _last_heard(type: Literal["Person", "App"], heard: dict[str, datetime], ctx: aura.Context) -> dict[str, aura.Node]:
+    nodes = {key: aura.Node(type, key, ts) for key, ts in heard.items()}
     for node in nodes.values():
         # Retention goes by a node's time, so old history must not set it back.
         is_late = ctx.now - node.ts > DAY

@@ -13,21 +13,18 @@ from operator import itemgetter
 
 from msgspec import Struct
 
-from aura_agents.comms.words import CACHED_WORDS, CODES, Sentence, code_of, kind_of
+from aura_agents.comms.words import CACHED_WORDS, CODES, Sentence, code_of, kind_of, leads_of
 
 BUCKETS = CODES
 STEP = 1 / 16  # the log-odds of one unit of weight
 TABLES = ("request", "SPAM", "TRANSACTIONAL", "BROADCAST")
 WEIGHTS_FILE = "weights.bin"
 
-_MASK = BUCKETS - 1
-_START = 1
+_START = leads_of(1, 1)
 _CLASS_WEIGHT = 3  # a feature that is counted several times is learnt from fewer examples
 _LEAD_INS = frozenset(("<hail>", "<mention>", "<laugh>", "<emoji>", "<soon>", "and", "but", "now", ",", ":", ";"))
 _BREAKS = frozenset(",:;")
-# A pair's bucket is the first code times one of these, plus the second. Small integers are the quick ones.
-_WORDS, _KINDS, _MIXED, _SKIPPED, _OPENING, _ENDS, _LENGTH = 15_013, 13_003, 10_037, 9_011, 8_009, 7_001, 6_007
-_CLAUSE, _CLAUSE_PAIR = 5_003, 4_001
+_OPENING, _ENDS, _LENGTH, _CLAUSE, _CLAUSE_PAIR = 8_009, 7_001, 6_007, 5_003, 4_001  # keep the families apart
 
 
 def word_features(text: str) -> list[int]:
@@ -41,31 +38,32 @@ def word_features(text: str) -> list[int]:
 
 def order_features(sentence: Sentence) -> list[int]:
     """The buckets of a sentence's length, of neighbouring words and classes, and of each class with the first."""
+    return [code % BUCKETS for code in _order_codes(sentence)]
+
+
+def _order_codes(sentence: Sentence) -> list[int]:
+    """Each is less than twice `BUCKETS`. Reading from a doubled table is quicker than taking remainders."""
     opening = sentence[0].kind_code
-    length = (min(len(sentence), 12) // 2 + 1) * _LENGTH & _MASK
-    features = [length, length, (opening * _ENDS + sentence[-1].kind_code) & _MASK]
-    opening *= _OPENING
-    last = last_kind = earlier_kind = _START
-    place = 0  # in the clause, leaving out its lead-in
+    length = (min(len(sentence), 12) // 2 + 1) * _LENGTH
+    codes = [length, length, (opening * _ENDS + sentence[-1].kind_code) % BUCKETS]
+    opening = opening * _OPENING % BUCKETS
+    words, kinds, mixed, skipping = _START
+    skipped = skipping
+    place = first = 0  # in the clause, leaving out its lead-in
     for word in sentence:
-        code, kind = word.code, word.kind_code
+        kind = word.kind_code
         if word.kind in _BREAKS:
             place = 0
         elif place == 0 and word.kind not in _LEAD_INS:
-            place = 1
-            features += [(_CLAUSE + kind) & _MASK] * 2
+            place, first = 1, kind
+            codes += [_CLAUSE + kind] * 2
         elif place == 1:
             place = 2
-            features += [(last_kind * _CLAUSE_PAIR + kind) & _MASK] * 2
-        features += (
-            (last * _WORDS + code) & _MASK,
-            (last_kind * _KINDS + kind) & _MASK,
-            (last * _MIXED + kind) & _MASK,
-            (earlier_kind * _SKIPPED + kind) & _MASK,
-            (opening + kind) & _MASK,
-        )
-        last, last_kind, earlier_kind = code, kind, last_kind
-    return features
+            codes += [(first * _CLAUSE_PAIR + kind) % BUCKETS] * 2
+        codes += (words + word.code, kinds + kind, mixed + kind, skipped + kind, opening + kind)
+        skipped = skipping
+        words, kinds, mixed, skipping = word.leads
+    return codes
 
 
 @cache
@@ -87,14 +85,15 @@ class Model:
         weights = array("b", zlib.decompress(packed))
         self._tables = [weights[start : start + BUCKETS + 1] for start in range(0, len(weights), BUCKETS + 1)]
         self._biases = [table[-1] for table in self._tables]
+        self._request = self._tables[0][:BUCKETS] * 2
         self._weigh = lru_cache(CACHED_WORDS)(self._sum_word)
 
     def judge(self, said: Sequence[Sentence]) -> tuple[list[float], Kinds]:
         """The log-odds that each sentence is a request, and what the whole is."""
-        asking, weigh, request, biases = [], self._weigh, self._tables[0], self._biases
+        asking, weigh, request, biases = [], self._weigh, self._request, self._biases
         spam = record = notice = count = 0
         for sentence in said:
-            own = sum(itemgetter(*order_features(sentence))(request))
+            own = sum(itemgetter(*_order_codes(sentence))(request))
             for word in sentence:
                 as_request, as_spam, as_record, as_notice = weigh(word.text)
                 own += as_request

@@ -21,8 +21,9 @@ _CODE_AFTER = Phrases(
 _CODE_BEFORE = re.compile(r"\b\d{4,8} is (?:your|the) .{0,40}\b(?:otp|code|password)\b", re.S)
 _AMOUNT = re.compile(rf"{_MONEY}|\d\.\d\d?\b")
 _MOVED = Phrases(
-    *"debit(?:ed)? credited withdrawn spent paid sent received refund(?:ed)? reversed charged deposited due".split(),
-    *"dr cr transferred declined failed blocked payment txn transaction bal(?:ance)?".split(),
+    *("debit(?:ed)?", "credited", "withdrawn", "spent", "paid", "sent", "received", "refund(?:ed)?", "reversed"),
+    *("charged", "deposited", "due", "dr", "cr", "transferred", "declined", "failed", "blocked", "payment"),
+    *("txn", "transaction", "bal(?:ance)?"),
 )
 _BOOKS = re.compile(
     r"\b(?:a/c|acct?|avl|avbl|tr?xn|utr|imps|neft|rtgs|ref(?:erence)? ?(?:no|number)|total paid|amount due)\b"
@@ -42,7 +43,9 @@ _NOTICE = Phrases(
     "order confirmation",
     r"pnr\b.{0,10}\d{6}\w*",
 )
-_PURCHASE = Phrases(*"receipt invoice order(?:ing)? purchase payment booking trip ride riding shopping".split())
+_PURCHASE = Phrases(
+    "receipt", "invoice", "order(?:ing)?", "purchase", "payment", "booking", "trip", "ride", "riding", "shopping"
+)
 _TOTAL = re.compile(rf"\b(?:total|paid|charged|amount|fare)\b[^\d.?!]{{0,24}}{_MONEY}|\d (?:was )?(?:paid|charged)\b")
 _PERSONAL = re.compile(r"\b(?:i(?![\w.])|(?<!\.)me|(?:can|could|would) you|approve|reimburse)\b")
 _TO_A_CROWD = r"(?:this|it) (?:\w{1,9} )?(?:to|with) (?:\d{1,3}|all your|everyone you)"

@@ -31,10 +31,15 @@ _ENDS = frozenset(".?!")
 _EDGE_MARKS = ".,;:!?()\"'*"
 
 
+# For the next word, for the next class after this class and after this word, and for the class after the next.
+Leads = tuple[int, int, int, int]
+
+
 class Word(Struct, frozen=True, gc=False):
     """`kind` is the word's class, or else the word itself, and the codes are their 16-bit hashes.
 
-    A word that is not `alone` is part of something longer, such as a file's name.
+    A word that is not `alone` is part of something longer, such as a file's name. A pair's hash is one of the first
+    word's `leads` plus a code of the second.
     """
 
     text: str
@@ -43,6 +48,7 @@ class Word(Struct, frozen=True, gc=False):
     kind_code: int
     alone: bool
     titled: bool
+    leads: Leads
 
 
 Sentence = list[Word]
@@ -54,6 +60,10 @@ def code_of(text: str) -> int:
 
 def kind_of(text: str) -> str:
     return CLASS_OF.get(text) or ("<emoji>" if text >= "\u2300" and not text.isalpha() else text)
+
+
+def leads_of(code: int, kind_code: int) -> Leads:
+    return code * 15_013 % CODES, kind_code * 13_003 % CODES, code * 10_037 % CODES, kind_code * 9_011 % CODES
 
 
 def sentences(text: str) -> list[Sentence]:
@@ -102,4 +112,5 @@ def _standard(token: str, shape: str | None) -> tuple[str, ...]:
 
 def _word(text: str, alone: bool, titled: bool) -> Word:
     kind = kind_of(text)
-    return Word(text, kind, code_of(text), code_of(f" {kind}"), alone, titled)
+    codes = code_of(text), code_of(f" {kind}")
+    return Word(text, kind, *codes, alone, titled, leads_of(*codes))
