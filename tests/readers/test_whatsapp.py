@@ -70,6 +70,16 @@ def test_reference_chat(read, data):
         "၁၇-၄-၂၀၂၆ ၂၁:၀၅",
         "2026/4/17 (21:05)",
         "PM 9:05, 17/04/2026",
+        "17.4.2026, 9:05 אחה״צ",
+        "17/4/26, 9:05 रात्री",
+        "17/4/2569 BE, 9:05 PM",
+        "1/28/1405 AP, 9:05 PM",
+        "17.04.2026 r., 9:05 PM",
+        "17/4/26, பிற்பகல் 9:05",
+        "R8/04/17 21:05",
+        "民國115/4/17 下午9:05",
+        "115/4/17 下午9:05",
+        "2026-04-17T21:05",
     ],
 )
 @pytest.mark.parametrize("frame", ["{} - Mira: hello: there", "[{}] Mira: hello: there"])
@@ -259,3 +269,26 @@ def test_any_spelling_gives_back_the_chat(read, seed):
         lines.append(frame.format(stamp.translate({48 + digit: zero + digit for digit in range(10)}), author, text))
         sent.append((ts, author, text))
     assert [(each.ts, each.sender, each.text) for each in read("".join(lines), tz="UTC").signals] == sent
+
+
+@pytest.mark.parametrize("word", ["முற்பகல்", "утра", "sáng", "morgens"])
+def test_a_word_for_the_morning_can_stand_for_am(read, word):
+    assert clock(read(f"17/4/2026, 12:10 {word} - Mira: hi")) == ["2026-04-17 00:10"]
+
+
+@pytest.mark.parametrize("own_name", ["chat.txt", "WhatsApp Chat with A.txt"])
+def test_the_chat_that_attaches_the_others_is_the_zips_own(read, save, own_name):
+    name = own_name.replace(".txt", " B.txt")
+    members = {name: "19/01/2026, 10:00 - Stranger: x\n", own_name: CHAT.replace("one", f"{name} (file attached)")}
+    assert read(save(zipped(members), "a.zip")).field("sender") == ["Mira", "Omar"]
+
+
+def test_a_dated_file_beside_a_chat_is_no_attachment(read, save):
+    members = {"WhatsApp Chat with A.txt": CHAT, "2026-01 old.txt": "19/01/2026, 10:00 - Stranger: other\n"}
+    assert len(read(save(zipped(members), "a.zip")).signals) == 3
+
+
+@pytest.mark.parametrize("separator", ",;\t|")
+def test_a_statement_with_times_and_dashes_is_no_chat(read, separator):
+    statement = "Date,Time,Details,Amount\n13/04/2026,10:11:12,UPI - Tea stall,-20.00\n"
+    assert read(statement.replace(",", separator), currency="INR").formats == ["bank statement"]

@@ -34,6 +34,8 @@ def test_android_notices(read):
         "Messages and calls are end-to-end encrypted.",
         "Mira hat den Betreff zu „Plan: B“ geändert.",
         'Mira created group "Trip: Goa"',
+        "Mira heeft de groepsnaam gewijzigd van 'Reis' naar 'Reis: Goa'",
+        "Mira added you to a group in the community: Hostel",
         "Your security code with Dr: Rao changed.",
         "Les messages temporaires ont été activés dans cette discussion par un admin. Durée : 7 jours",
     ]
@@ -108,3 +110,37 @@ def test_the_opening_notice_without_its_mark(read):
         "[17/04/2026, 21:05:01] Mira: hi\n"
     )
     assert (result.field("sender"), result.field("channel")) == (["Mira"], ["Flat"])
+
+
+@pytest.mark.parametrize("words", ["gambar tidak disertakan", "圖片已略去", "@Omar come", "Waiting for this message."])
+def test_ios_marks_that_are_no_notice(read, words):
+    assert read(f"[17/04/2026, 21:05:00] Mira: \u200e{words}").field("text") == [words]
+
+
+@pytest.mark.parametrize(
+    "words", ["changed the group name to “Plan <B>”", "changed the description: https://a.example"]
+)
+def test_ios_notices_that_look_like_placeholders(read, words):
+    chat = f"[17/04/2026, 21:05:00] Mira: hi\n[17/04/2026, 21:05:01] Flat: \u200eMira {words}"
+    assert read(chat).field("text") == ["hi"]
+
+
+def test_names_that_are_invisible_or_have_apostrophes(read):
+    names = ["\u200e", "Sam 'Tank' O'Neil", "Gerard 't Hooft"]
+    result = read("".join(f"17/04/2026, 21:05 - {name}: it's me\n" for name in names))
+    assert result.field("sender") == ["Unnamed", *names[1:]]
+
+
+def test_a_members_message_that_waited_for_days(read):
+    late = "25/04/2026, 09:00 - Mira: there?\n22/04/2026, 10:00 - Omar: no signal\n25/04/2026, 10:00 - Omar: yes\n"
+    assert read(CHAT + late).field("text") == ["one", "two", "there?", "no signal", "yes"]
+
+
+def test_a_line_that_only_its_time_gives_away_gets_a_notice(read, caplog):
+    read(CHAT.replace("one", "one\n02/04/2026, 08:00 - Landlord: rent is due"))
+    assert "line 2 is out of place in time" in caplog.text
+
+
+def test_ios_lines_pasted_into_the_first_message(read):
+    text = "look\n[17/04/2026, 21:01:00] Omar: quoted"
+    assert read(f"[17/04/2026, 21:05:00] Mira: {text}\r\n").field("text") == [text]

@@ -7,11 +7,11 @@ import unicodedata
 from functools import cache, lru_cache
 from importlib.resources import files
 
-# Phones carry older editions of CLDR, and their makers' own spellings.
+# Makers' own spellings, and words on which languages disagree.
 _OTHER_WORDS = """
 0 am vm fm ap de pd dop rn sf pg sa öö to wd vorm priekšpusdienā дп претпл проб قبلازظهر पूर्वाह्न मपू পূর্বাহ্ণ পূৰ্বাহ্ণ
 12 pm nm em ip du md odp pop in ym ptg ch ös tk wb nachm pēcpusdienā пп попл слоб بعدازظهر अपराह्न मउ অপরাহ্ণ
-18 半夜
+18 半夜 रात्री
 """
 _PUNCTUATION = re.compile("[\\s.,()\u060c\u05f4\u200b\"'-]+")
 # Words such as "at" and "o'clock", which say nothing of the hour.

@@ -14,6 +14,8 @@ _YEARS = range(1990, 2200)
 _FIRST_SHORT_YEAR = 9  # WhatsApp dates from 2009
 _BUDDHIST_ERA = 543
 _FIRST_SHORT_BUDDHIST_YEAR = 52
+_TAIWANESE_YEARS = range(100, 200)
+_YEAR_BEFORE_MINGUO = 1911
 _PERSIAN_YEARS = range(1388, 1430)
 _PERSIAN_START = date(2009, 3, 21)
 _log = logging.getLogger("aura")
@@ -91,6 +93,8 @@ def _day(fields: tuple[int, int, int], order: str) -> date | None:
     year, month, day = (fields[order.index(letter)] for letter in "ymd")
     if year in _PERSIAN_YEARS:
         return _from_persian(year, month, day)
+    if year in _TAIWANESE_YEARS:
+        year += _YEAR_BEFORE_MINGUO
     if year < 100:
         year += 2000 if year < _FIRST_SHORT_BUDDHIST_YEAR else 2500
     if year - _BUDDHIST_ERA in _YEARS:

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import aura
 from aura.readers._chats.stamps import Frame, frame_of, visible
@@ -11,9 +11,12 @@ from aura.readers._text import head_of, head_text, mend, open_text
 LONGEST_MESSAGE = 2**20  # WhatsApp allows 65,536 characters
 
 _MOST_LINES_ABOVE = 10
+_MOST_CANDIDATES = 8
 _IOS_NAME = "_chat"
 _EXTENSION = re.compile(r"\.(?:txt|zip)$", re.IGNORECASE)
-_ATTACHMENT = re.compile(r"\d{4,8}-|[A-Z]{3,5}-\d{8}-WA\d|\.|__MACOSX$")
+_CLUTTER = re.compile(r"\.|__MACOSX$")
+_ATTACHMENT = re.compile(r"0\d{3,7}-|[A-Z]{3,5}-\d{8}-WA\d")
+_MENTIONS = ("{} (", "{}>", "{} <")
 _COPY = re.compile(r"(?: ?\(\d+\)| - Copy| copy)+$")
 _TITLES = [
     re.compile(pattern, re.IGNORECASE)
@@ -35,21 +38,25 @@ def frame_in(head: bytes) -> Frame | None:
 
 def chat_in(folder: aura.File) -> aura.File | None:
     """The chat, if this folder or zip is the export of one. All else in it is attached, even another chat."""
-    entries = list(folder.iterdir())
-    texts = [entry for entry in entries if entry.name.lower().endswith(".txt") and not entry.name.startswith(".")]
+    entries = [entry for entry in folder.iterdir() if not _CLUTTER.match(entry.name)]
+    texts = [entry for entry in entries if entry.name.lower().endswith(".txt") and not entry.is_dir()]
     own = [text for text in texts if _stem(text) == _IOS_NAME]
     own = own or [text for text in texts if _stem(text) == _stem(folder) and "whatsapp" in text.name.lower()]
     own = own or [text for text in texts if _title(_stem(text))]
-    if len(own) != 1 or own[0].is_dir() or frame_in(head_of(own[0])) is None:
-        return None
-    others = {entry.name for entry in entries if entry is not own[0] and not _ATTACHMENT.match(entry.name)}
-    if _title(_stem(folder)) or not others:
-        return own[0]
+    if len(own) == 1 and _title(_stem(folder)):
+        return own[0] if frame_in(head_of(own[0])) else None
     # It may be a folder of the person's own, with other exports in it.
-    for line in lines_of(own[0]):
+    candidates = own or (texts if len(entries) > 1 else [])
+    chats = (text for text in candidates if len(candidates) <= _MOST_CANDIDATES and frame_in(head_of(text)))
+    return next((chat for chat in chats if _attaches(chat, entries)), None)
+
+
+def _attaches(chat: aura.File, entries: Sequence[aura.File]) -> bool:
+    others = {entry.name for entry in entries if entry is not chat and not _ATTACHMENT.match(entry.name)}
+    for line in lines_of(chat) if others else ():
         if "(" in line or "<" in line:
-            others = {name for name in others if f"{name} (" not in line and f"{name}>" not in line}
-    return None if others else own[0]
+            others = {name for name in others if not any(mark.format(name) in line for mark in _MENTIONS)}
+    return not others
 
 
 def lines_of(file: aura.File) -> Iterator[str]:

@@ -15,15 +15,21 @@ MESSAGE_WORD = "messag|mensaje|mensagem|nachricht|bericht|pesan|mesaj|сообщ
 
 _AUTHOR = re.compile(r"(.{1,100}?):(?:\s|$)")
 _QUOTE = re.compile('["\u201c\u201d\u201e\u00ab\u00bb\u300c\u300d]')
+_SINGLE_QUOTE = re.compile(r"['\u2018\u2019\u203a](?!\w)")
+_OPEN_SINGLE_QUOTE = re.compile(rf"\s['\u2018\u201a\u2039](?!t |.*{_SINGLE_QUOTE.pattern})")
 _NOTICE_WORDS = re.compile(
     r"\b(?:changed|created|pinned|deleted) (?:the |this |their |your |a )?(?:group|subject|community|phone|message)\b"
-    r"|end-to-end|security code|^You (?:added|removed|blocked|were)\b"
+    r"|end-to-end encrypt|security code|\b(?:added|removed) you\b|^You (?:added|removed|blocked|were)\b"
 )
 _OPENING_NOTICE = "Messages and calls are end-to-end encrypted."
 _MOST_WORDS_IN_A_NAME = 10
-# What iOS writes for something that a person sent: a file, a place or a poll.
+_NO_NAME = "Unnamed"  # a person can take an invisible character for a name
+# What iOS marks though a person sent it: a file, a place, a poll, a mention or a number.
 _PLACEHOLDER = re.compile(
-    r"<.+>|https?://|^\w+ ?:$|\b(?:omitted|weggelassen|weggelaten|omitid[oa]|ocultad[oa]|omess[oa]|omise?|absente?)$"
+    r"<[^<>]+\.\w{2,5}[^<>]*>$|^<.+>$|^(?:[^\s:]++ ?){1,3}: https?://|^\w+ ?:$|^[A-Z]{4,} ?: |^@|^\+\d[\d ()-]+$"
+    r"|\b(?:omitted|weggelassen|weggelaten|omitid[oa]|ocultad[oa]|omess[oa]|omise?|absente?|utesluten|utelatt|udeladt"
+    r"|pominięt[aoy]|disertakan|dahil edilmedi|отсутствует|опущен\w?)$|(?:略去|省略|忽略|생략됨)$"
+    r"|^Waiting for this message|\bview once\b|^live location shared"
 )
 _MESSAGE = re.compile(MESSAGE_WORD)
 _DELETED = re.compile(r"delet|elimin|apag|supprim|gelöscht|verwijderd|hapus|sil[di]|удал|usun|डिलीट|حذف|削除|[删刪]除")
@@ -55,18 +61,18 @@ class Entry(Struct, gc=False):
 class Splitter:
     """`title` is the chat's name, if known. On iOS it stands as the author of notices, and may hold a colon."""
 
-    def __init__(self, frame: Frame, title: str | None) -> None:
+    def __init__(self, frame: Frame, title: str | None, *, has_crlf: bool) -> None:
         self.frame = frame
         self._title = title
+        self._has_crlf = has_crlf
         self.first_row_above: int | None = None
 
     def entries(self, lines: Iterable[str]) -> Iterator[Entry]:
-        current, previous, has_hard_breaks = None, "", False
+        current, previous = None, ""
         for row, line in enumerate(lines, 1):
             if entry := self.entry(row, line):
                 if current:
-                    has_hard_breaks = has_hard_breaks or previous.endswith("\r\n")
-                    entry.follows_soft_break = has_hard_breaks and not previous.endswith("\r\n")
+                    entry.follows_soft_break = self._has_crlf and not previous.endswith("\r\n")
                     yield current
                 current = entry
             elif current:
@@ -99,7 +105,7 @@ def _split_author(rest: str) -> tuple[str, str]:
         return "", rest
     author, text = _name(found[1]), rest[found.end() :]
     # The colon may only be part of a group's name, which a notice puts in quotation marks.
-    if not author or (_opens_quote(author) and _QUOTE.search(text)):
+    if not author or ((closing := _closing_quote(author)) and closing.search(text)):
         return "", rest
     return author, text
 
@@ -108,13 +114,16 @@ def _split_author(rest: str) -> tuple[str, str]:
 def _name(written: str) -> str:
     """Empty if it is a sentence of a notice."""
     words = visible(written).split()
-    name = " ".join(words).removeprefix("~ ")
+    name = " ".join(words).removeprefix("~ ") or _NO_NAME
     return "" if len(words) > _MOST_WORDS_IN_A_NAME or _NOTICE_WORDS.search(name) else name
 
 
 @lru_cache(maxsize=1024)
-def _opens_quote(author: str) -> bool:
-    return len(_QUOTE.findall(author)) % 2 == 1 and not author.endswith('"')
+def _closing_quote(author: str) -> re.Pattern[str] | None:
+    """What would close the quotation that `author` leaves open, if it does."""
+    if len(_QUOTE.findall(author)) % 2 == 1 and not author.endswith('"'):
+        return _QUOTE
+    return _SINGLE_QUOTE if _OPEN_SINGLE_QUOTE.search(author) else None
 
 
 def _is_ios_notice(line: str, author: str, text: str) -> bool:

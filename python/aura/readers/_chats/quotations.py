@@ -1,5 +1,6 @@
 """Puts pasted lines back in the message that quotes them. A stamp that is out of place in time gives them away."""
 
+import logging
 from collections import deque
 from collections.abc import Iterator
 from datetime import datetime, timedelta, tzinfo
@@ -10,16 +11,20 @@ from aura.readers._chats.stamps import frame_of
 from aura.readers._chats.survey import Spelling
 
 _LATEST_DELIVERY = timedelta(days=1)
+_LONGEST_WAIT = timedelta(days=30)  # for which WhatsApp keeps a message that it cannot deliver
 _CLOCK_CHANGE = timedelta(hours=1)
 _LONGEST_QUOTATION = 100
+_log = logging.getLogger("aura")
 
 
 def without_quotations(entries: Iterator[Entry], spelling: Spelling, zone: tzinfo) -> Iterator[Entry]:
     """The chat's own entries, each with its `moment` if there is such a time."""
     chat = _Chat(spelling)
-    host = None
+    host, doubtful = None, list[int]()
     for entry in chat.walk(entries, zone):
         if host and chat.is_quoted(entry, host):
+            if entry.stamp.shape == spelling.shape and not (entry.is_notice or entry.follows_soft_break):
+                doubtful.append(entry.row)
             for line in (entry.line, *entry.more):
                 host.extend(line)
             host.size += entry.size - len(entry.line) - sum(map(len, entry.more))
@@ -32,6 +37,9 @@ def without_quotations(entries: Iterator[Entry], spelling: Spelling, zone: tzinf
             chat.members.add(entry.author)
     if host:
         yield host
+    if doubtful:
+        notice = "A chat's line %d is out of place in time, and is read as pasted into the message above it (%d in all)"
+        _log.warning(notice, doubtful[0], len(doubtful))
 
 
 class _Chat:
@@ -69,11 +77,13 @@ class _Chat:
         """It may only have been delivered late, or begin another export that was appended to this one."""
         if entry.follows_soft_break or frame_of([host.text]):
             return True
-        is_stranger = entry.author not in self.members
+        is_stranger = entry.author not in self.members and not self._writes_later(entry.author, last)
+        is_introduced = any(line.rstrip().endswith(":") for line in (host.text, *host.more[-2:]))
         if age > _LATEST_DELIVERY:
+            if not (is_stranger or is_introduced or host.more or age > _LONGEST_WAIT):
+                return False
             ends_soon = len(self._ahead) < _LONGEST_QUOTATION
             return any(moment >= last for moment in self._times()) or (is_stranger and ends_soon)
-        is_introduced = any(line.rstrip().endswith(":") for line in (host.text, *host.more[-2:]))
         return is_stranger and age > _CLOCK_CHANGE and (is_introduced or entry.is_notice)
 
     def _is_from_the_future(self, entry: Entry, moment: datetime, last: datetime) -> bool:
@@ -85,6 +95,10 @@ class _Chat:
             resumed = next((each.moment for each in by_members), None)
         margin = _CLOCK_CHANGE if entry.is_notice else _LATEST_DELIVERY
         return resumed is not None and last <= resumed < moment - margin
+
+    def _writes_later(self, author: str, since: datetime) -> bool:
+        own = (each for each in self._ahead if each.author == author and self._is_own(each) and not each.is_notice)
+        return any(each.moment and each.moment >= since for each in own)
 
     def _times(self) -> Iterator[datetime]:
         return (entry.moment for entry in self._ahead if entry.moment and self._is_own(entry))

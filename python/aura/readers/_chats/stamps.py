@@ -18,10 +18,15 @@ _FRAMES: dict[Frame, re.Pattern[str]] = {
     "dash": re.compile(rf"([^\[]{{9,80}}?)\s[{_INVISIBLE}]*[-\u2013\u2014][{_INVISIBLE}]*(?:\s|$)"),  # Android
     "colon": re.compile(r"([^\[]{9,64}?[:.]\d\d[:.]\d\d\D{0,8}?):\s"),  # older iOS
 }
-_DATE = r"(\d{1,4})(\s?[./\u5e74\ub144-]\s?)(\d\d?)\s?[./\u6708\uc6d4-]\s?(\d{1,4})(\.?)"
+_ERA = r"(?:\s?(?:BE|AP|A[DH]|CE|r(?=\.)|[คพ]\.ศ)\b)?"
+_DATE = rf"(?:民[國国]\s?)?(\d{{1,4}})(\s?[./年년-]\s?)(\d\d?)\s?[./月월-]\s?(\d{{1,4}}){_ERA}(\.?)"
+_REIWA = re.compile(r"(?:R|令和)\s?(\d\d?)(?=[./年-])")
+_YEAR_BEFORE_REIWA = 2018
+_IN_A_TABLE = r'\d;\t|"'  # a row of a statement, too, can have a date, a time and then a dash
 _TIME = r"(\d\d?)(?:[:.\u066b]|\s?h\s?|\sསྐར་མ་\s)(\d\d)(?:(?:[:.\u066b]|\smin\s)(\d\d)(?:\ss\b)?)?"
-_DATE_FIRST = re.compile(rf"\s*{_DATE}(\D{{1,32}}){_TIME}(\D{{0,32}})")
-_TIME_FIRST = re.compile(rf"(\D{{0,32}}){_TIME}(\D{{1,32}}){_DATE}(\D{{0,4}})")
+_WORDS = rf"([^{_IN_A_TABLE}]{{1,32}})"
+_DATE_FIRST = re.compile(rf"\s*{_DATE}(?:T(?=\d)|{_WORDS}){_TIME}([^,{_IN_A_TABLE}]{{0,32}})")
+_TIME_FIRST = re.compile(rf"(\D{{0,32}}){_TIME}{_WORDS}{_DATE}(\D{{0,4}})")
 
 
 class Shape(Struct, frozen=True, gc=False):
@@ -64,14 +69,16 @@ def split_stamp(line: str, frame: Frame) -> tuple[Stamp, str] | None:
 
 def _parse(text: str) -> Stamp | None:
     if not text.isascii():
-        text = unicodedata.normalize("NFKC", visible(text))
+        text = unicodedata.normalize("NFKC", visible(text)).replace('"', "\u05f4")  # as Hebrew abbreviates
+    if era := _REIWA.match(text):
+        text = f"{_YEAR_BEFORE_REIWA + int(era[1])}{text[era.end() :]}"
     if found := _DATE_FIRST.fullmatch(text):
         first, separator, middle, last, dot, before, hour, minute, second, after = found.groups()
     elif found := _TIME_FIRST.fullmatch(text):
         before, hour, minute, second, after, first, separator, middle, last, dot, _ = found.groups()
     else:
         return None
-    marker = marker_of(f"{before} {after}")
+    marker = marker_of(f"{before or ''} {after}")
     shape = Shape(
         separator, bool(dot), (len(first) > 2, len(last) > 2), found.re is _TIME_FIRST, bool(second), bool(marker)
     )

@@ -30,11 +30,12 @@ class WhatsAppReader:
 
     def read(self, path: aura.File, options: aura.ReadOptions) -> Iterator[aura.Signal | aura.Unreadable]:
         file = chat_in(path) if path.is_dir() else path
-        frame = frame_in(head_of(file)) if file else None
+        head = head_of(file) if file else b""
+        frame = frame_in(head)
         if file is None or frame is None:
             raise aura.InputError("it does not start as a WhatsApp chat does")
         title = title_of(file)
-        splitter = Splitter(frame, title)
+        splitter = Splitter(frame, title, has_crlf=b"\r\n" in head)
         spelling = survey(lines_of(file), splitter, options.date_order)
         ids, me, channel, ts = Ids("wa"), Me(options.me), title, None
         for entry in without_quotations(splitter.entries(lines_of(file)), spelling, options.tz):
