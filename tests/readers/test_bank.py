@@ -322,6 +322,7 @@ def test_overlapping_statements_share_ids_and_equal_rows_do_not(read):
     "text",
     [
         "date,value\n2026-04-13,71.5",
+        "name,date,amount\nAsha,2026-04-13,500",
         "Date,Steps,Notes\n2026-04-13,9000,walk",
         "2026-04-13,a run,5.25\n2026-04-14,a run,6.00",
     ],

@@ -238,3 +238,36 @@ def test_damage_to_one_message_spoils_no_other(read, seed):
         + mailbox(message("two")).encode()
     ).field("text")
     assert (texts[0], texts[-1]) == ("one", "two")
+
+
+@pytest.mark.parametrize(
+    "lines", ["From Mon May 4 10:00 2026 onwards\nVenue: hall", f"{ENVELOPE}https://example.org/log"]
+)
+def test_a_dated_from_line_needs_mail_headers_after_it(read, lines):
+    assert read(mailbox(message(f"note\n\n{lines}"), message("two"))).field("text") == [f"note\n\n{lines}", "two"]
+
+
+@pytest.mark.parametrize("line_break", ["\n", "\r\n"])
+def test_an_attached_message_may_keep_its_from_line(read, line_break):
+    parts = f"--b\n\nsee\n--b\nContent-Type: message/rfc822\n\n{ENVELOPE}{message('inner')}--b--"
+    both = mailbox(message(parts, Content_Type="multipart/mixed; boundary=b"), message("two"))
+    assert read(both.replace("\n", line_break)).field("text") == ["see", "two"]
+
+
+def test_undated_messages_that_share_a_message_id_stay_apart(read):
+    both = mailbox(*(message(text, Date=None, Message_ID="<1@example.org>") for text in ("one", "two")))
+    assert len(set(read(both).field("id"))) == 2
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        "Mi, 06 Mai 2026 19:41:00 +0200",
+        "Wed, 06 May 2026 23.11.00 +0530",
+        'Wed, 6 May 2026 17:41:00 "GMT"',
+        "Wed, 6 May 2026 13:41:00 Eastern Daylight Time",
+        "=?utf-8?Q?Wed,_6_May_2026_23:11:00_+0530?=",
+    ],
+)
+def test_dates_of_careless_mailers(read, written):
+    assert read(message(Date=written)).field("ts") == [SENT]

@@ -191,3 +191,16 @@ def test_what_the_standard_library_writes_is_read_back(read, seed):
     [found] = read(message.as_bytes()).signals
     assert (found.sender, found.text) == ("Zoë <z@example.org>", text)
     assert found.subject.replace(" ", "") == subject.replace(" ", "")  # the writer can lose a space where it folds
+
+
+@pytest.mark.parametrize(
+    ("words", "subject"),
+    [
+        ("=?utf-8?q?=ED=A0=BD=ED=B8=80?=", "😀"),
+        ("=?iso-2022-jp?q?=1B$B-!2q=1B(B?=", "①会"),
+        (f"=?big5?b?{b64('嘅會議'.encode('big5hkscs'))}?=", "嘅會議"),
+        ("=?utf-8?b?Y2Fmw6k", "café"),
+    ],
+)
+def test_vendors_characters_and_a_word_that_is_cut_off(mail, words, subject):
+    assert mail(f"Subject: {words}").subject == subject

@@ -1,7 +1,6 @@
 """Text in the encodings that phones and editors save."""
 
 import codecs
-import contextlib
 import io
 import re
 from functools import lru_cache
@@ -48,9 +47,17 @@ def mend(text: str) -> str:
     if not has_stray_bytes(text):
         return text
     raw = text.encode("utf-8", "surrogateescape")
-    with contextlib.suppress(UnicodeError):  # Java can write each half of a surrogate pair as a character
+    return with_pairs_joined(raw) or raw.decode(
+        "cp1252" if raw.decode("utf-8", "ignore").isascii() else "utf-8", "replace"
+    )
+
+
+def with_pairs_joined(raw: bytes) -> str | None:
+    """UTF-8, in which Java can write each half of a surrogate pair as a character. None for anything else."""
+    try:
         return raw.decode("utf-8", "surrogatepass").encode("utf-16", "surrogatepass").decode("utf-16")
-    return raw.decode("cp1252" if raw.decode("utf-8", "ignore").isascii() else "utf-8", "replace")
+    except UnicodeError:
+        return None
 
 
 def _decoded(stream: IO[bytes], head: bytes, newline: str | None = None) -> TextIO:

@@ -14,9 +14,11 @@ import aura
 from aura.readers._bank.rows import Row
 
 _OF_A_CARD = re.compile(
-    r"credit ?card (?:statement|n)|credit limit|card ?member|purchased by|minimum (?:amount|pay)", re.I
+    r"credit ?card (?:statement|n)|credit limit|card ?member|purchased by|minimum (?:amount|pay)|amountsign", re.I
 )
-_CARD_PAID = re.compile(r"payment.{0,20}thank|payment received", re.I)
+_MONEY_BACK = re.compile(r"payment.{0,20}thank|payment received|\brefund\b", re.I)
+_TOTAL = re.compile(r"(?:grand |net )?totals?:?", re.I)
+_FEWEST_TO_DOUBT = 5
 _log = logging.getLogger("aura")
 
 
@@ -35,13 +37,15 @@ def payments(rows: Sequence[Row], times: Sequence[datetime], point: str, titles:
         Payment(row=row, ts=ts, change=sign * row.amount.size(point), balance=_balance(row, point))
         for row, ts, sign in zip(rows, times, _signs(rows), strict=True)
     ]
+    if len(book) > 2 and _TOTAL.fullmatch(rows[-1].payee) and book[-1].change == sum(p.change for p in book[:-1]):
+        book.pop()  # the name alone could be a petrol station's
     # Within one day, only the balance shows which way the rows run.
     book = max(book, book[::-1], key=lambda book: (book[0].ts <= book[-1].ts, _steps(book, 1, -1), _steps(book, 1)))
     _take_fees(book, point)
     is_card = any(map(_OF_A_CARD.search, titles))
     if not any(row.amount.sign < 0 for row in rows):
         _direct_unmarked(book, is_card)
-    elif not any(row.side for row in rows) and _counts_charges_as_positive(book, is_card):
+    if _is_turned_round(book, is_card):
         for payment in book:
             payment.change = -payment.change
     holds_money = any(move == payment.change and (payment.balance or 0) > 0 for payment, move in _moves(book))
@@ -104,14 +108,22 @@ def _direct_unmarked(book: Sequence[Payment], is_card: bool) -> None:
         _log.warning(notice, guessed, "debits" if are_debits else "credits")
 
 
-def _counts_charges_as_positive(book: Sequence[Payment], is_card: bool) -> bool:
+def _is_turned_round(book: Sequence[Payment], is_card: bool) -> bool:
+    """Cards count charges as positive, and some banks swap their Dr and Cr columns. People pay more often than earn."""
+    lean = sum(1 if payment.change > 0 else -1 for payment in book)
     if _steps(book, -1) > _steps(book, 1) and not is_card:
-        return 2 * sum(payment.change > 0 for payment in book) > len(book)
-    paid = any(payment.change < 0 and _CARD_PAID.search(payment.row.payee) for payment in book)
-    if 2 * sum(payment.change > 0 for payment in book) <= len(book) or not (is_card or (paid and not _moves(book))):
+        if lean > 0:
+            _log.warning("A statement's balance falls with each credit, so its debits and credits are read as swapped")
+        return lean > 0
+    if lean < 0 or any(payment.row.side for payment in book) or all(payment.row.amount.sign >= 0 for payment in book):
         return False
-    _log.warning("A statement is read as a credit card's: its positive amounts are debits")
-    return True
+    comes_back = {payment.change > 0 for payment in book if _MONEY_BACK.search(payment.row.payee)}
+    if (is_card and (lean > 0 or True not in comes_back)) or (comes_back == {False} and not _moves(book)):
+        _log.warning("A statement is read as a credit card's: its positive amounts are debits")
+        return True
+    if lean >= _FEWEST_TO_DOUBT and not _moves(book):
+        _log.warning('A statement is mostly credits; if they are charges, add the title "Credit card statement"')
+    return False
 
 
 def _check(book: Sequence[Payment]) -> None:

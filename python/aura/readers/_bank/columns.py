@@ -8,7 +8,7 @@ from typing import Literal
 
 Role = Literal[
     "date", "time", "direction", "debit", "credit", "amount", "balance", "currency", "account", "status", "fee",
-    "payee", "balance side",
+    "payee", "payer", "balance side",
 ]  # fmt: skip
 Columns = dict[Role, list[int]]
 
@@ -16,18 +16,21 @@ _LONGEST_NAME = 60
 _MOST_COLUMNS = 100
 _SUM = "(?:amounts?|amt|value|betrag|montant|importe)"
 _OUT = (
-    "(?:debits?|debited|dr|withdrawals?|withdrawn|(?:paid|money|funds) out|out(?:flow|going)?|spent|expenses?|soll"
-    "|belastung|ausgang|af|cargos?|debe|debito|addebiti|uscite|dare|uttag)"
+    "(?:debits?|debited|dr|withdraw(?:als?|ls?|s|n)?|(?:paid|money|funds) out|out(?:flow|going)?|spent|expenses?|soll"
+    "|belastung|ausgang|af|cargos?|debe|debito|addebiti|uscite|dare|uttag|lastschrift|ut(?: fra konto)?"
+    "|расход|お?引出し?|出金(?:金?額)?|支出(?:金额)?)"
 )
 _IN = (
     "(?:credits?|credited|cr|deposits?|(?:paid|money|funds) in|in(?:flow|coming|come)?|received|receipts?|haben"
-    "|gutschrift|eingang|bij|abonos?|haber|credito|accrediti|entrate|avere|insattning|lodgements?)"
+    "|gutschrift|eingang|bij|abonos?|haber|credito|accrediti|entrate|avere|insattning|lodgements?"
+    "|inn(?: pa konto)?|приход|お?預入れ?|入金(?:金?額)?|收入(?:金额)?)"
 )
 _OUT_OR_IN = f"(?:{_OUT} ?(?:or )?{_IN}|{_IN} ?(?:or )?{_OUT}|d ?c|c ?d|s h)"
 _TXN = "(?:(?:transactions?|trans|tran|txn|trn) ?)"
 # The first pattern that fits a name gives its role. Within a role, earlier patterns are the better columns.
 _NAMES: tuple[tuple[Role, str], ...] = (
     ("date", rf"{_TXN}?(?:date|dt)(?: ?(?:and )?time| of transaction)?|timestamp|datum|fecha|data|dato|tanggal"),
+    ("date", r"date ?op|kirjauspaiva|tarih|дата(?: операции)?|日付|取引日|(?:交易)?日期"),
     (
         "date",
         r"(?:post|posted|posting|booking|book|entry|completed|processed) ?(?:date|dt|on)|date (?:posted|completed)",
@@ -42,26 +45,30 @@ _NAMES: tuple[tuple[Role, str], ...] = (
     ),
     ("time", rf"{_TXN}?time|uhrzeit|heure|hora"),
     ("direction", rf"{_OUT_OR_IN}(?: indicator| flag| ind| type)?"),
-    ("direction", rf"{_TXN}?(?:direction|type|sign|indicator)|typ|tipo|sens"),
+    ("direction", rf"{_TXN}?(?:direction|type|sign|indicator)|(?:billing ?)?amount ?sign|typ|tipo|sens"),
     ("debit", rf"{_TXN}?(?:{_SUM} ?)?{_OUT}(?: {_OUT})?(?: ?{_SUM})?|payments?|charges?"),
     ("credit", rf"{_TXN}?(?:{_SUM} ?)?{_IN}(?: {_IN})?(?: ?{_SUM})?"),
     ("amount", rf"(?:{_TXN}|net |billing |billed |signed )?{_SUM}(?: {_OUT} {_IN}| {_IN} {_OUT})?|net"),
     ("amount", r"umsatz|bedrag|importo|valor|monto|belopp|belop|beløb|beløp|kwota|summa?|jumlah|tutar|gross"),
+    ("amount", r"maara(?: euroa)?|сумма(?: операции)?|金額|(?:交易)?金额|cad"),
     ("balance", r"(?:(?:closing|running|account|ledger|current|total) ?)?bal(?:ance)?(?: amount| amt| after.*)?"),
-    ("balance", r"(?:available|avl|avail) bal(?:ance)?|(?:saldo|solde|kontostand)(?: .*)?"),
+    ("balance", r"(?:available|avl|avail) bal(?:ance)?|(?:saldo|solde|kontostand)(?: .*)?|остаток|残高|余额"),
     (
         "currency",
         r"(?:account |billing )?currency(?: code)?|ccy|curr?|wa?e?hrung|devise|moneda|moeda|divisa|munt|waluta",
     ),
-    ("account", r"(?:account|acct|a c|card)(?: ?(?:number|no|num))?|auftragskonto|rekening"),
-    ("status", rf"{_TXN}?(?:status|state)"),
+    ("account", r"(?:(?:bank )?account|acct|a c|card)(?: ?(?:number|no|num))?|auftragskonto|rekening|iban bban"),
+    ("status", rf"{_TXN}?(?:status|state)|info"),
     ("fee", r"fees?"),
+    ("payer", r"payer(?: name)?|zahlungspflichtige ?r?"),
     (
         "payee",
-        r"(?:payee|merchant|counter ?party|beneficiary)(?: name)?|name|naam(?: .*)?|.*empfa?e?nger.*|begue?nstig.*",
+        r"(?:payee|merchant|counter ?party|partner|beneficiary)(?: name)?|name|naam(?: .*)?"
+        r"|.*empfa?e?nger.*|begue?nstig.*",
     ),
     ("payee", rf"{_TXN}?(?:description|desc|narration|narrative|particulars)(?: ?1)?|libelle.*|concepto|omschrijving"),
     ("payee", rf"{_TXN}?(?:details?|remarks?|memo|text)|verwendungszweck|descri(?:pcion|zione|cao)|historico|opis.*"),
+    ("payee", rf"{_TXN}ref ?1|rubrik|forklaring|tekst|avisierungstext|saaja.*|label|описание|摘要"),
     (
         "payee",
         r"(?:.* )?(?:description|narration|details)(?: .*)?|beschreibung|buchungstext|notes?|transactions?|reference",

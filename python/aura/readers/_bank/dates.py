@@ -10,18 +10,13 @@ from msgspec import Struct
 
 import aura
 from aura.readers._bank.columns import plain
+from aura.readers._months import month_of
 
 _ORDERS = ("dmy", "mdy", "ymd")
 _LONGEST = 60
 _YEARS = range(1970, 2100)
 _SPREADSHEET_EPOCH = date(1899, 12, 30)
 _SPREADSHEET_DAYS = range(30000, 60000)
-# How each month's name starts in English, German, French, Spanish, Italian, Portuguese, Dutch and Swedish.
-_MONTHS = (
-    "jan ene gen", "feb fev", "mar maer mrz maart mrt", "apr avr abr", "may mai mag mei maj", "jun juin giu",
-    "jul juil lug", "aug aou ago", "sep set", "oct okt ott out", "nov", "dec dez dic",
-)  # fmt: skip
-_MONTH = re.compile("|".join(f"({starts.replace(' ', '|')})" for starts in _MONTHS))
 _FILLER = re.compile(r"st|nd|rd|th|er|of|de|at|t|[年月日]|(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*")
 _CLOCK = re.compile(
     r"(?<!\d)(\d\d?):(\d\d)(?::(\d\d)(?:[.,]\d+)?)? ?(?:([ap])\.? ?m\b\.?)?"
@@ -52,7 +47,7 @@ def parse(cell: str) -> Stamp | None:
     words = re.findall(r"\d+|[^\W\d]+", plain(_CLOCK.sub(" ", cell)))
     words = [word for word in words if not _FILLER.fullmatch(word)]
     numbers = [word for word in words if word.isdecimal()]
-    months = [match.lastindex for word in words if (match := _MONTH.match(word))]
+    months = list(filter(None, map(month_of, words)))
     if len(numbers) + len(months) < len(words) or len(months) > 1:
         return None
     days = {order: day for order, fields in _readings(numbers, months[0] if months else None) if (day := _day(*fields))}

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from aura.readers._bank import dates, sums, table
-from aura.readers._bank.columns import header_columns
+from aura.readers._bank.columns import Columns, header_columns, plain
 
 _MOST_TITLE_ROWS = 100
 _CENTS = re.compile(r"\d[.,]\d\d\D{0,4}$")
@@ -31,7 +31,7 @@ def layout_of(head: str) -> Layout | None:
         (line, -len(columns), separator)
         for separator, records in tables.items()
         for line, cells in records
-        if len(cells) > 1 and (columns := header_columns(cells))
+        if len(cells) > 1 and (columns := header_columns(cells)) and not _is_a_list(cells, columns, records)
     ]
     if headers:
         return Layout(min(headers)[2])
@@ -39,6 +39,17 @@ def layout_of(head: str) -> Layout | None:
         if header := _header_for([cells for _, cells in records if any(cells)]):
             return Layout(separator, header)
     return None
+
+
+def _is_a_list(header: Sequence[str], columns: Columns, records: Sequence[tuple[int, list[str]]]) -> bool:
+    """Names, dates and unsigned amounts alone are someone's spreadsheet, of which a Takeout has many."""
+    if columns.keys() - {"date", "amount", "payee"} or [plain(header[at]) for at in columns.get("payee", ())] != [
+        "name"
+    ]:
+        return False
+    at = columns["amount"][0]
+    amounts = (sums.parse(cells[at]) for _, cells in records if at < len(cells) and sums.is_sum(cells[at]))
+    return not any(amount and (amount.sign or amount.side) for amount in amounts)
 
 
 def _header_for(rows: Sequence[Sequence[str]]) -> list[str] | None:

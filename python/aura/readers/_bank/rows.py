@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from itertools import zip_longest
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -22,7 +23,7 @@ _SUMMARY = re.compile(
 )
 _SPLIT_SUM = re.compile(r"[^\d.]*\d{1,3},\d{2,3}(?:\.\d+)?")
 _TOTAL = re.compile(r"\b(?:(?:sub ?)?totals?|summary|sum|summe|gesamt|totale|balance|saldo|solde|kontostand)\b")
-_NOT_BOOKED = re.compile(r"pending|declined|failed|failure|reverted|cancell?ed|rejected|denied|vorgemerkt")
+_NOT_BOOKED = re.compile(r"pending|declined|failed|failure|reverted|cancell?ed|rejected|denied|(?:umsatz )?vorgemerkt")
 _DEBIT = re.compile(r"d|dr|db|dbit|debit(?:ed|o)?|withdrawal|(?:money |paid )?out|outgoing|expense|s|soll|af|cargo")
 _CREDIT = re.compile(r"c|cr|crdt|credit(?:ed|o)?|deposit|(?:money |paid )?in|incoming|income|h|haben|bij|abono")
 _ACCOUNT = re.compile(
@@ -57,6 +58,7 @@ class Statement:
         self.other_dates: set[str] = set()
         self._columns: Columns = {}
         self._first_title = 0  # of those since the last payment
+        self._header: Sequence[str] = ()
         self._width = 0
         self._padding = 0  # empty cells that rows have beyond the header's
         self._currency = ""
@@ -90,6 +92,8 @@ class Statement:
             return self._begin(columns, cells)
         if not self._columns:
             return self._note(cells)
+        if stamp is None and (joined := self._second_header_row(cells)):
+            return self._take(line, joined, None)
         cells = self._aligned(cells) if stamp else cells
         payee, has_sum = self._first(cells, "payee"), self._has_sum(cells)
         if _SUMMARY.fullmatch(plain(payee)) or (stamp is None and _TOTAL.search(plain(" ".join(cells)))):
@@ -109,8 +113,15 @@ class Statement:
             self._note(cells)
         return None
 
+    def _second_header_row(self, cells: Sequence[str]) -> list[str] | None:
+        """The whole header, if these cells split its "Amount" into debit and credit."""
+        if "debit" in self._columns or self._has_sum(cells):
+            return None
+        joined = [lower or upper for upper, lower in zip_longest(self._header, cells, fillvalue="")]
+        return joined if {"debit", "credit"} <= (header_columns(joined) or {}).keys() else None
+
     def _begin(self, columns: Columns, cells: Sequence[str]) -> None:
-        self._columns, self._width = columns, len(cells)
+        self._columns, self._header, self._width = columns, cells, len(cells)
         headings = [cells[at] for role in _MONEY for at in columns.get(role, ())]
         titles = self.titles[self._first_title :]
         accounts = (_last4(match["number"]) for title in titles if (match := _ACCOUNT.search(title)))
@@ -158,6 +169,9 @@ class Statement:
             raise ValueError("it is pending, or did not go through")
         amount, side = self._amount(cells)
         balance = self._sum(cells, "balance") if sums.is_sum(self._first(cells, "balance")) else None
+        fee = self._sum(cells, "fee") if sums.is_sum(self._first(cells, "fee")) else None
+        if amount is None and fee:
+            amount, fee = replace(fee, sign=-1), None
         if amount is None:
             raise ValueError("its amount is missing or zero")
         side = side or next(filter(None, map(_side, _cells(cells, self._columns.get("direction", ())))), 0)
@@ -170,8 +184,8 @@ class Statement:
             amount=amount,
             side=side,
             balance=balance,
-            fee=self._sum(cells, "fee") if sums.is_sum(self._first(cells, "fee")) else None,
-            payee=self._first(cells, "payee"),
+            fee=fee,
+            payee=(self._first(cells, "payer") if (side or amount.sign) >= 0 else "") or self._first(cells, "payee"),
             currency=currency if len(currency) == 3 else self._currency or currency,
             account=_last4(self._first(cells, "account")) or self._account,
         )

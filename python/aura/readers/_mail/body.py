@@ -4,8 +4,8 @@ import binascii
 import re
 from typing import NamedTuple
 
+from aura.readers._charsets import decode
 from aura.readers._mail import html
-from aura.readers._mail.charsets import decode
 from aura.readers._mail.headers import Fields, from_base64, parameter, plain
 from aura.readers._mail.source import Source
 

@@ -4,11 +4,12 @@ import re
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
 
 import aura
+from aura.readers._mail import headers
 from aura.readers._mail.headers import Fields, plain
+from aura.readers._months import month_of
 
 _YEARS = range(1971, 2200)  # a clock that was never set says 1970
 _LARGEST_CLOCK_ERROR = timedelta(days=1)
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 # RFC 5322's abbreviations, and others with one usual meaning: IST is India's, Ireland's and Israel's.
 _ZONES = """
     z+0 ut+0 utc+0 gmt+0 edt-4 est-5 cdt-5 cst-6 mdt-6 mst-7 pdt-7 pst-8 wet+0 west+1 bst+1 cet+1 met+1 cest+2 mest+2
@@ -19,14 +20,16 @@ _TIME = re.compile(
     r"(?<![\d.+:-])(?P<hour>\d\d?):(?P<minute>\d\d?)(?::(?P<second>\d\d?)(?:\.\d+)?)? ?(?:(?P<half>[ap])\.?m\b\.?)?"
     r" ?(?P<zone>[a-z]{1,4}\b)? ?(?:(?P<sign>[+-])(?P<hours>\d\d?):?(?P<minutes>\d\d)?(?!\d))?"
 )
-_MONTH = re.compile(rf"(?<![a-z])(?:{'|'.join(_MONTHS)})")
+_WORD = re.compile(r"[^\W\d_]{3,}")
+_DOTTED_TIME = re.compile(r"(?<=\d{4} )(\d\d?)\.(\d\d)\.(\d\d)(?![\d.])")
+_ZONE_IN_WORDS = re.compile(r"\b(?:(e)astern|(c)entral|(m)ountain|(p)acific) (?:(s)tandard|(d)aylight) time")
 _COMMENT = re.compile(r"\([^()]*\)")
 _NUMBER = re.compile(r"\d+")
 
 
 def sent_at(fields: Fields, stored_at: str | datetime | None, options: aura.ReadOptions) -> datetime | None:
     """`stored_at` is what the mailbox says: an mbox's `From` line, or the time in a Maildir's file name."""
-    stated = parse(plain(fields, b"date"), options.date_order)
+    stated = parse(headers.text(fields.get(b"date", b"")), options.date_order)
     hop = plain(fields, b"received") or plain(fields, b"x-received")
     arrival = hop.rpartition(";")[2] or plain(fields, b"delivery-date")
     received = _with_zone(parse(arrival), UTC) if arrival else None
@@ -38,7 +41,8 @@ def sent_at(fields: Fields, stored_at: str | datetime | None, options: aura.Read
 
 def parse(text: str, date_order: str | None = None) -> datetime | None:
     """Takes the parts in any order. The result has no zone if the text names none for certain."""
-    text = _COMMENT.sub(" ", text[:200].lower())
+    text = _COMMENT.sub(" ", text[:200].lower().replace('"', ""))
+    text = _ZONE_IN_WORDS.sub(r"\1\2\3\4\5\6t", _DOTTED_TIME.sub(r"\1:\2:\3", text))
     clock = _TIME.search(text)
     if clock is None:
         return None
@@ -56,12 +60,12 @@ def parse(text: str, date_order: str | None = None) -> datetime | None:
 
 def _day(text: str, date_order: str | None) -> tuple[int, int, int] | None:
     numbers = [int(number) for number in _NUMBER.findall(text)]
-    month = _MONTH.findall(text)[-1:]  # "mar" is also Tuesday, in Spanish, French and Italian
+    month = [*filter(None, map(month_of, _WORD.findall(text)))][-1:]  # "mar" is also Tuesday, in three languages
     if len(numbers) < (2 if month else 3):
         return None
     if month:
         day, year = numbers[:2] if numbers[0] <= 31 else (numbers[1], numbers[0])
-        return _full_year(year), _MONTHS.index(month[0]) + 1, day
+        return _full_year(year), month[0], day
     first, second, third = numbers[:3]
     if first > 31:
         return first, second, third

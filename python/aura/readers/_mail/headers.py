@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import groupby
 
-from aura.readers._mail.charsets import codec_of, decode
+from aura.readers._charsets import codec_of, decode
 
 Fields = dict[bytes, bytes]
 
@@ -14,7 +14,7 @@ _FIELD = re.compile(rb"^([!-9;-~]++)[ \t]*+:[ \t]*+(.*+(?:\n[ \t].*+)*+)", re.MU
 _BLOCK = re.compile(rb"(?:[!-9;-~]++[ \t]*+:.*+\n?(?:[ \t].*+\n?)*+)*+")
 _USUAL = frozenset(b"from to date subject message-id received return-path mime-version delivered-to".split())
 _DATE = re.compile(rb"\d\d?[ ./-][^@]*|\d{4}[./-][^@]*")
-_WORD = r"=\?([^?\s]{0,40})\?([bBqQ])\?((?:[^?]|\?(?![=]))*+)\?="
+_WORD = r"=\?([^?\s]{0,40})\?([bBqQ])\?((?:[^?]|\?(?![=]))*+)(?:\?=|\Z)"  # a long subject may be cut off
 _WORDS = re.compile(_WORD)
 _RUN = re.compile(rf"{_WORD}(?:\s*+{_WORD})*+")
 _NOT_BASE64 = bytes(sorted(set(range(256)) - set(b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/=")))

@@ -15,7 +15,16 @@ _LOOKAHEAD = 16 * 1024
 _FROM = b"\nFrom "
 _ENVELOPE = re.compile(rb"\nFrom (?P<sender>\S{0,300})(?P<rest>[^\n]{0,300})\n")
 _ASCTIME = re.compile(rb"[A-Z][a-z]{2},? +[A-Z][a-z]{2} +\d\d? +\d\d?:\d\d(?::\d\d)?(?: +[\w+-]{1,6}){0,2} +\d{4}\b")
-_CLOCK = re.compile(rb"\d:\d\d:\d\d")
+_OTHER_TIME = re.compile(rb"\d:\d\d:\d\d|^[\d\s-]*$")
+_MAIL_FIELD = re.compile(
+    rb"(?:[^\r\n].*+\n)*?>?(?:x-[\w-]+|from|date|subject|received|return-path|message-id|delivered-to|content-type) ?:",
+    re.IGNORECASE,
+)
+_ATTACHED_MAIL = re.compile(
+    rb"\n--.*\n(?:[^\r\n].*\n)*?content-type: *(?:message/rfc822|application/mbox).*\n(?:[^\r\n].*\n)*\r?\Z",
+    re.IGNORECASE,
+)
+_LONGEST_PART_HEADERS = 512
 _FIELD_START = re.compile(rb">?[!-9;-~]+[ \t]*:|>From ")
 _PATCH = b"Mon Sep 17 00:00:00 2001"  # git's fixed date
 _ESCAPED = re.compile(rb"\n>(>*From )")
@@ -76,9 +85,11 @@ def _envelope(data: bytes, at: int) -> re.Match[bytes] | None:
     found = _ENVELOPE.match(data, at)
     if found is None or not _FIELD_START.match(data, found.end(), found.end() + 200):
         return None
+    if _ATTACHED_MAIL.search(data, max(0, at - _LONGEST_PART_HEADERS), at):
+        return None
     if _ASCTIME.search(found[0]):
-        return found
-    if found["rest"].strip() and not _CLOCK.search(found["rest"]):
+        return found if _MAIL_FIELD.match(data, found.end(), found.end() + _LOOKAHEAD // 2) else None
+    if not _OTHER_TIME.search(found["rest"]):
         return None
     following = data[found.end() : found.end() + _LOOKAHEAD // 2]
     fields = fields_of(following[: block_end(following)])

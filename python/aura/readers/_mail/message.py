@@ -67,7 +67,7 @@ class Mailbox:
         own_id, date = first_id(plain(fields, b"message-id")), plain(fields, b"date")
         parent = first_id(plain(fields, b"references") or plain(fields, b"in-reply-to"))
         if own_id:  # which some senders use again and again
-            event_id = f"mail-{digest(own_id, date, subject)}"
+            event_id = f"mail-{digest(own_id, date or ' '.join(text.split()), subject)}"
         else:
             event_id = self._ids.next(date or str(ts.timestamp()), address, subject, *text.split())
         return aura.Email(

@@ -1,9 +1,11 @@
-"""Decodes mail's text, whose charset labels are often wrong, unusual or missing."""
+"""Decodes text whose charset label is wrong, unusual or missing, as mail's often is."""
 
 import codecs
 import re
 from functools import lru_cache
 from itertools import pairwise
+
+from aura.readers._text import encoding_of, with_pairs_joined
 
 _WESTERN = "cp1252"
 # Mailers name a charset and then write its vendor's superset.
@@ -53,6 +55,8 @@ def decode(raw: bytes, label: str = "") -> str:
     if as_utf8 is not None:
         # A short Chinese or Korean name can be valid UTF-8 by chance.
         return as_labelled if as_labelled and codec in _MULTIBYTE and _FEW_LETTERS.fullmatch(as_utf8) else as_utf8
+    if as_labelled is None and (wider := _strictly(raw, "big5hkscs") if codec == "cp950" else with_pairs_joined(raw)):
+        return wider
     if as_labelled is None or codec not in _MULTIBYTE:
         mixed = raw.decode("utf-8", "surrogateescape")
         if _is_mostly_utf8(mixed):
@@ -62,6 +66,12 @@ def decode(raw: bytes, label: str = "") -> str:
     if codec in _MULTIBYTE and (text := raw.decode(codec, "replace")).count("\ufffd") * 50 < len(text):
         return text
     return raw.decode(_detected(raw, ""), "replace")
+
+
+def legacy_codec(head: bytes) -> str | None:
+    """For a file that starts so and names no charset. None if it is Unicode."""
+    is_unicode = encoding_of(head) != "utf-8-sig" or _is_mostly_utf8(head.decode("utf-8", "surrogateescape"))
+    return None if head.isascii() or is_unicode else _detected(head, "")
 
 
 @lru_cache(maxsize=256)
@@ -90,7 +100,10 @@ def _wide_codec(raw: bytes, codec: str) -> str | None:
 
 def _decode_seven_bit(raw: bytes, codec: str) -> str:
     if b"\x1b" in raw and (implied := next((name for escape, name in _ESCAPES.items() if escape in raw), None)):
-        return _strictly(raw, codec if codec.startswith("iso2022") else implied) or raw.decode(implied, "replace")
+        text = _strictly(raw, codec if codec.startswith("iso2022") else implied)
+        # Windows adds signs such as circled numbers, which the charset's later edition has in the same places.
+        text = text or _strictly(raw.replace(b"\x1b$B", b"\x1b$(Q"), "iso2022_jp_2004")
+        return text or raw.decode(implied, "replace")
     if codec in ("utf-7", "hz") and (text := _strictly(raw, codec)):
         return text.encode("utf-8", "replace").decode()  # UTF-7 can spell half a surrogate pair
     return raw.decode()
