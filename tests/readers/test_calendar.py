@@ -155,7 +155,6 @@ def test_the_range_takes_what_overlaps_it(read):
     [
         ([], "no DTSTART", False),
         (["DTSTART:20260231T090000"], "DTSTART", False),
-        ([NINE, "DURATION:long"], "DURATION", False),
         ([NINE, "RRULE:FREQ=SOMETIMES"], "RRULE", False),
         ([NINE, "RRULE:FREQ=WEEKLY;BYDAY=XX"], "RRULE", False),
         ([NINE, "RRULE:FREQ=DAILY;INTERVAL=0"], "RRULE", False),
@@ -189,3 +188,32 @@ def test_the_limit_on_a_file(read, monkeypatch):
     monkeypatch.setattr(occurrences, "MOST_IN_A_FILE", 3)
     with pytest.raises(aura.InputError, match=r"over 3 occurrences.*--to"):
         read(calendar(event(NINE, "RRULE:FREQ=DAILY;COUNT=4")))
+
+
+@pytest.mark.parametrize(
+    ("tzid", "start"),
+    [
+        ("Eastern Standard Time 1", "05-07 18:30"),
+        ("America/New York", "05-07 18:30"),
+        ("PST", "05-07 21:30"),
+        ("Amsterdam, Berlin, Bern, Rome, Stockholm, Vienna", "05-07 12:30"),
+        ("Europe-Berlin", "05-07 12:30"),
+        ("British Summer Time", "05-07 13:30"),
+        ("Coordinated Universal Time", "05-07 14:30"),
+    ],
+)
+def test_informal_zone_names(read, tzid, start):
+    assert starts(read(calendar(event(f'DTSTART;TZID="{tzid}":20260507T090000')))) == [start]
+
+
+@pytest.mark.parametrize("tzid", ["Central", "London, Paris"])
+def test_a_zone_name_with_several_meanings_is_not_guessed(read, tzid):
+    result = read(calendar(event(f'DTSTART;TZID="{tzid}":20260507T090000')))
+    assert (result.signals, len(result.unreadable)) == ([], 1)
+
+
+@pytest.mark.parametrize("end", ["DTEND:00000000T000000", "DURATION:P1H", "DTEND;TZID=Nowhere:20260507T100000"])
+def test_an_unreadable_end_does_not_cost_the_event(read, caplog, end):
+    result = read(calendar(event(NINE, end)))
+    assert (starts(result), result.field("end")) == (["05-07 09:00"], [None])
+    assert "line 2 is read without an end" in caplog.text

@@ -251,3 +251,14 @@ def test_random_properties_never_break_the_reader(save):
         assert all(e.end is None or e.end.isoformat() != e.start.isoformat() for e in found), content
         signals += len(found)
     assert signals > 100
+
+
+def test_overrides_that_each_carry_the_rule_of_an_absent_master(read):
+    days = ("20260507T090000", "20260521T090000")
+    invitations = (event(f"RECURRENCE-ID:{day}", f"DTSTART:{day}", "RRULE:FREQ=WEEKLY") for day in days)
+    assert starts(read(calendar(*invitations))) == ["05-07 09:00", "05-21 09:00"]
+
+
+def test_an_all_day_series_that_ends_with_a_day_further_west(read):
+    series = event("DTSTART;VALUE=DATE:20260504", "RRULE:FREQ=DAILY;UNTIL=20260506T065959Z")
+    assert starts(read(calendar(series))) == ["2026-05-04", "2026-05-05"]

@@ -1,5 +1,6 @@
 """Reads one VEVENT, and mends the slips that calendar programs make."""
 
+import logging
 from collections.abc import Iterator, Set
 from datetime import UTC, date, datetime, tzinfo
 from typing import NamedTuple
@@ -19,6 +20,7 @@ PROPERTIES = {
     *("UID", "SEQUENCE", "DTSTART", "DTEND", "DURATION", "RECURRENCE-ID", "RRULE", "RDATE", "EXRULE", "EXDATE"),
     *(_ALL_DAY, "DTSTAMP", "LAST-MODIFIED", *details.PROPERTIES),
 }
+_log = logging.getLogger("aura")
 
 
 class Event(NamedTuple):
@@ -58,10 +60,15 @@ def parse_event(component: Component, zones: Zones, me: Set[str], *, is_cancella
     start = start or replaces or (saved if is_cancellation else None)
     if start is None:
         raise ValueError("it has no DTSTART")
-    end = _first_time(component, "DTEND", zones, zone)
+    try:
+        end, duration = _first_time(component, "DTEND", zones, zone), component.text("DURATION")
+        length = times.parse_length(duration) if duration and not end else None
+    except ValueError as error:
+        _log.warning("A calendar's event at line %d is read without an end: %s", component.line, error)
+        end = length = None
     if component.text(_ALL_DAY).upper() == "TRUE" and (times.is_midnight(start) or zone is UTC):
         start, end = times.day_meant(start, zones.home), end and times.day_meant(end, zones.home)
-    duration, sequence = component.text("DURATION"), component.text("SEQUENCE")
+    sequence = component.text("SEQUENCE")
     event = Event(
         line=component.line,
         zones=zones,
@@ -70,7 +77,7 @@ def parse_event(component: Component, zones: Zones, me: Set[str], *, is_cancella
         edited=None if edited == NEVER_SAVED else edited,
         details=details.parse_details(component, me),
         start=start,
-        length=times.length_between(start, end) if end else times.parse_length(duration) if duration else None,
+        length=times.length_between(start, end) if end else length,
         replaces=replaces,
         replaces_later_ones=any(found.has("RANGE", "THISANDFUTURE") for found in component.all("RECURRENCE-ID")),
         rules=tuple(dict.fromkeys(rule.value for rule in component.all("RRULE"))),

@@ -66,10 +66,12 @@ def _current(events: Sequence[Event]) -> tuple[list[Event], list[Event]]:
     events = sorted(events, key=lambda event: event.version)
     overrides = list({event.replaces: event for event in events if event.replaces}.values())
     masters = [event for event in events if not event.replaces]
-    if not masters:  # some servers give even the master a RECURRENCE-ID
-        masters = [event._replace(replaces=None) for event in events if event.rules and event.replaces == event.start]
-        masters = sorted(masters, key=lambda event: instant(event.start, UTC))[:1]
-        return masters, [event for event in overrides if all(event.line != master.line for master in masters)]
+    if not masters:  # some servers give even the master a RECURRENCE-ID, and others copy its rule into each override
+        ruled = [event for event in overrides if event.rules and event.replaces == event.start]
+        if len(ruled) == 1 or any(event.replaces_later_ones for event in ruled):
+            first = min(ruled, key=lambda event: instant(event.start, UTC))
+            return [first._replace(replaces=None)], [event for event in overrides if event is not first]
+        return [], overrides
     # A higher SEQUENCE is a later version. At the same one, a careless program may have given many events one UID.
     masters = [event for event in masters if event.sequence == masters[-1].sequence]
     saved = {mark: event.saved for event in masters for mark in (event.start, event.details.title)}

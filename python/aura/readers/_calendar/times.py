@@ -76,6 +76,8 @@ def day_meant(moment: date, home: tzinfo) -> date:
         return day_of(moment)
     if is_midnight(local := moment.astimezone(home)):
         return local.date()
+    if moment.hour < 12 and (moment.minute, moment.second) == (59, 59):  # the end of a day further west
+        return moment.date() - DAY
     is_midnight_further_east = moment.hour > 12 and not (moment.minute % 15 or moment.second)
     return moment.date() + is_midnight_further_east * DAY
 

@@ -14,8 +14,22 @@ from aura.readers._calendar.defined_zones import defined_zone
 from aura.readers._calendar.ics import Component, components, unescaped
 
 _OFFSET = re.compile(r"\(?(?:UTC|GMT)? ?([+-])([01]?\d)(?:[:.]?([0-5]\d))?\)?(.*)")
+_REGIONS = ("Africa/", "America/", "Asia/", "Atlantic/", "Australia/", "Europe/", "Indian/", "Pacific/")
+_COMPASS = ("/North", "/South", "/West")
 _SAYS_NOTHING = ("UTC", "Etc/UTC", "GMT", "Etc/GMT")
-_SEASON = re.compile(r" (?:standard |daylight |summer )?time$")
+_SEASON = re.compile(r" (?:standard |daylight |summer )?time(?: \d+)?$")  # Outlook numbers its copies of a zone
+# Names with one usual meaning that neither IANA nor Windows has.
+_NICKNAMES = {
+    "America/New_York": "edt, eastern",
+    "America/Chicago": "cdt",
+    "America/Denver": "mdt, mountain",
+    "America/Los_Angeles": "pst, pdt, pacific",
+    "America/Mexico_City": "mexico standard time",
+    "Asia/Kolkata": "indian standard time, chennai, mumbai, new delhi",
+    "Europe/Berlin": "cest, mez, mesz, mitteleuropäische zeit",
+    "Europe/London": "british standard time",
+    "UTC": "z, coordinated universal time",
+}
 
 
 class Zones:
@@ -95,11 +109,14 @@ def _displayed_name(tzid: str) -> str | None:
     offset, label = _offset_and_label(tzid)
 
     def meanings() -> Iterator[str | None]:
-        for word in map(str.strip, re.split(r"[,/:;()]", label.casefold())):
-            yield _known_names().get(_SEASON.sub(" standard time", word)) if _SEASON.search(word) else None
-            yield _cities().get(word) if offset is not None else None
+        for word in map(str.strip, re.split(r"[,/:;()-]", label.casefold())):
+            if _SEASON.search(word):
+                standard = _SEASON.sub(" standard time", word)
+                yield _known_names().get(standard) or _nicknames().get(standard)
+            yield _cities().get(word) or _nicknames().get(word)
 
-    return next((name for name in meanings() if name and offset in (None, _winter_offset(ZoneInfo(name)))), None)
+    names = [name for name in meanings() if name and offset in (None, _winter_offset(ZoneInfo(name)))]
+    return names[0] if len({_winter_offset(ZoneInfo(name)) for name in names}) == 1 else None
 
 
 def _winter_offset(zone: tzinfo) -> timedelta:
@@ -118,5 +135,12 @@ def _known_names() -> dict[str, str]:
 
 
 @cache
+def _nicknames() -> dict[str, str]:
+    return {nickname: name for name, nicknames in _NICKNAMES.items() for nickname in nicknames.split(", ")}
+
+
+@cache
 def _cities() -> dict[str, str]:
-    return {name.rpartition("/")[2].replace("_", " ").casefold(): name for name in _iana_names() if "/" in name}
+    """Not the last words of names such as US/Central and Australia/West, which many countries share."""
+    places = (name for name in _iana_names() if name.startswith(_REGIONS) and not name.endswith(_COMPASS))
+    return {name.rpartition("/")[2].replace("_", " ").casefold(): name for name in places}
