@@ -86,6 +86,11 @@ def test_the_switches_tighten_every_session(engine, energy, spin):
     assert energy("mode", "standard", "--json")["closure_budget_spec"]["cb_profile"] == "standard"
 
 
+def test_regulatory_mode_shows_eco_as_on(energy):
+    energy("mode", "regulatory")
+    assert "eco on" in energy("mode", "eco", "off")
+
+
 def test_only_regulatory_mode_hides_co2_and_never_from_the_record(engine, session, energy):
     engine.configure("closure.hide_co2", True)
     session.turn().close(now=at(1))

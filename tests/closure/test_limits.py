@@ -170,6 +170,12 @@ def test_an_obligation_is_counted_but_never_cut(engine, session):
     assert (record["E_session"], record["closure_budget_turn_used"], record["budget_breach_count"]) == (800, 40, 2)
 
 
+def test_an_obligation_ends_at_the_hosts_own_count_with_no_breach(session, spin):
+    with session.turn() as turn:
+        assert spin(turn, obligation=True, cycles=9).cycles == 9
+    assert session.record()["budget_breach_count"] == 0
+
+
 @pytest.mark.parametrize("name", ["tokens_in", "tokens_out", "tool_calls"])
 @pytest.mark.parametrize("amount", [-1, math.nan, math.inf, 10**12, 10**400, "7", None, True])
 def test_a_bad_charge_is_refused_by_name_and_counts_for_nothing(session, name, amount):
@@ -189,7 +195,7 @@ def test_a_bad_charge_is_refused_by_name_and_counts_for_nothing(session, name, a
         (lambda turn: turn.reserve(5, at_least=6), "at_least must not be more"),
         (lambda turn: turn.loop(cycles=0), "cycles must be a whole number from 1"),
         (lambda turn: turn.child(tokens=-5), "turn_tokens must be a whole number from 1"),
-        (lambda turn: turn.note(" "), "must not be empty"),
+        (lambda turn: turn.loop(summarise="briefly"), "`summarise` must be a function"),
     ],
 )
 def test_other_mistakes_are_named(session, mistake, message):

@@ -4,9 +4,9 @@ import asyncio
 
 import pytest
 from pydantic import BaseModel
-from pydantic_ai import Agent
+from pydantic_ai import Agent, ModelRetry
 from pydantic_ai.capabilities import ProcessHistory
-from pydantic_ai.exceptions import UsageLimitExceeded
+from pydantic_ai.exceptions import ModelHTTPError, UsageLimitExceeded
 from pydantic_ai.messages import ModelResponse, TextPart, ToolCallPart, ToolReturnPart
 from pydantic_ai.models.function import DeltaToolCall, FunctionModel
 
@@ -95,6 +95,48 @@ def test_the_model_is_capped_and_nudged_and_the_history_stays_whole(session):
 def test_a_model_that_will_not_stop_gives_way_to_the_plain_summary(session):
     output = ask(researcher(runaway([], obeys=False), [ClosureBudget(session)])).output
     assert output.startswith("Stopped at this turn's limit on cycles.\nKey points:\n- look: fares")
+
+
+def failing(after):
+    """Calls its tool some times, and is then out of service."""
+    calls = iter(range(after))
+
+    def respond(messages, info):
+        if next(calls, None) is None:
+            raise ModelHTTPError(503, "model")
+        return ModelResponse(parts=[ToolCallPart("look", {})])
+
+    return FunctionModel(respond)
+
+
+def test_the_plain_summary_stands_in_for_a_failed_last_request_but_for_no_other(session):
+    assert ask(researcher(failing(12), [ClosureBudget(session)])).output.startswith("Stopped at this turn's limit")
+    with pytest.raises(ModelHTTPError):
+        ask(researcher(failing(11), [ClosureBudget(session)]))
+
+
+def test_a_rejected_final_answer_is_not_asked_for_again(session):
+    requests = []
+    agent = researcher(runaway(requests), [ClosureBudget(session)], retries=30)
+
+    @agent.output_validator
+    def no_trains(output: str) -> str:
+        if "train" in output:
+            raise ModelRetry("Not by train")
+        return output
+
+    assert (ask(agent).output.splitlines()[0], len(requests)) == ("Stopped at this turn's limit on cycles.", 13)
+
+
+def test_after_stop_the_model_is_not_called_again(engine, session):
+    requests = []
+    agent = Agent(runaway(requests), capabilities=[ClosureBudget(session)])
+
+    @agent.tool_plain
+    def look() -> list[str]:
+        return engine.energy.request("stop")
+
+    assert (ask(agent).output.splitlines()[0], len(requests)) == ("Stopped, as asked.", 1)
 
 
 def test_with_no_room_for_any_call_the_model_is_not_called(engine):

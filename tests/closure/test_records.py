@@ -98,11 +98,33 @@ def test_each_write_is_audited_without_naming_the_event(engine, home, used):
         "UPDATE closure_events SET data_json = replace(data_json, 'loop_cycles', 'e_max')",
         "UPDATE closure_events SET ts = ts + 1",
         "UPDATE closure_sessions SET record_json = json_set(record_json, '$.E_session', 0)",
+        "DELETE FROM closure_events WHERE name = 'BUDGET_BREACH'",
+        "DELETE FROM closure_sessions",
     ],
 )
-def test_verifying_finds_an_edit(engine, home, used, edit):
+def test_verifying_finds_an_edit_or_a_deletion(engine, home, used, edit):
     query(home, edit)
     assert "a closure record or event differs from audit row" in engine.audit.verify().problem
+
+
+def test_verifying_finds_a_record_put_back_to_an_earlier_one(engine, home, used):
+    [earlier] = query(home, "SELECT ts, record_json, books_json, hex(salt), audit_seq FROM closure_sessions")
+    engine.session(id=used.id, now=at(1)).close()
+    columns = "ts = {}, record_json = '{}', books_json = '{}', salt = x'{}', audit_seq = {}"
+    query(home, f"UPDATE closure_sessions SET {columns.format(*earlier)}")
+    assert not engine.audit.verify().ok
+
+
+@pytest.mark.parametrize("minutes", [0, 5])
+def test_an_erasure_excuses_no_row_of_another_time_and_none_written_after_it(engine, home, used, minutes):
+    if minutes:
+        engine.session(now=at(minutes)).close()
+    engine.memory.delete(since=at(-1), until=at(1))
+    if not minutes:
+        engine.session(now=at()).close()
+    assert engine.audit.verify().ok
+    query(home, "DELETE FROM closure_sessions")
+    assert not engine.audit.verify().ok
 
 
 def test_edited_books_are_not_resumed(engine, home, used):
@@ -153,6 +175,30 @@ def test_a_trace_records_its_energy_and_the_day_adds_them_up(engine, home):
     assert (own["session_id"], own["turns"]) == ("day_2026-05-07", 2)
     assert own["E_session"] == pytest.approx(traces[1]["energy"] + traces[2]["energy"], abs=1e-9)
     assert query(home, "SELECT * FROM closure_sessions") + query(home, "SELECT * FROM closure_events") == []
+
+
+def test_a_day_that_passes_e_max_is_breached_once_and_its_decisions_go_on(engine, home):
+    def breaches():
+        return [event.data for event in engine.energy.events() if event.name == "BUDGET_BREACH"]
+
+    engine.configure("closure.gamma", 1000)
+    engine.configure("closure.e_max", 1e6)
+    first = engine.trace(engine.offer(idea(), now=at()).trace_id)["energy"]
+    assert breaches() == []
+    # The later decisions cost far less, so only the day's sum passes this.
+    engine.configure("closure.e_max", first)
+    engine.configure("closure.gamma", 1)
+    with reopened(engine, home) as engine:
+        assert engine.offer(idea("SECOND"), now=at(hours=1)).trace_id
+        [own] = engine.energy.meter(now=at(hours=1))
+        assert engine.offer(idea("THIRD"), now=at(hours=2)).trace_id
+        engine.configure("closure.e_max", 0.001)
+        engine.configure("closure.gamma", 1000)
+        fourth = engine.trace(engine.offer(idea("FOURTH"), now=at(days=1)).trace_id)
+        breach, next_days = breaches()
+    assert (next_days["session_id"], next_days["cb_used"]) == ("day_2026-05-08", fourth["energy"])
+    assert (breach["type"], breach["reason"], breach["session_id"]) == ("session", "e_max", "day_2026-05-07")
+    assert (breach["cb_used"], own["budget_breach_count"]) == (pytest.approx(own["E_session"], abs=2e-9), 1)
 
 
 def test_a_decision_that_runs_out_of_cycles_does_nothing_and_is_made_at_the_next_tick(engine, home):

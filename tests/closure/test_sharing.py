@@ -134,6 +134,20 @@ def test_the_result_holds_what_was_noted_without_a_model(session):
     assert turn.summarise().key_points == ("A sibling's finding", "Fare 1 is known", "Fare 2 is known")
 
 
+def test_a_blank_reply_makes_no_note_and_no_error(session):
+    with session.turn() as turn:
+        turn.note("", option=" \n")
+    assert turn.summarise().summary == "Finished within the budget."
+
+
+def test_closing_a_session_ends_its_turns_and_keeps_their_answers(session):
+    loop = session.turn().loop()
+    with next(loop).reserve(100):
+        next(loop).note(option="Take the train")
+        session.close()
+    assert (loop.result.options, session.record()["open_turns"]) == (("Take the train",), 0)
+
+
 def test_a_callback_can_read_the_summary_of_the_turn_that_it_is_told_of(engine, session):
     seen = []
     engine.on_event(lambda event: seen.append((event.name, turn.summarise().key_points)))

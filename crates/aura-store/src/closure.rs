@@ -40,6 +40,22 @@ macro_rules! audited_sessions {
 const AUDITED_EVENTS: &str = "SELECT audit_seq, digest, salt, own.ts, session_id, name, data_json
                               FROM closure_events own LEFT JOIN audit_log ON seq = audit_seq";
 
+/// Every event and each session's last record must be stored, unless a later erasure names a span that holds its time.
+const FIRST_MISSING: &str = "
+    WITH missing AS MATERIALIZED (
+        SELECT seq, ts FROM audit_log WHERE op = ?1 AND seq NOT IN (SELECT audit_seq FROM closure_events)
+        UNION ALL
+        SELECT seq, ts FROM (SELECT max(seq) AS seq, ts FROM audit_log WHERE op = ?2 GROUP BY target)
+        WHERE seq NOT IN (SELECT audit_seq FROM closure_sessions)
+    ), erased AS MATERIALIZED (
+        SELECT seq, span ->> 0 AS earliest, span ->> 1 AS latest FROM (
+            SELECT seq, substr(target, length('closure ') + 1) AS span
+            FROM audit_log WHERE op = ?3 AND target GLOB 'closure *'
+        )
+    )
+    SELECT min(seq) FROM missing
+    WHERE NOT EXISTS (SELECT 1 FROM erased WHERE erased.seq > missing.seq AND missing.ts BETWEEN earliest AND latest)";
+
 macro_rules! select_sessions {
     ($rest:literal) => {
         concat!("SELECT session_id, ts, open, record_json FROM closure_sessions ", $rest)
@@ -120,13 +136,22 @@ impl Tx<'_> {
 
     /// Returns how many rows went. A session goes whole, with the last time that it was stored.
     pub(crate) fn erase_closure(&self, span: Range<i64>) -> Result<usize> {
-        let events = self.run("DELETE FROM closure_events WHERE ts >= ? AND ts < ?", [span.start, span.end])?;
-        Ok(events + self.run("DELETE FROM closure_sessions WHERE ts >= ? AND ts < ?", [span.start, span.end])?)
+        let mut times: Vec<i64> = Vec::new();
+        for table in ["closure_events", "closure_sessions"] {
+            let sql = format!("DELETE FROM {table} WHERE ts >= ? AND ts < ? RETURNING ts");
+            times.extend(self.all(&sql, [span.start, span.end], |row| Ok(row.get::<_, i64>(0)?))?);
+        }
+        if let (Some(first), Some(last)) = (times.iter().min(), times.iter().max()) {
+            let latest = self.one("SELECT ts FROM audit_log ORDER BY seq DESC LIMIT 1", [], |row| moment_in(row, 0))?;
+            self.audit(Op::MemoryErase, &format!("closure [{first},{last}]"), None, latest.unwrap_or_default())?;
+        }
+        Ok(times.len())
     }
 
-    /// The first row of the log whose record or event is not as it was audited.
+    /// The first row of the log whose record or event is missing, or is not as it was audited.
     pub(crate) fn first_altered_closure_row(&self) -> Result<Option<i64>> {
-        let mut first: Option<i64> = None;
+        let ops = [Op::ClosureEvent, Op::ClosureRecord, Op::MemoryErase].map(Op::name);
+        let mut first: Option<i64> = self.one(FIRST_MISSING, ops, |row| Ok(row.get(0)?))?.flatten();
         for sql in [audited_sessions!(""), AUDITED_EVENTS] {
             self.each(sql, [], |row| {
                 if !is_as_audited(row) {

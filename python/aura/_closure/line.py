@@ -25,24 +25,39 @@ class Line:
         self._owner = owner  # an engine closes when nothing refers to it
         self._link = link
         self._ending = threading.Lock()
+        self._open_turns: dict[int, list[Outcome]] = {}
         self.native, events = _native.Session.open(core, _wire.encode(opening), _wire.millis(now))
         self.tell(events)
 
     def run(self, command: object, shape: Any, now: datetime | None = None) -> Any:
         return self._link.receive(self.native.run(_wire.encode(command), _wire.millis(now)), shape).value
 
-    def end_turn(self, number: int, ended: list[Outcome], now: datetime | None) -> None:
-        """Rust lets go of the turn, so its outcomes are in `ended` before a callback or another thread can ask."""
+    def begin_turn(self, now: datetime | None) -> tuple[Address, list[Outcome]]:
+        """The list is filled when the turn ends, with the outcome of each of its scopes."""
+        address: Address = self.run("begin_turn", Address, now)
+        return address, self._open_turns.setdefault(address[0], [])
+
+    def end_turn(self, number: int, now: datetime | None) -> None:
+        """Rust lets go of the turn, so its outcomes are kept before a callback or another thread can ask."""
         with self._ending:
+            if number not in self._open_turns:
+                return
             reply = _OUTCOMES.decode(self.native.run(_wire.encode({"end_turn": number}), _wire.millis(now)))
-            ended += reply.value
+            self._open_turns.pop(number).extend(reply.value)
         self._link.tell(reply.events)
+
+    def close(self, now: datetime | None) -> None:
+        try:
+            for number in list(self._open_turns):
+                self.end_turn(number, now)
+        finally:
+            self.tell(self.native.close(_wire.millis(now)))
 
     def outcome(self, address: Address, ended: list[Outcome]) -> Outcome:
         outcome: Outcome | None = self.run({"summarise": address}, Outcome | None)
         with self._ending:
             if outcome is None and not ended:
-                raise InputError("this turn ended without being closed, so its notes are gone")
+                raise InputError("this turn could not be stored when it ended, and its notes are gone")
         return outcome or ended[address[1]]
 
     def tell(self, events: bytes) -> None:

@@ -63,7 +63,7 @@ class Scope:
         open_question: str | None = None,
         option: str | None = None,
     ) -> None:
-        """Keeps something for the summary. Notes are held in memory and never stored."""
+        """Keeps something for the summary. Notes are held in memory and never stored; a blank one is dropped."""
         notes = {"key_point": key_point, "trade_off": trade_off, "open_question": open_question, "option": option}
         for kind, text in notes.items():
             if text is not None:
@@ -82,9 +82,12 @@ class Scope:
     ) -> "Loop":
         """A loop that ends by itself at a limit. One that is not `deep` is bound by its turn alone.
 
-        `cycles` can only lower its limit. Eco does not put off an `urgent` one, a `reflect_only` one is a hold, and a
-        safety `obligation` is counted but never cut. If it is cut, `summarise(outcome, grant)` may rewrite the summary.
+        `cycles` can only lower its limit. Eco does not put off an `urgent` one, and a `reflect_only` one is a hold.
+        A safety `obligation` is counted, and only `cycles` or the host ends it. When a loop is cut,
+        `summarise(outcome, grant)` may rewrite the summary.
         """
+        if summarise is not None and not callable(summarise):
+            raise InputError("`summarise` must be a function of an outcome and a grant")
         style = {"deep": deep, "cycles": cycles, "urgent": urgent, "reflect_only": reflect_only}
         address = self._line.run({"begin_loop": [self._address, {**style, "obligation": obligation}]}, Address, now)
         return Loop(Scope(self._line, address, self._ended), summarise)
@@ -133,8 +136,8 @@ class Turn(Scope):
     def close(self, *, now: datetime | None = None) -> None:
         """Ends the turn and stores the record. A child has nothing of its own to end."""
         number, place = self._address
-        if place == 0 and not self._ended:
-            self._line.end_turn(number, self._ended, now)
+        if place == 0:
+            self._line.end_turn(number, now)
 
     def __enter__(self) -> Self:
         entered.set((*entered.get(), self))
@@ -221,8 +224,9 @@ class Loop:
             raise InputError("a loop whose `summarise` is async must be run with `async for`")
         if cycle := self._next_cycle():
             return cycle
-        with self._writing() as written:
-            self._keep(written())
+        if write := self._take_writer():
+            with self._scope.reserve(summary=True) as grant, _logging_failure():
+                self._keep(grant and write(self.result, grant))
         raise StopIteration
 
     def __aiter__(self) -> Self:
@@ -231,28 +235,30 @@ class Loop:
     async def __anext__(self) -> Cycle:
         if cycle := await off_loop(self._next_cycle):
             return cycle
-        with self._writing() as written:
-            text = written()
-            self._keep(await text if inspect.isawaitable(text) else text)
+        if write := self._take_writer():
+            with self._scope.reserve(summary=True) as grant, _logging_failure():
+                text = grant and write(self.result, grant)
+                self._keep(await text if inspect.isawaitable(text) else text)
         raise StopAsyncIteration
 
     def _next_cycle(self) -> Cycle | None:
         number = self._scope._line.run({"next_cycle": self._scope._address}, int | None)
         return Cycle(self._scope, number) if number else None
 
-    @contextmanager
-    def _writing(self) -> Iterator[Callable[[], object]]:
-        """Gives the call that writes the summary, once. If that fails, the plain summary stands."""
+    def _take_writer(self) -> Writer | None:
+        """The summary is written once, and only while the turn lasts."""
         write, self._write = self._write, None
-        if write is None or self._scope._ended:
-            yield lambda: None
-            return
-        with self._scope.reserve(summary=True) as grant:
-            try:
-                yield lambda: write(self._scope._outcome(), grant) if grant else None
-            except Exception as error:
-                _log.error("A loop's summarise callback failed: %s", describe(error))
+        return None if self._scope._ended else write
 
     def _keep(self, text: object) -> None:
         if isinstance(text, str) and text.strip():
             self._written = text
+
+
+@contextmanager
+def _logging_failure() -> Iterator[None]:
+    """If the host cannot write the summary, the plain one stands."""
+    try:
+        yield
+    except Exception as error:
+        _log.error("A loop's summarise callback failed: %s", describe(error))

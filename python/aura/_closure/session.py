@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Any, Literal, Self
 
 from aura import _wire
-from aura._closure.line import Address, Line, off_loop
+from aura._closure.line import Line, off_loop
 from aura._closure.scopes import Turn, entered
 
 Mode = Literal["standard", "eco", "decide_first", "regulatory"]
@@ -35,7 +35,7 @@ class Session:
         for outer in reversed(entered.get()):
             if outer._line is self._line and not outer._ended:
                 return outer.child(now=now)
-        return Turn(self._line, self._line.run("begin_turn", Address, now), [])
+        return Turn(self._line, *self._line.begin_turn(now))
 
     def record(self, *, now: datetime | None = None) -> dict[str, Any]:
         """`E_session`, `budget_breach_count` and the rest, as plain JSON values. This also works once it is closed."""
@@ -90,7 +90,7 @@ class Session:
 
     def close(self, *, now: datetime | None = None) -> None:
         """Ends its turns and stores it. `Engine.session(id=...)` takes it up again."""
-        self._line.tell(self._line.native.close(_wire.millis(now)))
+        self._line.close(now)
 
     def __enter__(self) -> Self:
         return self

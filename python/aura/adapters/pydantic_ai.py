@@ -11,7 +11,7 @@ from pydantic_ai.capabilities import (
     WrapRunHandler,
     WrapToolExecuteHandler,
 )
-from pydantic_ai.exceptions import SkipModelRequest
+from pydantic_ai.exceptions import ModelAPIError, SkipModelRequest
 from pydantic_ai.messages import ModelResponse, TextPart, ToolCallPart
 from pydantic_ai.models import ModelRequestContext
 
@@ -43,6 +43,8 @@ class ClosureBudget(AbstractCapability[Any]):
         self._loop: Loop
         self._cycle: Cycle | None = None  # None when the request is for the final answer
         self._grant: Grant | None = None
+        self._has_answered = False
+        self._text_will_do = False  # whether the plain summary may stand in for this request's reply
 
     @classmethod
     def get_serialization_name(cls) -> None:
@@ -60,8 +62,13 @@ class ClosureBudget(AbstractCapability[Any]):
         self, ctx: RunContext[Any], *, request_context: ModelRequestContext, handler: WrapModelRequestHandler
     ) -> ModelResponse:
         self._cycle = await anext(self._loop, None)
+        self._text_will_do = False
         try:
             return await handler(request_context)
+        except ModelAPIError:
+            if not self._text_will_do:
+                raise
+            return self._plain_answer()
         finally:
             self._settle()
 
@@ -77,14 +84,20 @@ class ClosureBudget(AbstractCapability[Any]):
             if self._grant:
                 return requests.capped(request, self._grant.tokens - prompt)
             self._cycle = None
+        return self._closing_request(request_context, most)
 
+    def _closing_request(self, request_context: ModelRequestContext, most: int) -> ModelRequestContext:
+        self._text_will_do = request_context.model_request_parameters.output_mode == "text"
+        # A validator that rejects the final answer must not begin a loop of its own.
+        if self._text_will_do and (self._has_answered or self._loop.result.reason == "stop"):
+            raise SkipModelRequest(self._plain_answer())
         self._grant = self._turn.reserve(requests.tokens_in(requests.closing(request_context)) + most, summary=True)
         request = requests.closing(request_context, self._grant.tokens - min(most, self._grant.tokens // 3))
         room = self._grant.tokens - requests.tokens_in(request)
         if room >= min(most, _LEAST_ANSWER_TOKENS):
             return requests.capped(request, min(most, room))
-        if request.model_request_parameters.output_mode == "text":
-            raise SkipModelRequest(ModelResponse(parts=[TextPart(self._loop.result.summary)]))
+        if self._text_will_do:
+            raise SkipModelRequest(self._plain_answer())
         return request  # only the model can give a structured answer, and an answer comes before the limit
 
     async def after_model_request(
@@ -93,12 +106,12 @@ class ClosureBudget(AbstractCapability[Any]):
         self._settle(response.usage.input_tokens, response.usage.output_tokens)
         if self._cycle:
             return response
+        self._has_answered = True
         # A model may go on calling tools that it no longer has.
         outputs = {tool.name for tool in request_context.model_request_parameters.output_tools}
         parts = [part for part in response.parts if not isinstance(part, ToolCallPart) or part.tool_name in outputs]
-        summary = self._loop.result.summary
         is_answer = any(isinstance(part, TextPart | ToolCallPart) and part.has_content() for part in parts)
-        return replace(response, parts=parts if is_answer else [TextPart(summary)])
+        return replace(response, parts=parts if is_answer else self._plain_answer().parts)
 
     async def wrap_tool_execute(
         self,
@@ -115,6 +128,9 @@ class ClosureBudget(AbstractCapability[Any]):
         result = await handler(args)
         self._turn.note(f"{call.tool_name}: {result}"[:_NOTE_CHARS])
         return result
+
+    def _plain_answer(self) -> ModelResponse:
+        return ModelResponse(parts=[TextPart(self._loop.result.summary)])
 
     def _settle(self, tokens_in: int = 0, tokens_out: int = 0) -> None:
         grant, self._grant = self._grant, None

@@ -43,8 +43,10 @@ def mode(options: Options, name: str | None, position: str) -> None:
             if name == "standard" or name == switch.replace("_", "-"):
                 engine.configure(f"closure.{switch}", True if name != "standard" and position == "on" else None)
         settings = engine.settings()
-        spec = engine.energy.meter()[-1]["closure_budget_spec"]
-    switches = {switch: settings[f"closure.{switch}"] for switch in _SWITCHES}
+        own = engine.energy.meter()[-1]
+    spec = own["closure_budget_spec"]
+    # Regulatory mode keeps Eco on, whatever its own switch says.
+    switches = {switch: settings[f"closure.{switch}"] for switch in _SWITCHES} | {"eco": own["eco_mode"]}
     if options.json:
         print_json({**switches, "closure_budget_spec": spec})
     else:

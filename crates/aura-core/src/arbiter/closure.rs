@@ -16,6 +16,10 @@ impl Arbiter {
         spell("se_", self.state.serials.next(now))
     }
 
+    pub fn add_to_day(&mut self, turns: &Deliberation, now: Moment) {
+        self.state.care.add_to_day(self.zone.date(now), turns);
+    }
+
     /// Starts or ends the engine's own cool-off, after a change in the person's state or after deliberating.
     pub fn tend_cooloff(&mut self, turns: Option<&Deliberation>, now: Moment) -> Option<Event> {
         self.state.care.follow(self.state.attention.is_stressed(), turns, &self.settings.closure, now)
@@ -23,6 +27,6 @@ impl Arbiter {
 
     /// The record of the engine's own session, given today's decisions and breaches.
     pub fn own_record(&self, turns: &[Spent], breaches: &[Cause], now: Moment) -> Value {
-        self.state.care.own_record(self.zone.date(now), turns, breaches, &self.settings.closure, now)
+        self.state.care.record(self.zone.date(now), turns, breaches, &self.settings.closure, now)
     }
 }

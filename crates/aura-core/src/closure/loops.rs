@@ -137,7 +137,8 @@ impl Session {
         self.check_allowance();
         let turn = self.turn(scope)?;
         if turn.scopes[scope.1].is_obligation {
-            return None;
+            // No budget cuts it, but the host's own count of cycles still ends it.
+            return style.cycles.filter(|most| f64::from(count) >= *most).map(|_| Cause::Limit(Limit::LoopCycles));
         }
         let is_first = count == 0;
         let is_put_off = self.profile.is_eco() && !style.urgent && self.is_above(self.config.eco_defer_at);

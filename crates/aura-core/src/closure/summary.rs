@@ -1,12 +1,14 @@
 //! How a loop or a turn comes out: its state, and a summary of what the host noted. Notes are never stored.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 
 use super::energy::rounded;
 use super::limits::Limit;
 use super::session::Session;
 use super::turn::{ScopeId, Turn};
-use crate::{Invalid, require};
+use crate::Invalid;
 
 const MAX_NOTES: usize = 1000;
 const MAX_NOTE_CHARS: usize = 2000;
@@ -92,13 +94,12 @@ pub struct Outcome {
 }
 
 impl Session {
-    /// A turn keeps its latest notes, each once and on one line.
+    /// A turn keeps its latest notes, each once and on one line. A model may say nothing, so a blank one is let go.
     pub fn note(&mut self, scope: ScopeId, kind: Note, text: &str) -> Result<(), Invalid> {
         let words = text.split_whitespace().collect::<Vec<_>>().join(" ");
-        require!(!words.is_empty(), "a note must not be empty");
         let note = (scope.1, kind, words.chars().take(MAX_NOTE_CHARS).collect());
         let notes = &mut self.turn_mut(scope)?.notes;
-        if !notes.contains(&note) {
+        if !words.is_empty() && !notes.contains(&note) {
             notes.push_back(note);
             notes.drain(..notes.len().saturating_sub(MAX_NOTES));
         }
@@ -115,14 +116,11 @@ impl Session {
     }
 
     pub(super) fn outcome_of(&self, turn: &Turn, index: usize) -> Outcome {
-        let noted = |kind: Note| {
-            let mut texts: Vec<String> = Vec::new();
-            for (scope, _, text) in turn.notes.iter().filter(|note| note.1 == kind) {
-                if (turn.is_within(*scope, index) || turn.is_within(index, *scope)) && !texts.contains(text) {
-                    texts.push(text.clone());
-                }
-            }
-            texts
+        let is_in_line = |scope: usize| turn.is_within(scope, index) || turn.is_within(index, scope);
+        let noted = |wanted: Note| -> Vec<String> {
+            let mut seen = BTreeSet::new();
+            let notes = turn.notes.iter().filter(|(scope, kind, _)| *kind == wanted && is_in_line(*scope));
+            notes.map(|(.., text)| text).filter(|text| seen.insert(*text)).cloned().collect()
         };
         let scope = &turn.scopes[index];
         let of_last_loop = turn.last_loop.filter(|last| turn.is_within(*last, index));

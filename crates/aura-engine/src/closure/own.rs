@@ -12,6 +12,7 @@ use crate::call::Call;
 impl Call<'_> {
     /// Follows deliberating.
     pub(crate) fn account_for(&mut self, turns: &Deliberation) -> Result<()> {
+        self.arbiter.add_to_day(turns, self.now);
         if turns.has_breached() {
             self.flush()?;
             let (costs, breaches) = today(self.tx, self.zone, self.now)?;

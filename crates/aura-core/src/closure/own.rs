@@ -1,0 +1,107 @@
+//! The engine's own session: one local day, in which each decision is a turn.
+//!
+//! A decision writes no row for it. The record is added up from the day's traces when it is asked for.
+
+use jiff::civil::Date;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::care::Care;
+use super::config::Config;
+use super::deliberation::{Deliberation, Spent};
+use super::energy::{SLACK, Usage};
+use super::event::{Breach, Event};
+use super::limits::Limit;
+use super::session::{Books, Session};
+use super::summary::Cause;
+use crate::Moment;
+
+const OWN_PREFIX: &str = "day_";
+
+pub fn own_session_id(day: Date) -> String {
+    format!("{OWN_PREFIX}{day}")
+}
+
+pub fn is_own_session(id: &str) -> bool {
+    id.starts_with(OWN_PREFIX)
+}
+
+/// What the engine keeps of its session from call to call.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct OwnBooks {
+    /// Empty while there is no cool-off.
+    #[serde(flatten)]
+    care: Care,
+    day: Option<Day>,
+}
+
+/// A running total, so that holding a decision to `E_max` reads no trace.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+struct Day {
+    date: Date,
+    energy: f64,
+    is_exhausted: bool,
+}
+
+impl OwnBooks {
+    /// Whether there is nothing to keep.
+    pub fn is_at_ease(&self) -> bool {
+        *self == Self::default()
+    }
+
+    /// Passing `E_max` is one more breach of these `turns`, once a day.
+    pub(crate) fn add_to_day(&mut self, date: Date, turns: &Deliberation) {
+        let spent: f64 = turns.ended.borrow().iter().map(|turn| turn.energy).sum();
+        if spent <= 0.0 {
+            return;
+        }
+        self.day.take_if(|day| day.date != date);
+        let day = self.day.get_or_insert(Day { date, energy: 0.0, is_exhausted: false });
+        day.energy += spent;
+        let (used, limit) = (day.energy, turns.limits[Limit::EMax]);
+        let was_exhausted = std::mem::replace(&mut day.is_exhausted, used > limit + SLACK);
+        if day.is_exhausted && !was_exhausted {
+            turns.breaches.borrow_mut().push(Breach { cause: Cause::Limit(Limit::EMax), used, limit });
+        }
+    }
+
+    /// Starts or ends the cool-off, by the person's state and the engine's turns.
+    pub(crate) fn follow(
+        &mut self,
+        is_stressed: bool,
+        turns: Option<&Deliberation>,
+        config: &Config,
+        now: Moment,
+    ) -> Option<Event> {
+        let care = &mut self.care;
+        if is_stressed && !care.knows_of_stress() {
+            return care.start(None, now, config.profile().spec(config));
+        }
+        if care.is_at_ease() {
+            return None;
+        }
+        if !is_stressed {
+            care.clear_stress();
+        }
+        if let Some(turns) = turns {
+            turns.ended.borrow().iter().for_each(|spent| care.end_turn(*spent, true, config));
+        }
+        care.review(now).inspect(|_| *care = Care::default())
+    }
+
+    /// The record of a day with these decisions and breaches.
+    pub(crate) fn record(&self, day: Date, turns: &[Spent], breaches: &[Cause], config: &Config, now: Moment) -> Value {
+        let mut books = Books {
+            turns: turns.len() as u32,
+            breaches: breaches.len() as u32,
+            last_breach: breaches.last().copied(),
+            care: self.care.clone(),
+            ..Books::default()
+        };
+        for &Spent { energy, seconds } in turns {
+            books.used += Usage { energy, seconds, ..Usage::default() };
+        }
+        books.last_turn.extend(turns.last().map(|turn| ("E_turn".into(), turn.energy.into())));
+        Session::resume(books, *config, now).record(&own_session_id(day))
+    }
+}
