@@ -159,3 +159,9 @@ def test_damage_to_one_record_spoils_no_other(read, seed):
         record[generator.randrange(len(record))] = generator.choice([*"<>\"'&=/\0", "", "&#", "9" * 30])
     texts = read(backup(sms("one"), "".join(record), sms("two"))).field("text")
     assert (texts[0], texts[-1]) == ("one", "two")
+
+
+@pytest.mark.parametrize("fault", ['<!ATTLIST sms a CDATA "open', "<ATTLIST sms a CDATA>"])
+def test_a_broken_dtd_does_not_hide_the_root(read, fault):
+    backup = f'<!DOCTYPE smses [{fault}]><smses><sms date="1778112000000" body="hi" type="1" address="X"/></smses>'
+    assert read(backup).field("text") == ["hi"]

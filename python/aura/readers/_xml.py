@@ -24,17 +24,19 @@ _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 # A declaration ends at the next `<` if its `>` is missing, and stray text may follow it, as in some of Apple's DTDs.
 _DECLARATION = r"""<[!?](?:"[^"]*+"|'[^']*+'|[^<>])*+>?"""
 _PROLOGUE = re.compile(rf"\s*+(?:(?>{_COMMENT.pattern}|{_DECLARATION})[^<]*+)*+<([\w:.-]+)", re.DOTALL)
+_DOCTYPE = re.compile(r"(?:<\?[^<>]*+>\s*+)*+<!DOCTYPE\s+([\w:.-]+)")
 
 
 def root_name(head: str) -> str | None:
-    found = _PROLOGUE.match(head)
+    """A DTD names the root first, which holds however broken the rest of it is."""
+    found = _DOCTYPE.match(head) or _PROLOGUE.match(head)
     return found[1] if found else None
 
 
 def refuse_entities(head: str) -> None:
     """No phone declares an entity, so a file that does is not what it seems."""
     prologue = _PROLOGUE.match(head)
-    if prologue and "<!ENTITY" in _COMMENT.sub("", prologue[0]):
+    if "<!ENTITY" in _COMMENT.sub("", prologue[0] if prologue else head):
         raise aura.InputError("it declares XML entities, and the limit is none; export it again from the phone")
 
 
