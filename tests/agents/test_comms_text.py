@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from aura_agents.comms.classifier import Circumstances, classify
+from aura_agents.comms.phrases import Phrases
 from aura_agents.comms.summary import summarise
 from aura_agents.comms.text import own_words
 from aura_agents.comms.vocabulary import DEEDS, THINGS, TIMES
@@ -152,6 +153,40 @@ def test_an_amount_and_a_link_do_not_make_a_bank_alert_spam():
     assert classify(alert, "VM-MYBANK-S").label == classify(alert).label == "TRANSACTIONAL"
 
 
+@pytest.mark.parametrize(
+    ("ending", "urgency"),
+    [
+        ("in a minute", 0.9),
+        ("in half an hour", 0.9),
+        ("in 1.5 hours", 0.9),
+        ("in 5h", 0.8),
+        ("within 3 days", 0.7),
+        ("in 3 weeks", 0.5),
+        ("in 3d", 0.5),
+        ("at 42 Park Street", 0.5),
+        ("and cut the 2 fees by 10%", 0.5),
+        ("it isn't urgent", 0.4),
+        ("it's not an emergency", 0.4),
+    ],
+)
+def test_urgency_of_spans_denials_and_figures_that_are_no_time(ending, urgency):
+    assert classify(f"Please send the form {ending}", around=Circumstances(sent=at())).urgency == urgency
+
+
+@pytest.mark.parametrize(
+    ("text", "occurs"),
+    [("debit", True), ("it was debited.", True), ("undebited, debited", True), ("undebited", False), ("debits", False)],
+)
+def test_phrases_are_whole_words(text, occurs):
+    assert Phrases("cheques?", "debit(?:ed)?").occur_in(text) is occurs
+
+
+def test_a_phrase_may_end_in_an_optional_letter_but_must_begin_plainly():
+    assert Phrases("cheques?").occur_in("a cheque")
+    with pytest.raises(ValueError, match="plain text"):
+        Phrases("(?:a|the) cheque")
+
+
 def test_urgency_follows_the_time_asked_for():
     endings = ["asap", "tonight", "by Friday", "", "tomorrow, no rush"]
     urgencies = [classify(f"Please send the form {ending}").urgency for ending in endings] + [classify("lol").urgency]
@@ -173,6 +208,9 @@ def test_only_a_bounded_part_of_a_huge_text_is_read(unit):
         ("Please send the invoice 4471 to pay@bank.example or bank.example/rent", "", "send, invoice"),
         ("Please bring the cake to 12 School Road for Bill", "", "bring, cake"),
         ("Can you check the wifi? The password is dog milk table", "", "check, password"),
+        ("Can you check the wifi? The passwords are dog milk table", "", "check, passwords"),
+        ("Can you check the wifi? pw dog milk table", "", "check"),
+        ("Can you check the wifi? The codes are dog milk table", "", "check, codes"),
         ("Please send xqzjvk and Zoltan the hunter2 file", "", "send, file"),
         ("call", "", ""),
         ("send report", "", "report"),

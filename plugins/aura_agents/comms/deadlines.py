@@ -10,15 +10,25 @@ AT_ONCE, WITHIN_HOURS, TODAY, DATED, UNDATED, NO_HURRY = 0.95, 0.9, 0.8, 0.7, 0.
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?"
 _DATE = re.compile(rf"\b(\d\d?)(?:st|nd|rd|th)?(?: of)? {_MONTH}\b|\b{_MONTH} (\d\d?)(?:st|nd|rd|th)?\b")
-_CLOCK = re.compile(r"\b(?:(\d\d?)(?:[:.]([0-5]\d))? ?(?:([ap])\.?m\b|baje)|(?:by|before|at) (\d\d?)(?::([0-5]\d))?\b)")
-_SPAN = re.compile(r"\b(?:in|within) (?:the )?(?:next )?(\d{1,3}|an?) ?(m|h)(?:ins?|inutes?|rs?|ours?)?\b")
+_CLOCK = re.compile(
+    r"\b(?:(\d\d?)(?:[:.]([0-5]\d))? ?(?:([ap])\.?m\b|baje)"
+    r"|(?:by|before|at) ([01]?\d|2[0-4])(?::([0-5]\d))?\b(?![%/]))"
+)
+_SPAN = re.compile(
+    r"\b(?:in|within) (?:the )?(?:next )?(?:(\d{1,3}(?:\.\d)?) ?|(?:half )?an? |a few )"
+    r"(m(?:ins?|inutes?)?|h(?:rs?|ours?)?|days?|weeks?)\b"
+)
+_MINUTES_IN = {"m": 1, "h": 60, "d": 24 * 60, "w": 7 * 24 * 60}
 _ANY_MONTH = re.compile("|".join(_MONTHS))
-_NO_HURRY = re.compile("no rush|no hurry|not urgent|whenever|when you can|when you get a|when you have time")
+_NO_HURRY = re.compile(
+    "no rush|no hurry|whenever|when you can|when you get a|when you have time"
+    "|(?:not|isnt|nothing) (?:that |so |very |really )?urgent|(?:not an|isnt an|no) emergency"
+)
 _AT_ONCE = frozenset(("urgent", "urgently", "asap", "emergency", "sos", "immediately", "jaldi", "turant", "🚨"))
 _TODAY = frozenset(("today", "tonight", "eod", "noon", "midnight", "now"))
 _LATER = frozenset(("tomorrow", "kal", "parso", "weekend", "week"))
 _DATED = frozenset(("deadline", "due", "before", "baje", "<clock>", *_LATER, *WEEKDAYS))
-_NEAR_MINUTES = 120
+_NEAR = timedelta(hours=2)
 _FAR = timedelta(days=7)
 
 
@@ -29,10 +39,9 @@ def urgency(text: str, spelt: str, sent: datetime | None) -> float:
         return NO_HURRY
     if words & _AT_ONCE or "right now" in spelt or "right away" in spelt:
         return AT_ONCE
-    has_figure = not words.isdisjoint(("<number>", "<clock>", "<serial>", "hour"))
-    if has_figure and "in " in text and (span := _SPAN.search(text)):
-        minutes = (int(span[1]) if span[1].isdigit() else 1) * (60 if span[2] == "h" else 1)
-        return WITHIN_HOURS if minutes <= _NEAR_MINUTES else TODAY if minutes <= 12 * 60 else DATED
+    if "in " in text and (span := _SPAN.search(text)):
+        return _of_span(timedelta(minutes=float(span[1] or 1) * _MINUTES_IN[span[2][0]]))
+    has_figure = not words.isdisjoint(("<number>", "<clock>", "<serial>"))
     dated = _DATE.search(text) if has_figure and _ANY_MONTH.search(text) else None
     clock = _CLOCK.search(text) if has_figure else None
     day = _day(words, dated, bool(clock), sent.date()) if sent else None
@@ -43,6 +52,12 @@ def urgency(text: str, spelt: str, sent: datetime | None) -> float:
     if words & _TODAY and not words & _LATER:
         return TODAY
     return DATED if dated or clock or words & _DATED else UNDATED
+
+
+def _of_span(span: timedelta) -> float:
+    if span > _FAR:
+        return UNDATED
+    return WITHIN_HOURS if span <= _NEAR else TODAY if span <= timedelta(hours=12) else DATED
 
 
 def _day(words: set[str], dated: re.Match[str] | None, has_clock: bool, today: date) -> date | None:
@@ -62,5 +77,5 @@ def _day(words: set[str], dated: re.Match[str] | None, has_clock: bool, today: d
 def _is_near(clock: re.Match[str], sent: datetime) -> bool:
     hour, minute = int(clock[1] or clock[4]), int(clock[2] or clock[5] or 0)
     halves = {"a": (0,), "p": (12,)}.get(clock[3], (0, 12) if hour <= 12 else (hour - hour % 12,))
-    now = sent.hour * 60 + sent.minute + (sent.second + sent.microsecond / 1e6) / 60
-    return any(0 <= (hour % 12 + half) * 60 + minute - now <= _NEAR_MINUTES for half in halves if half < 24)
+    now_s = sent.hour * 3600 + sent.minute * 60 + sent.second
+    return any(0 <= (hour % 12 + half) * 3600 + minute * 60 - now_s <= _NEAR.seconds for half in halves if half < 24)

@@ -7,8 +7,11 @@ from aura_agents.comms.words import Sentence, spelt
 MOST_WORDS = 4
 
 _MARKS = frozenset(",:;.?!")
-_SECRETS = frozenset(("password", "passcode", "passphrase", "pwd", "pin", "otp", "secret", "phrase"))
-_MAY_BE_SECRET = _SECRETS | {"code"}
+_SECRET = ("password", "passcode", "passphrase", "passwd", "pwd", "pw", "pin", "otp", "secret", "phrase", "credential")
+_SECRETS = frozenset(form for word in _SECRET for form in (word, f"{word}s"))
+_CODES = frozenset(("code", "codes"))
+_GIVING = frozenset(("is", "are", "hai", ":"))  # "review the code" gives none away
+_MAY_BE_SECRET = _SECRETS | _CODES
 _VOCABULARY = DEEDS | THINGS | TIMES
 
 
@@ -65,7 +68,7 @@ def _before_secret(said: list[Sentence], words: set[str]) -> list[Sentence]:
         return said
     for number, sentence in enumerate(said):
         for place, word in enumerate(sentence, 1):
-            if word.text in _SECRETS or (word.text == "code" and spelt(sentence[place : place + 1]) in ("is", ":")):
+            if word.text in _SECRETS or (word.text in _CODES and spelt(sentence[place : place + 1]) in _GIVING):
                 return [*said[:number], sentence[:place]]
     return said
 
