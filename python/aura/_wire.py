@@ -39,7 +39,7 @@ def encode(value: object) -> bytes:
         raise InputError("text holds half of a surrogate pair, which is not valid Unicode") from None
     except (TypeError, OverflowError, RecursionError) as error:
         raise InputError(str(error)) from None
-    if b"null" in encoded and _may_hold_nan(value):  # msgspec writes NaN and infinity as null
+    if encoded.find(b"null") >= 0 and _may_hold_nan(value):  # msgspec writes NaN and infinity as null
         _refuse_nan(msgspec.to_builtins(value, enc_hook=_plain_or_checked), "a value")
     return encoded
 

@@ -1,0 +1,62 @@
+"""What a batch of signals leaves behind, whatever its size and order."""
+
+import math
+from decimal import Decimal
+
+import pytest
+
+import aura
+from aura import _wire
+from aura._signals import identity
+from support import ZONE, at
+
+
+class Listener:
+    def __init__(self, name):
+        self.manifest, self.heard = aura.Manifest(name=name, signals=("health", "sms")), []
+
+    def observe(self, signals, ctx):
+        self.heard += signals
+
+    def propose(self, ctx):
+        return []
+
+
+def steps(numbers):
+    return [aura.Health(ts=at(seconds=number), metric="steps", value=number) for number in numbers]
+
+
+@pytest.mark.parametrize("size", [70, 700])
+def test_each_agent_takes_a_signal_once_however_many_came_since(home, size):
+    first, second = Listener("first"), Listener("second")
+    batches = [steps(range(start, start + size)) for start in range(0, 1400, size)]
+    with aura.Engine.open(home, tz=ZONE, agents=[first]) as engine:
+        assert sum(engine.ingest(batch).accepted for batch in batches) == 1400
+    with aura.Engine.open(home, tz=ZONE, agents=[first, second]) as engine:
+        assert sum(engine.ingest(batch).accepted for batch in reversed(batches)) == 1400
+        assert engine.ingest(steps(range(1400))).duplicates == 1400
+    assert [sorted(signal.value for signal in agent.heard) for agent in (first, second)] == [list(range(1400))] * 2
+
+
+def test_agents_get_signals_in_time_order_and_ties_as_they_came(home):
+    listener, tie = Listener("listener"), aura.Sms(ts=at(seconds=2), sender="Asha", text="hi")
+    with aura.Engine.open(home, tz=ZONE, agents=[listener]) as engine:
+        engine.ingest([*steps([3]), tie, *steps([2, 1])])
+    assert listener.heard == [*steps([1]), tie, *steps([2, 3])]
+
+
+def test_identities_stay_as_stores_hold_them():
+    sms = aura.Sms(ts=at().replace(2026, 5, 7, 9), sender="Asha", text="hi")
+    payment = aura.Transaction(ts=sms.ts, amount=Decimal("4.50"), currency="INR", direction="debit")
+    assert identity(sms) == b'["sms",{"sender":"Asha","text":"hi","ts":1778124600.0}]'
+    assert identity(payment) == (
+        b'["transaction",{"amount":"4.5","currency":"INR","direction":"debit","ts":1778124600.0}]'
+    )
+
+
+@pytest.mark.parametrize("bad", [math.nan, -math.nan, math.inf, -math.inf])
+@pytest.mark.parametrize("beside", [None, 10**30])
+def test_a_number_that_json_lacks_is_told_from_none(bad, beside):
+    assert _wire.encode({"a": None, "b": [beside, 1e308]}).startswith(b'{"a":null')
+    with pytest.raises(aura.InputError, match="`b` is"):
+        _wire.encode({"a": None, "b": [beside, bad]})
