@@ -13,10 +13,10 @@ from aura_agents.finance.sums import Sums
 _VERB = words(
     r"(?P<back>refunded|reversed|voided|credited back|returned (?:back )?to your)"
     r"|(?P<out>debited|spent|withdrawn|withdrew|deducted|charged|levied|recovered|swiped|billed|used"
-    r"|(?:collected|taken)(?= from)|shopped(?= for)|fuell?ed up)"
+    r"|(?:collected|taken)(?= from)|shopped(?= for)|fuell?ed up|(?:gone|went) out(?= of your))"
     r"|(?P<either>paid|sent(?! by you)|transferr?ed|trfd?|remitted|moved|swept)"
     r"|(?P<into>credited|received|deposited|added|(?:re)?loaded|recharged|topped[ -]up|disbursed"
-    r"|got(?= (?:rs|inr|₹))|earned(?= (?:an )?interest))"
+    r"|got(?= (?:rs|inr|₹))|earned(?= (?:an )?interest)|(?:arrived|is now)(?= in your))"
 )
 _NOT_DONE = re.compile(
     r"(?:\b(?:will|shall|would|can|could|may|should|must|to|cannot)(?: \w{1,13}){0,2} (?:be|get)|\b(?:being|gets)"
@@ -33,7 +33,7 @@ _NOUN = words(
     rf"|(?P<into>(?:credit|cr){_NOT_A_CARD}|(?<!fixed )(?<!term )(?<!recurring )deposit(?! bal)|salary|cashback|inward"
     r"|interest(?! charge)|top-?up|proceeds|sweep-?in)"
     r"|(?P<either>tr?xn|transaction|payment|transfer|charges?|fee|using|emi|auto-?pay|mandate|imps|neft|rtgs|cheque|chq"
-    r"|toll|nach|ecs)"
+    r"|toll|nach|ecs|subscription)"
 )
 _AUXILIARY = words(r"is|was|has|have|your|a/c")
 _ENTRY = words("debit|credit|dr|cr")  # a bookkeeper's words, which need no verb
@@ -62,7 +62,7 @@ _DESCRIBES = re.compile(
 _YOUR_ACCOUNT = words(r"your (?:(?!loan|card|[fr]d |ppf)\w{1,12} ){0,3}(?:a/c|acc?t?|account)")
 _TO_HOLDER = words(
     rf"(?:sent|paid|transferred) (?:to )?you|(?:to|into|transferred in) {_YOUR_ACCOUNT.pattern}|paid into|inward"
-    r"|(?<=_ )has (?:sent|paid|transferred)"
+    r"|incoming|(?<=_ )has (?:sent|paid|transferred)"
 )
 # These too, unless the money is said to come from an account.
 _LIKELY_TO_HOLDER = words(

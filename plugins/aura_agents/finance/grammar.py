@@ -29,12 +29,12 @@ def states_a_payment(case: Case) -> bool:
 
 
 _MONEY = words(
-    r"amount|amt|sum|money|funds?|cash|tr?xn?|tran|transaction|payment|pymt|purchase|spend|transfer|remittance|debit"
+    r"amount|amt|sum|money|funds?|cash|tr?xn?|tran|transaction|pay(?:ment)?|pymt|purchase|spend|transfer|remittance|debit"
     r"|credit|dr|cr|deposit|withdrawal|w/d|wdl|pur|pos|ecom|upi|imps|neft|rtgs|nach|ach|ecs|aeps|cheque|chq|dd|draft"
     r"|refund|reversal|chargeback|cashback|interest|int|salary|pension|wages|stipend|dividend|proceeds|payout"
     r"|settlement|subsidy|scholarship|reimbursement|rent|bill|emi|instal?lment|premium|sip|fees?|charges?|chgs?|chrgs?"
     r"|penalty|tax|gst|toll|fare|top-?up|recharge|load|auto-?pay|auto-?debit|sweep(?:-?in|-)?|inward|outward|advance"
-    r"|repayment|subscription|donation|contribution|surcharge|markup|amc|same|it"
+    r"|repayment|subscription|donation|contribution|surcharge|markup|amc|bonus|arrears|renewal|same|it"
 )
 _INSTRUMENT = words(r"a/c|acc?t?|account|sb|[a-z]{0,8}card|[cd]c|wallet|fastag|tag|balance|lite|vpa")
 _ORDER = words(r"mandate|instruction|si")
@@ -47,6 +47,12 @@ _TAKES_THE_SUM = re.compile(
     rf"(?: (?:you|_+|back))?(?: (?:by|for|with|of))?(?: (?:an? )?\w{{1,9}} of)?\W{{0,3}}{SUM}", re.I
 )
 _ONLY_OF_MONEY = words(r"debited|credited|withdrawn|deducted|refunded|reversed|levied|recovered|disbursed|remitted")
+_MOSTLY_OF_MONEY = words(r"paid|spent|deposited|charged|billed|collected|swept|transferr?ed")
+_OF_THE_SUM = re.compile(rf"\b(?:of|for|amounting to|worth) {SUM}", re.IGNORECASE)
+_THROUGH_AN_ACCOUNT = words(
+    r"(?:from|in|into|using|posted to) (?:(?!our |for )\w{1,12} ){0,4}(?:a/c|acc?t?|account|wallet)"
+)
+_A_PAPER = words(r"request|application|instruction|mandate|form|letter|receipt|advice|statement|link|offer|details")
 _DONE_TO_AN_INSTRUMENT = words(r"charged|billed|used|swiped|(?:re)?loaded|recharged|topped[ -]up")
 _FOR_THE_SUM = re.compile(rf"(?:\b(?:for|of|with|by|amt|amount|worth)\W{{1,3}}|\n){SUM}", re.IGNORECASE)
 _MEASURE = words(r"points?|pts|coins|miles|units|shares|stars|data|[gm]b|cover|limit|voucher|coupon|line")
@@ -79,6 +85,8 @@ def _is_said_of_money(case: Case, lead: str, rest: str) -> bool:
         return not sized.islower() or bool(_MONEY.fullmatch(sized)) or len(sized) <= _LONGEST_CODE
     if not head or _MONEY.fullmatch(head):
         return head.lower() != "bill" or case.word == "paid"
+    if _is_a_sum_by_another_name(case, lead, rest):
+        return True
     if _PERSON.fullmatch(head):
         return bool(_TAKES_THE_SUM.match(rest) or case.word in ("used", "swiped", "spent", "paid", "charged"))
     if _INSTRUMENT.fullmatch(head):
@@ -87,6 +95,13 @@ def _is_said_of_money(case: Case, lead: str, rest: str) -> bool:
     is_a_heading = not AUXILIARY.search(lead) and SUM not in lead  # such as the bank's name
     is_a_payer = case.claim.direction == "credit" and case.word != "received"
     return bool(_TAKES_THE_SUM.match(rest)) and (is_a_heading or is_a_payer or case.word == "charged")
+
+
+def _is_a_sum_by_another_name(case: Case, lead: str, rest: str) -> bool:
+    """Anything "of Rs 500" is money if it is paid, or passes into or out of an account."""
+    if not _OF_THE_SUM.search(lead) or _A_PAPER.search(_subject(lead)):
+        return False
+    return bool(_MOSTLY_OF_MONEY.match(case.word) or _THROUGH_AN_ACCOUNT.search(rest))
 
 
 _SUBORDINATE = words(r"after|as|since|because|which|that")
@@ -112,7 +127,7 @@ def _only_describes(lead: str, rest: str) -> bool:
 _OUTCOME = words(
     r"success(?:ful(?:ly)?)?|made|done|processed|completed?|approved|executed|cleared|passed|honou?red|posted|applied"
     r"|confirmed|authori[sz]ed|incurred|landed|went|gone|collected|settled|effected|debited|credited|reversed"
-    r"|refunded|received|paid"
+    r"|refunded|received|paid|dispensed"
 )
 _PARTICIPLE = re.compile(r"(?<![\w@/.-])[a-z]{3,12}ed(?![\w@/-])")
 _ADJECTIVE = words(
@@ -123,6 +138,7 @@ _LEDGER_WORD = words(
     rf"{_MONEY.pattern}|{_INSTRUMENT.pattern}|{PREPOSITIONS}|{_NOT_A_HEAD.pattern}|{_PERSON.pattern}|{MONTH}"
     r"|rs|inr|av[a-z]{1,7}|bal|clr|total|new|current|limit|lmt|is|and|date|dt|time|hrs|[ap]m|today|atm|had|after"
     r"|mob(?:ile)?|online|international|contactless|savings?|branch|info|rrn|utr|reference|merchant|name|type|mode"
+    r"|tap|scan"
     r"|has|have|been|back|sent|spent|transferred|without|quarter|period|[a-z]{1,3}"
 )
 _A_PURPOSE = re.compile(r"\b(?:for|towards|as|since|because|being|due to|against|and)\b.*", re.IGNORECASE)
@@ -134,6 +150,7 @@ _LIKE_A_VERB = re.compile(
 _IN_THE_PAST = words(r"was|were|been")
 _IN_THE_PRESENT = words(r"is|are")
 _ON_AN_OCCASION = words(r"after|before|upon|if|when(?:ever)?|once|unless")
+_AN_ENTRY = words(rf"[dc]r\W{{1,2}}{SUM}|{SUM} [dc]r")
 _CARRIED_OUT = words(r"processed|executed|completed")
 _INTRODUCES_A_PAYMENT = words(
     r"thank(?:s| you)? for|after|you(?:'ve| have)? (?:made|did|done)|that was|we(?:'ve| have)"
@@ -151,6 +168,9 @@ def _is_a_record(case: Case, sentence: str) -> bool:
     head = _head(subject)
     if head.lower() == "request":
         return case.is_traceable and bool(_CARRIED_OUT.search(after))
+    is_paid_for = _is_a_sum_by_another_name(case, before + has_sum, after) and _OUTCOME.search(after)
+    if case.is_traceable and (is_paid_for or _AN_ENTRY.search(sentence)):
+        return True
     is_known = any(kind.fullmatch(head) for kind in (_MONEY, _INSTRUMENT, _ORDER, _PERSON, _OUTCOME))
     if not (SUM in subject or not head or is_known or _INTRODUCES_A_PAYMENT.search(before)):
         return False

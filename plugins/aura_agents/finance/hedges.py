@@ -50,7 +50,8 @@ _PERIOD = words(
     rf"(?:this|last|past|previous|current) (?:\w{{1,9}} )?{_SPAN}|now spent|milestone"
     rf"|(?:in|during) (?:the )?(?:{_SPAN}|q[1-4]|20\d\d|{MONTH})"
     r"|so far|(?:till|to|until) (?:date|today|now)|since|between|across|out of|recently|already|altogether|in total"
-    r"|total of|on average|lifetime|(?:was|were) last|digest|recap|round-?up|wrap(?:-?up)?"
+    r"|total of|on average|lifetime|(?:was|were) last|highest|biggest|largest"
+    r"|digest|recap|round-?up|wrap(?:-?up)?"
     r"|spends|payments(?! bank)|purchases|transactions|tr?xns|debits|credits|withdrawals|transfers"
 )
 _HABIT = words(

@@ -37,7 +37,7 @@ _OFFER = words(
     r"pre-?(?:approved|qualified)|apply|eligible|use code|coupons?|vouchers?|win|won|convert|into emis?"
     r"|avail(?![. ]{0,2}(?:bal|l))|refer (?:a|your|and)|you(?:'ve| have)? saved|to your e-?mail|(?<=\d )off"
     r"|(?:get|earn|save|enjoy)(?: (?:a|an|flat|extra|assured|instant))? (?:rs|inr|₹|\d|up ?to|flat|cashback)"
-    r"|(?:spend|shop for|(?<!to )pay|add) (?:just |only )?(?:rs|inr|₹)|\d{1,2}% (?:off|cashback)"
+    r"|(?:spend|shop for|(?<!to )(?<!& )pay|add) (?:just |only )?(?:rs|inr|₹)|\d{1,2}% (?:off|cashback)"
     r"|(?:with)?in (?:just )?(?:\d{1,2} )?(?:seconds|secs|minutes|mins)"
 )
 
@@ -93,7 +93,7 @@ _AWAITS_THE_PERSON = words(
 _HAS_BALANCE = words(r"(?:av\w{1,7})?bal(?:ance)?")
 _CHEQUE = words("cheque|chq")
 _UNCLEARED = words(r"subject to|(?:for|under|in) clearing|(?:will|to) be (?:cleared|credited)|on reali[sz]ation")
-_HELD = words(r"(?:is|been|kept|put) (?:on hold|blocked|frozen)")
+_HELD = words(r"(?:is|been|kept|put) (?:on hold|blocked|frozen)|(?:hold|lien|blocked) (?:amount|amt|of)")
 
 
 def _is_still_to_come(case: Case) -> bool:
@@ -115,7 +115,7 @@ def _is_still_to_come(case: Case) -> bool:
 _NOTICE = words(
     r"reminder|overdue|(?:is|are|falls?|was) due|due (?:on|by|for|date|today|tomorrow)|payable|unpaid"  # bills
     r"|statement|stmt|generated|issued(?! by debit)|details (?:for|of)|ensure|maintain|avoid"
-    r"|scheduled|upcoming|will|shall|tomorrow|pre-?debit|expected"  # plans
+    r"|scheduled|upcoming|will|shall|tomorrow|pre-?debit|expected|confirmed for \d\d?"  # plans
     r"|created|registered|registration|revoked|paused|resumed|modified|set ?up|set(?! at)|stopped"
     r"|stop payment"  # mandates
     r"|cancellation|deleted|deregistered|activation|confirmation|gift card worth|in rewards"
@@ -190,7 +190,8 @@ _AN_ORDER = words(r"order|pnr|booking|ticket|deliver\w{1,3}|invoice|shopping at|
 _MASKED = re.compile(r"[x*.]\d{3}|(?:a/c|acc?t?|card|ending)\D{0,6}\d{3,4}\b", re.IGNORECASE)
 _FUND_UNITS = words(r"folio|nav")
 _IN_ANOTHER_HOLDING = words(
-    r"(?:credited|added|debited) (?:to|in|from) (?:your )?(?:nps|pran|e?pf|demat|trading|folio)"
+    r"loan (?:a/c|acc?t?|account) \S{1,20} (?:is |has been )?debited (?:with|by)"
+    r"|(?:credited|added|debited) (?:to|in|from) (?:your )?(?:nps|pran|e?pf|demat|trading|folio)"
 )
 _ANOTHER_HOLDING = words(r"folio|nav|units|pran|passbook|demat|uan|epfo?|trading|tds|itr|pan|challan|policy|talktime")
 _A_PREPAID_SERVICE = words(r"talktime|validity|main bal(?:ance)?|meter|(?:equity|trading|demat) (?:a/c|account)")
@@ -199,7 +200,7 @@ _A_PREPAID_SERVICE = words(r"talktime|validity|main bal(?:ance)?|meter|(?:equity
 def _is_not_from_a_bank(case: Case) -> bool:
     """A shop, a fund or a friend. With no account, reference or balance to vouch for it, all of its words count."""
     told, text = case.told, case.text
-    if case.claim.form == "noun" and _FUND_UNITS.search(text):
+    if (case.claim.form == "noun" or (case.word == "paid" and not case.is_traceable)) and _FUND_UNITS.search(text):
         return True
     if _IN_ANOTHER_HOLDING.search(told) or (
         _ANOTHER_HOLDING.search(told) and not (case.holder.last4 and case.is_plain)

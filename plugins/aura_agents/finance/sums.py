@@ -27,7 +27,8 @@ _AMOUNT = (
 _LABEL = words(rf"(?P<balance>{_BALANCE})|(?P<other>{_OTHER})|{_AMOUNT}")
 _LABEL_AFTER = re.compile(
     r"(?:/-)? (?:(?P<balance>(?:is (?:your|the) (?:\w{1,9} ){0,2}bal(?:ance)?|is available|left|remaining)\b)"
-    r"|(?:is |are )?(?:over)?due\b(?! to))|,?(?-i:O)| ?(?:lakhs?|lacs?|crores?|k)\b",
+    r"|(?:is |are )?(?:over)?due\b(?! to|[^.]{0,30} (?:has been|was) (?:debited|deducted|recovered)))"
+    r"|,?(?-i:O)| ?(?:lakhs?|lacs?|crores?|k)\b",
     re.IGNORECASE,
 )
 _TAKEN_FOR = words(r"(?:debited|deducted|charged|recovered) (?:for|towards)")
