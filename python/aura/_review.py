@@ -92,12 +92,13 @@ class Checkup(Struct, frozen=True, kw_only=True):
 
 
 class Tally(Struct, frozen=True, kw_only=True):
-    """One agent's candidates, its cards that interrupted, and the taps on those."""
+    """One agent's candidates, its cards that interrupted, the taps on those, and what shadow mode kept back."""
 
     proposed: _Count = 0
     cards: _Count = 0
     useful: _Count = 0
     dismissed: _Count = 0
+    shadowed: _Count = 0
 
 
 class Day(Struct, frozen=True, kw_only=True):
@@ -134,5 +135,5 @@ class Review:
         return msgspec.json.decode(self._core.checkup(_wire.millis(now)), type=Checkup)
 
     def days(self, *, now: datetime | None = None) -> list[Day]:
-        """Every day from the first on record to the last on which the engine ran, idle ones too."""
+        """Each day on record, and the idle ones between them, unless those are more than four weeks in a row."""
         return msgspec.json.decode(self._core.days(_wire.millis(now)), type=list[Day])

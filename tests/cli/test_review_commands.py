@@ -47,6 +47,7 @@ def test_snooze_shows_in_status_until_it_is_ended(in_home, until, end):
     in_home("snooze", until, *now)
     assert in_home("--json", "status", *now).value["snoozes"] == {"*": f"2026-05-{end}:00+05:30"}
     assert "Snoozed all until" in in_home("status", *now).words
+    in_home("snooze", "1d", "--kind", "NEWS", *now)
     in_home("snooze", "off")
     assert "Snoozed" not in in_home("status", *now).words
 
@@ -57,7 +58,10 @@ def test_a_snooze_needs_an_end_that_lies_ahead(in_home, until):
 
 
 def test_status_names_a_quiet_source(in_home, events_file):
-    in_home("replay", events_file({"type": "sms", "ts": "2026-05-07T09:00", "sender": "A", "text": "hi"}))
+    in_home(
+        "replay",
+        events_file(*({"type": "sms", "ts": f"2026-05-0{day}T09:00", "sender": "A", "text": "hi"} for day in (6, 7))),
+    )
     assert in_home("--json", "status", "--now", "2026-05-08T09:00").value["healthy"] is True
     assert "! No sms signal has come since Thu 7 May 2026, 09:00." in in_home("status", "--now", "2026-05-12").words
 

@@ -149,3 +149,12 @@ def test_pruned_rows_leave_checkpoints_proofs_and_roots_whole(engine, home):
         assert again.audit.verify(checkpoint).ok
         query(home, "DELETE FROM audit_base")
         assert again.audit.verify().problem == "audit row 1 is missing"
+
+
+def test_an_edited_frontier_does_not_spoil_later_roots(engine, home):
+    for day in range(2):
+        engine.offer(idea(), now=at(days=day))
+    query(home, "UPDATE audit_roots SET frontier_json = 'null'")
+    engine.offer(idea(), now=at(days=2))
+    assert len(engine.audit.roots(now=at(days=2))) == 2
+    assert engine.audit.verify().ok

@@ -104,6 +104,7 @@ def test_shadow_mode_decides_and_traces_but_shows_and_runs_nothing(engine):
     assert engine.tick(now=at(5)) == engine.pending() == []
     assert events == ["shadow", "silence"]
     assert engine.learning.lessons() == []
+    assert engine.review.days()[0].agents["host"].shadowed == 1
     assert engine.audit.verify().ok
 
 
@@ -123,3 +124,8 @@ def test_a_card_scheduled_before_shadow_mode_is_not_delivered_in_it(engine):
     assert engine.tick(now=at(60)) == []
     assert engine.trace(scheduled.trace_id)["failure"] == "shadow"
     assert engine.decision(scheduled.candidate_id).state == "shadowed"
+
+
+def test_an_urgent_kind_does_not_spend_a_token_on_a_trifle(on_call):
+    assert on_call.offer(idea("PAGE_DISK", 0.35), now=at()).reason_code == "below_threshold"
+    assert on_call.offer(idea("PAGE_DB", 0.6), now=at(1)).card

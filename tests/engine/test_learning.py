@@ -116,3 +116,19 @@ def test_lessons_outlive_a_restart_and_the_traces_until_they_are_reset(engine, h
         assert again.learning.reset() == 1
         assert answer(again, None, at(days=1), value=0.8)
         assert again.memory.export()["lessons"] == []
+
+
+def test_a_clock_that_was_years_ahead_costs_no_lesson(engine):
+    answer(engine, "dismiss", at())
+    for day in (800, 801):
+        engine.tick(now=at(days=day))
+    assert answer(engine, None, at(hours=1), value=0.7) is None
+    assert correction(engine) < -0.3
+
+
+def test_evidence_is_kept_as_long_as_the_counters(engine):
+    answer(engine, "dismiss", at())
+    engine.memory.purge(now=at(days=364))
+    assert engine.memory.export()["lessons"]
+    engine.memory.purge(now=at(days=366))
+    assert engine.memory.export()["lessons"] == []

@@ -59,7 +59,9 @@ def test_what_if_does_not_revive_what_was_withdrawn(engine):
     assert engine.review.what_if({"quiet_hours": "08:00-09:05"}).differences[0].shown_after == at(5)
 
 
-@pytest.mark.parametrize("settings", [{"ceiling": 9}, {"colour": 1}, {"finance.limit": 1}, ["ceiling"]])
+@pytest.mark.parametrize(
+    "settings", [{"ceiling": 9}, {"colour": 1}, {"finance.limit": 1}, {"shadow": True}, ["ceiling"]]
+)
 def test_what_if_refuses_what_it_cannot_rehearse(engine, settings):
     with pytest.raises(aura.InputError):
         engine.review.what_if(settings)
@@ -124,3 +126,21 @@ def test_idle_days_count_and_the_figures_outlive_the_traces(engine):
     assert engine.review.days(now=at(days=3)) == days
     engine.memory.purge(now=at(days=400))
     assert [day.agents for day in engine.review.days(now=at(days=400))] == [{}]
+
+
+def test_a_wrong_clock_or_a_long_absence_adds_no_idle_days(engine):
+    for day in (0, 1, -800, 2, 200):
+        engine.offer(idea(), now=at(days=day))
+    left = {(day.date - at().date()).days: day.tokens_left for day in engine.review.days(now=at(days=200))}
+    assert left == {-800: 2, 0: 2, 1: 2, 2: 2, 200: None}
+
+
+def test_what_if_hears_you_should_have_told_me(engine):
+    engine.learning.missed(engine.offer(idea(value=0.33), now=at()).candidate_id, now=at(hours=2))
+    assert engine.offer(idea(value=0.33), now=at(days=1)).card
+    assert engine.review.what_if({"ceiling": 3}).cards_before == 1
+
+
+def test_importing_history_starts_no_source(engine):
+    engine.ingest([sms(day) for day in range(5)], now=at(days=20))
+    assert engine.review.checkup(now=at(days=20)).sources == ()

@@ -101,7 +101,7 @@ impl<'a> Situation<'a> {
         self.state.ledger.urgent() < self.mind.settings.urgent_allowance(&entry.candidate.kind)
     }
 
-    /// Whether a candidate that passes the gates does so only by being urgent.
+    /// Whether the budget, the cap or the window stands in its way, which only an urgent card gets past.
     pub fn takes_urgent_card(&self, entry: &Entry) -> bool {
         let lacks_token = !entry.is_safety() && self.cards_left() == 0;
         self.surface(entry).interrupts() && (lacks_token || self.window_stops(entry))

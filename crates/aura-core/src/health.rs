@@ -9,6 +9,10 @@ use crate::{DAY_MS, Moment};
 
 /// A source is quiet once it has been silent for this many times its longest recent pause.
 const QUIET_AFTER_PAUSES: i64 = 2;
+/// One heard on fewer days has no rhythm to break.
+const REGULAR_DAYS: u32 = 2;
+/// After this long a source or an agent is taken to have been removed on purpose.
+const RETIRED_MS: i64 = 90 * DAY_MS;
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Pulse {
@@ -24,7 +28,8 @@ impl Pulse {
     }
 
     pub fn is_quiet(self, now: Moment) -> bool {
-        now - self.last > QUIET_AFTER_PAUSES * i64::from(self.longest_pause_days()) * DAY_MS
+        let patience_ms = QUIET_AFTER_PAUSES * i64::from(self.longest_pause_days()) * DAY_MS;
+        self.days.count_ones() >= REGULAR_DAYS && (patience_ms + 1..RETIRED_MS).contains(&(now - self.last))
     }
 
     fn beat(&mut self, at: Moment) {
@@ -49,8 +54,15 @@ pub enum Stage {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Trouble {
     pub since: Moment,
+    last: Moment,
     pub status: AgentStatus,
     pub error: Option<String>,
+}
+
+impl Trouble {
+    pub fn is_current(&self, now: Moment) -> bool {
+        now - self.last < RETIRED_MS
+    }
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -63,6 +75,10 @@ pub struct Health {
 
 impl Health {
     pub fn hear(&mut self, source: &str, at: Moment, now: Moment) {
+        // Importing history starts no source.
+        if now - at > DAY_MS && !self.sources.contains_key(source) {
+            return;
+        }
         let at = at.min(now);
         let pulse = self.sources.entry(source.to_owned()).or_insert(Pulse { last: at, days: 0 });
         // One that lies ahead came from a clock that has since been set back.
@@ -74,7 +90,7 @@ impl Health {
         if status != AgentStatus::Ok {
             let stages = self.troubles.entry(agent.to_owned()).or_default();
             let since = stages.get(&stage).map_or(now, |trouble| trouble.since);
-            stages.insert(stage, Trouble { since, status, error: error.map(str::to_owned) });
+            stages.insert(stage, Trouble { since, last: now, status, error: error.map(str::to_owned) });
         } else if let Some(stages) = self.troubles.get_mut(agent) {
             stages.remove(&stage);
         }
@@ -87,7 +103,8 @@ mod tests {
 
     fn is_quiet_on(day: i64, active_days: &[i64]) -> bool {
         let (mut health, on) = (Health::default(), |day| Moment::default() + day * DAY_MS);
-        active_days.iter().for_each(|active| health.hear("sms", on(*active), on(day)));
+        let now = |active: i64| on(active.max(active_days[0]));
+        active_days.iter().for_each(|active| health.hear("sms", on(*active), now(*active)));
         health.sources["sms"].is_quiet(on(day))
     }
 
@@ -96,5 +113,6 @@ mod tests {
         assert!(!is_quiet_on(5, &[1, 2, 3]) && is_quiet_on(6, &[1, 2, 3]));
         assert!(!is_quiet_on(28, &[14, 0, 7]) && is_quiet_on(29, &[14, 0, 7]));
         assert!(is_quiet_on(204, &[0, 200, 201]));
+        assert!(!is_quiet_on(9, &[1]) && !is_quiet_on(100, &[1, 2, 3]));
     }
 }

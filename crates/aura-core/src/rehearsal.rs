@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::closure::Deliberation;
-use crate::learning::Evidence;
+use crate::learning::{Evidence, Sign};
 use crate::pacing::Arrival;
 use crate::{Arbiter, Candidate, Card, Change, Entry, Moment, Occasion, Reason, Saved, Settings, Tap, Zone};
 
@@ -33,6 +33,8 @@ pub struct Rehearsed {
 enum Happening<'a> {
     Arrives(&'a Entry),
     IsWithdrawn(&'a Entry),
+    /// An answer that is no tap, with its agent and kind.
+    IsTaught(&'a str, &'a str, Evidence),
 }
 
 struct Rehearsal<'a> {
@@ -50,8 +52,12 @@ pub fn rehearse(past: &Past, settings: &Settings, zone: &Zone, until: Moment) ->
     happenings.extend(
         past.entries.iter().filter_map(|entry| Some((entry.standing.withdrawn_at?, Happening::IsWithdrawn(entry)))),
     );
+    let Some(mut now) = past.entries.first().map(|entry| entry.arrived_at) else { return Rehearsed::default() };
+    for (agent, kind, evidence) in &past.lessons {
+        let said = evidence.iter().filter(|seen| seen.at >= now && matches!(seen.sign, Sign::Missed | Sign::Edited));
+        happenings.extend(said.map(|seen| (seen.at, Happening::IsTaught(agent, kind, *seen))));
+    }
     happenings.sort_by_key(|(at, _)| *at);
-    let Some(mut now) = happenings.first().map(|(at, _)| *at) else { return Rehearsed::default() };
 
     let mut rehearsal = Rehearsal::new(past, settings, zone, now);
     let mut happenings = happenings.into_iter().peekable();
@@ -92,6 +98,7 @@ impl<'a> Rehearsal<'a> {
                 self.arbiter.admit(&entry.agent, candidate, now, None);
             }
             Happening::IsWithdrawn(entry) => drop(self.arbiter.withdraw(&entry.agent, &entry.id, now)),
+            Happening::IsTaught(agent, kind, seen) => self.arbiter.learn_from(agent, kind, seen),
         }
     }
 

@@ -84,8 +84,14 @@ pub fn of(entry: &Entry, situation: &Situation) -> Score {
     let lessons = situation.mind.lessons;
     let feedback = lessons.correction(&entry.agent, &candidate.kind).min(1.0 - candidate.value);
     let mut score = Score { value: rounded(candidate.value), feedback: rounded(feedback), ..Score::default() };
-    let pays = surface.interrupts() && !entry.is_safety() && !situation.may_be_urgent(entry);
-    score.free = if pays { 0.0 } else { bar.keep };
+    let is_urgent = situation.may_be_urgent(entry);
+    let is_free = !surface.interrupts() || entry.is_safety() || (is_urgent && situation.takes_urgent_card(entry));
+    score.free = match (is_free, is_urgent) {
+        (true, _) => bar.keep,
+        // With an extra card to fall back on, no token is worth more than the reserve.
+        (false, true) => rounded((bar.keep - RESERVE).max(0.0)),
+        (false, false) => 0.0,
+    };
     if !surface.interrupts() {
         return score;
     }
@@ -100,7 +106,7 @@ pub fn of(entry: &Entry, situation: &Situation) -> Score {
     score.repetition = rounded(-REPEAT_COST * repeats.min(MAX_REPEATS) as f64);
     score.stakes = rounded(stakes(worth));
     score.age = rounded(-AGEING * worth * ramp((situation.now - start) as f64, (0.0, (end - start).max(1) as f64)));
-    if pays && situation.cards_left() == 1 && entry.due_after(situation.now).is_none() {
+    if !is_free && !is_urgent && situation.cards_left() == 1 && entry.due_after(situation.now).is_none() {
         score.patience = rounded(-PATIENCE * bar.keep * ramp((end - situation.now) as f64, PATIENT_LIFE_MS));
     }
     let is_assured = (candidate.value >= ASSURED_UNTAUGHT && !lessons.has_feedback())

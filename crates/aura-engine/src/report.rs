@@ -4,13 +4,14 @@ use std::collections::BTreeMap;
 
 use aura_core::{Budget, Date};
 use aura_store::{DayCounts, Op, Topic};
+use jiff::ToSpan;
 use serde::Serialize;
 
 use crate::call::moment;
 use crate::{Engine, Now, Result};
 
-/// Ten years. A day before that can only have come from a wrong clock.
-const MAX_DAYS: usize = 3653;
+/// A longer gap means that Aura was not in use, or that a clock was wrong.
+const LONGEST_IDLE_DAYS: i32 = 28;
 
 #[derive(Debug, Serialize)]
 pub struct Day {
@@ -36,14 +37,18 @@ impl Engine {
 }
 
 fn rows(DayCounts(mut counts): DayCounts, last: Budget, today: Date) -> Vec<Day> {
-    let dates: Vec<Date> =
-        std::iter::successors(Some(last.as_of), |date| date.yesterday().ok()).take(MAX_DAYS).collect();
-    let has_record = |date: &Date| *date == last.as_of || counts.contains_key(date);
-    let dates: Vec<Date> = dates.into_iter().rev().skip_while(|date| !has_record(date)).collect();
+    counts.retain(|date, _| *date <= last.as_of);
+    counts.entry(last.as_of).or_default();
+    let recorded: Vec<Date> = counts.keys().copied().collect();
+    for pair in recorded.windows(2).filter(|pair| (pair[1] - pair[0]).get_days() <= LONGEST_IDLE_DAYS + 1) {
+        for idle in pair[0].series(1.day()).take_while(|date| *date < pair[1]) {
+            counts.entry(idle).or_default();
+        }
+    }
     let mut ceiling = last.ceiling;
-    let row = |date| {
+    let row = |(date, figures): (Date, BTreeMap<(Topic, String), u32>)| {
         let mut day = Day { date, tokens_left: None, ceiling, silences: BTreeMap::new(), agents: BTreeMap::new() };
-        for ((topic, name), count) in counts.remove(&date).unwrap_or_default() {
+        for ((topic, name), count) in figures {
             match topic {
                 Topic::TokensLeft => day.tokens_left = Some(count),
                 Topic::Ceiling => day.ceiling = count,
@@ -60,5 +65,5 @@ fn rows(DayCounts(mut counts): DayCounts, last: Budget, today: Date) -> Vec<Day>
         ceiling = day.ceiling;
         day
     };
-    dates.into_iter().map(row).collect()
+    counts.into_iter().map(row).collect()
 }

@@ -123,6 +123,9 @@ impl Engine {
             if aura_core::Settings::belongs_to_agent(key).is_some() {
                 return Err(Error::input(format!("{key} is no setting of the engine's, and what-if runs no agents")));
             }
+            if key == "shadow" || key.starts_with("snooze") {
+                return Err(Error::input("what-if always replays without shadow mode and snoozes"));
+            }
             other.set(key, value)?;
         }
         let past = self.look(Op::Read, "candidates", now, |tx, _| Ok(tx.past()?))?;
@@ -156,7 +159,7 @@ impl Engine {
                 quiet: pulse.is_quiet(now),
             });
             let failing = health.troubles.iter().flat_map(|(agent, stages)| {
-                stages.iter().map(|(stage, trouble)| FailingAgent {
+                stages.iter().filter(|(_, trouble)| trouble.is_current(now)).map(|(stage, trouble)| FailingAgent {
                     agent: agent.clone(),
                     stage: *stage,
                     status: trouble.status,

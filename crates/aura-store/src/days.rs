@@ -17,6 +17,7 @@ pub enum Topic {
     Silences,
     // The rest are by agent, and the last three count only cards that interrupted.
     Proposed,
+    Shadowed,
     Cards,
     Useful,
     Dismissed,
@@ -53,7 +54,14 @@ macro_rules! silence_reason {
         "iif(json_valid(payload_json) AND payload_json ->> 'chosen' IS 'do_nothing', payload_json ->> 'reason_code', NULL)"
     };
 }
-pub(crate) use silence_reason;
+
+/// Whether a candidate would have interrupted, but for shadow mode.
+macro_rules! is_shadowed {
+    () => {
+        "standing_json ->> 'state' = 'shadowed' AND payload_json ->> 'surface' != 'SILENT'"
+    };
+}
+pub(crate) use {is_shadowed, silence_reason};
 
 impl Tx<'_> {
     pub fn day_counts(&self, zone: &Zone) -> Result<DayCounts> {
@@ -67,7 +75,9 @@ impl Tx<'_> {
             from_json(row, 0).map(|card| counts.add_card(&card, zone))
         })?;
         let silences = concat!("SELECT ts, ", silence_reason!(), " AS reason FROM traces WHERE reason IS NOT NULL");
-        for (topic, sql) in [(Topic::Silences, silences), (Topic::Proposed, "SELECT ts, agent FROM candidates")] {
+        let (proposed, shadowed) =
+            ("SELECT ts, agent FROM candidates", concat!("SELECT ts, agent FROM candidates WHERE ", is_shadowed!()));
+        for (topic, sql) in [(Topic::Silences, silences), (Topic::Proposed, proposed), (Topic::Shadowed, shadowed)] {
             self.each(sql, [], |row| {
                 counts.add_at(row.get(0)?, topic, &row.get::<_, String>(1)?, zone);
                 Ok(())

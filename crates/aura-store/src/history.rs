@@ -6,7 +6,7 @@ use aura_core::memory::{Address, NodeType};
 use aura_core::{Card, DO_NOTHING, HOST, Moment, Zone};
 use serde::Serialize;
 
-use crate::days::silence_reason;
+use crate::days::{is_shadowed, silence_reason};
 use crate::{DayCounts, Op, Result, Topic, Tx, from_json};
 
 /// Decisions picked out for erasing.
@@ -111,9 +111,12 @@ impl Tx<'_> {
             self.delete_node(HOST, &Address { node_type: NodeType::Action, key: card.id.to_string() })?;
         }
         for (agent, id) in &history.candidates {
-            let sql = "DELETE FROM candidates WHERE agent = ? AND id = ? RETURNING ts";
-            if let Some(ts_ms) = self.one(sql, [agent, id], |row| Ok(row.get(0)?))? {
+            let sql = concat!("DELETE FROM candidates WHERE agent = ? AND id = ? RETURNING ts, ", is_shadowed!());
+            if let Some((ts_ms, was_shadowed)) = self.one(sql, [agent, id], |row| Ok((row.get(0)?, row.get(1)?)))? {
                 counts.add_at(ts_ms, Topic::Proposed, agent, zone);
+                if was_shadowed {
+                    counts.add_at(ts_ms, Topic::Shadowed, agent, zone);
+                }
             }
         }
         self.keep_counts(counts)?;

@@ -39,10 +39,10 @@ impl Tx<'_> {
         Ok(self.one(sql, [trace.0], |row| from_json::<Card>(row, 0))?.filter(|card| card.trace == trace))
     }
 
-    /// The last `limit` of the candidates that were weighed and never reached the person, oldest first.
+    /// The last `limit` of the candidates that were held back or never reached the person, oldest first.
     pub fn unshown(&self, since_ms: i64, limit: Option<u32>) -> Result<Vec<Entry>> {
         let sql = select_entries!(
-            "WHERE ts >= ? AND (standing_json ->> 'reason' IS NOT NULL OR standing_json ->> 'state' = 'shadowed')
+            "WHERE ts >= ? AND (standing_json ->> 'reason' IS NOT NULL OR standing_json ->> 'state' IN ('shadowed', 'withdrawn'))
              ORDER BY serial DESC LIMIT ?"
         );
         let mut entries = self.all(sql, (since_ms, limit.map_or(-1, i64::from)), read_entry)?;

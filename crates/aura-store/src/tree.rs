@@ -23,8 +23,14 @@ pub struct Root {
 impl Tx<'_> {
     /// Seals each day before `before` that has rows and no root.
     pub fn seal(&self, before: Date, zone: &Zone, now: Moment) -> Result<()> {
-        let sealed =
-            self.one("SELECT frontier_json FROM audit_roots ORDER BY rowid DESC LIMIT 1", [], |row| from_json(row, 0))?;
+        // The frontier is only a shortcut, and `verify` does not check it. One that was edited is built again.
+        let sql = "SELECT frontier_json, root, size FROM audit_roots ORDER BY rowid DESC LIMIT 1";
+        let sealed = self
+            .one(sql, [], |row| {
+                let stated = (hash_in(row, 1), row.get::<_, i64>(2)? as u64);
+                Ok(from_json::<Frontier>(row, 0).ok().filter(|tree| (tree.root(), tree.size()) == stated))
+            })?
+            .flatten();
         let (base, _) = self.base()?;
         let mut tree: Frontier = sealed.filter(|sealed: &Frontier| sealed.size() > base.size()).unwrap_or(base);
 

@@ -12,6 +12,7 @@ from aura._review import Day
 
 _TOKENS, _CARDS = "Tokens left at day's end", "Cards a day"
 _TARGET_NOTE = f"The dashed line is the target for the mean, {TARGET_TOKENS_LEFT:.1f}. Idle days count."
+_STUB = 0.06  # so that a day with no token left does not look like a missing day
 _KEY = " &nbsp; ".join(
     f'<span class="{style}">&#9632;</span> {name}'
     for style, name in (("good", "useful"), ("plain", "neither"), ("bad", "dismissed"))
@@ -68,7 +69,7 @@ def _personal_charts(reports: Sequence[Report]) -> Iterator[str]:
 
 
 def _tokens_column(label: str, tokens: float) -> Column:
-    return Column(label, f"{tokens:g} left", [("good" if tokens >= TARGET_TOKENS_LEFT else "bad", tokens)])
+    return Column(label, f"{tokens:g} left", [("good" if tokens >= TARGET_TOKENS_LEFT else "bad", max(tokens, _STUB))])
 
 
 def _cards_column(day: Day) -> Column:

@@ -43,10 +43,11 @@ def pilot_of(reports: Sequence[Report]) -> Pilot:
             "useful_share": estimate((share(tally.useful, tally.cards) for tally, _ in tallies), at_most=1),
         }
 
+    ceiling = max((day.ceiling for report in reports for day in report.days), default=0)
     reasons = sorted({reason for report in reports for reason in report.silences})
     return Pilot(
-        people=len(reports),
-        mean_eod_budget=estimate(report.mean_eod_budget for report in reports),
+        people=sum(bool(report.days) for report in reports),
+        mean_eod_budget=estimate((report.mean_eod_budget for report in reports), at_most=ceiling),
         cards_a_day=estimate(report.cards_a_day for report in reports),
         useful_share=estimate((report.useful_share for report in reports), at_most=1),
         dismissed_share=estimate((report.dismissed_share for report in reports), at_most=1),

@@ -1,7 +1,7 @@
 """The labels and tables that the terminal and the page share."""
 
 from aura._drawer import reason_in_words
-from aura._report.figures import TARGET_TOKENS_LEFT, Report, share
+from aura._report.figures import TARGET_TOKENS_LEFT, Report, share, total
 from aura._report.pilot import Estimate, Pilot
 
 Table = list[list[str]]  # its first row is the heading
@@ -30,6 +30,8 @@ def headlines(report: Report | Pilot) -> list[tuple[str, str, str]]:
         if field == "mean_eod_budget":
             verdict = "" if mean is None else ": met" if mean >= TARGET_TOKENS_LEFT else ": missed"
             notes.append(f"target {TARGET_TOKENS_LEFT:.1f}{verdict}")
+        if field == "cards_a_day" and isinstance(report, Report) and (kept := total(report.agents.values()).shadowed):
+            notes.append(f"and {kept:,} in all that shadow mode kept back")
         rows.append((label, number(mean, form), "; ".join(filter(None, notes))))
     return rows
 

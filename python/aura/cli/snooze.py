@@ -29,6 +29,9 @@ def snooze(options: Options, until: str, kind: str | None, now: datetime | None)
         now = zoned(now, engine.tz)
         end = _end(until.strip().lower(), (now or datetime.now(UTC)).astimezone(engine.tz).replace(microsecond=0))
         engine.snooze(end, kind=kind, now=now)
+        if end is None and kind is None:
+            for key in [key for key in engine.settings() if key.startswith("snooze.")]:
+                engine.configure(key, None, now=now)
     if options.json:
         print_json({"kind": kind, "until": end})
     else:

@@ -6,10 +6,10 @@ use super::Arbiter;
 use crate::candidate::is_safety;
 use crate::learning::{Background, Evidence, Learned, Sign};
 use crate::pacing::{self, Arrival, Expected};
-use crate::{CandidateState, Card, CardId, Change, DAY_MS, Entry, Invalid, Moment, require, score};
+use crate::retention::Class;
+use crate::{CandidateState, Card, CardId, Change, Entry, Invalid, Moment, require, score};
 
 const MAX_UNANSWERED: usize = 24;
-const EVIDENCE_LIFE_MS: i64 = 365 * DAY_MS;
 
 /// A card that has had no answer yet. That counts as evidence only on the next day.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -64,8 +64,7 @@ impl Arbiter {
             "that candidate was shown; mark its card useful instead"
         );
         let seen = Evidence { about: entry.serial, at: now, value: entry.candidate.value, sign: Sign::Missed };
-        self.teach(&entry.agent, &entry.candidate.kind, seen);
-        self.lessons.reconsider(&self.pace.background);
+        self.learn_from(&entry.agent, &entry.candidate.kind, seen);
         Ok(())
     }
 
@@ -83,6 +82,16 @@ impl Arbiter {
         self.state.unanswered.retain(|card| !is_picked(&card.agent, &card.kind));
         self.drop_plan();
         self.forget(|agent, kind, _| is_picked(agent, kind))
+    }
+
+    /// Evidence is kept as long as the daily counters. Says whether any went.
+    pub fn purge_evidence(&mut self, now: Moment) -> bool {
+        self.settings.cutoff(Class::Counters, now).is_some_and(|cutoff| self.forget(|_, _, seen| seen.at < cutoff) > 0)
+    }
+
+    pub(crate) fn learn_from(&mut self, agent: &str, kind: &str, seen: Evidence) {
+        self.teach(agent, kind, seen);
+        self.lessons.reconsider(&self.pace.background);
     }
 
     /// The next decision makes another.
@@ -138,9 +147,6 @@ impl Arbiter {
         for Unanswered { card, at, agent, kind, value } in past {
             self.teach(&agent, &kind, Evidence { about: card.0, at, value, sign: Sign::Unanswered });
         }
-        // Counting from the last plan keeps one call with a wrong clock from wiping what was learned.
-        let trusted = now.min(self.pace.background.as_of);
-        self.forget(|_, _, seen| trusted - seen.at > EVIDENCE_LIFE_MS);
     }
 
     fn teach(&mut self, agent: &str, kind: &str, seen: Evidence) {

@@ -34,6 +34,8 @@ impl Arbiter {
         if was_far_ahead {
             self.state.ledger.rebase(today);
             self.note_budget(BudgetChange::Rebase);
+            self.journal.changes.extend(yesterday.map(Change::DayEnded));
+            self.drop_plan();
             self.state.chores.rebase(today);
             self.stir(now);
         } else if let Some(change) = self.state.ledger.roll(today) {
@@ -41,6 +43,8 @@ impl Arbiter {
             if change == BudgetChange::Reset {
                 self.journal.changes.extend(yesterday.map(Change::DayEnded));
                 self.emit("budget_reset", now, json!({"tokens": self.tokens()}));
+            } else {
+                self.drop_plan();
             }
         }
     }

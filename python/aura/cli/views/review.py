@@ -23,7 +23,8 @@ def show_why_not(found: Sequence[Withheld], more: bool, zone: tzinfo, command: C
         screen.prose("Nothing was held back.")
         return
     for row in _headed(screen, found, zone):
-        why = "shadow mode was on" if row.state == "shadowed" else reason_in_words(row.reason_code)
+        other = "shadow mode was on" if row.state == "shadowed" else "its proposer took it back"
+        why = reason_in_words(row.reason_code) if row.reason_code else other
         scores = (
             "" if row.score is None or row.state == "shadowed" else f"scored {row.score:.2f}, needed {row.needed:.2f}"
         )
@@ -46,17 +47,22 @@ def show_what_if(result: WhatIf, zone: tzinfo) -> None:
 def show_lessons(lessons: Sequence[Lesson], command: Command) -> None:
     screen = Screen()
     if not lessons:
-        screen.prose("Nothing is learned yet. Mark cards useful, or dismiss them.")
+        screen.prose("Nothing is learned here yet. Mark cards useful, or dismiss them.")
         return
     for lesson in sorted(lessons, key=lambda lesson: -lesson.correction):
         answers = [f"{count} {answer.replace('_', ' ')}" for answer, count in lesson.answers.items()]
         rate = f"proposed {lesson.per_day:.1f} times a day" if lesson.per_day else ""
         colour = "green" if lesson.correction > 0 else "yellow"
-        items: list[Phrase] = [(lesson.kind, "bold"), lesson.agent, (", ".join(answers), "dim"), (rate, "dim")]
+        items: list[Phrase] = [
+            (lesson.kind, "bold"),
+            lesson.agent,
+            (", ".join(answers) or "no answers", "dim"),
+            (rate, "dim"),
+        ]
         screen.items(items, " " * len("+0.00  "), first=(f"{lesson.correction:+.2f}  ", colour))
     screen.blank()
     screen.prose(("Each figure is added to the value that the agent states.", "dim"))
-    show_commands(screen, [(("To start one afresh:", "dim"), command("learned", "KIND", "--reset"))])
+    show_commands(screen, [(("To forget your answers to one:", "dim"), command("learned", "KIND", "--reset"))])
 
 
 def show_reset(kinds: int) -> None:
