@@ -21,7 +21,7 @@ _FORTNIGHT_BEFORE, _FORTNIGHT_FROM_A_WEEK_AFTER = range(21, 35), range(42, 56)
 
 
 @click.command(help=__doc__)
-@click.option("--people", "count", type=click.IntRange(min=1), default=40, help="How many to simulate.")
+@click.option("--people", "count", type=click.IntRange(min=1), default=80, help="How many to simulate.")
 @click.option("--each", is_flag=True, help="Print each person's figures too.")
 def main(count: int, each: bool) -> None:
     people = recorded() + [simulate(seed) for seed in range(count)]

@@ -28,6 +28,7 @@ pub enum Op {
     Setting,
     ClosureRecord,
     ClosureEvent,
+    ClosureErase,
     Budget(BudgetChange),
     Action(RunState),
 }
@@ -54,6 +55,7 @@ impl Op {
             Self::Setting => "setting",
             Self::ClosureRecord => "closure_record",
             Self::ClosureEvent => "closure_event",
+            Self::ClosureErase => "closure_erase",
             Self::Budget(BudgetChange::Open) => "silence_budget_open",
             Self::Budget(BudgetChange::Reset) => "silence_budget_reset",
             Self::Budget(BudgetChange::Rebase) => "silence_budget_rebase",

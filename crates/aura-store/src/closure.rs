@@ -48,10 +48,7 @@ const FIRST_MISSING: &str = "
         SELECT seq, ts FROM (SELECT max(seq) AS seq, ts FROM audit_log WHERE op = ?2 GROUP BY target)
         WHERE seq NOT IN (SELECT audit_seq FROM closure_sessions)
     ), erased AS MATERIALIZED (
-        SELECT seq, span ->> 0 AS earliest, span ->> 1 AS latest FROM (
-            SELECT seq, substr(target, length('closure ') + 1) AS span
-            FROM audit_log WHERE op = ?3 AND target GLOB 'closure *'
-        )
+        SELECT seq, target ->> 0 AS earliest, target ->> 1 AS latest FROM audit_log WHERE op = ?3
     )
     SELECT min(seq) FROM missing
     WHERE NOT EXISTS (SELECT 1 FROM erased WHERE erased.seq > missing.seq AND missing.ts BETWEEN earliest AND latest)";
@@ -135,22 +132,21 @@ impl Tx<'_> {
     }
 
     /// Returns how many rows went. A session goes whole, with the last time that it was stored.
-    pub(crate) fn erase_closure(&self, span: Range<i64>) -> Result<usize> {
+    pub(crate) fn erase_closure(&self, span: Range<i64>, now: Moment) -> Result<usize> {
         let mut times: Vec<i64> = Vec::new();
         for table in ["closure_events", "closure_sessions"] {
             let sql = format!("DELETE FROM {table} WHERE ts >= ? AND ts < ? RETURNING ts");
             times.extend(self.all(&sql, [span.start, span.end], |row| Ok(row.get::<_, i64>(0)?))?);
         }
         if let (Some(first), Some(last)) = (times.iter().min(), times.iter().max()) {
-            let latest = self.one("SELECT ts FROM audit_log ORDER BY seq DESC LIMIT 1", [], |row| moment_in(row, 0))?;
-            self.audit(Op::MemoryErase, &format!("closure [{first},{last}]"), None, latest.unwrap_or_default())?;
+            self.audit(Op::ClosureErase, &to_json(&[first, last]), None, now)?;
         }
         Ok(times.len())
     }
 
     /// The first row of the log whose record or event is missing, or is not as it was audited.
     pub(crate) fn first_altered_closure_row(&self) -> Result<Option<i64>> {
-        let ops = [Op::ClosureEvent, Op::ClosureRecord, Op::MemoryErase].map(Op::name);
+        let ops = [Op::ClosureEvent, Op::ClosureRecord, Op::ClosureErase].map(Op::name);
         let mut first: Option<i64> = self.one(FIRST_MISSING, ops, |row| Ok(row.get(0)?))?.flatten();
         for sql in [audited_sessions!(""), AUDITED_EVENTS] {
             self.each(sql, [], |row| {

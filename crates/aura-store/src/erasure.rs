@@ -8,7 +8,7 @@ use rusqlite::Row;
 use serde_json::Value;
 
 use crate::mentions::{Names, names_in};
-use crate::{History, Op, Result, Selection, Tx, from_json, to_json};
+use crate::{History, Op, Result, Selection, Tx, from_json, to_json, to_name};
 
 /// What erasing some nodes leaves to be done.
 pub struct Erasure {
@@ -46,10 +46,15 @@ impl Tx<'_> {
         for agent in picked.iter().map(|node| &node.agent).collect::<BTreeSet<_>>() {
             self.run("DELETE FROM agent_state WHERE agent = ?", [agent])?;
         }
+        if let (None, Some(node_type)) = (&selection.ids, selection.node_type) {
+            // It can outlast the nodes.
+            let sql = "DELETE FROM agent_state WHERE ts >= ? AND agent IN (SELECT agent FROM agent_node_types WHERE type = ?)";
+            self.run(sql, (selection.span().start, to_name(node_type)))?;
+        }
         if selection.is_only_by_time() {
             self.run("DELETE FROM agent_state WHERE ts >= ?", [selection.span().start])?;
             self.run("DELETE FROM signals WHERE ts >= ? AND ts < ?", [selection.span().start, selection.span().end])?;
-            self.erase_closure(selection.span())?;
+            self.erase_closure(selection.span(), now)?;
         }
         self.audit(Op::MemoryErase, "memory", None, now)?;
         let traces = picked.into_iter().filter(|node| node.node_type == NodeType::Trace).map(|node| node.key).collect();

@@ -29,7 +29,7 @@ impl Tx<'_> {
                 let (traces, rows) = self.erase_history(&self.history_before(cutoff)?, zone, now)?;
                 *count += traces;
                 uncounted += rows + self.run("DELETE FROM quarantine WHERE ts < ?", [cutoff.ms()])?;
-                uncounted += self.erase_closure(i64::MIN..cutoff.ms())?;
+                uncounted += self.erase_closure(i64::MIN..cutoff.ms(), now)?;
             } else if class == Class::Counters {
                 let date = zone.date(cutoff).to_string();
                 *count += self.run("DELETE FROM counters WHERE date < ?", [&date])?;

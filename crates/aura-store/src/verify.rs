@@ -105,7 +105,7 @@ impl Pass<'_> {
         );
         ensure!(self.tx.ledger_matches_budget()?, "the Silence Budget differs from the engine's ledger");
         if let Some(seq) = self.tx.first_altered_closure_row()? {
-            return Err(Stop::Problem(format!("a closure record or event differs from audit row {seq}")));
+            return Err(Stop::Problem(format!("a closure record or event differs from audit row {seq}, or is gone")));
         }
         self.report.uncovered = size - pinned;
         self.report.head = Some(Checkpoint { store, size, root: self.tree.root() });

@@ -18,7 +18,7 @@ use serde_json::{Value, json};
 pub use self::deliberation::Occasion;
 use crate::attention::Attention;
 use crate::candidate::WELLNESS;
-use crate::closure::Care;
+use crate::closure::OwnBooks;
 use crate::gates::{Mind, Situation};
 use crate::health::Health;
 use crate::id::Serials;
@@ -43,8 +43,8 @@ pub struct State {
     unanswered: Vec<teaching::Unanswered>,
     #[serde(default)]
     pub health: Health,
-    #[serde(default, skip_serializing_if = "Care::is_at_ease")]
-    care: Care,
+    #[serde(default, skip_serializing_if = "OwnBooks::is_empty")]
+    care: OwnBooks,
     clock: Clock,
 }
 

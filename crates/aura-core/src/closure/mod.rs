@@ -26,7 +26,7 @@ pub use self::event::{Event, Name};
 pub use self::grants::{Grant, Wish};
 pub use self::limits::{Caps, Limit, Mode, Profile};
 pub use self::loops::{Request, Style};
-pub(crate) use self::own::OwnBooks as Care;
+pub(crate) use self::own::OwnBooks;
 pub use self::own::{is_own_session, own_session_id};
 pub use self::reports::Report;
 pub use self::session::{Books, Session};

@@ -44,8 +44,7 @@ struct Day {
 }
 
 impl OwnBooks {
-    /// Whether there is nothing to keep.
-    pub fn is_at_ease(&self) -> bool {
+    pub fn is_empty(&self) -> bool {
         *self == Self::default()
     }
 
