@@ -4,6 +4,7 @@ import re
 from datetime import date, datetime, timedelta
 
 from aura_agents.comms.lexicon import WEEKDAYS
+from aura_agents.comms.phrases import Phrases
 
 AT_ONCE, WITHIN_HOURS, TODAY, DATED, UNDATED, NO_HURRY = 0.95, 0.9, 0.8, 0.7, 0.5, 0.4
 
@@ -20,9 +21,10 @@ _SPAN = re.compile(
 )
 _MINUTES_IN = {"m": 1, "h": 60, "d": 24 * 60, "w": 7 * 24 * 60}
 _ANY_MONTH = re.compile("|".join(_MONTHS))
-_NO_HURRY = re.compile(
-    "no rush|no hurry|whenever|when you can|when you get a|when you have time"
-    "|(?:not|isnt|nothing) (?:that |so |very |really )?urgent|(?:not an|isnt an|no) emergency"
+_NO_HURRY = Phrases(
+    "no (?:rush|hurry|emergency)",
+    "when(?:ever| you (?:can|get an?|have time))",
+    *(f"{denial} (?:(?:that |so |very |really )?urgent(?:ly)?|an emergency)" for denial in ("not", "isnt", "nothing")),
 )
 _AT_ONCE = frozenset(("urgent", "urgently", "asap", "emergency", "sos", "immediately", "jaldi", "turant", "🚨"))
 _TODAY = frozenset(("today", "tonight", "eod", "noon", "midnight", "now"))
@@ -35,7 +37,7 @@ _FAR = timedelta(days=7)
 def urgency(text: str, spelt: str, sent: datetime | None) -> float:
     """`spelt` is the same text in standard spelling. With `sent`, days, dates and times of day count from then."""
     words = set(spelt.split())
-    if _NO_HURRY.search(spelt):
+    if _NO_HURRY.occur_in(spelt):
         return NO_HURRY
     if words & _AT_ONCE or "right now" in spelt or "right away" in spelt:
         return AT_ONCE
