@@ -162,7 +162,8 @@ def test_those_answered_are_bounded(comms, home):
         ("by May 9", 0.7),
         ("by 31 Feb", 0.7),
         ("by 20 June", 0.5),
-        ("by 99", 0.8),
+        ("by 99", 0.5),
+        ("by 99 pm", 0.8),
     ],
 )
 def test_a_deadline_counts_from_when_it_was_sent(when, urgency):
