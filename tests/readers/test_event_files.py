@@ -159,3 +159,9 @@ def test_a_member_of_an_array_that_is_too_long(read, monkeypatch):
     monkeypatch.setattr(event_files, "LONGEST_LINE", 200)
     result = read(json.dumps([EVENTS[0], {"text": "x" * 5000}, EVENTS[1]]))
     assert (result.field("sender"), ["longer" in item.reason for item in result.unreadable]) == (["a", "b"], [True])
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+def test_events_inside_another_object_are_named_as_such(read, indent):
+    [item] = read(json.dumps({"version": 1, "events": EVENTS}, indent=indent)).unreadable
+    assert (item.is_error, "give the array alone" in item.reason) == (True, True)

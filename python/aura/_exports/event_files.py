@@ -51,6 +51,8 @@ class EventFileReader:
             try:
                 if isinstance(raw, InputError):
                     raise raw
+                if _wraps_events(raw):
+                    raise InputError("the events are inside another object; give the array alone, or one event a line")
                 event = parse_signal(raw, options.tz, EVENT_TYPES)
             except InputError as error:
                 yield Unreadable(where, str(error), is_error=True)
@@ -59,6 +61,13 @@ class EventFileReader:
             else:
                 if is_selected(event, options):
                     yield event
+
+
+def _wraps_events(raw: object) -> bool:
+    if not isinstance(raw, dict) or "type" in raw:
+        return False
+    firsts = (value[0] for value in raw.values() if isinstance(value, list) and value)
+    return any(isinstance(first, dict) and {"type", "ts"} <= first.keys() for first in firsts)
 
 
 def times_with_offsets(path: File) -> Iterator[datetime]:
