@@ -17,7 +17,7 @@ pub const MAX_TOKENS: usize = 5;
 
 const HOURS: usize = 24;
 const SLOTS_PER_HOUR: usize = 4;
-const GAINS: usize = 50;
+const GAINS: usize = 53;
 const GAIN_STEP: f64 = 0.025;
 /// An arrival also counts for the hours on either side.
 const SPREAD: [f64; 3] = [0.25, 0.5, 0.25];

@@ -19,8 +19,8 @@ const MAX_REPEATS: usize = 3;
 /// The share of its worth that a candidate has lost when it expires.
 const AGEING: f64 = 0.3;
 /// Missing something vital is worse than its value says. The bonus grows over this span of worth.
-const STAKES: f64 = 0.5;
-const VITAL_WORTH: (f64, f64) = (0.82, 0.95);
+const STAKES: f64 = 0.6;
+const VITAL_WORTH: (f64, f64) = (0.8, 0.97);
 /// One that can wait leaves the last token to those that cannot: by this share of its price, growing over this span.
 const PATIENCE: f64 = 0.6;
 const PATIENT_LIFE_MS: (f64, f64) = (20.0 * MINUTE_MS as f64, 360.0 * MINUTE_MS as f64);
