@@ -217,3 +217,7 @@ def test_memory_does_not_grow_with_the_file(save, monkeypatch):
     tracemalloc.stop()
     assert count == 10_000
     assert peak < path.stat().st_size / 5
+
+
+def test_an_end_that_is_named_as_a_second_start(read):
+    assert read(export(sleep("Asleep", 0, 400).replace("endDate", "startDate"))).field("value") == [400]

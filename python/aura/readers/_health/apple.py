@@ -38,6 +38,7 @@ _RECORD = re.compile(
     |(?=\s))""",
     re.VERBOSE,
 )
+_TWO_STARTS = re.compile(r'<[^<]*?startDate="([^"]*+)"\s+startDate="([^"]*+)"')  # iOS 16 misnames some ends
 _RECORD_END = re.compile(r"</?Record\b")
 _BEAT = re.compile(r"<InstantaneousBeatsPerMinute\s([^<>]*+)")
 _BEAT_RATE = re.compile(r"""bpm\s*=\s*["'](\d+)""")
@@ -100,6 +101,8 @@ class _Scan:
     def _unusual(self, record: re.Match[str]) -> Iterator[Reading]:
         fields = {name: _xml.value(text) for name, text in _xml.attributes(record.string, record.start()).items()}
         if metric := _METRICS.get(fields.get("type", "")):
+            if "endDate" not in fields and (twice := _TWO_STARTS.match(record.string, record.start())):
+                fields["startDate"], fields["endDate"] = twice.groups()
             start = epoch(fields.get("startDate", ""), "startDate", None)
             end = epoch(fields["endDate"], "endDate", None) if "endDate" in fields else start
             source, unit, value = fields.get("sourceName", ""), fields.get("unit"), fields.get("value", "")

@@ -12,7 +12,7 @@ LEAST_DIFFERENCES = 2
 
 _LARGEST_CHANGE = 1.4  # a missed, doubled or premature beat changes the interval by more
 _FURTHEST = 1.7  # from the median, which catches two such intervals in a row
-_EXACT_S = 0.05
+_SIGNS_OF_EXACT = ((0.05, 0.5), (0.002, 0.1))  # so many seconds or less off, for such a share of the beats
 _LATE_STAMP_S = 1.5  # phones stamp beats when a packet of them arrives, about once a second
 
 
@@ -23,7 +23,8 @@ def rmssd_ms(beats: Sequence[Beat], least_differences: int = LEAST_DIFFERENCES) 
         return None
     # A beat may be stamped at either end of its interval.
     slips = [min(abs(then - at - second), abs(then - at - first)) for (at, first), (then, second) in pairs]
-    is_exact = sum(slip < _EXACT_S for slip in slips) * 2 >= len(slips)
+    # A wristband can drop most beats, but stamps of packets are seldom right to the millisecond.
+    is_exact = any(sum(slip < within for slip in slips) >= share * len(slips) for within, share in _SIGNS_OF_EXACT)
     tolerance = SHORTEST_S if is_exact else _LATE_STAMP_S
     usual = median(interval for _, interval in beats)
     squares = [

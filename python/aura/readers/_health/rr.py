@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from datetime import datetime, tzinfo
+from datetime import UTC, datetime, tzinfo
 from itertools import chain, islice, pairwise
 from statistics import median
 
@@ -14,17 +14,21 @@ from aura.readers._health.readings import Found, number, signals
 from aura.readers._health.times import epoch, in_our_era
 from aura.readers._text import head_of, head_text
 
-_INTERVAL = re.compile(r"(?:r-?r|rri|ibi|nn|pp-?i?)(?:[ _-]?intervals?)?(?:[ _]*[\[(]?(?:ms|s|secs?|seconds)[\])]?)?")
+_INTERVAL = re.compile(
+    r"(?:r-?r|rri|ibi|nn|pp-?i?)(?:[ _-]?intervals?)?(?:[ _]*[\[(]?(?:m?s|m?secs?|(?:milli)?seconds)[\])]?)?"
+)
 # The names of a column of times, those that are likelier to hold a date first.
 _TIMES = (".*(?:stamp|datetime).*", ".*time.*", ".*date.*", r"since.start.*|elapsed.*|seconds|ts?|t[ _][\[(]?m?s[\])]?")
 _NUMBER = re.compile(r"[0-9]{1,14}(?:[.,][0-9]+)?(?:[eE][+-]?0?[0-9])?")
 _CLOCK = re.compile(r"(\d\d?):(\d\d):(\d\d(?:[.,]\d+)?)")
+_DAY = re.compile(r"\d{4}-\d\d-\d\d")
 _NAMED_START = re.compile(r"(?<!\d)(20\d\d)\D?(\d\d)\D?(\d\d)\D{0,4}(\d\d)\D?(\d\d)(?:\D?(\d\d))?(?!\d)")
 _NO_START = "it does not say when it was recorded; put that in its name, as in `2026-05-07 07-00-00.txt`"
 
 _DAY_S = 24 * 3600
 _WINDOW_S = 300
-_LEAST_DIFFERENCES = 10  # in each window of a recording that has several
+_MOST_BEATS = int(_WINDOW_S / beats.SHORTEST_S)
+_LEAST_DIFFERENCES = 10  # in a window
 _SAMPLE_ROWS = 200
 _LEAST_BARE_ROWS = 5
 _LEAST_EPOCH_S, _LEAST_EPOCH_MS = 1e8, 1e11
@@ -32,12 +36,16 @@ _LEAST_MS = 50
 
 
 class _Layout(Struct, frozen=True):
-    """`header` is the line above the beats, if there is one, and `start` the epoch time that it gives."""
+    """`header` is the line above the beats, if there is one, and `start` the time that it gives.
+
+    `date` is the column that a column of times of day needs beside it.
+    """
 
     interval: int
     time: int | None = None
     header: str | None = None
-    start: float | None = None
+    start: str | None = None
+    date: int | None = None
 
 
 class RrReader:
@@ -59,13 +67,12 @@ def _layout(head: bytes) -> _Layout | None:
         interval = next((place for place, name in enumerate(names) if _INTERVAL.fullmatch(name)), None)
         if interval is None:
             continue
-        starts = [(place, name) for place, name in enumerate(names) if _NUMBER.fullmatch(name)]
+        starts = [(place, name) for place, name in enumerate(names) if _NUMBER.fullmatch(name) or _DAY.match(name)]
         if len(starts) == 1:  # Empatica's: the start, above offsets from it
-            place, start = starts[0][0], float(starts[0][1].replace(",", "."))
-            return _Layout(interval, place, line, start / 1000 if start > _LEAST_EPOCH_MS else start)
+            return _Layout(interval, starts[0][0], line, starts[0][1].upper())
         time = next((place for kind in _TIMES for place, name in enumerate(names) if re.fullmatch(kind, name)), None)
         if time is not None or not any(names[1:]):
-            return _Layout(interval, time, line)
+            return _Layout(interval, time, line, date=names.index("date") if "date" in names else None)
     cells = head_text(head[:1024]).split()[:-1] if len(head) > 1024 else head_text(head).split()
     if len(cells) < _LEAST_BARE_ROWS or not all(map(_NUMBER.fullmatch, cells)):
         return None
@@ -85,7 +92,7 @@ def _rows(path: aura.File, layout: _Layout) -> Iterator[records.Record]:
     for count, line in lines:
         cells = [cell.strip(" \t\"',\n") for cell in _split(line, separator)]
         if any(cells):
-            wanted = {"interval": layout.interval, "time": layout.time}
+            wanted = {"interval": layout.interval, "time": layout.time, "date": layout.date}
             found = {name: cells[place] for name, place in wanted.items() if place is not None and place < len(cells)}
             yield f"line {count}", found
 
@@ -99,7 +106,10 @@ def _beats(path: aura.File, layout: _Layout, options: aura.ReadOptions) -> Itera
     """Units are told from the first rows, since a pulse is about 1 in seconds and about 1,000 in milliseconds."""
 
     def parse(row: dict[str, str]) -> Iterator[tuple[float, float]]:
-        yield 0 if layout.time is None else _stamp(row["time"], options), number(row["interval"], "interval")
+        time = "0" if layout.time is None else row["time"]
+        stamp = _stamp(f"{row['date']} {time}" if "date" in row and _CLOCK.fullmatch(time) else time, options)
+        # A strap that reports each second has no beat for some rows, and two for others.
+        return ((stamp, number(interval, "interval")) for interval in row["interval"].split())
 
     rows = records.each(_rows(path, layout), parse)
     first = list(islice(rows, _SAMPLE_ROWS))
@@ -134,8 +144,13 @@ def _timeline(path: aura.File, layout: _Layout, stamps: Sequence[float], zone: t
         return 0, 0.001 if median(stamps) > _LEAST_EPOCH_MS else 1
     steps = [later - stamp for stamp, later in pairwise(stamps) if later > stamp]
     unit = 0.001 if steps and min(steps) > _LEAST_MS else 1
-    if layout.start is not None and layout.start > _LEAST_EPOCH_S:
-        return layout.start, unit
+    if layout.start and not _NUMBER.fullmatch(layout.start):
+        try:
+            return epoch(layout.start, "start", UTC), unit
+        except ValueError as error:
+            raise aura.InputError(str(error)) from None
+    if layout.start and (stated := number(layout.start, "start")) > _LEAST_EPOCH_S:
+        return stated / 1000 if stated > _LEAST_EPOCH_MS else stated, unit
     named = _NAMED_START.search(path.name)
     try:
         year, month, day, hour, minute, second = (int(part or 0) for part in (named.groups() if named else ()))
@@ -146,21 +161,24 @@ def _timeline(path: aura.File, layout: _Layout, stamps: Sequence[float], zone: t
 
 
 def _windows(found: Iterator[beats.Beat | aura.Unreadable]) -> Iterator[Found]:
+    """A recording in which no window has enough beats is taken as one."""
     window: list[beats.Beat] = []
-    has_readings, is_only_window = False, True
-    for beat in found:
+    first_beats: list[beats.Beat] = []
+    has_readings = False
+    for beat in chain(found, [None]):
         if isinstance(beat, aura.Unreadable):
             yield beat
             continue
-        if window and (abs(beat[0] - window[0][0]) > _WINDOW_S or len(window) > _WINDOW_S / beats.SHORTEST_S):
+        if window and (not beat or abs(beat[0] - window[0][0]) > _WINDOW_S or len(window) > _MOST_BEATS):
             summary = list(_summary(window, _LEAST_DIFFERENCES))
             yield from summary
-            window, is_only_window, has_readings = [], False, has_readings or bool(summary)
-        window.append(beat)
-    summary = list(_summary(window, beats.LEAST_DIFFERENCES if is_only_window else _LEAST_DIFFERENCES))
-    yield from summary
-    if not (has_readings or summary):
-        yield aura.Unreadable("the recording", "it has too few neighbouring beats to give a reading")
+            first_beats += window[: _MOST_BEATS - len(first_beats)]
+            window, has_readings = [], has_readings or bool(summary)
+        if beat:
+            window.append(beat)
+    if not has_readings:
+        too_few = aura.Unreadable("the recording", "it has too few neighbouring beats to give a reading")
+        yield from list(_summary(first_beats, beats.LEAST_DIFFERENCES)) or [too_few]
 
 
 def _summary(window: Sequence[beats.Beat], least_differences: int) -> Iterator[Found]:
