@@ -12,6 +12,8 @@ pub const FLOOR: f64 = 0.30;
 /// The least that the day's last token is worth, so that most days end with one.
 const RESERVE: f64 = 0.25;
 
+const PRECISION: f64 = 1e4;
+
 const STRESS_COST: f64 = 0.10;
 const STRESS_RELIEF: f64 = 0.05;
 const REPEAT_COST: f64 = 0.01;
@@ -53,6 +55,11 @@ impl Score {
     pub fn total(self) -> f64 {
         let Self { value, state, surface, repetition, feedback, stakes, age, patience, free, assured } = self;
         rounded(value + state + surface + repetition + feedback + stakes + age + patience + free + assured)
+    }
+
+    /// The total as a whole number, for sorting.
+    pub fn rank(self) -> i64 {
+        (self.total() * PRECISION).round() as i64
     }
 
     /// Whether the passing of time alone could let it win today.
@@ -124,7 +131,7 @@ pub fn gain(worth: f64, surface: Surface) -> f64 {
 
 /// To four places and with no negative zero, so that the trace shows the very figures that were compared.
 pub fn rounded(term: f64) -> f64 {
-    (term * 1e4).round() / 1e4 + 0.0
+    (term * PRECISION).round() / PRECISION + 0.0
 }
 
 fn cost(surface: Surface) -> f64 {

@@ -1,6 +1,6 @@
 //! What agents may see, and the commit of what they write.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use aura_core::health::Stage;
 use aura_core::trace::AgentStatus;
@@ -103,6 +103,10 @@ impl Call<'_> {
             for (key, value) in values {
                 changed |= self.tx.put_agent_state(agent, published, key, value.as_deref(), self.now)?;
             }
+        }
+        let written = changes.nodes.iter().filter(|(_, content)| content.is_some());
+        for node_type in written.map(|(address, _)| address.node_type).collect::<BTreeSet<_>>() {
+            self.tx.note_node_type(agent, node_type)?;
         }
         for (address, content) in &changes.nodes {
             changed |= match content {

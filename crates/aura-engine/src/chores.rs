@@ -79,7 +79,8 @@ impl Call<'_> {
     fn purge(&mut self) -> Result<Purged> {
         self.flush()?;
         let purged = self.tx.purge(self.arbiter.settings(), self.zone, self.now)?;
-        if self.arbiter.purge_evidence(self.now) || purged.any {
+        self.arbiter.purge_evidence(self.now);
+        if purged.any {
             self.note_erasure();
         }
         Ok(purged)

@@ -40,12 +40,14 @@ impl Tx<'_> {
             Some(false) => {
                 self.run("UPDATE nodes SET ts = ?4, data_json = ?5 WHERE (agent, type, key) = (?1, ?2, ?3)", values)?
             }
-            None => {
-                self.run("INSERT OR IGNORE INTO agent_node_types VALUES (?, ?)", (agent, &node_type))?;
-                self.run("INSERT INTO nodes VALUES (NULL, ?, ?, ?, ?, ?)", values)?
-            }
+            None => self.run("INSERT INTO nodes VALUES (NULL, ?, ?, ?, ?, ?)", values)?,
         };
         Ok(true)
+    }
+
+    /// The agent's working state is then kept no longer than nodes of this type.
+    pub fn note_node_type(&self, agent: &str, node_type: NodeType) -> Result<()> {
+        self.run("INSERT OR IGNORE INTO agent_node_types VALUES (?, ?)", (agent, to_name(node_type))).map(drop)
     }
 
     pub fn delete_node(&self, agent: &str, node: &Address) -> Result<bool> {

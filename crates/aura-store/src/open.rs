@@ -12,6 +12,8 @@ use crate::files::{IN_USE_LOCK, OPENING_LOCK, create_private_folder, private_fil
 use crate::{Error, FILE_NAME, Key, Lock, Result, Store, migrations, random};
 
 const BUSY_TIMEOUT: Duration = Duration::from_secs(30);
+/// A page that is not in the cache must be decrypted again.
+const CACHE_KIB: i32 = 16 * 1024;
 const CACHED_STATEMENTS: usize = 128;
 
 impl Store {
@@ -76,6 +78,7 @@ pub(crate) fn configured(connection: Connection, durable: bool) -> Result<Connec
     connection.set_prepared_statement_cache_capacity(CACHED_STATEMENTS);
     // Otherwise SQLite plans some statements by their bound values, and compiles them again for each new value.
     connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
+    connection.pragma_update(None, "cache_size", -CACHE_KIB)?;
     connection.pragma_update(None, "journal_mode", "WAL")?;
     connection.pragma_update(None, "synchronous", if durable { "FULL" } else { "OFF" })?;
     connection.execute_batch("PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY")?;

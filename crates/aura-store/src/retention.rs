@@ -33,7 +33,8 @@ impl Tx<'_> {
             } else if class == Class::Counters {
                 let date = zone.date(cutoff).to_string();
                 *count += self.run("DELETE FROM counters WHERE date < ?", [&date])?;
-                uncounted += self.run("DELETE FROM day_counts WHERE date < ?", [&date])?;
+                // These hold no content, so their going is no reason to scrub the files.
+                self.run("DELETE FROM day_counts WHERE date < ?", [&date])?;
             } else {
                 for node_type in class.node_types().iter().map(to_name) {
                     *count += self.run("DELETE FROM nodes WHERE type = ? AND ts < ?", (&node_type, cutoff.ms()))?;

@@ -41,7 +41,7 @@ impl Tx<'_> {
     }
 
     pub(crate) fn lessons(&self) -> Result<Vec<(String, String, Vec<Evidence>)>> {
-        let sql = "SELECT agent, kind, evidence_json FROM lessons";
+        let sql = "SELECT agent, kind, evidence_json FROM lessons ORDER BY agent, kind";
         self.all(sql, [], |row| Ok((row.get(0)?, row.get(1)?, from_json(row, 2)?)))
     }
 
@@ -82,7 +82,8 @@ impl Tx<'_> {
                 self.run("DELETE FROM lessons WHERE agent = ? AND kind = ?", [agent, kind])?;
             }
             Change::Lesson { agent, kind, evidence } => {
-                self.run("REPLACE INTO lessons VALUES (?, ?, ?)", [agent, kind, to_json(&evidence)])?;
+                let sql = "INSERT INTO lessons VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET evidence_json = ?3";
+                self.run(sql, [agent, kind, to_json(&evidence)])?;
             }
             Change::Pace(pace) => drop(self.run("REPLACE INTO pace VALUES (1, ?)", [to_json(&pace)])?),
             Change::DayEnded(budget) => self.end_day(budget)?,
@@ -96,7 +97,7 @@ impl Tx<'_> {
 
     /// The settings that someone chose, the agents' among them.
     pub fn settings(&self) -> Result<Vec<(String, Value)>> {
-        let sql = "SELECT key, value FROM settings WHERE key NOT IN (?, ?, ?)";
+        let sql = "SELECT key, value FROM settings WHERE key NOT IN (?, ?, ?) ORDER BY key";
         self.all(sql, [BUDGET_KEY, STATE_KEY, ZONE_KEY], |row| Ok((row.get(0)?, from_json(row, 1)?)))
     }
 

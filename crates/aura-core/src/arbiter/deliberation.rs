@@ -2,6 +2,8 @@
 //!
 //! A decision is first planned on a copy of the state, and its trace validated. Only then does it take effect.
 
+use std::cmp::Reverse;
+
 use serde_json::json;
 
 use super::{Arbiter, State};
@@ -12,7 +14,7 @@ use crate::{BudgetChange, CandidateState, Card, CardId, Change, Entry, Moment, R
 
 const MAX_COMBINED: usize = 8;
 /// How many losers that an earlier trace has explained are listed again beside a winner.
-const MAX_RELISTED: usize = 4;
+const MAX_RELISTED: usize = 3;
 /// When more than this many go back to a reason that they have had before, their rows are left until they end.
 const MAX_REWRITTEN: usize = 8;
 
@@ -166,9 +168,8 @@ impl Arbiter {
         }
         // Naming what now holds each loser spares it a trace of its own.
         let after = self.situation(now, state);
-        for row in rows.iter_mut().filter(|row| !row.won()) {
-            let holds_it = after.blocks(row.entry);
-            row.reason = row.reason.or(holds_it);
+        for row in rows.iter_mut().filter(|row| !row.won() && row.reason.is_none()) {
+            row.reason = after.blocks(row.entry);
         }
         cards
     }
@@ -223,9 +224,7 @@ fn ranked<'a>(verdicts: impl Iterator<Item = &'a Verdict<'a>>, situation: &Situa
         reason: blocked,
     };
     let mut rows: Vec<_> = verdicts.map(row).collect();
-    rows.sort_by(|a, b| {
-        b.score.total().total_cmp(&a.score.total()).then(a.entry.expires_at().cmp(&b.entry.expires_at()))
-    });
+    rows.sort_by_cached_key(|row| (Reverse(row.score.rank()), row.entry.expires_at()));
     rows
 }
 

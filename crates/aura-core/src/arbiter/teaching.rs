@@ -84,9 +84,11 @@ impl Arbiter {
         self.forget(|agent, kind, _| is_picked(agent, kind))
     }
 
-    /// Evidence is kept as long as the daily counters. Says whether any went.
-    pub fn purge_evidence(&mut self, now: Moment) -> bool {
-        self.settings.cutoff(Class::Counters, now).is_some_and(|cutoff| self.forget(|_, _, seen| seen.at < cutoff) > 0)
+    /// Evidence is kept as long as the daily counters.
+    pub fn purge_evidence(&mut self, now: Moment) {
+        if let Some(cutoff) = self.settings.cutoff(Class::Counters, now) {
+            self.forget(|_, _, seen| seen.at < cutoff);
+        }
     }
 
     pub(crate) fn learn_from(&mut self, agent: &str, kind: &str, seen: Evidence) {

@@ -1,4 +1,10 @@
-CREATE TABLE lessons (agent TEXT NOT NULL, kind TEXT NOT NULL, evidence_json TEXT NOT NULL, PRIMARY KEY (agent, kind)) WITHOUT ROWID;
+-- Without a rowid, a row of over a kilobyte spills into pages of its own, and each decision rewrites the engine's state.
+CREATE TABLE roomy_settings (key TEXT NOT NULL PRIMARY KEY, value TEXT NOT NULL);
+INSERT INTO roomy_settings SELECT * FROM settings;
+DROP TABLE settings;
+ALTER TABLE roomy_settings RENAME TO settings;
+
+CREATE TABLE lessons (agent TEXT NOT NULL, kind TEXT NOT NULL, evidence_json TEXT NOT NULL, PRIMARY KEY (agent, kind));
 
 -- Counts of taps become evidence: the latest 40 in proportion, at a middling stated value and the store's last time.
 WITH RECURSIVE taps(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM taps WHERE n < 40)
