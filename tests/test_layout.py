@@ -15,6 +15,7 @@ ROOT = Path(__file__).parent.parent
 MAY_USE = {
     "aura-audit": set(),
     "aura-core": set(),
+    "aura-infer": set(),
     "aura-store": {"aura-audit", "aura-core"},
     "aura-engine": {"aura-audit", "aura-core", "aura-store"},
     "aura-py": {"aura-engine"},
