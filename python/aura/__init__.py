@@ -19,7 +19,7 @@ from aura._memory import Counter, Edge, Erased, StoredNode
 from aura._plugins.context import Context, Node
 from aura._plugins.contract import Agent, File, Manifest, Reader, ReadOptions, Setting, Unreadable, hookimpl
 from aura._recovery import restore
-from aura._review import Checkup, Day, WhatIf, Withheld
+from aura._review import CardRecord, Checkup, Day, WhatIf, Withheld
 from aura._signals import (
     CalendarEvent,
     Custom,
@@ -58,6 +58,7 @@ __all__ = [
     "CalendarEvent",
     "Candidate",
     "Card",
+    "CardRecord",
     "Checkup",
     "Context",
     "Counter",

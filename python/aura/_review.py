@@ -1,4 +1,4 @@
-"""Looking back: what was held back, what other settings would have shown, and whether anything is broken."""
+"""Looking back: what was shown or held back, what other settings would have shown, and whether anything is broken."""
 
 from collections.abc import Mapping
 from datetime import date, datetime
@@ -9,10 +9,21 @@ from msgspec import Meta, Struct
 
 from aura import _native, _wire
 from aura._errors import InputError
-from aura._types import CandidateState
+from aura._types import CandidateState, Card, Outcome, TapAction
 
 _MOST = 2**32 - 1
 _Count = Annotated[int, Meta(ge=0, le=_MOST)]
+
+
+class CardRecord(Struct, frozen=True, kw_only=True):
+    """A card, and what has become of it. `answer_by` is set while it waits for consent."""
+
+    card: Card
+    scheduled: bool
+    undelivered: bool
+    outcome: Outcome
+    taps: tuple[TapAction, ...]
+    answer_by: datetime | None
 
 
 class _Proposed(Struct, frozen=True, kw_only=True):
@@ -116,6 +127,11 @@ class Review:
 
     def __init__(self, _core: _native.Engine) -> None:
         self._core = _core
+
+    def cards(self, *, since: datetime | None = None, now: datetime | None = None) -> list[CardRecord]:
+        """The cards that were shown or are scheduled, in the order in which they were chosen."""
+        found = self._core.cards(_wire.millis(since, "since"), _wire.millis(now))
+        return msgspec.json.decode(found, type=list[CardRecord])
 
     def why_not(
         self, *, since: datetime | None = None, limit: int | None = None, now: datetime | None = None

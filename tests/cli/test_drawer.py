@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from aura._drawer import Seen, drawer_of, reason_in_words
+from aura._views.drawer import Seen, drawer_of, reason_in_words
 
 SCHEMA = json.loads((Path(__file__).parents[2] / "schemas" / "trace.v1.json").read_text("utf-8"))
 CARDS = [{"card_id": "cd_first", "kinds": ["BRIEF"]}, {"card_id": "cd_second", "kinds": ["ALERT"]}]
@@ -103,5 +103,5 @@ def test_every_reason_has_words_of_its_own(code):
 
 
 def test_the_view_model_imports_no_terminal_library():
-    check = "import sys, aura._drawer; sys.exit(bool({'rich', 'click'} & sys.modules.keys()))"
+    check = "import sys, aura._views.drawer; sys.exit(bool({'rich', 'click'} & sys.modules.keys()))"
     assert subprocess.run([sys.executable, "-c", check]).returncode == 0

@@ -7,7 +7,7 @@ import pytest
 import sqlcipher3
 
 from aura import Action, Fact, Trigger
-from aura._drawer import TITLES
+from aura._views.drawer import TITLES
 from support import KEY, ZONE, at, idea
 
 

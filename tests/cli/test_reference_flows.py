@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from aura._drawer import TITLES
+from aura._views.drawer import TITLES
 from support import cards
 
 EXPORTS = sorted((Path(__file__).parent.parent / "data" / "exports").glob("[!.]*"))

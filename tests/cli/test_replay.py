@@ -3,7 +3,7 @@ import json
 import pytest
 
 import aura
-from aura._drawer import TITLES
+from aura._views.drawer import TITLES
 from support import ZONE, cards
 
 

@@ -187,6 +187,30 @@ impl Card {
             confirm_required: self.confirm_required,
         }
     }
+
+    /// None for a scheduled card that was called off.
+    pub fn record(&self, zone: &Zone) -> Option<CardRecord> {
+        let scheduled = self.delivery == Delivery::Scheduled;
+        (scheduled || self.shown_on.is_some()).then(|| CardRecord {
+            card: self.view(zone),
+            scheduled,
+            undelivered: self.delivery == Delivery::Failed,
+            outcome: self.outcome,
+            taps: self.taps.clone(),
+            answer_by: self.answer_by.map(|by| zone.format(by)),
+        })
+    }
+}
+
+/// A card, and what has become of it.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct CardRecord {
+    card: CardView,
+    scheduled: bool,
+    undelivered: bool,
+    outcome: Outcome,
+    taps: Vec<Tap>,
+    answer_by: Option<String>,
 }
 
 /// A card as the host sees it.

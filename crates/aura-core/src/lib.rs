@@ -33,7 +33,7 @@ pub use arbiter::{Arbiter, Occasion, Saved, State};
 pub use attention::{Mute, PersonState};
 pub use budget::{Budget, BudgetChange, Ledger};
 pub use candidate::{Candidate, CandidateState, DO_NOTHING, Entry, HOST, Standing, Surface, is_reserved_name};
-pub use card::{Card, CardView, Outcome, Tap};
+pub use card::{Card, CardRecord, CardView, Outcome, Tap};
 pub use gates::Reason;
 pub use id::{CardId, TraceId};
 pub use jiff::civil::Date;

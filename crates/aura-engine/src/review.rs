@@ -3,7 +3,7 @@
 use aura_core::health::Stage;
 use aura_core::rehearsal::{Fate, rehearse};
 use aura_core::trace::AgentStatus;
-use aura_core::{CandidateState, CardId, DAY_MS, Entry, Reason, TraceId, Zone};
+use aura_core::{CandidateState, CardId, CardRecord, DAY_MS, Entry, Reason, TraceId, Zone};
 use aura_store::Op;
 use serde::Serialize;
 use serde_json::{Map, Value};
@@ -93,6 +93,12 @@ struct Undelivered {
 }
 
 impl Engine {
+    pub fn cards(&mut self, since_ms: Option<i64>, now: Now) -> Result<Vec<CardRecord>> {
+        self.look(Op::Read, "cards", now, |tx, zone| {
+            Ok(tx.cards_since(since_ms.unwrap_or(i64::MIN))?.iter().filter_map(|card| card.record(zone)).collect())
+        })
+    }
+
     pub fn why_not(&mut self, since_ms: Option<i64>, limit: Option<u32>, now: Now) -> Result<Vec<Withheld>> {
         let at = moment(now)?;
         self.audit_read(Op::Read, "candidates", now)?;

@@ -131,6 +131,10 @@ impl Engine {
         self.json(py, |engine| engine.decision(candidate_id, now_ms))
     }
 
+    fn cards(&self, py: Python, since_ms: Option<i64>, now_ms: Now) -> Json {
+        self.json(py, |engine| engine.cards(since_ms, now_ms))
+    }
+
     fn why_not(&self, py: Python, since_ms: Option<i64>, limit: Option<u32>, now_ms: Now) -> Json {
         self.json(py, |engine| engine.why_not(since_ms, limit, now_ms))
     }

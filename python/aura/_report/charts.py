@@ -1,13 +1,15 @@
-"""Charts as inline SVG. Each bar has a title, so that its figure can be read by pointer or screen reader."""
+"""Charts as inline SVG. Each bar has a title, so that a pointer can read its figure."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from html import escape
 from typing import NamedTuple
 
-_WIDTH, _HEIGHT = 720, 190
-_LEFT, _TOP, _BOTTOM = 30, 12, 24
-_WIDEST_BAR = 36
+from msgspec import Struct
+
+# Heights are in pixels and widths in percent, so that the text keeps its size on a narrow screen.
+_HEIGHT, _TOP, _BOTTOM = 190, 12, 24
+_LEFT, _WIDEST_BAR = 6, 6
 _MOST_TICKS = 5
 
 
@@ -19,44 +21,48 @@ class Column(NamedTuple):
     parts: Sequence[tuple[str, float]]
 
 
-def columns(title: str, data: Sequence[Column], *, least_top: float = 1, target: float | None = None) -> str:
-    highest = max(least_top, *(sum(size for _, size in column.parts) for column in data))
-    step = math.ceil(highest / _MOST_TICKS)
-    top = step * math.ceil(highest / step)
-    pitch = (_WIDTH - _LEFT) / len(data)
-    width = min(pitch * 0.8, _WIDEST_BAR)
+class Chart(Struct, frozen=True):
+    """A chart of columns. `key` says what each of their classes means."""
 
-    def y(level: float) -> float:
-        return _HEIGHT - _BOTTOM - level / top * (_HEIGHT - _TOP - _BOTTOM)
+    title: str
+    columns: Sequence[Column]
+    note: str = ""
+    key: Mapping[str, str] = {}
+    least_top: float = 1
+    target: float | None = None
 
-    def rule(level: float, style: str) -> str:
-        return f'<line class="{style}" x1="{_LEFT}" x2="{_WIDTH}" y1="{y(level):.1f}" y2="{y(level):.1f}"/>'
+    def svg(self) -> str:
+        """Escaped, and with no style of its own: the classes are good, plain, bad, grid and target."""
+        highest = max(self.least_top, *(sum(size for _, size in column.parts) for column in self.columns))
+        step = math.ceil(highest / _MOST_TICKS)
+        top = step * math.ceil(highest / step)
+        pitch = (100 - _LEFT) / len(self.columns)
+        width = min(pitch * 0.8, _WIDEST_BAR)
 
-    shapes = [
-        f'{rule(tick, "grid")}<text x="{_LEFT - 8}" y="{y(tick) + 4:.1f}" text-anchor="end">{tick}</text>'
-        for tick in range(0, top + 1, step)
-    ]
-    for index, column in enumerate(data):
-        x, level = _LEFT + pitch * (index + 0.5) - width / 2, 0.0
-        shapes.append(f"<g><title>{escape(column.label)}: {escape(column.note)}</title>")
-        for style, size in column.parts:
-            box = f'x="{x:.1f}" y="{y(level + size):.1f}" width="{width:.1f}" height="{y(0) - y(size):.1f}"'
-            shapes.append(f'<rect class="{style}" {box}/>')
-            level += size
-        shapes.append("</g>")
-    if target is not None:
-        shapes.append(rule(target, "target"))
-    for column, x, anchor in [(data[0], _LEFT, "start"), (data[-1], _WIDTH, "end")][: len(data)]:
-        shapes.append(f'<text x="{x}" y="{_HEIGHT - 4}" text-anchor="{anchor}">{escape(column.label)}</text>')
-    return f'<svg viewBox="0 0 {_WIDTH} {_HEIGHT}" role="img" aria-label="{escape(title)}">{"".join(shapes)}</svg>'
+        def y(level: float) -> float:
+            return _HEIGHT - _BOTTOM - level / top * (_HEIGHT - _TOP - _BOTTOM)
 
+        def rule(level: float, style: str) -> str:
+            return f'<line class="{style}" x1="{_LEFT}%" x2="100%" y1="{y(level):.1f}" y2="{y(level):.1f}"/>'
 
-def bars(rows: Sequence[tuple[str, float, str]]) -> str:
-    """Labels, sizes, and the sizes written out."""
-    longest = max(size for _, size, _ in rows) or 1
-    cells = (
-        f'<tr><td>{escape(label)}</td><td class="track"><div style="width:{size / longest:.1%}"></div></td>'
-        f'<td class="figure">{escape(written)}</td></tr>'
-        for label, size, written in rows
-    )
-    return f"<table>{''.join(cells)}</table>"
+        shapes = [
+            f'{rule(tick, "grid")}<text x="0" y="{y(tick) + 4:.1f}">{tick}</text>' for tick in range(0, top + 1, step)
+        ]
+        for index, column in enumerate(self.columns):
+            x, level = _LEFT + pitch * (index + 0.5) - width / 2, 0.0
+            shapes.append(f"<g><title>{escape(column.label)}: {escape(column.note)}</title>")
+            for style, size in column.parts:
+                box = f'x="{x:.2f}%" y="{y(level + size):.1f}" width="{width:.2f}%" height="{y(0) - y(size):.1f}"'
+                shapes.append(f'<rect class="{style}" {box}/>')
+                level += size
+            shapes.append("</g>")
+        if self.target is not None:
+            shapes.append(rule(self.target, "target"))
+        first, last = self.columns[0], self.columns[-1]
+        ends = (
+            [(first, _LEFT, "start"), (last, 100, "end")] if first is not last else [(first, 50 + _LEFT / 2, "middle")]
+        )
+        for column, x, anchor in ends:
+            shapes.append(f'<text x="{x}%" y="{_HEIGHT - 4}" text-anchor="{anchor}">{escape(column.label)}</text>')
+        frame = f'width="100%" height="{_HEIGHT}" role="img" aria-label="{escape(self.title)}"'
+        return f"<svg {frame}>{''.join(shapes)}</svg>"

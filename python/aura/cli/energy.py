@@ -21,13 +21,15 @@ def energy(ctx: click.Context, now: datetime | None) -> None:
         return
     options: Options = ctx.obj
     with options.open() as engine:
-        records = engine.energy.meter(now=zoned(now, engine.tz))
-    if options.json:
-        print_json({**records[0], "other_sessions": records[1:]})
-    else:
-        from aura.cli.views import meter
+        now = zoned(now, engine.tz)
+        if options.json:
+            first, *others = engine.energy.meter(now=now)
+            print_json({**first, "other_sessions": others})
+        else:
+            from aura._views.meter import meter_of
+            from aura.cli.views import meter
 
-        meter.show_meter(records, options.command)
+            meter.show_meter(meter_of(engine, now=now), options.command)
 
 
 @energy.command(short_help="Show or switch the modes of all sessions.")

@@ -10,12 +10,12 @@ from aura._engine import Engine
 from aura._errors import InputError
 from aura._importing import Imported, import_events
 from aura._types import Event
+from aura._views.words import counted
 from aura._zones import find_zone, name_of
 from aura.cli import sources
 from aura.cli.options import Options, now_option, pass_options, zoned
 from aura.cli.output import Progress, notice, print_json
 from aura.cli.report import in_words, report_problems
-from aura.cli.text import counted
 from aura.readers._records import instant
 
 _SERIES_AHEAD = timedelta(days=366)

@@ -12,10 +12,10 @@ from aura._engine import Engine
 from aura._errors import NotFoundError
 from aura._memory import StoredNode
 from aura._plugins.context import NodeType
+from aura._views.words import counted
 from aura.cli.consent import ask, yes_option
 from aura.cli.options import Options, global_options, now_option, pass_options, text, time, zoned, zoned_range
 from aura.cli.output import print_json
-from aura.cli.text import counted
 
 _LISTED = 20
 _MOST = 2**31 - 1

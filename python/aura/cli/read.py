@@ -6,11 +6,11 @@ import click
 import msgspec
 
 from aura._errors import InputError
+from aura._views.words import counted
 from aura._zones import find_zone
 from aura.cli import sources
 from aura.cli.options import Options, pass_options
 from aura.cli.output import print_json
-from aura.cli.text import counted
 
 
 @click.command(short_help="Print an export as events.")

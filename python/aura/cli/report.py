@@ -12,8 +12,8 @@ from aura._exports.unknown import ENCRYPTED
 from aura._plugins.contract import Unreadable
 from aura._signals import Signal
 from aura._types import Event
+from aura._views.words import counted
 from aura.cli.output import notice
-from aura.cli.text import counted
 
 _NAMED = 5  # files or faults of one sort that are named before the rest are only counted
 

@@ -11,10 +11,11 @@ import msgspec
 from aura import _wire
 from aura._errors import InputError
 from aura._report.figures import Counters, Report, report_of
-from aura._report.page import page_of, pilot_page_of
+from aura._report.page import page_of
 from aura._report.pilot import pilot_of
 from aura._report.sheet import sheet_of
 from aura._review import Day
+from aura._views.summary import pilot_summary_of, summary_of
 from aura.cli.options import Options, now_option, pass_options, time, zoned
 from aura.cli.output import notice, print_json
 
@@ -67,7 +68,8 @@ def report(
     elif csv:
         _print_utf8(sheet_of(pilot or reports[0]))
     elif html is not None:
-        _write(html, pilot_page_of(pilot, reports) if pilot else page_of(reports[0]))
+        summary = pilot_summary_of(pilot, reports) if pilot else summary_of(reports[0].days)
+        _write(html, page_of("Aura pilot" if pilot else "Aura report", summary))
     else:
         from aura.cli.views import figures
 

@@ -35,7 +35,7 @@ def snooze(options: Options, until: str, kind: str | None, now: datetime | None)
     if options.json:
         print_json({"kind": kind, "until": end})
     else:
-        from aura.cli.views.parts import day_and_time
+        from aura._views.words import day_and_time
         from aura.cli.views.screen import Screen
 
         subject = f"{kind} is" if kind else "Cards are"

@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from aura._review import Checkup
 from aura._types import Card
+from aura._views.today import snoozes_of
 from aura.cli.options import Options, now_option, pass_options, zoned
 from aura.cli.output import path_in_json, print_json
 
@@ -37,11 +38,6 @@ def status(options: Options, now: datetime | None) -> None:
         budget, settings = engine.budget(now=now), engine.settings()
         now = now or datetime.now(UTC)
         health = engine.review.checkup(now=now)
-        snoozes = {
-            key.partition(".")[2] or "*": msgspec.convert(end, datetime).astimezone(engine.tz)
-            for key, end in settings.items()
-            if key.partition(".")[0] == "snooze"
-        }
         found = Status(
             pending=engine.pending(now=now),
             next_deadline=engine.next_deadline(),
@@ -49,7 +45,7 @@ def status(options: Options, now: datetime | None) -> None:
             tz=engine._core.zone(),
             memory_paused=settings["memory.paused"],
             shadow=settings["shadow"],
-            snoozes={kind: end for kind, end in snoozes.items() if end > now},
+            snoozes=snoozes_of(settings, now, engine.tz),
             healthy=health.ok,
             health=health,
             store=path_in_json(options.store),

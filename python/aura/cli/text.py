@@ -51,10 +51,6 @@ def escape_json(line: str, encoding: str) -> str:
     return unsafe.sub(lambda found: "\\u" + found[0].encode("utf-16-be").hex(" ", 2).replace(" ", "\\u"), line)
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
-
-
 def _encodable(character: str, encoding: str) -> str:
     if character.encode(encoding, "ignore"):
         return character

@@ -5,11 +5,12 @@ from datetime import datetime, tzinfo
 from typing import Any
 
 from aura._types import Budget, Card, Decision, Tap, TapAction
+from aura._views.health import problems
+from aura._views.today import dots_of
+from aura._views.words import counted, day_and_time, long_day
 from aura.cli.status import Status
-from aura.cli.text import counted
 from aura.cli.views.history import standing
-from aura.cli.views.parts import Command, day_and_time, long_day, show_card, show_commands, today
-from aura.cli.views.review import problems
+from aura.cli.views.parts import Command, show_card, show_commands, today
 from aura.cli.views.screen import Phrase, Screen, Span
 
 
@@ -30,7 +31,7 @@ def show_offer(
         fields = {name: other[name] for name in ("surface", "title", "body", "kinds", "confirm_required")}
         show_card(screen, **fields, details=[(other["card_id"], "dim")])
     screen.blank()
-    screen.prose(today(budget.tokens, budget.ceiling))
+    screen.prose(today(dots_of(budget)))
     screen.blank()
     show_commands(screen, [((label, "dim"), line) for label, line in steps])
 
@@ -49,7 +50,7 @@ def show_tap(action: TapAction, tap: Tap, budget: Budget) -> None:
         }.get(tap.outcome, "This card needs no consent.")
     screen = Screen()
     screen.prose(said)
-    screen.prose(today(budget.tokens, budget.ceiling))
+    screen.prose(today(dots_of(budget)))
 
 
 def show_correction(corrected_id: str) -> None:
@@ -58,7 +59,7 @@ def show_correction(corrected_id: str) -> None:
 
 def show_status(budget: Budget, status: Status, zone: tzinfo, now: datetime) -> None:
     screen, deadline = Screen(), status.next_deadline
-    screen.items([today(budget.tokens, budget.ceiling), (long_day(budget.as_of), "dim")])
+    screen.items([today(dots_of(budget)), (long_day(budget.as_of), "dim")])
     screen.blank()
     for problem in problems(status.health, zone):
         screen.prose((problem, "yellow"), "  ", first=("! ", "bold yellow"))

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from aura._audit import Root, Verification
-from aura.cli.text import counted
+from aura._views.words import counted
 from aura.cli.views.screen import Screen
 
 

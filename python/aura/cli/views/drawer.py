@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from aura._drawer import DO_NOTHING, TITLES, Choice, Considered, Drawer, Seen
+from aura._views.drawer import DO_NOTHING, TITLES, Choice, Considered, Drawer, Seen
 from aura.cli.views.parts import Command, show_commands
 from aura.cli.views.screen import Phrase, Screen, Span
 

@@ -4,14 +4,11 @@ from collections.abc import Mapping, Sequence
 from datetime import tzinfo
 from itertools import groupby
 
-import msgspec
-
 from aura._memory import Counter, Edge, Erased, StoredNode
-from aura.cli.text import counted
-from aura.cli.views.parts import Command, day_and_time, long_day, show_commands
+from aura._views.nodes import gist_of, written
+from aura._views.words import counted, day_and_time, long_day
+from aura.cli.views.parts import Command, show_commands
 from aura.cli.views.screen import Phrase, Screen, Span
-
-_GIST_CHARS = 60  # of each value, in a list
 
 
 def show_nodes(nodes: Sequence[StoredNode], more: bool, zone: tzinfo, command: Command) -> None:
@@ -35,7 +32,7 @@ def show_node(node: StoredNode, links: Sequence[tuple[Edge, StoredNode]], zone: 
     screen = Screen()
     screen.items([(f"{node.type} {node.id}", "bold"), day_and_time(node.ts.astimezone(zone)), (node.agent, "dim")])
     fields = [("key", node.key), *node.data.items()]
-    screen.pairs([((name, "dim"), _written(value)) for name, value in fields], "  ")
+    screen.pairs([((name, "dim"), written(value)) for name, value in fields], "  ")
     screen.blank()
     screen.prose(("Edges", "bold cyan") if links else ("It has no edges.", "dim"))
     for edge, other in links:
@@ -79,11 +76,5 @@ def show_purged(counts: Mapping[str, int]) -> None:
 
 
 def _gist(node: StoredNode) -> list[Phrase]:
-    values = {name: _written(value) for name, value in node.data.items() if value is not None} or {"key": node.key}
-    cut = {name: text if len(text) <= _GIST_CHARS else f"{text[:_GIST_CHARS]}..." for name, text in values.items()}
-    fields: list[Phrase] = [[(f"{name} ", "dim"), text] for name, text in cut.items()]
+    fields: list[Phrase] = [[(f"{name} ", "dim"), text] for name, text in gist_of(node).items()]
     return [(node.type, "bold"), *fields]
-
-
-def _written(value: object) -> str:
-    return value if isinstance(value, str) else msgspec.json.encode(value).decode()

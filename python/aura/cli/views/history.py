@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from datetime import datetime, tzinfo
 from itertools import groupby
 
-from aura._drawer import DO_NOTHING, Trace, drawer_of, outcome_in_words, reason_in_words, subject_of
 from aura._types import Decision
+from aura._views.drawer import DO_NOTHING, Trace, drawer_of, outcome_in_words, reason_in_words, subject_of
+from aura._views.words import day_and_time, long_day
 from aura.cli.views.drawer import show_drawer
-from aura.cli.views.parts import Command, day_and_time, dots, long_day, show_commands
+from aura.cli.views.parts import Command, dots, show_commands
 from aura.cli.views.screen import Phrase, Screen, Span
 
 _ROOMY = 60  # columns; with fewer, each id gets a line of its own

@@ -1,34 +1,22 @@
-"""What several views show: dots, times, cards and commands to copy."""
+"""What several views show: dots, cards and commands to copy."""
 
 from collections.abc import Callable, Sequence
-from datetime import date, datetime
 
+from aura._views.today import Dots
+from aura._views.words import PLACES
 from aura.cli.views.screen import Phrase, Screen, Span
 
 Command = Callable[..., str]  # words to a command line that uses the same store
 
-_SURFACES = {
-    "PHONE_CARD": ("phone", "cyan"),
-    "WATCH": ("watch", "magenta"),
-    "EARBUD_TTS": ("earbuds", "blue"),
-    "SILENT": ("waits in the app", "dim"),
-}
+_COLOURS = {"PHONE_CARD": "cyan", "WATCH": "magenta", "EARBUD_TTS": "blue", "SILENT": "dim"}
 
 
 def dots(tokens: int, ceiling: int) -> list[Span]:
     return [("●" * tokens, "green"), ("○" * (ceiling - tokens), "dim")]
 
 
-def today(tokens: int, ceiling: int) -> list[Span]:
-    return [("Today ", "bold"), *dots(tokens, ceiling), (f"  {tokens} of {ceiling} left", "dim")]
-
-
-def long_day(day: date) -> str:
-    return f"{day:%A} {day.day} {day:%B %Y}"
-
-
-def day_and_time(moment: datetime) -> str:
-    return f"{moment:%a} {moment.day} {moment:%b %Y, %H:%M}"
+def today(left: Dots) -> list[Span]:
+    return [("Today ", "bold"), *dots(sum(left.filled), len(left.filled)), (f"  {left.label}", "dim")]
 
 
 def show_card(
@@ -43,7 +31,7 @@ def show_card(
     gutter: str = "",
 ) -> None:
     """Every line has the bar, so that no text in a card can pass for the program's own."""
-    place, colour = _SURFACES[surface]
+    place, colour = PLACES[surface], _COLOURS[surface]
     bar: Span = ("│ " if surface == "SILENT" else "┃ ", colour)
     margin: list[Span] = [" " * len(gutter), bar]
     screen.prose((title, "bold"), margin, first=[gutter, bar])

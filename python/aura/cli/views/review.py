@@ -1,20 +1,20 @@
 """What was held back, what other settings would change, what was learned, and what is broken."""
 
 from collections.abc import Iterator, Sequence
-from datetime import datetime, tzinfo
+from datetime import tzinfo
 from itertools import groupby
 from typing import TypeVar
 
-from aura._drawer import reason_in_words
 from aura._learning import Lesson
-from aura._review import Checkup, Difference, WhatIf, Withheld
-from aura.cli.text import counted
-from aura.cli.views.parts import Command, day_and_time, long_day, show_commands
+from aura._review import Difference, WhatIf, Withheld
+from aura._views.drawer import reason_in_words
+from aura._views.today import why_withheld
+from aura._views.words import counted, long_day
+from aura.cli.views.parts import Command, show_commands
 from aura.cli.views.screen import Phrase, Screen
 
 _Row = TypeVar("_Row", Withheld, Difference)
 _MARGIN = " " * len("07:45  ")
-_MOST_UNDELIVERED = 3
 
 
 def show_why_not(found: Sequence[Withheld], more: bool, zone: tzinfo, command: Command) -> None:
@@ -23,8 +23,7 @@ def show_why_not(found: Sequence[Withheld], more: bool, zone: tzinfo, command: C
         screen.prose("Nothing was held back.")
         return
     for row in _headed(screen, found, zone):
-        other = "shadow mode was on" if row.state == "shadowed" else "its proposer took it back"
-        why = reason_in_words(row.reason_code) if row.reason_code else other
+        why = why_withheld(row)
         scores = (
             "" if row.score is None or row.state == "shadowed" else f"scored {row.score:.2f}, needed {row.needed:.2f}"
         )
@@ -67,23 +66,6 @@ def show_lessons(lessons: Sequence[Lesson], command: Command) -> None:
 
 def show_reset(kinds: int) -> None:
     Screen().prose(f"Forgot the answers to {counted(kinds, 'kind')}." if kinds else "There was nothing to forget.")
-
-
-def problems(checkup: Checkup, zone: tzinfo) -> Iterator[str]:
-    def when(moment: datetime) -> str:
-        return day_and_time(moment.astimezone(zone))
-
-    for source in checkup.sources:
-        if source.quiet:
-            yield f"No {source.name} signal has come since {when(source.last)}."
-    for agent in checkup.failing_agents:
-        trouble = "been too slow" if agent.status == "timed_out" else "failed"
-        cause = f" ({agent.error})" if agent.error else ""
-        yield f"The {agent.agent} agent has {trouble} to {agent.stage} since {when(agent.since)}{cause}."
-    for card in checkup.undelivered[-_MOST_UNDELIVERED:]:
-        yield f"The {'+'.join(card.kinds)} card of {when(card.ts)} never reached you ({card.card_id})."
-    if earlier := len(checkup.undelivered[:-_MOST_UNDELIVERED]):
-        yield f"Nor did {counted(earlier, 'earlier card')} this week."
 
 
 def _headed(screen: Screen, rows: Sequence[_Row], zone: tzinfo) -> Iterator[_Row]:

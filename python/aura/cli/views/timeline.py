@@ -2,12 +2,12 @@
 
 from datetime import date, datetime
 
-from aura._drawer import drawer_of, reason_in_words, subject_of
 from aura._engine import Engine
 from aura._replay import Line
-from aura.cli.text import counted
+from aura._views.drawer import drawer_of, reason_in_words, subject_of
+from aura._views.words import counted, long_day
 from aura.cli.views.drawer import show_drawer
-from aura.cli.views.parts import Command, dots, long_day, show_card, show_commands
+from aura.cli.views.parts import Command, dots, show_card, show_commands
 from aura.cli.views.screen import Phrase, Screen, Span
 
 _MARGIN = " " * len("07:45  ")

@@ -1,11 +1,8 @@
-"""The drawer: a trace as the five sections that every host shows, in plain words and with no layout.
-
-Its strings hold people's text as it is, so a host escapes them for its own medium.
-"""
+"""The drawer: a trace as the five sections that every host shows."""
 
 from collections.abc import Iterator, Mapping
 from datetime import datetime
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 from msgspec import Struct
 
@@ -79,7 +76,9 @@ class Choice(Struct, frozen=True):
 
 
 class Drawer(Struct, frozen=True, kw_only=True):
-    """`card_id` and `kind` are what the choices act on."""
+    """`card_id` and `kind` are what the choices act on. `TITLES` head the sections, in their order."""
+
+    TITLES: ClassVar[tuple[str, ...]] = TITLES
 
     trace_id: str
     ts: datetime
@@ -95,11 +94,14 @@ class Drawer(Struct, frozen=True, kw_only=True):
     kind: str | None
 
 
-def drawer_of(trace: Trace, card_id: str | None = None) -> Drawer:
-    """The outcome and choices are for `card_id` if it is one of the trace's cards, and else for the first."""
-    cards = trace.get("cards", [])
+def drawer_of(trace: Trace, card_id: str | None = None, *, held: str | None = None) -> Drawer:
+    """The outcome and choices are for `card_id` if it is one of the trace's cards, and else for the first.
+
+    With `held`, the kind of a candidate that lost, the choices are for that candidate and touch no card.
+    """
+    cards = [] if held else trace.get("cards", [])
     card = next((card for card in cards if card["card_id"] == card_id), cards[0] if cards else None)
-    kind = card["kinds"][0] if card else subject_of(trace).get("kind")
+    kind = card["kinds"][0] if card else held or subject_of(trace).get("kind")
     ending = _ending(card) if card and card is not cards[0] else trace
     return Drawer(
         trace_id=trace["trace_id"],
@@ -205,7 +207,8 @@ def _choices(trace: Trace, card: Mapping[str, Any] | None, kind: str | None) -> 
         ended = outcome_in_words(trace)
         no_confirm = "it needs no consent" if not trace["confirm_required"] else ""
         no_confirm = no_confirm or ("" if trace["outcome"] == "pending" else ended)
-        no_dismiss = ended if trace["outcome"] in ("dismissed", "failed") else ""
+        is_to_come = "deliver_at" in card and trace["outcome"] == "pending" and not trace["confirm_required"]
+        no_dismiss = ended if is_to_come or trace["outcome"] in ("dismissed", "failed") else ""
     return (
         Choice("confirm", "Confirm", not no_confirm, no_confirm or "let it go ahead"),
         Choice("dismiss", "Dismiss", not no_dismiss, no_dismiss or "say that it was not wanted"),

@@ -1,0 +1,1 @@
+"""The view models behind `aura.views`."""

@@ -1,0 +1,26 @@
+"""Signs that silence is hiding a breakage, as sentences."""
+
+from collections.abc import Iterator
+from datetime import datetime, tzinfo
+
+from aura._review import Checkup
+from aura._views.words import counted, day_and_time
+
+_MOST_UNDELIVERED = 3
+
+
+def problems(checkup: Checkup, zone: tzinfo) -> Iterator[str]:
+    def when(moment: datetime) -> str:
+        return day_and_time(moment.astimezone(zone))
+
+    for source in checkup.sources:
+        if source.quiet:
+            yield f"No {source.name} signal has come since {when(source.last)}."
+    for agent in checkup.failing_agents:
+        trouble = "been too slow" if agent.status == "timed_out" else "failed"
+        cause = f" ({agent.error})" if agent.error else ""
+        yield f"The {agent.agent} agent has {trouble} to {agent.stage} since {when(agent.since)}{cause}."
+    for card in checkup.undelivered[-_MOST_UNDELIVERED:]:
+        yield f"The {'+'.join(card.kinds)} card of {when(card.ts)} never reached you ({card.card_id})."
+    if earlier := len(checkup.undelivered[:-_MOST_UNDELIVERED]):
+        yield f"Nor did {counted(earlier, 'earlier card')} this week."

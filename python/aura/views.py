@@ -1,0 +1,31 @@
+"""What a host shows, in plain words and with no layout. The command line and `aura serve` are drawn from these.
+
+Their strings hold people's text as it is, so a host escapes them for its own medium.
+"""
+
+from aura._report.charts import Chart
+from aura._views.drawer import Drawer, drawer_of
+from aura._views.glance import Glance, earbud_line_of, glance_of
+from aura._views.meter import Meter, meter_of
+from aura._views.nodes import gist_of
+from aura._views.summary import Summary, summary_of
+from aura._views.today import Dots, Tile, Today, dots_of, today_of
+
+__all__ = [
+    "Chart",
+    "Dots",
+    "Drawer",
+    "Glance",
+    "Meter",
+    "Summary",
+    "Tile",
+    "Today",
+    "dots_of",
+    "drawer_of",
+    "earbud_line_of",
+    "gist_of",
+    "glance_of",
+    "meter_of",
+    "summary_of",
+    "today_of",
+]
