@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from aura import _native, _wire
+from aura import _wire
 from aura._errors import NotFoundError
 from aura._plugins.discovery import describe
 from aura._types import Card
@@ -17,13 +17,12 @@ from aura._types import Card
 if TYPE_CHECKING:
     from aura._engine import Engine
 
-_LONGEST_SLEEP_S = 2.0  # so that it notices other processes' writes, a suspend and a changed clock
+LONGEST_SLEEP_S = 2.0  # so that it notices other processes' writes, a suspend and a changed clock
 _log = logging.getLogger("aura")
 
 
 class Driver:
-    def __init__(self, core: _native.Engine) -> None:
-        self._core = core
+    def __init__(self) -> None:
         self._woken = threading.Event()
         self._stopping = False
 
@@ -42,17 +41,20 @@ class Driver:
                 _deliver(engine, engine.pending(), on_card)
             while not self._stopping:
                 self._woken.clear()
-                wait_s = self._seconds_to_next_tick(engine)
+                due_ms = next_tick_ms(engine)
+                wait_s = LONGEST_SLEEP_S if due_ms is None else due_ms / 1000 - time.time()
                 if wait_s <= 0:
                     _deliver(engine, engine.tick(), on_card)
                 elif not self._stopping:
-                    self._woken.wait(min(wait_s, _LONGEST_SLEEP_S))
+                    self._woken.wait(min(wait_s, LONGEST_SLEEP_S))
         finally:
             self._stopping = False
 
-    def _seconds_to_next_tick(self, engine: "Engine") -> float:
-        times_ms = (_wire.millis(engine.next_deadline()), msgspec.json.decode(self._core.next_chore()))
-        return min((ms / 1000 - time.time() for ms in times_ms if ms is not None), default=_LONGEST_SLEEP_S)
+
+def next_tick_ms(engine: "Engine") -> int | None:
+    """The next deadline or daily chore."""
+    times_ms = (_wire.millis(engine.next_deadline()), msgspec.json.decode(engine._core.next_chore()))
+    return min((ms for ms in times_ms if ms is not None), default=None)
 
 
 def _deliver(engine: "Engine", cards: Iterable[Card], on_card: Callable[[Card], object]) -> None:

@@ -52,7 +52,7 @@ class Engine:
         self.energy = Energy(_core, self._link)
         self._home = Path()
         self._key_was_given = True
-        self._driver = Driver(_core)
+        self._driver = Driver()
         self.learning = Learning(_core, self._link, self._driver)
         self.review = Review(_core)
         self._throwaway: list[Path] = []
@@ -259,6 +259,10 @@ class Engine:
         return Session(Line(self, self._core, self._link, opening(id, mode, limits), now))
 
     # The store as a whole
+
+    def outside_version(self) -> int:
+        """A number that changes whenever another engine commits, as a cheap sign that a screen is out of date."""
+        return int(self._core.outside_version())
 
     def backup(self, path: str | os.PathLike[str], *, key: bytes | None = None, now: datetime | None = None) -> None:
         """Writes an encrypted copy to a new file, under `key` or else the store's. Others may go on using the store."""

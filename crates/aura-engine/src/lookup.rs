@@ -66,6 +66,11 @@ impl Engine {
         })
     }
 
+    /// Changes whenever another engine commits.
+    pub fn outside_version(&mut self) -> Result<i64> {
+        Ok(self.read(|_, tx, _| Ok(tx.version()?))?.value)
+    }
+
     /// The engine's own settings, and what is stored for agents.
     pub fn settings(&mut self) -> Result<[Map<String, Value>; 2]> {
         Ok(self.read(|arbiter, tx, _| Ok([arbiter.settings().listing(), agent_settings(tx)?]))?.value)

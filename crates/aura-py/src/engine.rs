@@ -191,6 +191,10 @@ impl Engine {
         self.json(py, |engine| engine.purge(now_ms))
     }
 
+    fn outside_version(&self, py: Python) -> Json {
+        self.json(py, |engine| engine.outside_version())
+    }
+
     fn next_chore(&self, py: Python) -> Json {
         self.json(py, |engine| engine.next_chore())
     }

@@ -17,6 +17,7 @@ _MODULES = {
     "replay": "replay",
     "read": "read",
     "import": "importing",
+    "serve": "serve",
     "offer": "offer",
     "tap": "offer",
     "snooze": "snooze",

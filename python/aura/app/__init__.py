@@ -1,0 +1,1 @@
+"""`aura serve`: a host that a person can leave running. It uses only Aura's public API."""

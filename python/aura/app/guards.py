@@ -1,0 +1,125 @@
+"""What every request passes before it reaches a route, and the headers on every answer."""
+
+from collections.abc import Collection
+from ipaddress import ip_address
+from urllib.parse import quote, urlsplit
+
+from starlette.datastructures import MutableHeaders
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import JSONResponse, PlainTextResponse, RedirectResponse, Response
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from aura.app.tokens import Tokens
+
+EVENTS_PATH = "/api/events"
+_EVENTS_BYTES = 16 * 2**20
+_OTHER_BYTES = 2**20
+_COOKIE_S = 400 * 24 * 3600  # the longest that browsers allow
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; "
+    "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
+    "Cache-Control": "no-store",
+    "Cross-Origin-Opener-Policy": "same-origin",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Referrer-Policy": "same-origin",  # with no-referrer, a form's Origin would be "null"
+    "X-Content-Type-Options": "nosniff",
+}
+
+
+def refusal(request: Request, status: int, cause: str) -> Response:
+    headers = {"WWW-Authenticate": "Bearer"} if status == 401 else None
+    if request.scope["path"].startswith("/api/"):
+        return JSONResponse({"error": cause}, status, headers)
+    return PlainTextResponse(f"{cause[:1].upper()}{cause[1:]}.", status, headers)
+
+
+class Guards:
+    """`names` may stand in the Host header. So may loopback addresses, and any address if `is_exposed`."""
+
+    def __init__(self, app: ASGIApp, tokens: Tokens, names: Collection[str], *, is_exposed: bool) -> None:
+        self._app = app
+        self._tokens = tokens
+        self._names = {"localhost", *(name.lower() for name in names)}
+        self._is_exposed = is_exposed
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                headers = MutableHeaders(scope=message)
+                for name, value in _HEADERS.items():
+                    headers.setdefault(name, value)
+            await send(message)
+
+        request = Request(scope)
+        most_bytes = _EVENTS_BYTES if scope["path"] == EVENTS_PATH else _OTHER_BYTES
+        answer = self._check_place(request) or self._sign_in(request) or self._check_token(request)
+        if not answer and int(request.headers.get("content-length", 0)) > most_bytes:
+            answer = refusal(request, 413, _too_large(most_bytes))
+        await (answer or self._app)(scope, _limited(receive, most_bytes), send_with_headers)
+
+    def _check_place(self, request: Request) -> Response | None:
+        host = request.headers.get("host", "").lower()
+        if not self._is_own(host):
+            return refusal(request, 403, "this server does not go by that name; start it with --allow-host NAME")
+        is_foreign = request.headers.get("origin", f"http://{host}").lower() not in (
+            f"http://{host}",
+            f"https://{host}",
+        )
+        # Another port of this machine is the same site, so its pages' requests carry the cookie.
+        is_embedded = request.headers.get("sec-fetch-site") in ("same-site", "cross-site") and (
+            request.method != "GET" or request.headers.get("sec-fetch-dest") != "document"
+        )
+        return refusal(request, 403, "the request comes from another site") if is_foreign or is_embedded else None
+
+    def _is_own(self, host: str) -> bool:
+        """A stranger's page can point a name of its own at this machine, but not an address."""
+        try:
+            name = urlsplit(f"//{host}").hostname or ""
+            return name in self._names or ip_address(name).is_loopback or self._is_exposed
+        except ValueError:
+            return False
+
+    def _sign_in(self, request: Request) -> Response | None:
+        """Trades the opening link's token for a cookie, and takes it out of the address bar."""
+        token = request.query_params.get("token")
+        if request.method != "GET" or not token or not self._tokens.opens_page(token):
+            return None
+        answer = RedirectResponse("/" + quote(request.scope["path"].lstrip("/")), 303)
+        is_secure = request.scope["scheme"] == "https"
+        answer.set_cookie(_cookie_name(request), self._tokens.owner, _COOKIE_S, httponly=True, secure=is_secure)
+        return answer
+
+    def _check_token(self, request: Request) -> Response | None:
+        scheme, _, bearer = request.headers.get("authorization", "").partition(" ")
+        token = bearer.strip() if scheme.lower() == "bearer" else request.cookies.get(_cookie_name(request), "")
+        role = self._tokens.role_of(token)
+        if role is None:
+            return refusal(request, 401, "open the link that `aura serve` printed, or send its token as a bearer")
+        if role == "sender" and (request.method, request.scope["path"]) != ("POST", EVENTS_PATH):
+            return refusal(request, 403, f"a sender's token can only post to {EVENTS_PATH}")
+        return None
+
+
+def _cookie_name(request: Request) -> str:
+    """Browsers share cookies between ports, and two servers must not sign each other out."""
+    return f"aura-{request.scope['server'][1]}"
+
+
+def _too_large(most_bytes: int) -> str:
+    return f"the body is larger than {most_bytes // 2**20} MiB; send it in parts"
+
+
+def _limited(receive: Receive, most_bytes: int) -> Receive:
+    """For a body that comes in chunks, with no length."""
+    received = 0
+
+    async def limited() -> Message:
+        nonlocal received
+        message = await receive()
+        received += len(message.get("body", b""))
+        if received > most_bytes:
+            raise HTTPException(413, _too_large(most_bytes))
+        return message
+
+    return limited

@@ -1,0 +1,73 @@
+"""What the routes, the pages, the sources and the surfaces share."""
+
+import asyncio
+from collections.abc import AsyncIterator, Iterator
+from contextlib import contextmanager
+from datetime import datetime
+
+import aura
+from aura.aio import AsyncEngine
+from aura.app.demo import Demo
+from aura.app.outbox import Outbox
+
+
+class Host:
+    """Pass `now=host.now()` to the engine, since a demo has a clock of its own.
+
+    Whatever puts a card before the person acknowledges it. One that nothing acknowledges gives its token back.
+    """
+
+    def __init__(self, engine: AsyncEngine, demo: Demo | None = None) -> None:
+        self.engine = engine
+        self.demo = demo
+        self._outbox = Outbox(engine, self.now)
+        self._subscribers: set[asyncio.Event] = set()
+        self._closing = False
+        engine.on_event(lambda _: self.changed())
+
+    def now(self) -> datetime:
+        return self.demo.now if self.demo else datetime.now(self.engine.sync.tz)
+
+    def changed(self) -> None:
+        """Tells the subscribers. Cards, taps, silences, a new day and other processes' writes do so by themselves."""
+        for subscriber in self._subscribers:
+            subscriber.set()
+
+    async def changes(self) -> AsyncIterator[None]:
+        """Yields at once, and then whenever something has changed since. It ends when the server stops."""
+        with self._subscription() as woken:
+            while not self._closing:
+                woken.clear()
+                yield
+                await woken.wait()
+
+    async def cards(self) -> AsyncIterator[aura.Card]:
+        """The cards that wait to be shown, and then each new one. It ends when the server stops."""
+        with self._outbox.subscription() as unseen:
+            async for _ in self.changes():
+                while unseen:
+                    card = unseen.popleft()
+                    if card.expires >= self.now():
+                        yield card
+
+    async def advance_demo(self) -> None:
+        """Lets the demo's time run to the next card that wants a tap."""
+        if self.demo:
+            await self.demo.advance()
+            self.changed()
+
+    @contextmanager
+    def _subscription(self) -> Iterator[asyncio.Event]:
+        self._subscribers.add(woken := asyncio.Event())
+        try:
+            yield woken
+        finally:
+            self._subscribers.remove(woken)
+
+    async def _sort_outbox(self) -> None:
+        if await self._outbox.sort():
+            self.changed()
+
+    def _close(self) -> None:
+        self._closing = True
+        self.changed()

@@ -1,0 +1,114 @@
+"""Starts the server's parts, and stops them in order."""
+
+import asyncio
+import secrets
+import signal
+import socket
+import tempfile
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import uvicorn
+
+import aura
+from aura.aio import AsyncEngine
+from aura.app import demo, upkeep
+from aura.app.address import Address
+from aura.app.guards import Guards
+from aura.app.host import Host
+from aura.app.tokens import Tokens, tokens_for
+from aura.app.web import application
+
+_CONFIRM = "confirm_timeout_s"
+_USUAL_CONFIRM_S = 60
+_CONFIRM_S = 600
+_PATIENCE_S = 3  # for requests that are under way when the server stops
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plan:
+    """Without a `home`, it is a demo. `jobs` are the sources and surfaces."""
+
+    home: Path | None
+    tz: str | None
+    address: Address
+    jobs: Sequence[upkeep.Job] = ()
+
+
+async def serve(plan: Plan, on_ready: Callable[[Tokens], None]) -> None:
+    """Runs until SIGINT or SIGTERM."""
+    async with AsyncExitStack() as stack:
+        stopping = stack.enter_context(_stop_signals())
+        home = plan.home or Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="aura-demo-")))
+        key, zone = (None, plan.tz) if plan.home else (secrets.token_bytes(32), demo.ZONE)
+        engine = await stack.enter_async_context(await AsyncEngine.open(home, key=key, tz=zone))
+        tokens = tokens_for(home)
+        host = Host(engine, None if plan.home else demo.Demo(engine))
+        await stack.enter_async_context(_longer_confirms(host))
+        await host.advance_demo()
+        await stack.enter_async_context(upkeep.running(host, plan.jobs))
+        app = Guards(application(host), tokens, plan.address.names, is_exposed=plan.address.is_exposed)
+        await _Web(app, host, stopping, lambda: on_ready(tokens)).serve([plan.address.socket])
+
+
+class _Web(uvicorn.Server):
+    def __init__(self, app: Guards, host: Host, stopping: asyncio.Event, on_ready: Callable[[], None]) -> None:
+        config = uvicorn.Config(
+            app,
+            lifespan="off",
+            ws="none",
+            log_config=None,
+            log_level="error",
+            access_log=False,  # the opening link holds the token
+            server_header=False,
+            date_header=False,
+            timeout_graceful_shutdown=_PATIENCE_S,
+        )
+        super().__init__(config)
+        self._host, self._stopping, self._on_ready = host, stopping, on_ready
+
+    @contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        yield  # uvicorn would raise them again, before the store is closed
+
+    async def main_loop(self) -> None:
+        """In place of uvicorn's, which wakes ten times a second."""
+        self._on_ready()
+        await self._stopping.wait()
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        self._host._close()
+        await super().shutdown(sockets)
+
+
+@contextmanager
+def _stop_signals() -> Iterator[asyncio.Event]:
+    loop, stopping = asyncio.get_running_loop(), asyncio.Event()
+    numbers = (signal.SIGINT, signal.SIGTERM)
+    before = [signal.signal(number, lambda *_: loop.call_soon_threadsafe(stopping.set)) for number in numbers]
+    try:
+        yield stopping
+    finally:
+        for number, handler in zip(numbers, before, strict=True):
+            signal.signal(number, handler)
+
+
+@asynccontextmanager
+async def _longer_confirms(host: Host) -> AsyncIterator[None]:
+    """A person at a desk is slower to a card than one with a watch. A time that they chose stands."""
+    engine = host.engine.sync
+
+    def change(before: int, after: int | None) -> bool:
+        if is_unchanged := bool(engine.settings()[_CONFIRM] == before):
+            engine.configure(_CONFIRM, after, now=host.now())
+        return is_unchanged
+
+    is_borrowed = await host.engine.do(change, _USUAL_CONFIRM_S, _CONFIRM_S)
+    try:
+        yield
+    finally:
+        if is_borrowed:
+            with suppress(aura.StoreError):
+                await host.engine.do(change, _CONFIRM_S, None)

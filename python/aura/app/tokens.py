@@ -1,0 +1,62 @@
+"""Who may do what. The owner's token opens everything, and the sender's only posts events."""
+
+import hmac
+import os
+import re
+import secrets
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+import aura
+
+Role = Literal["owner", "sender"]
+
+_SENDER_FILE = "sender-token"
+_FORM = re.compile(r"[A-Za-z0-9_-]{22,256}")
+
+
+def _new() -> str:
+    return secrets.token_hex(24)
+
+
+@dataclass(repr=False)
+class Tokens:
+    """`once` opens the page a single time. It is for the browser's command line, which other users can read."""
+
+    owner: str
+    sender: str
+    once: str | None = field(default_factory=_new)
+
+    def role_of(self, token: str) -> Role | None:
+        is_owner, is_sender = _same(token, self.owner), _same(token, self.sender)
+        return "owner" if is_owner else "sender" if is_sender else None
+
+    def opens_page(self, token: str) -> bool:
+        if self.once and _same(token, self.once):
+            self.once = None
+            return True
+        return self.role_of(token) == "owner"
+
+
+def tokens_for(home: Path) -> Tokens:
+    """The owner's is AURA_TOKEN, or else new. The sender's is kept in `home`, so that a phone is set up once."""
+    owner = os.environ.get("AURA_TOKEN") or _new()
+    if not _FORM.fullmatch(owner):
+        raise aura.InputError("AURA_TOKEN must be 22 to 256 letters, digits, - and _")
+    path = home / _SENDER_FILE
+    with open(path, "a+", encoding="ascii", errors="replace", opener=_private) as file:
+        file.seek(0)
+        if not (sender := file.read().strip()):
+            print(sender := _new(), file=file)
+    if not _FORM.fullmatch(sender) or sender == owner:
+        raise aura.InputError(f"{path} holds no token of its own; delete it to get a new one")
+    return Tokens(owner, sender)
+
+
+def _private(path: str, flags: int) -> int:
+    return os.open(path, flags, 0o600)
+
+
+def _same(given: str, token: str) -> bool:
+    return hmac.compare_digest(given.encode(errors="replace"), token.encode())

@@ -1,0 +1,70 @@
+"""What runs beside the requests: the engine's timers, the outbox, the sources and the surfaces."""
+
+import asyncio
+import logging
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import asynccontextmanager, suppress
+from typing import NamedTuple
+
+import aura
+from aura.app.host import Host
+
+_LOOK_EVERY_S = 1.0
+_FIRST_RETRY_S = 1
+_LAST_RETRY_S = 300
+_log = logging.getLogger("aura")
+
+
+class Job(NamedTuple):
+    name: str
+    run: Callable[[Host], Awaitable[object]]
+
+
+@asynccontextmanager
+async def running(host: Host, jobs: Sequence[Job]) -> AsyncIterator[None]:
+    await host._sort_outbox()  # before a tick lets what expired while the server was down lapse unreported
+    own = [Job("The timers", _keep_time), Job("The outbox", _keep_watch)]
+    tasks = [asyncio.create_task(_persist(job, host)) for job in (*own, *jobs)]
+    try:
+        yield
+    finally:
+        for task in tasks:
+            task.cancel()
+        await asyncio.wait(tasks)
+
+
+async def _keep_time(host: Host) -> None:
+    async for _ in host.engine.cards(host.now):
+        host.changed()
+
+
+async def _keep_watch(host: Host) -> None:
+    version = await host.engine.do(host.engine.sync.outside_version)
+    with host._subscription() as woken:
+        while True:
+            before, version = version, await host.engine.do(host.engine.sync.outside_version)
+            if version != before:
+                host.changed()
+            woken.clear()
+            await host._sort_outbox()
+            with suppress(TimeoutError):
+                async with asyncio.timeout(_LOOK_EVERY_S):
+                    await woken.wait()
+
+
+async def _persist(job: Job, host: Host) -> None:
+    """Starts a job again whenever it fails, ever more slowly. One that returns is done."""
+    wait_s = _FIRST_RETRY_S
+    while True:
+        started = time.monotonic()
+        try:
+            await job.run(host)
+        except (Exception, SystemExit) as error:
+            # Another's message may quote a person's text.
+            cause = error if isinstance(error, aura.AuraError | OSError) else type(error).__name__
+            _log.warning("%s failed, and will be tried again: %s", job.name, cause)
+        else:
+            return
+        wait_s = _FIRST_RETRY_S if time.monotonic() - started > _LAST_RETRY_S else min(2 * wait_s, _LAST_RETRY_S)
+        await asyncio.sleep(wait_s)
