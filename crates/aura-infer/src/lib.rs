@@ -1,8 +1,8 @@
 //! Language and embedding models, from local files only.
 
 mod error;
-#[allow(dead_code, unused_imports)]
 mod gguf;
+mod kernels;
 mod network;
 
 pub use crate::error::{Error, Result};

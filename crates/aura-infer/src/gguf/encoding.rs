@@ -25,8 +25,15 @@ use Encoding::*;
 impl Encoding {
     pub const ALL: [Self; 15] = [F32, F16, Bf16, Q4_0, Q4_1, Q5_0, Q5_1, Q8_0, Q2K, Q3K, Q4K, Q5K, Q6K, Iq4Nl, Iq4Xs];
 
-    pub fn from_id(id: u32) -> Option<Self> {
-        Self::ALL.into_iter().find(|&encoding| encoding as u32 == id)
+    pub const fn from_id(id: u32) -> Option<Self> {
+        let mut rest = Self::ALL.as_slice();
+        while let [encoding, others @ ..] = rest {
+            if *encoding as u32 == id {
+                return Some(*encoding);
+            }
+            rest = others;
+        }
+        None
     }
 
     /// How many numbers a block holds.

@@ -54,8 +54,8 @@ impl Header {
             let value = reader.tagged_value()?;
             if key == "general.alignment" {
                 alignment = (value.integer().and_then(|given| usize::try_from(given).ok()))
-                    .filter(|given| given.is_power_of_two())
-                    .ok_or_else(|| Fault::Damaged("its alignment is not a power of two".into()))?;
+                    .filter(|given| given.is_power_of_two() && *given >= 8)
+                    .ok_or_else(|| Fault::Damaged("its alignment is not a power of two from 8 up".into()))?;
             }
             insert(&mut values, key, start)?;
         }

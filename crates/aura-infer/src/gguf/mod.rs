@@ -74,6 +74,10 @@ impl Gguf {
         self.value(key)?.items(Value::float)
     }
 
+    pub(crate) fn has(&self, key: &str) -> bool {
+        self.header.values.contains_key(key)
+    }
+
     pub(crate) fn damaged(&self, why: impl Into<String>) -> Error {
         Error::Damaged(self.path.clone(), why.into())
     }

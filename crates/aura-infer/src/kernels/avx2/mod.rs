@@ -1,0 +1,38 @@
+//! Kernels for x86-64 CPUs with AVX2, FMA and F16C.
+
+mod floats;
+mod quantized;
+mod unpack;
+
+pub use self::floats::weigh;
+pub use self::quantized::{GROUP, Group, quantize};
+use super::matrix::Tile;
+use crate::gguf::Encoding::{self, *};
+
+pub fn is_available() -> bool {
+    is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma") && is_x86_feature_detected!("f16c")
+}
+
+#[target_feature(enable = "avx2,fma,f16c")]
+pub fn run<T>(work: impl FnOnce() -> T) -> T {
+    work()
+}
+
+/// Fills a zeroed tile. Float weights meet `input`, and quantized ones meet `groups`, which is that input quantized.
+#[target_feature(enable = "avx2,fma,f16c")]
+pub fn multiply(encoding: Encoding, panel: &[u8], input: &[f32], groups: &[Group], tile: &mut Tile) {
+    macro_rules! specialised {
+        ($($float:ident)* ; $($quantized:ident)*) => {
+            match encoding {
+                $($float => floats::multiply::<{ $float as u32 }>(panel, input, tile),)*
+                $($quantized => quantized::multiply::<{ $quantized as u32 }>(panel, groups, tile),)*
+            }
+        };
+    }
+    specialised!(F32 F16 Bf16; Q4_0 Q4_1 Q5_0 Q5_1 Q8_0 Q2K Q3K Q4K Q5K Q6K Iq4Nl Iq4Xs)
+}
+
+/// An enum cannot be a const parameter, so the kernels take its id.
+const fn encoding(id: u32) -> Encoding {
+    Encoding::from_id(id).expect("a kernel is made only for a known encoding")
+}

@@ -1,0 +1,111 @@
+//! Quantized weights times 8-bit inputs. Each group of weights is unpacked into registers once, and serves every token.
+
+use std::arch::x86_64::*;
+
+use super::unpack::{Traits, Weights, unpack};
+use crate::kernels::PANEL;
+use crate::kernels::matrix::Tile;
+
+pub const GROUP: usize = 32;
+/// How far ahead of the arithmetic weights are fetched, in bytes.
+const LOOKAHEAD: usize = 2048;
+
+/// 32 inputs of one token. They are laid out as the kernel reads them: the first group of every token, then the second.
+#[derive(Clone, Copy, Default)]
+#[repr(C, align(16))]
+pub struct Group {
+    /// Four signed bytes in each.
+    quads: [i32; 8],
+    scale: f32,
+    /// Of all the bytes, and of each half.
+    sum: f32,
+    half_sums: [f32; 2],
+}
+
+/// Fills `groups`, beginning with each token's group number `first`.
+#[target_feature(enable = "avx2,fma,f16c")]
+pub fn quantize(input: &[f32], columns: usize, first: usize, groups: &mut [Group]) {
+    for (index, groups) in groups.chunks_exact_mut(input.len() / columns).enumerate() {
+        for (token, group) in groups.iter_mut().enumerate() {
+            let values = &input[token * columns + (first + index) * GROUP..][..GROUP];
+            // SAFETY: the slice has 32 numbers.
+            let [a, b, c, d] = unsafe { values.as_ptr().cast::<[__m256; 4]>().read_unaligned() };
+            let size = |v| _mm256_andnot_ps(_mm256_set1_ps(-0.0), v);
+            let most = _mm256_max_ps(_mm256_max_ps(size(a), size(b)), _mm256_max_ps(size(c), size(d)));
+            let most = _mm256_max_ps(most, _mm256_permute2f128_ps::<1>(most, most));
+            let most = _mm256_max_ps(most, _mm256_permute_ps::<0b01_00_11_10>(most));
+            let most = _mm256_max_ps(most, _mm256_permute_ps::<0b10_11_00_01>(most));
+            let factor = _mm256_div_ps(_mm256_set1_ps(127.0), _mm256_max_ps(most, _mm256_set1_ps(1e-30)));
+            let round = |v| _mm256_cvtps_epi32(_mm256_mul_ps(v, factor));
+            let [a, b, c, d] = [round(a), round(b), round(c), round(d)];
+            let bytes = _mm256_packs_epi16(_mm256_packs_epi32(a, b), _mm256_packs_epi32(c, d));
+            let bytes = _mm256_permutevar8x32_epi32(bytes, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
+            // SAFETY: eight `i32` are one vector.
+            unsafe { _mm256_storeu_si256(group.quads.as_mut_ptr().cast(), bytes) };
+
+            // Sums of absolute differences add bytes quickly, but only unsigned ones.
+            let sums = _mm256_sad_epu8(_mm256_xor_si256(bytes, _mm256_set1_epi8(-128)), _mm256_setzero_si256());
+            let sums = _mm256_add_epi32(sums, _mm256_srli_si256::<8>(sums));
+            let [low, high] = [_mm256_extract_epi32::<0>(sums) - 16 * 128, _mm256_extract_epi32::<4>(sums) - 16 * 128];
+            group.scale = _mm256_cvtss_f32(most) * (1.0 / 127.0);
+            group.sum = (low + high) as f32;
+            group.half_sums = [low as f32, high as f32];
+        }
+    }
+}
+
+#[target_feature(enable = "avx2,fma,f16c")]
+#[inline(never)]
+pub fn multiply<const E: u32>(panel: &[u8], groups: &[Group], tile: &mut Tile) {
+    let encoding = const { super::encoding(E) };
+    let per_block = encoding.block_len() / GROUP;
+    let step = PANEL * encoding.block_bytes() / per_block;
+    let mut groups = groups.chunks_exact(tile.len());
+    for block in panel.chunks_exact(PANEL * encoding.block_bytes()) {
+        for index in 0..per_block {
+            for line in 0..step.div_ceil(64) {
+                _mm_prefetch::<_MM_HINT_T0>(block.as_ptr().wrapping_add(LOOKAHEAD + index * step + 64 * line).cast());
+            }
+            let weights = unpack::<E>(block, index);
+            for (sums, group) in tile.iter_mut().zip(groups.next().unwrap_or_default()) {
+                let product = product::<E>(&weights, group);
+                // SAFETY: eight `f32` are one vector.
+                unsafe {
+                    let sum = _mm256_fmadd_ps(product, _mm256_set1_ps(group.scale), _mm256_loadu_ps(sums.as_ptr()));
+                    _mm256_storeu_ps(sums.as_mut_ptr(), sum);
+                }
+            }
+        }
+    }
+}
+
+/// Each row's dot product with the group, before the group's scale.
+#[target_feature(enable = "avx2,fma,f16c")]
+#[inline]
+fn product<const E: u32>(weights: &Weights, group: &Group) -> __m256 {
+    let Traits { largest, signed, halved } = const { Traits::of(super::encoding(E)) };
+    // A multiplication gives 16-bit sums of two products. This many of them can be added before they must be widened.
+    let run = 1 << (i16::MAX as usize / (2 * 127 * largest)).min(if halved { 4 } else { 8 }).ilog2();
+    let parts = if halved { 2 } else { 1 };
+    let mut total = _mm256_set1_ps(-0.0);
+    for part in 0..parts {
+        let mut wide = _mm256_setzero_si256();
+        for start in 0..8 / parts / run {
+            let mut narrow = _mm256_setzero_si256();
+            for step in 0..run {
+                let quad = 4 * part + start * run + step;
+                let (w, x) = (weights.quads[quad], _mm256_set1_epi32(group.quads[quad]));
+                // The instruction wants one side unsigned, so the weights' signs move to the inputs.
+                let (w, x) = if signed { (_mm256_abs_epi8(w), _mm256_sign_epi8(x, w)) } else { (w, x) };
+                narrow = _mm256_add_epi16(narrow, _mm256_maddubs_epi16(w, x));
+            }
+            wide = _mm256_add_epi32(wide, _mm256_madd_epi16(narrow, _mm256_set1_epi16(1)));
+        }
+        total = _mm256_fmadd_ps(_mm256_cvtepi32_ps(wide), weights.scales[part], total);
+        if !signed {
+            let sum = if halved { group.half_sums[part] } else { group.sum };
+            total = _mm256_fmadd_ps(weights.offsets[part], _mm256_set1_ps(sum), total);
+        }
+    }
+    total
+}

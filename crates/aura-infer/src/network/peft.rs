@@ -1,0 +1,114 @@
+//! Reads the folder that PEFT saves for a LoRA.
+
+use std::path::Path;
+
+use half::{bf16, f16};
+use regex::Regex;
+use safetensors::{Dtype, SafeTensors};
+use serde::Deserialize;
+use serde_json::{Map, Value};
+
+use crate::gguf::map;
+use crate::{Error, Result};
+
+const A: &str = ".lora_A.weight";
+const B: &str = ".lora_B.weight";
+/// Options with which an adapter is more than a sum, though its tensors may not show it.
+const VARIANTS: [&str; 5] =
+    ["use_dora", "use_qalora", "fan_in_fan_out", "layer_replication", "alora_invocation_tokens"];
+/// Ways to start training that also change the base model, which the GGUF then lacks.
+const REBASING: [&str; 4] = ["pissa", "olora", "corda", "loftq"];
+
+/// The change to one matrix: `b`, which is scaled, times `a`.
+pub struct Module {
+    pub name: String,
+    pub rank: usize,
+    pub a: Vec<f32>,
+    pub b: Vec<f32>,
+}
+
+/// `r` and `rank_pattern` are not read, since the tensors show each rank.
+#[derive(Deserialize)]
+struct Options {
+    lora_alpha: Option<f32>,
+    use_rslora: Option<bool>,
+    alpha_pattern: Option<Map<String, Value>>,
+    #[serde(flatten)]
+    others: Map<String, Value>,
+}
+
+pub fn read(folder: &Path) -> Result<Vec<Module>> {
+    let path = folder.join("adapter_config.json");
+    let damaged = |why: String| Error::Damaged(path.clone(), why);
+    let options: Options = serde_json::from_slice(&map(&path)?).map_err(|error| damaged(error.to_string()))?;
+    if let Some(what) = options.unsupported() {
+        return Err(Error::Unsupported(path, what));
+    }
+    let alpha = options.lora_alpha.ok_or_else(|| damaged("it has no lora_alpha".into()))?;
+    let mut patterns = Vec::new();
+    for (key, alpha) in options.alpha_pattern.iter().flatten() {
+        let pattern = Regex::new(&format!(r"^(.*\.)?({key})$")).ok().zip(alpha.as_f64());
+        patterns.push(pattern.ok_or_else(|| damaged(format!("the alpha_pattern {key:?} cannot be read")))?);
+    }
+    let scale = |name: &str, rank: usize| {
+        let alpha = patterns.iter().find(|(pattern, _)| pattern.is_match(name)).map_or(alpha, |(_, own)| *own as f32);
+        alpha / if options.use_rslora == Some(true) { (rank as f32).sqrt() } else { rank as f32 }
+    };
+    modules(&folder.join("adapter_model.safetensors"), scale)
+}
+
+impl Options {
+    fn unsupported(&self) -> Option<String> {
+        let text = |key| self.others.get(key).and_then(Value::as_str);
+        let is_set = |key: &&str| !matches!(self.others.get(*key), None | Some(Value::Null | Value::Bool(false)));
+        let kind = text("peft_type").filter(|&kind| kind != "LORA");
+        let start = text("init_lora_weights").filter(|start| REBASING.iter().any(|way| start.starts_with(way)));
+        let found = kind.or(start).or(VARIANTS.into_iter().find(is_set))?;
+        Some(format!("adapters with {found:?}; save it as a plain LoRA"))
+    }
+}
+
+fn modules(path: &Path, scale: impl Fn(&str, usize) -> f32) -> Result<Vec<Module>> {
+    let damaged = |why: String| Error::Damaged(path.to_owned(), why);
+    let file = map(path)?;
+    let tensors = SafeTensors::deserialize(&file).map_err(|error| damaged(error.to_string()))?;
+    let matrix = |name: String| {
+        let tensor = tensors.tensor(&name).map_err(|_| damaged(format!("it lacks {name:?}")))?;
+        let values = floats(tensor.dtype(), tensor.data()).filter(|values| values.iter().all(|x| x.is_finite()));
+        match (tensor.shape(), values) {
+            (&[rows @ (1..), columns @ (1..)], Some(values)) => Ok((rows, columns, values)),
+            _ => Err(damaged(format!("{name:?} is not a matrix of finite 16-bit or 32-bit numbers"))),
+        }
+    };
+
+    let mut stems = Vec::new();
+    for name in tensors.names() {
+        let unsupported = || Error::Unsupported(path.to_owned(), format!("adapters with the tensor {name:?}"));
+        stems.push(name.strip_suffix(A).or(name.strip_suffix(B)).ok_or_else(unsupported)?);
+    }
+    stems.sort_unstable();
+    stems.dedup();
+    if stems.is_empty() {
+        return Err(damaged("it holds no tensors".into()));
+    }
+    let module = |stem: &str| {
+        let ((rank, _, a), (_, b_rank, mut b)) = (matrix(format!("{stem}{A}"))?, matrix(format!("{stem}{B}"))?);
+        if rank != b_rank {
+            return Err(damaged(format!("the two halves of {stem:?} differ in rank")));
+        }
+        let name = stem.strip_prefix("base_model.model.").unwrap_or(stem).to_owned();
+        let scale = scale(&name, rank);
+        b.iter_mut().for_each(|value| *value *= scale);
+        Ok(Module { name, rank, a, b })
+    };
+    stems.into_iter().map(module).collect()
+}
+
+fn floats(dtype: Dtype, bytes: &[u8]) -> Option<Vec<f32>> {
+    Some(match dtype {
+        Dtype::F32 => bytes.as_chunks().0.iter().map(|&x| f32::from_le_bytes(x)).collect(),
+        Dtype::F16 => bytes.as_chunks().0.iter().map(|&x| f16::from_le_bytes(x).to_f32()).collect(),
+        Dtype::BF16 => bytes.as_chunks().0.iter().map(|&x| bf16::from_le_bytes(x).to_f32()).collect(),
+        _ => return None,
+    })
+}
