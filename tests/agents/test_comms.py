@@ -1,5 +1,5 @@
 import json
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 import msgspec
 import pytest
@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 import aura
 from aura_agents.comms.agent import Comms
 from aura_agents.comms.bursts import Activity
-from aura_agents.comms.messages import Message
+from aura_agents.comms.messages import Message, recall
 from support import KEY, ZONE, at, cards, flow, replay
 
 ASK = "Could you send the final poster file tonight?"
@@ -20,6 +20,7 @@ def show_kept(self, ctx: aura.Context):
     """An extra tool, which shows tests what the agent keeps."""
     return {
         "tracker": ctx.load("tracker", dict),
+        "messages": recall(ctx.now - timedelta(days=9), ctx.now, ctx),
         **{name: ctx.fact("comms", name, list) for name in ("bursts", "actionable_mail")},
         **{type: ctx.recall(type) for type in ("Conversation", "Person", "App")},
     }
@@ -149,11 +150,32 @@ def test_memory_has_each_message_and_a_rolling_count(comms):
     memory = kept(comms, 1)
     (conversation,) = [node["data"] for node in memory["Conversation"] if "social" in node["data"]]
     assert (conversation["actionable"], conversation["social"]) == (2, 5)
-    messages = [node["data"] for node in memory["Conversation"] if "intent" in node["data"]]
+    messages = memory["messages"]
     assert len(messages) == 13
     assert all(bool(message["summary"]) == (message["intent"] == "ACTIONABLE") for message in messages)
     assert {message["sender"] for message in messages} == {node["key"] for node in memory["Person"]}
     assert [node["ts"] for node in memory["App"]] == [at(seconds=30).isoformat()]
+
+
+def test_messages_that_share_a_node_are_recalled_as_those_that_came_one_by_one(comms):
+    for message in chat(70, asks=(3, 40), channel="Singly"):
+        comms.ingest(message, now=at(12))
+    comms.ingest(chat(70, asks=(3, 40), channel="Together"), now=at(12))
+    assert sum("messages" in node["data"] for node in kept(comms, 12)["Conversation"]) == 3
+    for now, count in [(at(12), 42), (at(seconds=615), 45), (at(seconds=35), 4)]:
+        singly, together = (
+            comms.call("comms.batch_summarize", {"hours": 445 / 3600, "channel": name}, now=now)[0]
+            for name in ("Singly", "Together")
+        )
+        assert (singly["actionable"], singly["social"]) == (together["actionable"], together["social"])
+        assert together["actionable"] + together["social"] == count
+
+
+def test_erasing_five_minutes_erases_just_their_messages(comms):
+    comms.ingest(chat(90, asks=(3, 40)), now=at(15))
+    comms.memory.delete(since=at(5), until=at(10), now=at(15))
+    left = [datetime.fromisoformat(message["ts"]) for message in kept(comms, 15)["messages"]]
+    assert left == [at(seconds=second) for second in [*range(0, 300, 10), *range(600, 900, 10)]]
 
 
 def test_actionable_mail_of_the_last_day_is_published(comms):

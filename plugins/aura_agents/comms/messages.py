@@ -14,10 +14,12 @@ MAIL = "email"
 DAY = timedelta(hours=24)
 
 _BUCKET_S = 15 * 60
+_CHATTER_S = 5 * 60
 _MESSAGE_KEY = "message/"
+_CHATTER_KEY = "messages/"
 
 
-class Message(Struct, frozen=True, kw_only=True):
+class Message(Struct, frozen=True, kw_only=True, gc=False):
     """`conversation` and `sender` are keyed hashes. `channel` is a group's name, if the message had one."""
 
     ts: datetime
@@ -39,36 +41,61 @@ def conversation_of(app: str, channel: str, ctx: aura.Context) -> str:
 
 
 def remember(messages: Sequence[Message], first_number: int, ctx: aura.Context) -> None:
-    """Gives each message a node, and brings its conversation, sender and app up to date."""
-    by_conversation: dict[str, list[tuple[int, Message]]] = {}
+    """Stores the messages, and brings their conversations, senders and apps up to date."""
+    by_conversation: dict[str, dict[int, Message]] = {}
     for number, message in enumerate(messages, first_number):
-        by_conversation.setdefault(message.conversation, []).append((number, message))
+        by_conversation.setdefault(message.conversation, {})[number] = message
 
     people = _last_heard("Person", {message.sender: message.ts for message in messages}, ctx)
     apps = _last_heard("App", {message.app: message.ts for message in messages}, ctx)
     for numbered in by_conversation.values():
-        own = [message for _, message in numbered]
+        own = list(numbered.values())
         conversation = _count(own, ctx)
         ctx.link(conversation, "located_at", apps[own[0].app])
         for sender in dict.fromkeys(message.sender for message in own):
             ctx.link(people[sender], "sent_to", conversation)
-        for number, message in numbered:
-            data = msgspec.structs.asdict(message)
-            if message.channel is None:
-                del data["channel"]
-            node = aura.Node("Conversation", f"{_MESSAGE_KEY}{number:015}", data.pop("ts"), data)
+        for number, together in _grouped(numbered).items():
+            node = _node_of(number, together)
             ctx.remember(node)
-            if message.is_actionable:
-                ctx.link(people[message.sender], "talked_about", node)
+            if together[0].is_actionable:
+                ctx.link(people[together[0].sender], "talked_about", node)
 
 
 def recall(since: datetime, through: datetime, ctx: aura.Context) -> list[Message]:
-    nodes = ctx.recall("Conversation", since=since, until=through + timedelta(milliseconds=1))
-    return [
-        msgspec.convert({**node.data, "ts": node.ts.astimezone(UTC)}, Message)
-        for node in nodes
-        if node.key.startswith(_MESSAGE_KEY)
-    ]
+    nodes = ctx.recall("Conversation", since=since, until=through + timedelta(seconds=_CHATTER_S))
+    found = [message for node in nodes for message in _messages_in(node) if since <= message.ts <= through]
+    return sorted(found, key=lambda message: message.ts)
+
+
+def _grouped(numbered: dict[int, Message]) -> dict[int, list[Message]]:
+    """By the number of each group's first message. Those that ask nothing go together, by five minutes of the clock."""
+    groups: dict[int, list[Message]] = {}
+    firsts: dict[tuple[float, str | None], int] = {}
+    for number, message in numbered.items():
+        if not message.is_actionable:
+            number = firsts.setdefault((message.ts.timestamp() // _CHATTER_S, message.channel), number)
+        groups.setdefault(number, []).append(message)
+    return groups
+
+
+def _node_of(number: int, together: list[Message]) -> aura.Node:
+    last = together[-1]
+    data: dict[str, object] = {"conversation": last.conversation, "app": last.app}
+    if last.channel is not None:
+        data["channel"] = last.channel
+    if len(together) > 1:
+        data["messages"] = [(each.ts, each.sender, each.intent, each.urgency) for each in together]
+        return aura.Node("Conversation", f"{_CHATTER_KEY}{number:015}", last.ts, data)
+    data |= {"sender": last.sender, "intent": last.intent, "urgency": last.urgency, "summary": last.summary}
+    return aura.Node("Conversation", f"{_MESSAGE_KEY}{number:015}", last.ts, data)
+
+
+def _messages_in(node: aura.Node) -> list[Message]:
+    if node.key.startswith(_CHATTER_KEY):
+        own = [dict(zip(("ts", "sender", "intent", "urgency"), row, strict=True)) for row in node.data["messages"]]
+    else:
+        own = [{"ts": node.ts.astimezone(UTC)}] if node.key.startswith(_MESSAGE_KEY) else []
+    return [msgspec.convert(node.data | fields, Message) for fields in own]
 
 
 def _last_heard(type: Literal["Person", "App"], heard: dict[str, datetime], ctx: aura.Context) -> dict[str, aura.Node]:
