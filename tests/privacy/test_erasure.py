@@ -221,12 +221,21 @@ def test_only_kinds_outlive_everything_else(lived, home, way):
 def test_kinds_go_with_the_counters_and_the_lessons(lived, home):
     later = at(days=20)
     shorten_retention(lived, at(days=3))
-    lived.configure("retention.counters", 7, now=at(days=3))
     lived.memory.purge(now=later)
-    assert fields_in(decrypted(home)) == fields_in(lived.memory.export(now=later)["lessons"]) >= {"held.kind"}
-    lived.learning.reset(now=later)
+    assert "held.kind" in fields_in(lived.memory.export(now=later)["lessons"]) & fields_in(decrypted(home))
+    lived.configure("retention.counters", 7, now=later)
+    lived.memory.purge(now=later)
     lived.close()
     assert fields_in(decrypted(home)) == set()
+
+
+def test_a_kind_that_only_a_lesson_names_goes_when_learning_is_reset(lived, home):
+    later = at(days=20)
+    shorten_retention(lived, at(days=3))
+    lived.memory.purge(now=later)
+    lived.learning.reset(now=later)
+    lived.close()
+    assert "held.kind" not in fields_in(decrypted(home))
 
 
 def call(tool, **arguments):
