@@ -56,6 +56,7 @@ class Replay:
 
     def __init__(self, engine: Engine, on_progress: Callable[[int], None] = lambda count: None) -> None:
         self.problems: list[Event] = []
+        self.already_known = 0
         self._engine = engine
         self._on_progress = on_progress
         self._lines: list[Line] = []
@@ -90,7 +91,9 @@ class Replay:
         signals = [event for event in events if not isinstance(event, React | Clock)]
         for start in range(0, len(signals), BATCH_SIGNALS):
             batch = signals[start : start + BATCH_SIGNALS]
-            self._counts["signals"] += len(batch) - self._engine.ingest(batch, now=now).duplicates
+            known = self._engine.ingest(batch, now=now).duplicates
+            self._counts["signals"] += len(batch) - known
+            self.already_known += known
         self._tap(now)
         for card in self._engine.tick(now=now):
             self._engine.ack(card.id, now=now)

@@ -55,11 +55,17 @@ def test_importing_again_changes_nothing(in_home, home):
     assert dict(before)["nodes"] > 100
 
 
+def test_a_replay_says_what_the_store_already_had(in_home, events_file):
+    in_home("import", events_file(message(0), message(1)), *NOW)
+    assert "already had 2 signals" in in_home("replay", events_file(*map(message, range(3)))).err
+
+
 def test_overlapping_files_reach_the_agents_once_and_in_time_order(in_home, home, install, events_file):
     install(Recorder())
     older = events_file(*map(message, (3, 1, 0, 2)), name="older")
     newer = events_file(*map(message, (4, 2, 3)), name="newer")
-    assert in_home("import", newer, older, *NOW).out == "2026-05-07 to 2026-05-07: 5 events added, 2 already known.\n"
+    summary = in_home("import", newer, older, *NOW).out
+    assert summary == "2026-05-07 to 2026-05-07: 5 events added, 2 repeated or already known.\n"
     assert in_home("import", events_file(message(5), message(4)), *NOW, "--json").value["added"] == 1
     assert recorded(home) == [f"m{serial}" for serial in range(6)]
 

@@ -74,7 +74,7 @@ def import_(
 
 def _summary(imported: Imported) -> str:
     parts = {
-        "already known": imported.duplicates,
+        "repeated or already known": imported.duplicates,
         "left out as not history": imported.left_out,
         "that an agent failed on": imported.failed,
     }

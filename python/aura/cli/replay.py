@@ -12,10 +12,11 @@ from aura._errors import InputError
 from aura._exports import guess_zone
 from aura._replay import Line, Replay, end_of
 from aura._signals import Signal
+from aura._views.words import counted
 from aura._zones import find_zone
 from aura.cli import flows, sources
 from aura.cli.options import Options, pass_options, settings_option
-from aura.cli.output import Progress, print_json
+from aura.cli.output import Progress, notice, print_json
 from aura.cli.report import in_words, report_problems
 
 _Setting = tuple[str, str]
@@ -104,6 +105,8 @@ def _run(
                 clock.pass_line(line)
                 show(line)
     report_problems(Counter(map(in_words, run.problems)))
+    if run.already_known:
+        notice(f"The store already had {counted(run.already_known, 'signal')}; replay without --home to run them anew.")
 
 
 class _SimulatedClock:
