@@ -1,14 +1,13 @@
 //! Quantized weights times 8-bit inputs. Each group of weights is unpacked into registers once, and serves every token.
 
 use std::arch::x86_64::*;
+use std::array;
 
 use super::unpack::{Traits, Weights, unpack};
 use crate::kernels::PANEL;
 use crate::kernels::matrix::Tile;
 
 pub const GROUP: usize = 32;
-/// How far ahead of the arithmetic weights are fetched, in bytes.
-const LOOKAHEAD: usize = 2048;
 
 /// 32 inputs of one token. They are laid out as the kernel reads them: the first group of every token, then the second.
 #[derive(Clone, Copy, Default)]
@@ -17,7 +16,7 @@ pub struct Group {
     /// Four signed bytes in each.
     quads: [i32; 8],
     scale: f32,
-    /// Of all the bytes, and of each half.
+    /// Of all the rounded inputs, and of each half.
     sum: f32,
     half_sums: [f32; 2],
 }
@@ -48,8 +47,8 @@ pub fn quantize(input: &[f32], columns: usize, first: usize, groups: &mut [Group
             let sums = _mm256_add_epi32(sums, _mm256_srli_si256::<8>(sums));
             let [low, high] = [_mm256_extract_epi32::<0>(sums) - 16 * 128, _mm256_extract_epi32::<4>(sums) - 16 * 128];
             group.scale = _mm256_cvtss_f32(most) * (1.0 / 127.0);
-            group.sum = (low + high) as f32;
-            group.half_sums = [low as f32, high as f32];
+            group.sum = group.scale * (low + high) as f32;
+            group.half_sums = [group.scale * low as f32, group.scale * high as f32];
         }
     }
 }
@@ -58,54 +57,75 @@ pub fn quantize(input: &[f32], columns: usize, first: usize, groups: &mut [Group
 #[inline(never)]
 pub fn multiply<const E: u32>(panel: &[u8], groups: &[Group], tile: &mut Tile) {
     let encoding = const { super::encoding(E) };
-    let per_block = encoding.block_len() / GROUP;
-    let step = PANEL * encoding.block_bytes() / per_block;
-    let mut groups = groups.chunks_exact(tile.len());
-    for block in panel.chunks_exact(PANEL * encoding.block_bytes()) {
-        for index in 0..per_block {
-            for line in 0..step.div_ceil(64) {
-                _mm_prefetch::<_MM_HINT_T0>(block.as_ptr().wrapping_add(LOOKAHEAD + index * step + 64 * line).cast());
+    let (per_block, blocks) = (encoding.block_len() / GROUP, panel.chunks_exact(PANEL * encoding.block_bytes()));
+    if let [only] = tile {
+        // One token's sums stay in a register, and unrolling makes every shift a constant.
+        let mut sums = [*only];
+        for (block, groups) in blocks.zip(groups.chunks_exact(per_block)) {
+            macro_rules! unrolled {
+                ($($g:literal)*) => {$(
+                    if $g < per_block {
+                        add_products::<E, 1>(&unpack::<E, $g>(block, $g), array::from_ref(&groups[$g]), &mut sums);
+                    }
+                )*};
             }
-            let weights = unpack::<E>(block, index);
-            for (sums, group) in tile.iter_mut().zip(groups.next().unwrap_or_default()) {
-                let product = product::<E>(&weights, group);
-                // SAFETY: eight `f32` are one vector.
-                unsafe {
-                    let sum = _mm256_fmadd_ps(product, _mm256_set1_ps(group.scale), _mm256_loadu_ps(sums.as_ptr()));
-                    _mm256_storeu_ps(sums.as_mut_ptr(), sum);
-                }
+            unrolled!(0 1 2 3 4 5 6 7);
+        }
+        [*only] = sums;
+        return;
+    }
+    let mut groups = groups.chunks_exact(tile.len());
+    for block in blocks {
+        for g in 0..per_block {
+            let (weights, groups) = (unpack::<E, 8>(block, g), groups.next().unwrap_or_default());
+            let (fours, rest) = tile.as_chunks_mut();
+            let (group_fours, group_rest) = groups.as_chunks();
+            for (sums, groups) in fours.iter_mut().zip(group_fours) {
+                add_products::<E, 4>(&weights, groups, sums);
+            }
+            for (sums, group) in rest.iter_mut().zip(group_rest) {
+                add_products::<E, 1>(&weights, array::from_ref(group), array::from_mut(sums));
             }
         }
     }
 }
 
-/// Each row's dot product with the group, before the group's scale.
+/// Adds each row's dot product with each group. Several tokens at a time hide each other's latencies.
 #[target_feature(enable = "avx2,fma,f16c")]
 #[inline]
-fn product<const E: u32>(weights: &Weights, group: &Group) -> __m256 {
+fn add_products<const E: u32, const N: usize>(weights: &Weights, groups: &[Group; N], sums: &mut [[f32; PANEL]; N]) {
     let Traits { largest, signed, halved } = const { Traits::of(super::encoding(E)) };
-    // A multiplication gives 16-bit sums of two products. This many of them can be added before they must be widened.
-    let run = 1 << (i16::MAX as usize / (2 * 127 * largest)).min(if halved { 4 } else { 8 }).ilog2();
     let parts = if halved { 2 } else { 1 };
-    let mut total = _mm256_set1_ps(-0.0);
+    // A multiplication gives 16-bit sums of two products. This many of them can be added before they must be widened.
+    let run = 1 << (i16::MAX as usize / (2 * 127 * largest)).min(8 / parts).ilog2();
+    // SAFETY: eight `f32` are one vector.
+    let mut totals = unsafe { sums.as_ptr().cast::<[__m256; N]>().read_unaligned() };
     for part in 0..parts {
-        let mut wide = _mm256_setzero_si256();
+        let mut wide = [_mm256_setzero_si256(); N];
         for start in 0..8 / parts / run {
-            let mut narrow = _mm256_setzero_si256();
+            let mut narrow = [_mm256_setzero_si256(); N];
             for step in 0..run {
                 let quad = 4 * part + start * run + step;
-                let (w, x) = (weights.quads[quad], _mm256_set1_epi32(group.quads[quad]));
-                // The instruction wants one side unsigned, so the weights' signs move to the inputs.
-                let (w, x) = if signed { (_mm256_abs_epi8(w), _mm256_sign_epi8(x, w)) } else { (w, x) };
-                narrow = _mm256_add_epi16(narrow, _mm256_maddubs_epi16(w, x));
+                for n in 0..N {
+                    let (w, x) = (weights.quads[quad], _mm256_set1_epi32(groups[n].quads[quad]));
+                    // The instruction wants one side unsigned, so the weights' signs move to the inputs.
+                    let (w, x) = if signed { (_mm256_abs_epi8(w), _mm256_sign_epi8(x, w)) } else { (w, x) };
+                    narrow[n] = _mm256_add_epi16(narrow[n], _mm256_maddubs_epi16(w, x));
+                }
             }
-            wide = _mm256_add_epi32(wide, _mm256_madd_epi16(narrow, _mm256_set1_epi16(1)));
+            for n in 0..N {
+                wide[n] = _mm256_add_epi32(wide[n], _mm256_madd_epi16(narrow[n], _mm256_set1_epi16(1)));
+            }
         }
-        total = _mm256_fmadd_ps(_mm256_cvtepi32_ps(wide), weights.scales[part], total);
-        if !signed {
-            let sum = if halved { group.half_sums[part] } else { group.sum };
-            total = _mm256_fmadd_ps(weights.offsets[part], _mm256_set1_ps(sum), total);
+        for n in 0..N {
+            if !signed {
+                let sum = if halved { groups[n].half_sums[part] } else { groups[n].sum };
+                totals[n] = _mm256_fmadd_ps(weights.offsets[part], _mm256_set1_ps(sum), totals[n]);
+            }
+            let scale = _mm256_mul_ps(weights.scales[part], _mm256_set1_ps(groups[n].scale));
+            totals[n] = _mm256_fmadd_ps(_mm256_cvtepi32_ps(wide[n]), scale, totals[n]);
         }
     }
-    total
+    // SAFETY: as above.
+    unsafe { sums.as_mut_ptr().cast::<[__m256; N]>().write_unaligned(totals) };
 }
