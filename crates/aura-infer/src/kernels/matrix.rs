@@ -1,11 +1,13 @@
 //! Multiplies weights by a batch of inputs.
 
+use std::mem::MaybeUninit;
+
 use super::memory::Disjoint;
 use super::{BATCH, Compute, PANEL, general, panel};
 use crate::gguf::Encoding;
 
-/// Two cache lines of each token's output.
-const ROWS_PER_TASK: usize = 4 * PANEL;
+const PANELS_PER_TASK: usize = 4;
+static ZEROES: [[f32; PANEL]; PANELS_PER_TASK * BATCH] = [[0.0; PANEL]; _];
 
 /// In panels if [`Compute::packs`] says so, and otherwise row by row.
 #[derive(Clone, Copy)]
@@ -19,8 +21,9 @@ pub struct Matrix<'a> {
 /// A matrix, and room for as many numbers as it has rows for each token.
 pub type Product<'a> = (Matrix<'a>, &'a mut [f32]);
 
-/// One panel's results for each token.
+/// A panel's results for each token, or several such tiles in a row.
 pub(super) type Tile = [[f32; PANEL]];
+type Kernel<'a> = dyn Fn(Encoding, &[&[u8]], &mut Tile) + Sync + 'a;
 
 impl<'a> Matrix<'a> {
     /// Row by row, the last panel may be short.
@@ -67,44 +70,60 @@ impl Compute {
                 // SAFETY: the CPU has the features.
                 unsafe { avx2::quantize(input, columns, index * per_task, groups) }
             });
-            return self.by_tiles(tokens, products, &|matrix, panel, tile| {
+            return self.by_tiles(tokens, products, &|encoding, panels, tiles| {
                 // SAFETY: the CPU has the features.
-                unsafe { avx2::multiply(matrix.encoding, matrix.panel(panel), input, &groups, tile) }
+                unsafe { avx2::multiply(encoding, panels, input, &groups, tiles) }
             });
         }
         for product in products.chunks_mut(1) {
             let kernel = general::kernel(product[0].0.encoding, input, columns);
-            self.by_tiles(tokens, product, &|matrix, panel, tile| kernel(matrix.panel(panel), tile));
+            self.by_tiles(tokens, product, &|_, panels, tiles| {
+                with_tiles(panels, tiles).for_each(|(panel, tile)| kernel(panel, tile));
+            });
         }
     }
 
-    fn by_tiles(&self, tokens: usize, products: &mut [Product], kernel: &(dyn Fn(&Matrix, usize, &mut Tile) + Sync)) {
+    fn by_tiles(&self, tokens: usize, products: &mut [Product], kernel: &Kernel) {
+        let tasks_of = |matrix: &Matrix| matrix.rows.div_ceil(PANELS_PER_TASK * PANEL);
         let (mut tasks, mut parts) = (0, Vec::with_capacity(products.len()));
         for (matrix, out) in products {
             parts.push((tasks, *matrix, Disjoint::new(out)));
-            tasks += matrix.rows.div_ceil(ROWS_PER_TASK);
+            tasks += tasks_of(matrix);
         }
         self.pool.run(tasks, &|task| {
             let (first, matrix, out) = &parts[parts.partition_point(|(first, ..)| *first <= task) - 1];
             let task = task - first;
-            let mut tile = Aligned([[0.0; PANEL]; BATCH]);
-            let tile = &mut tile.0[..tokens];
-            for row in (task * ROWS_PER_TASK..matrix.rows.min((task + 1) * ROWS_PER_TASK)).step_by(PANEL) {
-                kernel(matrix, row / PANEL, tile);
-                let rows = PANEL.min(matrix.rows - row);
-                for (token, sums) in tile.iter_mut().enumerate() {
-                    let start = token * matrix.rows + row;
+            // A core reads four long runs of memory faster than one, so for one token it takes a panel from each
+            // quarter of the matrix. For more, neighbouring panels fill whole cache lines of the output.
+            let (start, step) = if tokens == 1 { (task, tasks_of(matrix)) } else { (task * PANELS_PER_TASK, 1) };
+            let indices = (start..matrix.rows.div_ceil(PANEL)).step_by(step).take(PANELS_PER_TASK);
+            let mut panels = [&[][..]; PANELS_PER_TASK];
+            panels.iter_mut().zip(indices.clone()).for_each(|(panel, index)| *panel = matrix.panel(index));
+            let mut room = Aligned([MaybeUninit::uninit(); PANELS_PER_TASK * BATCH]);
+            let tiles = room.0[..indices.len() * tokens].write_copy_of_slice(&ZEROES[..indices.len() * tokens]);
+            kernel(matrix.encoding, &panels[..indices.len()], tiles);
+
+            for (index, tile) in indices.zip(tiles.chunks_exact(tokens)) {
+                let rows = PANEL.min(matrix.rows - index * PANEL);
+                for (token, sums) in tile.iter().enumerate() {
+                    let start = token * matrix.rows + index * PANEL;
                     // SAFETY: no other task has these rows.
                     let out = unsafe { out.part(start..start + rows) };
                     match out.first_chunk_mut() {
                         Some(whole) => *whole = *sums,
                         None => out.copy_from_slice(&sums[..rows]),
                     }
-                    *sums = [0.0; PANEL];
                 }
             }
         });
     }
+}
+
+pub(super) fn with_tiles<'a>(
+    panels: &[&'a [u8]],
+    tiles: &'a mut Tile,
+) -> impl Iterator<Item = (&'a [u8], &'a mut Tile)> {
+    panels.iter().copied().zip(tiles.chunks_exact_mut(tiles.len() / panels.len()))
 }
 
 #[repr(align(64))]

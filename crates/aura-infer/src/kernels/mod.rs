@@ -5,6 +5,7 @@
 mod attention;
 #[cfg(target_arch = "x86_64")]
 mod avx2;
+mod cache;
 mod general;
 mod matrix;
 mod memory;
@@ -14,7 +15,8 @@ mod steps;
 #[cfg(test)]
 mod tests;
 
-pub use self::attention::{Attention, Cache, Heads};
+pub use self::attention::Attention;
+pub use self::cache::{Cache, Heads};
 pub use self::general::decode;
 pub use self::matrix::Matrix;
 pub use self::memory::Pages;

@@ -4,7 +4,7 @@ use std::f32::consts::{FRAC_2_PI, LN_2, LOG2_E};
 use std::ops::Range;
 
 use super::Compute;
-use super::attention::LANES;
+use super::cache::LANES;
 use super::memory::Disjoint;
 
 /// Fewer numbers than this are not worth another thread.

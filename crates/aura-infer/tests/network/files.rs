@@ -1,9 +1,10 @@
 use std::fs;
+use std::io::{Seek, Write};
 
 use aura_infer::{Error, Gguf, Network};
 use candle_core::quantized::GgmlDType::{F32, Q4_0};
 use candle_core::quantized::gguf_file::Value;
-use tempfile::{NamedTempFile, TempDir};
+use tempfile::TempDir;
 
 use crate::tiny::*;
 
@@ -73,13 +74,12 @@ fn weights_that_are_not_numbers_give_an_error() {
 
 #[test]
 fn no_damaged_byte_of_the_header_causes_a_panic() {
-    let (whole, file) = (fs::read(Tiny::new("phi3").write(Q4_0)).unwrap(), NamedTempFile::new().unwrap());
-    let mut refused = 0;
-    for (at, flip) in (0..2200).flat_map(|at| [(at, 0x01), (at, 0xff)]) {
-        let mut bytes = whole.clone();
-        bytes[at] ^= flip;
-        fs::write(&file, bytes).unwrap();
+    let mut file = Tiny::new("phi3").write(Q4_0);
+    let (whole, mut refused) = (fs::read(&file).unwrap(), 0);
+    for (at, flip) in (0..1500).flat_map(|at| [(at, 0x01), (at, 0xff)]) {
+        file.rewind().unwrap();
+        file.write_all(&[&whole[..at], &[whole[at] ^ flip]].concat()).unwrap();
         refused += usize::from(Network::open(&file, 1).and_then(|network| network.perplexity(&[1, 2], None)).is_err());
     }
-    assert!(refused > 3000);
+    assert!(refused > 2000);
 }

@@ -2,10 +2,9 @@
 
 use std::arch::x86_64::*;
 
-use half::f16;
-
+use super::LOOKAHEAD;
 use crate::gguf::Encoding;
-use crate::kernels::attention::{LANES, Strided};
+use crate::kernels::cache::{LANES, Vector};
 use crate::kernels::general;
 use crate::kernels::matrix::Tile;
 use crate::kernels::steps::dot;
@@ -73,23 +72,23 @@ fn dots<const E: u32, const TOKENS: usize>(rows: [&[u8]; ROWS], input: &[f32], t
     }
 }
 
-/// For each row of `factors`, the sum of the first `depth` rows of `vectors`, each times its factor.
+/// For each of the `N` rows of `factors`, the sum of `vectors`, each times its factor.
 #[target_feature(enable = "avx2,fma,f16c")]
-pub fn weigh<const N: usize>(factors: Strided<f32>, vectors: Strided<f16>, depth: usize) -> [[f32; LANES]; N] {
-    assert!(factors.holds(N, depth) && vectors.holds(depth, LANES));
+pub fn weigh<const N: usize>(factors: &[f32], vectors: &[Vector]) -> [[f32; LANES]; N] {
+    let stride = factors.len() / N;
+    assert!(vectors.len() <= stride);
     let mut sums = [[_mm256_setzero_ps(); 2]; N];
-    for step in 0..depth {
-        // SAFETY: both hold what is read, as was just checked.
-        unsafe {
-            let vector = vectors.items.as_ptr().add(step * vectors.stride);
-            let low = _mm256_cvtph_ps(_mm_loadu_si128(vector.cast()));
-            let high = _mm256_cvtph_ps(_mm_loadu_si128(vector.add(8).cast()));
-            for (row, sums) in sums.iter_mut().enumerate() {
-                let factor = _mm256_set1_ps(*factors.items.get_unchecked(row * factors.stride + step));
-                *sums = [_mm256_fmadd_ps(factor, low, sums[0]), _mm256_fmadd_ps(factor, high, sums[1])];
-            }
+    for (step, vector) in vectors.iter().enumerate() {
+        _mm_prefetch::<_MM_HINT_T0>(vector.as_ptr().wrapping_byte_add(LOOKAHEAD).cast());
+        // SAFETY: the vector is twice eight halves.
+        let [low, high] = unsafe { vector.as_ptr().cast::<[__m128i; 2]>().read_unaligned() };
+        let [low, high] = [_mm256_cvtph_ps(low), _mm256_cvtph_ps(high)];
+        for (row, sums) in sums.iter_mut().enumerate() {
+            // SAFETY: each row has a factor for each vector, as was checked above.
+            let factor = _mm256_set1_ps(unsafe { *factors.get_unchecked(row * stride + step) });
+            *sums = [_mm256_fmadd_ps(factor, low, sums[0]), _mm256_fmadd_ps(factor, high, sums[1])];
         }
     }
-    // SAFETY: two vectors are 16 numbers.
+    // SAFETY: two registers are 16 numbers.
     unsafe { std::mem::transmute_copy(&sums) }
 }

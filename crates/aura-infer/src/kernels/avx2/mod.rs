@@ -6,8 +6,11 @@ mod unpack;
 
 pub use self::floats::weigh;
 pub use self::quantized::{GROUP, Group, quantize};
-use super::matrix::Tile;
+use super::matrix::{Tile, with_tiles};
 use crate::gguf::Encoding::{self, *};
+
+/// How far ahead of the arithmetic memory is fetched, in bytes.
+const LOOKAHEAD: usize = 2048;
 
 pub fn is_available() -> bool {
     is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma") && is_x86_feature_detected!("f16c")
@@ -18,14 +21,16 @@ pub fn run<T>(work: impl FnOnce() -> T) -> T {
     work()
 }
 
-/// Fills a zeroed tile. Float weights meet `input`, and quantized ones meet `groups`, which is that input quantized.
+/// Fills zeroed tiles. Float weights meet `input`, and quantized ones meet `groups`, which is that input quantized.
 #[target_feature(enable = "avx2,fma,f16c")]
-pub fn multiply(encoding: Encoding, panel: &[u8], input: &[f32], groups: &[Group], tile: &mut Tile) {
+pub fn multiply(encoding: Encoding, panels: &[&[u8]], input: &[f32], groups: &[Group], tiles: &mut Tile) {
     macro_rules! specialised {
         ($($float:ident)* ; $($quantized:ident)*) => {
             match encoding {
-                $($float => floats::multiply::<{ $float as u32 }>(panel, input, tile),)*
-                $($quantized => quantized::multiply::<{ $quantized as u32 }>(panel, groups, tile),)*
+                $($float => for (panel, tile) in with_tiles(panels, tiles) {
+                    floats::multiply::<{ $float as u32 }>(panel, input, tile)
+                },)*
+                $($quantized => quantized::multiply::<{ $quantized as u32 }>(panels, groups, tiles),)*
             }
         };
     }

@@ -3,9 +3,10 @@
 use std::arch::x86_64::*;
 use std::array;
 
+use super::LOOKAHEAD;
 use super::unpack::{Traits, Weights, unpack};
 use crate::kernels::PANEL;
-use crate::kernels::matrix::Tile;
+use crate::kernels::matrix::{Tile, with_tiles};
 
 pub const GROUP: usize = 32;
 
@@ -54,32 +55,50 @@ pub fn quantize(input: &[f32], columns: usize, first: usize, groups: &mut [Group
 }
 
 #[target_feature(enable = "avx2,fma,f16c")]
+pub fn multiply<const E: u32>(panels: &[&[u8]], groups: &[Group], tiles: &mut Tile) {
+    if tiles.len() == panels.len() {
+        return one_token::<E>(panels, groups, tiles);
+    }
+    for (panel, tile) in with_tiles(panels, tiles) {
+        many_tokens::<E>(panel, groups, tile);
+    }
+}
+
+/// The panels advance together, each as a stream of its own from memory.
+#[target_feature(enable = "avx2,fma,f16c")]
 #[inline(never)]
-pub fn multiply<const E: u32>(panel: &[u8], groups: &[Group], tile: &mut Tile) {
+fn one_token<const E: u32>(panels: &[&[u8]], groups: &[Group], tiles: &mut Tile) {
     let encoding = const { super::encoding(E) };
-    let (per_block, blocks) = (encoding.block_len() / GROUP, panel.chunks_exact(PANEL * encoding.block_bytes()));
-    if let [only] = tile {
-        // One token's sums stay in a register, and unrolling makes every shift a constant.
-        let mut sums = [*only];
-        for (block, groups) in blocks.zip(groups.chunks_exact(per_block)) {
+    let (per_block, size) = (encoding.block_len() / GROUP, PANEL * encoding.block_bytes());
+    for (index, groups) in groups.chunks_exact(per_block).enumerate() {
+        for (panel, tile) in panels.iter().zip(&mut *tiles) {
+            let (block, mut sums) = (&panel[index * size..][..size], [*tile]);
+            // Unrolling makes every shift a constant.
             macro_rules! unrolled {
                 ($($g:literal)*) => {$(
                     if $g < per_block {
+                        prefetch::<E>(block, $g, LOOKAHEAD / 2);
                         add_products::<E, 1>(&unpack::<E, $g>(block, $g), array::from_ref(&groups[$g]), &mut sums);
                     }
                 )*};
             }
             unrolled!(0 1 2 3 4 5 6 7);
+            [*tile] = sums;
         }
-        [*only] = sums;
-        return;
     }
+}
+
+#[target_feature(enable = "avx2,fma,f16c")]
+#[inline(never)]
+fn many_tokens<const E: u32>(panel: &[u8], groups: &[Group], tile: &mut Tile) {
+    let encoding = const { super::encoding(E) };
     let mut groups = groups.chunks_exact(tile.len());
-    for block in blocks {
-        for g in 0..per_block {
-            let (weights, groups) = (unpack::<E, 8>(block, g), groups.next().unwrap_or_default());
-            let (fours, rest) = tile.as_chunks_mut();
-            let (group_fours, group_rest) = groups.as_chunks();
+    let (fours, rest) = tile.as_chunks_mut();
+    for block in panel.chunks_exact(PANEL * encoding.block_bytes()) {
+        for g in 0..encoding.block_len() / GROUP {
+            prefetch::<E>(block, g, LOOKAHEAD);
+            let weights = unpack::<E, 8>(block, g);
+            let (group_fours, group_rest) = groups.next().unwrap_or_default().as_chunks();
             for (sums, groups) in fours.iter_mut().zip(group_fours) {
                 add_products::<E, 4>(&weights, groups, sums);
             }
@@ -87,6 +106,16 @@ pub fn multiply<const E: u32>(panel: &[u8], groups: &[Group], tile: &mut Tile) {
                 add_products::<E, 1>(&weights, array::from_ref(group), array::from_mut(sums));
             }
         }
+    }
+}
+
+/// Asks for one group's share of the bytes that lie `ahead`.
+#[target_feature(enable = "avx2,fma,f16c")]
+#[inline]
+fn prefetch<const E: u32>(block: &[u8], g: usize, ahead: usize) {
+    let share = const { PANEL * super::encoding(E).block_bytes() * GROUP / super::encoding(E).block_len() };
+    for line in 0..share.div_ceil(64) {
+        _mm_prefetch::<_MM_HINT_T0>(block.as_ptr().wrapping_add(ahead + g * share + 64 * line).cast());
     }
 }
 

@@ -2,13 +2,9 @@
 
 use std::arch::x86_64::*;
 
-use super::quantized::GROUP;
 use crate::gguf::Encoding::{self, *};
 use crate::kernels::PANEL;
 use crate::kernels::general::IQ4_LEVELS;
-
-/// How far ahead of the arithmetic weights are fetched, in bytes.
-const LOOKAHEAD: usize = 2048;
 
 /// A weight is its byte times a scale, plus an offset. Each 32-bit lane belongs to one row.
 pub struct Weights {
@@ -55,10 +51,6 @@ macro_rules! halves {
 #[target_feature(enable = "avx2,fma,f16c")]
 #[inline]
 pub fn unpack<const E: u32, const COPY: usize>(block: &[u8], g: usize) -> Weights {
-    let step = const { PANEL * super::encoding(E).block_bytes() * GROUP / super::encoding(E).block_len() };
-    for line in 0..step.div_ceil(64) {
-        _mm_prefetch::<_MM_HINT_T0>(block.as_ptr().wrapping_add(LOOKAHEAD + g * step + 64 * line).cast());
-    }
     // SAFETY: the slice has the 32 bytes.
     let word = |at: usize| unsafe { _mm256_loadu_si256(block[PANEL * at..][..32].as_ptr().cast()) };
     // SAFETY: the slice has the 16 bytes.
