@@ -13,13 +13,13 @@ use crate::retention::{Class, Period};
 use crate::rule::{Kinds, Rule};
 use crate::span::Span;
 use crate::time::{MINUTE_MS, SECOND_MS};
-use crate::{Invalid, Moment, Surface, require};
+use crate::{Invalid, ModelSettings, Moment, Surface, require};
 
 const CEILING: u32 = 3;
 const WINDOW_MIN: u32 = 30;
 const CONFIRM_TIMEOUT_S: u32 = 60;
 const NAMES: &str = "ceiling, daily_cap, window_min, confirm_timeout_s, quiet_hours, urgent_per_day, urgent_kinds, \
- shadow, snooze, snooze.KIND, surface.KIND, rule.NAME, retention.TYPE, memory.paused, closure.NAME";
+ shadow, snooze, snooze.KIND, surface.KIND, rule.NAME, retention.TYPE, memory.paused, closure.NAME, model.NAME";
 
 #[derive(Debug, Clone, Default)]
 pub struct Settings {
@@ -38,6 +38,7 @@ pub struct Settings {
     retention: BTreeMap<Class, Period>,
     memory_paused: bool,
     pub closure: crate::closure::Config,
+    pub model: ModelSettings,
     /// Those above that were set, as they are stored.
     chosen: BTreeMap<String, Value>,
 }
@@ -46,6 +47,11 @@ impl Settings {
     /// Whether `key` has the form of an agent's setting, `AGENT.NAME`.
     pub fn belongs_to_agent(key: &str) -> Option<&str> {
         key.split_once('.').map(|(owner, _)| owner).filter(|owner| !SETTING_GROUPS.contains(owner))
+    }
+
+    /// Whether the text switches a setting off.
+    pub fn is_off(text: &str) -> bool {
+        matches!(text, "" | "off" | "none")
     }
 
     /// Sets one, from its value or from text; null brings back the default. Returns the value to store.
@@ -87,6 +93,7 @@ impl Settings {
                 json!(surface)
             }
             ("closure", name) => self.closure.set(name, value)?,
+            ("model", name) => self.model.set(name, value)?,
             ("retention", name) => {
                 let class = Class::from_name(name)?;
                 let period = (!value.is_null()).then(|| Period::from_value(value)).transpose()?;
@@ -125,6 +132,7 @@ impl Settings {
         });
         defaults
             .into_iter()
+            .chain(ModelSettings::defaults())
             .map(|(key, value)| (key.to_owned(), value))
             .chain(retention)
             .chain(self.closure.listing())
@@ -188,14 +196,14 @@ impl Settings {
     }
 }
 
-fn put<T>(map: &mut BTreeMap<String, T>, key: &str, value: Option<T>) {
+pub(crate) fn put<T>(map: &mut BTreeMap<String, T>, key: &str, value: Option<T>) {
     match value {
         Some(value) => map.insert(key.to_owned(), value),
         None => map.remove(key),
     };
 }
 
-fn whole_number(key: &str, value: &Value, range: RangeInclusive<u32>) -> Result<Option<u32>, Invalid> {
+pub(crate) fn whole_number(key: &str, value: &Value, range: RangeInclusive<u32>) -> Result<Option<u32>, Invalid> {
     let number = match value {
         Value::Null => return Ok(None),
         Value::String(text) => text.trim().parse().ok(),
@@ -211,8 +219,8 @@ fn text<'a>(key: &str, value: &'a Value) -> Result<Option<&'a str>, Invalid> {
     Ok(value.as_str().map(str::trim))
 }
 
-fn text_unless_off<'a>(key: &str, value: &'a Value) -> Result<Option<&'a str>, Invalid> {
-    Ok(text(key, value)?.filter(|text| !matches!(*text, "" | "off" | "none")))
+pub(crate) fn text_unless_off<'a>(key: &str, value: &'a Value) -> Result<Option<&'a str>, Invalid> {
+    Ok(text(key, value)?.filter(|text| !Settings::is_off(text)))
 }
 
 fn switch(key: &str, value: &Value, setting: &mut bool) -> Result<Value, Invalid> {

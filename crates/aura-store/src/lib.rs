@@ -6,6 +6,7 @@ mod browse;
 mod closure;
 mod custody;
 mod days;
+mod embeddings;
 mod erasure;
 mod error;
 mod files;

@@ -11,6 +11,7 @@ pub const ALL: &[&str] = &[
     include_str!("migrations/2.sql"),
     include_str!("migrations/3.sql"),
     include_str!("migrations/4.sql"),
+    include_str!("migrations/5.sql"),
 ];
 
 /// Returns the store's format, if this release can open it. Writes nothing.

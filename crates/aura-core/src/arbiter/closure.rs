@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::Arbiter;
 use crate::Moment;
-use crate::closure::{Cause, Deliberation, Event, Spent};
+use crate::closure::{Cause, Deliberation, Event, ModelUse, Purse, Spent};
 use crate::id::spell;
 
 impl Arbiter {
@@ -18,6 +18,18 @@ impl Arbiter {
 
     pub fn add_to_day(&mut self, turns: &Deliberation, now: Moment) {
         self.state.care.add_to_day(self.zone.date(now), turns);
+    }
+
+    pub fn day_energy(&self, now: Moment) -> f64 {
+        self.state.care.energy(self.zone.date(now))
+    }
+
+    pub fn purse(&self, now: Moment) -> Purse {
+        Purse::new(&self.settings.closure, self.day_energy(now))
+    }
+
+    pub fn add_model_use(&mut self, calls: &[ModelUse], turn: &Deliberation, now: Moment) {
+        self.state.care.add_model_use(self.zone.date(now), calls, turn);
     }
 
     /// Starts or ends the engine's own cool-off, after a change in the person's state or after deliberating.

@@ -9,7 +9,7 @@ use serde_json::json;
 use super::{Arbiter, State};
 use crate::closure::Deliberation;
 use crate::gates::Situation;
-use crate::trace::{AgentReport, Considered, Draft, Rejected, Status, Tokens, Valid};
+use crate::trace::{AgentReport, Considered, Draft, Rejected, Request, Status, Tokens, Valid, Written};
 use crate::{BudgetChange, CandidateState, Card, CardId, Change, Entry, Moment, Reason, TraceId};
 
 const MAX_COMBINED: usize = 8;
@@ -39,6 +39,7 @@ struct Plan {
     /// The losers that the trace is the first to explain, best first, with their scores.
     explained: Vec<(i64, Option<Reason>, f64)>,
     needed: f64,
+    request: Option<Request>,
 }
 
 /// A trace that broke the schema, and the candidates whose fault that is.
@@ -117,6 +118,10 @@ impl Arbiter {
         let mut relisted = 0..MAX_RELISTED;
         rows.retain(|row| row.won() || is_news(row.entry, row.reason) || relisted.next().is_some());
         let ceiling = self.settings.ceiling();
+        let has_model = self.settings.model.path.is_some() && !self.settings.shadow();
+        let request = cards.first().filter(|_| has_model).and_then(|card| Request::of(card, &rows));
+        let written = request.as_ref().and_then(|request| self.wording.find(request));
+        let worded = written.and_then(Written::text);
         let draft = Draft {
             id: trace,
             now,
@@ -127,14 +132,15 @@ impl Arbiter {
             agents: occasion.agents,
             bar: situation.bar,
             shadow: self.settings.shadow(),
-            spent: occasion.turn.spent(),
+            spent: occasion.turn.spent(written.map(|written| &written.used)),
+            worded: worded.as_deref(),
             tokens: Tokens { before: self.tokens(), after: state.ledger.tokens(ceiling), ceiling },
         };
         Some(match draft.seal() {
             Ok(trace) => {
                 let losers = rows.iter().filter(|row| !row.won() && is_news(row.entry, row.reason));
                 let explained = losers.map(|row| (row.entry.serial, row.reason, row.score.total())).collect();
-                Ok(Plan { trace, state, cards, explained, needed: situation.bar.total() })
+                Ok(Plan { trace, state, cards, explained, needed: situation.bar.total(), request })
             }
             Err(trace) => Err(Spoiled { trace, culprits: culprits(&draft) }),
         })
@@ -177,6 +183,7 @@ impl Arbiter {
     fn carry_out(&mut self, plan: Plan, now: Moment) {
         let trace = plan.trace.id();
         self.state = plan.state;
+        plan.request.into_iter().for_each(|request| self.wording.note(request));
         self.journal.changes.push(Change::Trace(plan.trace));
         if plan.cards.iter().any(Card::costs_a_token) {
             self.note_budget(BudgetChange::Spend);

@@ -24,6 +24,7 @@ use crate::health::Health;
 use crate::id::Serials;
 use crate::learning::Lessons;
 use crate::retention::Chores;
+use crate::trace::Wording;
 use crate::{
     Budget, BudgetChange, Card, CardId, Change, Entry, Event, Evidence, Invalid, Journal, Ledger, Moment, Mute, Pace,
     PersonState, Run, Settings, Zone,
@@ -99,6 +100,7 @@ pub struct Arbiter {
     cards: BTreeMap<CardId, Card>,
     runs: BTreeMap<CardId, Run>,
     pub journal: Journal,
+    pub wording: Wording,
 }
 
 impl Arbiter {
@@ -113,6 +115,7 @@ impl Arbiter {
             cards: saved.cards.into_iter().map(|card| (card.id, card)).collect(),
             runs: saved.runs.into_iter().map(|run| (run.card, run)).collect(),
             journal: Journal::default(),
+            wording: Wording::default(),
         }
     }
 

@@ -14,6 +14,11 @@ impl Arbiter {
         self.state.clock.last.map(|last| Chores::next_after(last, &self.zone))
     }
 
+    /// For a working set that was loaded again from an unchanged store: takes back what `earlier` had not saved.
+    pub fn keep_clock_of(&mut self, earlier: State) {
+        self.state.clock = earlier.clock;
+    }
+
     pub fn drop_mutes(&mut self, is_erased: impl Fn(&Mute) -> bool) {
         self.state.attention.drop_mutes(is_erased);
     }

@@ -4,6 +4,7 @@ use std::cell::{Cell, RefCell};
 
 use serde::{Deserialize, Serialize};
 
+use super::allowance::ModelUse;
 use super::config::Config;
 use super::energy::{Usage, rounded};
 use super::event::{Breach, Event};
@@ -19,7 +20,7 @@ pub struct Spent {
 
 /// Meters the decisions of one call. A cycle is one try at ranking and tracing.
 pub struct Deliberation<'a> {
-    config: Config,
+    pub(super) config: Config,
     pub(super) limits: Limits,
     /// Seconds since the call began to deliberate.
     clock: &'a dyn Fn() -> f64,
@@ -56,8 +57,11 @@ impl<'a> Deliberation<'a> {
     }
 
     /// For the trace. The day counts this figure too, so that it is the sum of its traces.
-    pub(crate) fn spent(&self) -> Spent {
-        let used = self.used();
+    pub(crate) fn spent(&self, on_rationale: Option<&ModelUse>) -> Spent {
+        let mut used = self.used();
+        if let Some(call) = on_rationale {
+            used += call.usage(&self.config);
+        }
         self.traced.set(Spent { energy: rounded(used.energy), seconds: rounded(used.seconds) });
         self.traced.get()
     }

@@ -2,6 +2,7 @@
 //!
 //! A [`Session`] is told what was spent and how much time has passed. It notes the [`Event`]s that the caller must store.
 
+mod allowance;
 mod care;
 mod config;
 mod deliberation;
@@ -19,6 +20,7 @@ mod summary;
 mod tests;
 mod turn;
 
+pub use self::allowance::{Allowance, ModelUse, Purse};
 pub use self::config::Config;
 pub use self::deliberation::{Deliberation, Spent};
 pub use self::energy::{Charge, rounded};

@@ -1,11 +1,13 @@
 //! The engine's own session: one local day, in which each decision is a turn.
 //!
-//! A decision writes no row for it. The record is added up from the day's traces when it is asked for.
+//! A decision writes no row for it. The record is added up from the day's traces when it is asked for, and
+//! from the model calls that no trace holds.
 
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::allowance::ModelUse;
 use super::care::Care;
 use super::config::Config;
 use super::deliberation::{Deliberation, Spent};
@@ -41,6 +43,9 @@ struct Day {
     date: Date,
     energy: f64,
     is_exhausted: bool,
+    /// The part that no trace holds, and whether `E_max` has cut a model call short.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    aside: Option<(Spent, bool)>,
 }
 
 impl OwnBooks {
@@ -54,14 +59,37 @@ impl OwnBooks {
         if spent <= 0.0 {
             return;
         }
-        self.day.take_if(|day| day.date != date);
-        let day = self.day.get_or_insert(Day { date, energy: 0.0, is_exhausted: false });
+        let day = self.day_of(date);
         day.energy += spent;
         let (used, limit) = (day.energy, turns.limits[Limit::EMax]);
         let was_exhausted = std::mem::replace(&mut day.is_exhausted, used > limit + SLACK);
         if day.is_exhausted && !was_exhausted {
             turns.breaches.borrow_mut().push(Breach { cause: Cause::Limit(Limit::EMax), used, limit });
         }
+    }
+
+    pub(crate) fn energy(&self, date: Date) -> f64 {
+        self.day.filter(|day| day.date == date).map_or(0.0, |day| day.energy)
+    }
+
+    /// Counts one turn's model calls. If a limit cut any, that is one breach of `turn`; for `E_max`, one a day.
+    pub(crate) fn add_model_use(&mut self, date: Date, calls: &[ModelUse], turn: &Deliberation) {
+        let mut used = Usage::default();
+        calls.iter().for_each(|call| used += call.usage(&turn.config));
+        let day = self.day_of(date);
+        day.energy += used.energy;
+        let (aside, was_cut) = day.aside.get_or_insert_default();
+        (aside.energy, aside.seconds) = (aside.energy + used.energy, aside.seconds + used.seconds);
+        let Some(met) = calls.iter().find_map(|call| call.met) else { return };
+        if met != Limit::EMax || !(std::mem::replace(was_cut, true) || day.is_exhausted) {
+            let used = if met == Limit::EMax { day.energy } else { used.against(met) };
+            turn.breaches.borrow_mut().push(Breach { cause: Cause::Limit(met), used, limit: turn.limits[met] });
+        }
+    }
+
+    fn day_of(&mut self, date: Date) -> &mut Day {
+        self.day.take_if(|day| day.date != date);
+        self.day.get_or_insert(Day { date, energy: 0.0, is_exhausted: false, aside: None })
     }
 
     /// Starts or ends the cool-off, by the person's state and the engine's turns.
@@ -97,7 +125,8 @@ impl OwnBooks {
             care: self.care.clone(),
             ..Books::default()
         };
-        for &Spent { energy, seconds } in turns {
+        let aside = self.day.filter(|own| own.date == day).and_then(|own| own.aside).map(|(spent, _)| spent);
+        for &Spent { energy, seconds } in turns.iter().chain(&aside) {
             books.used += Usage { energy, seconds, ..Usage::default() };
         }
         books.last_turn.extend(turns.last().map(|turn| ("E_turn".into(), turn.energy.into())));

@@ -59,6 +59,8 @@ pub struct Draft<'a> {
     /// Whether the cards are only for the record.
     pub shadow: bool,
     pub spent: Spent,
+    /// A model's rationale, in place of the template.
+    pub worded: Option<&'a str>,
 }
 
 #[derive(Serialize)]
@@ -146,11 +148,12 @@ impl Draft<'_> {
             candidates_omitted: Some(self.omitted).filter(|omitted| *omitted > 0),
             chosen: card.map_or(DO_NOTHING.into(), |card| card.kinds.join("+")),
             reason_code: lead.reason,
-            rationale: match lead.reason {
-                Some(reason) => rationale::for_silence(&lead.entry.candidate.kind, reason),
-                None => rationale::for_card(&members, self.bar.total()),
+            rationale: match (lead.reason, self.worded) {
+                (Some(reason), _) => rationale::for_silence(&lead.entry.candidate.kind, reason),
+                (None, Some(text)) => text.to_owned(),
+                (None, None) => rationale::for_card(&members, self.bar.total()),
             },
-            rationale_source: "template",
+            rationale_source: if self.worded.is_some() { "llm" } else { "template" },
             confirm_required: card.is_some_and(|card| card.confirm_required),
             outcome: match card.filter(|_| !self.shadow) {
                 Some(card) if card.at > self.now => Outcome::Pending,

@@ -3,6 +3,7 @@
 mod draft;
 mod facts;
 mod rationale;
+mod wording;
 
 use std::sync::LazyLock;
 
@@ -13,6 +14,7 @@ use serde_json::{Map, Value, json};
 
 pub(crate) use self::draft::{Considered, Draft, Status, Tokens};
 pub(crate) use self::rationale::for_silence as silence_sentence;
+pub use self::wording::{Passage, Request, Topic, Wording, Written};
 use crate::{CardId, Moment, Outcome, TraceId};
 
 static SCHEMA: LazyLock<Validator<JsonText>> = LazyLock::new(|| {

@@ -5,7 +5,7 @@ use super::facts::Fact;
 use crate::{Entry, Reason};
 
 /// The schema's limit. Text that the engine composes is kept within it; a proposer's own is not cut.
-const MAX_CHARS: usize = 500;
+pub(super) const MAX_CHARS: usize = 500;
 
 pub fn for_card(members: &[&Considered], needed: f64) -> String {
     let (surface, score) = (members[0].surface, members[0].score.total());

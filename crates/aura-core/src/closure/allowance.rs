@@ -1,0 +1,76 @@
+//! What Aura's own model calls may spend, and what they have spent.
+
+use super::config::Config;
+use super::energy::Usage;
+use super::limits::Limit;
+
+/// What is left of the turn and the day. Each amount comes with the limit that sets it.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Allowance {
+    pub tokens: (usize, Limit),
+    pub seconds: (f64, Limit),
+}
+
+/// What one call to a model took, and the limit that cut it short.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct ModelUse {
+    pub tokens: usize,
+    pub seconds: f64,
+    pub met: Option<Limit>,
+}
+
+/// A turn's calls draw on this, one after another.
+#[derive(Debug, Clone, Copy)]
+pub struct Purse {
+    config: Config,
+    /// Without `used`.
+    day_energy: f64,
+    used: Usage,
+}
+
+impl Purse {
+    pub(crate) fn new(config: &Config, day_energy: f64) -> Self {
+        Self { config: *config, day_energy, used: Usage::default() }
+    }
+
+    pub fn pay(&mut self, call: &ModelUse) {
+        self.used += call.usage(&self.config);
+    }
+
+    pub fn allowance(&self) -> Allowance {
+        let limits = self.config.profile().in_force(&self.config);
+        let energy = limits[Limit::EMax] - self.day_energy - self.used.energy;
+        let left = |limit: Limit, price: f64| {
+            let of_turn = (limits[limit] - self.used.against(limit)).max(0.0);
+            let of_day = if energy > 0.0 { energy / price } else { 0.0 };
+            if of_turn <= of_day { (of_turn, limit) } else { (of_day, Limit::EMax) }
+        };
+        let (tokens, limit) = left(Limit::TurnTokens, self.config.alpha);
+        Allowance { tokens: (tokens as usize, limit), seconds: left(Limit::TurnSeconds, self.config.gamma) }
+    }
+}
+
+impl ModelUse {
+    pub(super) fn usage(&self, config: &Config) -> Usage {
+        let tokens = self.tokens as f64;
+        let mut usage = Usage { tokens_in: tokens, energy: config.alpha * tokens, ..Usage::default() };
+        usage += Usage::of_time(self.seconds, config);
+        usage
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_tighter_of_the_turn_and_the_day_binds() {
+        let mut purse = Purse::new(&Config::default(), 0.0);
+        purse.pay(&ModelUse { tokens: 40_000, seconds: 30.0, met: None });
+        let of_turn = Allowance { tokens: (60_000, Limit::TurnTokens), seconds: (150.0, Limit::TurnSeconds) };
+        assert_eq!(purse.allowance(), of_turn);
+        let of_day = Allowance { tokens: (2000, Limit::EMax), seconds: (40.0, Limit::EMax) };
+        assert_eq!(Purse::new(&Config::default(), 498.0).allowance(), of_day);
+        assert_eq!(Purse::new(&Config::default(), 501.0).allowance().tokens, (0, Limit::EMax));
+    }
+}
