@@ -16,7 +16,7 @@ Scalar = str | int | float | bool | None
 
 
 class Fact(Struct, frozen=True, omit_defaults=True):
-    """One row of "What I saw": a value, its usual range, and a short phrase that states it."""
+    """One row of "What I saw": a value, its usual range, and a short phrase that states it on its own."""
 
     value: Scalar
     usual: tuple[float, float] | None = None

@@ -47,6 +47,9 @@ def brief(
         about = news.mail[0].summary.strip()
         lines.append(f"{waiting}: {_name(about)}." if about else f"{waiting}.")
 
+    brief_words = {name: fact.phrase for name, fact in facts.items()} | (
+        {"leave_by": _leave(trip, ctx)} if trip else {}
+    )
     headline = [name for name in ("next_event", "leave_by", "conflicts") if name in facts]
     alone = [name for name, told in (("sleep_min", short_sleep), ("actionable", news.mail)) if told]
     topics = sum(map(bool, (trip, clashing, short_sleep, news.mail)))
@@ -54,13 +57,13 @@ def brief(
     return aura.Candidate(
         id=candidate_id,
         kind="SHOW_BRIEF",
-        title=_join(facts, headline or alone),
+        title=_join(brief_words, headline or alone),
         body="\n".join(lines),
         value=round(_BRIEF_VALUE + _BRIEF_VALUE_PER_TOPIC * topics, 2),
         expires=cue.until,
         group=_GROUP,
         facts=facts,
-        rationale=f"{_join(facts, headline + alone)}. One card covers the day.",
+        rationale=f"{_join(brief_words, headline + alone)}. One card covers the day.",
         trigger=aura.Trigger("phone_unlock" if cue.by_unlock else "morning_timer", {"time": f"{local:%H:%M}"}),
         data={
             "sleep_min": sleep_min,
@@ -77,7 +80,7 @@ def alert(candidate_id: str, trip: Trip, ctx: aura.Context, *, beside_brief: boo
     event = trip.event
     starts = f"{_name(event.title)} starts at {_clock(event.start, ctx)}"
     facts = {"next_event": aura.Fact(_name(event.title), phrase=starts), **_trip_facts(trip, ctx)}
-    way = f"{facts['travel_min'].phrase} and {facts['buffer_min'].phrase}"
+    way = f"{_travel(trip)} and {_duration(trip.buffer_min)} to spare"
     where = f" ({_name(event.location)})" if event.location else ""
     return aura.Candidate(
         id=candidate_id,
@@ -108,15 +111,20 @@ def _event_facts(events: Sequence[Event], ctx: aura.Context) -> dict[str, aura.F
 
 
 def _trip_facts(trip: Trip, ctx: aura.Context) -> dict[str, aura.Fact]:
-    about = "about " if trip.source == "coordinates" else ""
+    """Each phrase names the event, since a model may put it beside another's."""
+    name = _name(trip.event.title)
     facts = {
-        "leave_by": aura.Fact(_clock(trip.leave_by, ctx), phrase=_leave(trip, ctx)),
-        "travel_min": aura.Fact(round(trip.travel_min), phrase=f"{about}{_duration(trip.travel_min)} of travel"),
-        "buffer_min": aura.Fact(round(trip.buffer_min), phrase=f"{_duration(trip.buffer_min)} to spare"),
+        "leave_by": aura.Fact(_clock(trip.leave_by, ctx), phrase=f"{_leave(trip, ctx)} for {name}"),
+        "travel_min": aura.Fact(round(trip.travel_min), phrase=f"{_travel(trip)} to {name}"),
+        "buffer_min": aura.Fact(round(trip.buffer_min)),
     }
     if trip.event.location:
-        facts["location"] = aura.Fact(_name(trip.event.location), phrase=f"at {_name(trip.event.location)}")
+        facts["location"] = aura.Fact(_name(trip.event.location))
     return facts
+
+
+def _travel(trip: Trip) -> str:
+    return f"{'about ' if trip.source == 'coordinates' else ''}{_duration(trip.travel_min)} of travel"
 
 
 def _line(event: Event, ctx: aura.Context) -> str:
@@ -140,8 +148,8 @@ def _leave(trip: Trip, ctx: aura.Context) -> str:
     return "leave now" if trip.leave_by < ctx.now.astimezone(UTC) else f"leave by {_clock(trip.leave_by, ctx)}"
 
 
-def _join(facts: dict[str, aura.Fact], names: Sequence[str]) -> str:
-    joined = ", ".join(str(facts[name].phrase) for name in names)
+def _join(words: dict[str, str | None], names: Sequence[str]) -> str:
+    joined = ", ".join(str(words[name]) for name in names)
     return joined if names[0] == "next_event" else _sentence(joined)  # a title keeps its own case
 
 

@@ -124,7 +124,8 @@ def _write(plan: _Plan, ctx: aura.Context) -> aura.Candidate | None:
     times = [message.ts for message in read] + [ts for burst in plan.bursts for ts in (burst.start, burst.last)]
     minutes = max(1, math.ceil((max(times) - min(times)) / timedelta(minutes=1)))
     volume = f"{total} messages in {minutes} min"
-    need = f"{counts.actionable or 'none'} {'needs' if counts.actionable == 1 else 'need'} you"
+    verb = "needs" if counts.actionable == 1 else "need"
+    need = f"{counts.actionable or 'none'} {verb} you"
     opening = f"{total} messages since {min(times).astimezone(ctx.tz):%H:%M}; {need}."
     cause = "The mute has ended" if plan.after_mute else "The chat has gone quiet"
     return aura.Candidate(
@@ -140,10 +141,10 @@ def _write(plan: _Plan, ctx: aura.Context) -> aura.Candidate | None:
             "mute_ended" if plan.after_mute else "comms_burst_ended", {"count": total, "window_min": minutes}
         ),
         facts={
-            "channel": aura.Fact(name, phrase=f"in {name}"),
-            "messages": aura.Fact(total, phrase=volume),
-            "actionable": aura.Fact(counts.actionable, phrase=need),
-            "social": aura.Fact(counts.social, phrase=f"{counts.social} can wait"),
+            "channel": name,
+            "messages": aura.Fact(total, phrase=f"{volume} from {name}"),
+            "actionable": aura.Fact(counts.actionable, phrase=f"{_messages(counts.actionable)} {verb} you"),
+            "social": aura.Fact(counts.social, phrase=f"{_messages(counts.social)} can wait"),
         },
         rationale=f"{cause} after {volume}, and {need}.",
         data={"actionable": counts.actionable, "social": counts.social},
@@ -155,3 +156,7 @@ def _name(source: Message | Burst) -> str:
     if not name or (isinstance(source, Burst) and source.direct):
         return "A mail thread" if source.app == MAIL else "A direct chat"
     return name if len(name) <= _NAME_CHARS else f"{name[: _NAME_CHARS - 1]}…"
+
+
+def _messages(count: int) -> str:
+    return "1 message" if count == 1 else f"{count or 'no'} messages"

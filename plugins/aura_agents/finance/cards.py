@@ -46,11 +46,11 @@ def anomaly(candidate_id: str, spending: Spending, shortfall: Shortfall | None, 
         facts={
             "spent": aura.Fact(float(spending.spent), (float(usual.low), float(usual.high)), spent),
             "usual_spent": aura.Fact(float(usual.spent), phrase=as_a_rule),
-            "times_usual": aura.Fact(round(spending.ratio, 1), phrase=times),
-            "debits": aura.Fact(spending.debits, phrase=debits),
-            "categories": aura.Fact(counts, phrase=f"by category: {counts}"),
+            "times_usual": aura.Fact(round(spending.ratio, 1), phrase=f"your spending is {times}"),
+            "debits": aura.Fact(spending.debits, phrase=f"{debits} in {WINDOW_DAYS} days"),
+            "categories": counts,
             "history_days": aura.Fact(
-                spending.days_compared, phrase=f"rare in the {spending.days_compared} days before"
+                spending.days_compared, phrase=f"such spending was rare in the {spending.days_compared} days before"
             ),
             "currency": currency,
         },
@@ -81,7 +81,7 @@ def projection(
         expires=expires,
         group=_GROUP,
         facts={
-            "balance": aura.Fact(float(account.balance), phrase=f"a balance of {left}"),
+            "balance": aura.Fact(float(account.balance), phrase=f"the balance is {left}"),
             "hits_zero": aura.Fact(day.isoformat(), phrase=outlook),
             "days_left": days_left,
             "balance_reported_on": account.reported_at.astimezone(expires.tzinfo).date().isoformat(),

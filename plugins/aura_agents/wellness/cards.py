@@ -35,6 +35,9 @@ def mute(burst: Burst, load: Load, minutes: int) -> aura.Candidate:
     name = name if len(name) <= _NAME_CHARS else f"{name[: _NAME_CHARS - 1]}…"
     span = max(1, math.ceil((burst.last - burst.start) / timedelta(minutes=1)))
     volume = f"{burst.count} messages in {span} min"
+    needing = (
+        f"{burst.actionable} messages need" if burst.actionable > 1 else f"{burst.actionable or 'no'} message needs"
+    )
     return aura.Candidate(
         id=f"mute-{burst.id}",
         kind=f"MUTE_GROUP_{minutes}",
@@ -44,9 +47,9 @@ def mute(burst: Burst, load: Load, minutes: int) -> aura.Candidate:
         surface="WATCH",
         trigger=aura.Trigger("comms_burst", {"count": burst.count, "window_min": span}),
         facts={
-            "channel": aura.Fact(name, phrase=f"in {name}"),
-            "messages": aura.Fact(burst.count, phrase=volume),
-            "actionable": aura.Fact(burst.actionable, phrase=f"{burst.actionable or 'none'} actionable so far"),
+            "channel": name,
+            "messages": aura.Fact(burst.count, phrase=f"{volume} from {name}"),
+            "actionable": aura.Fact(burst.actionable, phrase=f"{needing} you so far"),
             **_load_facts(load),
         },
         rationale=f"{volume} at a load of {load.score}. Unusual for you: {_evidence(load)}.",
@@ -99,7 +102,7 @@ def nap(night: LastSleep, next_event: datetime | None, expires: datetime) -> aur
         surface="WATCH",
         expires=expires,
         trigger=aura.Trigger("free_afternoon_gap", {SLEEP: night.minutes}),
-        facts={**_sleep_facts(night), "free_until": aura.Fact(until, phrase=free)},
+        facts={**_sleep_facts(night), "free_until": aura.Fact(until, phrase=f"your calendar is {free}")},
         rationale=f"You slept {_hours(night.minutes)}, {_shortfall(night)}, and your calendar is {free}.",
         data={SLEEP: night.minutes},
     )
@@ -134,16 +137,17 @@ def _phrase(driver: Driver) -> str:
 
 
 def _load_facts(load: Load) -> dict[str, aura.Fact]:
+    raised = {driver.metric: _phrase(driver) for driver in _raised(load)}
     return {
-        "load": aura.Fact(load.score, phrase=f"load {load.score} of 100"),
-        **{d.metric: aura.Fact(round(d.value, 2), d.usual, _phrase(d)) for d in load.drivers},
-        "confidence": aura.Fact(load.confidence, phrase=f"confidence {load.confidence:.0%}"),
-        "baseline_days": aura.Fact(load.baseline_days, phrase=f"against your {load.baseline_days}-day baseline"),
+        "load": aura.Fact(load.score, phrase=f"your load is {load.score} of 100"),
+        **{d.metric: aura.Fact(round(d.value, 2), d.usual, raised.get(d.metric)) for d in load.drivers},
+        "confidence": aura.Fact(load.confidence),
+        "baseline_days": aura.Fact(load.baseline_days),
     }
 
 
 def _sleep_facts(night: LastSleep) -> dict[str, aura.Fact]:
-    return {SLEEP: aura.Fact(night.minutes, night.usual, f"slept {_hours(night.minutes)}")}
+    return {SLEEP: aura.Fact(night.minutes, night.usual, f"you slept {_hours(night.minutes)}")}
 
 
 def _shortfall(night: LastSleep) -> str:
