@@ -82,7 +82,7 @@ impl Pool {
         board.work_on(&job, 0);
         board.job.store(ptr::null_mut(), SeqCst);
         // Sleeping frees this core for a worker that lost its own in the middle of a task.
-        wait_until(|| board.inside.load(SeqCst) == 0, || thread::sleep(PATIENCE / 4));
+        wait_until(|| board.inside.load(SeqCst) == 0, hint::spin_loop, || thread::sleep(PATIENCE / 4));
         assert!(!board.panicked.swap(false, SeqCst), "a kernel panicked");
     }
 
@@ -109,7 +109,8 @@ impl Board {
     fn serve(&self, seat: usize) {
         let mut seen = 0;
         while !self.closed.load(SeqCst) {
-            wait_until(|| self.posted.load(SeqCst) != seen, thread::park);
+            // With nothing in hand, a worker lets any other thread have its core.
+            wait_until(|| self.posted.load(SeqCst) != seen, thread::yield_now, thread::park);
             seen = self.posted.load(SeqCst);
             self.inside.fetch_add(1, SeqCst);
             // SAFETY: `run` clears the pointer, and then keeps the job alive until nobody is inside.
@@ -140,7 +141,7 @@ impl Job<'_> {
     }
 }
 
-fn wait_until(ready: impl Fn() -> bool, sleep: impl Fn()) {
+fn wait_until(ready: impl Fn() -> bool, pause: impl Fn(), sleep: impl Fn()) {
     let mut since = None;
     loop {
         for _ in 0..64 {
@@ -151,6 +152,8 @@ fn wait_until(ready: impl Fn() -> bool, sleep: impl Fn()) {
         }
         if since.get_or_insert_with(Instant::now).elapsed() > PATIENCE {
             sleep();
+        } else {
+            pause();
         }
     }
 }
