@@ -18,16 +18,29 @@ pub fn packed_size(encoding: Encoding, rows: usize, columns: usize) -> usize {
 impl Compute {
     /// `packed` must be zeroes, which the rows that fill up the last panel keep.
     pub fn pack(&self, matrix: Matrix, packed: &mut [u8]) {
-        let (encoding, row_bytes) = (matrix.encoding, matrix.row_bytes());
-        let size = encoding.block_bytes();
-        self.pool.for_chunks(packed, PANEL * row_bytes, |index, panel| {
-            let rows = matrix.bytes[index * panel.len()..].chunks_exact(row_bytes);
-            for (lane, row) in rows.take(PANEL).enumerate() {
-                for (block, wide) in row.chunks_exact(size).zip(panel.chunks_exact_mut(PANEL * size)) {
-                    spread(encoding, block, wide, lane);
-                }
+        self.pool.for_chunks(packed, PANEL * matrix.row_bytes(), |index, panel| {
+            let rows = matrix.panel(index);
+            // Each arm is compiled with its own constant offsets, which makes loading much quicker.
+            macro_rules! specialised {
+                ($($encoding:ident)*) => {
+                    match matrix.encoding {
+                        $($encoding => pack_panel($encoding, rows, panel),)*
+                        other => pack_panel(other, rows, panel),
+                    }
+                };
             }
+            specialised!(Q8_0 Q4_0 Q5_0 Q4K Q6K);
         });
+    }
+}
+
+#[inline(always)]
+fn pack_panel(encoding: Encoding, rows: &[u8], panel: &mut [u8]) {
+    let size = encoding.block_bytes();
+    for (lane, row) in rows.chunks_exact(panel.len() / PANEL).enumerate() {
+        for (block, wide) in row.chunks_exact(size).zip(panel.chunks_exact_mut(PANEL * size)) {
+            spread(encoding, block, wide, lane % PANEL);
+        }
     }
 }
 
@@ -37,7 +50,7 @@ fn spread(encoding: Encoding, block: &[u8], wide: &mut [u8], lane: usize) {
     fn fields<const N: usize>(block: &[u8], wide: &mut [u8], lane: usize, range: Range<usize>) {
         let slots = wide[PANEL * range.start..].as_chunks_mut::<N>().0.as_chunks_mut::<PANEL>().0;
         for (field, slots) in block[range].as_chunks().0.iter().zip(slots) {
-            slots[lane % PANEL] = *field;
+            slots[lane] = *field;
         }
     }
     let words = words(encoding);
@@ -73,6 +86,7 @@ pub fn unpack_row(matrix: Matrix, row: usize) -> Vec<u8> {
 }
 
 /// Where a block's words are. The bytes before and after them are 16-bit fields.
+#[inline(always)]
 fn words(encoding: Encoding) -> Range<usize> {
     let size = encoding.block_bytes();
     match encoding {
