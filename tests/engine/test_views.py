@@ -2,7 +2,7 @@ import pytest
 
 import aura
 from aura import views
-from support import at, idea
+from support import ZONE, at, cards, flow, idea, replay
 
 
 def test_the_cards_on_record_tell_what_became_of_each(engine):
@@ -91,12 +91,21 @@ def test_a_card_that_is_still_to_come_cannot_be_dismissed(engine):
         ("The group is quiet", "47 messages came in 8 min, and 3 need you.", "3 need you"),
         ("main is red", "7 tests fail.", "main is red"),
         ("Rent", "It is due on the first of the month.", "Rent"),
-        ("₹37,000 spent in 3 days", "That is 9.3 times your usual.", "₹37,000 spent in…"),
+        ("₹37,000 spent in 3 days", "That is 9.3 times your usual.", "₹37,000 spent…"),
+        ("Your parcel is at the gate", None, "parcel at gate"),
+        ("Your rent will be late again", "At this pace, it is two days late.", "rent will be…"),
     ],
 )
 def test_a_glance_is_the_choice_and_three_words(engine, title, rationale, words):
     card = engine.offer(idea(title=title, rationale=rationale), now=at()).card
     assert views.glance_of(views.drawer_of(engine.trace(card.id))) == views.Glance("BUILD_FAILED", words)
+
+
+def test_a_scheduled_card_that_shares_a_trace_has_a_glance_of_its_own():
+    with aura.Engine.temporary(tz=ZONE) as engine:
+        (alert,) = cards(replay(flow("morning-brief"), engine=engine), "LEAVE_BY_ALERT")
+        drawer = views.drawer_of(engine.trace(alert["trace_id"]), alert["card_id"])
+    assert views.glance_of(drawer) == views.Glance("LEAVE_BY_ALERT", "Leave by 08:15…")
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,67 @@
+"""Settings: the budget, quiet hours, rules, retention and the audit log."""
+
+from typing import Any
+
+from aura import views
+from aura.app.pages import rules
+from aura.app.pages.screen import Said, Screen, Visit, sentence
+
+_ROOTS = 30
+_RETENTION = "retention."
+
+
+def _look(visit: Visit) -> dict[str, Any]:
+    engine = visit.engine
+    settings = engine.settings()
+    return {
+        "dots": views.dots_of(engine.budget(now=visit.now)),
+        "settings": settings,
+        "rules": rules.rules_of(visit),
+        "days": rules.DAYS,
+        "retention": {key: str(period) for key, period in settings.items() if key.startswith(_RETENTION)},
+        "roots": engine.audit.roots(now=visit.now)[-_ROOTS:][::-1],
+    }
+
+
+def _ceiling(visit: Visit) -> Said:
+    visit.engine.configure("ceiling", visit.field("ceiling"), now=visit.now)
+    return Said(f"Each day now starts with {visit.engine.settings()['ceiling']}.")
+
+
+def _quiet_hours(visit: Visit) -> Said:
+    visit.engine.configure("quiet_hours", visit.field("hours") or None, now=visit.now)
+    return Said("Quiet hours are set." if visit.engine.settings()["quiet_hours"] else "Quiet hours are off.")
+
+
+def _retention(visit: Visit) -> Said:
+    for key, period in visit.engine.settings().items():
+        if key.startswith(_RETENTION) and visit.field(key) not in ("", str(period)):
+            visit.engine.configure(key, visit.field(key), now=visit.now)
+    return Said("Retention is saved.")
+
+
+def _verify(visit: Visit) -> Said:
+    checkpoint = "\n".join(visit.field("checkpoint").splitlines())  # a browser sends CRLF
+    found = visit.engine.audit.verify(f"{checkpoint}\n" if checkpoint else None)
+    if not found.ok:
+        return Said(f"The audit failed. {sentence(found.problem)}", "verify", is_error=True)
+    if checkpoint:
+        reach = f"The checkpoint holds; rows after it: {found.uncovered:,}."
+    else:
+        reach = "Only a checkpoint kept elsewhere can show that it was not cut short or rolled back."
+    return Said(f"The log is intact (rows: {found.rows:,}, traces: {found.traces:,}). {reach}", "verify")
+
+
+SCREEN = Screen(
+    "/settings",
+    "settings.html",
+    _look,
+    {
+        "ceiling": _ceiling,
+        "quiet": _quiet_hours,
+        "rule": rules.add,
+        "unrule": rules.remove,
+        "retention": _retention,
+        "verify": _verify,
+    },
+)

@@ -1,0 +1,95 @@
+"""Today: the cards, the tray, and the one drawer that `?open=` names."""
+
+import hashlib
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import datetime, time, timedelta
+from typing import Any
+
+import aura
+from aura import views
+from aura.app.pages import energy, rules
+from aura.app.pages.screen import Said, Screen, Visit
+
+_AFTER_CONFIRM = {
+    "confirmed": "Confirmed.",
+    "timed_out": "Too late: the time to confirm has passed, so nothing ran.",
+    "dismissed": "The card was dismissed, so nothing ran.",
+    "failed": "The card or its action failed.",
+}
+
+
+def _look(visit: Visit) -> dict[str, Any]:
+    engine, now = visit.engine, visit.now
+    today, meter = views.today_of(engine, now=now), views.meter_of(engine, now=now)
+    shown = {tile.card.id for tile in (*today.cards, *today.silent)}
+    for card in engine.pending(now=now):
+        if card.id in shown:
+            with suppress(aura.NotFoundError):  # it may have been erased since
+                engine.ack(card.id, now=now)
+    opened: dict[str, Any] = {"opened": None}
+    with suppress(aura.NotFoundError):
+        opened = next(_drawers(visit, today, visit.query.get("open")), opened)
+    midnight = datetime.combine(today.date + timedelta(days=1), time(), engine.tz)
+    good_for_s = min(midnight.timestamp() - now.timestamp(), energy.good_for_s(meter, now))
+    return {"today": today, "meter": meter, "key_of": _key_of, "good_for_s": good_for_s, "days": rules.DAYS, **opened}
+
+
+def _key_of(agent: str, candidate_id: str) -> str:
+    """A held item keeps its name when it becomes a card, and so keeps its drawer open."""
+    return "i" + hashlib.blake2s(f"{agent} {candidate_id}".encode(), digest_size=8).hexdigest()
+
+
+def _drawers(visit: Visit, today: views.Today, wanted: str | None) -> Iterator[dict[str, Any]]:
+    """`wanted` is an item's key, or a card's id."""
+    for card in (tile.card for tile in (*today.cards, *today.silent, *today.scheduled)):
+        keys = [_key_of(card.agent, member) for member in card.candidate_ids]
+        if wanted in (card.id, *keys):
+            drawer = views.drawer_of(visit.engine.trace(card.trace_id, now=visit.now), card.id)
+            small = {"glance": views.glance_of(drawer), "earbud_line": views.earbud_line_of(card)}
+            yield {"opened": keys[0], "drawer": drawer, **small}
+    for held in today.held:
+        if held.trace_id and wanted == _key_of(held.agent, held.candidate_id):
+            drawer = views.drawer_of(visit.engine.trace(held.trace_id, now=visit.now), held=held.kind)
+            yield {"opened": wanted, "drawer": drawer}
+
+
+def _useful(visit: Visit) -> Said:
+    tap = visit.engine.tap(visit.field("card"), "useful", now=visit.now)
+    return Said("Marked useful. A dot is back." if tap.refunded else "Marked useful.")
+
+
+def _confirm(visit: Visit) -> Said:
+    outcome = visit.engine.tap(visit.field("card"), "confirm", now=visit.now).outcome
+    return Said(_AFTER_CONFIRM.get(outcome, "This card needs no consent."), is_error=outcome != "confirmed")
+
+
+def _dismiss(visit: Visit) -> Said:
+    outcome = visit.engine.tap(visit.field("card"), "dismiss", now=visit.now).outcome
+    return Said("Dismissed. Its action was already confirmed." if outcome == "confirmed" else "Dismissed.")
+
+
+def _edit(visit: Visit) -> Said:
+    visit.engine.correct(visit.field("id"), visit.field("note"), now=visit.now)
+    return Said("Your correction is kept.")
+
+
+def _missed(visit: Visit) -> Said:
+    visit.engine.learning.missed(visit.form.get("candidate", ""), now=visit.now)
+    return Said("Noted. Its kind will count for more.")
+
+
+SCREEN = Screen(
+    "/",
+    "today.html",
+    _look,
+    {
+        "useful": _useful,
+        "confirm": _confirm,
+        "dismiss": _dismiss,
+        "edit": _edit,
+        "rule": rules.add,
+        "missed": _missed,
+        "options": energy.move_to_options,
+    },
+)
