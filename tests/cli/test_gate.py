@@ -141,3 +141,11 @@ def test_bad_input_names_its_cause(in_home, engine, args, cause):
     shown = in_home(*args, "--json", code=2)
     assert cause in shown.err
     assert shown.out == ""
+
+
+def test_a_card_for_the_watch_or_the_ear_shows_its_short_form(in_home):
+    in_home("config", "window_min", "0")
+    spoken = in_home("offer", "TEA", "Tea is ready", "--value", "1", "--surface", "EARBUD_TTS")
+    assert "Read aloud: Tea is ready." in spoken.words
+    in_home("offer", "PARCEL", "Your parcel is at the gate", "--value", "1", "--surface", "WATCH")
+    assert 'On a watch: PARCEL, "parcel at gate"' in in_home("why", "last").words

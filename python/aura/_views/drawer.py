@@ -60,6 +60,7 @@ class Considered(Struct, frozen=True, kw_only=True):
 
     kind: str
     title: str
+    surface: str | None
     score: float
     components: Mapping[str, float]
     won: bool
@@ -182,6 +183,7 @@ def _considered(candidate: Mapping[str, Any], chosen: str) -> Considered:
     return Considered(
         kind=candidate["kind"],
         title=candidate.get("title", ""),
+        surface=candidate.get("surface"),
         score=candidate["score"],
         components=candidate.get("components", {}),
         won=status in ("chosen", "scheduled"),

@@ -96,7 +96,8 @@ def test_settings_are_changed_and_bad_ones_explained(engine, server, visit):
 
 def test_the_last_30_roots_the_verify_button_and_the_report(engine, home, serve, visit):
     for days_ago in range(35, 0, -1):
-        engine.offer(idea(value=1), now=datetime.now(UTC) - timedelta(days=days_ago))
+        then = datetime.now(UTC) - timedelta(days=days_ago)
+        engine.ack(engine.offer(idea(value=1), now=then).card.id, now=then)
     checkpoint = engine.audit.checkpoint()
     page = visit(serve(), "/report")
     expect(page.get_by_role("img", name="Tokens left at day's end").locator("rect")).to_have_count(29)

@@ -1,5 +1,7 @@
 """The meter, against loops that run in this process and so outside the server's."""
 
+import re
+
 from playwright.sync_api import expect
 
 from page_support import button, expect_said
@@ -11,15 +13,15 @@ def test_move_to_options_ends_a_loop_in_another_process(engine, server, visit):
     with engine.session() as session, session.turn() as turn:
         panel, loop = page.get_by_role("region", name=f"Session {session.id}"), turn.loop()
         for cycle in loop:
-            cycle.charge(tokens_in=40_000)
             cycle.note(option=f"Route {cycle.number}")
-            session.record()
-            expect(panel.get_by_role("meter", name="Loop")).to_contain_text(f"{cycle.number} of 6 cycles")
-            energy = float(panel.get_by_role("meter", name="Energy").get_attribute("aria-valuenow"))
-            assert 0 <= energy - 40 * cycle.number < 5
-            if cycle.number == 2:
-                button(panel, "Move to options").click()
-                expect_said(page, "The loop moves to options")
+            if cycle.number == 1:
+                cycle.charge(tokens_in=40_000)
+                page.wait_for_timeout(1100)  # a session is stored at the first cycle after each second
+                continue
+            expect(panel.get_by_role("meter", name="Loop")).to_contain_text("2 of 6 cycles")
+            expect(panel.get_by_role("meter", name="Energy")).to_contain_text(re.compile(r"4\d(\.\d+)? of 500"))
+            button(panel, "Move to options").click()
+            expect_said(page, "The loop moves to options")
     result = loop.result
     assert (result.state, result.reason, result.options) == ("OPTIONS", "move_to_options", ("Route 1", "Route 2"))
     expect(panel).to_contain_text("closed")

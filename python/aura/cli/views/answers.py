@@ -5,6 +5,7 @@ from datetime import datetime, tzinfo
 from typing import Any
 
 from aura._types import Budget, Card, Decision, Tap, TapAction
+from aura._views.glance import earbud_line_of
 from aura._views.health import problems
 from aura._views.today import dots_of
 from aura._views.words import counted, day_and_time, long_day
@@ -108,3 +109,5 @@ def _show_card(screen: Screen, card: Card) -> None:
         confirm_required=card.confirm_required,
         details=[(card.id, "dim")],
     )
+    if card.surface == "EARBUD_TTS":
+        screen.prose((f"Read aloud: {earbud_line_of(card)}", "dim"), "  ")

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from aura._views.drawer import DO_NOTHING, TITLES, Choice, Considered, Drawer, Seen
+from aura._views.glance import glance_of
 from aura.cli.views.parts import Command, show_commands
 from aura.cli.views.screen import Phrase, Screen, Span
 
@@ -67,6 +68,9 @@ def _chose(screen: Screen, drawer: Drawer, margin: str) -> None:
         [(drawer.chosen, "bold"), (whose + drawer.outcome if drawer.chosen != DO_NOTHING else "", "dim")], margin
     )
     screen.prose(drawer.rationale, margin)
+    if any(row.won and (row.kind, row.surface) == (drawer.kind, "WATCH") for row in drawer.considered):
+        glance = glance_of(drawer)
+        screen.prose((f'On a watch: {glance.chosen}, "{glance.words}"', "dim"), margin)
 
 
 def _choice(drawer: Drawer, choice: Choice, command: Command | None) -> tuple[Span, Span]:
