@@ -208,7 +208,7 @@ def test_a_new_person_is_told_how_to_feed_aura_and_it_works(home, server, visit)
     advice = page.get_by_role("region", name="Give Aura something to weigh")
     command = advice.locator("code").first.inner_text().replace("aura", '"$0" -m aura --home "$1"', 1)
     subprocess.run(["sh", "-c", command, sys.executable, home], check=True, capture_output=True)
-    expect(item(page, "The tea is ready")).to_be_visible()
+    expect(item(page, "Tea time")).to_be_visible()
     expect(advice).to_have_count(0)
 
 

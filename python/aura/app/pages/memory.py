@@ -15,7 +15,8 @@ from aura.app.pages.screen import Said, Screen, Visit, sentence
 
 _TYPES = get_args(get_type_hints(aura.StoredNode)["type"])
 _LENGTHS = ("15", "100", "500")
-_NAMING_FIELDS = ("title", "name", "merchant", "summary", "channel", "metric", "app", "key")
+_NAMING_FIELDS = ("title", "name", "merchant", "summary", "channel", "metric", "app")
+_NAMELESS = {"Person": "Someone, known only by a hash", "User": "You"}
 _TELLING_FIELDS = ("direction", "currency", "amount", "location", "intent")
 
 
@@ -59,7 +60,7 @@ def _row(node: aura.StoredNode, visit: Visit) -> dict[str, Any]:
     gist = views.gist_of(node)
     return {
         "node": node,
-        "name": next((gist[field] for field in _NAMING_FIELDS if gist.get(field)), node.type),
+        "name": next((gist[field] for field in _NAMING_FIELDS if gist.get(field)), _NAMELESS.get(node.type, node.key)),
         "hint": " ".join(gist[field] for field in _TELLING_FIELDS if field in gist),
         "gist": gist,
         "ts": node.ts.astimezone(visit.engine.tz),
