@@ -16,7 +16,6 @@ DAY = timedelta(hours=24)
 _BUCKET_S = 15 * 60
 _CHATTER_S = 5 * 60
 _MESSAGE_KEY = "message/"
-_CHATTER_KEY = "messages/"
 
 
 class Message(Struct, frozen=True, kw_only=True, gc=False):
@@ -85,13 +84,13 @@ def _node_of(number: int, together: list[Message]) -> aura.Node:
         data["channel"] = last.channel
     if len(together) > 1:
         data["messages"] = [(each.ts, each.sender, each.intent, each.urgency) for each in together]
-        return aura.Node("Conversation", f"{_CHATTER_KEY}{number:015}", last.ts, data)
-    data |= {"sender": last.sender, "intent": last.intent, "urgency": last.urgency, "summary": last.summary}
+    else:
+        data |= {"sender": last.sender, "intent": last.intent, "urgency": last.urgency, "summary": last.summary}
     return aura.Node("Conversation", f"{_MESSAGE_KEY}{number:015}", last.ts, data)
 
 
 def _messages_in(node: aura.Node) -> list[Message]:
-    if node.key.startswith(_CHATTER_KEY):
+    if "messages" in node.data:
         own = [dict(zip(("ts", "sender", "intent", "urgency"), row, strict=True)) for row in node.data["messages"]]
     else:
         own = [{"ts": node.ts.astimezone(UTC)}] if node.key.startswith(_MESSAGE_KEY) else []
