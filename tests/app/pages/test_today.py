@@ -172,6 +172,14 @@ def test_the_keyboard_or_a_long_press_shows_the_dots(chatty, server, visit):
     expect(title).to_be_focused()
 
 
+def test_a_finger_on_why_opens_the_drawer_and_misses_the_chip_above_it(chatty, server, visit):
+    chatty.offer(idea())
+    page = visit(server, has_touch=True, is_mobile=True, viewport={"width": 390, "height": 800})
+    page.get_by_text("Why", exact=True).tap()
+    expect(page.get_by_role("group", name="Reasons")).to_be_visible()
+    expect(button(page, "Useful")).to_have_attribute("aria-pressed", "false")
+
+
 def test_markup_stays_text_in_the_page_and_the_terminal(chatty, home, server, visit):
     facts = {MARKUP: MARKUP, "channel": MARKUP}
     marked = {"title": MARKUP, "body": MARKUP, "rationale": MARKUP, "trigger": aura.Trigger(MARKUP), "id": MARKUP}

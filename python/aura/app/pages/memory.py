@@ -16,7 +16,7 @@ from aura.app.pages.screen import Said, Screen, Visit, sentence
 _TYPES = get_args(get_type_hints(aura.StoredNode)["type"])
 _LENGTHS = ("15", "100", "500")
 _NAMING_FIELDS = ("title", "name", "merchant", "summary", "channel", "metric", "app")
-_NAMELESS = {"Person": "Someone, known only by a hash", "User": "You"}
+_NAMELESS = {"Person": "Someone", "User": "You"}
 _TELLING_FIELDS = ("direction", "currency", "amount", "location", "intent")
 
 

@@ -127,7 +127,7 @@ main.addEventListener("click", (event) => {
   if (!opener || event.target.closest("form")) return;
   if (wasLong && event.detail) {
     event.preventDefault();
-  } else if (event.target !== opener && getSelection().isCollapsed) {
+  } else if (event.target.matches(".why") || (event.target !== opener && getSelection().isCollapsed)) {
     opener.focus({ focusVisible: false, preventScroll: true });
     opener.click();
   }
