@@ -6,7 +6,7 @@ from itertools import count
 import aura
 
 KEY = bytes(range(32))
-START = datetime(2026, 5, 7, tzinfo=UTC)
+START = datetime(2026, 5, 7, 7, tzinfo=UTC)  # after 00:05, so that a day's first call also seals the day before
 
 
 def candidate(value=0.9):
