@@ -12,6 +12,7 @@ pub const ALL: &[&str] = &[
     include_str!("migrations/3.sql"),
     include_str!("migrations/4.sql"),
     include_str!("migrations/5.sql"),
+    include_str!("migrations/6.sql"),
 ];
 
 /// Returns the store's format, if this release can open it. Writes nothing.

@@ -27,13 +27,15 @@ impl Tx<'_> {
             // One that this release does not know must not lock the person out.
             let _ = settings.set(key, value);
         }
+        let state: State = self
+            .one("SELECT value FROM settings WHERE key = ?", [STATE_KEY], |row| from_json(row, 0))?
+            .unwrap_or_default();
+        let open_cards = "SELECT payload_json FROM cards WHERE serial >= ? AND open";
         Ok(Saved {
-            state: self
-                .one("SELECT value FROM settings WHERE key = ?", [STATE_KEY], |row| from_json(row, 0))?
-                .unwrap_or_default(),
+            cards: self.all(open_cards, [state.open_cards_from], |row| from_json(row, 0))?,
+            state,
             settings,
             waiting: self.all(select_entries!("INDEXED BY waiting_candidates WHERE waiting"), [], read_entry)?,
-            cards: self.all("SELECT payload_json FROM cards WHERE open", [], |row| from_json(row, 0))?,
             runs: self.all("SELECT payload_json FROM actions WHERE open", [], |row| from_json(row, 0))?,
             lessons: self.lessons()?,
             pace: self.one("SELECT payload_json FROM pace", [], |row| from_json(row, 0))?.unwrap_or_default(),

@@ -230,7 +230,8 @@ fn ranked<'a>(verdicts: impl Iterator<Item = &'a Verdict<'a>>, situation: &Situa
         status: if blocked.is_some() { Status::Blocked } else { Status::Outranked },
         reason: blocked,
     };
-    let mut rows: Vec<_> = verdicts.map(row).collect();
+    let mut rows = Vec::with_capacity(verdicts.size_hint().1.unwrap_or_default());
+    rows.extend(verdicts.map(row));
     rows.sort_by_cached_key(|row| (Reverse(row.score.rank()), row.entry.expires_at()));
     rows
 }

@@ -46,6 +46,9 @@ pub struct State {
     pub health: Health,
     #[serde(default, skip_serializing_if = "OwnBooks::is_empty")]
     care: OwnBooks,
+    /// No card with a lower serial is open. An index of the open ones would cost each decision a page.
+    #[serde(default)]
+    pub open_cards_from: i64,
     clock: Clock,
 }
 
@@ -63,7 +66,8 @@ struct Clock {
 
 impl State {
     pub fn needs_saving(&self, saved: &Self) -> bool {
-        let Self { ledger, attention, serials, wakes, chores, unanswered, health, care, clock: _ } = self;
+        let Self { ledger, attention, serials, wakes, chores, unanswered, health, care, open_cards_from: _, clock: _ } =
+            self;
         (ledger, attention, serials, wakes) != (&saved.ledger, &saved.attention, &saved.serials, &saved.wakes)
             || (chores, unanswered, health, care) != (&saved.chores, &saved.unanswered, &saved.health, &saved.care)
     }
@@ -214,6 +218,8 @@ impl Arbiter {
         } else {
             self.cards.remove(&card.id);
         }
+        let first_open = self.cards.keys().next().map(|id| id.0);
+        self.state.open_cards_from = first_open.unwrap_or(self.state.open_cards_from.max(card.id.0));
         self.journal.changes.push(Change::Card(card));
     }
 }

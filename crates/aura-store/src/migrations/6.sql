@@ -1,0 +1,2 @@
+-- The engine's state says where the open cards begin.
+DROP INDEX open_cards;
