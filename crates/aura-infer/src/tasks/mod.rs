@@ -1,0 +1,149 @@
+//! What a language model is asked to do. It never writes freely: each task's grammar says which tokens may come next.
+
+mod choice;
+mod fill;
+mod labels;
+mod rationale;
+mod run;
+mod shape;
+mod value;
+
+use std::path::Path;
+use std::sync::{Mutex, PoisonError};
+
+pub use self::rationale::Rationale;
+use self::run::{Halt, Run};
+pub use self::shape::Shape;
+use crate::tokenizer::Chat;
+use crate::{Adapter, Error, Network, Result, Sequence, Tokenizer};
+
+/// Of a prompt and its answer together. It bounds the memory that a call can take.
+const MOST_TOKENS: usize = 1024;
+/// No tokenizer gets so many bytes into `MOST_TOKENS`, so longer text is refused unread.
+const MOST_BYTES: usize = 64 * MOST_TOKENS;
+/// Each kept prefix holds a sequence.
+const MOST_PREFIXES: usize = 3;
+
+/// A language model. Any number of threads may ask it at once.
+pub struct Model {
+    network: Network,
+    tokenizer: Tokenizer,
+    chat: Chat,
+    /// The one used last comes last.
+    prefixes: Mutex<Vec<Prefix>>,
+}
+
+/// The part of a prompt that is the same for each call with one instruction, already fed.
+struct Prefix {
+    instruction: String,
+    adapter: Option<Adapter>,
+    sequence: Sequence,
+}
+
+/// The terms of one call.
+#[derive(Clone, Copy)]
+pub struct Call<'a> {
+    pub adapter: Option<&'a Adapter>,
+    /// The most tokens, in and out together.
+    pub tokens: usize,
+    /// Asked between tokens, and between layers while a prompt is read.
+    pub stop: &'a dyn Fn() -> bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Outcome<T> {
+    pub answer: std::result::Result<T, Stopped>,
+    /// A cached prefix counts too, so that a call costs the same whatever came before it.
+    pub tokens_in: usize,
+    pub tokens_out: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stopped {
+    /// It needed more than `Call::tokens`.
+    Allowance,
+    /// `Call::stop` said so.
+    Asked,
+    /// The prompt and its answer do not fit in the context.
+    Context,
+}
+
+impl Default for Call<'_> {
+    fn default() -> Self {
+        Self { adapter: None, tokens: usize::MAX, stop: &|| false }
+    }
+}
+
+impl Model {
+    /// With `threads` at 0, the number of cores decides.
+    pub fn open(path: impl AsRef<Path>, threads: usize) -> Result<Self> {
+        let network = Network::open(path, threads)?;
+        let file = network.metadata();
+        let tokenizer = Tokenizer::new(file)?;
+        if tokenizer.size() > network.vocabulary_size() {
+            return Err(file.damaged("its tokenizer has more tokens than its weights"));
+        }
+        let chat = Chat::new(file, &tokenizer)?;
+        Ok(Self { network, tokenizer, chat, prefixes: Mutex::default() })
+    }
+
+    pub fn network(&self) -> &Network {
+        &self.network
+    }
+
+    pub fn tokenizer(&self) -> &Tokenizer {
+        &self.tokenizer
+    }
+
+    /// The tokens of a conversation, up to where the model's answer begins.
+    pub fn prompt(&self, system: &str, user: &str) -> Vec<u32> {
+        self.chat.prompt(&self.tokenizer, system, user)
+    }
+
+    fn ask<T>(
+        &self,
+        instruction: &str,
+        text: &str,
+        call: &Call,
+        task: impl FnOnce(&mut Run) -> std::result::Result<T, Halt>,
+    ) -> Result<Outcome<T>> {
+        if instruction.len() + text.len() > MOST_BYTES {
+            return Ok(Outcome { answer: Err(Stopped::Context), tokens_in: 0, tokens_out: 0 });
+        }
+        let mut prefix = self.take_prefix(instruction, call.adapter)?;
+        let mut run = Run::new(self, &mut prefix.sequence, self.prompt(instruction, text), call);
+        let answer = match task(&mut run) {
+            Ok(answer) => Ok(answer),
+            Err(Halt::Stopped(why)) => Err(why),
+            Err(Halt::Failed(error)) => return Err(error),
+        };
+        let (tokens_in, tokens_out) = run.used();
+        prefix.sequence.keep_prefix(&self.prompt(instruction, ""), call.adapter);
+        self.keep(prefix);
+        Ok(Outcome { answer, tokens_in, tokens_out })
+    }
+
+    /// The caller has it to itself, so no call waits on another's lock past its deadline.
+    fn take_prefix(&self, instruction: &str, adapter: Option<&Adapter>) -> Result<Prefix> {
+        let mut kept = self.prefixes.lock().unwrap_or_else(PoisonError::into_inner);
+        match kept.iter().position(|prefix| prefix.instruction == instruction && prefix.adapter.as_ref() == adapter) {
+            Some(place) => Ok(kept.remove(place)),
+            None => {
+                let sequence = self.network.sequence(MOST_TOKENS)?;
+                Ok(Prefix { instruction: instruction.into(), adapter: adapter.cloned(), sequence })
+            }
+        }
+    }
+
+    fn keep(&self, prefix: Prefix) {
+        let mut kept = self.prefixes.lock().unwrap_or_else(PoisonError::into_inner);
+        kept.push(prefix);
+        if kept.len() > MOST_PREFIXES {
+            kept.remove(0);
+        }
+    }
+
+    fn damaged(&self, why: &str) -> Error {
+        self.network.metadata().damaged(why)
+    }
+}

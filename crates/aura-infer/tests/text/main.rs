@@ -1,0 +1,10 @@
+//! Conversion, tokenizers and tasks, on tiny models with random weights.
+#![allow(clippy::unwrap_used)]
+
+mod chat;
+mod convert;
+mod embed;
+mod support;
+mod tasks;
+mod tokenizer;
+mod vocabularies;
