@@ -48,6 +48,10 @@ impl Cache {
         Ok(Self { pages, heads, positions })
     }
 
+    pub fn bytes_per_position(&self) -> usize {
+        self.pages.len() / self.positions.max(1)
+    }
+
     pub(super) fn stored(&mut self, layer: usize) -> Vec<Stored<'_>> {
         let (positions, (layer, per_head)) = (self.positions, self.layer(layer));
         let halves = layer.chunks_exact(per_head).map(|head| head.split_at(per_head / 2));

@@ -27,6 +27,12 @@ pub struct Update {
     b: Vec<u8>,
 }
 
+impl PartialEq for Adapter {
+    fn eq(&self, other: &Self) -> bool {
+        self.id == other.id
+    }
+}
+
 impl Adapter {
     pub(super) fn id(&self) -> Id {
         self.id

@@ -27,6 +27,11 @@ impl Sequence {
         self.capacity
     }
 
+    /// The memory that its tokens take. Truncating does not give it back.
+    pub(crate) fn bytes(&self) -> usize {
+        self.tokens.len() * self.cache.bytes_per_position()
+    }
+
     /// Forgets all but the first `len` tokens.
     pub fn truncate(&mut self, len: usize) {
         self.tokens.truncate(len);

@@ -9,7 +9,7 @@ mod shape;
 mod value;
 
 use std::path::Path;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use self::rationale::Rationale;
 use self::run::{Halt, Run};
@@ -21,8 +21,9 @@ use crate::{Adapter, Error, Network, Result, Sequence, Tokenizer};
 const MOST_TOKENS: usize = 1024;
 /// No tokenizer gets so many bytes into `MOST_TOKENS`, so longer text is refused unread.
 const MOST_BYTES: usize = 64 * MOST_TOKENS;
-/// Each kept prefix holds a sequence.
-const MOST_PREFIXES: usize = 3;
+/// Of the sequences that wait while another is in use.
+const MOST_IDLE_BYTES: usize = 40 << 20;
+const MOST_IDLE: usize = 8;
 
 /// A language model. Any number of threads may ask it at once.
 pub struct Model {
@@ -38,6 +39,8 @@ struct Prefix {
     instruction: String,
     adapter: Option<Adapter>,
     sequence: Sequence,
+    /// The most that the sequence has taken.
+    bytes: usize,
 }
 
 /// The terms of one call.
@@ -118,29 +121,31 @@ impl Model {
             Err(Halt::Failed(error)) => return Err(error),
         };
         let (tokens_in, tokens_out) = run.used();
+        prefix.bytes = prefix.bytes.max(prefix.sequence.bytes());
         prefix.sequence.keep_prefix(&self.prompt(instruction, ""), call.adapter);
-        self.keep(prefix);
+        self.prefixes().push(prefix);
         Ok(Outcome { answer, tokens_in, tokens_out })
     }
 
     /// The caller has it to itself, so no call waits on another's lock past its deadline.
     fn take_prefix(&self, instruction: &str, adapter: Option<&Adapter>) -> Result<Prefix> {
-        let mut kept = self.prefixes.lock().unwrap_or_else(PoisonError::into_inner);
-        match kept.iter().position(|prefix| prefix.instruction == instruction && prefix.adapter.as_ref() == adapter) {
-            Some(place) => Ok(kept.remove(place)),
+        let mut idle = self.prefixes();
+        let is_wanted = |prefix: &Prefix| prefix.instruction == instruction && prefix.adapter.as_ref() == adapter;
+        let found = idle.iter().position(is_wanted).map(|place| idle.remove(place));
+        while idle.len() > MOST_IDLE || idle.iter().map(|prefix| prefix.bytes).sum::<usize>() > MOST_IDLE_BYTES {
+            idle.remove(0);
+        }
+        match found {
+            Some(prefix) => Ok(prefix),
             None => {
                 let sequence = self.network.sequence(MOST_TOKENS)?;
-                Ok(Prefix { instruction: instruction.into(), adapter: adapter.cloned(), sequence })
+                Ok(Prefix { instruction: instruction.into(), adapter: adapter.cloned(), sequence, bytes: 0 })
             }
         }
     }
 
-    fn keep(&self, prefix: Prefix) {
-        let mut kept = self.prefixes.lock().unwrap_or_else(PoisonError::into_inner);
-        kept.push(prefix);
-        if kept.len() > MOST_PREFIXES {
-            kept.remove(0);
-        }
+    fn prefixes(&self) -> MutexGuard<'_, Vec<Prefix>> {
+        self.prefixes.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn damaged(&self, why: &str) -> Error {
