@@ -14,7 +14,7 @@ from evaluation.figure import Figure
 
 _Parser = Callable[[str, str], dict[str, Any] | None]
 
-_SET_ASIDE = Path(__file__).parents[1] / "tests" / "data" / "bank-sms-set-aside.jsonl"
+SET_ASIDE = Path(__file__).parents[1] / "tests" / "data" / "bank-sms-set-aside.jsonl"
 _FIRST_SUM = re.compile(r"(?:rs|inr|₹)[.: ]*(\d[\d,]*(?:\.\d+)?)", re.IGNORECASE)
 _FIRST_VERB = re.compile(r"\b(?:(debited|spent|paid|sent|withdrawn)|credited|received|deposited)\b", re.IGNORECASE)
 
@@ -30,7 +30,7 @@ def _keywords(text: str, sender: str) -> dict[str, Any] | None:
 
 def figures(data: Path) -> Iterable[Figure]:
     parse = FinanceAgent().parse_sms
-    samples = [json.loads(line) for line in _SET_ASIDE.read_text("utf-8").splitlines()]
+    samples = [json.loads(line) for line in SET_ASIDE.read_text("utf-8").splitlines()]
     payments = [sample for sample in samples if sample["is_transaction"]]
     look_alikes = [sample for sample in samples if not sample["is_transaction"]]
     yield Figure(

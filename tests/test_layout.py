@@ -17,7 +17,7 @@ MAY_USE = {
     "aura-core": set(),
     "aura-infer": set(),
     "aura-store": {"aura-audit", "aura-core"},
-    "aura-engine": {"aura-audit", "aura-core", "aura-store"},
+    "aura-engine": {"aura-audit", "aura-core", "aura-infer", "aura-store"},
     "aura-py": {"aura-engine"},
 }
 

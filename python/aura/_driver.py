@@ -35,6 +35,7 @@ class Driver:
         self.wake()
 
     def run(self, engine: "Engine", on_card: Callable[[Card], object]) -> None:
+        may_embed = True
         try:
             if not self._stopping:
                 engine.tick()
@@ -45,6 +46,9 @@ class Driver:
                 wait_s = LONGEST_SLEEP_S if due_ms is None else due_ms / 1000 - time.time()
                 if wait_s <= 0:
                     _deliver(engine, engine.tick(), on_card)
+                    may_embed = True
+                elif may_embed:
+                    may_embed = engine._link.receive(self._core.embed_some(None), bool).value
                 elif not self._stopping:
                     self._woken.wait(min(wait_s, LONGEST_SLEEP_S))
         finally:

@@ -349,8 +349,9 @@ class Engine:
                 raise
 
     def stop(self) -> None:
-        """Makes `run` return. Safe from any thread, from a callback, and just before `run` starts."""
+        """Makes `run` return, and cuts short any model call. Safe from any thread or callback, and before `run`."""
         self._driver.stop()
+        self._core.cancel_model_calls()
 
 
 def _clean_up(owner_pid: int, core: _native.Engine, runner: Runner, throwaway: list[Path]) -> None:

@@ -55,6 +55,8 @@ class Link:
         for event in events:
             if event.name == "trace_quarantined" and not self.listeners:
                 _log.warning("%(trace_id)s was quarantined: it fails %(keyword)s at '%(path)s'", event.data)
+            if event.name == "model_failed":
+                _log.warning("Aura goes on without its model: %(error)s", event.data)
             for listener in self.listeners:
                 try:
                     listener(event)

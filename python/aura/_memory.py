@@ -15,6 +15,8 @@ from aura._link import Link
 from aura._plugins.context import EdgeKind, NodeType
 from aura._plugins.runner import Runner
 
+_Ids: Any = list[int] | None
+
 
 class StoredNode(Struct, frozen=True, kw_only=True):
     """A node, with the agent that wrote it and the id that edges go by."""
@@ -80,19 +82,44 @@ class Memory:
         limit: int | None = None,
         now: datetime | None = None,
     ) -> list[StoredNode]:
-        """As `nodes`, for those whose text has a word that begins with each of `words`, in any case."""
+        """As `nodes`, for those whose text has a word that begins with each of `words`, in any case.
+
+        With an embedding model, those whose summary or title means something like `words` are found too. The best
+        then come first, and `limit` keeps those.
+        """
+        most = None if limit is None else _wire.count(limit)
+        found, is_ranked = self._search(words, type=type, since=since, until=until, now=now)
+        if most is None:
+            return found
+        return found[:most] if is_ranked else found[max(0, len(found) - most) :]
+
+    def _search(
+        self,
+        words: str,
+        *,
+        type: NodeType | None,
+        since: datetime | None,
+        until: datetime | None,
+        now: datetime | None = None,
+    ) -> tuple[list[StoredNode], bool]:
+        """What was found, and whether a model ranked it."""
         # Only ASCII hides the start of a word, since some scripts have no spaces.
         starts = [re.compile(rf"(?<![a-z0-9_]){re.escape(word)}") for word in _folded(_wire.text(words)).split()]
         if not starts:
             raise InputError("say what to search for: one word or more")
-        most = None if limit is None else _wire.count(limit)
 
         def matches(node: StoredNode) -> bool:
             text = _folded(" ".join(_texts(node.data)))
             return all(start.search(text) for start in starts)
 
-        found = list(filter(matches, self.nodes(type=type, since=since, until=until, now=now)))
-        return found if most is None else found[max(0, len(found) - most) :]
+        nodes = self.nodes(type=type, since=since, until=until, now=now)
+        found = list(filter(matches, nodes))
+        nearest = self._link.receive(self._core.nearest(_wire.text(words), _wire.millis(now)), _Ids).value
+        if nearest is None:
+            return found, False
+        ranks, matched = {id: rank for rank, id in enumerate(nearest)}, {node.id for node in found}
+        found = [node for node in reversed(nodes) if node.id in matched or node.id in ranks]
+        return sorted(found, key=lambda node: (node.id not in matched, ranks.get(node.id, len(ranks)))), True
 
     def edges(self, node_id: int, *, now: datetime | None = None) -> list[Edge]:
         """The edges from and to one node."""
@@ -103,7 +130,7 @@ class Memory:
         return msgspec.json.decode(self._core.counters(_wire.millis(now)), type=list[Counter])
 
     def export(self, *, now: datetime | None = None) -> dict[str, Any]:
-        """Everything but the audit log and the signals' hashes, unredacted, as plain JSON values."""
+        """Everything but the audit log, the signals' hashes and embeddings, unredacted, as plain JSON values."""
         return msgspec.json.decode(self._core.export_memory(_wire.millis(now)), type=dict[str, Any])
 
     def delete(

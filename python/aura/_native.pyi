@@ -1,5 +1,6 @@
 """The Rust engine. Structured arguments and answers are JSON; `now_ms=None` reads the clock."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Self, final
 
@@ -8,9 +9,12 @@ __all__ = [
     "STORE_FILE",
     "Engine",
     "Session",
+    "bench_model",
     "check_candidate",
+    "check_model",
     "check_proof",
     "check_turn",
+    "convert_model",
     "energy",
     "is_reserved_name",
     "set_aside",
@@ -33,6 +37,11 @@ def validate_trace(trace: bytes) -> tuple[str, str] | None:
 
 def zone_name(name: str | None) -> str:
     """The zone's usual name, or the system's for None."""
+
+def check_model(language: Path | None, adapters: list[Path], embeddings: Path | None) -> None: ...
+def convert_model(folder: Path, out: Path, quant: str, progress: Callable[[int, int], object]) -> None: ...
+def bench_model(path: Path, threads: int, prompt_tokens: int, new_tokens: int) -> tuple[float, float, int]:
+    """Tokens a second in prefill and in decode, and the threads that were used."""
 
 def energy(engine: Engine, question: bytes, now_ms: int | None) -> bytes: ...
 
@@ -108,4 +117,8 @@ class Engine:
     def takers(self, identities: list[str]) -> list[list[str] | None]: ...
     def agent_state(self, agent: str, key: str) -> bytes | None: ...
     def recall(self, agent: str, query: bytes) -> bytes: ...
+    def ask_model(self, agent: str, question: bytes, limit_s: float | None, now_ms: int | None) -> bytes: ...
+    def embed_some(self, now_ms: int | None) -> bytes: ...
+    def nearest(self, words: str, now_ms: int | None) -> bytes: ...
+    def cancel_model_calls(self) -> None: ...
     def keyed_hash(self, text: str) -> str: ...

@@ -96,10 +96,12 @@ class Checkup(Struct, frozen=True, kw_only=True):
     sources: tuple[Source, ...]
     failing_agents: tuple[FailingAgent, ...]
     undelivered: tuple[Undelivered, ...]
+    model_errors: tuple[str, ...]
 
     @property
     def ok(self) -> bool:
-        return not (self.failing_agents or self.undelivered or any(source.quiet for source in self.sources))
+        faults = self.failing_agents or self.undelivered or self.model_errors
+        return not (faults or any(source.quiet for source in self.sources))
 
 
 class Tally(Struct, frozen=True, kw_only=True):

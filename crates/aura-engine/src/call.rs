@@ -1,12 +1,12 @@
 //! The frame round every call: begin, bring the working set up to date, do the work, commit.
 
 use aura_core::trace::Rejected;
-use aura_core::{Arbiter, Card, Event, Moment, RunState, State, Zone};
+use aura_core::{Arbiter, Card, Event, Moment, RunState, Settings, State, Zone};
 use aura_store::{Op, Tx};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::{Engine, Error, Options, Result};
+use crate::{Engine, Error, Options, Result, model};
 
 /// Milliseconds since the epoch. None reads the clock once the write lock is held, so that times never cross.
 pub type Now = Option<i64>;
@@ -17,6 +17,12 @@ pub struct Reply<T> {
     pub events: Vec<Event>,
     /// Confirmed actions that wait for a handler.
     pub intents: Vec<Value>,
+}
+
+impl<T> Reply<T> {
+    pub(crate) fn bare(value: T) -> Self {
+        Self { value, events: Vec::new(), intents: Vec::new() }
+    }
 }
 
 /// The working set, good for as long as no other connection commits.
@@ -53,6 +59,7 @@ pub(crate) struct Call<'a> {
     pub store: &'a aura_store::Store,
     pub zone: &'a Zone,
     pub options: &'a Options,
+    pub models: &'a mut model::Books,
     quarantined: Vec<Rejected>,
 }
 
@@ -85,10 +92,11 @@ impl Engine {
             tx.audit(Op::MemoryRead, agent, None, now)?;
         }
 
-        let (store, zone, options) = (&self.store, &self.zone, &self.options);
+        let (store, zone, options, models) = (&self.store, &self.zone, &self.options, &mut self.models);
         let mut call =
-            Call { now, arbiter: &mut cache.arbiter, tx: &tx, store, zone, options, quarantined: Vec::new() };
+            Call { now, arbiter: &mut cache.arbiter, tx: &tx, store, zone, options, models, quarantined: Vec::new() };
         let value = work(&mut call)?;
+        call.settle_model_use()?;
         call.flush()?;
         let quarantined = call.quarantined;
         if tx.has_written() || cache.arbiter.state().needs_saving(&cache.saved) {
@@ -98,6 +106,7 @@ impl Engine {
         tx.commit()?;
 
         self.unaudited_reads.clear();
+        self.models.clear();
         for Rejected { id, at, fault, .. } in quarantined {
             let line = json!({"trace_id": id, "ts": zone.format(at), "path": fault.path, "keyword": fault.keyword});
             // The commit stands, and the store has the record, even if this list cannot be written.
@@ -109,6 +118,21 @@ impl Engine {
             );
         }
         Ok(self.cache.insert(cache).reply(value, zone))
+    }
+
+    /// The state and its version, for `reload` to take up after a call that is rolled back on purpose.
+    pub(crate) fn unsaved_state(&self, is_needed: fn(&Settings) -> bool) -> Option<(State, i64)> {
+        let cache = self.cache.as_ref().filter(|cache| is_needed(cache.arbiter.settings()))?;
+        Some((cache.arbiter.state().clone(), cache.version))
+    }
+
+    pub(crate) fn reload(&mut self, unsaved: Option<(State, i64)>) -> Result<()> {
+        let mut cache = Cache::refresh(None, &self.store.read()?, &self.zone)?;
+        if let Some((state, _)) = unsaved.filter(|(_, version)| *version == cache.version) {
+            cache.arbiter.keep_clock_of(state);
+        }
+        self.cache = Some(cache);
+        Ok(())
     }
 
     pub(crate) fn read<T>(&mut self, work: impl FnOnce(&Arbiter, &Tx, &Zone) -> Result<T>) -> Result<Reply<T>> {

@@ -1,11 +1,14 @@
 //! The calls that decide, and those that follow a card.
 
+use std::path::{self, Path};
 use std::time::Instant;
 
 use aura_core::closure::Deliberation;
 use aura_core::health::Stage;
 use aura_core::trace::{AgentReport, AgentStatus};
-use aura_core::{Budget, Candidate, CardView, DELIBERATING_LIMIT_MS, HOST, Moment, Occasion, Outcome, Settings, Tap};
+use aura_core::{
+    Budget, Candidate, CardView, DELIBERATING_LIMIT_MS, HOST, ModelSettings, Moment, Occasion, Outcome, Settings, Tap,
+};
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -108,6 +111,7 @@ impl Engine {
 
     /// An agent's setting arrives already checked against its manifest.
     pub fn configure(&mut self, key: &str, value: Value, now: Now) -> Result<Reply<()>> {
+        let value = if ModelSettings::is_a_place(key) { absolute(value) } else { value };
         self.write(now, |call| {
             let owner = Settings::belongs_to_agent(key);
             let stored = if call.options.agents.iter().any(|agent| Some(&**agent) == owner) {
@@ -142,7 +146,17 @@ impl Call<'_> {
             || started.is_some_and(|started| started.elapsed().as_millis() > DELIBERATING_LIMIT_MS as u128);
         let clock = || started.map_or(0.0, |started| started.elapsed().as_secs_f64());
         let turn = &Deliberation::new(&self.arbiter.settings().closure, &clock);
-        self.arbiter.deliberate(self.now, &Occasion { agents, is_overdue: &is_overdue, turn });
+        self.with_wording(|call| {
+            call.arbiter.deliberate(call.now, &Occasion { agents, is_overdue: &is_overdue, turn })
+        })?;
         self.account_for(turn)
     }
+}
+
+/// A stored path must mean the same in any working folder. What is no path is left for the settings to judge.
+fn absolute(value: Value) -> Value {
+    let Some(given) = value.as_str().map(str::trim).filter(|text| !Settings::is_off(text)) else { return value };
+    let in_home = Path::new(given).strip_prefix("~").ok().and_then(|rest| Some(std::env::home_dir()?.join(rest)));
+    let whole = in_home.or_else(|| path::absolute(given).ok());
+    whole.as_deref().and_then(Path::to_str).map_or(value, Value::from)
 }

@@ -1,5 +1,6 @@
 //! The engine's errors.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 
 pub type Result<T> = std::result::Result<T, Error>;
@@ -61,6 +62,12 @@ impl From<aura_core::Invalid> for Error {
     }
 }
 
+impl From<aura_infer::Error> for Error {
+    fn from(error: aura_infer::Error) -> Self {
+        Self::input(error.to_string())
+    }
+}
+
 impl From<aura_store::Error> for Error {
     fn from(error: aura_store::Error) -> Self {
         let kind = match error {
@@ -72,4 +79,10 @@ impl From<aura_store::Error> for Error {
         };
         Self { may_hide_damage: error.may_hide_damage(), ..Self::new(kind, error.to_string()) }
     }
+}
+
+/// Turns a panic into an error.
+pub(crate) fn guarded<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    catch_unwind(AssertUnwindSafe(work))
+        .unwrap_or_else(|_| Err(Error::new(Kind::Internal, "Aura hit a bug of its own; the call changed nothing")))
 }

@@ -1,18 +1,19 @@
 //! Shares an engine between threads, and keeps it from a forked child.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 use std::{mem, process};
 
 use aura_store::Lock;
 
-use crate::{Engine, Error, Kind, Options, Result};
+use crate::model::Models;
+use crate::{Engine, Error, Kind, Options, Result, error};
 
 pub struct Handle {
     engine: Mutex<Option<Engine>>,
     /// Held while agents run. It is apart from the engine, so that waiting for it stops no offer or tap.
     agents: Mutex<Option<Lock>>,
+    pub(crate) models: Models,
     home: PathBuf,
     pid: u32,
 }
@@ -24,6 +25,7 @@ impl Handle {
             Ok(Self {
                 engine: Mutex::new(Some(engine)),
                 agents: Mutex::new(None),
+                models: Models::default(),
                 home: home.to_owned(),
                 pid: process::id(),
             })
@@ -62,10 +64,19 @@ impl Handle {
         self.agents.lock().unwrap_or_else(PoisonError::into_inner).take();
     }
 
+    /// Stops the model calls that are under way. Their callers go on without an answer.
+    pub fn cancel_model_calls(&self) {
+        if self.check_process().is_ok() {
+            self.models.cancel();
+        }
+    }
+
     pub fn close(&self) {
-        if self.check_process().is_ok()
-            && let Some(engine) = self.engine.lock().unwrap_or_else(PoisonError::into_inner).take()
-        {
+        if self.check_process().is_err() {
+            return;
+        }
+        self.models.close();
+        if let Some(engine) = self.engine.lock().unwrap_or_else(PoisonError::into_inner).take() {
             engine.close();
         }
     }
@@ -75,6 +86,7 @@ impl Drop for Handle {
     fn drop(&mut self) {
         if self.check_process().is_err() {
             // Closing it would checkpoint and delete the log that the parent is still using.
+            mem::forget(mem::take(&mut self.models));
             mem::forget(self.engine.get_mut().unwrap_or_else(PoisonError::into_inner).take());
         }
     }
@@ -82,7 +94,5 @@ impl Drop for Handle {
 
 /// A panic rolls its transaction back and drops the cached working set, so the engine stays usable.
 fn guarded<T>(home: &Path, work: impl FnOnce() -> Result<T>) -> Result<T> {
-    catch_unwind(AssertUnwindSafe(work))
-        .unwrap_or_else(|_| Err(Error::new(Kind::Internal, "Aura hit a bug of its own; the call changed nothing")))
-        .map_err(|error| error.in_home(home))
+    error::guarded(work).map_err(|error| error.in_home(home))
 }

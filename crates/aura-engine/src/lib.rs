@@ -13,6 +13,7 @@ mod handle;
 mod input;
 mod learning;
 mod lookup;
+pub mod model;
 mod ownership;
 mod report;
 mod review;
@@ -35,6 +36,7 @@ pub use crate::handle::Handle;
 pub use crate::input::{Batch, Checked, Turn, parse};
 pub use crate::zone::find_zone;
 
+#[derive(Clone)]
 pub struct Options {
     /// Remembered by the store. Without one, the store's is used, or else the system's.
     pub zone: Option<String>,
@@ -57,6 +59,7 @@ pub struct Engine {
     /// A lock on each action that this engine is running, by which others know that it is alive.
     claims: BTreeMap<CardId, Lock>,
     scrub_failed_at: Option<Instant>,
+    models: model::Books,
 }
 
 impl Engine {
@@ -84,6 +87,7 @@ impl Engine {
             unaudited_reads: Vec::new(),
             claims: BTreeMap::new(),
             scrub_failed_at: None,
+            models: model::Books::default(),
         })
     }
 

@@ -9,7 +9,7 @@ use serde::Serialize;
 use serde_json::{Map, Value};
 
 use crate::call::moment;
-use crate::{Engine, Error, Now, Result};
+use crate::{Engine, Error, Handle, Now, Result};
 
 /// How long a card that never arrived goes on being reported.
 const UNDELIVERED_MS: i64 = 7 * DAY_MS;
@@ -66,6 +66,8 @@ pub struct Checkup {
     sources: Vec<Source>,
     failing_agents: Vec<FailingAgent>,
     undelivered: Vec<Undelivered>,
+    /// Left for the handle, since checking a model must not hold the engine's lock.
+    model_errors: Vec<String>,
 }
 
 #[derive(Debug, Serialize)]
@@ -90,6 +92,12 @@ struct Undelivered {
     card_id: CardId,
     kinds: Vec<String>,
     ts: String,
+}
+
+impl Handle {
+    pub fn checkup(&self, now: Now) -> Result<Checkup> {
+        Ok(Checkup { model_errors: self.model_errors()?, ..self.with(|engine| engine.checkup(now))? })
+    }
 }
 
 impl Engine {
@@ -180,6 +188,7 @@ impl Engine {
                 sources: sources.collect(),
                 failing_agents: failing.collect(),
                 undelivered: undelivered.collect(),
+                model_errors: Vec::new(),
             })
         })?;
         Ok(reply.value)

@@ -23,7 +23,13 @@ impl Engine {
     }
 
     fn json<T: Serialize>(&self, py: Python, work: impl Send + FnOnce(&mut aura_engine::Engine) -> Result<T>) -> Json {
-        self.call(py, |engine| Ok(serde_json::to_vec(&work(engine)?).expect("Aura's own types can be written as JSON")))
+        self.unlocked(py, |handle| handle.with(work))
+    }
+
+    /// For work that takes the engine's lock as it needs it.
+    fn unlocked<T: Serialize>(&self, py: Python, work: impl Send + FnOnce(&Handle) -> Result<T>) -> Json {
+        let json = |value: T| serde_json::to_vec(&value).expect("Aura's own types can be written as JSON");
+        py.detach(|| work(&self.0).map(json)).map_err(raise)
     }
 }
 
@@ -60,7 +66,7 @@ impl Engine {
     }
 
     fn offer(&self, py: Python, candidate: &[u8], now_ms: Now) -> Json {
-        self.json(py, |engine| engine.offer(parse(candidate)?, now_ms))
+        self.unlocked(py, |handle| handle.decide(|engine| engine.offer(parse(candidate)?, now_ms)))
     }
 
     fn ingest(&self, py: Python, batch: &[u8], now_ms: Now) -> Json {
@@ -68,7 +74,7 @@ impl Engine {
     }
 
     fn tick(&self, py: Python, turns: &[u8], now_ms: Now) -> Json {
-        self.json(py, |engine| engine.tick(parse(turns)?, now_ms))
+        self.unlocked(py, |handle| handle.decide(|engine| engine.tick(parse(turns)?, now_ms)))
     }
 
     fn next_deadline(&self, py: Python) -> Json {
@@ -144,7 +150,7 @@ impl Engine {
     }
 
     fn checkup(&self, py: Python, now_ms: Now) -> Json {
-        self.json(py, |engine| engine.checkup(now_ms))
+        self.unlocked(py, |handle| handle.checkup(now_ms))
     }
 
     fn days(&self, py: Python, now_ms: Now) -> Json {
@@ -265,6 +271,22 @@ impl Engine {
 
     fn recall(&self, py: Python, agent: &str, query: &[u8]) -> Json {
         self.json(py, |engine| engine.recall(agent, &parse(query)?))
+    }
+
+    fn ask_model(&self, py: Python, agent: &str, question: &[u8], limit_s: Option<f64>, now_ms: Now) -> Json {
+        self.unlocked(py, |handle| handle.ask(agent, parse(question)?, limit_s, now_ms))
+    }
+
+    fn embed_some(&self, py: Python, now_ms: Now) -> Json {
+        self.unlocked(py, |handle| handle.embed_some(now_ms))
+    }
+
+    fn nearest(&self, py: Python, words: &str, now_ms: Now) -> Json {
+        self.unlocked(py, |handle| handle.nearest(words, now_ms))
+    }
+
+    fn cancel_model_calls(&self) {
+        self.0.cancel_model_calls();
     }
 
     fn keyed_hash(&self, py: Python, text: &str) -> PyResult<String> {

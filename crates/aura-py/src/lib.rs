@@ -2,6 +2,7 @@
 
 mod closure;
 mod engine;
+mod model;
 
 use std::path::PathBuf;
 
@@ -82,6 +83,9 @@ mod _native {
 
     #[pymodule_export]
     use super::closure::{Session, energy};
+
+    #[pymodule_export]
+    use super::model::{bench_model, check_model, convert_model};
 
     #[pymodule_export]
     const LISTENING_LIMIT_MS: i64 = aura_engine::LISTENING_LIMIT_MS;

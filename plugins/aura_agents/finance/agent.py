@@ -19,6 +19,9 @@ class FinanceAgent:
         signals=("sms", "email", "notification", "transaction"),
         kinds=("SURFACE_ANOMALY", "PROJECT_BALANCE"),
         tools=("parse_sms", "parse_receipt", "categorize", "correct_category", "anomaly_flag", "predict_eom_balance"),
+        settings={
+            "ask_model": aura.Setting(False, "Ask the language model about bank SMS that the parser cannot settle")
+        },
         sensitive={
             "account_last4": "account",
             "balance": "balance",

@@ -1,7 +1,8 @@
 """What one message or statement row says about money."""
 
+from collections.abc import Callable, Mapping
 from decimal import Decimal
-from typing import Literal
+from typing import Any, Literal
 
 from msgspec import Struct
 
@@ -9,6 +10,8 @@ from aura_agents.finance.money import Direction
 
 # A plain "card" is a credit card, or one that nothing ties to an account. A loan or a deposit is "locked".
 Instrument = Literal["account", "debit_card", "card", "wallet", "locked"]
+# `Context.fill`
+Fill = Callable[[str, str, Mapping[str, object]], dict[str, Any] | None]
 
 
 class Report(Struct, frozen=True, kw_only=True):

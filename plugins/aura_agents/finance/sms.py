@@ -11,15 +11,16 @@ from aura_agents.finance import (
     money,
     parties,
     phrasing,
+    second_opinion,
     senders,
     sums,
 )
 from aura_agents.finance.acknowledgements import is_acknowledgement
 from aura_agents.finance.case import Case
 from aura_agents.finance.holders import Holder
-from aura_agents.finance.money import Figure
+from aura_agents.finance.money import Direction, Figure
 from aura_agents.finance.phrasing import words
-from aura_agents.finance.report import Report
+from aura_agents.finance.report import Fill, Report
 
 _HOME_CURRENCY = "INR"  # of a message that marks none of its figures
 
@@ -32,8 +33,11 @@ _OWN_TRANSFER = words(
 _CARD = re.compile(r"card(?![a-z])", re.IGNORECASE)
 
 
-def parse(sender: str, text: str, *, from_payment_app: bool = False) -> Report | None:
-    """A payment that took place, a balance alone, a card's word that its bill was paid, or None."""
+def parse(sender: str, text: str, *, from_payment_app: bool = False, fill: Fill | None = None) -> Report | None:
+    """A payment that took place, a balance alone, a card's word that its bill was paid, or None.
+
+    With `fill`, the model is asked about a bank's message that names an amount and is no known look-alike.
+    """
     if senders.is_never_a_bank(sender):
         return None
     original, text = text, phrasing.tidy(text)
@@ -46,6 +50,7 @@ def parse(sender: str, text: str, *, from_payment_app: bool = False) -> Report |
     found = sums.read(unnamed, sentences)
     if not (found.amounts or found.balance) or lookalikes.is_noise(unnamed):
         return None
+    is_ruled_out = not (is_from_a_bank and found.amounts)
     if claim := claims.find(unnamed, found, sentences):
         reference, merchant = parties.reference(text), parties.counterparty(text, claim.direction)
         case = Case(
@@ -56,10 +61,14 @@ def parse(sender: str, text: str, *, from_payment_app: bool = False) -> Report |
             is_traceable=bool(reference or found.balance),
         )
         is_hearsay = sender and not (is_from_a_bank or senders.speaks_as_a_bank(case, original))
-        if not (is_hearsay or lookalikes.did_not_happen(case)) and grammar.states_a_payment(case):
+        if is_hearsay or lookalikes.did_not_happen(case):
+            is_ruled_out = True
+        elif grammar.states_a_payment(case):
             if is_acknowledgement(case):
                 return _card_bill(claim.amount) if _CARD.search(unnamed) else None
             return _payment(case, found.balance, merchant, reference)
+    if fill and not is_ruled_out and (payment := second_opinion.payment_in(text, found.amounts, fill)):
+        return _on_the_models_word(*payment, text, unnamed, has_balance=found.balance is not None)
     return _balance_alone(found.balance, unnamed) if found.balance else None
 
 
@@ -82,6 +91,20 @@ def _payment(case: Case, balance: Figure | None, merchant: str | None, reference
         balance=money.exact(balance.value) if balance else None,
         balance_currency=marks[-1] if marks[-1] != marks[0] else None,
         reference=reference,
+    )
+
+
+def _on_the_models_word(amount: Figure, direction: Direction, text: str, unnamed: str, *, has_balance: bool) -> Report:
+    holder = holders.read(unnamed, direction, has_balance=has_balance)
+    return Report(
+        amount=money.exact(amount.value),
+        currency=amount.currency or _HOME_CURRENCY,
+        direction=direction,
+        merchant=parties.counterparty(text, direction),
+        account_last4=holder.last4,
+        other_last4=holder.other_last4,
+        instrument=holder.instrument,
+        reference=parties.reference(text),
     )
 
 

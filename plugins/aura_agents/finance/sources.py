@@ -11,7 +11,7 @@ import aura
 from aura_agents.finance import ledger, money
 from aura_agents.finance.categories import FEES, OTHER, category_of
 from aura_agents.finance.ledger import Source
-from aura_agents.finance.report import Report
+from aura_agents.finance.report import Fill, Report
 
 _LONGEST_PAYEE = 120
 _LONGEST_NAME = 300
@@ -34,7 +34,7 @@ _REFUND = re.compile(r"(?<![a-z])(?:refund|revers(?:al|ed)|rev|rvsl|chargeback)(
 
 
 def entry_of(signal: aura.Signal, ctx: aura.Context) -> ledger.Entry | None:
-    source, sender, report = _read(signal)
+    source, sender, report = _read(signal, ctx.fill if ctx.settings["ask_model"] else None)
     if report is None:
         return None
     ts = datetime.combine(signal.ts.date(), time(), ctx.tz) if report.is_of_yesterday else signal.ts
@@ -64,10 +64,10 @@ def entry_of(signal: aura.Signal, ctx: aura.Context) -> ledger.Entry | None:
     )
 
 
-def read_sms(sender: str, text: str, *, from_payment_app: bool = False) -> Report | None:
+def read_sms(sender: str, text: str, *, from_payment_app: bool = False, fill: Fill | None = None) -> Report | None:
     from aura_agents.finance import sms
 
-    return sms.parse(sender, text, from_payment_app=from_payment_app)
+    return sms.parse(sender, text, from_payment_app=from_payment_app, fill=fill)
 
 
 def read_receipt(sender: str, subject: str, text: str) -> Report | None:
@@ -81,10 +81,11 @@ def check_sum(name: str, value: Decimal) -> None:
         raise aura.InputError(f"`{name}` must be a finite number of at most 15 digits before the point")
 
 
-def _read(signal: aura.Signal) -> tuple[Source, str, Report | None]:
+def _read(signal: aura.Signal, fill: Fill | None) -> tuple[Source, str, Report | None]:
     """The kind of source, who it was, and what it said."""
     if isinstance(signal, aura.Sms):
-        return "sms", _SENDER_ROUTING.sub("", signal.sender.strip().upper()), read_sms(signal.sender, signal.text)
+        bank = _SENDER_ROUTING.sub("", signal.sender.strip().upper())
+        return "sms", bank, read_sms(signal.sender, signal.text, fill=fill)
     if isinstance(signal, aura.Transaction):
         return "statement", "", _statement_row(signal)
     if isinstance(signal, aura.Notification) and not signal.outgoing:

@@ -1,6 +1,7 @@
 """An agent's view of the engine for one call. Its writes commit together, and only if the call returns."""
 
-from collections.abc import Mapping
+import time
+from collections.abc import Mapping, Sequence
 from copy import copy
 from datetime import datetime, tzinfo
 from typing import Any, Literal, Protocol, TypeVar
@@ -70,6 +71,7 @@ class Memory(Protocol):
     def agent_state(self, agent: str, key: str) -> bytes | None: ...
     def recall(self, agent: str, query: bytes) -> bytes: ...
     def keyed_hash(self, text: str) -> str: ...
+    def ask_model(self, agent: str, question: bytes, limit_s: float | None, now_ms: int | None) -> bytes: ...
 
 
 _FORGOTTEN = Raw(b"null")
@@ -88,6 +90,7 @@ class Context:
         changes: Changes,
         *,
         consented: bool = False,
+        model_s: float | None = None,
     ) -> None:
         self.now: datetime = view.now.astimezone(zone)
         """The time of this call, in the person's zone. In `observe`, go by each signal's `ts` instead."""
@@ -103,6 +106,7 @@ class Context:
         self._memory = memory
         self._changes = changes
         self._consented = consented
+        self._model_until = None if model_s is None else time.monotonic() + model_s
 
     def load(self, key: str, type: type[_T]) -> _T | None:
         """This agent's working state under `key`, or None."""
@@ -155,6 +159,20 @@ class Context:
         """A stand-in for a sender, keyed to this store so that phone numbers cannot be tried one by one."""
         return self._memory.keyed_hash(_wire.text(text))
 
+    def score(self, instruction: str, text: str, labels: Sequence[str]) -> dict[str, float] | None:
+        """The model's odds on each label for `text`, which add up to 1.
+
+        None if there is no model, or this call is running out of time or Closure Budget.
+        """
+        return self._ask(instruction, text, labels=labels)
+
+    def fill(self, instruction: str, text: str, shape: Mapping[str, object]) -> dict[str, Any] | None:
+        """The model's values for the fields of `shape`, or None as for `score`. They fit it, but may be wrong.
+
+        A field is a list of choices, or "string", "number", "integer" or "boolean", with "?" after it to allow null.
+        """
+        return self._ask(instruction, text, shape=shape)
+
     def wake_at(self, when: datetime) -> None:
         """In `propose`: asks for a tick at `when`. The earliest time still to come holds until the next `propose`."""
         asked, earlier = _wire.millis(when), _wire.millis(self._changes.wake_at)
@@ -175,6 +193,14 @@ class Context:
     def report_state(self, state: PersonState, since: datetime) -> None:
         """Says that the person entered `state`. The engine heeds only the wellness agent."""
         self._changes.person.append((state, since))
+
+    def _ask(self, instruction: str, text: str, **form: object) -> dict[str, Any] | None:
+        question = _wire.encode({"instruction": _wire.text(instruction), "text": _wire.text(text), **form})
+        limit_s = None if self._model_until is None else self._model_until - time.monotonic()
+        answer: dict[str, Any] | None = msgspec.json.decode(
+            self._memory.ask_model(self._agent, question, limit_s, _wire.millis(self.now))
+        )
+        return answer
 
 
 def _address(node: Node) -> str:

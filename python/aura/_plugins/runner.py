@@ -23,6 +23,7 @@ from aura._types import Action, Candidate
 
 _PROPOSE_LIMIT_S = _native.LISTENING_LIMIT_MS / 1000
 _WORK_LIMIT_S = 30.0
+_MODEL_SHARE = 0.7  # of a call's time; the agent needs the rest to go on without an answer
 _LOCK_PATIENCE_S = 30.0
 _LOCK_POLL_S = 0.002
 _SIGNALS_PER_CALL = 500
@@ -93,9 +94,11 @@ class Runner:
         work = partial(getattr(self.agents[name], "execute"), action)  # noqa: B009 - optional, so not in the protocol
         return self._attempt(name, partial(_no_candidates, work), view, Changes(), _WORK_LIMIT_S, consented=True)
 
-    def context(self, name: str, view: View, changes: Changes, *, consented: bool = False) -> Context:
+    def context(
+        self, name: str, view: View, changes: Changes, *, consented: bool = False, model_s: float | None = None
+    ) -> Context:
         own = settings.of_agent(self.agents[name].manifest, view.settings)
-        return Context(name, own, self._zone, view, self._core, changes, consented=consented)
+        return Context(name, own, self._zone, view, self._core, changes, consented=consented, model_s=model_s)
 
     def close(self) -> None:
         if self._worker:
@@ -115,7 +118,9 @@ class Runner:
 
         def checked() -> Turn:
             changes = earlier.copy()
-            turn = Turn(name, changes, list(work(self.context(name, view, changes, consented=consented)) or ()))
+            model_s = _MODEL_SHARE * limit_s if self._worker else None
+            ctx = self.context(name, view, changes, consented=consented, model_s=model_s)
+            turn = Turn(name, changes, list(work(ctx) or ()))
             self._check(Turn(name, changes.since(earlier), turn.candidates))
             return turn
 

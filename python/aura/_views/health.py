@@ -20,6 +20,8 @@ def problems(checkup: Checkup, zone: tzinfo) -> Iterator[str]:
         trouble = "been too slow" if agent.status == "timed_out" else "failed"
         cause = f" ({agent.error})" if agent.error else ""
         yield f"The {agent.agent} agent has {trouble} to {agent.stage} since {when(agent.since)}{cause}."
+    for error in checkup.model_errors:
+        yield f"A model cannot be used, so Aura goes on without it: {error}."
     for card in checkup.undelivered[-_MOST_UNDELIVERED:]:
         yield f"The {'+'.join(card.kinds)} card of {when(card.ts)} never reached you ({card.card_id})."
     if earlier := len(checkup.undelivered[:-_MOST_UNDELIVERED]):

@@ -32,6 +32,7 @@ _MODULES = {
     "report": "reporting",
     "call": "call",
     "energy": "energy",
+    "model": "model",
     "export": "export",
     "audit": "audit",
     "memory": "memory",

@@ -1,5 +1,8 @@
 """`bench`: this machine against the latency targets."""
 
+from collections.abc import Mapping
+from typing import Any
+
 import click
 
 from aura._exports import guess_zone
@@ -11,13 +14,21 @@ from aura.cli.output import Progress, print_json
 _ROUNDS = 3
 _OFFERS = 400
 _VALIDATIONS = 500
+_WORDED_CARDS = 20
+_WORDED_FLOW = "Quiet group chat"
 
 
 @click.command(short_help="Time the agents and the engine against their targets.")
 @pass_options
 def bench(options: Options) -> None:
-    """Time each installed agent and each stage of a decision, in throwaway stores. Exits 1 on a miss."""
-    rows = measure().rows()
+    """Time each installed agent and each stage of a decision, in throwaway stores. Exits 1 on a miss.
+
+    If the home has a language model, the group chat is timed too, up to a card whose rationale that model wrote.
+    """
+    samples = measure()
+    if model := options.model_settings():
+        _measure_model(samples, model)
+    rows = samples.rows()
     if options.json:
         for row in rows:
             print_json(row)
@@ -39,3 +50,13 @@ def measure() -> timings.Samples:
         timings.time_deliberation(samples, _OFFERS, progress.advance)
         timings.time_validation(samples, _VALIDATIONS, progress.advance)
     return samples
+
+
+def _measure_model(samples: timings.Samples, model: Mapping[str, Any]) -> None:
+    export = flows.sample_flows()[_WORDED_FLOW]
+    zone = guess_zone([export])
+    events = flows.events_of([export], zone)
+    with Progress("Measuring the model", _WORDED_CARDS) as progress:
+        for _ in range(_WORDED_CARDS):
+            timings.time_worded_card(samples, zone, events, model)
+            progress.advance()

@@ -63,7 +63,7 @@ def list_nodes(options: Options, limit: int | None, **parts: Any) -> None:
     _list(options, None, limit, parts)
 
 
-@memory.command(short_help="List the nodes that hold some words.")
+@memory.command(short_help="Find nodes by their words or their meaning.")
 @click.argument("words", metavar="WORD...", type=text, nargs=-1, required=True)
 @_selection_options
 @_limit_option
@@ -71,6 +71,7 @@ def list_nodes(options: Options, limit: int | None, **parts: Any) -> None:
 def search(options: Options, words: Sequence[str], limit: int | None, **parts: Any) -> None:
     """List the nodes whose text has a word beginning with each WORD, in any case, oldest first.
 
+    With an embedding model (`aura model pull minilm`) it also goes by meaning, and lists the best first.
     Titles, places, groups and merchants can be found. Messages and their senders' names are not stored.
     """
     _list(options, " ".join(words), limit, parts)
@@ -81,21 +82,19 @@ def _list(options: Options, words: str | None, limit: int | None, parts: dict[st
         zone = options.display_zone(engine)
         selection = _selection(zone, **parts)
 
-        def last(count: int | None) -> list[StoredNode]:
-            if words is None:
-                return engine.memory.nodes(**selection, limit=count)
-            return engine.memory.search(words, **selection, limit=count)
+        wanted = limit if limit is not None else _MOST if options.json else _LISTED
+        if words is None:  # the extra one tells whether there are more
+            found, is_ranked = engine.memory.nodes(**selection, limit=min(wanted + 1, _MOST)), False
+        else:
+            found, is_ranked = engine.memory._search(words, **selection)
+    shown = found[:wanted] if is_ranked else found[max(0, len(found) - wanted) :]
+    if options.json:
+        for node in shown:
+            print_json(node)
+        return
+    from aura.cli.views import graph
 
-        if options.json:
-            for node in last(limit and min(limit, _MOST)):
-                print_json(node)
-            return
-        from aura.cli.views import graph
-
-        wanted = _LISTED if limit is None else min(limit, _MOST - 1)
-        found = last(wanted + 1)  # the extra one tells whether there are more
-        more = len(found) > wanted
-        graph.show_nodes(found[more:], more, zone, options.command)
+    graph.show_nodes(shown, len(found) > wanted, zone, options.command, is_ranked=is_ranked)
 
 
 @memory.command(short_help="Show one node and its edges.")

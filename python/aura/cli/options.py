@@ -11,7 +11,7 @@ import click
 
 from aura import _native, _zones
 from aura._engine import Engine
-from aura._errors import NotFoundError
+from aura._errors import AuraError, NotFoundError
 from aura._signals import YEARS
 from aura._times import as_time, parse_iso
 
@@ -51,6 +51,16 @@ class Options:
             return None
         with self.open_to_look() as engine:
             return engine._core.zone() if engine._core.zone_is_chosen() else None
+
+    def model_settings(self) -> dict[str, Any]:
+        """What a throwaway store needs to use this store's language model. Empty if there is none, or no way in."""
+        try:
+            with self.open_to_look() as engine:
+                settings = engine.settings()
+        except AuraError:
+            return {}
+        own = {key: value for key, value in settings.items() if key.startswith("model.") and value is not None}
+        return own if "model.path" in own else {}
 
     def display_zone(self, engine: Engine) -> tzinfo:
         return _zones.find_zone(self.tz) if self.tz else engine.tz

@@ -87,6 +87,11 @@ class Progress:
             self._next_draw = now + _REDRAW_S
             self._draw()
 
+    def reach(self, done: int, total: int) -> None:
+        """For work that learns its size as it goes."""
+        self._total = total
+        self.advance(done - self._done)
+
     @staticmethod
     def erase() -> None:
         if cells := Progress._drawn_cells:

@@ -19,7 +19,7 @@ from aura.cli.options import Options, pass_options, settings_option
 from aura.cli.output import Progress, notice, print_json
 from aura.cli.report import in_words, report_problems
 
-_Setting = tuple[str, str]
+_Setting = tuple[str, object]
 
 
 @click.command(short_help="See what Aura would have said about your exports.")
@@ -61,15 +61,19 @@ def replay(
 def demo(options: Options) -> None:
     """Replay three sample flows, and show their cards, dots and drawers.
 
-    Each has a throwaway store of its own. With --home they are merged into that store.
+    Each has a throwaway store of its own, with the default home's model if that has one.
+    With --home they are merged into that store.
     """
     samples = flows.sample_flows()
     runs = (
         {"The sample flows, merged": list(samples.values())} if options.home else {n: [e] for n, e in samples.items()}
     )
+    model = {} if options.home else options.model_settings()
+    if model:
+        notice(f"Using the model {model['model.path']}")
     for title, exports in runs.items():
         zone = options.tz or _chosen_zone(options) or guess_zone(exports)
-        _run(options, zone, flows.events_of(exports, zone), (), drawers=True, title=title)
+        _run(options, zone, flows.events_of(exports, zone), list(model.items()), drawers=True, title=title)
     if not options.json:
         from aura.cli.views import timeline
 

@@ -23,6 +23,7 @@ class Status(Struct, frozen=True, kw_only=True):
     memory_paused: bool
     shadow: bool
     snoozes: dict[str, datetime]
+    model: str | None
     healthy: bool
     health: Checkup
     store: str
@@ -46,6 +47,7 @@ def status(options: Options, now: datetime | None) -> None:
             memory_paused=settings["memory.paused"],
             shadow=settings["shadow"],
             snoozes=snoozes_of(settings, now, engine.tz),
+            model=settings["model.path"],
             healthy=health.ok,
             health=health,
             store=path_in_json(options.store),

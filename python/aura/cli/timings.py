@@ -21,6 +21,7 @@ TARGETS_MS: Mapping[str, Mapping[str, float]] = {
     "agent": {"p50": 300, "p95": 700},
     "deliberation": {"p95": 210},
     "validation": {"p95": 5},
+    "signal to card": {"p95": 3000},
 }
 
 _FIRST_DAY = datetime(2026, 1, 1, tzinfo=UTC)
@@ -104,6 +105,24 @@ def time_deliberation(samples: Samples, offers: int, advance: Callable[[int], No
                 engine.ack(decision.card.id, now=now)
             advance(1)
         samples.traces += engine.traces(limit=2, now=now)
+
+
+def time_worded_card(samples: Samples, zone: str | None, events: Sequence[Signal], model: Mapping[str, Any]) -> None:
+    """From the deciding signal to the first card that needs consent, with every deadline in force.
+
+    Cards are rare and an idle model is unloaded, so the time includes loading it.
+    """
+    seconds = samples.stages["signal to card", "with model"]
+    step_ends: list[float] = []
+    with Engine.temporary(tz=zone) as engine:
+        for key, value in model.items():
+            engine.configure(key, value, now=events[0].ts)
+        lines = Replay(engine, lambda _: step_ends.append(time.perf_counter())).run(events)
+        card = next((line for line in lines if line.get("confirm_required")), None)
+        if card:
+            seconds.append(step_ends[-1] - step_ends[-2])
+        if card and engine.trace(card["trace_id"])["rationale_source"] != "llm":
+            samples.stage_failures.setdefault("signal to card", "the model failed or was late, so a template stood")
 
 
 def time_validation(samples: Samples, checks: int, advance: Callable[[int], None]) -> None:

@@ -13,13 +13,18 @@ impl Call<'_> {
     /// Follows deliberating.
     pub(crate) fn account_for(&mut self, turns: &Deliberation) -> Result<()> {
         self.arbiter.add_to_day(turns, self.now);
+        self.report_breaches(turns)?;
+        self.tend_cooloff(Some(turns))
+    }
+
+    pub(crate) fn report_breaches(&mut self, turns: &Deliberation) -> Result<()> {
         if turns.has_breached() {
             self.flush()?;
-            let (costs, breaches) = today(self.tx, self.zone, self.now)?;
-            let events = turns.breach_events(breaches.len() as u32, costs.iter().map(|cost| cost.energy).sum());
+            let (_, breaches) = today(self.tx, self.zone, self.now)?;
+            let events = turns.breach_events(breaches.len() as u32, self.arbiter.day_energy(self.now));
             self.add_own_events(events)?;
         }
-        self.tend_cooloff(Some(turns))
+        Ok(())
     }
 
     pub(crate) fn tend_cooloff(&mut self, turns: Option<&Deliberation>) -> Result<()> {

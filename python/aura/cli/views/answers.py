@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from datetime import datetime, tzinfo
+from pathlib import Path
 from typing import Any
 
 from aura._types import Budget, Card, Decision, Tap, TapAction
@@ -77,6 +78,7 @@ def show_status(budget: Budget, status: Status, zone: tzinfo, now: datetime) -> 
         "Shadow mode": "on, so nothing is shown; `aura config shadow off` ends that" if status.shadow else "",
         "Agents": ", ".join(status.agents) or "none",
         "Sources": ", ".join(source.name for source in status.health.sources),
+        "Model": Path(status.model).name if status.model else "",
         "Time zone": str(zone),
         "Memory": "paused; `aura memory resume` ends that" if status.memory_paused else "",
     }

@@ -11,7 +11,7 @@ from aura.cli.views.parts import Command, show_commands
 from aura.cli.views.screen import Phrase, Screen, Span
 
 
-def show_nodes(nodes: Sequence[StoredNode], more: bool, zone: tzinfo, command: Command) -> None:
+def show_nodes(nodes: Sequence[StoredNode], more: bool, zone: tzinfo, command: Command, *, is_ranked: bool) -> None:
     screen = Screen()
     if not nodes and not more:
         screen.prose("No node was found.")
@@ -24,7 +24,7 @@ def show_nodes(nodes: Sequence[StoredNode], more: bool, zone: tzinfo, command: C
             screen.items(_gist(node), " " * (len("07:45    ") + width), first)
         screen.blank()
     if more:
-        screen.prose(("There are earlier ones; --limit N lists more.", "dim"))
+        screen.prose((f"There are {'weaker matches' if is_ranked else 'earlier ones'}; --limit N lists more.", "dim"))
     show_commands(screen, [(("To see a node and its edges:", "dim"), command("memory", "show", "NODE"))])
 
 

@@ -1,0 +1,75 @@
+//! What the engine keeps about model calls from one commit to the next.
+
+use aura_core::closure::{Deliberation, ModelUse};
+use aura_core::trace::{Request, Written};
+use aura_core::{Arbiter, Moment};
+use serde_json::json;
+
+use super::meter::{Run, Terms};
+use crate::call::{Call, moment};
+use crate::{Engine, Now, Options, Result};
+
+#[derive(Debug, Default)]
+pub(crate) struct Books {
+    /// Whether a decision may be rolled back to have its rationales written, and what it then asked for.
+    pub(super) may_pause: bool,
+    pub(super) order: Option<(Vec<Request>, Terms)>,
+    /// For the decision that is being made again.
+    pub(super) written: Vec<Written>,
+    /// The next commit counts these calls as one turn, and tells of their failures.
+    unsettled: Vec<ModelUse>,
+    failures: Vec<String>,
+}
+
+impl Books {
+    pub(super) fn note<T>(&mut self, run: Run<T>) -> Option<T> {
+        self.unsettled.push(run.used);
+        self.note_failure(run.failure);
+        run.answer
+    }
+
+    pub(super) fn note_failure(&mut self, failure: Option<String>) {
+        let is_new = |failure: &String| !self.failures.contains(failure);
+        let new = failure.filter(is_new);
+        self.failures.extend(new);
+    }
+
+    pub(super) fn terms(&self, arbiter: &Arbiter, options: &Options, now: Moment) -> Terms {
+        let mut purse = arbiter.purse(now);
+        self.unsettled.iter().for_each(|used| purse.pay(used));
+        Terms { settings: arbiter.settings().model.clone(), purse, is_timed: options.deadlines }
+    }
+
+    /// Follows a commit.
+    pub(crate) fn clear(&mut self) {
+        self.unsettled.clear();
+        self.failures.clear();
+    }
+}
+
+impl Engine {
+    pub(super) fn model_terms(&mut self, now: Now) -> Result<Terms> {
+        let now = moment(now)?;
+        let (books, options) = (std::mem::take(&mut self.models), self.options.clone());
+        let terms = self.read(|arbiter, _, _| Ok(books.terms(arbiter, &options, now)));
+        self.models = books;
+        Ok(terms?.value)
+    }
+}
+
+impl Call<'_> {
+    /// Ends each call that writes. It follows deliberating, so that a model's breach holds back no card.
+    pub(crate) fn settle_model_use(&mut self) -> Result<()> {
+        for error in &self.models.failures {
+            self.arbiter.emit("model_failed", self.now, json!({"error": error}));
+        }
+        let rationales = std::mem::take(&mut self.arbiter.wording.written).into_iter().map(|written| written.used);
+        let calls: Vec<ModelUse> = self.models.unsettled.iter().copied().chain(rationales).collect();
+        if calls.is_empty() {
+            return Ok(());
+        }
+        let turn = Deliberation::new(&self.arbiter.settings().closure, &|| 0.0);
+        self.arbiter.add_model_use(&calls, &turn, self.now);
+        self.report_breaches(&turn)
+    }
+}

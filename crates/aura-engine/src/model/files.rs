@@ -1,0 +1,85 @@
+//! Model files: making, checking and timing them, and noticing when one changes.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::UNIX_EPOCH;
+
+use aura_core::ModelSettings;
+use aura_infer::{Embedder, Model, Network, Quantization, Speed};
+
+use super::locked;
+use crate::error::guarded;
+use crate::{Error, Handle, Result};
+
+/// A place, with the size and time of its file or of each file in its folder.
+#[derive(Debug, Clone, PartialEq)]
+pub(super) struct Stamp(PathBuf, Vec<(u64, u128)>);
+
+/// The files that were last checked, and what was wrong with them.
+pub(super) type Verdicts = (Vec<Stamp>, Vec<String>);
+
+impl Stamp {
+    pub fn of(place: &str) -> Self {
+        let inside = fs::read_dir(place).map(|entries| entries.flatten().map(|entry| entry.path()).collect());
+        let paths: Vec<PathBuf> = inside.unwrap_or_else(|_| vec![place.into()]);
+        let stamp = |file: fs::Metadata| {
+            let changed = file.modified().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
+            (file.len(), changed.unwrap_or_default().as_nanos())
+        };
+        let files = paths.iter().filter_map(|path| fs::metadata(path).ok()).filter(fs::Metadata::is_file);
+        let mut stamps: Vec<_> = files.map(stamp).collect();
+        stamps.sort_unstable();
+        Self(place.into(), stamps)
+    }
+
+    /// Stands for the weights, which are the largest file.
+    pub fn tag(&self) -> String {
+        let (size, changed) = self.1.last().copied().unwrap_or_default();
+        format!("{size:x}-{changed:x}")
+    }
+}
+
+/// Loads a language model with these adapters, or an embedding model, to see that it can be used.
+pub fn check(language: Option<&Path>, adapters: &[PathBuf], embeddings: Option<&Path>) -> Result<()> {
+    guarded(|| {
+        if let Some(path) = language {
+            let model = Model::open(path, 1)?;
+            adapters.iter().try_for_each(|folder| model.network().adapter(folder).map(drop))?;
+        }
+        Ok(embeddings.map(Embedder::open).transpose().map(drop)?)
+    })
+}
+
+/// With `threads` at 0, the number of cores decides.
+pub fn bench(path: &Path, threads: usize, prompt_tokens: usize, new_tokens: usize) -> Result<(Speed, usize)> {
+    guarded(|| {
+        let network = Network::open(path, threads)?;
+        Ok((network.bench(prompt_tokens, new_tokens)?, network.threads()))
+    })
+}
+
+/// Quantizes a Hugging Face folder. `progress` hears bytes written and in all, and answers false to give up.
+pub fn convert(folder: &Path, out: &Path, quant: &str, progress: &mut dyn FnMut(u64, u64) -> bool) -> Result<()> {
+    let quantization = match quant.to_uppercase().as_str() {
+        "Q8_0" => Quantization::Q8_0,
+        "Q4_0" => Quantization::Q4_0,
+        _ => return Err(Error::input("a quantization is Q8_0 or Q4_0")),
+    };
+    guarded(|| Ok(aura_infer::convert(folder, out, quantization, progress).map(drop)?))
+}
+
+impl Handle {
+    /// What is wrong with the models that the settings name. They are loaded again only if a file has changed.
+    pub(crate) fn model_errors(&self) -> Result<Vec<String>> {
+        let ModelSettings { path, embeddings, adapters, .. } = self.with(|engine| engine.model_terms(None))?.settings;
+        let stamps = path.iter().chain(&embeddings).chain(adapters.values()).map(|place| Stamp::of(place)).collect();
+        let mut verdicts = locked(&self.models.verdicts);
+        if verdicts.0 != stamps {
+            let adapters: Vec<PathBuf> = adapters.into_values().map(PathBuf::from).collect();
+            let (language, embeddings) = (path.as_deref().map(Path::new), embeddings.as_deref().map(Path::new));
+            let checks = [check(language, &adapters, None), check(None, &[], embeddings)];
+            *verdicts = (stamps, checks.into_iter().filter_map(|check| Some(check.err()?.message)).collect());
+        }
+        Ok(verdicts.1.clone())
+    }
+}

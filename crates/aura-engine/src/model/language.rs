@@ -1,0 +1,65 @@
+//! The language model, and the agents' adapters on it.
+
+use std::collections::BTreeMap;
+
+use aura_infer::{Adapter, Call, Model, Outcome, Stopped};
+
+use super::Models;
+use super::files::Stamp;
+use super::meter::{Meter, Run, Shift};
+
+pub(super) struct Loaded {
+    model: Model,
+    /// A file that was replaced is loaded afresh, and one that was cut is never read through its old mapping.
+    made_from: (Stamp, usize),
+    adapters: BTreeMap<String, (Stamp, Adapter)>,
+}
+
+/// The model as one agent has it, for one metered call.
+pub(super) struct Speaker<'a> {
+    model: &'a Model,
+    adapter: Option<&'a Adapter>,
+    meter: &'a mut Meter,
+}
+
+impl Speaker<'_> {
+    /// None if the task was cut short.
+    pub fn run<T>(
+        &mut self,
+        task: impl FnOnce(&Model, &Call) -> aura_infer::Result<Outcome<T>>,
+    ) -> aura_infer::Result<Option<T>> {
+        let call = Call { adapter: self.adapter, tokens: self.meter.tokens_left(), stop: &|| self.meter.must_stop() };
+        let outcome = task(self.model, &call)?;
+        self.meter.spend(outcome.tokens_in + outcome.tokens_out);
+        if matches!(outcome.answer, Err(Stopped::Allowance)) {
+            self.meter.meet_token_limit();
+        }
+        Ok(outcome.answer.ok())
+    }
+}
+
+impl Models {
+    /// Loads the model that the shift's settings name, and the agent's adapter, unless they are at hand.
+    pub(super) fn speak<T: Send + 'static>(
+        &self,
+        shift: &mut Shift,
+        agent: &str,
+        work: impl FnOnce(&mut Speaker) -> aura_infer::Result<Option<T>> + Send + 'static,
+    ) -> Run<T> {
+        let (settings, agent) = (shift.terms.settings.clone(), agent.to_owned());
+        shift.run(&self.language, move |slot, meter| {
+            let Some(path) = settings.path.as_deref() else { return Ok(None) };
+            let made_from = (Stamp::of(path), settings.threads.unwrap_or_default() as usize);
+            let loaded = match slot.take().filter(|loaded| loaded.made_from == made_from) {
+                Some(loaded) => loaded,
+                None => Loaded { model: Model::open(path, made_from.1)?, made_from, adapters: BTreeMap::new() },
+            };
+            let Loaded { model, adapters, .. } = slot.insert(loaded);
+            adapters.retain(|agent, (stamp, _)| settings.adapters.get(agent).is_some_and(|at| Stamp::of(at) == *stamp));
+            if let Some(folder) = settings.adapters.get(&agent).filter(|_| !adapters.contains_key(&agent)) {
+                adapters.insert(agent.clone(), (Stamp::of(folder), model.network().adapter(folder)?));
+            }
+            work(&mut Speaker { model, adapter: adapters.get(&agent).map(|(_, adapter)| adapter), meter })
+        })
+    }
+}

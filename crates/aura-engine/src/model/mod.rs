@@ -1,0 +1,45 @@
+//! Puts the models to work. None of it runs under the engine's lock or inside a transaction.
+
+mod books;
+mod files;
+mod language;
+mod meaning;
+mod meter;
+mod questions;
+mod rationales;
+mod resident;
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
+
+pub(crate) use self::books::Books;
+pub use self::files::{bench, check, convert};
+pub use self::questions::Question;
+use self::resident::Resident;
+
+#[derive(Default)]
+pub(crate) struct Models {
+    language: Resident<language::Loaded>,
+    embedder: Resident<meaning::Loaded>,
+    /// Shared by the calls that are under way, and replaced when they are cancelled.
+    cancelled: Mutex<Arc<AtomicBool>>,
+    progress: Mutex<meaning::Progress>,
+    verdicts: Mutex<files::Verdicts>,
+}
+
+impl Models {
+    /// Stops the calls that are under way, at their next token.
+    pub fn cancel(&self) {
+        std::mem::take(&mut *locked(&self.cancelled)).store(true, Ordering::Relaxed);
+    }
+
+    pub fn close(&self) {
+        self.cancel();
+        self.language.dismiss();
+        self.embedder.dismiss();
+    }
+}
+
+fn locked<T>(mutex: &Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,0 +1,71 @@
+//! What agents may ask the model.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use aura_infer::Shape;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::meter::Shift;
+use crate::{Checked, Error, Handle, Now, Result};
+
+const MOST_LABELS: usize = 64;
+
+#[derive(Debug, Deserialize)]
+pub struct Question {
+    instruction: String,
+    text: String,
+    #[serde(flatten)]
+    form: Form,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Form {
+    Labels(Vec<String>),
+    Shape(Value),
+}
+
+impl Checked for Question {
+    /// A wrong question is an error even with no model, so that an agent's author meets it at once.
+    fn check(&self) -> Result<()> {
+        match &self.form {
+            Form::Shape(shape) => Shape::from_json(shape).map(drop).map_err(Error::from),
+            Form::Labels(labels) => {
+                let distinct: BTreeSet<&str> = labels.iter().map(|label| label.trim()).collect();
+                if (2..=MOST_LABELS).contains(&labels.len()) && distinct.len() == labels.len() && !distinct.contains("")
+                {
+                    return Ok(());
+                }
+                Err(Error::input(format!(
+                    "`labels` must be from 2 to {MOST_LABELS} different texts, none of them empty"
+                )))
+            }
+        }
+    }
+}
+
+impl Handle {
+    /// None if there is no model, or it failed, or ran out of time or budget. The next commit counts what it spent.
+    pub fn ask(&self, agent: &str, question: Question, limit_s: Option<f64>, now: Now) -> Result<Option<Value>> {
+        let terms = self.with(|engine| engine.model_terms(now))?;
+        if terms.settings.path.is_none() {
+            return Ok(None);
+        }
+        let limit = limit_s.map(|seconds| Duration::try_from_secs_f64(seconds).unwrap_or_default());
+        let Question { instruction, text, form } = question;
+        let run = self.models.speak(&mut Shift::new(&self.models, terms, limit), agent, move |speaker| match form {
+            Form::Labels(labels) => {
+                let labels: Vec<&str> = labels.iter().map(String::as_str).collect();
+                let odds = speaker.run(|model, call| model.score(&instruction, &text, &labels, call))?;
+                Ok(odds.map(|odds| labels.into_iter().zip(odds).map(|(label, odds)| (label, json!(odds))).collect()))
+            }
+            Form::Shape(shape) => {
+                let shape = Shape::from_json(&shape)?;
+                Ok(speaker.run(|model, call| model.fill(&instruction, &text, &shape, call))?.map(Value::Object))
+            }
+        });
+        self.with(|engine| Ok(engine.models.note(run)))
+    }
+}
