@@ -40,10 +40,16 @@ def bare_commit(tmp_path):
 
 
 @pytest.fixture
-def report(request):
+def show(request):
+    """Adds a line to the table that ends the run."""
+    return lambda line: request.config.stash.setdefault(_RESULTS, []).append(f"{request.node.name:<38} {line}")
+
+
+@pytest.fixture
+def report(show):
     def hold(own, base, unit, *, at_most):
-        line = f"{request.node.name:<38} {own:7.1f} / {base:7.1f} {unit} = {own / base:.3f} (at most {at_most})"
-        request.config.stash.setdefault(_RESULTS, []).append(line)
+        line = f"{own:7.1f} / {base:7.1f} {unit} = {own / base:.3f} (at most {at_most})"
+        show(line)
         assert own / base <= at_most, line
 
     return hold

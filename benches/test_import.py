@@ -12,16 +12,10 @@ from click.testing import CliRunner
 
 from aura.cli import main
 from big_exports import write_apple_health, write_chat, write_mbox
-from workloads import KEY
+from workloads import KEY, WITH_PEAK_MEMORY
 
 MESSAGES = 20_000
 LARGE_MB = int(os.environ.get("AURA_BENCH_IMPORT_MB", 0))
-WITH_PEAK_MEMORY = """
-import sys
-from aura.cli import main
-main(sys.argv[1:], standalone_mode=False)
-print(next(line for line in open("/proc/self/status") if line.startswith("VmHWM")).split()[1])
-"""
 
 
 def import_arguments(home, path):

@@ -7,6 +7,13 @@ import aura
 
 KEY = bytes(range(32))
 START = datetime(2026, 5, 7, 7, tzinfo=UTC)  # after 00:05, so that a day's first call also seals the day before
+# Runs the command line, and then prints its peak memory in KiB.
+WITH_PEAK_MEMORY = """
+import sys
+from aura.cli import main
+main(sys.argv[1:], standalone_mode=False)
+print(next(line for line in open("/proc/self/status") if line.startswith("VmHWM")).split()[1])
+"""
 
 
 def candidate(value=0.9):
