@@ -10,12 +10,13 @@ settings.load_profile("seeded")
 
 @pytest.fixture(autouse=True)
 def private_machine(monkeypatch, tmp_path_factory):
-    """No test may touch the keyring, keys or store of whoever runs it."""
+    """No test may touch the keyring, desktop, keys or store of whoever runs it."""
     folder = tmp_path_factory.mktemp("user")
     monkeypatch.setenv("PYTHON_KEYRING_BACKEND", "keyring.backends.fail.Keyring")
     monkeypatch.setenv("HOME", str(folder))
     monkeypatch.setenv("XDG_CONFIG_HOME", str(folder / "config"))
     monkeypatch.setenv("XDG_DATA_HOME", str(folder / "data"))
+    monkeypatch.delenv("DBUS_SESSION_BUS_ADDRESS", raising=False)
     monkeypatch.setenv("AURA_KEY", KEY.hex())
 
 

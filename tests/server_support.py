@@ -42,6 +42,10 @@ class Server:
     def post(self, path, body=None):
         return self.client.post(path, json=body).raise_for_status().json()
 
+    def offer(self, kind="BUILD_FAILED", **fields):
+        """Returns the card, if one was made."""
+        return self.post("/api/offer", {"kind": kind, "title": "main is red", "value": 0.9, **fields})["card"]
+
     @property
     def errors(self):
         self._errors.seek(0)

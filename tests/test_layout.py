@@ -5,6 +5,7 @@ import re
 import subprocess
 import sys
 import tomllib
+from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -62,7 +63,18 @@ def test_built_in_plugins_use_only_public_names(folder):
     assert {name for name in used if not name.startswith("aura.readers")} <= {f"aura.{name}" for name in aura.__all__}
 
 
+def test_the_server_uses_only_public_names():
+    used = {name for path in (ROOT / "python/aura/app").rglob("*.py") for name in names_taken_from_aura(path)}
+    modules = [aura, *map(import_module, ("aura.aio", "aura.closure", "aura.readers", "aura.views"))]
+    public = {f"{module.__name__}.{name}" for module in modules for name in module.__all__}
+    assert "aura.aio.AsyncEngine" in used
+    assert {name for name in used if not name.startswith("aura.app")} <= public | {m.__name__ for m in modules}
+
+    private = re.compile(r"\b(engine|sync|views|readers)\._")
+    assert [path.name for path in (ROOT / "python/aura/app").rglob("*.py") if private.search(path.read_text())] == []
+
+
 def test_importing_aura_loads_no_heavy_library():
-    heavy = "{'click', 'rich', 'keyring', 'icalendar', 'platformdirs'}"
+    heavy = "{'click', 'rich', 'keyring', 'icalendar', 'platformdirs', 'asyncio', 'starlette', 'dbus_fast'}"
     script = f"import sys, aura; aura.Engine.temporary().close(); print({heavy} & sys.modules.keys())"
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "set()\n"

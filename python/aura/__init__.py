@@ -17,7 +17,7 @@ from aura._keys import wipe
 from aura._learning import Lesson
 from aura._memory import Counter, Edge, Erased, StoredNode
 from aura._plugins.context import Context, Node
-from aura._plugins.contract import Agent, File, Manifest, Reader, ReadOptions, Setting, Unreadable, hookimpl
+from aura._plugins.contract import Agent, File, Manifest, Reader, ReadOptions, Service, Setting, Unreadable, hookimpl
 from aura._recovery import restore
 from aura._review import CardRecord, Checkup, Day, WhatIf, Withheld
 from aura._signals import (
@@ -42,6 +42,7 @@ from aura._types import (
     Event,
     Fact,
     Failure,
+    Imported,
     Ingested,
     Mute,
     Tap,
@@ -76,6 +77,7 @@ __all__ = [
     "Failure",
     "File",
     "Health",
+    "Imported",
     "Ingested",
     "InputError",
     "Lesson",
@@ -89,6 +91,7 @@ __all__ = [
     "ReadOptions",
     "Reader",
     "Root",
+    "Service",
     "Setting",
     "Signal",
     "Sms",

@@ -6,8 +6,9 @@ import secrets
 import shutil
 import tempfile
 import weakref
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime, tzinfo
+from itertools import accumulate
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -25,12 +26,13 @@ from aura._link import Link
 from aura._memory import Memory
 from aura._plugins import settings as agent_settings
 from aura._plugins.context import Changes
-from aura._plugins.contract import Agent
+from aura._plugins.contract import Agent, ReadOptions
 from aura._plugins.discovery import find_agents
 from aura._plugins.runner import Runner, Turn
 from aura._plugins.tools import Tool
 from aura._review import Review
-from aura._types import Action, Budget, Candidate, Card, Decision, Event, Ingested, Tap, TapAction
+from aura._signals import Signal
+from aura._types import Action, Budget, Candidate, Card, Decision, Event, Imported, Ingested, Tap, TapAction
 
 _log = logging.getLogger("aura")
 
@@ -142,19 +144,40 @@ class Engine:
         If some are malformed, the others are committed before `InputError` names the bad ones.
         """
         parsed, complaints = _ingest.parse_batch(signals, self._zone)
+        (result,) = self._ingest_together([parsed], now)
+        if complaints:
+            raise _ingest.complaint(complaints, len(parsed))
+        return result
+
+    def _ingest_together(self, batches: Sequence[Mapping[int, Signal]], now: datetime | None) -> list[Ingested]:
+        """One commit, and a result for each batch."""
+        firsts = list(accumulate((max(batch, default=0) + 1 for batch in batches[:-1]), initial=0))
+        placed = [{first + at: own[at] for at in own} for first, own in zip(firsts, batches, strict=True)]
         with self._runner.exclusive(now) as view:
-            batch, result = _ingest.observe(self._core, self._runner, parsed, view)
+            signals = {place: signal for own in placed for place, signal in own.items()}
+            batch, outcome = _ingest.observe(self._core, self._runner, signals, view)
             answer = self._core.ingest(_wire.encode(batch), _wire.millis(now))
         self._driver.wake()
         self._link.receive(answer, type(None))
+        results = [outcome.of(own, first) for first, own in zip(firsts, placed, strict=True)]
         self._link.tell(
             Event(name="signal_failed", ts=view.now, data=msgspec.structs.asdict(failure))
+            for result in results
             for failure in result.failures
         )
-        if complaints:
-            more = f"; and {len(complaints) - 3} more" if len(complaints) > 3 else ""
-            raise InputError(f"{'; '.join(complaints[:3])}{more} (the other {len(parsed)} were taken)")
-        return result
+        return results
+
+    def import_files(
+        self,
+        paths: Iterable[str | os.PathLike[str]],
+        options: ReadOptions | None = None,
+        *,
+        now: datetime | None = None,
+    ) -> Imported:
+        """Adds exports to the store as history, as `aura import` does. What cannot be read is logged and left out."""
+        from aura._importing import import_files
+
+        return import_files(self, paths, options, now)
 
     def tick(self, *, now: datetime | None = None) -> list[Card]:
         """Runs the timers, asks the agents, decides, and returns the cards that no call has returned before."""

@@ -1,32 +1,70 @@
 """Adds history to a store. The agents observe it and are never asked to propose, so nothing is decided."""
 
-from collections.abc import Callable, Iterator
-from datetime import datetime
+import logging
+import os
+from collections.abc import Callable, Iterable, Iterator
+from datetime import datetime, timedelta
+from pathlib import Path
 
-from msgspec import Struct
+from msgspec.structs import replace
 
 from aura._engine import Engine
 from aura._errors import InputError
+from aura._exports import find_exports
 from aura._exports.sorting import SortedEvents, decode
 from aura._ingest import Checked, steers_engine
+from aura._plugins.contract import ReadOptions
 from aura._signals import SIGNAL_TYPES, Signal
+from aura._types import Imported
+from aura.readers._records import instant
 
 SMALLEST_BATCH = 2000
 LARGEST_BATCH_BYTES = 4 * 2**20
 
 # A commit rewrites index pages all over the store, so time is linear only if their number does not grow.
 _COMMITS = 40
+_SERIES_AHEAD = timedelta(days=366)
+_NAMED = 5
+_log = logging.getLogger("aura")
 
 
-class Imported(Struct):
-    """Counts of events. `failed` are those that an agent could not take, which the next import offers it again."""
+def import_files(
+    engine: Engine,
+    paths: Iterable[str | os.PathLike[str]],
+    options: ReadOptions | None,
+    now: datetime | None,
+    check: Callable[..., None] = lambda *_: None,
+) -> Imported:
+    """`check` is called often, and may end the work by raising what is no `Exception`."""
+    if isinstance(paths, str | os.PathLike):
+        raise InputError("`paths` must be a list of paths")
+    options = for_history(options or ReadOptions(tz=engine.tz), now)
+    found = find_exports([Path(path).absolute() for path in paths], check, lenient=True)
+    problems = [f"{file.label}: {file.problem}" for file in found.skipped if file.is_error or file.label == file.given]
+    events = SortedEvents()
+    for export in found.exports:
+        faults = 0
+        try:
+            for record in export.read(options, check):
+                if isinstance(record, Signal):
+                    events.add(record, newest_only=export.is_calendar)
+                elif record.is_error and (faults := faults + 1) == 1:
+                    problems.append(f"{export.label}, {record.where}: {record.reason}")
+        except InputError as error:
+            problems.append(str(error))
+    for problem in problems[:_NAMED]:
+        _log.warning("Not imported: %s", problem)
+    if len(problems) > _NAMED:
+        _log.warning("Not imported: all or part of %d more files", len(problems) - _NAMED)
+    events.finish(check)
+    return import_events(engine, events, now, check)
 
-    added: int = 0
-    duplicates: int = 0
-    left_out: int = 0
-    failed: int = 0
-    first: datetime | None = None
-    last: datetime | None = None
+
+def for_history(options: ReadOptions, now: datetime | None) -> ReadOptions:
+    """Reads a year of each endless series, and what was called off."""
+    today = (now or datetime.now(options.tz)).astimezone(options.tz).date()
+    horizon = options.horizon or instant(today + _SERIES_AHEAD, options.tz)
+    return replace(options, horizon=horizon, cancellations=True)
 
 
 def import_events(

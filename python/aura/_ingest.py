@@ -1,11 +1,12 @@
 """Sorts a batch of signals into new and seen, has the agents observe it, and builds its commit."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import datetime, tzinfo
 from itertools import islice
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from aura import _limits, _native
 from aura._errors import InputError
@@ -52,7 +53,31 @@ def parse_batch(batch: RawSignal | Iterable[RawSignal], zone: tzinfo) -> tuple[d
     return signals, complaints
 
 
-def observe(core: _native.Engine, runner: Runner, signals: Mapping[int, Signal], view: View) -> tuple[Batch, Ingested]:
+class Outcome(Struct, frozen=True):
+    """What became of the signals of one commit, by their places. Those that were not `due` are repeats."""
+
+    due: set[int]
+    taken: set[int]
+    failures: list[Failure]
+
+    def of(self, places: Collection[int], first: int) -> Ingested:
+        """For one caller's signals, whose batch begins at the place `first`."""
+        due, taken = self.due.intersection(places), self.taken.intersection(places)
+        failures = sorted((own for own in self.failures if own.index in places), key=lambda own: own.index)
+        return Ingested(
+            accepted=len(taken - {failure.index for failure in failures}),
+            duplicates=len(places) - len(due),
+            paused=len(due - taken),
+            failures=tuple(replace(failure, index=failure.index - first) for failure in failures),
+        )
+
+
+def complaint(complaints: Sequence[str], taken: int) -> InputError:
+    more = f"; and {len(complaints) - 3} more" if len(complaints) > 3 else ""
+    return InputError(f"{'; '.join(complaints[:3])}{more} (the other {taken} were taken)")
+
+
+def observe(core: _native.Engine, runner: Runner, signals: Mapping[int, Signal], view: View) -> tuple[Batch, Outcome]:
     places: dict[str, int] = {}
     for index, signal in signals.items():
         places.setdefault(identity(signal).decode(), index)
@@ -83,12 +108,7 @@ def observe(core: _native.Engine, runner: Runner, signals: Mapping[int, Signal],
     batch.heard = [(type, signals[at].ts) for (type, _), at in last_of_day.items()]
     taken = for_engine if view.paused else due
     batch.seen = [(key, signals[index].ts, takers[index]) for key, index in places.items() if index in taken]
-    return batch, Ingested(
-        accepted=len(taken - {failure.index for failure in failures}),
-        duplicates=len(signals) - len(due),
-        paused=len(due - taken),
-        failures=tuple(sorted(failures, key=lambda failure: failure.index)),
-    )
+    return batch, Outcome(due, taken, failures)
 
 
 def steers_engine(signal: Signal) -> bool:

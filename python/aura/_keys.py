@@ -20,6 +20,7 @@ from aura._errors import AuraError, InputError, StoreError, WrongKeyError
 _T = TypeVar("_T")
 _SERVICE = "aura-engine"
 _NAME_FILE = "key-name"
+_SERVER_FILES = ("sender-token", "watched-files")
 _NEXT_NAME_FILES = "key-name.next-*"  # each names a key that a rotation may have got as far as applying
 _log = logging.getLogger("aura")
 
@@ -98,6 +99,8 @@ def wipe(home: str | os.PathLike[str]) -> None:
     with _reaching(folder):
         for name_file in (folder / _NAME_FILE, *folder.glob(_NEXT_NAME_FILES)):
             _destroy(name_file)
+        for name in _SERVER_FILES:
+            (folder / name).unlink(missing_ok=True)
     with suppress(OSError):  # it may hold files that are not Aura's
         folder.rmdir()
 

@@ -16,11 +16,15 @@ _Count = Annotated[int, Meta(ge=0, le=_MOST)]
 
 
 class CardRecord(Struct, frozen=True, kw_only=True):
-    """A card, and what has become of it. `answer_by` is set while it waits for consent."""
+    """A card, and what has become of it. `answer_by` is set while it waits for consent.
+
+    `lapsed` says that a host fetched it, and did not acknowledge it in time.
+    """
 
     card: Card
     scheduled: bool
     undelivered: bool
+    lapsed: bool = False
     outcome: Outcome
     taps: tuple[TapAction, ...]
     answer_by: datetime | None

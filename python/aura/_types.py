@@ -146,3 +146,14 @@ class Ingested(Struct, frozen=True, kw_only=True):
     duplicates: int
     paused: int = 0
     failures: tuple[Failure, ...]
+
+
+class Imported(Struct):
+    """Counts of events. `failed` are those that an agent could not take, which the next import offers it again."""
+
+    added: int = 0
+    duplicates: int = 0
+    left_out: int = 0
+    failed: int = 0
+    first: datetime | None = None
+    last: datetime | None = None

@@ -2,25 +2,41 @@
 
 import asyncio
 import os
-from collections.abc import AsyncIterator, Callable, Iterable
+from collections.abc import AsyncIterator, Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from datetime import UTC, datetime, tzinfo
 from functools import partial
-from typing import Any, ParamSpec, Self, TypeVar
+from typing import Any, NamedTuple, ParamSpec, Self, TypeVar
 
+from aura import _wire
 from aura._driver import LONGEST_SLEEP_S, next_tick_ms
 from aura._engine import Engine
 from aura._errors import StoreError
-from aura._ingest import RawSignal
-from aura._plugins.contract import Agent
-from aura._types import Budget, Candidate, Card, Decision, Event, Ingested, Tap, TapAction
+from aura._ingest import RawSignal, complaint, parse_batch
+from aura._plugins.contract import Agent, ReadOptions
+from aura._signals import Signal
+from aura._types import Budget, Candidate, Card, Decision, Event, Imported, Ingested, Tap, TapAction
 
 __all__ = ["AsyncEngine"]
 
 _P = ParamSpec("_P")
 _T = TypeVar("_T")
 _WORKERS = 8  # so that a tap need not wait for an import or a slow agent
+
+
+class _Ingest(NamedTuple):
+    signals: Mapping[int, Signal]
+    now: datetime | None
+    result: asyncio.Future[Ingested]
+
+    def finish(self, result: Ingested | Exception) -> None:
+        if self.result.cancelled():
+            return
+        if isinstance(result, Exception):
+            self.result.set_exception(result)
+        else:
+            self.result.set_result(result)
 
 
 class AsyncEngine:
@@ -30,6 +46,8 @@ class AsyncEngine:
         self.sync = sync
         self._workers = ThreadPoolExecutor(_WORKERS, thread_name_prefix="aura")
         self._woken = asyncio.Event()
+        self._queued: list[_Ingest] = []
+        self._committer: asyncio.Task[None] | None = None
         self._closed = False
 
     @classmethod
@@ -45,6 +63,8 @@ class AsyncEngine:
 
     async def close(self) -> None:
         """Lets the calls that are under way finish, and ends `cards`."""
+        while self._committer:
+            await self._committer
         self._closed = True
         self._woken.set()
         await asyncio.to_thread(self._workers.shutdown)
@@ -67,7 +87,39 @@ class AsyncEngine:
         return await self.do(self.sync.offer, candidate, now=now)
 
     async def ingest(self, signals: RawSignal | Iterable[RawSignal], *, now: datetime | None = None) -> Ingested:
-        return await self.do(self.sync.ingest, signals, now=now)
+        """Calls that come while one commits share the next commit, and the latest `now` among them."""
+        _wire.millis(now)
+        if isinstance(signals, Signal | Mapping):
+            parsed, complaints = parse_batch(signals, self.sync.tz)
+        else:
+            parsed, complaints = await self._in_thread(partial(parse_batch, signals, self.sync.tz))
+        self._queued.append(call := _Ingest(parsed, now, asyncio.get_running_loop().create_future()))
+        self._committer = self._committer or asyncio.create_task(self._commit_queued())
+        result = await call.result
+        if complaints:
+            raise complaint(complaints, len(parsed))
+        return result
+
+    async def import_files(
+        self,
+        paths: Iterable[str | os.PathLike[str]],
+        options: ReadOptions | None = None,
+        *,
+        now: datetime | None = None,
+    ) -> Imported:
+        """Cancelling it stops the work. What was committed by then stays, and counts once on another try."""
+        from aura._importing import import_files
+
+        is_wanted = True
+
+        def check(*_: object) -> None:
+            if not is_wanted:
+                raise asyncio.CancelledError
+
+        try:
+            return await self.do(import_files, self.sync, paths, options, now, check)
+        finally:
+            is_wanted = False
 
     async def pending(self, *, now: datetime | None = None) -> list[Card]:
         return await self.do(self.sync.pending, now=now)
@@ -93,8 +145,7 @@ class AsyncEngine:
 
     async def cards(self, clock: Callable[[], datetime] = lambda: datetime.now(UTC)) -> AsyncIterator[Card]:
         """Ticks at each deadline, and yields the pending cards and then each new one. Acknowledge what you show."""
-        await self._in_thread(lambda: self.sync.tick(now=clock()))
-        cards = await self._in_thread(self.sync.pending)
+        cards = await self._in_thread(partial(self._catch_up, clock))
         while True:
             for card in cards:
                 yield card
@@ -105,6 +156,26 @@ class AsyncEngine:
             with suppress(TimeoutError):
                 async with asyncio.timeout(0 if cards else wait_s):
                     await self._woken.wait()
+
+    async def _commit_queued(self) -> None:
+        while calls := self._queued:
+            self._queued = []
+            for call, result in zip(calls, await self._commit(calls), strict=True):
+                call.finish(result)
+        self._committer = None
+
+    async def _commit(self, calls: Sequence[_Ingest]) -> Sequence[Ingested | Exception]:
+        now = max((call.now for call in calls if call.now), default=None)
+        try:
+            return await self.do(self.sync._ingest_together, [call.signals for call in calls], now)
+        except Exception as error:
+            if len(calls) == 1 or isinstance(error, StoreError):
+                return [error] * len(calls)
+        return [(await self._commit([call]))[0] for call in calls]  # one caller's fault must not be the others'
+
+    def _catch_up(self, clock: Callable[[], datetime]) -> list[Card]:
+        self.sync.tick(now=clock())
+        return self.sync.pending()
 
     def _tick_if_due(self, clock: Callable[[], datetime]) -> tuple[list[Card], float]:
         due_ms, now = next_tick_ms(self.sync), clock()

@@ -1,7 +1,9 @@
+import json
+
 import pytest
 
 from server_support import Server
-from support import ZONE
+from support import KEY, ZONE
 
 
 @pytest.fixture
@@ -23,3 +25,57 @@ def serve(home):
 @pytest.fixture
 def server(serve):
     return serve()
+
+
+@pytest.fixture(scope="session")
+def shared(tmp_path_factory):
+    """One server for the tests that change nothing which another looks at."""
+    home = tmp_path_factory.mktemp("shared")
+    server = Server("--home", home, "--tz", ZONE, "--allow-host", "Aura.test", env={"AURA_KEY": KEY.hex()})
+    yield server
+    errors = server.errors
+    server.close()
+    assert errors == ""
+
+
+@pytest.fixture
+def plugin(tmp_path):
+    """Installs a module as an outsider's plugin, and returns the environment in which a server finds it."""
+
+    def plugin(source):
+        (info := tmp_path / "plugin" / "outsider-1.dist-info").mkdir(parents=True)
+        (info / "METADATA").write_text("Name: outsider\nVersion: 1\n")
+        (info / "entry_points.txt").write_text("[aura]\noutsider = outsider\n")
+        (info.parent / "outsider.py").write_text(source)
+        return {"PYTHONPATH": str(info.parent)}
+
+    return plugin
+
+
+@pytest.fixture
+def heard(plugin, tmp_path):
+    """An outsider's agent that lists each signal that it is given. Start the server with `env=heard.env`."""
+    log = tmp_path / "heard.jsonl"
+    log.touch()
+
+    def heard():
+        return [json.loads(line) for line in log.read_text().split("\n")[:-1]]
+
+    heard.env = plugin(f"""
+import aura, msgspec
+
+class Ear:
+    manifest = aura.Manifest(name="ear", signals=("notification", "email", "sms", "calendar", "health"))
+
+    def observe(self, signals, ctx):
+        with open({str(log)!r}, "ab") as log:
+            log.write(msgspec.json.Encoder().encode_lines(signals))
+
+    def propose(self, ctx):
+        return []
+
+@aura.hookimpl
+def aura_agents():
+    return [Ear()]
+""")
+    return heard

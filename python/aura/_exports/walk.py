@@ -41,20 +41,22 @@ class Found:
     skipped: list[Skipped] = field(default_factory=list)
 
 
-def find_exports(paths: Iterable[str | Path], on_file: Callable[[], None] = lambda: None) -> Found:
-    """A path that is itself unreadable raises `InputError`, which starts with its label. "-" is standard input."""
+def find_exports(
+    paths: Iterable[str | Path], on_file: Callable[[], None] = lambda: None, *, lenient: bool = False
+) -> Found:
+    """A path that is itself unreadable raises `InputError`, or if `lenient` is skipped. "-" is standard input."""
     walk, found = _Walk(), Found()
     for path in dict.fromkeys(map(str, paths)):
         given, before = "standard input" if path == "-" else path, (len(found.exports), len(found.skipped))
         for item in walk.through(path, given):
             if isinstance(item, Export):
                 found.exports.append(item)
-            elif item.label == given:
+            elif item.label == given and not lenient:
                 raise InputError(f"{given}: {item.problem}")
             else:
                 found.skipped.append(item)
             on_file()
-        if before == (len(found.exports), len(found.skipped)):
+        if before == (len(found.exports), len(found.skipped)) and not lenient:
             raise InputError(f"{given}: there are no files in it; check that the export finished")
     return found
 
@@ -71,7 +73,8 @@ class _Walk:
         try:
             unvisited = [(self._entry(path), given)]
         except FileFault as error:
-            raise InputError(f"{given}: {error.strerror}") from None
+            yield Skipped(given, given, str(error.strerror), is_error=True)
+            return
         folders: set[Path] = set()
         while unvisited:
             entry, label = unvisited.pop()

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime, tzinfo
-from typing import IO, Literal, Protocol
+from typing import IO, TYPE_CHECKING, Literal, Protocol
 
 import pluggy
 from msgspec import Struct
@@ -10,6 +10,9 @@ from msgspec import Struct
 from aura._plugins.context import Context
 from aura._signals import Signal
 from aura._types import Candidate
+
+if TYPE_CHECKING:
+    from aura.app.host import Host
 
 API_VERSION = 1
 
@@ -126,6 +129,16 @@ class Reader(Protocol):
         """Raises `InputError` only if the file as a whole cannot be read."""
 
 
+class Service(Protocol):
+    """A source or a surface. It runs on the server's loop until it is cancelled, and is run again if it raises."""
+
+    @property
+    def name(self) -> str: ...
+
+    async def run(self, host: "Host", argument: str | None) -> None:
+        """`argument` is what follows the = in `--source NAME=ARGUMENT` or `--surface NAME=ARGUMENT`."""
+
+
 class Hooks(Protocol):
     @_hookspec
     def aura_agents(self) -> Iterable[Agent]:
@@ -134,3 +147,11 @@ class Hooks(Protocol):
     @_hookspec
     def aura_readers(self) -> Iterable[Reader]:
         """The plugin's readers of exports."""
+
+    @_hookspec
+    def aura_sources(self) -> Iterable[Service]:
+        """What feeds `aura serve` with events. Each runs only if the person names it."""
+
+    @_hookspec
+    def aura_surfaces(self) -> Iterable[Service]:
+        """What shows the cards of `aura serve`."""

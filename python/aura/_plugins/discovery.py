@@ -13,7 +13,7 @@ import pluggy
 
 from aura import _native, _wire
 from aura._errors import InputError
-from aura._plugins.contract import API_VERSION, Agent, Hooks, Manifest, Reader, Setting
+from aura._plugins.contract import API_VERSION, Agent, Hooks, Manifest, Reader, Service, Setting
 from aura._signals import SIGNAL_TYPES
 
 _OWN_DISTRIBUTION = "aura-engine"
@@ -33,6 +33,18 @@ def describe(error: BaseException) -> str:
 
 def find_readers() -> list[Reader]:
     return [reader for reader, _ in _provided("aura_readers")]
+
+
+def find_services(hook: str) -> dict[str, Service]:
+    """Sources or surfaces, by name. Aura's own keep theirs."""
+    services: dict[str, Service] = {}
+    for service, _ in sorted(_provided(hook), key=lambda found: not found[1]):
+        name = getattr(service, "name", None)
+        if isinstance(name, str) and name not in services and callable(getattr(service, "run", None)):
+            services[name] = service
+        else:
+            _log.warning("%s was left out: it needs run(), and a `name` that is not taken", type(service).__name__)
+    return services
 
 
 def find_agents(wanted: Iterable[str | Agent] | None) -> list[Agent]:

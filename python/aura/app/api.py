@@ -1,40 +1,117 @@
 """The JSON API, as docs/http.md describes it."""
 
-from typing import Any
+import asyncio
+from collections.abc import AsyncIterator, Awaitable, Callable
+from typing import Literal
 
 import msgspec
+from msgspec import Struct
 from starlette.requests import Request
-from starlette.responses import Response
+from starlette.responses import Response, StreamingResponse
 from starlette.routing import BaseRoute, Route
 
 import aura
+from aura.app import bodies
 from aura.app.guards import EVENTS_PATH
 from aura.app.host import Host
 
+_QUICK_BYTES = 16 * 1024  # a larger body is read off the loop
+_USUAL_TRACES = 50
+_MOST_TRACES = 1000
+_NAMED = 3
+
+
+class _Tap(Struct):
+    action: Literal["useful", "confirm", "dismiss"]
+
 
 def routes(host: Host) -> list[BaseRoute]:
-    async def events(request: Request) -> Response:
-        return _json(await host.engine.ingest(_decode(await request.body(), object), now=host.now()))
+    def route(method: str, path: str, answer: Callable[[Host, Request], Awaitable[object]]) -> Route:
+        async def endpoint(request: Request) -> Response:
+            value = await answer(host, request)
+            if isinstance(value, Response):
+                return value
+            return Response(msgspec.json.encode(value), media_type="application/json")
 
-    async def offer(request: Request) -> Response:
-        return _json(await host.engine.offer(_decode(await request.body(), aura.Candidate), now=host.now()))
-
-    async def budget(request: Request) -> Response:
-        return _json(await host.engine.budget(now=host.now()))
+        return Route(path, endpoint, methods=[method])
 
     return [
-        Route(EVENTS_PATH, events, methods=["POST"]),
-        Route("/api/offer", offer, methods=["POST"]),
-        Route("/api/budget", budget),
+        route("POST", EVENTS_PATH, _events),
+        route("POST", "/api/offer", _offer),
+        route("GET", "/api/budget", _budget),
+        route("GET", "/api/cards", _cards),
+        route("GET", "/api/cards/stream", _stream),
+        route("POST", "/api/cards/{id}/ack", _ack),
+        route("POST", "/api/cards/{id}/tap", _tap),
+        route("GET", "/api/traces", _traces),
+        route("GET", "/api/traces/{id}", _trace),
+        route("GET", "/api/muted", _muted),
     ]
 
 
-def _decode(body: bytes, shape: Any) -> Any:
-    try:
-        return msgspec.json.decode(body, type=shape)
-    except msgspec.DecodeError as error:
-        raise aura.InputError(str(error)) from None
+async def _events(host: Host, request: Request) -> object:
+    body, zone, now = await request.body(), host.engine.sync.tz, host.now()
+    if len(body) <= _QUICK_BYTES:
+        events, unreadable = bodies.events_in(body, zone, now)
+    else:
+        events, unreadable = await asyncio.to_thread(bodies.events_in, body, zone, now)
+    is_one = len(events) == 1 and isinstance(events[0], dict | aura.Signal)
+    result = await host.engine.ingest(events[0] if is_one else events, now=now)
+    if unreadable:
+        causes = "; ".join(f"{fault.where}: {fault.reason}" for fault in unreadable[:_NAMED])
+        more = f"; and {len(unreadable) - _NAMED} more" if len(unreadable) > _NAMED else ""
+        raise aura.InputError(f"{causes}{more} (the other {len(events)} were taken)")
+    return result
 
 
-def _json(value: object) -> Response:
-    return Response(msgspec.json.encode(value), media_type="application/json")
+async def _offer(host: Host, request: Request) -> object:
+    candidate = bodies.candidate_in(await request.body(), host.engine.sync.tz)
+    decision = await host.engine.offer(candidate, now=host.now())
+    host.changed()  # one that is held for an old reason makes no event
+    return msgspec.structs.asdict(decision) | {"tokens": (await host.engine.budget(now=host.now())).tokens}
+
+
+async def _budget(host: Host, request: Request) -> object:
+    return await host.engine.budget(now=host.now())
+
+
+async def _cards(host: Host, request: Request) -> object:
+    return await host.engine.pending(now=host.now())
+
+
+async def _stream(host: Host, request: Request) -> object:
+    async def lines() -> AsyncIterator[bytes]:
+        yield b": open\n\n"
+        async for card in host.cards():
+            yield b"event: card\ndata: %b\n\n" % msgspec.json.encode(card)
+
+    return StreamingResponse(lines(), media_type="text/event-stream")
+
+
+async def _ack(host: Host, request: Request) -> object:
+    await host.engine.ack(request.path_params["id"], now=host.now())
+    host.changed()
+    return {"card_id": request.path_params["id"]}
+
+
+async def _tap(host: Host, request: Request) -> object:
+    action = bodies.object_in(await request.body(), _Tap).action
+    return await host.engine.tap(request.path_params["id"], action, now=host.now())
+
+
+async def _traces(host: Host, request: Request) -> object:
+    limit = request.query_params.get("limit", str(_USUAL_TRACES))
+    if not (limit.isdecimal() and len(limit) < 10 and 1 <= int(limit) <= _MOST_TRACES):
+        raise aura.InputError(f"`limit` must be a whole number from 1 to {_MOST_TRACES}")
+    return await host.engine.do(host.engine.sync.traces, limit=int(limit), now=host.now())
+
+
+async def _trace(host: Host, request: Request) -> object:
+    return await host.engine.trace(request.path_params["id"], now=host.now())
+
+
+async def _muted(host: Host, request: Request) -> object:
+    app, channel = request.query_params.get("app"), request.query_params.get("channel")
+    if app is None or channel is None:
+        raise aura.InputError("give both `app` and `channel`")
+    return {"muted": await host.engine.do(host.engine.sync.is_muted, app, channel, now=host.now())}

@@ -2,8 +2,10 @@
 
 import asyncio
 from collections import deque
+from contextlib import suppress
 from datetime import datetime
 from importlib.resources import files
+from itertools import product
 from typing import Any
 
 import msgspec
@@ -46,7 +48,8 @@ class Demo:
     def _run_to_next_stop(self) -> None:
         engine, now = self._engine.sync, self.now
         if self.card and self.wanted == "confirm":  # or the rest of its flow would not happen
-            engine.tap(self.card.id, "confirm", now=now)
+            with suppress(aura.NotFoundError):  # the person may have erased it
+                engine.tap(self.card.id, "confirm", now=now)
         while True:
             times = [engine.next_deadline(), self._signals[0]["ts"] if self._signals else None]
             due = min((time for time in times if time and time <= self._end), default=None)
@@ -59,7 +62,7 @@ class Demo:
             cards = engine.tick(now=now)
             for card in cards:
                 engine.ack(card.id, now=now)
-            for card, reaction in ((card, reaction) for card in cards for reaction in self._reactions):
+            for card, reaction in product(cards, self._reactions):
                 if reaction["to"] in card.kinds and reaction["ts"] <= now:
                     self._reactions.remove(reaction)
                     self.card, self.wanted, self.now, self.step = card, reaction["action"], now, self.step + 1

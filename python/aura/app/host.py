@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator, Iterator
 from contextlib import contextmanager
 from datetime import datetime
+from pathlib import Path
 
 import aura
 from aura.aio import AsyncEngine
@@ -17,8 +18,10 @@ class Host:
     Whatever puts a card before the person acknowledges it. One that nothing acknowledges gives its token back.
     """
 
-    def __init__(self, engine: AsyncEngine, demo: Demo | None = None) -> None:
+    def __init__(self, engine: AsyncEngine, home: Path, read_options: aura.ReadOptions, demo: Demo | None) -> None:
         self.engine = engine
+        self.home = home
+        self.read_options = read_options
         self.demo = demo
         self._outbox = Outbox(engine, self.now)
         self._subscribers: set[asyncio.Event] = set()
@@ -46,8 +49,8 @@ class Host:
         with self._outbox.subscription() as unseen:
             async for _ in self.changes():
                 while unseen:
-                    card = unseen.popleft()
-                    if card.expires >= self.now():
+                    card, until = unseen.popleft()
+                    if until > self.now():
                         yield card
 
     async def advance_demo(self) -> None:

@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime, timedelta
+from typing import NamedTuple
 
 import aura
 from aura.aio import AsyncEngine
@@ -11,17 +12,22 @@ from aura.aio import AsyncEngine
 _MOST_UNREAD = 1000  # for a subscriber that has stopped reading
 
 
+class Waiting(NamedTuple):
+    card: aura.Card
+    until: datetime
+
+
 class Outbox:
     def __init__(self, engine: AsyncEngine, clock: Callable[[], datetime]) -> None:
         self._engine = engine
         self._clock = clock
-        self._waiting: dict[str, tuple[aura.Card, datetime]] = {}  # each with its last moment
-        self._queues: dict[object, deque[aura.Card]] = {}
+        self._waiting: dict[str, Waiting] = {}
+        self._queues: dict[object, deque[Waiting]] = {}
 
     @contextmanager
-    def subscription(self) -> Iterator[deque[aura.Card]]:
+    def subscription(self) -> Iterator[deque[Waiting]]:
         key = object()
-        self._queues[key] = deque((card for card, _ in self._waiting.values()), _MOST_UNREAD)
+        self._queues[key] = deque(self._waiting.values(), _MOST_UNREAD)
         try:
             yield self._queues[key]
         finally:
@@ -29,24 +35,27 @@ class Outbox:
 
     async def sort(self) -> bool:
         """Returns whether a card came or failed."""
-        before = self._waiting
-        self._waiting, failed = await self._engine.do(self._look, before)
-        new = [card for card_id, (card, _) in self._waiting.items() if card_id not in before]
+        known = self._waiting
+        self._waiting, any_failed = await self._engine.do(self._look, known)
+        new = [waiting for card_id, waiting in self._waiting.items() if card_id not in known]
         for queue in self._queues.values():
             queue.extend(new)
-        return bool(new or failed)
+        return bool(new) or any_failed
 
-    def _look(
-        self, known: dict[str, tuple[aura.Card, datetime]]
-    ) -> tuple[dict[str, tuple[aura.Card, datetime]], list[aura.Card]]:
-        engine, now = self._engine.sync, self._clock()
-        listed = {card.id: known.get(card.id) or (card, self._last_moment(card)) for card in engine.pending()}
-        # One that has left the outbox in time was acknowledged. A silent one cost nothing, and stays in the tray.
-        failed = [card for card, last in (known | listed).values() if last <= now and card.surface != "SILENT"]
-        for card in failed:
+    def _look(self, known: dict[str, Waiting]) -> tuple[dict[str, Waiting], bool]:
+        engine = self._engine.sync
+        listed = {card.id: known.get(card.id) or Waiting(card, self._last_moment(card)) for card in engine.pending()}
+        now = self._clock()
+        # A silent card cost nothing, and stays in the tray.
+        late = [card for card, until in (known | listed).values() if until <= now and card.surface != "SILENT"]
+        # One that has left the outbox was either acknowledged or, by a decision, found to have expired.
+        records = engine.review.cards(since=min(card.ts for card in late), now=now) if late else []
+        lapsed = {record.card.id for record in records if record.lapsed}
+        failed = [card.id for card in late if card.id in listed or card.id in lapsed]
+        for card_id in failed:
             with suppress(aura.NotFoundError):
-                engine.delivery_failed(card.id, now=now)
-        return {card.id: (card, last) for card, last in listed.values() if last > now}, failed
+                engine.delivery_failed(card_id, now=now)
+        return {card_id: waiting for card_id, waiting in listed.items() if waiting.until > now}, bool(failed)
 
     def _last_moment(self, card: aura.Card) -> datetime:
         if card.confirm_required:

@@ -8,6 +8,7 @@ import tempfile
 from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass
+from datetime import tzinfo
 from pathlib import Path
 
 import uvicorn
@@ -34,6 +35,7 @@ class Plan:
     home: Path | None
     tz: str | None
     address: Address
+    read_options: Callable[[tzinfo], aura.ReadOptions]
     jobs: Sequence[upkeep.Job] = ()
 
 
@@ -45,7 +47,7 @@ async def serve(plan: Plan, on_ready: Callable[[Tokens], None]) -> None:
         key, zone = (None, plan.tz) if plan.home else (secrets.token_bytes(32), demo.ZONE)
         engine = await stack.enter_async_context(await AsyncEngine.open(home, key=key, tz=zone))
         tokens = tokens_for(home)
-        host = Host(engine, None if plan.home else demo.Demo(engine))
+        host = Host(engine, home.resolve(), plan.read_options(engine.sync.tz), None if plan.home else demo.Demo(engine))
         await stack.enter_async_context(_longer_confirms(host))
         await host.advance_demo()
         await stack.enter_async_context(upkeep.running(host, plan.jobs))

@@ -6,7 +6,7 @@ import re
 import secrets
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import Literal, TextIO
 
 import aura
 
@@ -45,8 +45,7 @@ def tokens_for(home: Path) -> Tokens:
     if not _FORM.fullmatch(owner):
         raise aura.InputError("AURA_TOKEN must be 22 to 256 letters, digits, - and _")
     path = home / _SENDER_FILE
-    with open(path, "a+", encoding="ascii", errors="replace", opener=_private) as file:
-        file.seek(0)
+    with open_private(path) as file:
         if not (sender := file.read().strip()):
             print(sender := _new(), file=file)
     if not _FORM.fullmatch(sender) or sender == owner:
@@ -54,8 +53,9 @@ def tokens_for(home: Path) -> Tokens:
     return Tokens(owner, sender)
 
 
-def _private(path: str, flags: int) -> int:
-    return os.open(path, flags, 0o600)
+def open_private(path: Path) -> TextIO:
+    """To read from its start and to append. A new one is for this user alone."""
+    return os.fdopen(os.open(path, os.O_RDWR | os.O_CREAT | os.O_APPEND, 0o600), "r+", errors="replace")
 
 
 def _same(given: str, token: str) -> bool:

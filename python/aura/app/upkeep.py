@@ -18,7 +18,8 @@ _log = logging.getLogger("aura")
 
 class Job(NamedTuple):
     name: str
-    run: Callable[[Host], Awaitable[object]]
+    run: Callable[[Host, str | None], Awaitable[object]]
+    argument: str | None = None
 
 
 @asynccontextmanager
@@ -34,12 +35,12 @@ async def running(host: Host, jobs: Sequence[Job]) -> AsyncIterator[None]:
         await asyncio.wait(tasks)
 
 
-async def _keep_time(host: Host) -> None:
+async def _keep_time(host: Host, _argument: str | None) -> None:
     async for _ in host.engine.cards(host.now):
         host.changed()
 
 
-async def _keep_watch(host: Host) -> None:
+async def _keep_watch(host: Host, _argument: str | None) -> None:
     version = await host.engine.do(host.engine.sync.outside_version)
     with host._subscription() as woken:
         while True:
@@ -59,7 +60,7 @@ async def _persist(job: Job, host: Host) -> None:
     while True:
         started = time.monotonic()
         try:
-            await job.run(host)
+            await job.run(host, job.argument)
         except (Exception, SystemExit) as error:
             # Another's message may quote a person's text.
             cause = error if isinstance(error, aura.AuraError | OSError) else type(error).__name__

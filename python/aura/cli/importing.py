@@ -1,24 +1,21 @@
 """`import`: exports into the store, as history."""
 
 from collections import Counter
-from datetime import date, datetime, timedelta
+from datetime import date, datetime
 
 import click
 import msgspec
 
 from aura._engine import Engine
 from aura._errors import InputError
-from aura._importing import Imported, import_events
-from aura._types import Event
+from aura._importing import for_history, import_events
+from aura._types import Event, Imported
 from aura._views.words import counted
 from aura._zones import find_zone, name_of
 from aura.cli import sources
 from aura.cli.options import Options, now_option, pass_options, zoned
 from aura.cli.output import Progress, notice, print_json
 from aura.cli.report import in_words, report_problems
-from aura.readers._records import instant
-
-_SERIES_AHEAD = timedelta(days=366)
 
 
 @click.command("import", short_help="Add your exports to the store, as history.")
@@ -47,7 +44,7 @@ def import_(
     found = sources.find(paths)
     if chosen is None:
         notice(f"Using this machine's time zone, {name_of(zone)}; --tz chooses another.")
-    wanted = hints.options(zone, start, end, horizon=instant(today + _SERIES_AHEAD, zone), cancellations=True)
+    wanted = for_history(hints.options(zone, start, end), now)
     events, faulty = sources.read_events(found, wanted, as_one_span=False)
     if not events.count:
         raise InputError("there are no events to import")

@@ -1,18 +1,22 @@
 """`serve`: the page, the JSON API, and the live sources and surfaces."""
 
 import threading
+from collections.abc import Iterator, Sequence
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 import click
 
 from aura._errors import InputError
+from aura._plugins.discovery import find_services
 from aura.cli.options import Options, pass_options
 from aura.cli.output import notice, print_json
+from aura.cli.sources import Hints, pass_hints
 
 if TYPE_CHECKING:
     from aura.app.address import Address
     from aura.app.tokens import Tokens
+    from aura.app.upkeep import Job
 
 _PORT = 2872
 _EXTRA = ("jinja2", "starlette", "uvicorn", "watchfiles")
@@ -26,8 +30,37 @@ _EXTRA = ("jinja2", "starlette", "uvicorn", "watchfiles")
 @click.option("--allow-host", "names", multiple=True, metavar="NAME", help="Another name that the server goes by.")
 @click.option("--no-open", is_flag=True, help="Do not open the page in a browser.")
 @click.option("--demo", is_flag=True, help="Walk through the three sample flows, in a throwaway store.")
+@click.option(
+    "--watch",
+    type=click.Path(exists=True),
+    multiple=True,
+    metavar="PATH",
+    help="Import the exports, calendars and mail that appear in this folder or file.",
+)
+@click.option(
+    "--source", "sources", multiple=True, metavar="NAME[=ARG]", help="Turn on a source, such as notifications."
+)
+@click.option(
+    "--surface",
+    "surfaces",
+    multiple=True,
+    metavar="NAME[=ARG]",
+    help="Show cards only on the page and here; none for the page alone. By default, on all that are installed.",
+)
+@pass_hints
 @pass_options
-def serve(options: Options, host: str, port: int, names: tuple[str, ...], no_open: bool, demo: bool) -> None:
+def serve(
+    options: Options,
+    host: str,
+    port: int,
+    names: Sequence[str],
+    no_open: bool,
+    demo: bool,
+    watch: Sequence[str],
+    sources: Sequence[str],
+    surfaces: Sequence[str],
+    hints: Hints,
+) -> None:
     """Show cards on a page and on the desktop, and take events from phones, folders and other programs.
 
     It runs until Ctrl-C or SIGTERM.
@@ -39,8 +72,12 @@ def serve(options: Options, host: str, port: int, names: tuple[str, ...], no_ope
     from aura.app import server
     from aura.app.address import Address
 
-    address = Address(host, port, names)
-    plan = server.Plan(home=None if demo else options.store.parent, tz=options.tz, address=address)
+    jobs = [
+        *_jobs("source", [*sources, *(f"folder={path}" for path in watch)]),
+        *_jobs("surface", [name for name in surfaces if name != "none"] if surfaces or demo else None),
+    ]
+    address, home = Address(host, port, names), None if demo else options.store.parent
+    plan = server.Plan(home=home, tz=options.tz, address=address, read_options=hints.options, jobs=jobs)
 
     def on_ready(tokens: "Tokens") -> None:
         _announce(address, tokens, as_json=options.json)
@@ -49,6 +86,18 @@ def serve(options: Options, host: str, port: int, names: tuple[str, ...], no_ope
 
     with address.socket:
         asyncio.run(server.serve(plan, on_ready))
+
+
+def _jobs(sort: str, wanted: Sequence[str] | None) -> Iterator["Job"]:
+    """None wants all that are installed."""
+    from aura.app.upkeep import Job
+
+    installed = find_services(f"aura_{sort}s") if wanted != [] else {}
+    for choice in installed if wanted is None else dict.fromkeys(wanted):
+        name, _, argument = choice.partition("=")
+        if name not in installed:
+            raise InputError(f"no {sort} named {name!r} is installed; there are: {', '.join(installed) or 'none'}")
+        yield Job(f"The {sort} {name}", installed[name].run, argument or None)
 
 
 def _announce(address: "Address", tokens: "Tokens", *, as_json: bool) -> None:

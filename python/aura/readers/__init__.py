@@ -1,10 +1,31 @@
 """The built-in readers of people's exports. They use only what any other plugin can."""
 
+from collections.abc import Iterable
+from datetime import datetime
+
 import aura
 from aura.readers import _bank, _calendar, _chats, _health, _mail, _sms
+from aura.readers._health.auto_export import read_metrics
+from aura.readers._sms.forwarded import read_forwarded
+
+__all__ = ["read_posted"]
 
 
 @aura.hookimpl
 def aura_readers() -> list[aura.Reader]:
     # The first to recognise a file reads it. Mail can quote any other format, and a table is the loosest fit.
     return [reader for group in (_mail, _sms, _chats, _calendar, _health, _bank) for reader in group.readers()]
+
+
+def read_posted(
+    post: object, options: aura.ReadOptions, now: datetime
+) -> Iterable[aura.Signal | aura.Unreadable] | None:
+    """What is in the decoded JSON that an SMS forwarder or Health Auto Export posts. None if it is neither's."""
+    if not isinstance(post, dict) or {"type", "ts"} <= post.keys():
+        return None
+    if {"from", "text"} <= post.keys():
+        return [read_forwarded(post, options, now)]
+    data = post.get("data")
+    if "type" not in post and isinstance(data, dict) and set(map(type, data.values())) == {list}:
+        return read_metrics(data.get("metrics", []), options)  # it also posts workouts and more, which Aura leaves
+    return None

@@ -7,4 +7,4 @@ from aura.readers._mail.mbox import MboxReader
 
 
 def readers() -> list[aura.Reader]:
-    return [MboxReader(), EmlReader(), MaildirReader()]
+    return [MboxReader(), MaildirReader(), EmlReader()]

@@ -22,10 +22,15 @@ class MaildirReader:
     name = "Maildir"
 
     def recognises(self, path: aura.File, head: bytes) -> bool:
-        return not head and path.is_dir() and _is_maildir(path)
+        """Also one message in its place, since its folder may say that it was sent."""
+        if head:
+            return is_message(head) and path.parent.name in _DELIVERED
+        return path.is_dir() and _is_maildir(path)
 
     def read(self, path: aura.File, options: aura.ReadOptions) -> Iterator[aura.Signal | aura.Unreadable]:
-        return _read_folder(path, (), options)
+        if path.is_dir():
+            return _read_folder(path, (), options)
+        return _read_file(path, "line 1", Mailbox(path.parent.parent.name, options))
 
 
 def _is_maildir(folder: aura.File) -> bool:

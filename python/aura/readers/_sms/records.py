@@ -33,7 +33,7 @@ class Inbox:
     def sms(self, row: Row) -> aura.Sms | None:
         if not _was_received(row, "type"):
             return None
-        if not (text := _tidy(row("body"))):
+        if not (text := tidy(row("body"))):
             raise ValueError("it has no `body`")
         return self._message(row, row("address"), text)
 
@@ -41,7 +41,7 @@ class Inbox:
         """Also None if it has no text."""
         if not _was_received(row, "msg_box"):
             return None
-        texts = (_tidy(part("text")) for part in parts if part("ct").lower().startswith("text/plain"))
+        texts = (tidy(part("text")) for part in parts if part("ct").lower().startswith("text/plain"))
         if not (text := "\n".join(filter(None, texts))):
             return None
         # In a group, the row's own `address` lists every member.
@@ -51,7 +51,7 @@ class Inbox:
         )
 
     def _message(self, row: Row, sender: str, text: str) -> aura.Sms | None:
-        ts, sender = _time(row("date")) or _time(row("date_sent")), _tidy(sender).strip()
+        ts, sender = time_of(row("date")) or time_of(row("date_sent")), tidy(sender).strip()
         if ts is None:
             raise ValueError("its `date` is not a time in milliseconds since 1970")
         if not is_in_range(ts, self._options):
@@ -67,11 +67,11 @@ def _was_received(row: Row, column: str) -> bool:
     return box == _RECEIVED
 
 
-def _tidy(text: str) -> str:
+def tidy(text: str) -> str:
     return _CONTROL.sub("", _BREAK.sub("\n", unicodedata.normalize("NFKC", text)))
 
 
-def _time(text: str) -> datetime | None:
+def time_of(text: str) -> datetime | None:
     """Android keeps an MMS's time in seconds and an SMS's in milliseconds, and backups do not all convert it."""
     if not _EPOCH_TIME.fullmatch(text := text.strip()):
         return None

@@ -1,0 +1,91 @@
+"""What `aura serve` costs under a flood of events, and at rest."""
+
+import json
+import os
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime
+from http.client import HTTPConnection
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import pytest
+
+import aura
+from server_support import Server
+from workloads import KEY
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+
+EVENTS = int(os.environ.get("AURA_BENCH_EVENTS", 100_000))
+CLIENTS = 8
+WARM_UP_SHARE = 5  # caches fill during the first fifth
+IDLE_S = 60
+NOW = datetime.now(UTC).isoformat()
+
+
+@pytest.fixture
+def server(tmp_path):
+    (tmp_path / "watched").mkdir()
+    server = Server("--home", tmp_path / "home", "--watch", tmp_path / "watched", env={"AURA_KEY": KEY.hex()})
+    yield server
+    server.close()
+
+
+def event(serial):
+    text = f"See you at the library, table {serial}"
+    chat = {"app": "chat", "sender": f"Sender {serial % 40}", "channel": f"Group {serial % 7}", "text": text}
+    return {"type": "notification", "ts": NOW, "id": str(serial), **chat}
+
+
+def flood(server, serials):
+    """One event to a request. Returns how many were accepted."""
+
+    def post(own):
+        connection, accepted = HTTPConnection(urlsplit(server.url).netloc), 0
+        headers = {"Authorization": f"Bearer {server.sender_token}"}
+        for serial in own:
+            connection.request("POST", "/api/events", json.dumps(event(serial)).encode(), headers)
+            accepted += json.load(connection.getresponse())["accepted"]
+        connection.close()
+        return accepted
+
+    with ThreadPoolExecutor(CLIENTS) as pool:
+        return sum(pool.map(post, (serials[client::CLIENTS] for client in range(CLIENTS))))
+
+
+def peak_mb(server):
+    status = Path(f"/proc/{server.process.pid}/status").read_text()
+    return int(status.partition("VmHWM:")[2].split()[0]) * 1024 / 1e6
+
+
+def cpu_ms(server):
+    user, system = Path(f"/proc/{server.process.pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+    return (int(user) + int(system)) * 1000 / os.sysconf("SC_CLK_TCK")
+
+
+def test_memory_under_eight_clients(server, report, tmp_path):
+    """The server is killed at the end, so only what it had committed can count."""
+    serials, started = range(EVENTS), time.perf_counter()
+    accepted = flood(server, serials[: EVENTS // WARM_UP_SHARE])
+    early_mb = peak_mb(server)
+    accepted += flood(server, serials[EVENTS // WARM_UP_SHARE :])
+    late_mb = peak_mb(server)
+    print(f"{EVENTS / (time.perf_counter() - started):.0f} a second, {cpu_ms(server) / EVENTS:.2f} ms of CPU each")
+    assert (accepted, server.errors) == (EVENTS, "")
+    server.process.kill()
+    server.process.wait()
+    with aura.Engine.open(tmp_path / "home", key=KEY) as engine:
+        assert engine.ingest(map(event, serials)).duplicates == EVENTS
+    report(late_mb, early_mb, "MB", at_most=1.1)
+
+
+def test_idle_cpu(server, report):
+    """With a folder watched, a stream open and a card waiting."""
+    server.offer()
+    with server.client.stream("GET", "/api/cards/stream"):
+        time.sleep(5)
+        before_ms, started = cpu_ms(server), time.perf_counter()
+        time.sleep(IDLE_S)
+        report(cpu_ms(server) - before_ms, (time.perf_counter() - started) * 1000, "ms", at_most=0.005)

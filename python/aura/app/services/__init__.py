@@ -1,0 +1,25 @@
+"""The built-in sources and surfaces. Every engine loads this module, so it imports them only when they are wanted."""
+
+import sys
+
+import aura
+
+
+@aura.hookimpl
+def aura_sources() -> list[aura.Service]:
+    from aura.app.services.folder import Folder
+
+    if sys.platform != "linux":
+        return [Folder()]
+    from aura.app.services.notifications import Notifications
+
+    return [Folder(), Notifications()]
+
+
+@aura.hookimpl
+def aura_surfaces() -> list[aura.Service]:
+    if sys.platform != "linux":
+        return []
+    from aura.app.services.desktop import Desktop
+
+    return [Desktop()]

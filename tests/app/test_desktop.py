@@ -1,0 +1,191 @@
+"""The D-Bus source and surface, on a bus of the test's own."""
+
+import asyncio
+import shutil
+import subprocess
+import tempfile
+import threading
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+
+from server_support import eventually
+
+dbus = pytest.importorskip("dbus_fast.aio", reason="D-Bus is for Linux")
+from dbus_fast import Message, MessageType, Variant  # noqa: E402
+
+pytestmark = pytest.mark.skipif(not shutil.which("dbus-daemon"), reason="dbus-daemon is not installed")
+
+NAME, PATH = "org.freedesktop.Notifications", "/org/freedesktop/Notifications"
+CONFIG = """<busconfig><type>session</type><listen>{}</listen><auth>EXTERNAL</auth><policy context="default">
+<allow send_destination="*" eavesdrop="true"/><allow eavesdrop="true"/><allow own="*"/></policy></busconfig>"""
+
+
+@contextmanager
+def private_bus(folder):
+    (config := Path(folder) / "bus.conf").write_text(CONFIG.format(f"unix:path={folder}/bus"))
+    line = ["dbus-daemon", f"--config-file={config}", "--nofork", "--print-address"]
+    with subprocess.Popen(line, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as daemon:
+        try:
+            assert daemon.stdout.readline()
+            yield
+        finally:
+            daemon.terminate()
+
+
+class Desktop:
+    """Plays the notification service, and other programs that use it."""
+
+    def __init__(self, folder):
+        self.folder, self.address = folder, f"unix:path={folder}/bus"
+        self.env = {"DBUS_SESSION_BUS_ADDRESS": self.address}
+        self.abilities, self.shown, self.closed = ["actions", "body", "body-markup"], [], []
+        self.loop = asyncio.new_event_loop()
+        threading.Thread(target=self.loop.run_forever, daemon=True).start()
+
+    def run(self, work):
+        async def wait():
+            return await work()
+
+        return asyncio.run_coroutine_threadsafe(wait(), self.loop).result(20)
+
+    def connect(self):
+        return self.run(lambda: dbus.MessageBus(self.address).connect())
+
+    def start(self):
+        self.service, self.program = self.connect(), self.connect()
+        self.service.add_message_handler(self.answer)
+        self.run(lambda: self.service.request_name(NAME))
+
+    def answer(self, call):
+        if call.message_type is not MessageType.METHOD_CALL:
+            return None
+        if call.member == "GetCapabilities":
+            return Message.new_method_return(call, "as", [self.abilities])
+        if call.member == "CloseNotification":
+            self.closed += call.body
+            return Message.new_method_return(call)
+        self.shown.append(dict(zip(["app", "_", "_", "title", "body", "actions", "_", "ms"], call.body, strict=True)))
+        return Message.new_method_return(call, "u", [len(self.shown)])
+
+    def click(self, number, action, by=None):
+        signal = Message.new_signal(PATH, NAME, "ActionInvoked", "us", [number, action])
+        self.run(lambda: (by or self.service).send(signal))
+
+    def notify(self, title, body, hints=None, by=None):
+        arguments = ["Chat", 0, "", title, body, [], hints or {}, -1]
+        call = Message(NAME, PATH, NAME, "Notify", signature="susssasa{sv}i", body=arguments)
+        assert self.run(lambda: (by or self.program).call(call)).message_type is MessageType.METHOD_RETURN
+
+    def notify_until_heard(self, heard, text):
+        def is_heard():
+            self.notify("Ready", text)
+            return any(signal["text"] == text for signal in heard())
+
+        eventually(is_heard)
+
+
+@pytest.fixture
+def idle_desktop():
+    with tempfile.TemporaryDirectory() as folder:  # a socket's path must be short
+        desktop = Desktop(folder)
+        yield desktop
+        desktop.loop.call_soon_threadsafe(desktop.loop.stop)
+
+
+@pytest.fixture
+def desktop(idle_desktop):
+    with private_bus(idle_desktop.folder):
+        idle_desktop.start()
+        yield idle_desktop
+
+
+def taps(engine):
+    return [record.taps for record in engine.review.cards()]
+
+
+def test_a_card_is_shown_as_text_and_its_buttons_work(desktop, serve, engine):
+    engine.configure("window_min", 0)
+    server = serve(env=desktop.env)
+    server.offer("QUIET", surface="SILENT")
+    server.offer(title="<b>main</b>\nis\x00red", body='<a href="x">R&D</a>\x1b\nnext')
+    server.offer("ASK", action={"name": "RERUN"})
+    plain, ask = eventually(lambda: len(desktop.shown) == 2 and desktop.shown)
+    assert (plain["title"], plain["body"]) == ("<b>main</b> is red", '&lt;a href="x"&gt;R&amp;D&lt;/a&gt; \nnext')
+    assert plain["actions"] == ["useful", "Useful", "dismiss", "Dismiss"]
+    assert ask["actions"] == ["confirm", "Confirm", *plain["actions"]]
+    assert 570_000 < ask["ms"] <= 600_000
+    eventually(lambda: [card["kinds"] for card in server.get("/api/cards")] == [["QUIET"]])
+
+    desktop.click(2, "dismiss", by=desktop.program)  # only the desktop's word counts
+    for number, action in [(7, "useful"), (1, "default"), (1, "useful"), (1, "dismiss"), (2, "confirm")]:
+        desktop.click(number, action)
+    eventually(lambda: taps(engine)[2])
+    assert taps(engine) == [(), ("useful", "dismiss"), ("confirm",)]
+    assert (server.stop(), desktop.closed, server.errors) == (0, [1, 2], "")
+
+
+def test_a_plain_desktop_gets_plain_text_and_says_where_to_confirm(desktop, serve, engine):
+    engine.configure("window_min", 0)
+    desktop.abilities = ["body"]
+    server = serve(env=desktop.env)
+    server.offer(body="<b>R&D</b>")
+    server.offer("ASK", action={"name": "RERUN"})
+    plain, ask = eventually(lambda: len(desktop.shown) == 2 and desktop.shown)
+    assert (plain["body"], plain["actions"]) == ("<b>R&D</b>", [])
+    assert ask["body"] == "Confirm it on Aura's page."
+
+
+def test_a_card_waits_for_a_desktop_that_is_not_there_yet(idle_desktop, serve):
+    with private_bus(idle_desktop.folder):
+        server = serve(env=idle_desktop.env)
+        card = server.offer()
+        assert "ServiceUnknown" in eventually(lambda: server.errors)
+        assert server.get("/api/cards") == [card]
+        idle_desktop.start()
+        eventually(lambda: server.get("/api/cards") == [])
+        assert len(idle_desktop.shown) == 1
+
+
+def test_others_notifications_are_signals_with_no_channel_to_mute(desktop, serve, heard):
+    server = serve("--source", "notifications", env=desktop.env | heard.env)
+    desktop.notify_until_heard(heard, "ready")
+    server.offer()
+    eventually(lambda: desktop.shown[-1]["app"] == "Aura")
+    desktop.notify("Volume", "", {"value": Variant("i", 40)})
+    desktop.notify("Study group", "<b>Dev</b>: 1 &lt; 2 <3")
+    desktop.notify("Study group", "<b>Dev</b>: 1 &lt; 2 <3", by=desktop.connect())  # as GNOME passes it on
+    for title, body in [("Study group", "ok"), ("Study group", "ok"), ("Done", "")]:
+        desktop.notify(title, body)
+    eventually(lambda: heard()[-1]["text"] == "Done")
+    signals = [signal for signal in heard() if signal["text"] != "ready"]
+    assert [(signal["sender"], signal["text"]) for signal in signals] == [
+        ("Study group", "Dev: 1 < 2 <3"),
+        ("Study group", "ok"),
+        ("Study group", "ok"),
+        ("Chat", "Done"),
+    ]
+    assert [signal for signal in signals if "channel" in signal] == []
+    assert (server.stop(), server.errors) == (0, "")
+
+
+def test_notifications_are_not_read_unless_asked_for(desktop, serve, heard):
+    server = serve(env=desktop.env | heard.env)
+    server.offer()
+    eventually(lambda: desktop.shown)
+    desktop.notify("Study group", "private")
+    assert (server.stop(), heard()) == (0, [])
+
+
+def test_both_come_back_after_the_session_restarts(idle_desktop, serve, heard):
+    with private_bus(idle_desktop.folder):
+        idle_desktop.start()
+        server = serve("--source", "notifications", env=idle_desktop.env | heard.env)
+        idle_desktop.notify_until_heard(heard, "before")
+    with private_bus(idle_desktop.folder):
+        idle_desktop.start()
+        idle_desktop.notify_until_heard(heard, "after")
+        server.offer()
+        eventually(lambda: idle_desktop.shown[-1]["app"] == "Aura")
+    assert "the desktop session has ended" in server.errors

@@ -1,0 +1,120 @@
+"""The asyncio face."""
+
+import asyncio
+import threading
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+import aura
+from aura.aio import AsyncEngine
+from support import KEY, T0, ZONE, idea
+
+
+class Listener:
+    """Notes the size of each batch, and takes its time over the first."""
+
+    manifest = aura.Manifest(name="listener", signals=("custom",))
+
+    def __init__(self):
+        self.batches, self.busy, self.go_on = [], threading.Event(), threading.Event()
+
+    def observe(self, signals, ctx):
+        self.busy.set()
+        assert self.go_on.wait(20)
+        if any(signal.name == "poison" for signal in signals):
+            raise ValueError
+        self.batches.append(len(signals))
+
+    def propose(self, ctx):
+        return []
+
+
+def custom(id, name="note"):
+    return {"type": "custom", "ts": T0.isoformat(), "id": id, "name": name, "data": None}
+
+
+def with_engine(home, work, *agents):
+    async def main():
+        async with asyncio.timeout(30), await AsyncEngine.open(home, key=KEY, tz=ZONE, agents=agents) as engine:
+            return await work(engine)
+
+    return asyncio.run(main())
+
+
+def test_a_slow_agent_holds_up_neither_the_loop_nor_an_offer(home):
+    async def work(engine):
+        slow = asyncio.create_task(engine.ingest(custom("a")))
+        await asyncio.to_thread(agent.busy.wait)
+        assert (await engine.offer(idea())).card
+        assert not slow.done()
+        agent.go_on.set()
+        assert (await slow).accepted == 1
+
+    with_engine(home, work, agent := Listener())
+
+
+def queued_behind_one(home, agent, *batches):
+    async def work(engine):
+        first = asyncio.create_task(engine.ingest(custom("a")))
+        await asyncio.to_thread(agent.busy.wait)
+        calls = [asyncio.create_task(engine.ingest(batch)) for batch in batches]
+        while len(engine._queued) < len(batches):
+            await asyncio.sleep(0.01)
+        agent.go_on.set()
+        return (await asyncio.gather(first, *calls, return_exceptions=True))[1:]
+
+    return with_engine(home, work, agent)
+
+
+def test_calls_that_wait_share_a_commit_and_each_gets_its_own_answer(home):
+    results = queued_behind_one(
+        home, agent := Listener(), custom("b"), custom("b"), [custom("a"), custom("c")], [{}, custom("d")], []
+    )
+    assert agent.batches == [1, 3]
+    assert str(results.pop(3)).startswith("signal 0: the event has no `type`")
+    assert sorted((result.accepted, result.duplicates) for result in results) == [(0, 0), (0, 1), (1, 0), (1, 1)]
+
+
+def test_a_failure_is_told_only_to_its_own_caller_by_its_own_index(home):
+    good, bad = queued_behind_one(home, Listener(), [custom("b"), custom("c")], [custom("d"), custom("e", "poison")])
+    assert (good.accepted, good.failures) == (2, ())
+    assert (bad.accepted, [failure.index for failure in bad.failures]) == (1, [1])
+
+
+def test_cards_come_from_the_outbox_and_then_at_their_time(home):
+    async def work(engine):
+        engine.on_event(lambda event: threads.add(threading.current_thread()))
+        await engine.offer(idea("FIRST"))
+        cards = engine.cards()
+        first = await anext(cards)
+        await engine.offer(idea("LATER", surface="SILENT", deliver_at=datetime.now(UTC) + timedelta(seconds=0.3)))
+        return first.kinds, (await anext(cards)).kinds
+
+    threads = set()
+    assert with_engine(home, work) == (("FIRST",), ("LATER",))
+    assert threads == {threading.current_thread()}
+
+
+def test_closing_ends_the_cards_and_refuses_further_calls(home):
+    async def work(engine):
+        async def listen():
+            return [card async for card in engine.cards()]
+
+        listening = asyncio.create_task(listen())
+        await engine.budget()
+        await engine.close()
+        assert await listening == []
+        with pytest.raises(aura.StoreError, match="closed"):
+            await engine.ingest(custom("a"))
+
+    with_engine(home, work)
+
+
+def test_the_outside_version_moves_only_for_other_engines(engine, home):
+    before = engine.outside_version()
+    engine.offer(idea())
+    assert engine.outside_version() == before
+    with aura.Engine.open(home, key=KEY, agents=[]) as other:
+        other.configure("ceiling", 2)
+    assert engine.outside_version() != before

@@ -1,0 +1,101 @@
+"""What phones post."""
+
+from datetime import datetime, timedelta
+from zoneinfo import ZoneInfo
+
+import pytest
+
+import aura
+from aura.readers import read_posted
+from support import T0
+
+OPTIONS = aura.ReadOptions(tz=ZoneInfo("Europe/Berlin"))
+SMS = {"from": "AD-HDFCBK-S", "text": "Sent Rs.99", "sentStamp": 1783832400000, "receivedStamp": 1783832402500}
+SEVEN = "2026-07-12 07:00:00 +0200"
+
+
+def read(post, now=T0):
+    return list(read_posted(post, OPTIONS, now))
+
+
+def health(name, units, *rows):
+    return read({"data": {"metrics": [{"name": name, "units": units, "data": list(rows)}], "workouts": []}})
+
+
+def test_a_forwarded_sms_is_stamped_when_it_was_received():
+    (sms,) = read(SMS | {"sim": "sim1", "text": "\U0001d5b2ent Rs.99\r\n"})
+    assert (sms.type, sms.sender, sms.text) == ("sms", "AD-HDFCBK-S", "Sent Rs.99\n")
+    assert sms.ts == datetime.fromisoformat("2026-07-12T07:00:02.500+02:00")
+
+
+def test_a_retry_keeps_its_id_and_a_second_message_does_not():
+    def id_of(now=T0, **changes):
+        return read(SMS | changes, now)[0].id
+
+    assert id_of() == id_of(receivedStamp=1783832999000) == id_of(sentStamp="1783832400000")
+    assert len({id_of(), id_of(sentStamp=1783832460000), id_of(text="Sent Rs.98"), id_of(**{"from": 12345})}) == 4
+    bare = {"sentStamp": None, "receivedStamp": 0}
+    assert id_of(**bare) == id_of(T0 + timedelta(minutes=5), **bare) != id_of(T0 + timedelta(days=1), **bare)
+
+
+@pytest.mark.parametrize(
+    ("name", "units", "row", "metric", "value"),
+    [
+        ("heart_rate_variability", "ms", {"qty": 48.5}, "sdnn_ms", 48.5),
+        ("heart_rate", "count/min", {"Min": 55, "Avg": 61.5, "Max": 90}, "heart_rate_bpm", 61.5),
+        ("heart_rate", "bpm", {"qty": 70}, "heart_rate_bpm", 70),
+        ("step_count", "count", {"qty": 412}, "steps", 412),
+        ("sleep_analysis", "hr", {"qty": 6.5}, "sleep_min", 390),
+    ],
+)
+def test_each_metric_becomes_its_reading(name, units, row, metric, value):
+    (reading,) = health(name, units, {"date": SEVEN, **row})
+    assert (reading.metric, reading.value, reading.ts.isoformat()) == (metric, value, "2026-07-12T07:00:00+02:00")
+
+
+@pytest.mark.parametrize(
+    "amounts",
+    [
+        {"totalSleep": 6.5, "asleep": 0.5, "core": 4, "deep": 1, "rem": 1},
+        {"asleep": 0, "core": 4.5, "deep": 1, "rem": 1},
+        {"asleep": 0.5, "core": 4, "deep": 1, "rem": 1},
+        {"asleep": 6.5, "core": 4.5, "deep": 1, "rem": 1},
+        {"asleep": 6.5},
+    ],
+)
+def test_a_summed_night_is_its_time_asleep_stamped_at_waking(amounts):
+    row = {"date": "2026-07-12 00:00:00 +0200", "sleepEnd": SEVEN, "inBed": 8, "awake": 1, **amounts}
+    (night,) = health("sleep_analysis", "hr", row)
+    assert (night.value, night.ts.hour) == (390, 7)
+
+
+def test_stages_from_two_sources_make_one_sleep():
+    spans = [("00", "08", "In Bed"), ("01", "04", "Core"), ("02", "04", "Asleep"), ("04", "05", "Awake")]
+    rows = [
+        {"startDate": f"2026-07-12 {start}:00:00 +0200", "endDate": f"2026-07-12 {end}:00:00 +0200", "value": value}
+        for start, end, value in [*spans, ("05", "07", "REM")]
+    ]
+    assert [(night.value, night.ts.hour) for night in health("sleep_analysis", "hr", *rows)] == [(300, 7)]
+
+
+def test_an_hour_that_is_sent_again_with_a_new_total_keeps_its_id():
+    first, again = health("step_count", "count", {"date": SEVEN, "qty": 100}, {"date": SEVEN, "qty": 450})
+    assert first.id == again.id
+
+
+def test_a_twelve_hour_clock_is_read():
+    (reading,) = health("heart_rate", "count/min", {"date": "2026-07-12 7:00:00\u202fPM +0200", "Avg": 60})
+    assert reading.ts.hour == 19
+
+
+def test_other_metrics_are_left_and_a_bad_row_costs_only_itself():
+    assert health("resting_heart_rate", "count/min", {"date": SEVEN, "qty": 55}) == []
+    *faults, good = health("step_count", "count", {"qty": 1}, {"date": SEVEN}, 7, {"date": SEVEN, "qty": 9})
+    assert [fault.where for fault in faults] == [f"step_count, row {place}" for place in range(3)]
+    assert good.value == 9
+    assert "`units`" in health("heart_rate_variability", "furlongs", {"date": SEVEN, "qty": 1})[0].reason
+
+
+@pytest.mark.parametrize("post", [[], {}, {"data": {}}, {"type": "custom", "data": {"metrics": []}}])
+def test_anything_else_is_not_theirs(post):
+    assert read_posted(post, OPTIONS, T0) is None
