@@ -48,7 +48,7 @@ class Driver:
                     _deliver(engine, engine.tick(), on_card)
                     may_embed = True
                 elif may_embed:
-                    may_embed = engine._link.receive(self._core.embed_some(None), bool).value
+                    may_embed = engine._link.receive(engine._core.embed_some(None), bool).value
                 elif not self._stopping:
                     self._woken.wait(min(wait_s, LONGEST_SLEEP_S))
         finally:
