@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 
 import aura
 from model_support import PHRASES, command, replaying, values, worded
@@ -33,7 +34,7 @@ TITLES = (
 
 def phrases_in(rationale):
     assert rationale.endswith(".")
-    return rationale[:-1].lower().split("; ")
+    return re.split(r", and |\. ", rationale[:-1].lower())
 
 
 def test_200_varied_decisions_state_only_their_facts(smol):
@@ -67,9 +68,9 @@ def test_a_combined_card_explains_each_of_its_kinds_and_no_export_repeats_it(smo
     with replaying({"model.path": smol}, agents=None) as engine:
         [card] = cards(replay(flow("spend-mirror"), engine=engine), "PROJECT_BALANCE")
         trace, exported = engine.trace(card["trace_id"]), json.dumps(list(engine.export()), ensure_ascii=False)
-    spending, balance = trace["rationale"].split(". ")
-    assert (trace["rationale_source"], "balance" in spending, "balance" in balance) == ("llm", False, True)
-    assert [phrase for phrase in phrases_in(f"{spending}.") + phrases_in(balance) if phrase in exported.lower()] == []
+    stated = phrases_in(trace["rationale"])
+    assert (trace["rationale_source"], "balance" in stated[0], "balance" in stated[-1]) == ("llm", False, True)
+    assert [phrase for phrase in stated if phrase in exported.lower()] == []
 
 
 def test_no_model_is_asked_where_there_is_nothing_to_choose_or_nothing_is_shown(smol):

@@ -6,8 +6,8 @@ use super::rationale::MAX_CHARS;
 use crate::Card;
 use crate::closure::ModelUse;
 
-/// It sets each fact apart, where "because" or even a comma would tie it to the last.
-const JOINER: &str = "; ";
+/// They set each fact apart, where "because" or even a comma would tie it to the last. The blank follows a stop.
+const JOINERS: [&str; 3] = [", and ", ". ", " "];
 const MOST_PHRASES: usize = 12;
 
 /// What a model is given of a card.
@@ -89,29 +89,28 @@ impl Written {
         let topics = &self.request.topics;
         let is_sound = topics.len() == self.passages.len()
             && topics.iter().zip(&self.passages).all(|(topic, passage)| passage.keeps_to(topic).is_some());
-        is_sound.then(|| self.passages.iter().map(|passage| capitalised(&passage.text)).collect::<Vec<_>>().join(" "))
+        is_sound.then(|| self.passages.iter().map(|passage| &*passage.text).collect::<Vec<_>>().join(" "))
     }
 }
 
 impl Passage {
+    /// A phrase may have gained a capital, and nothing else.
     fn keeps_to(&self, topic: &Topic) -> Option<()> {
         let mut rest = &*self.text;
         for (place, index) in self.chosen.iter().enumerate() {
             let phrase = topic.phrases.get(*index).filter(|_| !self.chosen[..place].contains(index))?;
-            rest = rest.strip_prefix(if place == 0 { "" } else { JOINER })?.strip_prefix(phrase)?;
+            let first = phrase.chars().next()?;
+            let joiners: &[&str] = if place == 0 { &[""] } else { &JOINERS };
+            rest = joiners.iter().find_map(|joiner| {
+                let opened = rest.strip_prefix(joiner)?.strip_prefix([first, first.to_ascii_uppercase()])?;
+                opened.strip_prefix(&phrase[first.len_utf8()..])
+            })?;
+            let is_set_apart = phrase.ends_with(['.', '!', '?']) || rest.starts_with([',', '.']);
+            is_set_apart.then_some(())?;
         }
         let fits = self.text.chars().count() <= topic.max_chars;
-        (fits && !self.chosen.is_empty() && rest == ".").then_some(())
+        (fits && !self.chosen.is_empty() && matches!(rest, "" | ".")).then_some(())
     }
-}
-
-/// A word such as "iPhone" keeps its case.
-fn capitalised(text: &str) -> String {
-    let (word, mut text) = (text.split(' ').next().unwrap_or_default(), text.to_owned());
-    if let Some(first) = text.get_mut(..1).filter(|_| !word.contains(char::is_uppercase)) {
-        first.make_ascii_uppercase();
-    }
-    text
 }
 
 #[cfg(test)]
@@ -119,28 +118,39 @@ mod tests {
     use super::*;
 
     fn taken(chosen: &[usize], text: &str) -> Option<String> {
-        let phrases = ["14 switches a minute", "load 81 of 100", "iPad; été"].map(String::from).into();
-        let topics = vec![Topic { title: "Mute it?".into(), phrases, max_chars: 40 }];
+        let phrases = ["14 switches a minute", "load 81 of 100", "été, iPad?"].map(String::from).into();
+        let topics = vec![Topic { title: "Mute it?".into(), phrases, max_chars: 45 }];
         let passages = vec![Passage { chosen: chosen.into(), text: text.into() }];
         Written { request: Request { agent: "a".into(), topics }, passages, used: ModelUse::default() }.text()
     }
 
     #[test]
     fn phrases_may_be_selected_ordered_and_joined() {
-        assert_eq!(taken(&[1], "load 81 of 100.").unwrap(), "Load 81 of 100.");
-        assert_eq!(taken(&[2, 0], "iPad; été; 14 switches a minute.").unwrap(), "iPad; été; 14 switches a minute.");
+        let right: [(&[usize], &str); 5] = [
+            (&[1], "Load 81 of 100."),
+            (&[0, 1], "14 switches a minute, and load 81 of 100."),
+            (&[0, 1], "14 switches a minute. Load 81 of 100."),
+            (&[2, 0], "été, iPad? 14 switches a minute."),
+            (&[0, 2], "14 switches a minute. été, iPad?"),
+        ];
+        for (chosen, text) in right {
+            assert_eq!(taken(chosen, text).as_deref(), Some(text));
+        }
     }
 
     #[test]
     fn anything_else_is_refused() {
-        let wrong: [(&[usize], &str); 9] = [
+        let wrong: [(&[usize], &str); 12] = [
             (&[0], "every 14 minutes."),
             (&[1], "load 81 of 1000."),
             (&[1], "load 81 of 100. Mute it?"),
             (&[1], "not load 81 of 100."),
             (&[1, 0], "load 81 of 100 as 14 switches a minute."),
-            (&[1, 1], "load 81 of 100; load 81 of 100."),
-            (&[0, 1, 2], "14 switches a minute; load 81 of 100; iPad; été."),
+            (&[1, 0], "load 81 of 100 14 switches a minute."),
+            (&[1, 0], "load 81 of 100.14 switches a minute."),
+            (&[1], "LOAD 81 of 100."),
+            (&[1, 1], "load 81 of 100. Load 81 of 100."),
+            (&[0, 1, 2], "14 switches a minute. Load 81 of 100. été, iPad?"),
             (&[3], "load 81 of 100."),
             (&[], "."),
         ];

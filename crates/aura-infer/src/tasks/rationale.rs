@@ -6,8 +6,7 @@ use super::{Call, Model, Outcome};
 use crate::{Error, Result};
 
 const INSTRUCTION: &str = "Say why the alert was shown, using only the facts that matter most.";
-/// None claims a cause or a contrast. A bare comma would let one fact read as a gloss on the last.
-const JOINERS: [&str; 3] = [AND, "; ", STOP];
+/// No joiner claims a cause or a contrast. A bare comma would let one fact read as a gloss on the last.
 const AND: &str = ", and ";
 const STOP: &str = ". ";
 const MOST_GIVEN: usize = 16;
@@ -80,9 +79,9 @@ impl Draft {
     fn longer(&self, phrases: &[(usize, &str)], max_chars: usize) -> Vec<Self> {
         let joiners = match self.last_joiner {
             _ if self.chosen.is_empty() => &[""][..],
-            _ if self.is_closed() => &[AND],
+            _ if self.is_closed() => &[" "],
             AND => &[STOP],
-            _ => &JOINERS,
+            _ => &[AND, STOP],
         };
         let left = phrases.iter().filter(|(place, _)| !self.chosen.contains(place));
         let longer =
@@ -91,10 +90,9 @@ impl Draft {
     }
 
     fn with(&self, joiner: &'static str, place: usize, phrase: &str) -> Self {
-        let (first, rest) = phrase.split_at(phrase.ceil_char_boundary(1));
-        let first = if matches!(joiner, "" | STOP) { first.to_uppercase() } else { first.into() };
+        let phrase = if joiner == AND { phrase.into() } else { capitalised(phrase) };
         let chosen = [&self.chosen[..], &[place]].concat();
-        Self { chosen, text: format!("{}{joiner}{first}{rest}", self.text), last_joiner: joiner }
+        Self { chosen, text: format!("{}{joiner}{phrase}", self.text), last_joiner: joiner }
     }
 
     fn is_closed(&self) -> bool {
@@ -108,4 +106,14 @@ impl Draft {
     fn fits(&self, max_chars: usize) -> bool {
         self.finished().chars().count() <= max_chars
     }
+}
+
+/// A word such as "iPhone", "µg" or "ana@example.org" keeps its case.
+fn capitalised(phrase: &str) -> String {
+    let (word, mut phrase) = (phrase.split(' ').next().unwrap_or_default(), phrase.to_owned());
+    let is_plain = word.bytes().all(|byte| byte.is_ascii_lowercase() || b"'-,".contains(&byte));
+    if let Some(first) = phrase.get_mut(..1).filter(|_| is_plain) {
+        first.make_ascii_uppercase();
+    }
+    phrase
 }

@@ -36,7 +36,7 @@ fn keeps_to(text: &str, chosen: &[&str]) -> bool {
     let capital = first.to_uppercase().collect::<String>() + &phrase[first.len_utf8()..];
     [phrase, &*capital].iter().filter_map(|spelt| text.strip_prefix(spelt)).any(|rest| match later {
         [] => matches!(rest, "" | "."),
-        _ => [", and ", "; ", ". "]
+        _ => [", and ", ". ", " "]
             .iter()
             .filter_map(|joiner| rest.strip_prefix(joiner))
             .any(|rest| keeps_to(rest, later)),
@@ -100,6 +100,19 @@ proptest! {
         let scores = MODELS[model].score("Sort it.", "Hi", &labels, &Call::default()).unwrap().answer.unwrap();
         prop_assert_eq!(scores.len(), labels.len());
         prop_assert!((scores.iter().sum::<f32>() - 1.0).abs() < 1e-4 && scores.iter().all(|&score| score >= 0.0));
+    }
+}
+
+#[test]
+fn only_a_plain_word_gets_a_capital() {
+    for (phrase, expected) in [
+        ("leave by 8", "Leave by 8."),
+        ("iPhone is low", "iPhone is low."),
+        ("µg are up", "µg are up."),
+        ("ana@example.org wrote", "ana@example.org wrote."),
+        ("who is in?", "Who is in?"),
+    ] {
+        assert_eq!(MODELS[0].rationale("", &[phrase], 50, &Call::default()).unwrap().answer.unwrap().text, expected);
     }
 }
 
