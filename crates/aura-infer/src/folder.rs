@@ -4,11 +4,10 @@ use std::path::Path;
 
 use serde::de::DeserializeOwned;
 
-use crate::{Error, Result};
+use crate::{Error, Result, gguf};
 
 pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T> {
-    let bytes = std::fs::read(path).map_err(|error| Error::file(path, error))?;
-    serde_json::from_slice(&bytes).map_err(|error| damaged(path, error.to_string()))
+    serde_json::from_slice(&gguf::map(path)?).map_err(|error| damaged(path, error.to_string()))
 }
 
 pub fn read_json_if_there<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {

@@ -30,6 +30,12 @@ pub fn bench_model(
 }
 
 #[pyfunction]
+#[pyo3(signature = (path, tokens, adapter=None))]
+pub fn perplexity(py: Python, path: PathBuf, tokens: Vec<u32>, adapter: Option<PathBuf>) -> PyResult<f64> {
+    py.detach(|| model::perplexity(&path, &tokens, adapter.as_deref())).map_err(raise)
+}
+
+#[pyfunction]
 pub fn convert_model(py: Python, folder: PathBuf, out: PathBuf, quant: &str, progress: Py<PyAny>) -> PyResult<()> {
     let mut raised = Ok(());
     let converted = py.detach(|| {

@@ -39,13 +39,10 @@ impl Stamp {
     }
 }
 
-/// Loads a language model with these adapters, or an embedding model, to see that it can be used.
+/// Sees that a language model with these adapters, or an embedding model, can be used.
 pub fn check(language: Option<&Path>, adapters: &[PathBuf], embeddings: Option<&Path>) -> Result<()> {
     guarded(|| {
-        if let Some(path) = language {
-            let model = Model::open(path, 1)?;
-            adapters.iter().try_for_each(|folder| model.network().adapter(folder).map(drop))?;
-        }
+        language.map_or(Ok(()), |path| Model::check(path, adapters))?;
         Ok(embeddings.map(Embedder::open).transpose().map(drop)?)
     })
 }
@@ -55,6 +52,15 @@ pub fn bench(path: &Path, threads: usize, prompt_tokens: usize, new_tokens: usiz
     guarded(|| {
         let network = Network::open(path, threads)?;
         Ok((network.bench(prompt_tokens, new_tokens)?, network.threads()))
+    })
+}
+
+/// Of every token but the first, for comparing with other implementations.
+pub fn perplexity(path: &Path, tokens: &[u32], adapter: Option<&Path>) -> Result<f64> {
+    guarded(|| {
+        let network = Network::open(path, 0)?;
+        let adapter = adapter.map(|folder| network.adapter(folder)).transpose()?;
+        Ok(network.perplexity(tokens, adapter.as_ref())?)
     })
 }
 
@@ -69,7 +75,7 @@ pub fn convert(folder: &Path, out: &Path, quant: &str, progress: &mut dyn FnMut(
 }
 
 impl Handle {
-    /// What is wrong with the models that the settings name. They are loaded again only if a file has changed.
+    /// What is wrong with the models that the settings name. They are checked again only if a file has changed.
     pub(crate) fn model_errors(&self) -> Result<Vec<String>> {
         let ModelSettings { path, embeddings, adapters, .. } = self.with(|engine| engine.model_terms(None))?.settings;
         let stamps = path.iter().chain(&embeddings).chain(adapters.values()).map(|place| Stamp::of(place)).collect();

@@ -13,7 +13,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
 pub(crate) use self::books::Books;
-pub use self::files::{bench, check, convert};
+pub use self::files::{bench, check, convert, perplexity};
 pub use self::questions::Question;
 use self::resident::Resident;
 

@@ -11,7 +11,7 @@ use tokenizers::{Tokenizer, TruncationParams};
 
 use self::bert::{Bert, Config};
 use crate::folder::{damaged, read_json, read_json_if_there, unsupported};
-use crate::{Error, Result, gguf};
+use crate::{Result, gguf};
 
 /// Padding counts too. It bounds the memory of one pass.
 const TOKENS_AT_ONCE: usize = 512;
@@ -96,9 +96,9 @@ impl Embedder {
 }
 
 fn tokenizer(path: &Path, most_tokens: usize) -> Result<Tokenizer> {
-    let bytes = std::fs::read(path).map_err(|error| Error::file(path, error))?;
+    let bytes = gguf::map(path)?;
     let unusable = |error: tokenizers::Error| damaged(path, error.to_string());
-    let mut tokenizer = Tokenizer::from_bytes(bytes).map_err(unusable)?;
+    let mut tokenizer = Tokenizer::from_bytes(&*bytes).map_err(unusable)?;
     let truncation = TruncationParams { max_length: most_tokens, ..TruncationParams::default() };
     tokenizer.with_padding(None).with_truncation(Some(truncation)).map_err(unusable)?;
     tokenizer.set_encode_special_tokens(true);

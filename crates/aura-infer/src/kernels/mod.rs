@@ -43,6 +43,11 @@ impl Compute {
         Self { pool: Pool::new(threads), avx2 }
     }
 
+    /// The path for every CPU, on one thread. It leaves the weights in their file.
+    pub fn general() -> Self {
+        Self { pool: Pool::new(1), avx2: false }
+    }
+
     pub fn threads(&self) -> usize {
         self.pool.threads()
     }

@@ -63,10 +63,17 @@ impl Network {
             1..=MOST_THREADS => threads,
             _ => return Err(Error::Invalid(format!("a model runs on at most {MOST_THREADS} threads, not {threads}"))),
         };
-        let file = Gguf::open(path)?;
+        Self::on(Gguf::open(path)?, Compute::new(threads))
+    }
+
+    /// Slow to run, but it opens without reading the weights.
+    pub(crate) fn unpacked(path: &Path) -> Result<Self> {
+        Self::on(Gguf::open(path)?, Compute::general())
+    }
+
+    fn on(file: Gguf, compute: Compute) -> Result<Self> {
         let keys = Keys::of(&file)?;
         let config = Config::read(&keys)?;
-        let compute = Compute::new(threads);
         let mut loader = Loader::new(&file, &compute);
         let layers = (0..config.layers).map(|index| Layer::read(index, &config, &mut loader)).collect::<Result<_>>()?;
         let rope = Rope::read(&keys, &config, &mut loader)?;

@@ -8,7 +8,7 @@ mod run;
 mod shape;
 mod value;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use self::rationale::Rationale;
@@ -80,7 +80,16 @@ impl Default for Call<'_> {
 impl Model {
     /// With `threads` at 0, the number of cores decides.
     pub fn open(path: impl AsRef<Path>, threads: usize) -> Result<Self> {
-        let network = Network::open(path, threads)?;
+        Self::on(Network::open(path, threads)?)
+    }
+
+    /// Finds what opening the model and its adapters would, without taking the memory for its weights.
+    pub fn check(path: &Path, adapters: &[PathBuf]) -> Result<()> {
+        let model = Self::on(Network::unpacked(path)?)?;
+        adapters.iter().try_for_each(|folder| model.network.adapter(folder).map(drop))
+    }
+
+    fn on(network: Network) -> Result<Self> {
         let file = network.metadata();
         let tokenizer = Tokenizer::new(file)?;
         if tokenizer.size() > network.vocabulary_size() {
