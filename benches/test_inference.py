@@ -20,8 +20,9 @@ pytest.importorskip("llama_cpp", reason="needs the `reference` extra")
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+import random_lora
 import random_models
-from aura import _native
+from aura import _hub, _native
 from llama_reference import Reference, quantize
 from workloads import KEY, WITH_PEAK_MEMORY
 
@@ -104,6 +105,20 @@ def random_tokens(count):
 
 def test_perplexity(model, show):
     compare_perplexity(model, lambda reference: reference.tokenize(TEXT), show, within=0.02)
+
+
+def test_adapter(tmp_path, show):
+    """Aura applies a LoRA to SmolLM2-135M, and llama.cpp runs weights that it was merged into."""
+    source = _hub.download(_hub.find("smollm2-135m").repo, show_progress=False)
+    adapter, merged = random_lora.write(source, tmp_path)
+    base, merged = (_hub.install(at, at.name, "Q8_0", tmp_path, lambda *_: None) for at in (source, merged))
+    with closing(Reference(merged, THREADS)) as reference:
+        tokens = reference.tokenize(TEXT)
+        theirs = reference.perplexity(tokens)
+    own, without = _native.perplexity(base, tokens, adapter), _native.perplexity(base, tokens)
+    show(f"{own:7.2f} / {theirs:7.2f} merged = {own / theirs:.5f} (within 2%; {without:.2f} with no adapter)")
+    assert own == pytest.approx(theirs, rel=0.02)
+    assert theirs > 1.2 * without, "the adapter does too little to tell"
 
 
 @pytest.mark.parametrize("count", [random_models.SHORT_CONTEXT - 99, random_models.SHORT_CONTEXT + 99])
