@@ -54,8 +54,8 @@ OFFERED = (
 )
 
 
-class HubUnreachable(InputError):
-    """The hub did not answer, and the model is not in its cache on this machine."""
+class HubUnavailable(InputError):
+    """The hub refused or did not answer, and the model is not in its cache on this machine."""
 
 
 def find(name: str) -> Offered:
@@ -76,7 +76,9 @@ def download(repo: str, *, show_progress: bool) -> Path:
         from huggingface_hub import errors, snapshot_download
         from huggingface_hub.utils.tqdm import disable_progress_bars
     except ImportError:
-        raise InputError("downloading needs the `models` extra: pip install 'aura-engine[models]'") from None
+        raise InputError(
+            "downloading needs the `models` extra; in Aura's clone, run: pip install '.[models]'"
+        ) from None
     if not show_progress:
         disable_progress_bars()
     try:
@@ -100,10 +102,10 @@ def _explained(repo: str, error: BaseException) -> BaseException:
     refusal = getattr(error, "response", None) or getattr(error.__cause__, "response", None)
     if status := getattr(refusal, "status_code", None):
         advice = "if it is gated or private, set HF_TOKEN" if status in (401, 403) else "try again later"
-        return InputError(f"Hugging Face refused {repo} with HTTP {status}; {advice}")
+        return HubUnavailable(f"Hugging Face refused {repo} with HTTP {status}; {advice}")
     if isinstance(error, OSError) and error.filename:  # a full disk, say
         return error
-    return HubUnreachable(
+    return HubUnavailable(
         f"cannot reach Hugging Face for {repo} ({type(error).__name__}); check the connection and HF_HUB_OFFLINE, "
         "or give a local file to `aura model use`"
     )

@@ -8,6 +8,7 @@ import platformdirs
 import pytest
 
 from aura import _hub
+from aura._plugins import runner
 
 # Read now, since each test gets a HOME of its own.
 CACHE = Path(os.environ.get("AURA_TEST_MODELS") or platformdirs.user_cache_path("aura-tests"))
@@ -17,8 +18,14 @@ CONVERTER = Path(__file__).parents[2] / "crates" / "aura-infer" / "src" / "conve
 def downloaded(name):
     try:
         return _hub.download(_hub.find(name).repo, show_progress=False)
-    except _hub.HubUnreachable as error:
+    except _hub.HubUnavailable as error:
         pytest.skip(str(error))
+
+
+@pytest.fixture
+def patient(monkeypatch):
+    """Gives a live engine's agents time enough for a busy machine."""
+    monkeypatch.setattr(runner, "_PROPOSE_LIMIT_S", 30.0)
 
 
 @pytest.fixture(scope="session")

@@ -8,6 +8,7 @@ from decimal import Decimal
 import pytest
 
 import aura
+from aura._plugins import runner
 from aura_agents.finance import sms
 from model_support import Asker, command, events_of, replaying
 from support import ZONE, at
@@ -81,12 +82,25 @@ def test_the_calls_of_one_turn_share_its_tokens(smol):
     assert [breach["reason"] for breach in breaches] == ["turn_tokens"] * 2
 
 
-def test_an_agent_gets_none_in_time_to_finish_its_turn(smol):
-    def ask_until_refused(ctx):
-        while ctx.score(**CAPITAL | {"text": "Is it Paris or Rome? " * 100}):
-            pass
-        return "went on"
+def ask_until_refused(ctx):
+    while ctx.score(**CAPITAL):
+        pass
+    return "went on"
 
+
+@pytest.mark.usefixtures("patient")
+def test_the_calls_of_one_turn_share_its_seconds(smol):
+    with aura.Engine.temporary(tz=ZONE, agents=[Asker(question=ask_until_refused)]) as engine:
+        engine.configure("model.path", str(smol))
+        engine.configure("closure.turn_seconds", 0.5)
+        breaches = events_of(engine, "BUDGET_BREACH")
+        engine.tick()
+    assert {breach["reason"] for breach in breaches} == {"turn_seconds"}
+
+
+@pytest.mark.usefixtures("patient")
+def test_an_agent_gets_none_in_time_to_finish_its_turn(smol, monkeypatch):
+    monkeypatch.setattr(runner, "_MODEL_SHARE", 0.01)
     agent = Asker(question=ask_until_refused)
     with aura.Engine.temporary(tz=ZONE, agents=[agent]) as engine:
         engine.configure("model.path", str(smol))

@@ -14,13 +14,18 @@ from model_support import command, events_of, replaying, values, worded
 from support import at, idea
 
 TEMPLATE = "7 tests fail. The last green build was 3 h ago. 2 people are waiting on it."
-LONG = [f"{count} of the checks on the build of branch number {count * 977} have failed" for count in range(12)]
+# Each digit is a token, so one thread needs seconds for these.
+LONG = [f"build {str(count) * 60:.60} failed" for count in range(12)]
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="it looks in /proc")
 
 
 def source(engine, decision):
     assert decision.card
     return engine.trace(decision.trace_id)["rationale_source"]
+
+
+def unwrapped(text):
+    return "".join(text.split())
 
 
 def is_mapped(path):
@@ -64,7 +69,7 @@ def test_a_file_that_goes_bad_is_named_everywhere(own_copy, home, spoil, cause):
     assert cause in failure["error"]
     assert str(own_copy) in failure["error"]
     assert (status["healthy"], status["health"]["model_errors"]) == (False, [failure["error"]])
-    assert failure["error"] in command("--home", home, "status").stdout
+    assert unwrapped(failure["error"]) in unwrapped(command("--home", home, "status").stdout)
     assert failure["error"] in command("--home", home, "model", "use", own_copy, code=2).stderr
 
 
@@ -78,16 +83,20 @@ def test_a_model_that_comes_back_is_used_again(smol, tmp_path):
 
 
 @pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="it needs a named pipe")
-def test_a_model_that_never_loads_is_given_up_on(engine, smol, tmp_path):
-    pipe = tmp_path / "adapter_config.json"
-    os.mkfifo(pipe)
+def test_a_pipe_in_place_of_a_file_is_refused_and_not_waited_on(home, tmp_path):
+    os.mkfifo(tmp_path / "config.json")
+    for path in (tmp_path, tmp_path / "config.json"):
+        assert "not a file" in command("--home", home, "model", "use", path, code=2).stderr
+
+
+def test_the_template_stands_at_the_deadline(engine, smol):
+    """The offers queue for one thread, and together they ask for ten times what it can write by then."""
     engine.configure("model.path", str(smol))
-    engine.configure("model.adapter.host", str(tmp_path))
-    try:
-        trace = engine.trace(engine.offer(worded()).trace_id)
-    finally:
-        os.close(os.open(pipe, os.O_RDWR | os.O_NONBLOCK))
-    assert (trace["rationale"], trace["active_s"] >= 2.5) == (TEMPLATE, True)
+    engine.configure("model.threads", 1)
+    with ThreadPoolExecutor(16) as pool:
+        decisions = list(pool.map(engine.offer, [worded(LONG, kind=f"KIND_{n}", surface="SILENT") for n in range(16)]))
+    late = [engine.trace(decision.trace_id) for decision in decisions if source(engine, decision) == "template"]
+    assert min(trace["active_s"] for trace in late) > 2
 
 
 def test_a_turns_tokens_bind_the_model_and_hold_back_no_card(smol):
@@ -97,14 +106,6 @@ def test_a_turns_tokens_bind_the_model_and_hold_back_no_card(smol):
         assert source(engine, decision) == "template"
         assert engine.trace(decision.trace_id)["energy"] <= 0.02
         assert [(breach["reason"], breach["cb_limit"]) for breach in breaches] == [("turn_tokens", 20)]
-
-
-def test_a_turns_seconds_bind_it_too(engine, smol):
-    engine.configure("model.path", str(smol))
-    engine.configure("closure.turn_seconds", 0.1)
-    breaches = events_of(engine, "BUDGET_BREACH")
-    assert source(engine, engine.offer(worded(LONG))) == "template"
-    assert [breach["reason"] for breach in breaches] == ["turn_seconds"]
 
 
 def test_the_days_energy_runs_out_once_and_is_back_the_next_day(smol):
@@ -132,7 +133,7 @@ def test_other_threads_decide_while_the_model_writes_and_can_cancel_it(own_copy)
 @on_linux
 def test_a_choice_that_changes_meanwhile_leaves_the_words_unused_but_paid_for(own_copy):
     with replaying({"model.path": own_copy, "model.threads": 1}) as engine, ThreadPoolExecutor() as pool:
-        slow = pool.submit(engine.offer, worded(LONG[:5]), now=at())
+        slow = pool.submit(engine.offer, worded(LONG), now=at())
         wait_until(lambda: is_mapped(own_copy))
         assert engine.offer(idea("OTHER", value=0.99), now=at()).card
         assert (slow.result().card, slow.result().reason_code) == (None, "window_cap")

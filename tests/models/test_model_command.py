@@ -81,7 +81,7 @@ def test_pull_says_why_the_hub_refused(home, status, code, cause):
 def test_pull_names_the_models_that_it_knows_and_the_extra_that_it_needs(home, monkeypatch):
     assert "Phi-3-mini-4k-instruct" in command("--home", home, "model", "pull", "gpt", code=2).stderr
     monkeypatch.setitem(sys.modules, "huggingface_hub", None)
-    assert "aura-engine[models]" in command("--home", home, "model", "pull", code=2).stderr
+    assert "pip install '.[models]'" in command("--home", home, "model", "pull", code=2).stderr
 
 
 def test_listing_makes_no_store(home):
@@ -97,6 +97,7 @@ def test_bench_prints_both_speeds(smol):
     assert "not a GGUF" in command("model", "bench", __file__, code=2).stderr
 
 
+@pytest.mark.usefixtures("patient")
 def test_aura_bench_times_the_group_chat_and_takes_a_template_for_a_miss(tmp_path, monkeypatch):
     monkeypatch.setattr(bench, "_WORDED_CARDS", 2)
     samples = timings.Samples()

@@ -32,7 +32,8 @@ def model() -> None:
 @pass_options
 def list_models(options: Options) -> None:
     """Show the models in use, whether they can be loaded, and those that `pull` knows by name."""
-    settings, errors = {}, ()
+    settings: Mapping[str, Any] = {}
+    errors: tuple[str, ...] = ()
     if options.store.exists():
         with options.open_to_look() as engine:
             settings, errors = engine.settings(), engine.review.checkup().model_errors
