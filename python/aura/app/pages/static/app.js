@@ -106,7 +106,7 @@ main.addEventListener("pointerdown", (event) => {
   const face = event.target.closest(".face");
   wasLong = false;
   clearTimeout(pressTimer);
-  if (!face || event.button || event.target.closest("form")) return;
+  if (!face || event.button || event.target.closest("form, .why")) return;
   pressTimer = setTimeout(() => {
     wasLong = true;
     face.toggleAttribute("data-pressed", true);
