@@ -7,10 +7,22 @@ import subprocess
 import sys
 import tempfile
 import time
+from datetime import UTC, datetime
 
 import httpx
+import pytest
 
 NO_BUS = "unix:path=/nonexistent/bus"
+
+
+def midday_zone():
+    """A server runs on the real clock. In this zone it is about noon, so no test meets a midnight."""
+    return f"Etc/GMT{datetime.now(UTC).hour - 12:+}"
+
+
+def lacking(what):
+    """A developer may do without it, but CI may not."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"these tests need {what}")
 
 
 class Server:
@@ -40,7 +52,7 @@ class Server:
         return self.client.get(path, params=params).raise_for_status().json()
 
     def post(self, path, body=None):
-        return self.client.post(path, json=body).raise_for_status().json()
+        return self.client.post(path, content=json.dumps(body)).raise_for_status().json()
 
     def offer(self, kind="BUILD_FAILED", **fields):
         """Returns the card, if one was made."""

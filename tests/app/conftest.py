@@ -2,17 +2,30 @@ import json
 
 import pytest
 
-from server_support import Server
-from support import KEY, ZONE
+import aura
+from server_support import Server, midday_zone
+from support import KEY
 
 
 @pytest.fixture
-def serve(home):
+def zone():
+    return midday_zone()
+
+
+@pytest.fixture
+def engine(home, zone):
+    """An engine with no agents, on the servers' store."""
+    with aura.Engine.open(home, key=KEY, tz=zone, agents=[]) as opened:
+        yield opened
+
+
+@pytest.fixture
+def serve(home, zone):
     """Starts a real server on `home`, as in `serve("--demo")`. It may print no traceback."""
     started = []
 
     def serve(*args, **options):
-        started.append(Server("--home", home, "--tz", ZONE, *args, **options))
+        started.append(Server("--home", home, "--tz", zone, *args, **options))
         return started[-1]
 
     yield serve
@@ -31,7 +44,7 @@ def server(serve):
 def shared(tmp_path_factory):
     """One server for the tests that change nothing which another looks at."""
     home = tmp_path_factory.mktemp("shared")
-    server = Server("--home", home, "--tz", ZONE, "--allow-host", "Aura.test", env={"AURA_KEY": KEY.hex()})
+    server = Server("--home", home, "--tz", midday_zone(), "--allow-host", "Aura.test", env={"AURA_KEY": KEY.hex()})
     yield server
     errors = server.errors
     server.close()

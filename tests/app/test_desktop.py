@@ -3,6 +3,7 @@
 import asyncio
 import shutil
 import subprocess
+import sys
 import tempfile
 import threading
 from contextlib import contextmanager
@@ -10,12 +11,13 @@ from pathlib import Path
 
 import pytest
 
-from server_support import eventually
+from server_support import eventually, lacking
 
-dbus = pytest.importorskip("dbus_fast.aio", reason="D-Bus is for Linux")
-from dbus_fast import Message, MessageType, Variant  # noqa: E402
+if sys.platform != "linux":
+    pytest.skip("D-Bus is for Linux", allow_module_level=True)
 
-pytestmark = pytest.mark.skipif(not shutil.which("dbus-daemon"), reason="dbus-daemon is not installed")
+from dbus_fast import Message, MessageType, Variant
+from dbus_fast.aio import MessageBus
 
 NAME, PATH = "org.freedesktop.Notifications", "/org/freedesktop/Notifications"
 CONFIG = """<busconfig><type>session</type><listen>{}</listen><auth>EXTERNAL</auth><policy context="default">
@@ -51,7 +53,7 @@ class Desktop:
         return asyncio.run_coroutine_threadsafe(wait(), self.loop).result(20)
 
     def connect(self):
-        return self.run(lambda: dbus.MessageBus(self.address).connect())
+        return self.run(lambda: MessageBus(self.address).connect())
 
     def start(self):
         self.service, self.program = self.connect(), self.connect()
@@ -88,6 +90,8 @@ class Desktop:
 
 @pytest.fixture
 def idle_desktop():
+    if not shutil.which("dbus-daemon"):
+        lacking("dbus-daemon")
     with tempfile.TemporaryDirectory() as folder:  # a socket's path must be short
         desktop = Desktop(folder)
         yield desktop
@@ -153,9 +157,10 @@ def test_others_notifications_are_signals_with_no_channel_to_mute(desktop, serve
     desktop.notify_until_heard(heard, "ready")
     server.offer()
     eventually(lambda: desktop.shown[-1]["app"] == "Aura")
+    shell = desktop.connect()
     desktop.notify("Volume", "", {"value": Variant("i", 40)})
     desktop.notify("Study group", "<b>Dev</b>: 1 &lt; 2 <3")
-    desktop.notify("Study group", "<b>Dev</b>: 1 &lt; 2 <3", by=desktop.connect())  # as GNOME passes it on
+    desktop.notify("Study group", "<b>Dev</b>: 1 &lt; 2 <3", by=shell)  # as GNOME passes it on
     for title, body in [("Study group", "ok"), ("Study group", "ok"), ("Done", "")]:
         desktop.notify(title, body)
     eventually(lambda: heard()[-1]["text"] == "Done")

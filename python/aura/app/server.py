@@ -40,7 +40,7 @@ class Plan:
 
 
 async def serve(plan: Plan, on_ready: Callable[[Tokens], None]) -> None:
-    """Runs until SIGINT or SIGTERM."""
+    """Runs until SIGINT or SIGTERM, or until its terminal closes."""
     async with AsyncExitStack() as stack:
         stopping = stack.enter_context(_stop_signals())
         home = plan.home or Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="aura-demo-")))
@@ -88,7 +88,9 @@ class _Web(uvicorn.Server):
 @contextmanager
 def _stop_signals() -> Iterator[asyncio.Event]:
     loop, stopping = asyncio.get_running_loop(), asyncio.Event()
-    numbers = (signal.SIGINT, signal.SIGTERM)
+    numbers = [signal.SIGINT, signal.SIGTERM]
+    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # nohup ignores it
+        numbers.append(signal.SIGHUP)
     before = [signal.signal(number, lambda *_: loop.call_soon_threadsafe(stopping.set)) for number in numbers]
     try:
         yield stopping

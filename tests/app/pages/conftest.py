@@ -6,7 +6,7 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from server_support import NO_BUS
+from server_support import NO_BUS, lacking
 
 _NAMES = ("chromium", "chromium-browser", "google-chrome")
 _REFUSED_FORM = "the server responded with a status of 400"
@@ -19,7 +19,7 @@ expect.set_options(timeout=20_000)
 def browser(tmp_path_factory):
     program = next(filter(None, map(shutil.which, _NAMES)), None)
     if program is None:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("the page's tests need Chromium on the PATH")
+        lacking("Chromium on the PATH")
     apart = {"PATH": os.environ["PATH"], "HOME": str(tmp_path_factory.mktemp("browser"))}
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(
