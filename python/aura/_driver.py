@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from datetime import datetime
 from typing import TYPE_CHECKING
 
 import msgspec
@@ -48,7 +49,7 @@ class Driver:
                     _deliver(engine, engine.tick(), on_card)
                     may_embed = True
                 elif may_embed:
-                    may_embed = engine._link.receive(engine._core.embed_some(None), bool).value
+                    may_embed = embed_some(engine)
                 elif not self._stopping:
                     self._woken.wait(min(wait_s, LONGEST_SLEEP_S))
         finally:
@@ -59,6 +60,11 @@ def next_tick_ms(engine: "Engine") -> int | None:
     """The next deadline or daily chore."""
     times_ms = (_wire.millis(engine.next_deadline()), msgspec.json.decode(engine._core.next_chore()))
     return min((ms for ms in times_ms if ms is not None), default=None)
+
+
+def embed_some(engine: "Engine", now: datetime | None = None) -> bool:
+    """Work for an idle moment. Returns whether there may be more."""
+    return engine._link.receive(engine._core.embed_some(_wire.millis(now)), bool).value
 
 
 def _deliver(engine: "Engine", cards: Iterable[Card], on_card: Callable[[Card], object]) -> None:

@@ -211,6 +211,15 @@ def parse_signal(raw: object, zone: tzinfo, types: Mapping[str, type[_S]]) -> _S
     return signal
 
 
+def parse_candidate(raw: Mapping[str, Any], zone: tzinfo) -> Candidate:
+    """From its JSON form, whose times, id and text are read as an event's are. A null is a field left out."""
+    fields = {key: _tidy(key, raw[key], zone) for key in Candidate.__struct_fields__ if raw.get(key) is not None}
+    try:
+        return msgspec.convert(fields, Candidate)
+    except (msgspec.ValidationError, UnicodeError) as error:
+        raise InputError(f"bad candidate: {_wire.explain(error)}") from None
+
+
 def _if_sound(signal: Signal) -> Signal | None:
     """A quick way past the checks: a signal that comes back from JSON unchanged has nothing to mend or refuse."""
     decoder, ts = _DECODERS.get(type(signal)), signal.ts

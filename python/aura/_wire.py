@@ -70,7 +70,7 @@ def _refuse_nan(value: object, name: str, *, may_quote: bool = True) -> None:
             _refuse_nan(item, name, may_quote=may_quote)
 
 
-def explain(error: msgspec.ValidationError) -> str:
+def explain(error: Exception) -> str:
     """msgspec's message with a plain field name in place of its path."""
     return re.sub(r" - at `\$\.?(.*)`$", r" in `\1`", str(error))
 

@@ -10,12 +10,12 @@ from functools import partial
 from typing import Any, NamedTuple, ParamSpec, Self, TypeVar
 
 from aura import _wire
-from aura._driver import LONGEST_SLEEP_S, next_tick_ms
+from aura._driver import LONGEST_SLEEP_S, embed_some, next_tick_ms
 from aura._engine import Engine
 from aura._errors import StoreError
 from aura._ingest import RawSignal, complaint, parse_batch
 from aura._plugins.contract import Agent, ReadOptions
-from aura._signals import Signal
+from aura._signals import Signal, parse_candidate
 from aura._types import Budget, Candidate, Card, Decision, Event, Imported, Ingested, Tap, TapAction
 
 __all__ = ["AsyncEngine"]
@@ -48,6 +48,7 @@ class AsyncEngine:
         self._woken = asyncio.Event()
         self._queued: list[_Ingest] = []
         self._committer: asyncio.Task[None] | None = None
+        self._may_embed = True
         self._closed = False
 
     @classmethod
@@ -67,6 +68,7 @@ class AsyncEngine:
             await self._committer
         self._closed = True
         self._woken.set()
+        self.sync.stop()  # a model call need not run to its end
         await asyncio.to_thread(self._workers.shutdown)
         await asyncio.to_thread(self.sync.close)
 
@@ -83,7 +85,10 @@ class AsyncEngine:
         finally:
             self._woken.set()  # the next deadline may have moved
 
-    async def offer(self, candidate: Candidate, *, now: datetime | None = None) -> Decision:
+    async def offer(self, candidate: Candidate | Mapping[str, Any], *, now: datetime | None = None) -> Decision:
+        """Like `ingest`, it takes the JSON form too."""
+        if isinstance(candidate, Mapping):
+            candidate = await self._in_thread(partial(parse_candidate, candidate, self.sync.tz))
         return await self.do(self.sync.offer, candidate, now=now)
 
     async def ingest(self, signals: RawSignal | Iterable[RawSignal], *, now: datetime | None = None) -> Ingested:
@@ -152,9 +157,9 @@ class AsyncEngine:
             if self._closed:
                 return
             self._woken.clear()
-            cards, wait_s = await self._in_thread(partial(self._tick_if_due, clock))
+            cards, wait_s = await self._in_thread(partial(self._do_what_is_due, clock))
             with suppress(TimeoutError):
-                async with asyncio.timeout(0 if cards else wait_s):
+                async with asyncio.timeout(wait_s):
                     await self._woken.wait()
 
     async def _commit_queued(self) -> None:
@@ -177,10 +182,15 @@ class AsyncEngine:
         self.sync.tick(now=clock())
         return self.sync.pending()
 
-    def _tick_if_due(self, clock: Callable[[], datetime]) -> tuple[list[Card], float]:
+    def _do_what_is_due(self, clock: Callable[[], datetime]) -> tuple[list[Card], float]:
+        """Returns the new cards, and how long to sleep."""
         due_ms, now = next_tick_ms(self.sync), clock()
         wait_s = LONGEST_SLEEP_S if due_ms is None else due_ms / 1000 - now.timestamp()
-        return (self.sync.tick(now=now), 0) if wait_s <= 0 else ([], min(wait_s, LONGEST_SLEEP_S))
+        if wait_s <= 0:
+            self._may_embed = True
+            return self.sync.tick(now=now), 0
+        self._may_embed = self._may_embed and embed_some(self.sync, now)
+        return [], 0 if self._may_embed else min(wait_s, LONGEST_SLEEP_S)
 
     async def _in_thread(self, call: Callable[[], _T]) -> _T:
         if self._closed:

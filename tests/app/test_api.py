@@ -3,7 +3,9 @@
 import json
 import re
 from concurrent.futures import ThreadPoolExecutor
+from datetime import datetime
 from pathlib import Path
+from zoneinfo import ZoneInfo
 
 import pytest
 
@@ -29,6 +31,12 @@ def test_a_card_goes_from_offer_to_tap(server):
     assert [trace["trace_id"] for trace in server.get("/api/traces")] == [card["trace_id"], held["trace_id"]]
     assert server.get("/api/traces", limit=1) == [server.get(f"/api/traces/{held['trace_id']}")]
     assert server.get(f"/api/traces/{card['id']}")["chosen"] == "BUILD_FAILED"
+
+
+def test_an_offer_is_read_as_an_event_is(server, zone):
+    card = server.offer(id=412, title="cut \ud83d", expires="2099-01-01T09:00", surface=None, facts=None)
+    assert (card["candidate_ids"], card["title"], card["surface"]) == (["412"], "cut \ufffd", "PHONE_CARD")
+    assert datetime.fromisoformat(card["expires"]) == datetime(2099, 1, 1, 9, tzinfo=ZoneInfo(zone))
 
 
 def test_the_stream_has_the_waiting_cards_and_then_each_new_one(server):
@@ -128,7 +136,7 @@ def test_eight_clients_that_overlap_have_each_event_accepted_once(shared):
         ("offer", b'{"kind": "A", "value": 0.5}', "`title`"),
         ("offer", b'{"kind": "A", "title": "t", "value": 2}', "value"),
         ("offer", b'{"kind": "A", "title": "t", "value": 1e999}', "value"),
-        ("offer", b'{"kind": "A", "title": "\\ud83d", "value": 0.5}', "surrogate"),
+        ("offer", b'{"kind": "A", "title": "t", "value": 0.5, "data": {"a": "\\ud83d"}}', "surrogate"),
         ("offer", b'{"kind": "A", "title": "t", "value": 0.5, "expires": "soon"}', "expires"),
         ("offer", b'{"kind": "A", "title": "t", "value": 0.5, "expires": "9999-12-31T23:59:59-23:00"}', "time"),
         ("cards/x/tap", b'{"action": "like"}', "action"),

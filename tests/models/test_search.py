@@ -1,11 +1,14 @@
 """Search by meaning, and the life of an embedding."""
 
+import asyncio
 import threading
 import time
 
 import pytest
 
 import aura
+from aura import views
+from aura.aio import AsyncEngine
 from model_support import command, events_of, replaying, values
 from support import at, query
 
@@ -43,6 +46,15 @@ def filled(home, minilm):
 )
 def test_the_nearest_in_meaning_comes_first(filled, words, found):
     assert found in gists(filled.memory.search(words, limit=1))[0]
+
+
+def test_a_screen_lists_the_best_first_and_without_a_model_the_newest(filled):
+    filled.ingest([event("Dental check-up", "e2", 1), event("Picnic near the dentist", "e3", 2)], now=at(5))
+    best = filled.memory.search("dentist appointment")
+    assert (len(best) > 2, gists(best)[0]) == (True, "Dentist appointment")
+    assert views.nodes_of(filled, "dentist appointment", limit=2) == best[:2]
+    filled.configure("model.embeddings", None)
+    assert views.nodes_of(filled, "dent", limit=2) == filled.memory.search("dent")[:0:-1]
 
 
 def test_what_is_unrelated_or_not_selected_is_left_out(filled):
@@ -93,6 +105,22 @@ def test_a_running_engine_embeds_when_it_is_idle(home, minilm):
             time.sleep(0.05)
         engine.stop()
         driver.join()
+    assert embedded(home) == 1
+
+
+def test_the_asyncio_face_embeds_when_it_is_idle(home, minilm):
+    async def main():
+        async with asyncio.timeout(60), await AsyncEngine.open(home, agents=["comms"]) as engine:
+            await engine.do(engine.sync.configure, "model.embeddings", str(minilm))
+            driver = asyncio.ensure_future(anext(engine.cards(), None))
+            await engine.ingest(
+                {"type": "sms", "ts": time.strftime("%FT%T%z"), "sender": "+15550100199", "text": ASKS[0]}
+            )
+            while not await asyncio.to_thread(embedded, home):
+                await asyncio.sleep(0.05)
+        await driver
+
+    asyncio.run(main())
     assert embedded(home) == 1
 
 

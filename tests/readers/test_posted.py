@@ -33,6 +33,7 @@ def test_a_retry_keeps_its_id_and_a_second_message_does_not():
         return read(SMS | changes, now)[0].id
 
     assert id_of() == id_of(receivedStamp=1783832999000) == id_of(sentStamp="1783832400000")
+    assert id_of() == id_of(sentStamp=1783832400000.0)
     assert len({id_of(), id_of(sentStamp=1783832460000), id_of(text="Sent Rs.98"), id_of(**{"from": 12345})}) == 4
     bare = {"sentStamp": None, "receivedStamp": 0}
     assert id_of(**bare) == id_of(T0 + timedelta(minutes=5), **bare) != id_of(T0 + timedelta(days=1), **bare)
@@ -94,6 +95,13 @@ def test_other_metrics_are_left_and_a_bad_row_costs_only_itself():
     assert [fault.where for fault in faults] == [f"step_count, row {place}" for place in range(3)]
     assert good.value == 9
     assert "`units`" in health("heart_rate_variability", "furlongs", {"date": SEVEN, "qty": 1})[0].reason
+
+
+def test_an_export_is_known_by_its_metrics_whatever_is_beside_them():
+    steps = {"name": "step_count", "data": [{"date": SEVEN, "qty": 9}]}
+    assert [reading.value for reading in read({"data": {"metrics": [steps], "version": 2}})] == [9]
+    assert read({"data": {"workouts": [{}]}}) == []
+    assert "`metrics`" in read({"data": {"metrics": steps}})[0].reason
 
 
 @pytest.mark.parametrize("post", [[], {}, {"data": {}}, {"type": "custom", "data": {"metrics": []}}])

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable
-from typing import Literal
+from typing import Any, Literal
 
 import msgspec
 from msgspec import Struct
@@ -60,12 +60,13 @@ async def _events(host: Host, request: Request) -> object:
     if unreadable:
         causes = "; ".join(f"{fault.where}: {fault.reason}" for fault in unreadable[:_NAMED])
         more = f"; and {len(unreadable) - _NAMED} more" if len(unreadable) > _NAMED else ""
-        raise aura.InputError(f"{causes}{more} (the other {len(events)} were taken)")
+        rest = f" (the other {len(events)} were taken)" if events else ""
+        raise aura.InputError(f"{causes}{more}{rest}")
     return result
 
 
 async def _offer(host: Host, request: Request) -> object:
-    candidate = bodies.candidate_in(await request.body(), host.engine.sync.tz)
+    candidate = bodies.object_in(await request.body(), dict[str, Any])
     decision = await host.engine.offer(candidate, now=host.now())
     host.changed()  # one that is held for an old reason makes no event
     return msgspec.structs.asdict(decision) | {"tokens": (await host.engine.budget(now=host.now())).tokens}

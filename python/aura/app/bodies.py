@@ -1,4 +1,4 @@
-"""From a request's body to events and candidates."""
+"""From a request's body to events and other values."""
 
 import json
 import re
@@ -23,15 +23,6 @@ def events_in(body: bytes, zone: tzinfo, now: datetime) -> tuple[list[Any], list
             for record in [item] if posted is None else posted:
                 (unreadable if isinstance(record, aura.Unreadable) else events).append(record)
     return events, unreadable
-
-
-def candidate_in(body: bytes, zone: tzinfo) -> aura.Candidate:
-    """A time without an offset is in the store's zone, as an event's is."""
-    candidate = object_in(body, aura.Candidate)
-    times = {name: time for name in ("expires", "deliver_at") if (time := getattr(candidate, name))}
-    return msgspec.structs.replace(
-        candidate, **{name: time.replace(tzinfo=time.tzinfo or zone) for name, time in times.items()}
-    )
 
 
 def object_in(body: bytes, shape: type[_T]) -> _T:

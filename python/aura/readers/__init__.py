@@ -26,6 +26,6 @@ def read_posted(
     if {"from", "text"} <= post.keys():
         return [read_forwarded(post, options, now)]
     data = post.get("data")
-    if "type" not in post and isinstance(data, dict) and set(map(type, data.values())) == {list}:
+    if "type" not in post and isinstance(data, dict) and ("metrics" in data or list in map(type, data.values())):
         return read_metrics(data.get("metrics", []), options)  # it also posts workouts and more, which Aura leaves
     return None

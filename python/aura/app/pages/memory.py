@@ -36,18 +36,18 @@ async def export(host: Host, request: Request) -> Response:
 
 
 def _look(visit: Visit) -> dict[str, Any]:
-    memory, words = visit.engine.memory, visit.query.get("q", "").strip()
+    words = visit.query.get("q", "").strip()
     length = asked if (asked := visit.query.get("length", "")) in _LENGTHS else _LENGTHS[0]
     # One more than is shown tells whether there are more.
     among: dict[str, Any] = {"type": visit.query.get("type") or None, "limit": int(length) + 1, "now": visit.now}
     found: Sequence[aura.StoredNode] = []
     problem = ""
     try:
-        found = memory.search(words, **among) if words else memory.nodes(**among)
+        found = views.nodes_of(visit.engine, words, **among)
     except aura.InputError as error:
         problem = sentence(error)
     return {
-        "rows": [_row(node, visit) for node in reversed(found[-int(length) :])],
+        "rows": [_row(node, visit) for node in found[: int(length)]],
         "more": len(found) > int(length),
         "longer": next(iter(_LENGTHS[_LENGTHS.index(length) + 1 :]), None),
         "problem": problem,
@@ -58,10 +58,11 @@ def _look(visit: Visit) -> dict[str, Any]:
 
 def _row(node: aura.StoredNode, visit: Visit) -> dict[str, Any]:
     gist = views.gist_of(node)
+    telling = gist | {"intent": gist["intent"].lower()} if "intent" in gist else gist
     return {
         "node": node,
         "name": next((gist[field] for field in _NAMING_FIELDS if gist.get(field)), _NAMELESS.get(node.type, node.key)),
-        "hint": " ".join(gist[field] for field in _TELLING_FIELDS if field in gist),
+        "hint": " ".join(telling[field] for field in _TELLING_FIELDS if field in telling),
         "gist": gist,
         "ts": node.ts.astimezone(visit.engine.tz),
     }

@@ -21,8 +21,11 @@ _STAGES = ("core", "deep", "rem")
 _NOT_ASLEEP = ("awake", "inbed")
 
 
-def read_metrics(metrics: list[Any], options: aura.ReadOptions) -> Iterator[aura.Signal | aura.Unreadable]:
+def read_metrics(metrics: object, options: aura.ReadOptions) -> Iterator[aura.Signal | aura.Unreadable]:
     """An id holds no value, since an hour that is sent again may have a new total."""
+    if not isinstance(metrics, list):
+        yield aura.Unreadable("the export", "its `metrics` are not a list", is_error=True)
+        return
     for place, metric in enumerate(metrics):
         for found in _readings(metric, f"metric {place}", options.tz):
             if isinstance(found, aura.Unreadable):
