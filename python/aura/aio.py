@@ -146,7 +146,8 @@ class AsyncEngine:
 
     def on_event(self, callback: Callable[[Event], object]) -> None:
         """Calls `callback` on the running loop after each thing that this engine commits."""
-        self.sync.on_event(partial(asyncio.get_running_loop().call_soon_threadsafe, callback))
+        loop = asyncio.get_running_loop()
+        self.sync.on_event(lambda event: loop.call_soon_threadsafe(callback, event))
 
     async def cards(self, clock: Callable[[], datetime] = lambda: datetime.now(UTC)) -> AsyncIterator[Card]:
         """Ticks at each deadline, and yields the pending cards and then each new one. Acknowledge what you show."""

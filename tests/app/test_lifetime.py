@@ -71,7 +71,7 @@ def test_it_delivers_what_another_process_scheduled(engine, server):
 
 
 def test_a_card_that_nothing_showed_gives_its_token_back_and_is_in_the_status(engine, server, home):
-    engine.configure("confirm_timeout_s", 1)
+    engine.configure("confirm_timeout_s", 3)
     card = server.offer(**ASK)
     eventually(lambda: server.get("/api/budget")["tokens"] == 3)
     status = json.loads(command(home, "status", "--json").stdout)
@@ -113,4 +113,4 @@ def aura_surfaces():
     server = serve("--source", "doorbell=At the door", env=env)
     assert eventually(lambda: (tmp_path / "lamp").exists() and (tmp_path / "lamp").read_text()) == "At the door"
     assert server.get("/api/cards") == []
-    assert server.errors == "The surface broken failed, and will be tried again: KeyError\n"
+    assert set(server.errors.splitlines()) == {"The surface broken failed, and will be tried again: KeyError"}

@@ -2,13 +2,12 @@
 
 import asyncio
 import threading
-from datetime import UTC, datetime, timedelta
 
 import pytest
 
 import aura
 from aura.aio import AsyncEngine
-from support import KEY, T0, ZONE, idea
+from support import KEY, T0, ZONE, at, idea
 
 
 class Listener:
@@ -85,11 +84,14 @@ def test_a_failure_is_told_only_to_its_own_caller_by_its_own_index(home):
 def test_cards_come_from_the_outbox_and_then_at_their_time(home):
     async def work(engine):
         engine.on_event(lambda event: threads.add(threading.current_thread()))
-        await engine.offer(idea("FIRST"))
-        cards = engine.cards()
+        await engine.offer(idea("FIRST"), now=(now := T0))
+        cards = engine.cards(lambda: now)
         first = await anext(cards)
-        await engine.offer(idea("LATER", surface="SILENT", deliver_at=datetime.now(UTC) + timedelta(seconds=0.3)))
-        return first.kinds, (await anext(cards)).kinds
+        await engine.offer(idea("LATER", surface="SILENT", deliver_at=at(seconds=0.3)), now=now)
+        later = asyncio.ensure_future(anext(cards))
+        assert not (await asyncio.wait([later], timeout=0.5))[0]
+        now = at(seconds=0.3)
+        return first.kinds, (await later).kinds
 
     threads = set()
     assert with_engine(home, work) == (("FIRST",), ("LATER",))

@@ -16,13 +16,13 @@ _SPACE = re.compile(r"\s*")
 
 def events_in(body: bytes, zone: tzinfo, now: datetime) -> tuple[list[Any], list[aura.Unreadable]]:
     """Aura's own events, and what a phone's payload holds. The body is one value, an array, or JSON Lines."""
-    events, unreadable = [], []
+    records: list[Any] = []
     for value in _values(body):
         for item in value if isinstance(value, list) else [value]:
             posted = readers.read_posted(item, aura.ReadOptions(tz=zone), now)
-            for record in [item] if posted is None else posted:
-                (unreadable if isinstance(record, aura.Unreadable) else events).append(record)
-    return events, unreadable
+            records += [item] if posted is None else posted
+    events = [record for record in records if not isinstance(record, aura.Unreadable)]
+    return events, [record for record in records if isinstance(record, aura.Unreadable)]
 
 
 def object_in(body: bytes, shape: type[_T]) -> _T:

@@ -25,6 +25,7 @@ from aura.app.web import application
 _CONFIRM = "confirm_timeout_s"
 _USUAL_CONFIRM_S = 60
 _CONFIRM_S = 600
+_KEEP_ALIVE_S = 120  # longer than clients keep a connection, or one may post into it as it closes
 _PATIENCE_S = 3  # for requests that are under way when the server stops
 
 
@@ -66,6 +67,7 @@ class _Web(uvicorn.Server):
             access_log=False,  # the opening link holds the token
             server_header=False,
             date_header=False,
+            timeout_keep_alive=_KEEP_ALIVE_S,
             timeout_graceful_shutdown=_PATIENCE_S,
         )
         super().__init__(config)

@@ -59,7 +59,7 @@ async def while_connected(bus: MessageBus, *works: Coroutine[Any, Any, None]) ->
         await asyncio.gather(*tasks, return_exceptions=True)
 
 
-async def _until_lost(bus: MessageBus) -> None:
+async def _until_lost(bus: Any) -> None:  # the library leaves this method untyped
     with suppress(EOFError):
         await asyncio.shield(bus.wait_for_disconnect())
     raise aura.AuraError("the desktop session has ended")

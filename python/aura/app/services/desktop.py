@@ -18,7 +18,7 @@ _BUTTONS: dict[_Tap, str] = {"confirm": "Confirm", "useful": "Useful", "dismiss"
 _RULE = f"type='signal',sender='{bus.NOTIFICATIONS}',interface='{bus.NOTIFICATIONS}'"
 _CONTROL = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f]")  # the bus refuses a NUL, and XML the rest
 _MOST_SHOWN = 200  # some desktops never say that one has closed
-_CLOSING_S = 1
+_CLOSING_S = 3
 
 
 class Desktop:
