@@ -38,11 +38,11 @@ def embedded_by_aura(home):
 
 def test_embeddings(tmp_path, show):
     session = InferenceSession(hf_hub_download(COPY, "onnx/model.onnx"))
-    tokenizer = Tokenizer.from_file(hf_hub_download(COPY, "tokenizer.json"))
-    tokenizer.no_padding()
+    tokenizer = Tokenizer.from_file(hf_hub_download(COPY, "tokenizer.json")).compile()
 
     def cosine(text, own):
-        ids = np.array([tokenizer.encode(text).ids])
+        padded = tokenizer.encode(text)
+        ids = np.array([padded.ids[: sum(padded.attention_mask)]], np.int64)
         inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         theirs = session.run(["last_hidden_state"], inputs)[0][0].mean(axis=0)
         return own @ theirs / np.linalg.norm(theirs)
