@@ -12,7 +12,7 @@ import msgspec
 
 from aura import _wire
 from aura._errors import NotFoundError
-from aura._plugins.discovery import describe
+from aura._plugins.blame import describe
 from aura._types import Card
 
 if TYPE_CHECKING:

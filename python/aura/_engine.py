@@ -25,11 +25,11 @@ from aura._learning import Learning
 from aura._link import Link
 from aura._memory import Memory
 from aura._plugins import settings as agent_settings
-from aura._plugins.context import Changes
 from aura._plugins.contract import Agent, ReadOptions
-from aura._plugins.discovery import find_agents
-from aura._plugins.runner import Runner, Turn
-from aura._plugins.tools import Tool
+from aura._plugins.discovery import Placement, find_agents
+from aura._plugins.remote import AnyAgent, close_all
+from aura._plugins.runner import Runner
+from aura._plugins.turns import Turn
 from aura._review import Review
 from aura._signals import Signal
 from aura._types import Action, Budget, Candidate, Card, Decision, Event, Imported, Ingested, Tap, TapAction
@@ -44,7 +44,7 @@ class Engine:
     stands in for the clock.
     """
 
-    def __init__(self, *, _core: _native.Engine, _agents: list[Agent], _deadlines: bool) -> None:
+    def __init__(self, *, _core: _native.Engine, _agents: list[AnyAgent], _deadlines: bool) -> None:
         self._core = _core
         self._zone = _zones.find_zone(_core.zone())
         self._runner = Runner(_core, _agents, self._zone, deadlines=_deadlines)
@@ -68,19 +68,23 @@ class Engine:
         key: bytes | None = None,
         tz: str | tzinfo | None = None,
         agents: Iterable[str | Agent] | None = None,
+        in_process: bool = False,
     ) -> Self:
         """Opens or creates the store in the folder `home`.
 
         `key` is 32 bytes; by default it comes from AURA_KEY, the OS keyring or a key file. `tz` is remembered;
         a store that was never given one follows the system's zone. `agents` lists installed agents by name, and
-        agent objects of the host's own; by default all installed agents run.
+        agent objects of the host's own; by default all installed agents run. Installed third-party agents run in
+        worker processes, unless `in_process` is set.
         """
-        return cls._open(Path(home), key, tz, agents)
+        return cls._open(Path(home), key, tz, agents, in_process=in_process)
 
     @classmethod
-    def temporary(cls, *, tz: str | tzinfo | None = None, agents: Iterable[str | Agent] | None = None) -> Self:
+    def temporary(
+        cls, *, tz: str | tzinfo | None = None, agents: Iterable[str | Agent] | None = None, in_process: bool = False
+    ) -> Self:
         """An engine with a random key, whose store is deleted when it closes."""
-        return cls._open(None, None, tz, agents)
+        return cls._open(None, None, tz, agents, in_process=in_process)
 
     @classmethod
     def _open(
@@ -91,21 +95,32 @@ class Engine:
         agents: Iterable[str | Agent] | None,
         *,
         replay: bool = False,
+        in_process: bool = False,
+        plugins_of: Path | None = None,
     ) -> Self:
-        """A replay applies no wall-clock deadline, and does not wait for the disk if its store is a throwaway."""
+        """A replay applies no wall-clock deadline, and does not wait for the disk if its store is a throwaway.
+
+        A throwaway leaves out the plugins that are disabled in the home `plugins_of`.
+        """
         zone = None if tz is None else _native.zone_name(_zones.name_of(tz))
-        found = find_agents(agents)
         if home is None:
-            folder, key = Path(tempfile.mkdtemp(prefix="aura-")), secrets.token_bytes(32)
+            key = secrets.token_bytes(32)
         else:
-            folder, key = home.expanduser().absolute(), _keys.from_environment() if key is None else _keys.checked(key)
+            home, key = home.expanduser().absolute(), _keys.from_environment() if key is None else _keys.checked(key)
+        found = find_agents(agents, home or plugins_of, Placement(in_process, key))
 
         def open_with(key: bytes) -> _native.Engine:
             names = [agent.manifest.name for agent in found]
             return _native.Engine(folder, key, zone, names, deadlines=not replay, durable=bool(home) or not replay)
 
-        core = _keys.open_with_kept_key(folder, open_with) if key is None else open_with(key)
-        engine = cls(_core=core, _agents=found, _deadlines=not replay)
+        try:
+            folder = home or Path(tempfile.mkdtemp(prefix="aura-"))
+            core = _keys.open_with_kept_key(folder, open_with) if key is None else open_with(key)
+            engine = cls(_core=core, _agents=found, _deadlines=not replay)
+        except BaseException:
+            close_all(found)
+            raise
+        engine._runner.latency.home = home
         engine._home, engine._key_was_given = folder, key is not None
         if home is None:
             engine._throwaway.append(folder)
@@ -339,13 +354,17 @@ class Engine:
 
     def call(self, tool: str, arguments: Mapping[str, Any], *, now: datetime | None = None) -> Any:
         """Runs an agent's tool, such as "finance.parse_sms", and returns its result as plain JSON values."""
+        from aura._plugins.tools import Tool
+
         found = Tool(self._runner.agents, tool)
-        if not found.needs_context:
-            return found(arguments)
+        if found.context_use == "none":
+            if found.is_in_worker:
+                self._core.check_process()  # a forked child has none of the threads that talk to workers
+            return found.run(arguments, None)[0]
         with self._runner.exclusive(now) as view:
-            turn = Turn(found.agent, Changes())
-            result = found(arguments, self._runner.context(found.agent, view, turn.changes))
-            answer = self._core.ingest(_wire.encode(_ingest.Batch(turns=[turn])), _wire.millis(now))
+            result, changes = found.run(arguments, self._runner.scene(view))
+            batch = _ingest.Batch(turns=[Turn(found.agent, changes)])
+            answer = self._core.ingest(_wire.encode(batch), _wire.millis(now))
         self._link.receive(answer, type(None))
         return result
 

@@ -39,7 +39,7 @@ def import_files(
     if isinstance(paths, str | os.PathLike):
         raise InputError("`paths` must be a list of paths")
     options = for_history(options or ReadOptions(tz=engine.tz), now)
-    found = find_exports([Path(path).absolute() for path in paths], check, lenient=True)
+    found = find_exports([Path(path).absolute() for path in paths], check, lenient=True, home=engine._home)
     problems = [f"{file.label}: {file.problem}" for file in found.skipped if file.is_error or file.label == file.given]
     events = SortedEvents()
     for export in found.exports:

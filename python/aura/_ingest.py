@@ -11,7 +11,8 @@ from msgspec.structs import replace
 from aura import _limits, _native
 from aura._errors import InputError
 from aura._plugins.context import View
-from aura._plugins.runner import Runner, Turn
+from aura._plugins.runner import Runner
+from aura._plugins.turns import Turn
 from aura._signals import SIGNAL_TYPES, Device, Proposal, Signal, candidate_of, identity, localised, parse_signal
 from aura._types import Candidate, Failure, Ingested
 
@@ -89,19 +90,20 @@ def observe(core: _native.Engine, runner: Runner, signals: Mapping[int, Signal],
     type_at = {index: signals[index].type for index in sorted(known, key=seconds.__getitem__)}
 
     batch, failures, due = Batch(), [], set(new)
-    present = set(type_at.values())
+    present, to_observe = set(type_at.values()), {}
     for name, agent in runner.agents.items():
         if not (types := present.intersection(agent.manifest.signals)):
             continue
         wanted = {at: signals[at] for at, type in type_at.items() if type in types and name not in takers[at]}
         due.update(wanted)
         if wanted and not view.paused:
-            turn, errors = runner.observe(name, wanted, view)
-            batch.turns.append(turn)
-            batch.observers[name] = next(iter(errors.values()), None)
-            failures += [Failure(index=index, agent=name, error=error) for index, error in errors.items()]
-            for index in wanted.keys() - errors.keys():
-                takers[index].append(name)
+            to_observe[name] = wanted
+    for name, (turn, errors) in runner.observe(to_observe, view).items():
+        batch.turns.append(turn)
+        batch.observers[name] = next(iter(errors.values()), None)
+        failures += [Failure(index=index, agent=name, error=error) for index, error in errors.items()]
+        for index in to_observe[name].keys() - errors.keys():
+            takers[index].append(name)
 
     for_engine = _add_engine_signals(batch, new)
     last_of_day = {(type, seconds[at] // _DAY_S): at for at, type in type_at.items() if at in new}

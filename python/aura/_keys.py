@@ -16,6 +16,7 @@ from typing import TypeVar
 
 from aura import _native
 from aura._errors import AuraError, InputError, StoreError, WrongKeyError
+from aura._plugins import disabled, latency
 
 _T = TypeVar("_T")
 _SERVICE = "aura-engine"
@@ -99,7 +100,7 @@ def wipe(home: str | os.PathLike[str]) -> None:
     with _reaching(folder):
         for name_file in (folder / _NAME_FILE, *folder.glob(_NEXT_NAME_FILES)):
             _destroy(name_file)
-        for name in _SERVER_FILES:
+        for name in (*_SERVER_FILES, disabled.FILE, disabled.DRAFT, latency.FILE):
             (folder / name).unlink(missing_ok=True)
     with suppress(OSError):  # it may hold files that are not Aura's
         folder.rmdir()

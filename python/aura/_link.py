@@ -10,7 +10,7 @@ import msgspec
 from msgspec import Struct
 
 from aura import _native, _wire
-from aura._plugins.discovery import describe
+from aura._plugins.blame import describe
 from aura._plugins.runner import Runner
 from aura._types import Action, Event
 
@@ -99,7 +99,7 @@ class Link:
         return error is None
 
     def _is_agents_own(self, intent: Intent) -> bool:
-        return hasattr(self._runner.agents.get(intent.agent), "execute")
+        return self._runner.executes(intent.agent)
 
     def _is_idempotent(self, intent: Intent) -> bool:
         if self._is_agents_own(intent):

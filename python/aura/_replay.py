@@ -11,7 +11,7 @@ from aura._engine import Engine
 from aura._errors import InputError
 from aura._limits import BATCH_SIGNALS
 from aura._signals import SIGNAL_TYPES, Signal
-from aura._types import Event, TapAction
+from aura._types import Card, Event, TapAction
 
 _REPORTED = ("card", "silence", "shadow", "tap", "action")
 _LONGEST_REACTION_S = 366 * 24 * 3600
@@ -57,6 +57,7 @@ class Replay:
     def __init__(self, engine: Engine, on_progress: Callable[[int], None] = lambda count: None) -> None:
         self.problems: list[Event] = []
         self.already_known = 0
+        self.on_card: Callable[[Card], None] = lambda card: None
         self._engine = engine
         self._on_progress = on_progress
         self._lines: list[Line] = []
@@ -97,6 +98,7 @@ class Replay:
         self._tap(now)
         for card in self._engine.tick(now=now):
             self._engine.ack(card.id, now=now)
+            self.on_card(card)
             for reaction in [r for r in self._reactions if r.to in card.kinds or r.to in card.candidate_ids]:
                 self._reactions.remove(reaction)
                 delay = round(reaction.after_s * 1000) * _MILLISECOND

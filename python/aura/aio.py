@@ -59,8 +59,9 @@ class AsyncEngine:
         key: bytes | None = None,
         tz: str | tzinfo | None = None,
         agents: Iterable[str | Agent] | None = None,
+        in_process: bool = False,
     ) -> Self:
-        return cls(await asyncio.to_thread(Engine.open, home, key=key, tz=tz, agents=agents))
+        return cls(await asyncio.to_thread(Engine.open, home, key=key, tz=tz, agents=agents, in_process=in_process))
 
     async def close(self) -> None:
         """Lets the calls that are under way finish, and ends `cards`."""

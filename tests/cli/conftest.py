@@ -88,4 +88,4 @@ def proposal():
 @pytest.fixture
 def install(monkeypatch):
     """Makes these the only installed agents."""
-    return lambda *agents: monkeypatch.setattr(discovery, "_installed", lambda: {a.manifest.name: a for a in agents})
+    return lambda *agents: monkeypatch.setattr(discovery, "_installed", lambda *_: {a.manifest.name: a for a in agents})

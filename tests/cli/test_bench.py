@@ -26,7 +26,7 @@ def made_up(monkeypatch, agent_s=(0.001,), deliberation_s=(0.001,), validation_s
         agents={("comms", "all ticks"): list(agent_s)},
         stages={("deliberation", "shown"): list(deliberation_s), ("validation", "traces"): list(validation_s)},
     )
-    monkeypatch.setattr(bench, "measure", lambda: samples)
+    monkeypatch.setattr(bench, "measure", lambda home: samples)
 
 
 def test_every_agent_and_stage_is_measured(run, easy_targets):

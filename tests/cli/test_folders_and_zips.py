@@ -125,7 +125,7 @@ def test_a_reader_sees_neighbours_and_may_claim_a_folder(read_tree, monkeypatch)
                     data = [page.parent.name, stream.read().decode(), options.currency, options.me]
                 yield aura.Custom(ts="2026-05-07T09:00Z", name=page.name, data=data)
 
-    monkeypatch.setattr(walk, "find_readers", lambda: [Diary()])
+    monkeypatch.setattr(walk, "find_readers", lambda home: [Diary()])
     members = {"shelf/2026/page": "- two", "shelf/2026/cover": "- one"}
     shown = read_tree(members, "--currency", "eur", "--me", "Mira", "--me", "m@example.org")
     assert [(value["name"], value["data"]) for value in shown.values] == [
@@ -198,7 +198,7 @@ def test_links_that_loop_or_dangle_and_named_pipes_do_not_stop_a_walk(run, tmp_p
 
 
 def test_damaged_zips_give_only_clear_errors(tmp_path, monkeypatch):
-    monkeypatch.setattr(walk, "find_readers", list)
+    monkeypatch.setattr(walk, "find_readers", lambda home: [])
     generator, path, problems = random.Random(3), tmp_path / "z", []
     whole = zipped({"a/x": event("a"), "in.zip": zipped({"y": event("b")})}, zipfile.ZIP_STORED)
     for _ in range(1000):

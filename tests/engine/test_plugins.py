@@ -10,7 +10,7 @@ from decimal import Decimal
 import pytest
 
 import aura
-from aura._plugins import runner
+from aura._plugins import turns
 from support import ZONE, at, idea, ops, reopened
 
 
@@ -193,6 +193,7 @@ def spoil(ctx):
         (lambda ctx: [idea("A", math.nan)], "`value` is nan"),
         (lambda ctx: [idea("A", 7)], "from 0 to 1"),
         (lambda ctx: ctx.remember(aura.Node("Planet", "x", ctx.now)), "unknown node type"),
+        (lambda ctx: ctx.remember(aura.Node("Event", None, ctx.now)), "`key` must be text"),
         (lambda ctx: ctx.mute("app", "channel", ctx.now), "only in execute"),
     ],
 )
@@ -215,7 +216,7 @@ def test_an_agent_that_hangs_is_left_out_until_it_returns(home):
         release.wait()
         return [idea("A", 1.0)]
 
-    assert runner._PROPOSE_LIMIT_S == 1
+    assert turns.PROPOSE_LIMIT_S == 1
     with with_agents(home, Scripted("a_slow", hang), Scripted("good", lambda ctx: [idea("A")])) as engine:
         (card,) = engine.tick(now=at())
         engine.tick(now=at(1))

@@ -8,7 +8,7 @@ import platformdirs
 import pytest
 
 from aura import _hub
-from aura._plugins import runner
+from aura._plugins import turns
 
 # Read now, since each test gets a HOME of its own.
 CACHE = Path(os.environ.get("AURA_TEST_MODELS") or platformdirs.user_cache_path("aura-tests"))
@@ -25,7 +25,7 @@ def downloaded(name):
 @pytest.fixture
 def patient(monkeypatch):
     """Gives a live engine's agents time enough for a busy machine."""
-    monkeypatch.setattr(runner, "_PROPOSE_LIMIT_S", 30.0)
+    monkeypatch.setattr(turns, "PROPOSE_LIMIT_S", 30.0)
 
 
 @pytest.fixture(scope="session")

@@ -8,7 +8,7 @@ from decimal import Decimal
 import pytest
 
 import aura
-from aura._plugins import runner
+from aura._plugins import turns
 from aura_agents.finance import sms
 from model_support import Asker, command, events_of, replaying
 from support import ZONE, at
@@ -100,7 +100,7 @@ def test_the_calls_of_one_turn_share_its_seconds(smol):
 
 @pytest.mark.usefixtures("patient")
 def test_an_agent_gets_none_in_time_to_finish_its_turn(smol, monkeypatch):
-    monkeypatch.setattr(runner, "_MODEL_SHARE", 0.01)
+    monkeypatch.setattr(turns, "MODEL_SHARE", 0.01)
     agent = Asker(question=ask_until_refused)
     with aura.Engine.temporary(tz=ZONE, agents=[agent]) as engine:
         engine.configure("model.path", str(smol))

@@ -101,7 +101,7 @@ def test_bench_prints_both_speeds(smol):
 def test_aura_bench_times_the_group_chat_and_takes_a_template_for_a_miss(tmp_path, monkeypatch):
     monkeypatch.setattr(bench, "_WORDED_CARDS", 2)
     samples = timings.Samples()
-    bench._measure_model(samples, {"model.path": str(tmp_path / "gone.gguf")})
+    bench._measure_model(samples, {"model.path": str(tmp_path / "gone.gguf")}, tmp_path)
     [row] = samples.rows()
     assert (row.name, row.samples, row.target_ms, row.ok) == ("signal to card", 2, {"p95": 3000}, False)
     assert "template" in row.problem

@@ -43,7 +43,7 @@ def plugin(monkeypatch):
 
     def install(**methods):
         readers = [SimpleNamespace(name="diary", **methods), *aura.readers.aura_readers()]
-        monkeypatch.setattr(walk, "find_readers", lambda: readers)
+        monkeypatch.setattr(walk, "find_readers", lambda home: readers)
 
     return install
 
@@ -185,7 +185,7 @@ def test_damaged_files_give_only_clear_errors(read, data, caplog, monkeypatch):
     paths = sorted([*data.glob("inputs/*/**/*"), *data.glob("exports/[!.]*")])
     samples = [path.read_bytes()[:1500] for path in paths if path.is_file()]
     readers = aura.readers.aura_readers()
-    monkeypatch.setattr(walk, "find_readers", lambda: readers)  # finding them takes longer than reading
+    monkeypatch.setattr(walk, "find_readers", lambda home: readers)  # finding them takes longer than reading
     failures, signals = [], 0
     for _ in range(400):
         content = bytearray(generator.choice(samples))

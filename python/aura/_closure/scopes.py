@@ -14,7 +14,7 @@ from aura import _wire
 from aura._closure.line import Address, Line, off_loop
 from aura._closure.outcome import Outcome, State
 from aura._errors import InputError
-from aura._plugins.discovery import describe
+from aura._plugins.blame import describe
 
 _log = logging.getLogger("aura")
 entered: ContextVar[tuple["Turn", ...]] = ContextVar("aura_turns", default=())

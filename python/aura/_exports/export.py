@@ -11,8 +11,8 @@ from aura._errors import InputError
 from aura._exports.event_files import EventFileReader, times_with_offsets
 from aura._exports.files import Entry, FileFault, OnDisk
 from aura._exports.zone_guess import best_zone
+from aura._plugins.blame import describe
 from aura._plugins.contract import Reader, ReadOptions, Unreadable
-from aura._plugins.discovery import describe
 from aura._signals import SIGNAL_TYPES, Signal, parse_signal
 from aura._zones import find_zone
 from aura.readers._calendar.reader import CalendarReader

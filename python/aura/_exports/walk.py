@@ -15,8 +15,9 @@ from aura._exports.event_files import EventFileReader
 from aura._exports.export import Export, name_of
 from aura._exports.files import NOT_A_FILE, Copy, Entry, FileFault, Meter, OnDisk, explained
 from aura._exports.spool import Spool
+from aura._plugins.blame import describe
 from aura._plugins.contract import Reader
-from aura._plugins.discovery import describe, find_readers
+from aura._plugins.discovery import find_readers
 from aura.readers._text import HEAD_BYTES
 
 _EVENTS = EventFileReader()
@@ -42,10 +43,17 @@ class Found:
 
 
 def find_exports(
-    paths: Iterable[str | Path], on_file: Callable[[], None] = lambda: None, *, lenient: bool = False
+    paths: Iterable[str | Path],
+    on_file: Callable[[], None] = lambda: None,
+    *,
+    lenient: bool = False,
+    home: Path | None = None,
 ) -> Found:
-    """A path that is itself unreadable raises `InputError`, or if `lenient` is skipped. "-" is standard input."""
-    walk, found = _Walk(), Found()
+    """A path that is itself unreadable raises `InputError`, or if `lenient` is skipped. "-" is standard input.
+
+    The readers of plugins that are disabled in `home` are not asked.
+    """
+    walk, found = _Walk(home), Found()
     for path in dict.fromkeys(map(str, paths)):
         given, before = "standard input" if path == "-" else path, (len(found.exports), len(found.skipped))
         for item in walk.through(path, given):
@@ -62,12 +70,12 @@ def find_exports(
 
 
 class _Walk:
-    def __init__(self) -> None:
-        self._spool, self._meter = Spool(), Meter()
+    def __init__(self, home: Path | None) -> None:
+        self._home, self._spool, self._meter = home, Spool(), Meter()
 
     @cached_property
     def _readers(self) -> list[Reader]:
-        return find_readers()
+        return find_readers(self._home)
 
     def through(self, path: str, given: str) -> Iterator[Export | Skipped]:
         try:

@@ -204,6 +204,8 @@ class Context:
 
 
 def _address(node: Node) -> str:
+    if node.key is None:  # as a signal's `id` may be. All such nodes would replace one another.
+        raise InputError("a node's `key` must be text, not None")
     return f"{node.type}:{node.key}"
 
 

@@ -1,44 +1,66 @@
-"""Finds plugins by entry point. Each is loaded and called alone, so that a broken one spoils no other."""
+"""Finds plugins by entry point. The host imports a third party's only for a reader or a service, or if told to."""
 
 import logging
-import re
-import traceback
+import sys
 from collections.abc import Iterable, Iterator
-from importlib.metadata import entry_points
+from contextlib import ExitStack
+from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
 from typing import Any
 
-import msgspec
-import pluggy
+from msgspec import Struct
 
-from aura import _native, _wire
+from aura import _native
 from aura._errors import InputError
-from aura._plugins.contract import API_VERSION, Agent, Hooks, Manifest, Reader, Service, Setting
-from aura._signals import SIGNAL_TYPES
+from aura._plugins import disabled, loading
+from aura._plugins.contract import Agent, Reader, Service
+from aura._plugins.remote import AnyAgent, close_all
 
 _OWN_DISTRIBUTION = "aura-engine"
-_AGENT_NAME = re.compile(r"[a-z][a-z0-9_]{0,31}")
 _log = logging.getLogger("aura")
 
 
-def describe(error: BaseException) -> str:
-    """An error's type and place. Its message is left out, since it may quote a person's text."""
-    frames = traceback.extract_tb(error.__traceback__)
-    own = Path(__file__).parent.parent
-    outside = [frame for frame in frames if not Path(frame.filename).is_relative_to(own)]
-    place = f" at {Path(outside[-1].filename).name}:{outside[-1].lineno}" if outside else ""
-    cause = f": {error}" if isinstance(error, InputError) and frames and frames[-1] not in outside else ""
-    return f"{type(error).__name__}{place}{cause}"
+class Plugin(Struct):
+    """One entry point. `problems` has the name and the fault of each agent that is left out, or of the whole."""
+
+    entry: EntryPoint
+    distribution: str
+    enabled: bool
+    hooks: list[str] = []
+    folder: Path | None = None
+    agents: list[AnyAgent] = []
+    problems: list[tuple[str, str]] = []
+
+    @property
+    def built_in(self) -> bool:
+        return self.distribution == _OWN_DISTRIBUTION
+
+    def refuse(self, agent: str | None, problem: object) -> None:
+        self.problems.append((agent or self.entry.name, str(problem)))
 
 
-def find_readers() -> list[Reader]:
-    return [reader for reader, _ in _provided("aura_readers")]
+class Placement(Struct, frozen=True):
+    """Where third-party agents run. `key` is the store's, which no variable of a worker's may hold."""
+
+    in_process: bool = False
+    key: bytes | None = None
 
 
-def find_services(hook: str) -> dict[str, Service]:
+def installed_plugins(home: Path | None) -> list[Plugin]:
+    """None of them is loaded yet. `home` says which are disabled."""
+    off, entries = disabled.read(home), sorted(entry_points(group=loading.GROUP), key=lambda entry: entry.value)
+    names = {dist: dist.name for dist in {entry.dist for entry in entries} if dist}  # each is read from the disk
+    return [Plugin(entry, names[entry.dist] if entry.dist else "", entry.value not in off) for entry in entries]
+
+
+def find_readers(home: Path | None = None) -> list[Reader]:
+    return [reader for reader, _ in _provided("aura_readers", home)]
+
+
+def find_services(hook: str, home: Path | None = None) -> dict[str, Service]:
     """Sources or surfaces, by name. Aura's own keep theirs."""
     services: dict[str, Service] = {}
-    for service, _ in sorted(_provided(hook), key=lambda found: not found[1]):
+    for service, _ in sorted(_provided(hook, home), key=lambda found: not found[1]):
         name = getattr(service, "name", None)
         if isinstance(name, str) and name not in services and callable(getattr(service, "run", None)):
             services[name] = service
@@ -47,72 +69,105 @@ def find_services(hook: str) -> dict[str, Service]:
     return services
 
 
-def find_agents(wanted: Iterable[str | Agent] | None) -> list[Agent]:
-    """All installed agents, or else those in `wanted`: installed ones by name, and the host's own objects."""
+def find_agents(
+    wanted: Iterable[str | Agent] | None, home: Path | None = None, placement: Placement | None = None
+) -> list[AnyAgent]:
+    """All installed agents, or else those in `wanted`: installed ones by name, and the host's own objects.
+
+    Those that are disabled in `home` are left out. The caller must `close_all` of the rest.
+    """
     if isinstance(wanted, str):
         raise InputError(f"`agents` must be a list, such as [{wanted!r}]")
     choices = None if wanted is None else list(wanted)
     names = {choice for choice in choices or () if isinstance(choice, str)}
-    agents = _installed() if choices is None or names else {}
-    if choices is not None:
-        if missing := sorted(names - agents.keys()):
-            raise InputError(f"no agent named {missing[0]!r} is installed; there are: {', '.join(sorted(agents))}")
-        agents = {name: agents[name] for name in names}
-        for own in choices:
+    installed = _installed(home, placement or Placement(), names) if choices is None or names else {}
+    agents = {name: agent for name, agent in installed.items() if choices is None or name in names}
+    close_all(agent for name, agent in installed.items() if name not in agents)
+    with ExitStack() as on_error:
+        on_error.callback(close_all, agents.values())
+        if missing := names - agents.keys() - disabled.agents(home):
+            raise InputError(f"no agent named {min(missing)!r} is installed; there are: {', '.join(sorted(installed))}")
+        for own in choices or ():
             if not isinstance(own, str):
-                _admit(own, agents, built_in=False)
+                from aura._plugins import admission
+
+                admission.check_manifest(admission.check_agent(own), agents)
+                agents[own.manifest.name] = own
+        on_error.pop_all()
     return [agents[name] for name in sorted(agents)]
 
 
-def _installed() -> dict[str, Agent]:
-    agents: dict[str, Agent] = {}
-    for agent, built_in in _provided("aura_agents"):
-        try:
-            _admit(agent, agents, built_in=built_in)
-        except Exception as error:
-            _log.warning("An agent was left out: %s", error)
-    return agents
+def load_agents(plugins: Iterable[Plugin], placement: Placement) -> None:
+    """Fills in each of `plugins` that is enabled. Of two agents with one name, the earlier keeps it."""
+    enabled = [plugin for plugin in plugins if plugin.enabled]
+    apart = [] if placement.in_process else [plugin for plugin in enabled if not plugin.built_in]
+    taken: set[str] = set()
+    with ExitStack() as stack:
+        if apart:
+            from aura._plugins.workers import starting
+
+            stack.enter_context(starting.agents_of(apart, placement.key))
+        for plugin in enabled:
+            if plugin.built_in or placement.in_process:
+                _load_here(plugin, taken)
 
 
-def _admit(agent: Agent, agents: dict[str, Agent], *, built_in: bool) -> None:
-    manifest = getattr(agent, "manifest", None)
-    if not isinstance(manifest, Manifest):
-        raise InputError(f"{type(agent).__name__} has no `manifest` of type aura.Manifest")
+def _installed(home: Path | None, placement: Placement, names: set[str]) -> dict[str, AnyAgent]:
+    """If `names` are all of built-in agents, no other plugin is started."""
+    plugins = installed_plugins(home)
+    if names and all(map(_native.is_reserved_name, names)):
+        plugins = [plugin for plugin in plugins if plugin.built_in]
+    load_agents(plugins, placement)
+    for plugin in plugins:
+        for _, problem in plugin.problems:
+            _report(plugin, problem)
+    return {agent.manifest.name: agent for plugin in plugins for agent in plugin.agents}
+
+
+def _load_here(plugin: Plugin, taken: set[str]) -> None:
     try:
-        msgspec.json.decode(_wire.encode(manifest), type=Manifest)
-    except msgspec.ValidationError as error:
-        raise InputError(f"{type(agent).__name__} has a bad manifest: {_wire.explain(error)}") from None
-    if not all(isinstance(setting, Setting) for setting in manifest.settings.values()):
-        raise InputError(f"{type(agent).__name__} has a bad manifest: each setting must be an aura.Setting")
-    name = manifest.name
-    if not _AGENT_NAME.fullmatch(name):
-        raise InputError(f"{name!r} is not an agent's name; use up to 32 lower-case letters, digits and _")
-    if name in agents or (_native.is_reserved_name(name) and not built_in):
-        raise InputError(f"the agent name {name!r} is taken; choose another")
-    if manifest.api_version != API_VERSION:
-        raise InputError(f"{name} needs plugin API {manifest.api_version}, and this is {API_VERSION}")
-    if unknown := [signal for signal in manifest.signals if signal not in SIGNAL_TYPES]:
-        raise InputError(f"{name} asks for the unknown signal type {unknown[0]!r}")
-    for method in ("observe", "propose", *manifest.tools):
-        if not callable(getattr(agent, method, None)):
-            raise InputError(f"{name} has no method {method}()")
-    agents[name] = agent
+        loaded = loading.load(plugin.entry, "aura_agents")
+    except InputError as error:
+        plugin.refuse(None, error)
+        return
+    plugin.hooks, plugin.folder = loaded.hooks, loaded.folder
+    if plugin.built_in:
+        plugin.agents = loaded.provided
+        return
+    from aura._plugins import admission
 
-
-def _provided(hook: str) -> Iterator[tuple[Any, bool]]:
-    """What each plugin returns from `hook`, and whether the plugin is Aura's own."""
-    manager = pluggy.PluginManager("aura")
-    manager.add_hookspecs(Hooks)
-    for entry in sorted(entry_points(group="aura"), key=lambda entry: entry.value):
+    for agent in loaded.provided:
+        name = None
         try:
-            plugin = entry.load()
-            manager.register(plugin)
+            name = admission.name_of(agent)
+            admission.check_manifest(admission.check_agent(agent), taken)
+        except Exception as error:
+            plugin.refuse(name, error)
+        else:
+            taken.add(agent.manifest.name)
+            plugin.agents.append(agent)
+
+
+def _provided(hook: str, home: Path | None) -> Iterator[tuple[Any, bool]]:
+    """What each plugin returns from `hook`, and whether the plugin is Aura's own."""
+    plugins = [plugin for plugin in installed_plugins(home) if plugin.enabled]
+    strangers = [plugin for plugin in plugins if not plugin.built_in and plugin.entry.module not in sys.modules]
+    if strangers:
+        from aura._plugins.workers import starting
+
+        starting.find_hooks(strangers)
+    for plugin in plugins:
+        if not plugin.problems and (hook in plugin.hooks or not plugin.hooks):
             try:
-                provided = [item for items in getattr(manager.hook, hook)() for item in items]
-            finally:
-                manager.unregister(plugin)
-        except (Exception, SystemExit) as error:
-            _log.warning("The plugin %s could not be loaded: %s: %s", entry.value, type(error).__name__, error)
-            continue
-        built_in = entry.dist is not None and entry.dist.name == _OWN_DISTRIBUTION
-        yield from ((item, built_in) for item in provided)
+                yield from ((item, plugin.built_in) for item in loading.load(plugin.entry, hook).provided)
+            except InputError as error:
+                plugin.refuse(None, error)
+        for _, problem in plugin.problems:
+            _report(plugin, problem)
+
+
+def _report(plugin: Plugin, problem: str) -> None:
+    if plugin.hooks:
+        _log.warning("Part of the plugin %s was left out: %s", plugin.entry.value, problem)
+    else:
+        _log.warning("The plugin %s could not be loaded: %s", plugin.entry.value, problem)

@@ -1,53 +1,47 @@
-"""Calls agents one by one. Whatever one does wrong costs only its own turn."""
+"""Calls the agents: those in this process one by one, and workers beside them. A fault costs only that agent's turn."""
 
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import datetime, tzinfo
 from functools import partial
-from typing import Any, Literal
+from queue import SimpleQueue
+from typing import TypeVar
 
 import msgspec
-from msgspec import Struct
 
 from aura import _native, _wire
-from aura._errors import InputError, StoreError
-from aura._plugins import settings
-from aura._plugins.context import Changes, Context, View
-from aura._plugins.contract import Agent
-from aura._plugins.discovery import describe
-from aura._plugins.worker import DeadlinePassed, Worker
+from aura._errors import StoreError
+from aura._plugins import latency, turns
+from aura._plugins.blame import describe
+from aura._plugins.context import Changes, View
+from aura._plugins.remote import AnyAgent, Fault, Remote, close_all
+from aura._plugins.side_thread import DeadlinePassed, SideThread
+from aura._plugins.turns import Scene, Stage, Subject, Turn
 from aura._signals import Signal
-from aura._types import Action, Candidate
+from aura._types import Action
 
-_PROPOSE_LIMIT_S = _native.LISTENING_LIMIT_MS / 1000
-_WORK_LIMIT_S = 30.0
-_MODEL_SHARE = 0.7  # of a call's time; the agent needs the rest to go on without an answer
 _LOCK_PATIENCE_S = 30.0
 _LOCK_POLL_S = 0.002
 _SIGNALS_PER_CALL = 500
 
-_Work = Callable[[Context], Iterable[Candidate] | None]
-
-
-class Turn(Struct, omit_defaults=True):
-    """The result of calling one agent."""
-
-    agent: str
-    changes: Changes
-    candidates: list[Candidate] = []
-    status: Literal["ok", "failed", "timed_out"] = "ok"
-    error: str | None = None
+_T = TypeVar("_T")
+Observed = tuple[Turn, dict[int, str]]  # what an agent drew from its signals, and an error for each that it failed on
 
 
 class Runner:
-    def __init__(self, core: _native.Engine, agents: Sequence[Agent], zone: tzinfo, *, deadlines: bool) -> None:
-        self.agents: Mapping[str, Agent] = {agent.manifest.name: agent for agent in agents}
+    """If `strict` is set, as in a plugin's own tests, an agent's error is raised to the caller."""
+
+    def __init__(self, core: _native.Engine, agents: Sequence[AnyAgent], zone: tzinfo, *, deadlines: bool) -> None:
+        self.agents: Mapping[str, AnyAgent] = {agent.manifest.name: agent for agent in agents}
         self.on_timing: Callable[[str, float], None] | None = None
+        self.latency = latency.Recorder(self.agents)
+        self.strict = False
+        self._workers = {name: agent for name, agent in self.agents.items() if isinstance(agent, Remote)}
         self._core = core
         self._zone = zone
-        self._worker = Worker() if deadlines else None
+        self._side_thread = SideThread() if deadlines else None
         self._lock = threading.Lock()
 
     @contextmanager
@@ -67,42 +61,32 @@ class Runner:
         with self.locked():
             yield msgspec.json.decode(self._core.view(_wire.millis(now)), type=View)
 
-    def observe(self, name: str, signals: Mapping[int, Signal], view: View) -> tuple[Turn, dict[int, str]]:
-        """`signals` are in time order. Returns what the agent drew from them, and an error for each it failed on."""
-        agent = self.agents[name]
-        ordered = list(signals)
-        batches = [ordered[at : at + _SIGNALS_PER_CALL] for at in range(0, len(ordered), _SIGNALS_PER_CALL)][::-1]
-        kept, errors = Turn(name, Changes()), {}
-        while batches:
-            batch = batches.pop()
-            work = partial(agent.observe, [signals[index] for index in batch])
-            turn = self._attempt(name, partial(_no_candidates, work), view, kept.changes, _WORK_LIMIT_S)
-            if turn.error is None:
-                kept = turn
-            elif turn.status == "failed" and len(batch) > 1:
-                batches += [batch[len(batch) // 2 :], batch[: len(batch) // 2]]
-            else:
-                errors.update(dict.fromkeys(batch, turn.error))
-        return kept, errors
+    def scene(self, view: View) -> Scene:
+        return Scene(view, self._zone, self._core)
+
+    def observe(self, signals: Mapping[str, Mapping[int, Signal]], view: View) -> dict[str, Observed]:
+        """`signals` has each agent's, in time order."""
+        scene = self.scene(view)
+        return self._for_each(signals, lambda name: self._observe(name, signals[name], scene))
 
     def propose(self, view: View) -> list[Turn]:
-        return [
-            self._attempt(name, agent.propose, view, Changes(), _PROPOSE_LIMIT_S) for name, agent in self.agents.items()
-        ]
+        self.latency.save_if_due()
+        scene = self.scene(view)
+        taken = self._for_each(self.agents, lambda name: self._attempt(name, "propose", None, scene, Changes()))
+        return list(taken.values())
+
+    def executes(self, name: str) -> bool:
+        """Whether the agent runs its own actions."""
+        return self._workers[name].executes if name in self._workers else hasattr(self.agents.get(name), "execute")
 
     def execute(self, name: str, action: Action, view: View) -> Turn:
-        work = partial(getattr(self.agents[name], "execute"), action)  # noqa: B009 - optional, so not in the protocol
-        return self._attempt(name, partial(_no_candidates, work), view, Changes(), _WORK_LIMIT_S, consented=True)
-
-    def context(
-        self, name: str, view: View, changes: Changes, *, consented: bool = False, model_s: float | None = None
-    ) -> Context:
-        own = settings.of_agent(self.agents[name].manifest, view.settings)
-        return Context(name, own, self._zone, view, self._core, changes, consented=consented, model_s=model_s)
+        return self._attempt(name, "execute", action, self.scene(view), Changes())
 
     def close(self) -> None:
-        if self._worker:
-            self._worker.close()
+        if self._side_thread:
+            self._side_thread.close()
+        close_all(self._workers.values())
+        self.latency.save()
 
     def _lock_out_other_engines(self) -> None:
         give_up_at = time.monotonic() + _LOCK_PATIENCE_S
@@ -111,41 +95,71 @@ class Runner:
                 raise StoreError("another process has been running this store's agents for too long; try again")
             time.sleep(_LOCK_POLL_S)
 
-    def _attempt(
-        self, name: str, work: _Work, view: View, earlier: Changes, limit_s: float, *, consented: bool = False
-    ) -> Turn:
-        """The turn holds `earlier`, which is left as it is, and what this call adds."""
+    def _for_each(self, names: Collection[str], work: Callable[[str], _T]) -> dict[str, _T]:
+        """In the order of `names`, whichever answers first."""
+        if not self._workers:
+            return {name: work(name) for name in names}
+        aside = {name: _begin(partial(work, name)) for name in names if name in self._workers}
+        here = {name: work(name) for name in names if name not in aside}
+        return {name: aside[name]() if name in aside else here[name] for name in names}
 
-        def checked() -> Turn:
-            changes = earlier.copy()
-            model_s = _MODEL_SHARE * limit_s if self._worker else None
-            ctx = self.context(name, view, changes, consented=consented, model_s=model_s)
-            turn = Turn(name, changes, list(work(ctx) or ()))
-            self._check(Turn(name, changes.since(earlier), turn.candidates))
-            return turn
+    def _observe(self, name: str, signals: Mapping[int, Signal], scene: Scene) -> Observed:
+        ordered = list(signals)
+        batches = [ordered[at : at + _SIGNALS_PER_CALL] for at in range(0, len(ordered), _SIGNALS_PER_CALL)][::-1]
+        kept, errors = Turn(name, Changes()), {}
+        while batches:
+            batch = batches.pop()
+            turn = self._attempt(name, "observe", [signals[index] for index in batch], scene, kept.changes)
+            if turn.error is None:
+                kept = turn
+            elif turn.status == "failed" and len(batch) > 1:
+                batches += [batch[len(batch) // 2 :], batch[: len(batch) // 2]]
+            else:
+                errors.update(dict.fromkeys(batch, turn.error))
+        return kept, errors
 
+    def _attempt(self, name: str, stage: Stage, subject: Subject, scene: Scene, earlier: Changes) -> Turn:
+        agent, side_thread = self.agents[name], self._side_thread
+        limit_s = turns.PROPOSE_LIMIT_S if stage == "propose" else turns.WORK_LIMIT_S
         started = time.perf_counter()
         try:
-            return self._worker.call(name, checked, limit_s) if self._worker else checked()
+            if isinstance(agent, Remote):
+                return agent.take_turn(stage, subject, scene, earlier, live=side_thread is not None)
+            if side_thread is None:
+                return turns.take(agent, stage, subject, scene, earlier, None)
+            work = partial(turns.take, agent, stage, subject, scene, earlier, turns.MODEL_SHARE * limit_s)
+            return side_thread.call(name, work, limit_s)
         except DeadlinePassed:
             return Turn(name, Changes(), status="timed_out", error=f"no answer within {limit_s:g} s")
         except (StoreError, KeyboardInterrupt):
             raise  # not the agent's fault
         except BaseException as error:
+            if self.strict:
+                raise
+            if isinstance(error, Fault) and name in self._workers:
+                return Turn(name, Changes(), status=error.status, error=str(error))
             return Turn(name, Changes(), status="failed", error=describe(error))
         finally:
+            seconds = time.perf_counter() - started
+            self.latency.unsaved[name].append(seconds)
             if self.on_timing:
-                self.on_timing(name, time.perf_counter() - started)
-
-    def _check(self, turn: Turn) -> None:
-        kinds = self.agents[turn.agent].manifest.kinds
-        for candidate in turn.candidates:
-            if not isinstance(candidate, Candidate):
-                raise InputError(f"propose() must return aura.Candidate objects, not {type(candidate).__name__}")
-            if candidate.kind not in kinds:
-                raise InputError("it proposed a kind that is not in its manifest's `kinds`")
-        _native.check_turn(_wire.encode(turn))
+                self.on_timing(name, seconds)
 
 
-def _no_candidates(work: Callable[[Context], Any], ctx: Context) -> None:
-    work(ctx)
+def _begin(work: Callable[[], _T]) -> Callable[[], _T]:
+    """Starts `work` on a thread of its own, and returns what waits for its result."""
+    outcome: SimpleQueue[tuple[_T] | BaseException] = SimpleQueue()
+
+    def run() -> None:
+        try:
+            outcome.put((work(),))
+        except BaseException as error:
+            outcome.put(error)
+
+    def wait() -> _T:
+        if isinstance(result := outcome.get(), BaseException):
+            raise result
+        return result[0]
+
+    threading.Thread(target=run, name="aura-call", daemon=True).start()
+    return wait

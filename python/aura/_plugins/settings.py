@@ -31,3 +31,10 @@ def checked(key: str, spec: Setting, value: object) -> object:
     if isinstance(converted, str) and spec.pattern and not re.fullmatch(spec.pattern, converted):
         raise InputError(f"{key} is not in the right form. {spec.help}")
     return converted
+
+
+def check_declared(key: str, spec: Setting) -> None:
+    try:
+        re.compile(spec.pattern or "")
+    except (re.error, OverflowError, RecursionError) as error:
+        raise InputError(f"the pattern of {key} is not a regex: {error}") from None

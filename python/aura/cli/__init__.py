@@ -33,6 +33,7 @@ _MODULES = {
     "call": "call",
     "energy": "energy",
     "model": "model",
+    "plugins": "plugins",
     "export": "export",
     "audit": "audit",
     "memory": "memory",

@@ -1,15 +1,21 @@
 """`bench`: this machine against the latency targets."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 import click
 
+from aura._errors import InputError, NotFoundError
 from aura._exports import guess_zone
+from aura._plugins.discovery import Placement, installed_plugins, load_agents
+from aura._plugins.remote import close_all
+from aura._plugins.scenarios import read_scenario
+from aura._signals import Signal
 from aura.cli import flows, timings
 from aura.cli.exits import FAILED_CHECK
-from aura.cli.options import Options, pass_options
-from aura.cli.output import Progress, print_json
+from aura.cli.options import Options, pass_options, text
+from aura.cli.output import Progress, notice, print_json
 
 _ROUNDS = 3
 _OFFERS = 400
@@ -17,18 +23,24 @@ _VALIDATIONS = 500
 _WORDED_CARDS = 20
 _WORDED_FLOW = "Quiet group chat"
 
+_Run = tuple[str | None, list[Signal]]  # a zone, and events
+
 
 @click.command(short_help="Time the agents and the engine against their targets.")
+@click.option("--agent", type=text, metavar="NAME", help="Time only this agent, on its own scenarios.")
 @pass_options
-def bench(options: Options) -> None:
+def bench(options: Options, agent: str | None) -> None:
     """Time each installed agent and each stage of a decision, in throwaway stores. Exits 1 on a miss.
 
     If the home has a language model, the group chat is timed too, up to a card whose rationale that model wrote.
     """
-    samples = measure()
-    if model := options.model_settings():
-        _measure_model(samples, model)
-    rows = samples.rows()
+    if agent is None:
+        samples = measure(options.store.parent)
+        if model := options.model_settings():
+            _measure_model(samples, model, options.store.parent)
+        rows = samples.rows()
+    else:
+        rows = [row for row in measure_agent(agent).rows() if (row.type, row.name) == ("agent", agent)]
     if options.json:
         for row in rows:
             print_json(row)
@@ -40,23 +52,58 @@ def bench(options: Options) -> None:
         raise click.exceptions.Exit(FAILED_CHECK)
 
 
-def measure() -> timings.Samples:
-    zones = [(export, guess_zone([export])) for export in flows.sample_flows().values()]
-    runs = [(zone, flows.events_of([export], zone)) for export, zone in zones] * _ROUNDS
+def measure(home: Path) -> timings.Samples:
+    runs = _sample_runs() * _ROUNDS
     samples = timings.Samples()
     with Progress("Measuring", sum(len(events) for _, events in runs) + _OFFERS + _VALIDATIONS) as progress:
         for zone, events in runs:
-            timings.time_agents(samples, zone, events, progress.advance)
+            timings.time_agents(samples, zone, events, progress.advance, home=home)
         timings.time_deliberation(samples, _OFFERS, progress.advance)
         timings.time_validation(samples, _VALIDATIONS, progress.advance)
     return samples
 
 
-def _measure_model(samples: timings.Samples, model: Mapping[str, Any]) -> None:
+def measure_agent(name: str) -> timings.Samples:
+    """The built-in agents run beside it, since it may go by their facts."""
+    runs, agents = scenarios_of(name)
+    samples = timings.Samples()
+    with Progress("Measuring", _ROUNDS * sum(len(events) for _, events in runs)) as progress:
+        for zone, events in runs * _ROUNDS:
+            timings.time_agents(samples, zone, events, progress.advance, agents=agents)
+            if name in samples.agent_failures:
+                break
+    return samples
+
+
+def scenarios_of(name: str) -> tuple[list[_Run], list[str]]:
+    """An installed agent's scenarios, and the agents that run in them."""
+    plugins = installed_plugins(None)
+    load_agents(plugins, Placement())
+    close_all(agent for plugin in plugins for agent in plugin.agents)
+    owners = {agent.manifest.name: plugin for plugin in plugins for agent in plugin.agents}
+    if name not in owners:
+        causes = [cause for plugin in plugins for whose, cause in plugin.problems if whose == name]
+        if causes:
+            raise InputError(f"{name} cannot run: {causes[0]}")
+        raise NotFoundError(f"no agent named {name!r} is installed; there are: {', '.join(sorted(owners))}")
+    folder = owners[name].folder
+    paths = sorted((folder / "scenarios").glob("*.jsonl")) if folder else []
+    if not paths and not owners[name].built_in:
+        notice(f"{name} has no scenarios/*.jsonl in its package, so it gets the sample flows.")
+    agents = [each for each, plugin in owners.items() if plugin.built_in or plugin is owners[name]]
+    return [read_scenario(path, None) for path in paths] or _sample_runs(), agents
+
+
+def _sample_runs() -> list[_Run]:
+    zones = [(export, guess_zone([export])) for export in flows.sample_flows().values()]
+    return [(zone, flows.events_of([export], zone)) for export, zone in zones]
+
+
+def _measure_model(samples: timings.Samples, model: Mapping[str, Any], home: Path) -> None:
     export = flows.sample_flows()[_WORDED_FLOW]
     zone = guess_zone([export])
     events = flows.events_of([export], zone)
     with Progress("Measuring the model", _WORDED_CARDS) as progress:
         for _ in range(_WORDED_CARDS):
-            timings.time_worded_card(samples, zone, events, model)
+            timings.time_worded_card(samples, zone, events, model, home)
             progress.advance()

@@ -9,8 +9,11 @@ from typing import Any
 import click
 import msgspec
 
+from aura import _native
 from aura._errors import AgentError, InputError, NotFoundError
+from aura._plugins import disabled
 from aura._plugins.discovery import find_agents
+from aura._plugins.remote import close_all
 from aura._plugins.tools import Tool
 from aura.cli.exits import BAD_INPUT
 from aura.cli.options import Options, pass_options
@@ -26,17 +29,25 @@ def call(options: Options, name: str) -> None:
     \b
       echo '{"text": "Can you send it today?"}' | aura call comms.classify
     """
-    tool = Tool({agent.manifest.name: agent for agent in find_agents(None)}, name)
-    if sys.stdin.isatty():
-        notice("Type one JSON object of arguments per line; Ctrl-D ends.")
-    if tool.needs_context and (options.store.exists() or not tool.can_do_without):
-        with options.open() as engine:
-            _answer_each_line(partial(engine.call, name))
-    else:
-        _answer_each_line(tool)
+    owner, home = name.partition(".")[0], options.store.parent
+    agents = find_agents([owner] if _native.is_reserved_name(owner) else None, home)
+    try:
+        by_name = {agent.manifest.name: agent for agent in agents}
+        if owner not in by_name and owner in disabled.agents(home):
+            raise NotFoundError(f"{owner} is disabled; to use it, run: {options.command('plugins', 'enable', owner)}")
+        tool = Tool(by_name, name)
+        if tool.context_use == "none" or (tool.context_use == "optional" and not options.store.exists()):
+            _answer_each_line(lambda arguments: tool.run(arguments, None)[0])
+            return
+    finally:
+        close_all(agents)
+    with options.open([owner]) as engine:
+        _answer_each_line(partial(engine.call, name))
 
 
 def _answer_each_line(run: Callable[[dict[str, Any]], object]) -> None:
+    if sys.stdin.isatty():
+        notice("Type one JSON object of arguments per line; Ctrl-D ends.")
     failed = False
     for number, line in enumerate(sys.stdin.buffer, start=1):
         if not (line := line.removeprefix(codecs.BOM_UTF8).strip()):

@@ -33,8 +33,8 @@ class Options:
         home = self.home or platformdirs.user_data_path("aura", appauthor=False)
         return home.absolute() / _native.STORE_FILE
 
-    def open(self) -> Engine:
-        return Engine.open(self.store.parent, tz=self.tz)
+    def open(self, agents: Iterable[str] | None = None) -> Engine:
+        return Engine.open(self.store.parent, tz=self.tz, agents=agents)
 
     def open_existing(self) -> Engine:
         self._require_store()

@@ -42,7 +42,7 @@ def replay(
 
     A FILE may be a zip or a folder, and - is standard input. The store is a throwaway unless --home is given.
     """
-    found = sources.find(files)
+    found = sources.find(files, options.store.parent)
     zone = options.tz or _chosen_zone(options) or sources.zone_named_by(found)
     events, faulty = sources.read_events(found, hints.options(find_zone(zone), start, end, cancellations=True))
     if not events.count:
@@ -94,7 +94,9 @@ def _run(
     title: str | None = None,
 ) -> None:
     with ExitStack() as stack:
-        engine = stack.enter_context(Engine._open(options.home, None, zone, None, replay=True))
+        engine = stack.enter_context(
+            Engine._open(options.home, None, zone, None, replay=True, plugins_of=options.store.parent)
+        )
         progress = Progress("Replaying", len(events))
         clock = _SimulatedClock(events, engine, progress)
         stack.enter_context(_borrowed(engine, settings, clock))

@@ -73,8 +73,8 @@ def serve(
     from aura.app.address import Address
 
     jobs = [
-        *_jobs("source", [*sources, *(f"folder={path}" for path in watch)]),
-        *_jobs("surface", [name for name in surfaces if name != "none"] if surfaces or demo else None),
+        *_jobs("source", options, [*sources, *(f"folder={path}" for path in watch)]),
+        *_jobs("surface", options, [name for name in surfaces if name != "none"] if surfaces or demo else None),
     ]
     address, home = Address(host, port, names), None if demo else options.store.parent
     plan = server.Plan(home=home, tz=options.tz, address=address, read_options=hints.options, jobs=jobs)
@@ -88,11 +88,11 @@ def serve(
         asyncio.run(server.serve(plan, on_ready))
 
 
-def _jobs(sort: str, wanted: Sequence[str] | None) -> Iterator["Job"]:
+def _jobs(sort: str, options: Options, wanted: Sequence[str] | None) -> Iterator["Job"]:
     """None wants all that are installed."""
     from aura.app.upkeep import Job
 
-    installed = find_services(f"aura_{sort}s") if wanted != [] else {}
+    installed = find_services(f"aura_{sort}s", options.store.parent) if wanted != [] else {}
     for choice in installed if wanted is None else dict.fromkeys(wanted):
         name, _, argument = choice.partition("=")
         if name not in installed:

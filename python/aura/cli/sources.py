@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, tzinfo
 from functools import partial, wraps
+from pathlib import Path
 from typing import Any, Literal
 
 import click
@@ -73,9 +74,9 @@ def range_options(command: _Command) -> _Command:
     return option("--from", "start", help="Leave out what is before this time.")(command)
 
 
-def find(paths: Sequence[str]) -> Found:
+def find(paths: Sequence[str], home: Path) -> Found:
     with Progress("Looking at files") as progress:
-        return find_exports(paths, progress.advance)
+        return find_exports(paths, progress.advance, home=home)
 
 
 def zone_named_by(found: Found) -> str | None:

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 from typing import Any, Literal
 
 import msgspec
@@ -64,8 +65,19 @@ class Samples:
         ]
 
 
-def time_agents(samples: Samples, zone: str | None, events: Sequence[Signal], advance: Callable[[int], None]) -> None:
-    """Ticks that end in a decision also get a row of their own, since idle ones would hide them."""
+def time_agents(
+    samples: Samples,
+    zone: str | None,
+    events: Sequence[Signal],
+    advance: Callable[[int], None],
+    *,
+    agents: Sequence[str] | None = None,
+    home: Path | None = None,
+) -> None:
+    """Ticks that end in a decision also get a row of their own, since idle ones would hide them.
+
+    Plugins that are disabled in `home` are left out.
+    """
     spent: dict[str, float] = defaultdict(float)
     happened: set[str] = set()
 
@@ -80,7 +92,7 @@ def time_agents(samples: Samples, zone: str | None, events: Sequence[Signal], ad
         happened.clear()
         advance(count)
 
-    with Engine._open(None, None, zone, None, replay=True) as engine:
+    with Engine._open(None, None, zone, agents, replay=True, plugins_of=home) as engine:
         engine._runner.on_timing = note_time
         engine.on_event(lambda event: happened.add(event.name))
         run = Replay(engine, end_tick)
@@ -107,14 +119,16 @@ def time_deliberation(samples: Samples, offers: int, advance: Callable[[int], No
         samples.traces += engine.traces(limit=2, now=now)
 
 
-def time_worded_card(samples: Samples, zone: str | None, events: Sequence[Signal], model: Mapping[str, Any]) -> None:
+def time_worded_card(
+    samples: Samples, zone: str | None, events: Sequence[Signal], model: Mapping[str, Any], home: Path
+) -> None:
     """From the deciding signal to the first card that needs consent, with every deadline in force.
 
     Cards are rare and an idle model is unloaded, so the time includes loading it.
     """
     seconds = samples.stages["signal to card", "with model"]
     step_ends: list[float] = []
-    with Engine.temporary(tz=zone) as engine:
+    with Engine._open(None, None, zone, None, plugins_of=home) as engine:
         for key, value in model.items():
             engine.configure(key, value, now=events[0].ts)
         lines = Replay(engine, lambda _: step_ends.append(time.perf_counter())).run(events)
@@ -138,6 +152,12 @@ def time_validation(samples: Samples, checks: int, advance: Callable[[int], None
         advance(1)
 
 
+def percentiles_ms(seconds: Sequence[float]) -> dict[str, float]:
+    """By nearest rank, so that each figure is a time that was seen. Empty if none was."""
+    ordered = sorted(seconds)
+    return {f"p{p}": 1000 * ordered[math.ceil(p * len(ordered) / 100) - 1] for p in (50, 95, 99) if ordered}
+
+
 def _note_failures(samples: Samples, problems: Sequence[Event]) -> None:
     for problem in problems:
         if "agent" in problem.data:
@@ -154,17 +174,15 @@ def _row(
     target_ms: Mapping[str, float],
     failure: str | None,
 ) -> Row:
-    ordered = sorted(seconds)
-    # Nearest rank, so that each figure is a time that was seen.
-    ms = {f"p{p}": 1000 * ordered[math.ceil(p * len(ordered) / 100) - 1] for p in (50, 95, 99) if ordered}
+    ms = percentiles_ms(seconds)
     misses = [f"{p} is over {limit:g} ms" for p, limit in target_ms.items() if ms.get(p, 0) > limit]
-    problem = failure or " and ".join(misses) or (None if ordered else "nothing was measured")
+    problem = failure or " and ".join(misses) or (None if seconds else "nothing was measured")
     p50, p95, p99 = (round(value, 4) for value in ms.values()) if ms else (None, None, None)
     return Row(
         type=type,
         name=name,
         case=case,
-        samples=len(ordered),
+        samples=len(seconds),
         p50_ms=p50,
         p95_ms=p95,
         p99_ms=p99,

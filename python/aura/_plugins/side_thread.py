@@ -19,7 +19,7 @@ class DeadlinePassed(Exception):
     """The call took too long, or its owner's last call has still not returned."""
 
 
-class Worker:
+class SideThread:
     """For one caller at a time."""
 
     def __init__(self) -> None:

@@ -1,0 +1,65 @@
+"""What an agent and its manifest must be, before the agent may run."""
+
+import re
+from collections.abc import Container
+
+import msgspec
+
+from aura import _native, _wire
+from aura._errors import InputError
+from aura._plugins import settings
+from aura._plugins.contract import API_VERSION, Manifest, Setting
+from aura._signals import SIGNAL_TYPES
+from aura._types import Candidate
+
+_AGENT_NAME = re.compile(r"[a-z][a-z0-9_]{0,31}")
+
+
+def name_of(agent: object) -> str | None:
+    """The name that an agent claims, however unsound it is."""
+    name = getattr(getattr(agent, "manifest", None), "name", None)
+    return _wire.text(name) if isinstance(name, str) else None
+
+
+def check_agent(agent: object) -> Manifest:
+    manifest = getattr(agent, "manifest", None)
+    if not isinstance(manifest, Manifest):
+        raise InputError(f"{type(agent).__name__} has no `manifest` of type aura.Manifest")
+    if manifest.api_version != API_VERSION:
+        raise InputError(f"{manifest.name} needs plugin API {manifest.api_version!r}, and this is {API_VERSION}")
+    try:
+        msgspec.json.decode(_wire.encode(manifest), type=Manifest)
+    except msgspec.ValidationError as error:
+        raise InputError(f"{type(agent).__name__} has a bad manifest: {_wire.explain(error)}") from None
+    if not all(isinstance(setting, Setting) for setting in manifest.settings.values()):
+        raise InputError(f"{type(agent).__name__} has a bad manifest: each setting must be an aura.Setting")
+    for method in ("observe", "propose", *manifest.tools):
+        if not callable(getattr(agent, method, None)):
+            raise InputError(f"{manifest.name} has no method {method}()")
+    idempotent = getattr(agent, "idempotent", ())
+    if not isinstance(idempotent, list | tuple | set | frozenset) or not all(type(one) is str for one in idempotent):
+        raise InputError(f"{manifest.name}'s `idempotent` must be a tuple of actions' names")
+    return manifest
+
+
+def check_name(name: str, taken: Container[str] = ()) -> None:
+    """For a third-party agent."""
+    if not _AGENT_NAME.fullmatch(name):
+        raise InputError(f"{name!r} is not an agent's name; use a letter, then up to 31 of a-z, 0-9 and _")
+    if name in taken or _native.is_reserved_name(name):
+        raise InputError(f"the agent name {name!r} is taken; choose another")
+
+
+def check_manifest(manifest: Manifest, taken: Container[str]) -> None:
+    """For a third-party agent. The host does this itself, also for one in a worker."""
+    name = manifest.name
+    check_name(name, taken)
+    if unknown := [signal for signal in manifest.signals if signal not in SIGNAL_TYPES]:
+        raise InputError(f"{name} asks for the unknown signal type {unknown[0]!r}; use {', '.join(SIGNAL_TYPES)}")
+    for kind in manifest.kinds:
+        try:
+            _native.check_candidate(_wire.encode(Candidate(kind=kind, title=name, value=0)))
+        except InputError as error:
+            raise InputError(f"{name} declares the kind {kind!r}: {error}") from None
+    for key, setting in manifest.settings.items():
+        settings.check_declared(f"{name}.{key}", setting)
