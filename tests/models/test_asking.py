@@ -82,6 +82,22 @@ def test_the_calls_of_one_turn_share_its_tokens(smol):
     assert [breach["reason"] for breach in breaches] == ["turn_tokens"] * 2
 
 
+def test_a_greedy_plugin_uses_up_only_its_own_turn_and_its_own_share_of_the_day(smol):
+    greedy = Asker("greedy", lambda ctx: [ctx.score(**CAPITAL) is not None for _ in range(6)])
+    modest = Asker("modest", lambda ctx: ctx.score(**CAPITAL) is not None)
+    with replaying({"model.path": smol, "closure.turn_tokens": 150}, [greedy, modest]) as engine:
+        engine.tick(now=at())
+        assert (greedy.answers[0][-1], modest.answers) == (False, [True])
+        engine.configure("closure.turn_tokens", None, now=at())
+        engine.configure("closure.e_max", 1.2, now=at())
+        breaches = events_of(engine, "BUDGET_BREACH")
+        for minutes in (1, 2, 24 * 60):
+            engine.tick(now=at(minutes))
+            if minutes == 2:
+                assert [(breach["reason"], breach["cb_limit"]) for breach in breaches] == [("e_max", 0.3)]
+    assert (any(greedy.answers[2]), greedy.answers[3][0], modest.answers) == (False, True, [True] * 4)
+
+
 def ask_until_refused(ctx):
     while ctx.score(**CAPITAL):
         pass

@@ -24,12 +24,14 @@ impl Arbiter {
         self.state.care.energy(self.zone.date(now))
     }
 
-    pub fn purse(&self, now: Moment) -> Purse {
-        Purse::new(&self.settings.closure, self.day_energy(now))
+    /// A third-party agent's, or else the one that the engine shares with its own agents.
+    pub fn purse(&self, plugin: Option<&str>, now: Moment) -> Purse {
+        let spent = plugin.map(|plugin| self.state.care.plugin_energy(self.zone.date(now), plugin));
+        Purse::new(&self.settings.closure, self.day_energy(now), spent)
     }
 
-    pub fn add_model_use(&mut self, calls: &[ModelUse], turn: &Deliberation, now: Moment) {
-        self.state.care.add_model_use(self.zone.date(now), calls, turn);
+    pub fn add_model_use(&mut self, plugin: Option<&str>, calls: &[ModelUse], turn: &Deliberation, now: Moment) {
+        self.state.care.add_model_use(self.zone.date(now), plugin, calls, turn);
     }
 
     /// Starts or ends the engine's own cool-off, after a change in the person's state or after deliberating.

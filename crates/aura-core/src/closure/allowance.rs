@@ -4,6 +4,9 @@ use super::config::Config;
 use super::energy::Usage;
 use super::limits::Limit;
 
+/// The part of the day's `E_max` that one third-party agent may spend, so that it cannot starve the rest.
+pub(super) const PLUGIN_SHARE: f64 = 0.25;
+
 /// What is left of the turn and the day. Each amount comes with the limit that sets it.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Allowance {
@@ -25,21 +28,29 @@ pub struct Purse {
     config: Config,
     /// Without `used`.
     day_energy: f64,
+    /// What a third-party agent has spent today, also without `used`.
+    plugin_energy: Option<f64>,
     used: Usage,
 }
 
 impl Purse {
-    pub(crate) fn new(config: &Config, day_energy: f64) -> Self {
-        Self { config: *config, day_energy, used: Usage::default() }
+    pub(crate) fn new(config: &Config, day_energy: f64, plugin_energy: Option<f64>) -> Self {
+        Self { config: *config, day_energy, plugin_energy, used: Usage::default() }
     }
 
     pub fn pay(&mut self, call: &ModelUse) {
         self.used += call.usage(&self.config);
     }
 
+    /// For another's call, which draws on the day and not on this turn.
+    pub fn allow_for(&mut self, call: &ModelUse) {
+        self.day_energy += call.usage(&self.config).energy;
+    }
+
     pub fn allowance(&self) -> Allowance {
         let limits = self.config.profile().in_force(&self.config);
-        let energy = limits[Limit::EMax] - self.day_energy - self.used.energy;
+        let of_share = self.plugin_energy.map_or(f64::INFINITY, |spent| PLUGIN_SHARE * limits[Limit::EMax] - spent);
+        let energy = (limits[Limit::EMax] - self.day_energy).min(of_share) - self.used.energy;
         let left = |limit: Limit, price: f64| {
             let of_turn = (limits[limit] - self.used.against(limit)).max(0.0);
             let of_day = if energy > 0.0 { energy / price } else { 0.0 };
@@ -65,12 +76,12 @@ mod tests {
 
     #[test]
     fn the_tighter_of_the_turn_and_the_day_binds() {
-        let mut purse = Purse::new(&Config::default(), 0.0);
+        let mut purse = Purse::new(&Config::default(), 0.0, None);
         purse.pay(&ModelUse { tokens: 40_000, seconds: 30.0, met: None });
         let of_turn = Allowance { tokens: (60_000, Limit::TurnTokens), seconds: (150.0, Limit::TurnSeconds) };
         assert_eq!(purse.allowance(), of_turn);
         let of_day = Allowance { tokens: (2000, Limit::EMax), seconds: (40.0, Limit::EMax) };
-        assert_eq!(Purse::new(&Config::default(), 498.0).allowance(), of_day);
-        assert_eq!(Purse::new(&Config::default(), 501.0).allowance().tokens, (0, Limit::EMax));
+        assert_eq!(Purse::new(&Config::default(), 498.0, None).allowance(), of_day);
+        assert_eq!(Purse::new(&Config::default(), 501.0, None).allowance().tokens, (0, Limit::EMax));
     }
 }

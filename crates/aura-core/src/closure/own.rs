@@ -3,11 +3,13 @@
 //! A decision writes no row for it. The record is added up from the day's traces when it is asked for, and
 //! from the model calls that no trace holds.
 
+use std::collections::BTreeMap;
+
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::allowance::ModelUse;
+use super::allowance::{ModelUse, PLUGIN_SHARE};
 use super::care::Care;
 use super::config::Config;
 use super::deliberation::{Deliberation, Spent};
@@ -35,6 +37,9 @@ pub struct OwnBooks {
     #[serde(flatten)]
     care: Care,
     day: Option<Day>,
+    /// What each third-party agent has spent in `day`, and whether its share has cut a call short.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    plugins: BTreeMap<String, (f64, bool)>,
 }
 
 /// A running total, so that holding a decision to `E_max` reads no trace.
@@ -72,15 +77,35 @@ impl OwnBooks {
         self.day.filter(|day| day.date == date).map_or(0.0, |day| day.energy)
     }
 
-    /// Counts one turn's model calls. If a limit cut any, that is one breach of `turn`; for `E_max`, one a day.
-    pub(crate) fn add_model_use(&mut self, date: Date, calls: &[ModelUse], turn: &Deliberation) {
+    pub(crate) fn plugin_energy(&self, date: Date, plugin: &str) -> f64 {
+        let is_today = self.day.is_some_and(|day| day.date == date);
+        self.plugins.get(plugin).filter(|_| is_today).map_or(0.0, |(spent, _)| *spent)
+    }
+
+    /// Counts one turn's model calls. If a limit cut any, that is one breach of `turn`; for `E_max`, and for a
+    /// plugin's share of it, one a day.
+    pub(crate) fn add_model_use(&mut self, date: Date, plugin: Option<&str>, calls: &[ModelUse], turn: &Deliberation) {
         let mut used = Usage::default();
         calls.iter().for_each(|call| used += call.usage(&turn.config));
         let day = self.day_of(date);
         day.energy += used.energy;
-        let (aside, was_cut) = day.aside.get_or_insert_default();
+        let (aside, _) = day.aside.get_or_insert_default();
         (aside.energy, aside.seconds) = (aside.energy + used.energy, aside.seconds + used.seconds);
-        let Some(met) = calls.iter().find_map(|call| call.met) else { return };
+        let (met, left_today) = (calls.iter().find_map(|call| call.met), turn.limits[Limit::EMax] - day.energy);
+        if let Some(plugin) = plugin {
+            let (spent, was_cut) = self.plugins.entry(plugin.to_owned()).or_default();
+            *spent += used.energy;
+            let limit = PLUGIN_SHARE * turn.limits[Limit::EMax];
+            if met == Some(Limit::EMax) && limit - *spent <= left_today {
+                if !std::mem::replace(was_cut, true) {
+                    turn.breaches.borrow_mut().push(Breach { cause: Cause::Limit(Limit::EMax), used: *spent, limit });
+                }
+                return;
+            }
+        }
+        let Some(met) = met else { return };
+        let day = self.day_of(date);
+        let (_, was_cut) = day.aside.get_or_insert_default();
         if met != Limit::EMax || !(std::mem::replace(was_cut, true) || day.is_exhausted) {
             let used = if met == Limit::EMax { day.energy } else { used.against(met) };
             turn.breaches.borrow_mut().push(Breach { cause: Cause::Limit(met), used, limit: turn.limits[met] });
@@ -88,7 +113,9 @@ impl OwnBooks {
     }
 
     fn day_of(&mut self, date: Date) -> &mut Day {
-        self.day.take_if(|day| day.date != date);
+        if self.day.take_if(|day| day.date != date).is_some() {
+            self.plugins.clear();
+        }
         self.day.get_or_insert(Day { date, energy: 0.0, is_exhausted: false, aside: None })
     }
 

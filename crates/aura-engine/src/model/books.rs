@@ -1,6 +1,8 @@
 //! What the engine keeps about model calls from one commit to the next.
 
-use aura_core::closure::{Deliberation, ModelUse};
+use std::collections::BTreeMap;
+
+use aura_core::closure::{Deliberation, ModelUse, Purse};
 use aura_core::trace::{Request, Written};
 use aura_core::{Arbiter, Moment};
 use serde_json::json;
@@ -16,14 +18,19 @@ pub(crate) struct Books {
     pub(super) order: Option<(Vec<Request>, Terms)>,
     /// For the decision that is being made again.
     pub(super) written: Vec<Written>,
-    /// The next commit counts these calls as one turn, and tells of their failures.
-    unsettled: Vec<ModelUse>,
+    /// The next commit counts these calls, and tells of their failures. Each third-party agent's make one turn,
+    /// and all the others another.
+    unsettled: BTreeMap<Option<String>, Vec<ModelUse>>,
     failures: Vec<String>,
 }
 
 impl Books {
     pub(super) fn note<T>(&mut self, run: Run<T>) -> Option<T> {
-        self.unsettled.push(run.used);
+        self.note_for(None, run)
+    }
+
+    pub(super) fn note_for<T>(&mut self, plugin: Option<&str>, run: Run<T>) -> Option<T> {
+        self.unsettled.entry(plugin.map(str::to_owned)).or_default().push(run.used);
         self.note_failure(run.failure);
         run.answer
     }
@@ -34,9 +41,12 @@ impl Books {
         self.failures.extend(new);
     }
 
-    pub(super) fn terms(&self, arbiter: &Arbiter, options: &Options, now: Moment) -> Terms {
-        let mut purse = arbiter.purse(now);
-        self.unsettled.iter().for_each(|used| purse.pay(used));
+    pub(super) fn terms(&self, plugin: Option<&str>, arbiter: &Arbiter, options: &Options, now: Moment) -> Terms {
+        let mut purse = arbiter.purse(plugin, now);
+        for (payer, calls) in &self.unsettled {
+            let count = if payer.as_deref() == plugin { Purse::pay } else { Purse::allow_for };
+            calls.iter().for_each(|used| count(&mut purse, used));
+        }
         Terms { settings: arbiter.settings().model.clone(), purse, is_timed: options.deadlines }
     }
 
@@ -49,9 +59,13 @@ impl Books {
 
 impl Engine {
     pub(super) fn model_terms(&mut self, now: Now) -> Result<Terms> {
+        self.model_terms_for(None, now)
+    }
+
+    pub(super) fn model_terms_for(&mut self, plugin: Option<&str>, now: Now) -> Result<Terms> {
         let now = moment(now)?;
         let (books, options) = (std::mem::take(&mut self.models), self.options.clone());
-        let terms = self.read(|arbiter, _, _| Ok(books.terms(arbiter, &options, now)));
+        let terms = self.read(|arbiter, _, _| Ok(books.terms(plugin, arbiter, &options, now)));
         self.models = books;
         Ok(terms?.value)
     }
@@ -63,13 +77,15 @@ impl Call<'_> {
         for error in &self.models.failures {
             self.arbiter.emit("model_failed", self.now, json!({"error": error}));
         }
-        let rationales = std::mem::take(&mut self.arbiter.wording.written).into_iter().map(|written| written.used);
-        let calls: Vec<ModelUse> = self.models.unsettled.iter().copied().chain(rationales).collect();
-        if calls.is_empty() {
-            return Ok(());
+        let mut turns = self.models.unsettled.clone();
+        for rationale in std::mem::take(&mut self.arbiter.wording.written) {
+            turns.entry(None).or_default().push(rationale.used);
         }
-        let turn = Deliberation::new(&self.arbiter.settings().closure, &|| 0.0);
-        self.arbiter.add_model_use(&calls, &turn, self.now);
-        self.report_breaches(&turn)
+        for (plugin, calls) in turns {
+            let turn = Deliberation::new(&self.arbiter.settings().closure, &|| 0.0);
+            self.arbiter.add_model_use(plugin.as_deref(), &calls, &turn, self.now);
+            self.report_breaches(&turn)?;
+        }
+        Ok(())
     }
 }

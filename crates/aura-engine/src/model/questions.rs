@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
+use aura_core::is_reserved_name;
 use aura_infer::Shape;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -49,7 +50,8 @@ impl Checked for Question {
 impl Handle {
     /// None if there is no model, or it failed, or ran out of time or budget. The next commit counts what it spent.
     pub fn ask(&self, agent: &str, question: Question, limit_s: Option<f64>, now: Now) -> Result<Option<Value>> {
-        let terms = self.with(|engine| engine.model_terms(now))?;
+        let plugin = Some(agent).filter(|name| !is_reserved_name(name));
+        let terms = self.with(|engine| engine.model_terms_for(plugin, now))?;
         if terms.settings.path.is_none() {
             return Ok(None);
         }
@@ -66,6 +68,6 @@ impl Handle {
                 Ok(speaker.run(|model, call| model.fill(&instruction, &text, &shape, call))?.map(Value::Object))
             }
         });
-        self.with(|engine| Ok(engine.models.note(run)))
+        self.with(|engine| Ok(engine.models.note_for(plugin, run)))
     }
 }

@@ -58,7 +58,7 @@ impl Call<'_> {
         if wanted.is_empty() || !self.models.may_pause {
             return Ok(());
         }
-        self.models.order = Some((wanted, self.models.terms(self.arbiter, self.options, self.now)));
+        self.models.order = Some((wanted, self.models.terms(None, self.arbiter, self.options, self.now)));
         Err(Error::new(Kind::Internal, "the decision waits for its rationale"))
     }
 }
