@@ -28,11 +28,15 @@ def lacking(what):
 class Server:
     """`client` carries the owner's token, and `link` opens the page in a browser."""
 
-    def __init__(self, *args, env=None, program=("-m", "aura")):
+    def __init__(self, *args, env=None, program=("-m", "aura"), browser=None):
         apart = {name: value for name, value in os.environ.items() if not name.startswith(("DBUS_", "AURA_TOKEN"))}
+        if browser:
+            apart["BROWSER"] = str(browser)
+        else:
+            args = ("--no-open", *args)
         self._errors = tempfile.TemporaryFile("a+")  # noqa: SIM115 - close() closes it
         self.process = subprocess.Popen(
-            [sys.executable, *program, "serve", "--port", "0", "--no-open", "--json", *map(str, args)],
+            [sys.executable, *program, "serve", "--port", "0", "--json", *map(str, args)],
             stdout=subprocess.PIPE,
             stderr=self._errors,
             env=apart | {"DBUS_SYSTEM_BUS_ADDRESS": NO_BUS, "XDG_RUNTIME_DIR": "/nonexistent"} | (env or {}),

@@ -42,6 +42,18 @@ def test_under_nohup_it_outlasts_its_terminal(serve):
     assert server.get("/api/budget")["tokens"] == 3
 
 
+def test_it_opens_the_page_with_a_link_that_works_once(serve, tmp_path):
+    (browser := tmp_path / "browser").write_text('#!/bin/sh\nprintf %s "$1" >"$0.link"\n')
+    browser.chmod(0o700)
+    (noted := tmp_path / "browser.link").touch()
+    server = serve(browser=browser)
+    link = eventually(noted.read_text)
+    assert (link.startswith(server.url), server.token in link) == (True, False)
+    with server.connect() as first, server.connect() as second:
+        assert "<h1>Today</h1>" in first.get(link, follow_redirects=True).text
+        assert second.get(link).status_code == 401
+
+
 def test_a_start_that_cannot_work_says_why_and_makes_no_store(shared, home):
     without_extra = ("-c", "import sys; sys.modules['uvicorn'] = None; from aura.cli import main; main()")
     for result, cause in [
