@@ -43,7 +43,7 @@ class Desktop:
         self.folder, self.address = folder, f"unix:path={folder}/bus"
         self.env = {"DBUS_SESSION_BUS_ADDRESS": self.address}
         self.abilities, self.shown, self.closed = ["actions", "body", "body-markup"], [], []
-        self.loop = asyncio.new_event_loop()
+        self.loop, self.endings = asyncio.new_event_loop(), []
         threading.Thread(target=self.loop.run_forever, daemon=True).start()
 
     def run(self, work):
@@ -53,7 +53,13 @@ class Desktop:
         return asyncio.run_coroutine_threadsafe(wait(), self.loop).result(20)
 
     def connect(self):
-        return self.run(lambda: MessageBus(self.address).connect())
+        async def connect():
+            bus = await MessageBus(self.address).connect()
+            # Each bus ends under its connections, which asyncio would report.
+            self.endings.append(asyncio.gather(bus.wait_for_disconnect(), return_exceptions=True))
+            return bus
+
+        return self.run(connect)
 
     def start(self):
         self.service, self.program = self.connect(), self.connect()
@@ -95,6 +101,7 @@ def idle_desktop():
     with tempfile.TemporaryDirectory() as folder:  # a socket's path must be short
         desktop = Desktop(folder)
         yield desktop
+        desktop.run(lambda: asyncio.gather(*desktop.endings))
         desktop.loop.call_soon_threadsafe(desktop.loop.stop)
 
 

@@ -5,6 +5,7 @@ import time
 import zipfile
 from datetime import UTC, datetime, timedelta
 from email.utils import format_datetime
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
@@ -74,12 +75,15 @@ def test_a_file_is_left_alone_while_it_grows(serve, heard, folder, tmp_path):
     with zipfile.ZipFile(whole := tmp_path / "whole.zip", "w") as archive:
         archive.writestr("a.eml", mail("zipped"))
     server = serve("--watch", folder, env=heard.env)
+    written_at = []
     with (folder / "export.zip").open("wb", buffering=0) as file:
         for byte in (content := whole.read_bytes()):
             file.write(bytes([byte]))
+            written_at.append(time.monotonic())
             time.sleep(5 / len(content))
     assert [signal["subject"] for signal in eventually(heard)] == ["zipped"]
-    assert server.errors == ""
+    stood_still = any(later - earlier > 1.4 for earlier, later in pairwise(written_at))  # the machine stalled
+    assert server.errors == "" or stood_still
 
 
 def test_a_calendar_that_is_replaced_is_read_again(serve, heard, folder):
