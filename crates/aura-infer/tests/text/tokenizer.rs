@@ -17,9 +17,10 @@ fn reference(file: &Value) -> tokenizers::Tokenizer {
     reference
 }
 
-/// With one more token, which is added to the vocabulary but is not special.
+/// With an added token that is not special. As in published files, one that the vocabulary has keeps its id.
 fn with_added(mut file: Value, content: &str) -> (Value, u32) {
-    let id = file["model"]["vocab"].as_object().unwrap().len() as u32;
+    let vocab = file["model"]["vocab"].as_object().unwrap();
+    let id = vocab.get(content).map_or(vocab.len() as u64, |id| id.as_u64().unwrap()) as u32;
     let mut added = file["added_tokens"][0].clone();
     (added["id"], added["content"], added["special"]) = (json!(id), json!(content), json!(false));
     file["added_tokens"].as_array_mut().unwrap().push(added);
