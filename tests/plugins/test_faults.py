@@ -205,6 +205,9 @@ def test_an_import_that_never_ends_is_given_up(install, monkeypatch, caplog):
     with aura.Engine.temporary() as engine:
         assert "stuck" not in engine._runner.agents
     assert "stuck_plugin could not be loaded" in caplog.text
+    monkeypatch.setattr(process, "_spawn", None)  # it is not waited for again
+    aura.Engine.temporary().close()
+    assert caplog.text.count("did not start within 0.3 s") == 2
 
 
 @on_linux

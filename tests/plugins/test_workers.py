@@ -208,9 +208,11 @@ def test_tool_calls_are_checked(install, in_process):
     [
         ("yield idea('UNDECLARED')", "not in its manifest"),
         ("while True: yield idea()", "more than 1,000 candidates"),
+        ("yield idea(facts={'private': ['a list']})", "not valid: Expected"),
+        ("yield idea(trigger=aura.Trigger('x', {'private': {}}))", "`candidates[0].trigger.value[...]`"),
         ("raise ValueError('private')", "ValueError at bad_plugin.py:"),
     ],
-    ids=["kind", "endless", "raises"],
+    ids=["kind", "endless", "facts", "trigger", "raises"],
 )
 def test_a_bad_turn_is_named_without_quoting_anyone(install, in_process, body, error):
     install("bad", agent_source("bad", f"def propose(self, ctx):\n    {body}"))
@@ -219,11 +221,16 @@ def test_a_bad_turn_is_named_without_quoting_anyone(install, in_process, body, e
         assert "private" not in found
 
 
-def test_a_turn_too_large_to_send_fails_and_spares_the_worker(install):
-    install("big", agent_source("big", "def propose(self, ctx):\n    ctx.save('all', 'x' * 2**24)"))
+@pytest.mark.parametrize(
+    ("body", "error"),
+    [("ctx.save('all', 'x' * 2**20)", "at most 1 MiB"), ("while True: ctx.recall('Event')", "at most 1,000 times")],
+    ids=["writes", "reads"],
+)
+def test_a_turn_that_would_slow_the_commit_fails_and_spares_the_worker(install, body, error):
+    install("big", agent_source("big", f"def propose(self, ctx):\n    {body}"))
     with opened("big") as engine:
         pid = engine.call("big.pid", {})
-        assert ("at most 16 MiB" in error_of(engine), engine.call("big.pid", {})) == (True, pid)
+        assert (error in error_of(engine), engine.call("big.pid", {})) == (True, pid)
 
 
 def framed(body):

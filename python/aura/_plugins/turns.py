@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 from datetime import tzinfo
-from typing import Literal
+from typing import Any, Literal
 
+import msgspec
 from msgspec import Raw, Struct
 
 from aura import _native, _wire
@@ -12,7 +13,7 @@ from aura._plugins import settings
 from aura._plugins.context import Changes, Context, Memory, View
 from aura._plugins.contract import Agent, Manifest
 from aura._signals import Signal
-from aura._types import Action, Candidate
+from aura._types import Action, Candidate, Scalar, Trigger
 
 Stage = Literal["observe", "propose", "execute"]
 Subject = Sequence[Signal] | Action | None  # what is observed or executed
@@ -31,6 +32,22 @@ class Turn(Struct, omit_defaults=True):
     candidates: Sequence[Candidate | Raw] = []
     status: Literal["ok", "failed", "timed_out"] = "ok"
     error: str | None = None
+
+
+class _Fact(Struct, frozen=True):
+    value: Scalar
+
+
+class _Traced(Struct, frozen=True):
+    """A plugin's candidate must keep to its annotations here. Junk would cost a whole trace, and name no culprit."""
+
+    kind: str
+    facts: dict[str, Scalar | _Fact] = {}
+    trigger: Trigger | None = None
+
+
+class _Proposed(Struct, frozen=True):
+    candidates: list[_Traced]
 
 
 class Scene(Struct, frozen=True):
@@ -61,18 +78,23 @@ def take(agent: Agent, stage: Stage, subject: Subject, scene: Scene, earlier: Ch
             _check_count(manifest, len(candidates))  # as they come, since a generator may never end
     else:
         getattr(agent, stage)(subject, ctx)
-    added = Turn(manifest.name, changes.since(earlier), candidates)
-    check(added, manifest, [candidate.kind for candidate in candidates])
+    check(Turn(manifest.name, changes.since(earlier), candidates), manifest)
     return Turn(manifest.name, changes, candidates)
 
 
-def check(turn: Turn, manifest: Manifest, kinds: Sequence[str]) -> None:
-    """`kinds` are those of the turn's candidates."""
-    _check_count(manifest, len(kinds))
-    for kind in kinds:
-        if kind not in manifest.kinds:
-            raise InputError("it proposed a kind that is not in its manifest's `kinds`")
-    _native.check_turn(_wire.encode(turn))
+def check(turn: Turn, manifest: Manifest) -> None:
+    _native.check_turn(encoded := _wire.encode(turn))
+    if not turn.candidates:
+        return
+    proposed: Sequence[Any] = turn.candidates
+    if not _native.is_reserved_name(manifest.name):
+        _check_count(manifest, len(proposed))
+        try:
+            proposed = msgspec.json.decode(encoded, type=_Proposed).candidates
+        except msgspec.ValidationError as error:
+            raise InputError(f"a candidate is not valid: {_wire.explain(error)}") from None
+    if any(candidate.kind not in manifest.kinds for candidate in proposed):
+        raise InputError("it proposed a kind that is not in its manifest's `kinds`")
 
 
 def _check_count(manifest: Manifest, count: int) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import msgspec
-from msgspec import Raw, Struct
+from msgspec import Raw
 from msgspec.structs import replace
 
 from aura import _wire, _zones
@@ -24,11 +24,8 @@ _FIRST_SIGNAL_S = 5.0
 _EACH_SIGNAL_S = 0.05
 _REPLAY_PROPOSE_S = 10.0  # no deadline, which a replay must not have, but a way out of a hang
 _LONGEST_ERROR = 500
+_MOST_URGENT_RECALLS = 1000  # the decision that follows has to commit an audit row for each
 _ERRORS = {"input": InputError, "not_found": NotFoundError, "agent": AgentError}
-
-
-class _Kind(Struct):
-    kind: str
 
 
 class _NotAsked(Fault):
@@ -43,6 +40,7 @@ class _Call:
         self.limit_s, self.longest_s = limit_s, longest_s
         self.is_urgent = is_urgent  # a decision waits for it, so a worker's start counts against its time
         self.began = time.monotonic()
+        self._recalls = 0
 
     def deadline(self) -> float:
         return self.began + self.limit_s
@@ -60,6 +58,9 @@ class _Call:
         if query.about == "state":
             return memory.agent_state(self.agent, query.argument)
         if query.about == "recall":
+            self._recalls += 1
+            if self.is_urgent and self._recalls > _MOST_URGENT_RECALLS:
+                raise InputError(f"propose() may call recall() at most {_MOST_URGENT_RECALLS:,} times")
             return memory.recall(self.agent, query.argument.encode())
         if query.about == "hash":
             return _wire.encode(memory.keyed_hash(query.argument))
@@ -131,7 +132,7 @@ class WorkerAgent(Remote):
             if not call.is_urgent:
                 call.began = time.monotonic()
             try:
-                return process.ask(request, call.answer, call.deadline)
+                return process.ask(request, messages.longest_reply(stage), call.answer, call.deadline)
             except TimeoutError:
                 raise Fault(f"no answer within {call.limit_s:.3g} s", "timed_out") from None
             finally:
@@ -163,7 +164,7 @@ class WorkerAgent(Remote):
         try:
             if reply.changes.mutes and stage != "execute":
                 raise InputError("it muted a channel without consent")
-            turns.check(turn, self.manifest, [msgspec.json.decode(raw, type=_Kind).kind for raw in reply.candidates])
+            turns.check(turn, self.manifest)
         except (InputError, msgspec.DecodeError, UnicodeError, RecursionError) as error:
             raise Fault(f"its answer is not valid: {error}"[:_LONGEST_ERROR]) from None
         return turn

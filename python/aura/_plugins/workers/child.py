@@ -6,7 +6,7 @@ import signal
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from datetime import tzinfo
 from functools import cache
 from importlib.metadata import EntryPoint
@@ -23,7 +23,7 @@ from aura._plugins.contract import Agent
 from aura._plugins.tools import Tool, context_use
 from aura._plugins.turns import Scene, Subject
 from aura._plugins.workers import messages
-from aura._plugins.workers.messages import LONGEST_FROM_WORKER, Answer, Done, Hello, Offered, Query, Raised, Request
+from aura._plugins.workers.messages import Answer, Done, Hello, Offered, Query, Raised, Request
 from aura._signals import SIGNAL_TYPES, localised, parse_signal
 from aura._types import Action
 
@@ -49,7 +49,8 @@ def _serve(module: str, start_limit_s: float, incoming: IO[bytes], outgoing: IO[
     messages.send(outgoing, messages.pack(hello))
     while True:
         request = msgspec.json.decode(messages.receive(incoming), type=Request)
-        with _watchdog(request.longest_s), _HostMemory(incoming, outgoing) as memory:
+        memory = _HostMemory(incoming, outgoing, messages.longest_reply(request.stage))
+        with _watchdog(request.longest_s), closing(memory):
             reply = _reply(agents[request.agent], request, memory)
         messages.send(outgoing, reply)
         del request, reply  # an idle worker must not keep message bodies
@@ -114,7 +115,7 @@ def _load(module: str) -> tuple[dict[str, Agent], Hello]:
 
 def _reply(agent: Agent, request: Request, memory: "_HostMemory") -> bytes:
     try:
-        return messages.pack(_run(agent, request, memory), LONGEST_FROM_WORKER)
+        return messages.pack(_run(agent, request, memory), messages.longest_reply(request.stage))
     except BaseException as error:
         if request.tool is None or not isinstance(error, AuraError):
             return messages.pack(Raised(_wire.text(describe(error))))
@@ -144,14 +145,12 @@ def _subject(request: Request, zone: tzinfo) -> Subject:
 class _HostMemory:
     """A context's queries, for as long as one call lasts. The host goes by its own agent, clock and time limit."""
 
-    def __init__(self, incoming: IO[bytes], outgoing: IO[bytes]) -> None:
+    def __init__(self, incoming: IO[bytes], outgoing: IO[bytes], longest: int) -> None:
+        self._longest = longest
         self._pipes: tuple[IO[bytes], IO[bytes]] | None = (incoming, outgoing)
         self._lock = threading.Lock()  # the plugin may have threads
 
-    def __enter__(self) -> "_HostMemory":
-        return self
-
-    def __exit__(self, *_: object) -> None:
+    def close(self) -> None:
         with self._lock:
             self._pipes = None
 
@@ -172,7 +171,7 @@ class _HostMemory:
             if self._pipes is None:
                 raise InputError("a context lasts only for the call that it was passed to")
             incoming, outgoing = self._pipes
-            messages.send(outgoing, messages.pack(query, LONGEST_FROM_WORKER))
+            messages.send(outgoing, messages.pack(query, self._longest))
             answer = msgspec.json.decode(messages.receive(incoming), type=Answer)
         if answer.error is not None:
             raise InputError(answer.error)

@@ -74,10 +74,15 @@ class Raised(Struct, frozen=True, tag=True):
     sort: Literal["input", "not_found", "agent"] = "agent"
 
 
+def longest_reply(stage: Stage | None) -> int:
+    """A decision has to commit what `propose` sends, and still be on time."""
+    return 2**20 if stage == "propose" else LONGEST_FROM_WORKER
+
+
 def pack(message: Struct, longest: int | None = None) -> bytes:
     body = _wire.encode(message)
     if longest and len(body) > longest:
-        raise InputError(f"a worker may send at most {longest // 2**20} MiB at once")
+        raise InputError(f"a worker may send at most {longest // 2**20} MiB in this call")
     return len(body).to_bytes(_LENGTH_BYTES) + body
 
 

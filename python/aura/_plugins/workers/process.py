@@ -1,5 +1,6 @@
 """The host's end of one worker process. A thread does all that can block, so the caller can always give up."""
 
+import math
 import os
 import signal
 import subprocess
@@ -8,6 +9,7 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import IO, Any
 
@@ -46,7 +48,10 @@ class Launch(Struct, frozen=True):
             for name, value in os.environ.items()
             if name not in _SECRETS and not any(secret in value.lower() for secret in keys)
         }
-        path = [os.path.abspath(folder) for folder in sys.path if isinstance(folder, str)]  # noqa: PTH100 - as import does
+        path = []
+        for folder in (entry for entry in sys.path if isinstance(entry, str)):
+            with suppress(OSError):  # the working folder may have been deleted
+                path.append(str(Path(folder).absolute()))
         return cls(module, path, environment)
 
 
@@ -57,6 +62,7 @@ def can_start() -> bool:
 
 class _Exchange(Struct, frozen=True):
     request: bytes
+    longest: int
     answer: Callable[[Query], Answer]
     outcome: SimpleQueue[Done | Raised | AuraError]
 
@@ -66,6 +72,7 @@ class Process:
 
     def __init__(self, launch: Launch) -> None:
         self._start_by = time.monotonic() + START_LIMIT_S
+        self._ended_at = math.inf
         self._hello: Hello | None = None
         self._started = threading.Event()
         self._exchanges: SimpleQueue[_Exchange | None] = SimpleQueue()
@@ -77,9 +84,11 @@ class Process:
 
     def hello(self, until: float | None = None) -> Hello | None:
         """Waits for the start. None if `until` comes first; `Fault` if it has failed."""
-        if not self._started.wait(max(min(until or self._start_by, self._start_by) - time.monotonic(), 0)):
-            if until and until < self._start_by:
-                return None
+        has_started = self._started.wait(max(min(until or self._start_by, self._start_by) - time.monotonic(), 0))
+        if not has_started and until and until < self._start_by:
+            return None
+        # Its own watchdog may have ended it before anyone looked.
+        if not has_started or (self._hello is None and self._ended_at > self._start_by):
             self.end()
             raise Fault(f"its worker did not start within {START_LIMIT_S:g} s", "timed_out")
         if self._hello is None:
@@ -90,9 +99,11 @@ class Process:
         with self._lock:
             return self._fault is not None or (self._child is not None and self._child.poll() is not None)
 
-    def ask(self, request: bytes, answer: Callable[[Query], Answer], deadline: Callable[[], float]) -> Done | Raised:
+    def ask(
+        self, request: bytes, longest: int, answer: Callable[[Query], Answer], deadline: Callable[[], float]
+    ) -> Done | Raised:
         """Raises `TimeoutError` at the deadline, which may move on. After any error the process has ended."""
-        exchange = _Exchange(request, answer, SimpleQueue())
+        exchange = _Exchange(request, longest, answer, SimpleQueue())
         try:
             with self._lock:
                 if self._fault is not None:
@@ -135,6 +146,7 @@ class Process:
             if (child := self._child) and child.stdin and child.stdout:
                 self._talk(child, child.stdin, child.stdout)
         finally:
+            self._ended_at = time.monotonic()
             self._started.set()
 
     def _talk(self, child: subprocess.Popen[bytes], outgoing: IO[bytes], incoming: IO[bytes]) -> None:
@@ -151,12 +163,13 @@ class Process:
             error = raised  # the store's, in answering a query
         except Exception:
             error = Fault("its worker sent something that Aura cannot read")
+        ended_by_host = self._fault
         self.end()
         code = child.wait()
         for pipe in (outgoing, incoming):
             with suppress(OSError):
                 pipe.close()
-        error = error or Fault(f"its worker crashed ({_ending(code)})")
+        error = error or Fault(ended_by_host or f"its worker crashed ({_ending(code)})")
         self._fault = str(error)
         if exchange:
             exchange.outcome.put(error)
@@ -208,7 +221,7 @@ def _read_hello(incoming: IO[bytes]) -> Hello:
 def _converse(exchange: _Exchange, outgoing: IO[bytes], incoming: IO[bytes]) -> Done | Raised:
     messages.send(outgoing, exchange.request)
     while True:
-        message: Query | Done | Raised = _FROM_WORKER.decode(messages.receive(incoming, LONGEST_FROM_WORKER))
+        message: Query | Done | Raised = _FROM_WORKER.decode(messages.receive(incoming, exchange.longest))
         if not isinstance(message, Query):
             return message
         messages.send(outgoing, messages.pack(exchange.answer(message)))
