@@ -247,3 +247,39 @@ def test_a_crowded_day_with_huge_titles_still_makes_a_card():
     (brief,) = cards(run(*events))
     assert brief["data"]["conflicts"] == 30 * 29 // 2
     assert len(brief["body"]) < 1000
+
+
+@pytest.mark.parametrize("first_is_cancelled", [False, True], ids=["a second calendar", "made anew"])
+def test_a_shown_alert_is_not_repeated_under_another_id(first_is_cancelled):
+    first = event(start="15:00", known="10:00", travel_min=60)
+    later = [
+        first | {"ts": when("13:35"), "id": "copy"},
+        first | {"ts": when("13:35"), "cancelled": first_is_cancelled},
+    ]
+    assert alerts(run(first, *later)) == [("13:30", "13:45")]
+
+
+def test_another_event_at_the_same_time_has_its_own_alert():
+    first, other = (event(key, "15:00", known=known, travel_min=60) for key, known in (("a", "10:00"), ("b", "14:05")))
+    assert alerts(run(first, other)) == [("13:30", "13:45"), ("14:05", "13:45")]
+
+
+def test_the_person_is_still_at_a_place_after_midnight():
+    place = {"location": "Observatory"}
+    events = [event("talk", "22:00", "23:30", **place), event("watch", "2026-05-08T01:00", **place)]
+    with aura.Engine._open(None, None, ZONE, ["calendar"], replay=True) as engine:
+        engine.configure("calendar.places", "Observatory=20", now=datetime.fromisoformat(f"{EVE}+05:30"))
+        lines = replay([*events, {"type": "clock", "ts": "2026-05-08T02:00"}], engine=engine)
+    assert alerts(lines) == [("21:10", "21:25")]
+
+
+def test_all_day_events_do_not_crowd_appointments_out_of_the_brief():
+    birthdays = [all_day(DAY) | {"id": f"b{n}", "title": f"Birthday {n}"} for n in range(5)]
+    (brief,) = cards(run(*birthdays, event(), event("lab", "15:00")))
+    assert brief["body"].splitlines()[-3:] == ["09:00 Quiz", "15:00 Lab", "And 2 more."]
+
+
+@pytest.mark.parametrize(("end", "conflicts"), [("2026-05-08T00:00", 0), ("2026-05-09T00:00", 0), ("23:00", 1)])
+def test_midnight_to_midnight_is_all_day(end, conflicts):
+    (brief,) = cards(run(event("holiday", "00:00", end), event(end="10:00")))
+    assert brief["data"]["conflicts"] == conflicts

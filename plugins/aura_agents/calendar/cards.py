@@ -24,7 +24,8 @@ def brief(
     """`events` are those left today, and `trips` the ways to them, soonest first."""
     clashing, trip = list(clashes(events)), trips[0] if trips else None
     facts = _event_facts(events, ctx) | (_trip_facts(trip, ctx) if trip else {})
-    lines = [_line(event, ctx) for event in events[:_EVENTS_LISTED]]
+    listed = sorted(events, key=lambda event: event.all_day)[:_EVENTS_LISTED]
+    lines = [_line(event, ctx) for event in events if event in listed]
     if len(events) > _EVENTS_LISTED:
         lines.append(f"And {len(events) - _EVENTS_LISTED} more.")
     if trip:

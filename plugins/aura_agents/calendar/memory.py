@@ -121,7 +121,9 @@ def _rank(version: _Version) -> int:
 def _version(signal: aura.CalendarEvent, ctx: aura.Context) -> _Version:
     start, end = signal.start, signal.end or signal.start
     times = days = None
-    if isinstance(start, datetime) and isinstance(end, datetime):
+    if isinstance(start, datetime) and isinstance(end, datetime) and _is_whole_days(signal, start, end, ctx):
+        days = start.date(), end.date()
+    elif isinstance(start, datetime) and isinstance(end, datetime):
         times = start.astimezone(UTC), end.astimezone(UTC)
     else:
         days = start, max(end, start + DAY)  # as in iCalendar, the end is the day after the last
@@ -141,6 +143,12 @@ def _version(signal: aura.CalendarEvent, ctx: aura.Context) -> _Version:
         series=signal.series,
         revision=signal.revision,
     )
+
+
+def _is_whole_days(signal: aura.CalendarEvent, start: datetime, end: datetime, ctx: aura.Context) -> bool:
+    """Some calendars give an all-day event as times, from midnight to midnight."""
+    are_midnights = all(moment.astimezone(UTC) == instant(moment.date(), ctx.tz) for moment in (start, end))
+    return are_midnights and start < end and signal.travel_min is None
 
 
 def _span(version: _Version, ctx: aura.Context) -> tuple[datetime, datetime]:

@@ -20,6 +20,7 @@ class _Offer(Struct, frozen=True):
     wording: str  # a hash of all that its card says
     start: datetime
     leave_by: datetime
+    meeting: str = ""  # a hash of its title and start, which stay the same in a second calendar
 
 
 class _Plan(Struct):
@@ -73,9 +74,8 @@ def propose(ctx: aura.Context) -> list[aura.Candidate]:
 
 def _replan(plan: _Plan, cue: morning.Cue | None, news: morning.News, ctx: aura.Context) -> list[aura.Candidate]:
     now, midnight = ctx.now.astimezone(UTC), instant(plan.day + DAY, ctx.tz)
-    events = _agenda(plan.day, ctx)
-    ahead = (trip for trip in travel.trips(events, ctx) if trip.event.start > now)
-    trips = sorted(ahead, key=lambda trip: trip.leave_by)
+    events, ways = _agenda(plan.day, ctx)
+    trips = sorted((trip for trip in ways if trip.event.start > now), key=lambda trip: trip.leave_by)
     left_today = [event for event in events if event.touches(now, midnight)]
     trips_today = [trip for trip in trips if trip.event.start < midnight]
 
@@ -106,10 +106,12 @@ def _worth_a_brief(cue: morning.Cue, events: Sequence[Event], news: morning.News
 def _alerts(plan: _Plan, trips: Sequence[Trip], with_brief: Trip | None, ctx: aura.Context) -> Iterator[aura.Candidate]:
     now, midnight = ctx.now.astimezone(UTC), instant(plan.day + DAY, ctx.tz)
     before, plan.offers = plan.offers, {}
+    shown = [offer for offer in before.values() if offer.id not in ctx.waiting]
     for trip in trips:
         event = trip.event
         key = ctx.hash(event.id)
-        offer = before.get(key)
+        meeting = ctx.hash(f"{event.title.strip().casefold()} {event.start}")
+        offer = before.get(key) or next((told for told in shown if told.meeting == meeting), None)
         waiting = offer.id in ctx.waiting if offer else plan.is_new and f"{_alert_stem(trip)}1" in ctx.waiting
         if offer and not waiting and _repeats(offer, trip):
             plan.offers[key] = offer
@@ -118,7 +120,7 @@ def _alerts(plan: _Plan, trips: Sequence[Trip], with_brief: Trip | None, ctx: au
             said = [event.id, event.title, event.location, event.start, trip.travel_min, trip.buffer_min, ctx.tz]
             wording = ctx.hash(" ".join(map(str, said)))
             if offer is None or offer.wording != wording:
-                offer = _Offer(_new_alert_id(plan, trip), wording, event.start, trip.leave_by)
+                offer = _Offer(_new_alert_id(plan, trip), wording, event.start, trip.leave_by, meeting)
             plan.offers[key] = offer
             yield cards.alert(offer.id, trip, ctx, beside_brief=with_brief is not None)
     for key, offer in before.items():
@@ -147,11 +149,19 @@ def _repeats(offer: _Offer, trip: Trip) -> bool:
     return offer.start == trip.event.start and abs(offer.leave_by - trip.leave_by) <= _SAME_DEPARTURE
 
 
-def _agenda(day: date, ctx: aura.Context) -> list[Event]:
-    """The events of `day` and the next, whose times it publishes as `busy`."""
-    events = memory.between(instant(day, ctx.tz), instant(day + 2 * DAY, ctx.tz), ctx)
-    ctx.publish("busy", [{"start": event.start, "end": event.busy_until} for event in events if event.takes_time])
-    return events
+def _agenda(day: date, ctx: aura.Context) -> tuple[list[Event], list[Trip]]:
+    """The events of `day` and the next, and the ways to them. It publishes their times as `busy`."""
+    since, until = instant(day, ctx.tz), instant(day + 2 * DAY, ctx.tz)
+    known = memory.between(since - travel.STAYS, until, ctx)
+    events, trips = [event for event in known if event.touches(since, until)], travel.trips(known, ctx)
+    alert_at = {trip.event.id: trip.alert_at for trip in trips}
+    busy = [
+        {"start": event.start, "end": event.busy_until, "free_until": alert_at.get(event.id, event.start)}
+        for event in events
+        if event.takes_time
+    ]
+    ctx.publish("busy", busy)
+    return events, trips
 
 
 def _brief_id(day: date) -> str:
