@@ -49,8 +49,8 @@ def burst(start=0, channel="Studio"):
     ]
 
 
-def event(start, end):
-    return aura.CalendarEvent(ts=at(-DAY), id=f"e{start}", title="Class", start=at(start), end=at(end))
+def event(start, end, **fields):
+    return aura.CalendarEvent(ts=at(-DAY), id=f"e{start}", title="Class", start=at(start), end=at(end), **fields)
 
 
 @pytest.fixture
@@ -170,6 +170,34 @@ def test_breathing_needs_two_readings_ten_minutes_apart_and_comes_once(known):
     assert {minute: kinds for minute, kinds in shown.items() if kinds} == {10: ["BREATHE_478"]}
 
 
+@pytest.mark.parametrize(("every", "count"), [(15, 1), (30, 1), (35, 0)])
+def test_sparse_readings_do_not_repeat_the_breathing_card(known, every, count):
+    assert [kind for n in range(5) for kind in feed(known, n * every, TENSE)] == ["BREATHE_478"] * count
+
+
+@pytest.mark.parametrize(
+    ("minute", "more", "shown"),
+    [
+        pytest.param(-360, {}, [], id="a fever at 03:00"),
+        pytest.param(-360, {"screen_on_min": 0}, [], id="the phone is idle"),
+        pytest.param(-360, {"app_switches_per_min": 4}, ["BREATHE_478"], id="on the phone"),
+        pytest.param(-360, {"steps": 15}, ["BREATHE_478"], id="up and about"),
+        pytest.param(0, {}, ["BREATHE_478"], id="by day"),
+    ],
+)
+def test_a_sleeper_is_not_woken_to_breathe(fresh, minute, more, shown):
+    nights = [sleep for day in range(1, 15) for sleep in slept(450, -120 - day * DAY)]
+    fresh.ingest(history() + nights, now=at(minute - 1))
+    assert feed(fresh, minute, BODY | more) + feed(fresh, minute + 10, BODY | more) == shown
+
+
+@pytest.mark.parametrize(("apart_s", "is_high"), [(0, True), (20, False)])
+def test_steps_that_two_devices_count_at_one_instant_are_the_same_steps(known, apart_s, is_high):
+    other = aura.Health(ts=at(-1, seconds=apart_s), id="phone", metric="steps", value=44)
+    feed(known, 0, BODY, *readings(-1, {"steps": 45}), other)
+    assert (load(known)["score"] >= 70) == is_high
+
+
 def test_one_reading_does_not_agree_with_itself(known):
     feed(known, 0, TENSE)
     assert feed(known, 12, {"heart_rate_bpm": 80}) == []
@@ -231,7 +259,15 @@ def test_intervention_select_says_what_fits(known):
         pytest.param(slept(440) + slept(40, until=360), (440, False), id="a nap after a night"),
         pytest.param(slept(200, until=-370) + slept(230), (430, False), id="a broken night"),
         pytest.param(slept(300) + slept(310, until=-118), (310, True), id="two devices"),
+        pytest.param(slept(170, until=-550) + slept(300), (470, False), id="broken before midnight"),
+        pytest.param(slept(300) + slept(170, until=-550), (470, False), id="the evening's part sent late"),
+        pytest.param(slept(260, until=-550), None, id="only the evening's part so far"),
+        pytest.param(slept(60, until=-900) + slept(300), (300, True), id="yesterday's nap"),
+        pytest.param(slept(290, until=-70) + slept(170, until=120), (460, False), id="back to sleep after eight"),
+        pytest.param(slept(240, -360) + slept(220) + slept(230, -235), (480, False), id="two devices, other breaks"),
         pytest.param(slept(420, until=420), (420, False), id="a night worker"),
+        pytest.param(slept(255, until=225) + slept(180, until=420), (435, False), id="a broken day's sleep"),
+        pytest.param(slept(70, until=-290) + slept(400, until=420), (470, False), id="a rest on the night shift"),
         pytest.param(slept(440) + slept(300, until=-120 - DAY), (440, False), id="an older night sent late"),
         pytest.param(slept(300, until=-120 + 900 * DAY) + slept(440), (440, False), id="a wrong date"),
     ],
@@ -255,6 +291,9 @@ def test_short_sleep_follows_the_persons_habit(fresh, usual, minutes, short):
         pytest.param(slept(300), {"SLEEP_GLANCE": "07:00", "NAP_15": "13:00"}, id="free"),
         pytest.param(
             [*slept(300), event(230, 300), event(320, 345)], {"SLEEP_GLANCE": "07:00", "NAP_15": "14:45"}, id="gap"
+        ),
+        pytest.param(
+            [*slept(300), event(290, 330, travel_min=30)], {"SLEEP_GLANCE": "07:00", "NAP_15": "14:30"}, id="on the way"
         ),
         pytest.param([*slept(300), event(200, 430)], {"SLEEP_GLANCE": "07:00"}, id="no gap"),
         pytest.param(slept(300) + slept(30, until=180), {"SLEEP_GLANCE": "07:00"}, id="napped already"),

@@ -1,6 +1,7 @@
 """What is usual for the person at each hour of the day: robust statistics over the days before."""
 
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from datetime import date, timedelta
 from itertools import accumulate
@@ -41,6 +42,7 @@ class Baseline(Struct, frozen=True):
     days: int
     overall: Usual
     by_hour: dict[int, Usual] = {}
+    hours_asleep: tuple[int, ...] = ()  # sleep's alone
 
     def at(self, hour: int) -> Usual:
         return self.by_hour.get(hour, self.overall)
@@ -96,8 +98,10 @@ def provisional(recent: Recent, time: int) -> dict[str, Baseline]:
 
 def _baseline(metric: str, days: Sequence[_Day]) -> Baseline:
     overall = _usual(metric, [[value for _, value in day] for day in days])
+    if metric == SLEEP:
+        return Baseline(len(days), overall, hours_asleep=_hours_asleep(days))
     by_hour = {}
-    for hour in range(24) if metric != SLEEP else ():
+    for hour in range(24):
         for reach in _REACHES_H:
             hours = {(hour + step) % 24 for step in range(-reach, reach + 1)}
             near = [values for day in days if (values := [value for own, value in day if own in hours])]
@@ -108,6 +112,14 @@ def _baseline(metric: str, days: Sequence[_Day]) -> Baseline:
                 by_hour[hour] = msgspec.structs.replace(usual, spread=round(spread, 4))
                 break
     return Baseline(len(days), overall, by_hour)
+
+
+def _hours_asleep(nights: Sequence[_Day]) -> tuple[int, ...]:
+    """Those that most nights covered. A night's reading has the hour of waking, and its length in minutes."""
+    slept = Counter(
+        (woke - back) % 24 for night in nights for woke, minutes in night for back in range(round(minutes / 60) + 1)
+    )
+    return tuple(sorted(hour for hour, count in slept.items() if 2 * count > len(nights)))
 
 
 def _usual(name: str, days: Sequence[Sequence[float]], borrowed: int = 0) -> Usual:

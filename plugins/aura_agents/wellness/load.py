@@ -7,7 +7,7 @@ from datetime import tzinfo
 from msgspec import Struct
 
 from aura_agents.wellness.baseline import Baseline
-from aura_agents.wellness.metrics import HRV, METRICS, SLEEP
+from aura_agents.wellness.metrics import HEART_RATE, HRV, METRICS, SLEEP
 from aura_agents.wellness.readings import FRESH, MINUTE, Point, Recent, hour_of
 
 HIGH = 70
@@ -108,8 +108,18 @@ class Gauge(Struct, frozen=True):
     def is_sustained(self, load: Load, time: int) -> bool:
         """Whether a high load was so ten minutes before its last unusual reading, and is so on later readings alone."""
         levels = self.recent.levels(time - FRESH, time)
-        cut = max(levels[d.metric][0] for d in load.drivers if d.is_unusual and d.metric != SLEEP) - _APART
-        return all(half and half.score >= HIGH for half in (self.at(cut), self.at(time, after=cut)))
+        last = max(levels[d.metric][0] for d in load.drivers if d.is_unusual and d.metric != SLEEP)
+        # A reading that went stale before the last one came was of another episode.
+        halves = self.at(last - _APART, after=last - FRESH - 1), self.at(time, after=last - _APART)
+        return all(half and half.score >= HIGH for half in halves)
+
+    def seems_asleep(self, time: int) -> bool:
+        """At an hour usually slept through, with no step taken and no use of the phone. A fever looks like load."""
+        habit = self.baselines.get(SLEEP)
+        if habit is None or hour_of(time, self.zone) not in habit.hours_asleep:
+            return False
+        stirrings = (name for name in self.recent.series if name not in (HEART_RATE, *HRV))
+        return not any(value for name in stirrings for _, value in self.recent.between(name, time - FRESH, time))
 
     def _values(self, levels: Mapping[str, Point], time: int) -> dict[str, float]:
         values = {name: value for name, (_, value) in levels.items()}

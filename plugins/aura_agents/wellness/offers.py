@@ -25,6 +25,12 @@ _AWAKE_BEFORE_NAP = timedelta(hours=4)
 class _Busy(Struct, frozen=True):
     start: datetime
     end: datetime
+    free_until: datetime | None = None
+
+    @property
+    def claimed_from(self) -> datetime:
+        """Earlier than the start, if the person must travel."""
+        return self.free_until or self.start
 
 
 def current(ctx: aura.Context) -> list[aura.Candidate]:
@@ -64,7 +70,7 @@ def _relief(episode: int, now: datetime, ctx: aura.Context) -> Iterator[aura.Can
             ctx.wake_at(start)
         minutes = 15 if start and start - now <= _EVENT_SOON else 30
         yield from (cards.mute(burst, load, minutes) for burst in live)
-    elif gauge.is_sustained(load, millis(now)):
+    elif gauge.is_sustained(load, millis(now)) and not gauge.seems_asleep(millis(now)):
         yield cards.breathe(episode, load)
 
 
@@ -84,8 +90,8 @@ def _nap(night: LastSleep, now: datetime, ctx: aura.Context) -> Iterator[aura.Ca
         return
     next_event = None
     for event in _busy(ctx):
-        if event.start >= free_from + _NAP_GAP:
-            next_event = event.start
+        if event.claimed_from >= free_from + _NAP_GAP:
+            next_event = event.claimed_from
             break
         free_from = max(free_from, event.end)
     if now < free_from < closes:
@@ -102,4 +108,4 @@ def _on_waking_day(night: LastSleep, hour: time, ctx: aura.Context) -> datetime:
 
 
 def _busy(ctx: aura.Context) -> list[_Busy]:
-    return sorted(ctx.fact("calendar", "busy", list[_Busy]) or (), key=lambda event: event.start)
+    return sorted(ctx.fact("calendar", "busy", list[_Busy]) or (), key=lambda event: event.claimed_from)

@@ -45,14 +45,18 @@ class Recent(Struct):
     series: dict[str, list[Point]] = {}
 
     def add(self, metric: str, at: int, value: float) -> None:
-        """Within a minute, steps add up and the last of any other reading stands."""
+        """Within a minute, steps add up and the last of any other reading stands.
+
+        Two counts of steps for one instant are two devices' counts of the same steps.
+        """
         points = self.series.setdefault(metric, [])
         minute = at - at % MINUTE
         place = len(points) if not points or points[-1][0] < minute else bisect_left(points, (minute,))
         if place == len(points) or points[place][0] // MINUTE != at // MINUTE:
             points.insert(place, (at, value))
         elif metric == STEPS:
-            points[place] = (max(at, points[place][0]), value + points[place][1])
+            known_at, count = points[place]
+            points[place] = (max(at, known_at), max(value, count) if at == known_at else value + count)
         elif at >= points[place][0]:
             points[place] = (at, value)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import date, datetime, time, timedelta, tzinfo
+from itertools import pairwise
 
 from msgspec import Struct
 
@@ -17,6 +18,9 @@ _AMPLE_MIN = 420
 _LEAST_NIGHT_MIN = 60
 _LEAST_DAY_SLEEP_MIN = 240
 _NIGHT_BEGINS_BY = time(8)
+_EVENING = time(19)
+_LONGEST_BREAK = 120 * MINUTE
+_DAY = timedelta(days=1)
 _STILL_NEWS = timedelta(days=2)
 
 
@@ -46,14 +50,21 @@ def take(sleeps: Sequence[Point], ctx: aura.Context) -> None:
         by_day.setdefault(day, [])  # older nights can change what is short
 
     nights: dict[date, tuple[Point, bool]] = {}
-    nodes = snapshots.find([(SLEEP, day) for day in by_day], ctx)
-    baseline.note_readings((day for day, new in by_day.items() if new), ctx)
-    for day, new in by_day.items():
+    # An evening's sleep is part of the next day's night, whichever of them arrives first.
+    days = {*by_day, *(day + _DAY for day, new in by_day.items() if any(_is_evening(one, ctx.tz) for one in new))}
+    nodes = snapshots.find({(SLEEP, day - back * _DAY) for day in days for back in (0, 1)}, ctx)
+    baseline.note_readings((day for day in days if by_day.get(day) != []), ctx)
+
+    def sleeps_of(day: date) -> list[Point]:
         stored = snapshots.points(nodes.get((SLEEP, day)), "sleeps")
-        own = _distinct((stored or published.get(day, [])) + new)
-        night = _night(own, day, ctx.tz)
-        if new and own != stored:
-            snapshots.keep((SLEEP, day), [night] if night else [], ctx, sleeps=own)
+        return _distinct((stored or published.get(day, [])) + by_day.get(day, []))
+
+    for day in sorted(days):
+        node, own = nodes.get((SLEEP, day)), sleeps_of(day)
+        night = _night(own, sleeps_of(day - _DAY), day, ctx.tz)
+        sample = [night] if night else []
+        if (node or by_day.get(day)) and (own, sample) != (snapshots.points(node, "sleeps"), snapshots.points(node)):
+            snapshots.keep((SLEEP, day), sample, ctx, sleeps=own)
         if night:
             nights[day] = (night, own[-1][0] > night[0])
     if not nights:
@@ -91,11 +102,37 @@ def _distinct(sleeps: Sequence[Point]) -> list[Point]:
     return sorted(kept)
 
 
-def _night(sleeps: Sequence[Point], day: date, zone: tzinfo) -> Point | None:
-    """The waking time and total of the sleeps that began by 08:00 or, for a night worker, the day's long sleep."""
+def _is_evening(sleep: Point, zone: tzinfo) -> bool:
+    """Whether it began in the evening and was over by midnight."""
+    began, woke = (moment(at).astimezone(zone) for at in (_start(sleep), sleep[0]))
+    return began.date() == woke.date() and began.time() >= _EVENING
+
+
+def _night(sleeps: Sequence[Point], day_before: Sequence[Point], day: date, zone: tzinfo) -> Point | None:
+    """The waking time and total of the sleeps that began by 08:00 and, for a night worker, of the day's long sleep."""
     morning = datetime.combine(day, _NIGHT_BEGINS_BY, zone)
-    pieces = [sleep for sleep in sleeps if moment(_start(sleep)) < morning]
-    total = sum(minutes for _, minutes in pieces)
-    if total >= _LEAST_NIGHT_MIN:
-        return pieces[-1][0], total
-    return max((sleep for sleep in sleeps if sleep[1] >= _LEAST_DAY_SLEEP_MIN), key=lambda s: s[1], default=None)
+    runs = _runs([sleep for sleep in sleeps if not _is_evening(sleep, zone)])
+    pieces = [sleep for run in runs if moment(_start(run[0])) < morning for sleep in run]
+    if pieces:
+        pieces = [*(sleep for sleep in day_before if _is_evening(sleep, zone)), *pieces]
+    by_day = max((run for run in runs if moment(_start(run[0])) >= morning), key=_total, default=[])
+    if _total(by_day) >= max(_LEAST_DAY_SLEEP_MIN, _total(pieces)):
+        pieces += by_day
+    return (pieces[-1][0], _total(pieces)) if _total(pieces) >= _LEAST_NIGHT_MIN else None
+
+
+def _runs(sleeps: Sequence[Point]) -> list[list[Point]]:
+    """Sleeps with only a short waking between them are one."""
+    runs: list[list[Point]] = []
+    for sleep in sleeps:
+        if runs and _start(sleep) - runs[-1][-1][0] < _LONGEST_BREAK:
+            runs[-1].append(sleep)
+        else:
+            runs.append([sleep])
+    return runs
+
+
+def _total(sleeps: Sequence[Point]) -> float:
+    """In minutes. What two devices both report counts once."""
+    shared = sum(max(earlier[0] - _start(later), 0) for earlier, later in pairwise(sleeps))
+    return sum(minutes for _, minutes in sleeps) - shared / MINUTE
