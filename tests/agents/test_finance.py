@@ -218,3 +218,40 @@ def test_a_held_projection_is_withdrawn_when_money_comes_in():
     events = [*usual(0, 10), balance(9, 2000), *quiet(stamp(9, "19:00"), stamp(9, "22:00"))]
     assert told(events) == [(9, BOTH[1:])]
     assert told([*events, paid(9, 50000, "Quillforge", "21:00", direction="credit")]) == []
+
+
+def test_a_spree_made_after_the_review_is_told_the_next_evening():
+    events = usual(0, 30, clock="22:00") + spree(30, clock="22:00") + usual(33, 38, clock="22:00")
+    (card,) = cards(run(events))
+    assert (card["ts"][:16], card["data"]["spent"]) == (stamp(33, "20:00"), "10800.00")
+    assert card["title"].startswith("₹10,800 spent in the 3 days to yesterday")
+    assert told([*events, paid(33, 3600, "Kite Apparel", direction="credit")]) == []
+
+
+def test_a_spree_that_was_told_is_not_told_again_for_a_late_payment():
+    assert told([*usual(0, 30), *spree(30), paid(32, 900, clock="22:00"), *usual(33, 38)]) == [(32, BOTH[:1])]
+
+
+@pytest.mark.parametrize(("amount", "days"), [(15, []), (400, [100])])
+def test_where_there_are_only_bills_a_purchase_of_their_size_is_not_rare(amount, days):
+    bills = [
+        paid(day + shift, fee, name, currency="USD")
+        for day in (0, 30, 61, 91)
+        for shift, fee, name in ((2, 20, "Tern Cloud"), (17, 12, "Osprey News"))
+    ]
+    events = [*usual(0, 110), *bills, paid(100, amount, "Voltbay", currency="USD")]
+    assert [day for day, _ in told(events) if day > 90] == days
+
+
+def test_an_account_that_is_kept_empty_does_not_hide_the_one_that_a_spree_drains():
+    spare = [paid(day, 10, "Ziplane", account_last4="2020", balance="0") for day in (1, 9, 20)]
+    for amount, kinds, left in ((40000, BOTH, "29200.00"), (400000, BOTH[:1], None)):
+        card = cards(run([*usual(0, 30), *spare, balance(29, amount), *spree(30)]))[-1]
+        assert (card["kinds"], card["data"]["balance"]) == (kinds, left)
+
+
+def test_the_weekly_shop_is_no_bill_that_jumped():
+    shops = [paid(day, random.Random(day).randint(2500, 4500)) for day in range(0, 120, 7)]
+    events = [*shops, *(paid(day, 300, "Blue Door Cafe") for day in range(1, 120, 11))]
+    assert told(events) == []
+    assert told([*events, paid(121, 9000, "Voltbay")]) == [(121, BOTH[:1])]

@@ -93,6 +93,21 @@ COUNTS = {
         [row(0, payee="ASHA K", account_last4="1234"), row(0, payee="ASHA", direction="credit", account_last4="9090")],
         0,
     ),
+    "a transfer that names only the accounts": (
+        [
+            row(0, payee="ONLINE SAVER", account_last4="1234"),
+            row(0, payee="FROM CURRENT ACCOUNT", direction="credit", account_last4="9090"),
+        ],
+        0,
+    ),
+    "two people behind one narration": (
+        [
+            row(0, payee="TRANSFER TO ASHA", account_last4="1234"),
+            row(0, payee="TRANSFER FROM RAVI", direction="credit", account_last4="9090"),
+        ],
+        1,
+    ),
+    "a transfer to savings that are not read": ([row(0, payee="Transfer to Savings")], 0),
     "a friend's share": ([alert(0), sms(5, "Rs 420 credited to A/c XX9090 from RAVI", "AD-OTHERB")], 1),
     "two people": ([alert(0, "ASHA"), sms(5, "Rs 420 credited to A/c XX9090 from RAVI", "AD-OTHERB")], 1),
     "a wallet's top-up": ([alert(0, "PAYZAPP"), sms(1, "Rs 420 added to your wallet", "AD-WALLET")], 0),
@@ -112,6 +127,17 @@ COUNTS = {
     "a refund": ([sms(0, ON_CARD), sms(900, "Rs 420 refunded by KITE to your Credit Card XX7007")], 0),
     "a refund with no name": ([sms(0, ON_CARD), sms(900, "Rs 420 reversed on your Credit Card XX7007")], 0),
     "a refund in a statement": ([alert(0), row(900, direction="credit")], 0),
+    "the same sum back from an unknown shop": ([row(0, payee="VOLTBAY"), row(900, "420", "VOLTBAY", "credit")], 0),
+    "another sum from someone who was paid": ([row(0, payee="RAVI"), row(900, "100", "RAVI", "credit")], 1),
+    "a refund in other words": (
+        [row(0, payee="CARD PAYMENT TO VOLTBAY"), row(900, "420", "REFUND FROM VOLTBAY", "credit")],
+        0,
+    ),
+    "another shop's refund in the same words": (
+        [row(0, payee="CARD PAYMENT TO VOLTBAY"), row(900, "420", "CARD REFUND FROM OSPREY", "credit")],
+        1,
+    ),
+    "a bounced debit": ([row(0, payee="DIRECT DEBIT TERN"), row(900, "420", "RETURNED DIRECT DEBIT", "credit")], 0),
     "one refund of two": ([alert(0), alert(5), sms(900, "Refund of Rs 420 credited to A/c XX1234")], 1),
     "another shop's refund": ([alert(0), sms(900, "Refund of Rs 420 from KITE credited to A/c XX1234")], 1),
 }

@@ -17,6 +17,7 @@ _BASELINE_DAYS = range(14, 91)
 _FEWEST_SPENDING_DAYS = 4
 _TIMES_USUAL = 3
 _TIMES_USUAL_EACH_DAY = Decimal("1.5")
+_TIMES_USUAL_WHEN_PAYING = 2
 _COMPARABLE = Decimal("0.8")  # an earlier window with this share of the spending was much the same
 _HABIT_DAYS = 21  # what comes more often than this is a habit
 _BILL_SLACK = Decimal("1.25")
@@ -31,9 +32,10 @@ class Usual(Struct, frozen=True):
 
 
 class Spending(Struct, frozen=True, kw_only=True):
-    """The last three days in one currency. `usual` is None while there is too little history."""
+    """Three days in one currency. `usual` is None while there is too little history."""
 
     currency: str
+    last_day: date
     spent: Decimal
     debits: int
     categories: dict[str, int]
@@ -52,9 +54,13 @@ def flow_of(entry: Entry, zone: tzinfo) -> Flow:
 
 
 def assess(entries: Sequence[Entry], currency: str, today: date, zone: tzinfo) -> Spending:
-    """`entries` are in order, and end with `today`."""
+    """`entries` are in order. Those after `today` count only if they undo a payment."""
     opens = today - timedelta(days=WINDOW_DAYS - 1)
-    spends = [entry for entry in netting.spends(entries) if entry.currency == currency and entry.amount]
+    spends = [
+        entry
+        for entry in netting.spends(entries)
+        if entry.currency == currency and entry.amount and entry.ts.astimezone(zone).date() <= today
+    ]
     debits = [flow_of(entry, zone) for entry in spends]
     recent = [entry for entry, flow in zip(spends, debits, strict=True) if flow.date >= opens]
     spent = sum((entry.amount for entry in recent), ZERO)
@@ -64,9 +70,14 @@ def assess(entries: Sequence[Entry], currency: str, today: date, zone: tzinfo) -
     usual = _usual(_by_day(debits, first, today)[:-WINDOW_DAYS][-_BASELINE_DAYS[-1] :])
     is_anomaly = False
     if usual and spent >= _TIMES_USUAL * usual.spent:
-        is_anomaly = _is_rare(_by_day(_without_bills(debits, usual.spent), first, today), usual)
+        daily = _by_day(_without_bills(debits, usual.spent), first, today)
+        # Beside nothing but bills, as in a currency used only for subscriptions, any small purchase would be rare.
+        if sum(map(bool, daily[:-WINDOW_DAYS])) < _FEWEST_SPENDING_DAYS:
+            daily[:-WINDOW_DAYS] = _by_day(debits, first, today)[:-WINDOW_DAYS]
+        is_anomaly = _is_rare(daily, usual)
     return Spending(
         currency=currency,
+        last_day=today,
         spent=exact(spent),
         debits=len(recent),
         categories=dict(Counter(entry.category for entry in recent).most_common()),
@@ -77,9 +88,9 @@ def assess(entries: Sequence[Entry], currency: str, today: date, zone: tzinfo) -
 
 
 def daily_pace(entries: Sequence[Entry], today: date, zone: tzinfo) -> Decimal:
-    """That of the last three days, without bills, or one purchase that outweighs the rest."""
+    """That of the three days up to `today`, without bills, or one purchase that outweighs the rest."""
     debits = _without_bills([flow_of(entry, zone) for entry in netting.spends(entries)])
-    amounts = [flow.amount for flow in debits if (today - flow.date).days < WINDOW_DAYS]
+    amounts = [flow.amount for flow in debits if 0 <= (today - flow.date).days < WINDOW_DAYS]
     spent, largest = sum(amounts, ZERO), max(amounts, default=ZERO)
     return (spent - largest if 2 * largest > spent else spent) / WINDOW_DAYS
 
@@ -88,15 +99,19 @@ def _by_day(debits: Sequence[Flow], first: date, last: date) -> list[Decimal]:
     return history.by_day(((flow.date, flow.amount) for flow in debits), first, last)
 
 
-def _without_bills(debits: Sequence[Flow], large: Decimal = ZERO) -> list[Flow]:
-    """Rent is large every month, and is no surprise. A series that is neither large nor fixed may be plain shopping."""
+def _without_bills(debits: Sequence[Flow], large: Decimal | None = None) -> list[Flow]:
+    """Rent is large every month, and is no surprise.
+
+    Given what is `large`, a series that varies and is small or frequent stays in, as plain shopping.
+    """
     bills, rest = recurring.split(debits)
     for bill in bills:
         amount = bill.amount
+        may_be_shopping = large is not None and (amount < large or bill.schedule.period < _HABIT_DAYS)
         rest += [
             flow
             for flow in bill.payments
-            if flow.amount > _BILL_SLACK * amount or (flow.amount != amount and amount < large)
+            if flow.amount > _BILL_SLACK * amount or (flow.amount != amount and may_be_shopping)
         ]
     return rest
 
@@ -117,6 +132,10 @@ def _is_rare(daily: Sequence[Decimal], usual: Usual) -> bool:
     if sum(window) < _TIMES_USUAL * usual.spent:
         return False
     windows = [earlier[start : start + WINDOW_DAYS] for start in range(len(earlier) - WINDOW_DAYS + 1)]
+    # For someone who pays once a week, an ordinary payment is nearly three times the usual.
+    paying = [sum(other, ZERO) for other in windows if any(other)]
+    if paying and sum(window) < _TIMES_USUAL_WHEN_PAYING * history.quantile(paying, 0.5):
+        return False
     as_large = [sum(other) >= _COMPARABLE * sum(window) for other in windows]
     if _separate(as_large) <= 1:
         return True

@@ -26,10 +26,13 @@ class Shortfall(Struct, frozen=True):
     at_recent_pace: bool
 
 
-def anomaly(candidate_id: str, spending: Spending, shortfall: Shortfall | None, expires: datetime) -> aura.Candidate:
+def anomaly(
+    candidate_id: str, spending: Spending, shortfall: Shortfall | None, today: date, expires: datetime
+) -> aura.Candidate:
     usual, currency = spending.usual, spending.currency
     assert usual, "an anomaly is measured against the usual"
-    spent = f"{written(spending.spent, currency)} spent in {WINDOW_DAYS} days"
+    days = f"{WINDOW_DAYS} days" if spending.last_day == today else f"the {WINDOW_DAYS} days to yesterday"
+    spent = f"{written(spending.spent, currency)} spent in {days}"
     times = f"{spending.ratio:.1f}".removesuffix(".0") + " times your usual"
     debits = f"{spending.debits} payment{'' if spending.debits == 1 else 's'}"
     counts = ", ".join(f"{category} {count}" for category, count in spending.categories.items())
@@ -47,7 +50,7 @@ def anomaly(candidate_id: str, spending: Spending, shortfall: Shortfall | None, 
             "spent": aura.Fact(float(spending.spent), (float(usual.low), float(usual.high)), spent),
             "usual_spent": aura.Fact(float(usual.spent), phrase=as_a_rule),
             "times_usual": aura.Fact(round(spending.ratio, 1), phrase=f"your spending is {times}"),
-            "debits": aura.Fact(spending.debits, phrase=f"{debits} in {WINDOW_DAYS} days"),
+            "debits": aura.Fact(spending.debits, phrase=f"{debits} in {days}"),
             "categories": counts,
             "history_days": aura.Fact(
                 spending.days_compared, phrase=f"such spending was rare in the {spending.days_compared} days before"

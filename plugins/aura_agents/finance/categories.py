@@ -17,7 +17,7 @@ _KEYWORDS = {
     CARD_BILL: "cred, credclub, credit card, creditcard*, card bill, cc payment, cc bill*, ccpay*, ccbp, sbi card*, "
     "sbicard*, cheq, onecard, american express, amex, barclaycard",
     TRANSFER: "to self, self transfer, own account, sweep, fixed deposit, recurring deposit, flexi deposit, upi lite, "
-    "add money, wallet top*, wallet load*",
+    "to savings, add money, wallet top*, wallet load*",
     CASH: "atm, cash wdl, cash withdrawal, atw, nwd, cashpoint",
     "groceries": "*grocer*, *supermarket*, super market, hypermarket, mart, *kirana*, basket, bigbasket*, blinkit*, "
     "grofers*, zepto*, *instamart*, dmart*, avenue supermart*, jiomart*, reliance fresh, reliance smart, spencer*, "

@@ -88,25 +88,29 @@ def _review(watch: _Watch, entries: Sequence[ledger.Entry], today: date, ctx: au
     """Tells of one currency and one account at most: the most unusual, and the first to run out."""
     expires = datetime.combine(today + timedelta(days=1), time(), ctx.tz)
     currencies = {code for entry in entries for code in (entry.currency, entry.balance_currency) if code}
-    spending = {code: anomaly.assess(entries, code, today, ctx.tz) for code in sorted(currencies)}
+    spending = {code: _spending(entries, code, today, ctx) for code in sorted(currencies)}
     watch.tonight = watch.tonight if watch.reviewed == today else []
     watch.episodes = {name: episode for name, episode in watch.episodes.items() if episode.until >= today}
 
-    def untold(name: str, gap: timedelta) -> bool:
+    def untold(name: str, until: date) -> bool:
         episode = watch.episodes.setdefault(name, _Episode(today))
-        episode.until = today + gap
+        episode.until = until
         return episode.card is None or episode.card in ctx.waiting
 
-    sprees = [s for s in spending.values() if s.is_anomaly and untold(_spree_name(s), _ANOMALY_EPISODE_GAP)]
+    sprees = [
+        s for s in spending.values() if s.is_anomaly and untold(_spree_name(s), s.last_day + _ANOMALY_EPISODE_GAP)
+    ]
     spree = max(sprees, key=lambda spree: spree.ratio, default=None)
     shortfalls = []
     for account in accounts.with_balances(entries):
         with_spree = spree if spree and spree.currency == account.currency else None
         if shortfall := _shortfall(account, with_spree, today, ctx):
             is_news = shortfall.hits_zero <= today + _SOON and untold(
-                _account_name(account, ctx), _SHORTFALL_EPISODE_GAP
+                _account_name(account, ctx), today + _SHORTFALL_EPISODE_GAP
             )
-            if with_spree or (is_news and not spree):
+            # An account that is known to stand empty says nothing of a spree that came out of another.
+            bears_on_spree = with_spree and (is_news or shortfall.hits_zero > today or _paid(account, with_spree, ctx))
+            if bears_on_spree or (is_news and not spree):
                 shortfalls.append(shortfall)
     first = min(shortfalls, key=lambda shortfall: shortfall.hits_zero, default=None)
 
@@ -114,7 +118,7 @@ def _review(watch: _Watch, entries: Sequence[ledger.Entry], today: date, ctx: au
     if spree:
         name = _spree_name(spree)
         watch.episodes[name].card = card = _card_id("spending", name, watch, today)
-        candidates.append(cards.anomaly(card, spree, first, expires))
+        candidates.append(cards.anomaly(card, spree, first, today, expires))
     if first:
         name = _account_name(first.account, ctx)
         card = _card_id("balance", name, watch, today)
@@ -123,6 +127,21 @@ def _review(watch: _Watch, entries: Sequence[ledger.Entry], today: date, ctx: au
         own = spending[first.account.currency]
         candidates.append(cards.projection(card, own, first, today, expires, beside_anomaly=bool(spree)))
     return candidates
+
+
+def _spending(entries: Sequence[ledger.Entry], currency: str, today: date, ctx: aura.Context) -> anomaly.Spending:
+    """Today's three days; or yesterday's, if payments that came too late for its review made them an anomaly."""
+    spending, yesterday = anomaly.assess(entries, currency, today, ctx.tz), today - timedelta(days=1)
+    reviewed, midnight = datetime.combine(yesterday, _OPENS, ctx.tz), datetime.combine(today, time(), ctx.tz)
+    if spending.is_anomaly or not any(e.currency == currency and reviewed < e.ts < midnight for e in entries):
+        return spending
+    earlier = anomaly.assess(entries, currency, yesterday, ctx.tz)
+    return earlier if earlier.is_anomaly else spending
+
+
+def _paid(account: accounts.Account, spree: anomaly.Spending, ctx: aura.Context) -> bool:
+    flows = (anomaly.flow_of(entry, ctx.tz) for entry in account.payments if entry.direction == "debit")
+    return any(0 <= (spree.last_day - flow.date).days < anomaly.WINDOW_DAYS for flow in flows)
 
 
 def _shortfall(
@@ -140,7 +159,7 @@ def _shortfall(
         return None
     usual = forecast.project(today, until, account.balance, flows).hits_zero
     # Only the part of a spree that came out of this account drains it.
-    pace = spree and anomaly.daily_pace(account.payments, today, ctx.tz)
+    pace = spree and anomaly.daily_pace(account.payments, spree.last_day, ctx.tz)
     hits_zero = forecast.project(today, until, account.balance, flows, pace).hits_zero if pace else usual
     return Shortfall(account, hits_zero, at_recent_pace=hits_zero != usual) if hits_zero else None
 

@@ -18,6 +18,11 @@ _CARD_BILL_LAG = timedelta(days=3)
 _REFUND_LAG = timedelta(days=60)
 _EARLY_REPORT = timedelta(days=1)  # a row without a time stands before that day's alerts
 _NOT_SPENDING = (CARD_BILL, TRANSFER)
+# What a statement writes around a name.
+_NARRATION = frozenset(
+    {"account", "acct", "savings", "saving", "saver", "current", "checking", "transfer", "tfr", "trf", "online", "from"}
+    | {"card", "debit", "credit", "direct", "payment", "purchase", "refund", "refunded", "reversal", "returned"}
+)
 
 
 def spends(entries: Sequence[Entry]) -> list[Entry]:
@@ -89,8 +94,12 @@ def _is_other_leg(debit: Entry, credit: Entry) -> bool:
 
 def _may_be_one_person(debit: Entry, credit: Entry) -> bool:
     """Each leg of a transfer names the person, or nobody."""
-    are_named = merchants.telling_words(debit.merchant) and merchants.telling_words(credit.merchant)
-    return not are_named or debit.category != OTHER or merchants.agree(debit.merchant, credit.merchant)
+    are_named = _name(debit) and _name(credit)
+    return not are_named or debit.category != OTHER or merchants.agree(_name(debit), _name(credit))
+
+
+def _name(entry: Entry) -> str:
+    return " ".join(word for word in merchants.telling_words(entry.merchant) if word not in _NARRATION)
 
 
 def _purchase(
@@ -101,19 +110,19 @@ def _purchase(
     def could_be(debit: Entry) -> bool:
         return -_EARLY_REPORT <= credit.ts - debit.ts <= _REFUND_LAG and left[debit.key] >= credit.amount
 
-    # What a person sends is a refund only if the bank says so. What a shop sends always is.
-    is_named = bool(merchants.telling_words(credit.merchant))
-    if is_named and (credit.is_refund or credit.category != OTHER):
-        groups = (group for group in by_name.values() if merchants.agree(group[0].merchant, credit.merchant))
+    # What a known shop sends is a refund. From anyone else, the bank must say so, or it must be the very sum paid.
+    name = _name(credit)
+    if name and (credit.is_refund or credit.category != OTHER):
+        groups = (group for group in by_name.values() if merchants.agree(_name(group[0]), name))
         found = [debit for group in groups for debit in group if debit.currency == credit.currency and could_be(debit)]
     else:
-        found = []
+        found = [debit for debit in equals if name and _name(debit) == name and could_be(debit)]
     if not found and credit.is_refund:
         found = [
             debit
             for debit in equals
             if could_be(debit)
             and same_digits(debit.account_last4 or "", credit.account_last4 or "")
-            and not (is_named and merchants.telling_words(debit.merchant))
+            and not (name and _name(debit))
         ]
     return max(found, key=lambda debit: (debit.amount == credit.amount, debit.ts <= credit.ts, debit.ts), default=None)

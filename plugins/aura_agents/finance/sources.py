@@ -30,7 +30,9 @@ _BANK_HEADER = re.compile(r"(?:[A-Z]{2}-)?[A-Z][A-Za-z]{2}[A-Z][A-Za-z]{2}(?:-[A
 _BANK_DOMAIN = re.compile(
     r"bank(?:\.|of)|(?<![a-z])(?:sbi|sbicard|kotak|indusind|hsbc|dbs|citi|sc|pnb|americanexpress)\."
 )
-_REFUND = re.compile(r"(?<![a-z])(?:refund|revers(?:al|ed)|rev|rvsl|chargeback)(?![a-z])", re.IGNORECASE)
+_REFUND = re.compile(
+    r"(?<![a-z])(?:refund(?:ed)?|rfnd|returned|revers(?:al|ed)|rev|rvsl|chargeback)(?![a-z])", re.IGNORECASE
+)
 
 
 def entry_of(signal: aura.Signal, ctx: aura.Context) -> ledger.Entry | None:
