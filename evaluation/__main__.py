@@ -1,4 +1,7 @@
-"""Prints the agents' figures beside their baselines, and exits 1 if one misses its target."""
+"""Prints the agents' figures beside their baselines, and exits 1 if one misses its target.
+
+DATA is a folder of data sets, which docs/agents/figures.md describes.
+"""
 
 from importlib import import_module
 from pathlib import Path
@@ -32,7 +35,7 @@ def main(data: Path, topics: tuple[str, ...]) -> None:
         try:
             figures: list[Figure] = list(import_module(f"evaluation.{topic}").figures(data))
         except FileNotFoundError as error:
-            raise click.UsageError(f"{topic} needs {error.filename}; docs/measurements.md says where it is") from None
+            raise click.UsageError(f"{topic} needs {error.filename}; see docs/agents/figures.md") from None
         for figure in figures:
             table.add_row(topic, *_row(figure))
             all_met &= figure.is_met
