@@ -32,6 +32,7 @@ def main(data: Path, topics: tuple[str, ...]) -> None:
     table = Table("Topic", "Figure", "Aura", "Baseline", "Target", box=None)
     all_met = True
     for topic in topics or TOPICS:
+        click.echo(f"Measuring {topic}...", err=True)
         try:
             figures: list[Figure] = list(import_module(f"evaluation.{topic}").figures(data))
         except FileNotFoundError as error:
