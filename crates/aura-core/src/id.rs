@@ -1,4 +1,4 @@
-//! Ids of traces and cards: a prefix and twelve base-36 digits.
+//! Ids of traces, cards and unnamed candidates: a prefix and twelve base-36 digits.
 //!
 //! They count up from the time, so that rows are appended to each index and a replay gives the same ids again.
 
@@ -68,6 +68,7 @@ macro_rules! id {
 
 id!(TraceId, "tr_");
 id!(CardId, "cd_");
+id!(CandidateId, "cn_");
 
 #[cfg(test)]
 mod tests {

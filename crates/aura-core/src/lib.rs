@@ -36,7 +36,7 @@ pub use budget::{Budget, BudgetChange, Ledger};
 pub use candidate::{Candidate, CandidateState, DO_NOTHING, Entry, HOST, Standing, Surface, is_reserved_name};
 pub use card::{Card, CardRecord, CardView, Outcome, Tap};
 pub use gates::Reason;
-pub use id::{CardId, TraceId};
+pub use id::{CandidateId, CardId, TraceId};
 pub use jiff::civil::Date;
 pub use journal::{Change, Event, Journal};
 pub use learning::{Evidence, Learned};

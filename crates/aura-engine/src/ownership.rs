@@ -82,7 +82,7 @@ impl Engine {
             let erasure = call.tx.erase_nodes(selection, call.now)?;
             let history = call.tx.history_of(selection, &erasure)?;
             // Withdrawing first returns the tokens of scheduled cards.
-            for (agent, id) in &history.candidates {
+            for (_, agent, id) in &history.candidates {
                 call.arbiter.withdraw(agent, id, call.now);
             }
             let is_in_span = |ms| selection.is_only_by_time() && selection.span().contains(&ms);

@@ -87,12 +87,12 @@ impl Tx<'_> {
             Ok(())
         })?;
         let cards: BTreeSet<_> = history.cards.iter().map(|card| card.id).collect();
-        self.each("SELECT ts, payload_json, standing_json, agent, id FROM candidates", [], |row| {
+        self.each("SELECT ts, payload_json, standing_json, serial, agent, id FROM candidates", [], |row| {
             let Standing { trace, card, .. } = from_json(row, 2)?;
             let is_part =
                 trace.is_some_and(|id| traces.contains(&id.to_string())) || card.is_some_and(|id| cards.contains(&id));
             if is_part || is_picked(row)? {
-                history.candidates.push((row.get(3)?, row.get(4)?));
+                history.candidates.push((row.get(3)?, row.get(4)?, row.get(5)?));
             }
             Ok(())
         })?;

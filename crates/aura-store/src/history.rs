@@ -14,8 +14,8 @@ use crate::{DayCounts, Op, Result, Topic, Tx, from_json};
 pub struct History {
     pub(crate) traces: Vec<String>,
     pub(crate) cards: Vec<Card>,
-    /// Agent and id.
-    pub candidates: Vec<(String, String)>,
+    /// Serial, agent and id.
+    pub candidates: Vec<(i64, String, String)>,
 }
 
 #[derive(Debug, Serialize)]
@@ -76,13 +76,13 @@ impl Tx<'_> {
     /// Those older than `cutoff` that the engine is done with.
     pub(crate) fn history_before(&self, cutoff: Moment) -> Result<History> {
         let before = [cutoff.ms()];
-        let candidates = "SELECT agent, id FROM candidates WHERE ts < ?1 AND NOT waiting
+        let candidates = "SELECT serial, agent, id FROM candidates WHERE ts < ?1 AND NOT waiting
                           AND NOT EXISTS (SELECT 1 FROM traces WHERE trace_id = standing_json ->> 'trace' AND ts >= ?1)";
         Ok(History {
             traces: self.all("SELECT trace_id FROM traces WHERE ts < ?", before, |row| Ok(row.get(0)?))?,
             cards: self
                 .all("SELECT payload_json FROM cards WHERE ts < ? AND NOT open", before, |row| from_json(row, 0))?,
-            candidates: self.all(candidates, before, |row| Ok((row.get(0)?, row.get(1)?)))?,
+            candidates: self.all(candidates, before, |row| Ok((row.get(0)?, row.get(1)?, row.get(2)?)))?,
         })
     }
 
@@ -110,9 +110,9 @@ impl Tx<'_> {
             self.run("DELETE FROM actions WHERE card = ?", [card.id.0])?;
             self.delete_node(HOST, &Address { node_type: NodeType::Action, key: card.id.to_string() })?;
         }
-        for (agent, id) in &history.candidates {
-            let sql = concat!("DELETE FROM candidates WHERE agent = ? AND id = ? RETURNING ts, ", is_shadowed!());
-            if let Some((ts_ms, was_shadowed)) = self.one(sql, [agent, id], |row| Ok((row.get(0)?, row.get(1)?)))? {
+        for (serial, agent, _) in &history.candidates {
+            let sql = concat!("DELETE FROM candidates WHERE serial = ? RETURNING ts, ", is_shadowed!());
+            if let Some((ts_ms, was_shadowed)) = self.one(sql, [serial], |row| Ok((row.get(0)?, row.get(1)?)))? {
                 counts.add_at(ts_ms, Topic::Proposed, agent, zone);
                 if was_shadowed {
                     counts.add_at(ts_ms, Topic::Shadowed, agent, zone);

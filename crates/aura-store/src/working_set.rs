@@ -2,7 +2,7 @@
 
 use aura_audit::Hash;
 use aura_core::trace::Rejected;
-use aura_core::{Card, CardId, Change, Entry, Evidence, Moment, Run, Saved, Settings, State};
+use aura_core::{CandidateId, Card, CardId, Change, Entry, Evidence, Moment, Run, Saved, Settings, State};
 use rusqlite::Row;
 use serde_json::Value;
 
@@ -53,7 +53,13 @@ impl Tx<'_> {
 
     /// The candidates with this id: at most one for each agent.
     pub fn entries(&self, id: &str) -> Result<Vec<Entry>> {
-        self.all(select_entries!("WHERE id = ? ORDER BY serial"), [id], read_entry)
+        let sql = select_entries!("WHERE id = ? AND named");
+        let mut entries = self.all(sql, [id], read_entry)?;
+        if let Ok(CandidateId(serial)) = id.parse() {
+            entries.extend(self.one(select_entries!("WHERE serial = ? AND NOT named"), [serial], read_entry)?);
+        }
+        entries.sort_by_key(|entry| entry.serial);
+        Ok(entries)
     }
 
     /// Writes one change. Returns a trace if it went to quarantine.
@@ -144,9 +150,17 @@ impl Tx<'_> {
 
     fn put_entry(&self, entry: &Entry) -> Result<()> {
         let (standing, payload) = (to_json(&entry.standing), to_json(&entry.candidate));
-        let sql = "REPLACE INTO candidates VALUES (?, ?, ?, ?, ?, ?, ?)";
-        let values =
-            (&entry.id, &entry.agent, entry.serial, entry.arrived_at.ms(), entry.is_waiting(), standing, payload);
+        let (spelt, ts_ms) = (entry.id.parse().ok().map(|CandidateId(serial)| serial), entry.arrived_at.ms());
+        let named = spelt != Some(entry.serial);
+        if named && let Some(earlier) = spelt {
+            // It comes back under the id that Aura once gave it.
+            self.run(
+                "DELETE FROM candidates WHERE serial = ? AND agent = ? AND id = ?",
+                (earlier, &entry.agent, &entry.id),
+            )?;
+        }
+        let sql = "REPLACE INTO candidates VALUES (?, ?, ?, ?, ?, ?, ?, ?)";
+        let values = (entry.serial, &entry.id, &entry.agent, named, ts_ms, entry.is_waiting(), standing, payload);
         self.run(sql, values).map(drop)
     }
 

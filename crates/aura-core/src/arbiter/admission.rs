@@ -2,7 +2,7 @@
 
 use super::Arbiter;
 use crate::trace::Failure;
-use crate::{Candidate, CandidateState, Change, Entry, HOST, Moment, Reason, Standing, id};
+use crate::{Candidate, CandidateId, CandidateState, Change, Entry, HOST, Moment, Reason, Standing};
 
 /// Past this, the least valuable held candidate fails to make room.
 const MAX_WAITING: usize = 10_000;
@@ -49,7 +49,7 @@ impl Arbiter {
 
         self.make_room();
         let serial = self.state.serials.next(arrived_at);
-        let id = candidate.id.clone().unwrap_or_else(|| id::spell("cn_", serial));
+        let id = candidate.id.clone().unwrap_or_else(|| CandidateId(serial).to_string());
         let standing = Standing::default();
         let entry = Entry { serial, agent: agent.to_owned(), id: id.clone(), arrived_at, candidate, standing };
         self.journal.changes.push(Change::Candidate(entry.clone().into()));
