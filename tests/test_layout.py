@@ -74,7 +74,8 @@ def test_the_server_uses_only_public_names():
     assert [path.name for path in (ROOT / "python/aura/app").rglob("*.py") if private.search(path.read_text())] == []
 
 
-def test_importing_aura_loads_no_heavy_library():
-    heavy = "{'click', 'rich', 'keyring', 'icalendar', 'platformdirs', 'asyncio', 'starlette', 'dbus_fast'}"
+def test_opening_an_engine_loads_no_heavy_library_and_no_plugin():
+    heavy = {"click", "rich", "keyring", "icalendar", "platformdirs", "asyncio", "starlette", "dbus_fast"}
+    heavy |= {"aura.app", "aura.readers", "aura_agents"}
     script = f"import sys, aura; aura.Engine.temporary().close(); print({heavy} & sys.modules.keys())"
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "set()\n"

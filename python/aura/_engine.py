@@ -2,7 +2,6 @@
 
 import logging
 import os
-import secrets
 import shutil
 import tempfile
 import weakref
@@ -10,15 +9,13 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime, tzinfo
 from itertools import accumulate
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 import msgspec
 
 from aura import _ingest, _keys, _native, _wire, _zones
 from aura._audit import Audit
 from aura._closure.energy import Energy
-from aura._closure.line import Line
-from aura._closure.session import Mode, Session, opening
 from aura._driver import Driver
 from aura._errors import InputError, StoreError
 from aura._learning import Learning
@@ -27,12 +24,15 @@ from aura._memory import Memory
 from aura._plugins import settings as agent_settings
 from aura._plugins.contract import Agent, ReadOptions
 from aura._plugins.discovery import Placement, find_agents
-from aura._plugins.remote import AnyAgent, close_all
+from aura._plugins.roster import Roster
 from aura._plugins.runner import Runner
 from aura._plugins.turns import Turn
 from aura._review import Review
 from aura._signals import Signal
 from aura._types import Action, Budget, Candidate, Card, Decision, Event, Imported, Ingested, Tap, TapAction
+
+if TYPE_CHECKING:
+    from aura._closure.session import Mode, Session
 
 _log = logging.getLogger("aura")
 
@@ -44,7 +44,7 @@ class Engine:
     stands in for the clock.
     """
 
-    def __init__(self, *, _core: _native.Engine, _agents: list[AnyAgent], _deadlines: bool) -> None:
+    def __init__(self, *, _core: _native.Engine, _agents: Roster, _deadlines: bool) -> None:
         self._core = _core
         self._zone = _zones.find_zone(_core.zone())
         self._runner = Runner(_core, _agents, self._zone, deadlines=_deadlines)
@@ -104,21 +104,21 @@ class Engine:
         """
         zone = None if tz is None else _native.zone_name(_zones.name_of(tz))
         if home is None:
-            key = secrets.token_bytes(32)
+            key = os.urandom(32)
         else:
             home, key = home.expanduser().absolute(), _keys.from_environment() if key is None else _keys.checked(key)
         found = find_agents(agents, home or plugins_of, Placement(in_process, key))
 
         def open_with(key: bytes) -> _native.Engine:
-            names = [agent.manifest.name for agent in found]
-            return _native.Engine(folder, key, zone, names, deadlines=not replay, durable=bool(home) or not replay)
+            durable = bool(home) or not replay
+            return _native.Engine(folder, key, zone, list(found), deadlines=not replay, durable=durable)
 
         try:
             folder = home or Path(tempfile.mkdtemp(prefix="aura-"))
             core = _keys.open_with_kept_key(folder, open_with) if key is None else open_with(key)
             engine = cls(_core=core, _agents=found, _deadlines=not replay)
         except BaseException:
-            close_all(found)
+            found.close()
             raise
         engine._runner.latency.home = home
         engine._home, engine._key_was_given = folder, key is not None
@@ -287,13 +287,16 @@ class Engine:
 
     def session(
         self,
-        mode: Mode | Iterable[Mode] = "standard",
+        mode: "Mode | Iterable[Mode]" = "standard",
         *,
         limits: Mapping[str, float] | None = None,
         id: str | None = None,
         now: datetime | None = None,
-    ) -> Session:
+    ) -> "Session":
         """Opens a session under Closure Budgets, or with `id` resumes one. `mode` and `limits` can only tighten it."""
+        from aura._closure.line import Line
+        from aura._closure.session import Session, opening
+
         return Session(Line(self, self._core, self._link, opening(id, mode, limits), now))
 
     # The store as a whole
@@ -319,7 +322,7 @@ class Engine:
         """
         if key is None and self._key_was_given:
             raise InputError("this store's key was given to Aura, so the new one must be given too")
-        new = secrets.token_bytes(32) if key is None else _keys.checked(key)
+        new = os.urandom(32) if key is None else _keys.checked(key)
         if _keys.kept_key_opens(self._home) or not self._key_was_given:
             _keys.rotate_kept_key(self._home, new, lambda new: self._core.change_key(new, _wire.millis(now)))
         else:

@@ -7,7 +7,6 @@ published, so that a crash or a race never leaves a name without a key.
 import logging
 import os
 import re
-import secrets
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -48,7 +47,7 @@ def open_with_kept_key(home: Path, open_with: Callable[[bytes], _T]) -> _T:
     with _reaching(home):
         if not (home / _NAME_FILE).exists() and not (home / _native.STORE_FILE).exists():
             home.mkdir(mode=0o700, parents=True, exist_ok=True)
-            _keep(secrets.token_bytes(32), home / _NAME_FILE)
+            _keep(os.urandom(32), home / _NAME_FILE)
         refusal = WrongKeyError(f"no key for the store in {home} was found; unlock the keyring, or set AURA_KEY")
         # The first comes again, in case another process finished a rotation in between.
         for name_file in (home / _NAME_FILE, *home.glob(_NEXT_NAME_FILES), home / _NAME_FILE):
@@ -65,7 +64,7 @@ def open_with_kept_key(home: Path, open_with: Callable[[bytes], _T]) -> _T:
 
 
 def rotate_kept_key(home: Path, key: bytes, change_key: Callable[[bytes], None]) -> None:
-    name_file = home / _NEXT_NAME_FILES.replace("*", secrets.token_hex(4))
+    name_file = home / _NEXT_NAME_FILES.replace("*", os.urandom(4).hex())
     with _reaching(home):
         _keep(key, name_file)
         try:
@@ -145,7 +144,7 @@ def _look_up(name_file: Path) -> bytes | None:
 def _keep(key: bytes, name_file: Path) -> None:
     import keyring
 
-    name, in_keyring = secrets.token_hex(8), False
+    name, in_keyring = os.urandom(8).hex(), False
     with suppress(Exception):
         keyring.set_password(_SERVICE, name, key.hex())
         in_keyring = keyring.get_password(_SERVICE, name) == key.hex()  # the null backend accepts and forgets

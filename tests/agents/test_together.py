@@ -99,7 +99,7 @@ def test_a_calm_evening_gets_only_the_digest():
 
 
 def test_every_personal_fact_is_declared(monkeypatch):
-    agents, proposed = find_agents(None), defaultdict(list)
+    agents, proposed = find_agents(None).values(), defaultdict(list)
     for shape in map(type, agents):
 
         def watched(self, ctx, propose=shape.propose):

@@ -97,6 +97,16 @@ def test_a_withdrawn_candidate_is_not_shown_unless_offered_again(engine):
     assert engine.offer(idea("B", id="b"), now=at(31)).card
 
 
+def test_a_withdrawn_candidate_can_come_back_under_the_id_that_it_was_given(engine):
+    engine.offer(idea("A"), now=at())
+    given = engine.offer(idea("B"), now=at(1)).candidate_id
+    assert engine.withdraw(given, now=at(2))
+    assert engine.decision(given).state == "withdrawn"
+    assert engine.offer(idea("B", id=given), now=at(31)).card
+    assert engine.decision(given).state == "shown"
+    assert engine.offer(idea("B", id=given), now=at(200)).card is None
+
+
 def test_one_group_makes_one_card_for_one_token(engine):
     (card,) = proposals(
         engine, at(), {"kind": "A", "value": 0.7, "group": "g"}, {"kind": "B", "value": 0.9, "group": "g"}

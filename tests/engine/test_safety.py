@@ -4,6 +4,7 @@ import pytest
 
 import aura
 from aura import _native
+from aura._plugins.roster import Roster
 from support import KEY, ZONE, at, idea
 
 
@@ -36,7 +37,7 @@ def wellness():
 def engine(home, wellness):
     # Built by hand, since Engine.open() refuses a stranger that bears this name.
     core = _native.Engine(home, KEY, ZONE, ["wellness"], deadlines=False, durable=False)
-    with aura.Engine(_core=core, _agents=[wellness], _deadlines=False) as opened:
+    with aura.Engine(_core=core, _agents=Roster({"wellness": wellness}), _deadlines=False) as opened:
         yield opened
 
 

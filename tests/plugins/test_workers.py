@@ -43,7 +43,7 @@ def test_built_in_agents_alone_load_no_worker_machinery():
 
 
 def test_the_built_in_agents_pass_the_checks_that_others_must():
-    assert [admission.check_agent(agent).name for agent in find_agents(None)] == [
+    assert [admission.check_agent(agent).name for agent in find_agents(None).values()] == [
         "calendar",
         "comms",
         "finance",

@@ -15,6 +15,7 @@ from aura._errors import InputError
 from aura._plugins import disabled, loading
 from aura._plugins.contract import Agent, Reader, Service
 from aura._plugins.remote import AnyAgent, close_all
+from aura._plugins.roster import Roster, Unloaded
 
 _OWN_DISTRIBUTION = "aura-engine"
 _log = logging.getLogger("aura")
@@ -71,10 +72,10 @@ def find_services(hook: str, home: Path | None = None) -> dict[str, Service]:
 
 def find_agents(
     wanted: Iterable[str | Agent] | None, home: Path | None = None, placement: Placement | None = None
-) -> list[AnyAgent]:
+) -> Roster:
     """All installed agents, or else those in `wanted`: installed ones by name, and the host's own objects.
 
-    Those that are disabled in `home` are left out. The caller must `close_all` of the rest.
+    Those that are disabled in `home` are left out. The caller must close the roster.
     """
     if isinstance(wanted, str):
         raise InputError(f"`agents` must be a list, such as [{wanted!r}]")
@@ -94,7 +95,7 @@ def find_agents(
                 admission.check_manifest(admission.check_agent(own), agents)
                 agents[own.manifest.name] = own
         on_error.pop_all()
-    return [agents[name] for name in sorted(agents)]
+    return Roster(agents)
 
 
 def load_agents(plugins: Iterable[Plugin], placement: Placement) -> None:
@@ -112,16 +113,21 @@ def load_agents(plugins: Iterable[Plugin], placement: Placement) -> None:
                 _load_here(plugin, taken)
 
 
-def _installed(home: Path | None, placement: Placement, names: set[str]) -> dict[str, AnyAgent]:
+def _installed(home: Path | None, placement: Placement, names: set[str]) -> dict[str, AnyAgent | Unloaded]:
     """If `names` are all of built-in agents, no other plugin is started."""
-    plugins = installed_plugins(home)
+    plugins = [plugin for plugin in installed_plugins(home) if plugin.enabled]
+    # Each of Aura's own agents has an entry point of its name.
+    own = (plugin.entry for plugin in plugins if plugin.built_in and _native.is_reserved_name(plugin.entry.name))
+    agents: dict[str, AnyAgent | Unloaded] = {entry.name: Unloaded(entry) for entry in own}
     if names and all(map(_native.is_reserved_name, names)):
-        plugins = [plugin for plugin in plugins if plugin.built_in]
-    load_agents(plugins, placement)
-    for plugin in plugins:
+        return agents
+    others = [plugin for plugin in plugins if not plugin.built_in]
+    load_agents(others, placement)
+    for plugin in others:
+        agents |= {agent.manifest.name: agent for agent in plugin.agents}
         for _, problem in plugin.problems:
             _report(plugin, problem)
-    return {agent.manifest.name: agent for plugin in plugins for agent in plugin.agents}
+    return agents
 
 
 def _load_here(plugin: Plugin, taken: set[str]) -> None:

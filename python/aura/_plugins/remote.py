@@ -39,7 +39,7 @@ class Remote:  # no ABC, whose isinstance() would slow each call of a built-in a
 AnyAgent = Agent | Remote
 
 
-def close_all(agents: Iterable[AnyAgent]) -> None:
+def close_all(agents: Iterable[object]) -> None:
     for agent in agents:
         if isinstance(agent, Remote):
             agent.close()

@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import datetime, tzinfo
 from functools import partial
@@ -16,7 +16,8 @@ from aura._errors import StoreError
 from aura._plugins import latency, turns
 from aura._plugins.blame import describe
 from aura._plugins.context import Changes, View
-from aura._plugins.remote import AnyAgent, Fault, Remote, close_all
+from aura._plugins.remote import Fault, Remote
+from aura._plugins.roster import Roster
 from aura._plugins.side_thread import DeadlinePassed, SideThread
 from aura._plugins.turns import Scene, Stage, Subject, Turn
 from aura._signals import Signal
@@ -33,12 +34,12 @@ Observed = tuple[Turn, dict[int, str]]  # what an agent drew from its signals, a
 class Runner:
     """If `strict` is set, as in a plugin's own tests, an agent's error is raised to the caller."""
 
-    def __init__(self, core: _native.Engine, agents: Sequence[AnyAgent], zone: tzinfo, *, deadlines: bool) -> None:
-        self.agents: Mapping[str, AnyAgent] = {agent.manifest.name: agent for agent in agents}
+    def __init__(self, core: _native.Engine, agents: Roster, zone: tzinfo, *, deadlines: bool) -> None:
+        self.agents = agents
         self.on_timing: Callable[[str, float], None] | None = None
         self.latency = latency.Recorder(self.agents)
         self.strict = False
-        self._workers = {name: agent for name, agent in self.agents.items() if isinstance(agent, Remote)}
+        self._workers = agents.workers
         self._core = core
         self._zone = zone
         self._side_thread = SideThread() if deadlines else None
@@ -85,7 +86,7 @@ class Runner:
     def close(self) -> None:
         if self._side_thread:
             self._side_thread.close()
-        close_all(self._workers.values())
+        self.agents.close()
         self.latency.save()
 
     def _lock_out_other_engines(self) -> None:

@@ -13,7 +13,6 @@ from aura import _native
 from aura._errors import AgentError, InputError, NotFoundError
 from aura._plugins import disabled
 from aura._plugins.discovery import find_agents
-from aura._plugins.remote import close_all
 from aura._plugins.tools import Tool
 from aura.cli.exits import BAD_INPUT
 from aura.cli.options import Options, pass_options
@@ -32,15 +31,14 @@ def call(options: Options, name: str) -> None:
     owner, home = name.partition(".")[0], options.store.parent
     agents = find_agents([owner] if _native.is_reserved_name(owner) else None, home)
     try:
-        by_name = {agent.manifest.name: agent for agent in agents}
-        if owner not in by_name and owner in disabled.agents(home):
+        if owner not in agents and owner in disabled.agents(home):
             raise NotFoundError(f"{owner} is disabled; to use it, run: {options.command('plugins', 'enable', owner)}")
-        tool = Tool(by_name, name)
+        tool = Tool(agents, name)
         if tool.context_use == "none" or (tool.context_use == "optional" and not options.store.exists()):
             _answer_each_line(lambda arguments: tool.run(arguments, None)[0])
             return
     finally:
-        close_all(agents)
+        agents.close()
     with options.open([owner]) as engine:
         _answer_each_line(partial(engine.call, name))
 
