@@ -243,7 +243,7 @@ def localised(signal: Signal, zone: tzinfo) -> Signal:
 def identity(signal: Signal) -> bytes:
     """Equal for two arrivals of one event. A calendar event's `id` names the event, not one version of it."""
     if signal.id is not None and not isinstance(signal, CalendarEvent):
-        return _wire.encode([signal.type, signal.id])
+        return _encode_in_order((signal.type, signal.id))
     fields = {name: value for name, value in msgspec.structs.asdict(signal).items() if value is not None}
     for name in ("ts",) if type(signal) in _DECODERS else fields:
         fields[name] = _canonical(fields[name])

@@ -20,7 +20,8 @@ _SPAN = re.compile(
     r"(m(?:ins?|inutes?)?|h(?:rs?|ours?)?|days?|weeks?)\b"
 )
 _MINUTES_IN = {"m": 1, "h": 60, "d": 24 * 60, "w": 7 * 24 * 60}
-_ANY_MONTH = re.compile("|".join(_MONTHS))
+_DIGIT = re.compile(r"\d")
+_FIGURES = ("<number>", "<clock>", "<serial>")
 _NO_HURRY = Phrases(
     "no (?:rush|hurry|emergency)",
     "when(?:ever| you (?:can|get an?|have time))",
@@ -39,13 +40,15 @@ def urgency(text: str, spelt: str, sent: datetime | None) -> float:
     words = set(spelt.split())
     if _NO_HURRY.occur_in(spelt):
         return NO_HURRY
-    if words & _AT_ONCE or "right now" in spelt or "right away" in spelt:
+    if not _AT_ONCE.isdisjoint(words) or "right now" in spelt or "right away" in spelt:
         return AT_ONCE
     if "in " in text and (span := _SPAN.search(text)):
         return _of_span(timedelta(minutes=float(span[1] or 1) * _MINUTES_IN[span[2][0]]))
-    has_figure = not words.isdisjoint(("<number>", "<clock>", "<serial>"))
-    dated = _DATE.search(text) if has_figure and _ANY_MONTH.search(text) else None
-    clock = _CLOCK.search(text) if has_figure else None
+    dated = clock = None
+    if not words.isdisjoint(_FIGURES) and (digit := _DIGIT.search(text)):
+        # These two are slow to scan, and neither begins long before a digit.
+        near = max(0, digit.start() - len("september "))
+        dated, clock = _DATE.search(text, near), _CLOCK.search(text, near)
     day = _day(words, dated, bool(clock), sent.date()) if sent else None
     if sent and day == sent.date():
         return WITHIN_HOURS if clock and _is_near(clock, sent) else TODAY

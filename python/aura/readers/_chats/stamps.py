@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Literal
 
 from msgspec import Struct
@@ -67,6 +68,7 @@ def split_stamp(line: str, frame: Frame) -> tuple[Stamp, str] | None:
     return (stamp, line[found.end() :]) if found and stamp else None
 
 
+@lru_cache(maxsize=4)  # many messages share their minute
 def _parse(text: str) -> Stamp | None:
     if not text.isascii():
         text = unicodedata.normalize("NFKC", visible(text)).replace('"', "\u05f4")  # as Hebrew abbreviates
@@ -79,8 +81,7 @@ def _parse(text: str) -> Stamp | None:
     else:
         return None
     marker = marker_of(f"{before or ''} {after}")
-    shape = Shape(
-        separator, bool(dot), (len(first) > 2, len(last) > 2), found.re is _TIME_FIRST, bool(second), bool(marker)
-    )
+    long_fields = len(first) > 2, len(last) > 2
+    shape = Shape(separator, bool(dot), long_fields, found.re is _TIME_FIRST, bool(second), bool(marker))
     fields = int(first), int(middle), int(last)
     return Stamp(fields, hour_of(int(hour), marker), int(minute), int(second or 0), marker, shape)
