@@ -1,14 +1,11 @@
 """Holds each benchmark to its target, as a ratio to a baseline measured in the same run."""
 
-import hashlib
 import statistics
 import time
-from itertools import count
 
 import pytest
-import sqlcipher3
 
-from workloads import KEY
+from evaluation.bare_commit import bare_commits
 
 _RESULTS = pytest.StashKey[list]()
 _BASELINE_SAMPLES = 2000
@@ -16,27 +13,8 @@ _BASELINE_SAMPLES = 2000
 
 @pytest.fixture
 def bare_commit(tmp_path):
-    """One SQLCipher transaction: a 1.5 KB trace, two audit rows and one setting."""
-    db = sqlcipher3.connect(str(tmp_path / "bare.sqlite"), isolation_level=None)
-    db.executescript(f"""
-        PRAGMA key = "x'{KEY.hex()}'"; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;
-        CREATE TABLE traces (trace_id TEXT PRIMARY KEY, ts INTEGER, payload_json TEXT, outcome TEXT);
-        CREATE TABLE audit_log (seq INTEGER PRIMARY KEY, ts INTEGER, op TEXT, hash_chain TEXT);
-        CREATE TABLE settings (key TEXT PRIMARY KEY, value TEXT);
-        INSERT INTO settings VALUES ('budget', '');
-    """)
-    serials, payload, chain = count(), "x" * 1500, hashlib.sha256().hexdigest()
-
-    def commit():
-        serial = next(serials)
-        db.execute("BEGIN IMMEDIATE")
-        db.execute("INSERT INTO traces VALUES (?, ?, ?, 'executed_auto')", (f"tr_{serial:012}", serial, payload))
-        db.execute("INSERT INTO audit_log VALUES (NULL, ?1, 'trace', ?2), (NULL, ?1, 'spend', ?2)", (serial, chain))
-        db.execute("UPDATE settings SET value = ? WHERE key = 'budget'", (str(serial),))
-        db.execute("COMMIT")
-
-    yield commit
-    db.close()
+    with bare_commits(tmp_path) as commit:
+        yield commit
 
 
 @pytest.fixture
