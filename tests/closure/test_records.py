@@ -204,7 +204,7 @@ def test_a_day_that_passes_e_max_is_breached_once_and_its_decisions_go_on(engine
 def test_a_decision_that_runs_out_of_cycles_does_nothing_and_is_made_at_the_next_tick(engine, home):
     engine.configure("closure.turn_cycles", 1)
     # The first one's trace is invalid, so ranking has to start over.
-    candidates = [idea("BROKEN", 1.0, facts={"nested": {"no": 1}}), idea("SOUND", 0.9)]
+    candidates = [idea("BROKEN", 1.0, rationale="Far too long. " * 100), idea("SOUND", 0.9)]
 
     class Proposer:
         manifest = aura.Manifest(name="ideas", signals=(), kinds=("BROKEN", "SOUND"))

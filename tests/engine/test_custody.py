@@ -161,11 +161,16 @@ def test_a_store_of_format_1_opens_whole(home):
         "quarantine",
         "audit_log",
     ]
-    before = [query(home, f"SELECT * FROM {table}") for table in tables]
+    columns = {table: ", ".join(row[1] for row in query(home, f"PRAGMA table_info({table})")) for table in tables}
+
+    def rows():
+        return [query(home, f"SELECT {names} FROM {table} ORDER BY {names}") for table, names in columns.items()]
+
+    before = rows()
     assert (query(home, "PRAGMA user_version"), all(before)) == ([(1,)], True)
     now = datetime.fromisoformat("2026-05-08T09:00:30+05:30")
     with aura.Engine.open(home) as engine:
-        assert [query(home, f"SELECT * FROM {table}") for table in tables] == before
+        assert rows() == before
         assert engine.audit.verify() == aura.Verification(ok=True, rows=316, traces=9, uncovered=316, problem=None)
         assert (engine.budget(now=now).tokens, engine.settings()["quiet_hours"]) == (1, "23:30-06:00")
         assert engine.ingest({"type": "device", "ts": "2026-05-07T07:45:00+05:30", "event": "unlock"}).duplicates == 1

@@ -18,6 +18,7 @@ KEPT = {
 }
 TIDIED = {"transaction.currency", "transaction.account_last4"}  # kept, though perhaps cut to size
 FILLED_BY_ERASING = {"audit_base", "erased_traces", "counters"}
+FILLED_BY_A_MODEL = {"embeddings"}  # from the summaries and titles of nodes; see models/test_search.py
 TEXT_TYPES = (str, str | None, tuple[str, ...])
 OFFERS = ("offer.", "held.", "scheduled.", "invalid.")
 
@@ -36,7 +37,7 @@ def test_every_free_text_field_has_a_marker():
 def test_the_tables_hold_what_may_be_kept_and_no_body_subject_sender_thread_or_note(life):
     names = [name for (name,) in query(life.home, "SELECT name FROM sqlite_master WHERE type = 'table'")]
     tables = {name: query(life.home, f"SELECT * FROM {name}") for name in names}
-    assert {name for name, rows in tables.items() if not rows} <= FILLED_BY_ERASING
+    assert {name for name, rows in tables.items() if not rows} <= FILLED_BY_ERASING | FILLED_BY_A_MODEL
     found = fields_in(tables)
     assert {field for field in found if not field.startswith(OFFERS)} - TIDIED == KEPT
     assert found >= fields_in(candidate("offer")) | {"offer.correction", "invalid.list"}

@@ -138,6 +138,12 @@ def test_a_time_that_is_not_one_is_refused(read, spelling):
     assert "ISO 8601" in item.reason
 
 
+@pytest.mark.parametrize("spelling", ["1601-01-01T00:00Z", "9999-12-31"])
+def test_a_time_out_of_range_is_refused_as_that(read, spelling):
+    [item] = read(json.dumps({"type": "clock", "ts": spelling})).unreadable
+    assert "years 1900 to 8999" in item.reason
+
+
 @given(st.datetimes(timezones=st.none() | st.timezones()), st.sampled_from("T "))
 def test_what_python_writes_is_read_back(moment, separator):
     assert parse_iso(moment.isoformat(separator)).isoformat() == moment.isoformat()
