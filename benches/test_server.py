@@ -20,7 +20,7 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 
 EVENTS = int(os.environ.get("AURA_BENCH_EVENTS", 100_000))
 CLIENTS = 8
-WARM_UP_SHARE = 5  # caches fill during the first fifth
+WARM_UP_SHARE = 5  # the first fifth is the baseline
 IDLE_S = 60
 NOW = datetime.now(UTC).isoformat()
 
