@@ -1,6 +1,7 @@
 """Dependencies point one way."""
 
 import ast
+import ctypes
 import re
 import subprocess
 import sys
@@ -79,3 +80,10 @@ def test_opening_an_engine_loads_no_heavy_library_and_no_plugin():
     heavy |= {"aura.app", "aura.readers", "aura_agents"}
     script = f"import sys, aura; aura.Engine.temporary().close(); print({heavy} & sys.modules.keys())"
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "set()\n"
+
+
+def test_the_extension_keeps_its_sqlite_and_openssl_to_itself():
+    """A host may well load its own."""
+    library = ctypes.CDLL(aura._native.__file__)
+    names = ["PyInit__native", "sqlite3_open_v2", "sqlite3_key", "sqlcipher_version", "EVP_MAC_fetch", "RAND_bytes"]
+    assert [name for name in names if hasattr(library, name)] == ["PyInit__native"]
