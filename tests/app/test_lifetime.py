@@ -59,7 +59,7 @@ def test_a_start_that_cannot_work_says_why_and_makes_no_store(shared, home):
     for result, cause in [
         (command(home, "serve", "--no-open", "--port", urlsplit(shared.url).port), "is in use"),
         (command(home, "serve", "--no-open", "--port", 0, "--source", "pigeon"), "no source named 'pigeon'"),
-        (command(home, "serve", "--no-open", "--port", 0, program=without_extra), "aura-engine[app]"),
+        (command(home, "serve", "--no-open", "--port", 0, program=without_extra), ".[app]"),
     ]:
         assert (result.returncode, result.stdout, result.stderr.count("\n")) == (2, "", 1)
         assert cause in result.stderr

@@ -66,7 +66,7 @@ def serve(
     It runs until Ctrl-C or SIGTERM.
     """
     if missing := [name for name in _EXTRA if not find_spec(name)]:
-        raise InputError(f"the server needs {missing[0]}; install it with: pip install 'aura-engine[app]'")
+        raise InputError(f"the server needs {missing[0]}; in Aura's clone, run: pip install '.[app]'")
     import asyncio
 
     from aura.app import server
