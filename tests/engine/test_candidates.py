@@ -107,6 +107,17 @@ def test_a_withdrawn_candidate_can_come_back_under_the_id_that_it_was_given(engi
     assert engine.offer(idea("B", id=given), now=at(200)).card is None
 
 
+def test_an_id_that_is_used_again_takes_nothing_from_an_older_card(engine):
+    """The older one won beside another offer, and outlasts its candidate's retention."""
+    engine.offer(idea("A"), now=at())
+    engine.offer(idea("B", id="b", expires=at(days=90)), now=at(1))
+    engine.offer(idea("C", 0.1), now=at(60))
+    engine.offer(idea("C", 0.1), now=at(days=40))
+    again = engine.offer(idea("D", 0.1, id="b"), now=at(1, days=40))
+    assert (again.state, again.card) == ("held", None)
+    assert [card.kinds for card in engine.tick(now=at(2, days=40))] == [("B",)]
+
+
 def test_one_group_makes_one_card_for_one_token(engine):
     (card,) = proposals(
         engine, at(), {"kind": "A", "value": 0.7, "group": "g"}, {"kind": "B", "value": 0.9, "group": "g"}

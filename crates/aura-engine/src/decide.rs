@@ -30,11 +30,13 @@ impl Engine {
             call.arbiter.turn_day(call.now);
             let id = call.admit(HOST, candidate, call.now)?;
             call.deliberate(&[])?;
-            let card = call.arbiter.hand_over(|card| card.agent == HOST && card.candidate_ids.contains(&id)).pop();
             call.flush()?;
             let entry = call.tx.entries(&id)?.into_iter().find(|entry| entry.agent == HOST);
+            let entry = entry.ok_or_else(|| Error::not_found("candidate", &id))?;
+            // Not by the id, which an open card may still bear from a candidate that retention has erased.
+            let card = call.arbiter.hand_over(|card| Some(card.id) == entry.standing.card).pop();
             call.do_chores()?;
-            Ok(Decision::new(entry.ok_or_else(|| Error::not_found("candidate", &id))?, card, call.zone))
+            Ok(Decision::new(entry, card, call.zone))
         })?;
         self.scrub_after_deciding(now, false);
         Ok(reply)
