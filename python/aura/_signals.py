@@ -275,5 +275,5 @@ def _time(field: str, value: object, zone: tzinfo) -> date:
     if not isinstance(value, date):
         raise InputError(f"`{field}` must be an ISO 8601 time, such as 2026-05-07T07:45:00+05:30")
     if value.year not in YEARS:
-        raise InputError(f"`{field}` must be in the years {YEARS[0]} to {YEARS[-1]}")
+        raise InputError(f"`{field}` must be a time in the years {YEARS[0]} to {YEARS[-1]}")
     return in_zone(value, zone) if isinstance(value, datetime) and value.tzinfo is None else value
