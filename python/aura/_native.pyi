@@ -17,6 +17,7 @@ __all__ = [
     "convert_model",
     "energy",
     "is_reserved_name",
+    "perplexity",
     "set_aside",
     "validate_trace",
     "wipe",
