@@ -20,7 +20,7 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 
 EVENTS = int(os.environ.get("AURA_BENCH_EVENTS", 100_000))
 CLIENTS = 8
-WARM_UP_SHARE = 5  # the first fifth is the baseline
+WARM_UP_EVENTS = 150_000  # enough to fill the store's page cache
 IDLE_S = 60
 NOW = datetime.now(UTC).isoformat()
 
@@ -67,18 +67,19 @@ def cpu_ms(server):
 
 def test_memory_under_eight_clients(server, report, tmp_path):
     """The server is killed at the end, so only what it had committed can count."""
-    serials, started = range(EVENTS), time.perf_counter()
-    accepted = flood(server, serials[: EVENTS // WARM_UP_SHARE])
-    early_mb = peak_mb(server)
-    accepted += flood(server, serials[EVENTS // WARM_UP_SHARE :])
-    late_mb = peak_mb(server)
-    print(f"{EVENTS / (time.perf_counter() - started):.0f} a second, {cpu_ms(server) / EVENTS:.2f} ms of CPU each")
+    cold_mb = peak_mb(server)
+    for first in range(EVENTS, EVENTS + WARM_UP_EVENTS, 100):
+        server.client.post("/api/events", json=list(map(event, range(first, first + 100)))).raise_for_status()
+    serials, early_mb, early_ms, started = range(EVENTS), peak_mb(server), cpu_ms(server), time.perf_counter()
+    accepted = flood(server, serials)
+    late_mb, each_ms = peak_mb(server), (cpu_ms(server) - early_ms) / EVENTS
+    print(f"{cold_mb:.1f} MB at first; {EVENTS / (time.perf_counter() - started):.0f} a second, {each_ms:.2f} ms each")
     assert (accepted, server.errors) == (EVENTS, "")
     server.process.kill()
     server.process.wait()
     with aura.Engine.open(tmp_path / "home", key=KEY) as engine:
         assert engine.ingest(map(event, serials)).duplicates == EVENTS
-    report(late_mb, early_mb, "MB", at_most=1.1)
+    report(late_mb, early_mb, "MB", at_most=1.05)
 
 
 def test_idle_cpu(server, report):
