@@ -98,6 +98,14 @@ def find_agents(
     return Roster(agents)
 
 
+def inspect_plugins(home: Path | None) -> list[Plugin]:
+    """Every plugin with its agents and problems, to look at. No worker is left running."""
+    plugins = installed_plugins(home)
+    load_agents(plugins, Placement())
+    close_all(agent for plugin in plugins for agent in plugin.agents)
+    return plugins
+
+
 def load_agents(plugins: Iterable[Plugin], placement: Placement) -> None:
     """Fills in each of `plugins` that is enabled. Of two agents with one name, the earlier keeps it."""
     enabled = [plugin for plugin in plugins if plugin.enabled]

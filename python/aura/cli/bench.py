@@ -7,9 +7,8 @@ from typing import Any
 import click
 
 from aura._errors import InputError, NotFoundError
-from aura._exports import guess_zone
-from aura._plugins.discovery import Placement, installed_plugins, load_agents
-from aura._plugins.remote import close_all
+from aura._exports import Export, guess_zone
+from aura._plugins.discovery import inspect_plugins
 from aura._plugins.scenarios import read_scenario
 from aura._signals import Signal
 from aura.cli import flows, timings
@@ -77,9 +76,7 @@ def measure_agent(name: str) -> timings.Samples:
 
 def scenarios_of(name: str) -> tuple[list[_Run], list[str]]:
     """An installed agent's scenarios, and the agents that run in them."""
-    plugins = installed_plugins(None)
-    load_agents(plugins, Placement())
-    close_all(agent for plugin in plugins for agent in plugin.agents)
+    plugins = inspect_plugins(None)
     owners = {agent.manifest.name: plugin for plugin in plugins for agent in plugin.agents}
     if name not in owners:
         causes = [cause for plugin in plugins for whose, cause in plugin.problems if whose == name]
@@ -95,14 +92,16 @@ def scenarios_of(name: str) -> tuple[list[_Run], list[str]]:
 
 
 def _sample_runs() -> list[_Run]:
-    zones = [(export, guess_zone([export])) for export in flows.sample_flows().values()]
-    return [(zone, flows.events_of([export], zone)) for export, zone in zones]
+    return list(map(_run_of, flows.sample_flows().values()))
+
+
+def _run_of(export: Export) -> _Run:
+    zone = guess_zone([export])
+    return zone, flows.events_of([export], zone)
 
 
 def _measure_model(samples: timings.Samples, model: Mapping[str, Any], home: Path) -> None:
-    export = flows.sample_flows()[_WORDED_FLOW]
-    zone = guess_zone([export])
-    events = flows.events_of([export], zone)
+    zone, events = _run_of(flows.sample_flows()[_WORDED_FLOW])
     with Progress("Measuring the model", _WORDED_CARDS) as progress:
         for _ in range(_WORDED_CARDS):
             timings.time_worded_card(samples, zone, events, model, home)

@@ -10,8 +10,7 @@ from msgspec.structs import replace
 
 from aura._errors import AuraError, InputError, NotFoundError
 from aura._plugins import disabled, latency
-from aura._plugins.discovery import Placement, Plugin, installed_plugins, load_agents
-from aura._plugins.remote import close_all
+from aura._plugins.discovery import Plugin, inspect_plugins
 from aura._review import FailingAgent
 from aura.cli import scaffold
 from aura.cli.options import Options, global_options, pass_options, text
@@ -56,7 +55,7 @@ def list_plugins(options: Options) -> None:
     """Show each agent, and each plugin that has none: its origin, tools, health and recent latency."""
     home = options.store.parent
     failing, seconds, off = _failing(options), latency.read(home), disabled.read(home)
-    rows = [row for plugin in _loaded(home) for row in _rows(plugin, off, failing, seconds)]
+    rows = [row for plugin in inspect_plugins(home) for row in _rows(plugin, off, failing, seconds)]
     rows.sort(key=lambda row: (not row.built_in, row.name))
     if options.json:
         for row in rows:
@@ -74,7 +73,7 @@ def disable(options: Options, name: str) -> None:
     """Stop loading the plugin that has the agent, entry point or module NAME. What it has stored is kept."""
     home = options.store.parent
     off = disabled.read(home)
-    names = {plugin.entry.value: _names(plugin, off) for plugin in _loaded(home)}
+    names = {plugin.entry.value: _names(plugin, off) for plugin in inspect_plugins(home)}
     module = _choose(name, names)
     off[module] = names[module].agents
     disabled.write(home, off)
@@ -89,7 +88,7 @@ def enable(options: Options, name: str) -> None:
     home = options.store.parent
     off = disabled.read(home)
     gone = {module: _Names(agents, []) for module, agents in off.items()}  # it may have been uninstalled since
-    names = gone | {plugin.entry.value: _names(plugin, off) for plugin in _loaded(home)}
+    names = gone | {plugin.entry.value: _names(plugin, off) for plugin in inspect_plugins(home)}
     among_off = {module: own for module, own in names.items() if module in off and name in own.agents + own.others}
     module = _choose(name, names if name in names else among_off or names)
     off.pop(module, None)
@@ -145,13 +144,6 @@ def _tell(options: Options, name: str, module: str, *, enabled: bool) -> None:
         from aura.cli.views import plugins
 
         plugins.show_switched(module, enabled=enabled)
-
-
-def _loaded(home: Path) -> list[Plugin]:
-    found = installed_plugins(home)
-    load_agents(found, Placement())
-    close_all(agent for plugin in found for agent in plugin.agents)
-    return found
 
 
 def _failing(options: Options) -> Sequence[FailingAgent]:
