@@ -1,4 +1,4 @@
-"""The built-in sources and surfaces. Every engine loads this module, so it imports them only when they are wanted."""
+"""The built-in sources and surfaces. Finding readers loads this module too, so it imports each only when wanted."""
 
 import sys
 
