@@ -12,10 +12,10 @@ from sklearn.linear_model import LogisticRegression
 
 from aura_agents.comms import model
 from aura_agents.comms.text import own_words
-from aura_agents.comms.words import Sentence, sentences
+from aura_agents.comms.words import Reader, Sentence
 from evaluation.comms_data import Example, load
 
-WEIGHTS = Path(__file__).parent.parent / "plugins" / "aura_agents" / "comms" / model.WEIGHTS_FILE
+WEIGHTS = Path(__file__).parent.parent / "plugins" / "aura_agents" / "comms" / model.WEIGHTS_FILE.name
 
 # A feature of a single message, such as a name, gets no weight.
 _FEWEST_MESSAGES = 2
@@ -31,7 +31,8 @@ _Floats = NDArray[np.float64]
 
 def train(examples: Sequence[Example]) -> bytes:
     """The weights, as `model.Model` takes them."""
-    read = [(example, said) for example in examples if (said := sentences(own_words(example.text)))]
+    reader = Reader()
+    read = [(example, said) for example in examples if (said := reader.sentences(own_words(example.text)))]
     tables = [_request_table([pair for pair in read if pair[0].asks is not None])]
     tables += _kind_tables([pair for pair in read if pair[0].kind])
     return zlib.compress(np.clip(np.round(np.array(tables) / model.STEP), -127, 127).astype(np.int8).tobytes(), 9)
@@ -68,11 +69,12 @@ def _weight(example: Example) -> float:
 def _matrix(texts: Sequence[Sequence[Sentence]], *, with_order: bool) -> sparse.csr_matrix:
     columns, values, starts = [], [], [0]
     for said in texts:
-        buckets = [bucket for part in said for word in part for bucket in model.word_features(word.text)]
+        words = [word for sentence in said for word in sentence]
+        buckets = [bucket for w in words for bucket in model.word_features(w.text, w.kind, w.code, w.kind_code)]
         if with_order:
             buckets += [bucket for sentence in said for bucket in model.order_features(sentence)]
         columns += buckets
-        values += [1 / model.damping(sum(map(len, said)))] * len(buckets)
+        values += [1 / model.damping(len(words))] * len(buckets)
         starts.append(len(columns))
     rows = sparse.csr_matrix((values, columns, starts), shape=(len(texts), model.BUCKETS + 1))
     rows.sum_duplicates()

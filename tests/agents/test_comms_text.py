@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from aura_agents.comms.classifier import Circumstances, classify
-from aura_agents.comms.phrases import Phrases
+from aura_agents.comms.phrases import Phrases, words_in
 from aura_agents.comms.summary import summarise
 from aura_agents.comms.text import own_words
 from aura_agents.comms.vocabulary import DEEDS, THINGS, TIMES
@@ -163,6 +163,10 @@ def test_an_amount_and_a_link_do_not_make_a_bank_alert_spam():
         ("within 3 days", 0.7),
         ("in 3 weeks", 0.5),
         ("in 3d", 0.5),
+        ("by 10 pm", 0.8),
+        ("by 10.30 p.m.", 0.8),
+        ("by 10 am", 0.9),
+        ("to Jane 5 times", 0.5),
         ("at 42 Park Street", 0.5),
         ("and cut the 2 fees by 10%", 0.5),
         ("it isn't urgent", 0.4),
@@ -178,13 +182,17 @@ def test_urgency_of_spans_denials_and_figures_that_are_no_time(ending, urgency):
     [("debit", True), ("it was debited.", True), ("undebited, debited", True), ("undebited", False), ("debits", False)],
 )
 def test_phrases_are_whole_words(text, occurs):
-    assert Phrases("cheques?", "debit(?:ed)?").occur_in(text) is occurs
+    assert Phrases("cheque", "debit", "debited").occur_in(text, words_in(text)) is occurs
 
 
-def test_a_phrase_may_end_in_an_optional_letter_but_must_begin_plainly():
-    assert Phrases("cheques?").occur_in("a cheque")
+def test_a_phrase_may_end_in_an_optional_letter():
+    assert Phrases("a cheques?").occur_in("a cheque", {"a", "cheque"})
+
+
+@pytest.mark.parametrize("pattern", ["(?:a|the) cheque", "cheques?", "debit(?:ed)?", "log ?in"])
+def test_a_phrase_must_begin_with_a_whole_word(pattern):
     with pytest.raises(ValueError, match="plain text"):
-        Phrases("(?:a|the) cheque")
+        Phrases(pattern)
 
 
 def test_urgency_follows_the_time_asked_for():

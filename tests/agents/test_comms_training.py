@@ -6,7 +6,6 @@ import zlib
 import pytest
 
 from aura_agents.comms import model
-from aura_agents.comms.words import sentences
 from evaluation import comms, comms_data
 from evaluation.comms_data import Example
 from evaluation.train_comms import WEIGHTS, train
@@ -26,7 +25,8 @@ def test_what_is_trained_labels_messages_that_it_never_met(examples):
 def test_a_word_of_a_single_message_leaves_no_weight(examples):
     few = random.Random(0).sample(examples, 300)
     trained = model.Model(train([*few, Example("written", "zebrafinch", False, "SPAM")]))
-    assert trained.judge(sentences("zebrafinch"))[1] == trained.judge(sentences("quokkaberry"))[1]
+    seen, unseen = (trained.judge(trained.sentences(word)) for word in ("zebrafinch", "quokkaberry"))
+    assert (seen.spam, seen.record, seen.notice) == (unseen.spam, unseen.record, unseen.notice)
 
 
 def test_the_shipped_weights_are_small_and_only_tables():

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Literal
 
 from aura_agents.comms.senders import identity
@@ -53,3 +54,8 @@ class Names:
         if is_copied and not is_addressed:
             return "copied"
         return "group" if len(to) >= _MANY_RECIPIENTS else "unknown"
+
+
+@lru_cache(1)
+def names_in(setting: str) -> Names:
+    return Names(setting)

@@ -45,10 +45,18 @@ class Activity(Struct):
 
     def add(self, message: Message, number: int) -> None:
         """`number` is unique to the message, and names the burst that it completes."""
-        if self._extends_last_burst(message):
+        ts, is_actionable, loose = message.ts, message.intent == "ACTIONABLE", self.loose
+        burst = self.runs[-1].burst if self.runs else None
+        is_after_bursts = burst is None or ts - burst.last >= QUIET
+        # Two short cuts for messages that come in order: the last burst goes on, or all is quiet.
+        if burst and not is_after_bursts and burst.last <= ts and (not loose or loose[-1][0] <= burst.start):
+            burst.last = ts
+            burst.count += 1
+            burst.actionable += is_actionable
             return
-        insort(self.loose, (message.ts, message.is_actionable))
-        if self._is_quiet_at(message.ts):
+        is_latest = not loose or loose[-1][0] <= ts
+        insort(loose, (ts, is_actionable), len(loose) if loose and loose[-1][0] < ts else 0)
+        if is_latest and is_after_bursts and (len(loose) < SIZE or ts - loose[-SIZE][0] > WINDOW):
             return
         self._absorb()
         if opening := self._find_opening(message.ts):
@@ -65,22 +73,6 @@ class Activity(Struct):
             )
             insort(self.runs, _Run(burst, []), key=lambda run: run.burst.start)
             self._absorb()
-
-    def _extends_last_burst(self, message: Message) -> bool:
-        """This and the next are short cuts for messages that come in order."""
-        if not self.runs:
-            return False
-        burst = self.runs[-1].burst
-        if not burst.last <= message.ts < burst.end or (self.loose and self.loose[-1][0] > burst.start):
-            return False
-        burst.last = message.ts
-        burst.count += 1
-        burst.actionable += message.is_actionable
-        return True
-
-    def _is_quiet_at(self, ts: datetime) -> bool:
-        is_latest = self.loose[-1][0] == ts and (not self.runs or self.runs[-1].burst.end <= ts)
-        return is_latest and (len(self.loose) < SIZE or ts - self.loose[-SIZE][0] > WINDOW)
 
     def _find_opening(self, around: datetime) -> tuple[datetime, datetime] | None:
         """The first and last time of the earliest 20 messages in 10 minutes that begin outside any burst."""
@@ -106,9 +98,11 @@ class Activity(Struct):
     def _take_loose(self, run: _Run) -> None:
         burst = run.burst
         first = last = bisect_left(self.loose, (burst.start,))
-        while last < len(self.loose) and self.loose[last][0] < burst.end:
-            ts, is_actionable = self.loose[last]
-            burst.last = max(burst.last, ts)
+        for ts, is_actionable in self.loose[first:]:
+            if ts > burst.last:
+                if ts - burst.last >= QUIET:
+                    break
+                burst.last = ts
             burst.count += 1
             burst.actionable += is_actionable
             last += 1

@@ -11,12 +11,13 @@ from aura_agents.comms import deadlines, idioms, notices, senders
 from aura_agents.comms.audience import Audience
 from aura_agents.comms.corrections import Corrections
 from aura_agents.comms.labels import Label
-from aura_agents.comms.model import Kinds, Model, shipped
+from aura_agents.comms.model import Model, Odds, shipped
 from aura_agents.comms.text import GLANCE_CHARS, footer, own_words
-from aura_agents.comms.words import Sentence, sentences, spelt
+from aura_agents.comms.words import Sentence, texts_of
 
 # A person is "known" by being answered or by replying, and "acquainted" by a shared group or mail that is not bulk.
 _Standing = senders.Origin | Literal["known", "acquainted", "list"]
+_Kinds = tuple[float, float, float]  # the odds of spam, a record and a notice
 _AUTOMATIC = frozenset(("list", "firm", "machine", "advertiser"))
 _IN_A_GROUP = frozenset(("group", "named", "others"))
 
@@ -31,6 +32,7 @@ _BY_AUDIENCE: dict[Audience, float] = {
     "copied": -2,
     "others": -9,
 }
+_BARS = {audience: _THRESHOLD - lead for audience, lead in _BY_AUDIENCE.items()}
 _ANSWERED = 0.3
 _SPAM_BY_STANDING: dict[_Standing, float] = {
     "known": -5,
@@ -47,16 +49,16 @@ _SURELY_A_RECORD = 1.5
 _SURELY_PERSONAL = -3
 
 _SHORTEST_RECORD = 4  # words
+_LONGEST_TALK = 3  # sentences
 _URGENCY: dict[Label, float] = {"SOCIAL": 0.1, "BROADCAST": 0.1, "TRANSACTIONAL": 0.2, "SPAM": 0.0}
 _PRESSING_RECORD = 0.4
 _PERSONAL_URGENCY = 0.05
 _REPLY_PREFIX = re.compile(r"\s*(?:(?:re|fwd?|aw) ?: *)*", re.I)
-_FIGURES = frozenset(("<money>", "<code>", "<serial>", "<record>"))
 _MEANS_OF_SELLING = frozenset(("<sale>", "free", "<money>", "<percent>", "<link>", "<phone>", "<code>"))
 _NO_MARKS = notices.Marks()
 
 
-class Circumstances(Struct, frozen=True, kw_only=True):
+class Circumstances(Struct, frozen=True, gc=False):
     """What only context shows. `sent` is in the person's zone, and `sender_hash` is what corrections know them by."""
 
     sent: datetime | None = None
@@ -67,7 +69,7 @@ class Circumstances(Struct, frozen=True, kw_only=True):
     corrections: Corrections | None = None
 
 
-class Verdict(Struct, frozen=True):
+class Verdict(Struct, frozen=True, gc=False):
     """The sentences hold the message's words, so a verdict is never stored."""
 
     label: Label
@@ -75,6 +77,7 @@ class Verdict(Struct, frozen=True):
     heading: list[Sentence]
     body: list[Sentence]
     requests: list[Sentence]
+    body_words: set[str] | None  # if they were needed on the way
 
 
 _UNKNOWN = Circumstances()
@@ -83,59 +86,69 @@ _UNKNOWN = Circumstances()
 def classify(
     text: str, sender: str = "", subject: str = "", around: Circumstances = _UNKNOWN, model: Model | None = None
 ) -> Verdict:
-    model = model or shipped()
-    origin = senders.origin(sender)
+    return classify_from(senders.origin(sender), text, subject, around, model or shipped())
+
+
+def classify_from(origin: senders.Origin, text: str, subject: str, around: Circumstances, model: Model) -> Verdict:
     # What a machine sends is long, and tells what it is at a glance.
     is_from_machine = origin in ("machine", "advertiser") or (around.is_bulk and not around.is_answered)
-    own, title, is_reply = own_words(text[:GLANCE_CHARS] if is_from_machine else text), "", False
+    whole = own_words(text[:GLANCE_CHARS] if is_from_machine else text)
+    said = body = model.sentences(whole)
+    heading, is_reply = [], False
     if subject:
         title = own_words(subject)
         is_reply = title.lstrip().lower().startswith(("re:", "re :", "aw:"))
         title = _REPLY_PREFIX.sub("", title, count=1)
-    heading, body = sentences(title) if title else [], sentences(own)
-    # A reply's subject is somebody else's words.
-    whole, said = (f"{title}\n{own}", heading + body) if title and not is_reply else (own, body)
-    asking, kinds = model.judge(said)
-    requests = _requests(said, asking, around, model)
+        heading = model.sentences(title)
+        if title and not is_reply:  # a reply's subject is somebody else's words
+            whole, said = f"{title}\n{whole}", heading + body
+    odds = model.judge(said)
+
+    bar = _BARS[around.audience] - _ANSWERED if around.is_answered else _BARS[around.audience]
+    if len(said) > 2:
+        bar += _PER_DOUBLING * math.log2(len(said) / 2)
+    requests: list[Sentence] = []
+    words = None
+    for asking in odds.asking:
+        if asking > bar:
+            words = texts_of(said)
+            requests = _requests(said, words, odds, bar, model)
+            break
 
     if origin == "firm" and (is_reply or around.is_answered) and not around.is_bulk:
         origin = "person"
-    classes = [word.kind for sentence in said for word in sentence]
     # The phrases cost more than the model, so plain talk skips them.
-    is_talk = origin == "person" and not subject and len(said) < 4 and _FIGURES.isdisjoint(classes)
-    if is_talk and max(kinds.spam, kinds.record, kinds.notice) < _SURELY_PERSONAL and not around.is_bulk:
+    is_talk = origin == "person" and not (subject or around.is_bulk or odds.has_figure) and len(said) <= _LONGEST_TALK
+    if is_talk and odds.spam < _SURELY_PERSONAL and odds.record < _SURELY_PERSONAL and odds.notice < _SURELY_PERSONAL:
         marks = _NO_MARKS
         label: Label = "ACTIONABLE" if requests else "SOCIAL"
     else:
         marks = notices.marks(whole, footer(text), opens_thread=bool(subject) and not is_reply)
         standing = _standing(origin, around, marks, is_mail=bool(subject), is_reply=is_reply)
-        label = _label(bool(requests), _adjusted(kinds, classes, marks, standing), marks, standing)
+        label = _label(bool(requests), _adjusted(odds, said, marks, standing), marks, standing)
     if around.corrections:
         label = around.corrections.apply(label, heading + body, around.sender_hash)
 
     if label == "ACTIONABLE":
-        urgency = deadlines.urgency(whole.lower(), " ".join(map(spelt, said)), around.sent)
-        urgency = round(urgency + _PERSONAL_URGENCY * (around.audience == "named" or around.is_answered), 2)
+        words = words or texts_of(said)
+        urgency = deadlines.urgency(whole.lower(), said, words, around.sent)
+        if around.audience == "named" or around.is_answered:
+            urgency = round(urgency + _PERSONAL_URGENCY, 2)
     elif label == "TRANSACTIONAL" and (marks.code or marks.at_stake or marks.summons):
         urgency = _PRESSING_RECORD
     else:
         urgency = _URGENCY[label]
-    return Verdict(label, urgency, heading, body, requests)
+    return Verdict(label, urgency, heading, body, requests, None if heading else words)
 
 
-def _requests(said: list[Sentence], asking: list[float], around: Circumstances, model: Model) -> list[Sentence]:
-    bar = _THRESHOLD - _BY_AUDIENCE[around.audience] - _ANSWERED * around.is_answered
-    if len(said) > 2:
-        bar += _PER_DOUBLING * math.log2(len(said) / 2)
+def _requests(said: list[Sentence], words: set[str], odds: Odds, bar: float, model: Model) -> list[Sentence]:
     requests = []
-    for place, odds in enumerate(asking):
-        if odds > bar:
-            words = spelt(said[place])
-            if len(said) > 1 and idioms.is_courtesy(words):
-                continue
-            meant = idioms.without_idioms(words)
-            if meant == words or max(model.judge(sentences(meant))[0], default=bar) > bar:
-                requests.append(said[place])
+    for place, sentence in enumerate(said):
+        if odds.asking[place] <= bar or (len(said) > 1 and idioms.is_courtesy(sentence, words)):
+            continue
+        rest = idioms.apart_from_idioms(sentence, words)
+        if rest is None or max(model.judge(model.sentences(rest)).asking, default=bar) > bar:
+            requests.append(sentence)
     return requests
 
 
@@ -153,19 +166,18 @@ def _standing(
     return "acquainted" if is_mail or around.audience in _IN_A_GROUP else "person"
 
 
-def _adjusted(kinds: Kinds, classes: list[str], marks: notices.Marks, standing: _Standing) -> Kinds:
+def _adjusted(odds: Odds, said: list[Sentence], marks: notices.Marks, standing: _Standing) -> _Kinds:
+    classes = [word.kind for sentence in said for word in sentence]
     # A bank's alert carries an amount, a link and an advertisement of its own.
-    spam = kinds.spam + _SPAM_BY_STANDING[standing] + _SPAM_IF_RECORD * (marks.record or marks.receipt)
+    spam = odds.spam + _SPAM_BY_STANDING[standing] + _SPAM_IF_RECORD * (marks.record or marks.receipt)
     if standing != "advertiser":
         # Nothing is sold or stolen without an offer, a figure, a link or a number to call.
         spam += _PER_MEANS_OF_SELLING * len(_MEANS_OF_SELLING.intersection(classes)) or -math.inf
-    if len(classes) < _SHORTEST_RECORD:
-        return Kinds(spam, -math.inf, -math.inf)
-    return Kinds(spam, kinds.record, kinds.notice)
+    return (spam, -math.inf, -math.inf) if len(classes) < _SHORTEST_RECORD else (spam, odds.record, odds.notice)
 
 
-def _label(asks: bool, kinds: Kinds, marks: notices.Marks, standing: _Standing) -> Label:
-    spam, record, notice = kinds.spam, kinds.record, kinds.notice
+def _label(asks: bool, kinds: _Kinds, marks: notices.Marks, standing: _Standing) -> Label:
+    spam, record, notice = kinds
     is_automatic = standing in _AUTOMATIC or marks.automatic or record > _SURELY_A_RECORD
     if marks.code:
         return "TRANSACTIONAL"

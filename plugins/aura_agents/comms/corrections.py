@@ -18,6 +18,7 @@ from aura_agents.comms.words import CODES, Sentence
 MOST_WEIGHTS = 2000
 
 _KEY = "corrections"
+_NONE_KEY = "uncorrected"
 _PAIR = 40_503
 _MOST_WORDS = 60
 _POINT = 1000
@@ -71,7 +72,18 @@ def recall(ctx: aura.Context) -> Corrections:
     return msgspec.convert(nodes[0].data, Corrections) if nodes else Corrections()
 
 
+def recall_if_any(ctx: aura.Context) -> Corrections | None:
+    """Most people make none. Working state notes that, and spares each message an audited read."""
+    if ctx.load(_NONE_KEY, bool):
+        return None
+    if (corrections := recall(ctx)).count:
+        return corrections
+    ctx.save(_NONE_KEY, True)
+    return None
+
+
 def remember(corrections: Corrections, ctx: aura.Context) -> None:
+    ctx.save(_NONE_KEY, None)
     node = aura.Node("User", _KEY, ctx.now, msgspec.structs.asdict(corrections))
     person = aura.Node("User", "self", ctx.now)
     if corrections.count:

@@ -49,8 +49,10 @@ def tally(read: Sequence[Message]) -> Tally:
 
 
 def propose(ctx: aura.Context) -> list[aura.Candidate]:
+    bursts = tracker.published_bursts(ctx)
+    if not (bursts or ctx.mutes or ctx.waiting):
+        return []
     now = ctx.now.astimezone(UTC)
-    bursts = ctx.fact("comms", "bursts", list[Burst]) or []
     plans = [plan for plan in _plans(bursts, ctx) if now < plan.expires]
     due = {plan.id: plan for plan in plans if plan.due <= now}
     for plan in plans:

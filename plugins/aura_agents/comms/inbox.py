@@ -1,17 +1,20 @@
 """Reads each signal in its context, and keeps only what may be stored."""
 
-from datetime import UTC, datetime
-from functools import cache
+from datetime import UTC, timedelta
 
 import aura
-from aura_agents.comms import corrections, replies
-from aura_agents.comms.audience import Audience, Names
-from aura_agents.comms.classifier import Circumstances, classify
+from aura_agents.comms import corrections, replies, senders
+from aura_agents.comms.audience import Audience, names_in
+from aura_agents.comms.classifier import Circumstances, classify_from
 from aura_agents.comms.messages import MAIL, Message, conversation_of
-from aura_agents.comms.senders import identity
+from aura_agents.comms.model import shipped
 from aura_agents.comms.summary import summarise
 
 _MOST_RECIPIENTS = 10  # writing to a crowd answers none of them
+_MICROSECOND = timedelta(microseconds=1)
+
+# What one sender's messages in one place have in common: the sender's keyed hash and origin, and the conversation.
+_Source = tuple[str, senders.Origin, str]
 
 
 class Inbox:
@@ -19,11 +22,13 @@ class Inbox:
 
     def __init__(self, ctx: aura.Context) -> None:
         self.replies = replies.load(ctx)
-        self._zone = ctx.tz
-        self._names = Names(ctx.settings["names"])
-        self._corrections = corrections.recall(ctx)
-        self._person = cache(lambda sender: ctx.hash(identity(sender)))
-        self._conversation = cache(lambda app, channel: conversation_of(app, channel, ctx))
+        self._ctx = ctx
+        self._model = shipped()
+        self._names = names_in(ctx.settings["names"])
+        self._corrections = corrections.recall_if_any(ctx)
+        self._sources: dict[tuple[str, str, str | None], _Source] = {}
+        self._people: dict[str, str] = {}
+        self._conversations: dict[tuple[str, str], str] = {}
 
     def note_outgoing(self, signal: aura.Notification | aura.Email) -> None:
         if isinstance(signal, aura.Email):
@@ -35,7 +40,6 @@ class Inbox:
         self.replies.note(signal.ts, people, [self._conversation(app, place) for place in places])
 
     def read(self, signal: aura.Notification | aura.Sms | aura.Email) -> Message:
-        sender = self._person(signal.sender)
         audience: Audience = "direct"
         place = group = None
         subject, is_bulk = "", False
@@ -48,33 +52,32 @@ class Inbox:
             audience = self._names.in_mail(signal.text, signal.to, signal.cc)
         else:
             app = signal.type
-        around = Circumstances(
-            sent=signal.ts.astimezone(self._zone),
-            audience=audience,
-            is_bulk=is_bulk,
-            is_answered=self.replies.answers(sender, signal.ts),
-            sender_hash=sender,
-            corrections=self._corrections,
-        )
-        verdict = classify(signal.text, signal.sender, subject, around)
-        return Message(
-            ts=_to_the_millisecond(signal.ts),
-            conversation=self._conversation(app, place or sender),
-            app=app,
-            channel=group,
-            sender=sender,
-            intent=verdict.label,
-            urgency=verdict.urgency,
-            summary=summarise(verdict) if verdict.label == "ACTIONABLE" else "",
-        )
+        sender, origin, conversation = self._sources.get(key := (signal.sender, app, place)) or self._meet(*key)
+        is_answered = self.replies.answers(sender, signal.ts)
+        around = Circumstances(signal.ts, audience, is_bulk, is_answered, sender, self._corrections)
+        verdict = classify_from(origin, signal.text, subject, around, self._model)
+        summary = summarise(verdict) if verdict.label == "ACTIONABLE" else ""
+        ts = signal.ts.astimezone(UTC)
+        if excess := ts.microsecond % 1000:  # the engine's timers run on whole milliseconds
+            ts -= excess * _MICROSECOND
+        return Message(ts, conversation, app, sender, verdict.label, verdict.urgency, summary, group)
+
+    def _meet(self, name: str, app: str, place: str | None) -> _Source:
+        sender = self._person(name)
+        self._sources[name, app, place] = sender, senders.origin(name), self._conversation(app, place or sender)
+        return self._sources[name, app, place]
+
+    def _person(self, name: str) -> str:
+        if name not in self._people:
+            self._people[name] = self._ctx.hash(senders.identity(name))
+        return self._people[name]
+
+    def _conversation(self, app: str, place: str) -> str:
+        if (app, place) not in self._conversations:
+            self._conversations[app, place] = conversation_of(app, place, self._ctx)
+        return self._conversations[app, place]
 
 
 def _group_of(signal: aura.Notification) -> str | None:
     """Some apps name a chat between two after the other person."""
     return signal.channel if signal.channel and signal.channel != signal.sender else None
-
-
-def _to_the_millisecond(ts: datetime) -> datetime:
-    """The engine's timers run on whole milliseconds."""
-    ts = ts.astimezone(UTC)
-    return ts.replace(microsecond=ts.microsecond // 1000 * 1000) if ts.microsecond else ts

@@ -1,5 +1,6 @@
 """What is left of a message once it has been read, and its place in the memory graph."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Literal
@@ -13,22 +14,25 @@ from aura_agents.comms.labels import Label
 MAIL = "email"
 DAY = timedelta(hours=24)
 
-_BUCKET_S = 15 * 60
-_CHATTER_S = 5 * 60
+_QUARTER_S = 15 * 60
+_CHATTER = timedelta(minutes=5)
+_EPOCH = datetime.fromtimestamp(0, UTC)
 _MESSAGE_KEY = "message/"
 
+_Quarters = dict[int, list[int]]  # actionable and social messages, by the second at which a quarter of an hour begins
 
-class Message(Struct, frozen=True, kw_only=True, gc=False):
+
+class Message(Struct, frozen=True, gc=False):
     """`conversation` and `sender` are keyed hashes. `channel` is a group's name, if the message had one."""
 
     ts: datetime
     conversation: str
     app: str
-    channel: str | None = None
     sender: str
     intent: Label
     urgency: float
     summary: str = ""
+    channel: str | None = None
 
     @property
     def is_actionable(self) -> bool:
@@ -40,41 +44,53 @@ def conversation_of(app: str, channel: str, ctx: aura.Context) -> str:
 
 
 def remember(messages: Sequence[Message], first_number: int, ctx: aura.Context) -> None:
-    """Stores the messages, and brings their conversations, senders and apps up to date."""
-    by_conversation: dict[str, dict[int, Message]] = {}
-    for number, message in enumerate(messages, first_number):
-        by_conversation.setdefault(message.conversation, {})[number] = message
-
+    """Stores the messages, which are in time order, and brings their conversations, senders and apps up to date."""
+    asks, chatter = _grouped(messages, first_number)
     people = _last_heard("Person", {message.sender: message.ts for message in messages}, ctx)
     apps = _last_heard("App", {message.app: message.ts for message in messages}, ctx)
-    for numbered in by_conversation.values():
-        own = list(numbered.values())
-        conversation = _count(own, ctx)
-        ctx.link(conversation, "located_at", apps[own[0].app])
-        for sender in dict.fromkeys(message.sender for message in own):
-            ctx.link(people[sender], "sent_to", conversation)
-        for number, together in _grouped(numbered).items():
-            node = _node_of(number, together)
-            ctx.remember(node)
-            if together[0].is_actionable:
-                ctx.link(people[together[0].sender], "talked_about", node)
+    quarters: defaultdict[str, _Quarters] = defaultdict(dict)
+    for number, message in asks.items():
+        ctx.remember(node := _node_of(number, [message]))
+        ctx.link(people[message.sender], "talked_about", node)
+        quarters[message.conversation].setdefault(_quarter_of(message), [0, 0])[0] += 1
+    for number, together in chatter.items():
+        ctx.remember(_node_of(number, together))
+        quarters[together[0].conversation].setdefault(_quarter_of(together[0]), [0, 0])[1] += len(together)
+
+    conversations = {}
+    for key, latest in {message.conversation: message for message in messages}.items():
+        conversations[key] = _count(latest, quarters[key], ctx)
+        ctx.link(conversations[key], "located_at", apps[latest.app])
+    for sender, key in dict.fromkeys([(message.sender, message.conversation) for message in messages]):
+        ctx.link(people[sender], "sent_to", conversations[key])
 
 
 def recall(since: datetime, through: datetime, ctx: aura.Context) -> list[Message]:
-    nodes = ctx.recall("Conversation", since=since, until=through + timedelta(seconds=_CHATTER_S))
+    nodes = ctx.recall("Conversation", since=since, until=through + _CHATTER)
     found = [message for node in nodes for message in _messages_in(node) if since <= message.ts <= through]
     return sorted(found, key=lambda message: message.ts)
 
 
-def _grouped(numbered: dict[int, Message]) -> dict[int, list[Message]]:
-    """By the number of each group's first message. Those that ask nothing go together, by five minutes of the clock."""
-    groups: dict[int, list[Message]] = {}
-    firsts: dict[tuple[float, str | None], int] = {}
-    for number, message in numbered.items():
-        if not message.is_actionable:
-            number = firsts.setdefault((message.ts.timestamp() // _CHATTER_S, message.channel), number)
-        groups.setdefault(number, []).append(message)
-    return groups
+def _grouped(messages: Sequence[Message], first_number: int) -> tuple[dict[int, Message], dict[int, list[Message]]]:
+    """Those that ask something, and the rest by conversation and five minutes of the clock. Keys number the first."""
+    asks, chatter = {}, {}
+    groups: dict[tuple[str, str | None], list[Message]] = {}
+    end = None
+    for number, message in enumerate(messages, first_number):
+        if message.intent == "ACTIONABLE":
+            asks[number] = message
+            continue
+        if end is None or message.ts >= end:
+            groups, end = {}, message.ts + (_CHATTER - (message.ts - _EPOCH) % _CHATTER)
+        if together := groups.get((message.conversation, message.channel)):
+            together.append(message)
+        else:
+            chatter[number] = groups[message.conversation, message.channel] = [message]
+    return asks, chatter
+
+
+def _quarter_of(message: Message) -> int:
+    return int(message.ts.timestamp() // _QUARTER_S) * _QUARTER_S
 
 
 def _node_of(number: int, together: list[Message]) -> aura.Node:
@@ -86,7 +102,7 @@ def _node_of(number: int, together: list[Message]) -> aura.Node:
         data["messages"] = [(each.ts, each.sender, each.intent, each.urgency) for each in together]
     else:
         data |= {"sender": last.sender, "intent": last.intent, "urgency": last.urgency, "summary": last.summary}
-    return aura.Node("Conversation", f"{_MESSAGE_KEY}{number:015}", last.ts, data)
+    return aura.Node("Conversation", _MESSAGE_KEY + str(number).zfill(15), last.ts, data)
 
 
 def _messages_in(node: aura.Node) -> list[Message]:
@@ -107,23 +123,22 @@ def _last_heard(type: Literal["Person", "App"], heard: dict[str, datetime], ctx:
     return nodes
 
 
-def _count(messages: Sequence[Message], ctx: aura.Context) -> aura.Node:
-    """Updates a conversation's counts for the 24 hours up to its last message, by quarters of an hour."""
-    latest = messages[-1]
-    last, buckets = latest.ts, {}
+def _count(latest: Message, quarters: _Quarters, ctx: aura.Context) -> aura.Node:
+    """Adds `quarters` to a conversation's counts for the 24 hours up to its last message."""
+    last = latest.ts
     for known in ctx.recall("Conversation", key=latest.conversation):
         last = max(last, known.ts.astimezone(UTC))
-        buckets = {start: [actionable, social] for start, actionable, social in known.data["quarter_hours"]}
-    for message in messages:
-        counts = buckets.setdefault(int(message.ts.timestamp() // _BUCKET_S * _BUCKET_S), [0, 0])
-        counts[0 if message.is_actionable else 1] += 1
+        for start, actionable, social in known.data["quarter_hours"]:
+            new = quarters.get(start, (0, 0))
+            quarters[start] = [actionable + new[0], social + new[1]]
     oldest = (last - DAY).timestamp()
-    kept = [[start, *counts] for start, counts in sorted(buckets.items()) if start > oldest]
+    kept = [(start, *quarters[start]) for start in sorted(quarters) if start > oldest]
+    _, actionable, social = map(sum, zip(*kept, strict=True)) if kept else (0, 0, 0)
     data = {
         "app": latest.app,
         "channel": latest.channel,
-        "actionable": sum(bucket[1] for bucket in kept),
-        "social": sum(bucket[2] for bucket in kept),
+        "actionable": actionable,
+        "social": social,
         "quarter_hours": kept,
     }
     node = aura.Node("Conversation", latest.conversation, last, data)

@@ -4,7 +4,7 @@ import re
 
 from msgspec import Struct
 
-from aura_agents.comms.phrases import Phrases
+from aura_agents.comms.phrases import Phrases, words_in
 from aura_agents.comms.text import GLANCE_CHARS
 
 _OPENING_CHARS = 200
@@ -19,11 +19,12 @@ _CODE_AFTER = Phrases(
     end=r"\b[\s\S]{0,80}\b\d{4,8}\b",
 )
 _CODE_BEFORE = re.compile(r"\b\d{4,8} is (?:your|the) .{0,40}\b(?:otp|code|password)\b", re.S)
+_CODE_NAMES = frozenset(("otp", "code", "password", "passcode", "pin"))  # each phrase above has one
 _AMOUNT = re.compile(rf"{_MONEY}|\d\.\d\d?\b")
 _MOVED = Phrases(
-    *("debit(?:ed)?", "credited", "withdrawn", "spent", "paid", "sent", "received", "refund(?:ed)?", "reversed"),
-    *("charged", "deposited", "due", "dr", "cr", "transferred", "declined", "failed", "blocked", "payment"),
-    *("txn", "transaction", "bal(?:ance)?"),
+    *("debit", "debited", "credited", "withdrawn", "spent", "paid", "sent", "received", "refund", "refunded"),
+    *("reversed", "charged", "deposited", "due", "dr", "cr", "transferred", "declined", "failed", "blocked"),
+    *("payment", "txn", "transaction", "bal", "balance"),
 )
 _BOOKS = re.compile(
     r"\b(?:a/c|acct?|avl|avbl|tr?xn|utr|imps|neft|rtgs|ref(?:erence)? ?(?:no|number)|total paid|amount due)\b"
@@ -38,13 +39,13 @@ _NOTICE = Phrases(
     f"your {_PROGRESS}",
     f"ur {_PROGRESS}",
     "out for delivery",
-    "thank(?:s| you) for your (?:order|purchase|payment)",
+    *(f"{thanks} for your (?:order|purchase|payment)" for thanks in ("thanks", "thank you")),
     r"your (?<=^your )(?:\w{1,20} )?receipt",
     "order confirmation",
     r"pnr\b.{0,10}\d{6}\w*",
 )
 _PURCHASE = Phrases(
-    "receipt", "invoice", "order(?:ing)?", "purchase", "payment", "booking", "trip", "ride", "riding", "shopping"
+    "receipt", "invoice", "order", "ordering", "purchase", "payment", "booking", "trip", "ride", "riding", "shopping"
 )
 _TOTAL = re.compile(rf"\b(?:total|paid|charged|amount|fare)\b[^\d.?!]{{0,24}}{_MONEY}|\d (?:was )?(?:paid|charged)\b")
 _PERSONAL = re.compile(r"\b(?:i(?![\w.])|(?<!\.)me|(?:can|could|would) you|approve|reimburse)\b")
@@ -59,19 +60,21 @@ _BULK = Phrases(
     "you're receiving this",
     "you received this",
     "dear (?:valued )?(?:customer|user|subscriber)",
-    "automat(?:ed|ic) (?:message|e?mail|reply)",
+    *(f"{automatic} (?:message|e?mail|reply)" for automatic in ("automated", "automatic")),
     "do not reply",
     *(f"{verb} {_TO_A_CROWD}" for verb in ("forward", "share", "send")),
     "forwarded (?:as received|many times)",
     "reply stop",
 )
-_ANNOUNCEMENT = re.compile(
-    r"\b(?:newsletter|announcement|(?:pleased|happy|excited) to announce|this is to inform|hereby|public notice"
-    r"|(?:will (?:be|remain)|is|are) closed|scheduled maintenance|breaking news|(?:weekly|daily) digest|advisory"
-    r"|dear (?:all|students|residents|parents|members))\b|^(?:notice|attention|fyi)\b"
+_ANNOUNCEMENT = Phrases(
+    *("newsletter", "announcement", "this is to inform", "hereby", "public notice", "advisory", "breaking news"),
+    *(f"{glad} to announce" for glad in ("pleased", "happy", "excited")),
+    *(f"{verb} closed" for verb in ("will be", "will remain", "is", "are")),
+    *("scheduled maintenance", "weekly digest", "daily digest", "dear (?:all|students|residents|parents|members)"),
+    *(rf"{opening}\b(?<=^{opening})" for opening in ("notice", "attention", "fyi")),
 )
 _SUMMONS = Phrases("action (?:required|needed)", "requested your", "assigned to you")
-_AT_STAKE = Phrases("deadline", "due(?! to)", "overdue(?! to)", "failed", "declined")
+_AT_STAKE = Phrases("deadline", r"due\b(?! to)", r"overdue\b(?! to)", "failed", "declined")
 _BANK_VOICE = re.compile(r"\b(?:debited|credited|withdrawn|avb?l|bal|(?:amount|amt) due|not (?:\w{4} by )?(?:you|u))\b")
 
 
@@ -89,19 +92,20 @@ class Marks(Struct, frozen=True, kw_only=True):
 
 def marks(text: str, footer: str, *, opens_thread: bool) -> Marks:
     lower = text.lower()
-    top = lower[:GLANCE_CHARS]
-    money_moved = _MOVED.occur_in(top) and bool(_AMOUNT.search(top))
-    record = bool(money_moved and _BOOKS.search(top)) or _NOTICE.occur_in(top)
-    has_code = _CODE_AFTER.occur_in(top) or (" is " in top and _CODE_BEFORE.search(top))
-    is_purchase = opens_thread and _PURCHASE.occur_in(top)
+    top, words = lower[:GLANCE_CHARS], words_in(lower)
+    money_moved = _MOVED.occur_in(top, words) and bool(_AMOUNT.search(top))
+    record = bool(money_moved and _BOOKS.search(top)) or _NOTICE.occur_in(top, words)
+    has_code = not _CODE_NAMES.isdisjoint(words) and (_CODE_AFTER.occur_in(top, words) or _CODE_BEFORE.search(top))
+    is_purchase = opens_thread and _PURCHASE.occur_in(top, words)
+    footer = footer.lower()
     return Marks(
         code=bool(has_code and not _PERSONAL.search(top)),
         money_moved=money_moved,
         record=record,
         receipt=bool(is_purchase and _TOTAL.search(lower) and not _PERSONAL.search(lower)),
         automatic=record and bool(_BANK_VOICE.search(lower)),
-        bulk=_BULK.occur_in(f"{lower}\n{footer.lower()}"),
-        announcement=bool(_ANNOUNCEMENT.search(lower, 0, _OPENING_CHARS)),
-        summons=_SUMMONS.occur_in(top),
-        at_stake=_AT_STAKE.occur_in(top),
+        bulk=_BULK.occur_in(lower, words) or (footer != "" and _BULK.occur_in(footer, words_in(footer))),
+        announcement=_ANNOUNCEMENT.occur_in(lower[:_OPENING_CHARS], words),
+        summons=_SUMMONS.occur_in(top, words),
+        at_stake=_AT_STAKE.occur_in(top, words),
     )

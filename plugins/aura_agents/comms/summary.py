@@ -2,7 +2,7 @@
 
 from aura_agents.comms.classifier import Verdict
 from aura_agents.comms.vocabulary import DEEDS, THINGS, TIMES
-from aura_agents.comms.words import Sentence, spelt
+from aura_agents.comms.words import Sentence, spelt, texts_of
 
 MOST_WORDS = 4
 
@@ -12,7 +12,6 @@ _SECRETS = frozenset(form for word in _SECRET for form in (word, f"{word}s"))
 _CODES = frozenset(("code", "codes"))
 _GIVING = frozenset(("is", "are", "hai", ":"))  # "review the code" gives none away
 _MAY_BE_SECRET = _SECRETS | _CODES
-_VOCABULARY = DEEDS | THINGS | TIMES
 
 
 def summarise(verdict: Verdict) -> str:
@@ -20,27 +19,28 @@ def summarise(verdict: Verdict) -> str:
     asked: list[str] = []
     others: list[str] = []
     titled: list[str] = []
-    parts = [_words_of(verdict.body)]
-    for sentence, usable in zip(verdict.body, _before_secret(verdict.body, parts[0]), strict=False):
+    parts = [(verdict.body_words or texts_of(verdict.body)) - _MARKS]
+    for number, usable in enumerate(_before_secret(verdict.body, parts[0])):
         if words := _ordinary(usable):
             others += words
-            if sentence in verdict.requests:
+            if verdict.body[number] in verdict.requests:
                 asked += words
     if verdict.heading:
-        parts.append(_words_of(verdict.heading))
-        titled = [word.text for usable in _before_secret(verdict.heading, parts[1]) for word in usable if word.alone]
+        parts.append(texts_of(verdict.heading) - _MARKS)
+        titled = [word.text for usable in _before_secret(verdict.heading, parts[1]) for word in usable if word.is_key]
+    if not others and not titled:
+        return ""
 
     deed = _first(DEEDS, asked + titled)
     time = _first(TIMES, asked + titled + others)
     things = [word for word in titled + asked + others if word in THINGS]
-    things.sort(key=set(asked).__contains__, reverse=True)
+    if titled or others != asked:
+        things.sort(key=set(asked).__contains__, reverse=True)
+    found = dict.fromkeys(deed + things + time)
+    if len(found) <= MOST_WORDS and 2 * len(found) <= len(parts[0]) and not verdict.heading:  # all of them fit
+        return ", ".join(found)
     best_first = things[:1] + deed + _first(THINGS, titled) + things[1:3] + time + things[3:]
-    chosen = _choose(best_first, parts)
-    return ", ".join(filter(chosen.__contains__, dict.fromkeys(deed + things + time)))
-
-
-def _words_of(said: list[Sentence]) -> set[str]:
-    return {word.text for sentence in said for word in sentence} - _MARKS
+    return ", ".join(filter(_choose(best_first, parts).__contains__, found))
 
 
 def _first(vocabulary: frozenset[str], words: list[str]) -> list[str]:
@@ -74,9 +74,9 @@ def _before_secret(said: list[Sentence], words: set[str]) -> list[Sentence]:
 
 
 def _ordinary(sentence: Sentence) -> list[str]:
-    """The vocabulary's words that stand alone. One with a capital inside a sentence is part of a name or an address."""
+    """Its key words. One with a capital inside a sentence is part of a name or an address."""
     return [
         word.text
         for place, word in enumerate(sentence)
-        if word.text in _VOCABULARY and word.alone and (place == 0 or not word.titled or word.text in TIMES)
+        if word.is_key and (not word.is_titled or place == 0 or word.text in TIMES)
     ]

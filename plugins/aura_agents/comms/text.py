@@ -22,7 +22,7 @@ _WRAPPED_LINE = re.compile(r"\n(?=[a-z])(?<=[^\n]{55}[\w, ]\n)")
 
 def own_words(text: str) -> str:
     """The start of a message, without the mail that it quotes or its signature."""
-    head = _plain(text[:_HEAD_CHARS])
+    head = text if len(text) <= _HEAD_CHARS and text.isascii() else _plain(text[:_HEAD_CHARS])
     if "\n" not in head:
         return head
     head = head.replace("\r\n", "\n").strip()

@@ -1,5 +1,6 @@
 """The agent's bounded working state, and the facts that it publishes from it."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 
@@ -31,35 +32,48 @@ class _Mail(Struct, frozen=True):
     conversation: str = ""
 
 
+_Bursts, _Mails = list[Burst], list[_Mail]
+
+
 def take(batch: Sequence[Message], ctx: aura.Context) -> None:
     """Records messages, which are in time order."""
     # Numbers name nodes and cards, which outlive this state. Starting from a time, none is used twice if it is erased.
     tracker = ctx.load("tracker", _Tracker) or _Tracker(abs(round(batch[0].ts.timestamp() * 1000)))
     messages.remember(batch, tracker.last_number + 1, ctx)
-    for message in batch:
-        tracker.last_number += 1
+    for number, message in enumerate(batch, tracker.last_number + 1):
         if message.conversation not in tracker.conversations:
             tracker.conversations[message.conversation] = Activity()
-        tracker.conversations[message.conversation].add(message, tracker.last_number)
+        tracker.conversations[message.conversation].add(message, number)
+    tracker.last_number += len(batch)
 
     # The clock is only a brake on forgetting, so that one message dated years ahead does not clear the rest.
     now = ctx.now.astimezone(UTC)
-    present = min(batch[-1].ts, now)
-    _forget(tracker, present, ctx)
+    oldest = min(batch[-1].ts, now) - _KEPT
+    bursts = _forget_bursts(tracker, oldest, now, ctx)
+    _forget_conversations(tracker, oldest, now)
     ctx.save("tracker", tracker)
-    ctx.publish("bursts", sorted(_bursts(tracker), key=lambda burst: (burst.start, int(burst.id))))
+    bursts.sort(key=lambda burst: (burst.start, int(burst.id)))
+    if bursts != published_bursts(ctx):
+        ctx.publish("bursts", bursts)
+
+
+def published_bursts(ctx: aura.Context) -> list[Burst]:
+    return ctx.fact("comms", "bursts", _Bursts) or []
 
 
 def publish_mail(batch: Sequence[Message], replies: Replies, ctx: aura.Context) -> None:
     """Publishes the last day's actionable mail that the person has not answered."""
+    published = ctx.fact("comms", "actionable_mail", _Mails) or []
+    new = [_Mail(m.ts, m.urgency, m.summary, m.conversation) for m in batch if m.app == MAIL and m.is_actionable]
+    if not published and not new:
+        return
     now = ctx.now.astimezone(UTC)
     present = min(batch[-1].ts, now) if batch else None
-    mails = ctx.fact("comms", "actionable_mail", list[_Mail]) or []
-    mails += [_Mail(m.ts, m.urgency, m.summary, m.conversation) for m in batch if m.app == MAIL and m.is_actionable]
-    waiting = [mail for mail in mails if not replies.wrote_after(mail.conversation, mail.ts)]
+    waiting = [mail for mail in published + new if not replies.wrote_after(mail.conversation, mail.ts)]
     recent = [mail for mail in waiting if present is None or present - mail.ts <= DAY]
-    recent.sort(key=lambda mail: abs(mail.ts - now))
-    ctx.publish("actionable_mail", sorted(recent[:MOST_MAILS], key=lambda mail: mail.ts))
+    if recent != published:
+        recent.sort(key=lambda mail: abs(mail.ts - now))
+        ctx.publish("actionable_mail", sorted(recent[:MOST_MAILS], key=lambda mail: mail.ts))
 
 
 def snoozes(ctx: aura.Context) -> dict[str, datetime]:
@@ -72,34 +86,40 @@ def snooze(conversation: str, until: datetime, ctx: aura.Context) -> None:
     ctx.save("snoozes", dict(sorted(ends.items(), key=lambda item: item[1])[-MOST_CONVERSATIONS:]))
 
 
-def _bursts(tracker: _Tracker) -> list[Burst]:
-    return [run.burst for activity in tracker.conversations.values() for run in activity.runs]
-
-
-def _forget(tracker: _Tracker, present: datetime, ctx: aura.Context) -> None:
-    """Drops what is old and then, where there is still too much, what is least likely to matter."""
-    now, oldest = ctx.now.astimezone(UTC), present - _KEPT
-    bursts = _bursts(tracker)
-    snoozed = snoozes(ctx) if bursts else {}
+def _forget_bursts(tracker: _Tracker, oldest: datetime, now: datetime, ctx: aura.Context) -> list[Burst]:
+    """Drops those that are old and, where there are still too many, the furthest from now. Returns the rest."""
+    bursts = [run.burst for activity in tracker.conversations.values() for run in activity.runs]
+    if len(bursts) <= MOST_BURSTS and all(burst.last >= oldest for burst in bursts):
+        return bursts
+    snoozed = snoozes(ctx)
 
     def matters(burst: Burst) -> bool:
         put_off = [mute.end for mute in ctx.mutes if (mute.app, mute.channel) == (burst.app, burst.channel)]
         is_muted = any(burst.start < end for end in put_off)
         return is_muted or max(burst.last, snoozed.get(burst.conversation, burst.last)) >= oldest
 
-    kept = {burst.id for burst in sorted(filter(matters, bursts), key=lambda b: abs(b.last - now))[:MOST_BURSTS]}
+    kept = sorted(filter(matters, bursts), key=lambda burst: abs(burst.last - now))[:MOST_BURSTS]
+    ids = {burst.id for burst in kept}
     for activity in tracker.conversations.values():
-        activity.runs = [run for run in activity.runs if run.burst.id in kept]
-        activity.loose = [mark for mark in activity.loose if mark[0] >= oldest]
+        activity.runs = [run for run in activity.runs if run.burst.id in ids]
+    return kept
+
+
+def _forget_conversations(tracker: _Tracker, oldest: datetime, now: datetime) -> None:
+    """Drops old messages and then, where there is still too much, what is least likely to become a burst."""
+    active = {}
+    for key, activity in tracker.conversations.items():
+        if activity.loose and activity.loose[0][0] < oldest:
+            del activity.loose[: bisect_left(activity.loose, (oldest,))]
         if len(activity.loose) > _MOST_LOOSE:
             activity.loose = sorted(sorted(activity.loose, key=lambda mark: abs(mark[0] - now))[:_MOST_LOOSE])
+        if activity.runs or activity.loose:
+            active[key] = activity
 
     def claim(item: tuple[str, Activity]) -> tuple[bool, timedelta]:
         # Many messages, or recent ones, may yet become a burst.
         runs, loose = item[1].runs, item[1].loose
         return not runs, abs(loose[-1][0] - now) / len(loose) if loose else timedelta()
 
-    active = [(key, activity) for key, activity in tracker.conversations.items() if activity.runs or activity.loose]
-    if len(active) > MOST_CONVERSATIONS:
-        active = sorted(active, key=claim)[:MOST_CONVERSATIONS]
-    tracker.conversations = dict(active)
+    is_crowded = len(active) > MOST_CONVERSATIONS
+    tracker.conversations = dict(sorted(active.items(), key=claim)[:MOST_CONVERSATIONS]) if is_crowded else active

@@ -41,3 +41,4 @@ _TIMES = """
 THINGS = frozenset(form for word in _THINGS.split() for form in (word, f"{word}s"))
 DEEDS = frozenset(_DEEDS.split())
 TIMES = frozenset(_TIMES.split())
+KEY_WORDS = THINGS | DEEDS | TIMES

@@ -1,116 +1,113 @@
-"""Cuts a text into sentences of words in standard spelling. Numbers, links and addresses leave only their shape."""
+"""Cuts a text into sentences of words. Each word is worked out once, with all that the later stages need of it."""
 
-import re
+from collections.abc import Callable
 from functools import lru_cache
-from itertools import groupby
 from zlib import crc32
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from aura_agents.comms.lexicon import ABBREVIATIONS, CLASS_OF, STANDARD
+from aura_agents.comms.lexicon import CLASS_OF
+from aura_agents.comms.spelling import standard_words
+from aura_agents.comms.vocabulary import KEY_WORDS
 
 CODES = 1 << 16
-CACHED_WORDS = 20_000
+MOST_KEPT = 4000  # words, and as many chunks: about 2.5 MB
 
 _LONGEST_CHUNK = 80
-_EMOJI = "\u2300-\u23ff\u2600-\u27bf\U0001f000-\U0001f3fa\U0001f400-\U0001faff"  # without the skin tones
-_TOKEN = re.compile(
-    r"(?P<address>[\w.+-]+@[\w.-]+\w)"
-    r"|(?P<link>(?:https?://|www\.|\$link\b|[\w.-]+\.[a-z]{2,7}/)(?:\S*[\w/])?|[\w.-]+\.(?:com|net|org)\b)"
-    r"|(?P<mention>@[^\W\d][\w-]*|@\+?\d{7,})"
-    r"|(?P<money>(?:[₹$€£]|rs\.?|inr)\d(?:[\d,.]*\d)?)"
-    r"|(?P<clock>\d\d?(?:[:.]\d\d)?[ap]\.?m\b|\d\d?:\d\d\b)"
-    r"|(?P<percent>\d+%)|(?P<phone>\+?\d[\d-]{8,})|(?P<code>\d{4,}\b)|(?P<number>\d(?:[\d,./]*\d)?(?:st|nd|rd|th)?\b)"
-    rf"|(?P<word>[\w\u0900-\u0963]+)|(?P<mark>[,:;?!{_EMOJI}]|\.(?![\w.]))"
-)
-_STRETCH = re.compile(r"([a-z])\1{2,}")
-_LAUGH = re.compile(r"[abm]?(?:h+[ae]+){2,}h*|l+o+l+z?|lmf?ao+")
-_INITIALS = re.compile(r"(?:[A-Z]\.)+|(?:[a-z]\.){2,}")
-_DIGIT = re.compile(r"\d")
+_LONGEST_KEPT_CHUNK = 24
+_MOST_WORDS_IN_KEPT_CHUNK = 4
 _ENDS = frozenset(".?!")
+_BREAKS = frozenset(",:;")
+_FIGURES = frozenset(("<money>", "<code>", "<serial>", "<record>"))
 _EDGE_MARKS = ".,;:!?()\"'*"
 
-
-# For the next word, for the next class after this class and after this word, and for the class after the next.
-Leads = tuple[int, int, int, int]
+Weights = tuple[float, float, float, float]
 
 
 class Word(Struct, frozen=True, gc=False):
-    """`kind` is the word's class, or else the word itself, and the codes are their 16-bit hashes.
-
-    A word that is not `alone` is part of something longer, such as a file's name. A pair's hash is one of the first
-    word's `leads` plus a code of the second.
-    """
+    """`kind` is the word's class, or else the word itself, and the codes are their 16-bit hashes."""
 
     text: str
     kind: str
     code: int
     kind_code: int
-    alone: bool
-    titled: bool
-    leads: Leads
+    # A pair's hash is one of these plus a code of the second word. The last is for the word after the next.
+    word_to_word: int
+    kind_to_kind: int
+    word_to_kind: int
+    kind_to_later_kind: int
+    # Its own weight in each of the model's tables.
+    request: float
+    spam: float
+    record: float
+    notice: float
+    ends_sentence: bool = False
+    ends_clause: bool = False
+    is_figure: bool = False
+    is_key: bool = False  # it is in the vocabulary, and is no part of something longer, such as a file's name
+    is_titled: bool = False  # known only of key words
 
 
 Sentence = list[Word]
 
 
 def code_of(text: str) -> int:
-    return crc32(text.encode("utf-8", "replace")) & (CODES - 1)
+    return crc32(text.encode("utf-8", "replace")) % CODES
 
 
-def kind_of(text: str) -> str:
-    return CLASS_OF.get(text) or ("<emoji>" if text >= "\u2300" and not text.isalpha() else text)
-
-
-def leads_of(code: int, kind_code: int) -> Leads:
+def leads_of(code: int, kind_code: int) -> tuple[int, int, int, int]:
     return code * 15_013 % CODES, kind_code * 13_003 % CODES, code * 10_037 % CODES, kind_code * 9_011 % CODES
 
 
-def sentences(text: str) -> list[Sentence]:
-    """The sentences of `text.own_words`, each with its closing mark."""
-    found = []
-    for line in text.split("\n"):
-        sentence: Sentence = []
-        for chunk in line.split():
-            words, closes = _read(chunk[:_LONGEST_CHUNK])
-            sentence += words
-            if closes:
+def texts_of(said: list[Sentence]) -> set[str]:
+    return {word.text for sentence in said for word in sentence}
+
+
+def spelt(*said: Sentence) -> str:
+    return " ".join([word.text for sentence in said for word in sentence])
+
+
+class Reader:
+    """`weigh` is given a word's text and kind, and their codes. A chunk is what stands between two spaces."""
+
+    def __init__(self, weigh: Callable[[str, str, int, int], Weights] = lambda *_: (0, 0, 0, 0)) -> None:
+        self._weigh = weigh
+        self._word = lru_cache(MOST_KEPT)(self._new_word)
+        self._chunks: dict[str, tuple[Word, ...]] = {}
+
+    def sentences(self, text: str) -> list[Sentence]:
+        """The sentences of `text.own_words`, each with its closing mark."""
+        found, known = [], self._chunks
+        for line in text.split("\n"):
+            sentence: Sentence = []
+            for chunk in line.split():
+                words = known.get(chunk)
+                sentence += self._read(chunk[:_LONGEST_CHUNK]) if words is None else words
+                if sentence and sentence[-1].ends_sentence:
+                    found.append(sentence)
+                    sentence = []
+            if sentence:
                 found.append(sentence)
-                sentence = []
-        if sentence:
-            found.append(sentence)
-    return found
+        return found
 
+    def _read(self, chunk: str) -> tuple[Word, ...]:
+        texts = standard_words(chunk)
+        words = tuple(map(self._word, texts))
+        if not KEY_WORDS.isdisjoint(texts):
+            bare = chunk.strip(_EDGE_MARKS)
+            is_alone, is_titled = bare.isalpha(), bare.istitle()
+            if is_titled or not is_alone:
+                words = tuple([replace(w, is_key=is_alone, is_titled=is_titled) if w.is_key else w for w in words])
+        if len(chunk) <= _LONGEST_KEPT_CHUNK and len(words) <= _MOST_WORDS_IN_KEPT_CHUNK:
+            if len(self._chunks) >= MOST_KEPT:
+                self._chunks.clear()  # the common ones soon come back, from the words that are kept
+            self._chunks[chunk] = words
+        return words
 
-def spelt(sentence: Sentence) -> str:
-    return " ".join([word.text for word in sentence])
-
-
-@lru_cache(CACHED_WORDS)
-def _read(chunk: str) -> tuple[tuple[Word, ...], bool]:
-    """The words between two spaces, and whether a sentence ends with them."""
-    texts: list[str] = []
-    for token in _TOKEN.finditer(chunk.lower().replace("'", "")):
-        texts += _standard(token[0], token.lastgroup)
-    texts = [text for text, _ in groupby(texts)]
-    if len(texts) > 1 and texts[-1] == "." and (texts[-2] in ABBREVIATIONS or _INITIALS.fullmatch(chunk)):
-        texts.pop()
-    bare = chunk.strip(_EDGE_MARKS)
-    return tuple([_word(text, bare.isalpha(), bare.istitle()) for text in texts]), bool(texts) and texts[-1] in _ENDS
-
-
-def _standard(token: str, shape: str | None) -> tuple[str, ...]:
-    if shape not in ("word", "mark"):
-        return (f"<{shape}>",)
-    if _LAUGH.fullmatch(token):
-        return ("haha",)
-    if _STRETCH.search(token):
-        doubled = _STRETCH.sub(r"\1\1", token)
-        token = doubled if doubled in CLASS_OF else _STRETCH.sub(r"\1", token)
-    return STANDARD.get(token) or ("<serial>" if _DIGIT.search(token) else token,)
-
-
-def _word(text: str, alone: bool, titled: bool) -> Word:
-    kind = kind_of(text)
-    codes = code_of(text), code_of(f" {kind}")
-    return Word(text, kind, *codes, alone, titled, leads_of(*codes))
+    def _new_word(self, text: str) -> Word:
+        kind = CLASS_OF.get(text) or ("<emoji>" if text >= "\u2300" and not text.isalpha() else text)
+        code, kind_code = code_of(text), code_of(f" {kind}")
+        leads, weights = leads_of(code, kind_code), self._weigh(text, kind, code, kind_code)
+        traits = text in _ENDS, text in _BREAKS, kind in _FIGURES, text in KEY_WORDS
+        return Word(text, kind, code, kind_code, *leads, *weights, *traits)
