@@ -4,7 +4,7 @@ import textwrap
 import tomllib
 
 _AGENT = """
-import ctypes, os, re, sys, time
+import ctypes, datetime, os, re, sys, time
 import aura
 
 def idea(kind="A", **fields):

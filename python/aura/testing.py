@@ -94,7 +94,7 @@ def replay(
     """
     zone = None if tz is None else _zones.name_of(tz)
     if isinstance(scenario, str | os.PathLike):
-        zone, events = read_scenario(Path(scenario), zone)
+        zone, events = read_scenario(Path(scenario), zone=zone)
     else:
         zone = zone or "UTC"
         events = [parse_signal(event, _zones.find_zone(zone), EVENT_TYPES) for event in scenario]

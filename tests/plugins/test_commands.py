@@ -69,6 +69,10 @@ def test_each_way_of_being_broken_is_listed_and_stops_nothing_else(install):
         "future": (agent_source("future", manifest='"api_version": 2'), "needs plugin API 2, and this is 1"),
         "second": (agent_source("first"), "'first' is taken"),
         "hookless": ("def aura_agents(): return []", "no @aura.hookimpl"),
+        "class": (agent_source("cls").replace("[Agent()]", "[Agent]"), "give an instance, Agent()"),
+        "waits": (agent_source("waits", "async def execute(self, action, ctx): pass"), "execute() must not be async"),
+        "yields": (agent_source("yields", "def observe(self, signals, ctx): yield"), "observe() must not yield"),
+        "types": (agent_source("types", manifest='"signals": (aura.Sms,)'), "has a bad manifest"),
         "kinds": (agent_source("kinds", manifest='"kinds": ("two words",)'), "declares the kind 'two words'"),
     }
     for name, (source, _) in {"first": (agent_source("first"), ""), **broken}.items():
@@ -99,6 +103,18 @@ def test_a_disabled_plugin_is_not_even_imported_until_it_is_enabled(install, hom
     assert "no plugin named 'gest'" in command(*here, "plugins", "disable", "gest", code=2).stderr
     command(*here, "wipe", "--yes")
     assert not home.exists()
+
+
+def test_the_demo_and_the_bench_leave_a_disabled_plugin_alone(install, tmp_path, monkeypatch):
+    shortest, mark = bench.flows.sample_flows()["Morning brief"], tmp_path / "imported"
+    monkeypatch.setattr(bench.flows, "sample_flows", lambda: {"": shortest})
+    install("guest", f"open({str(mark)!r}, 'w').close()\n" + agent_source("guest"))
+    command("plugins", "disable", "guest")
+    mark.unlink()
+    command("demo")
+    command("bench", "--agent", "calendar")
+    assert "plugins enable guest" in command("bench", "--agent", "guest", code=2).stderr
+    assert not mark.exists()
 
 
 def test_a_name_that_two_plugins_claim_means_the_one_that_runs(install):
@@ -138,6 +154,7 @@ def test_a_new_plugin_passes_its_tests_and_its_bench(site, tmp_path, monkeypatch
     run_its_tests(folder, site)
     lay_out_project(site, folder)
     monkeypatch.syspath_prepend(folder)
+    assert "Take the bread out" in command("replay", folder / "tea_2_agent/scenarios/reminder.jsonl", "--why").stdout
     rows = values("bench", "--agent", "tea_2")
     assert [(row["name"], row["case"], row["samples"]) for row in rows] == [
         ("tea_2", "all ticks", 4),

@@ -37,6 +37,26 @@ def test_the_host_imports_a_plugin_only_if_it_chooses_to(install, in_process):
     assert is_here == ("guest_plugin" in sys.modules) == in_process
 
 
+@both_ways
+def test_asking_for_one_agent_starts_no_other_plugin_unless_it_must_be_looked_for(install, tmp_path, in_process):
+    mark = tmp_path / "imported"
+    install("guest", agent_source("guest"))
+    install("a_stranger", f"open({str(mark)!r}, 'w').close()\n" + agent_source("hidden"))
+    opened("guest", "comms", in_process=in_process).close()
+    assert not mark.exists()
+    with opened("guest", "hidden", in_process=in_process) as engine:
+        assert list(engine._runner.agents) == ["guest", "hidden"]
+
+
+@both_ways
+@pytest.mark.parametrize("agents", [None, ["guest"]])
+def test_a_name_goes_to_the_plugin_whose_entry_point_has_it(install, in_process, agents):
+    for plugin in ("a_copy", "guest"):
+        install(plugin, agent_source("guest", "def whose(self):\n    return __name__", ["whose"]))
+    with aura.Engine.temporary(agents=agents, in_process=in_process) as engine:
+        assert engine.call("guest.whose", {}) == "guest_plugin"
+
+
 def test_built_in_agents_alone_load_no_worker_machinery():
     script = "import sys, aura; aura.Engine.temporary().tick(); print([m for m in sys.modules if '.workers' in m])"
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "[]\n"
@@ -184,13 +204,27 @@ def test_tool_calls_are_checked(install, in_process):
         def blob(self):
             return object()
 
+        def checked(self, ctx: "OnlyForMypy", at: "aura.Fact") -> "OnlyForMypy":
+            return at.value
+
+        def any(self, **named):
+            pass
+
+        def since(self, since: datetime.datetime | None = None):
+            return since
+
         def ask(self, ctx, labels: list[str]):
             return ctx.score("Say.", "Hello", labels)
     """
-    install("sums", agent_source("sums", methods, ["half", "odd", "blob", "ask"]))
+    install("sums", agent_source("sums", methods, ["half", "odd", "blob", "checked", "any", "since", "ask"]))
     with opened("sums", in_process=in_process) as engine:
         assert (engine.call("sums.half", {"of": 8}), engine.call("sums.ask", {"labels": ["a", "b"]})) == (4, None)
+        assert engine.call("sums.checked", {"at": {"value": 3}}) == 3
+        assert engine.call("sums.since", {"sender": "a field of a record that was piped in"}) is None
         for tool, arguments, error, message in [
+            ("since", {"sinse": at()}, aura.InputError, "no `sinse`; did you mean `since`"),
+            ("since", {"since": "today"}, aura.InputError, "write a time as 2026-05-07T07:45:00"),
+            ("any", {"a": 1}, aura.AgentError, "each must have a name"),
             ("half", {"of": "eight"}, aura.InputError, "Expected `int`, got `str` in `of`"),
             ("half", {"of": 8, "by": 0}, aura.AgentError, r"ZeroDivisionError at sums_plugin.py:\d+$"),
             ("odd", {"x": 1}, aura.AgentError, "annotations of sums.odd"),

@@ -1,5 +1,6 @@
 """What an agent and its manifest must be, before the agent may run."""
 
+import inspect
 import re
 from collections.abc import Container
 
@@ -22,6 +23,8 @@ def name_of(agent: object) -> str | None:
 
 
 def check_agent(agent: object) -> Manifest:
+    if isinstance(agent, type):
+        raise InputError(f"{agent.__name__} is a class; give an instance, {agent.__name__}()")
     manifest = getattr(agent, "manifest", None)
     if not isinstance(manifest, Manifest):
         raise InputError(f"{type(agent).__name__} has no `manifest` of type aura.Manifest")
@@ -29,17 +32,29 @@ def check_agent(agent: object) -> Manifest:
         raise InputError(f"{manifest.name} needs plugin API {manifest.api_version!r}, and this is {API_VERSION}")
     try:
         msgspec.json.decode(_wire.encode(manifest), type=Manifest)
-    except msgspec.ValidationError as error:
+    except (msgspec.ValidationError, InputError) as error:
         raise InputError(f"{type(agent).__name__} has a bad manifest: {_wire.explain(error)}") from None
     if not all(isinstance(setting, Setting) for setting in manifest.settings.values()):
         raise InputError(f"{type(agent).__name__} has a bad manifest: each setting must be an aura.Setting")
     for method in ("observe", "propose", *manifest.tools):
-        if not callable(getattr(agent, method, None)):
-            raise InputError(f"{manifest.name} has no method {method}()")
+        _check_method(agent, manifest, method)
+    if hasattr(agent, "execute"):
+        _check_method(agent, manifest, "execute")
     idempotent = getattr(agent, "idempotent", ())
     if not isinstance(idempotent, list | tuple | set | frozenset) or not all(type(one) is str for one in idempotent):
         raise InputError(f"{manifest.name}'s `idempotent` must be a tuple of actions' names")
     return manifest
+
+
+def _check_method(agent: object, manifest: Manifest, name: str) -> None:
+    """Calling a coroutine or a generator function runs none of its body, and would pass for success."""
+    method, label = getattr(agent, name, None), f"{manifest.name}.{name}()"
+    if not callable(method):
+        raise InputError(f"{manifest.name} has no method {name}()")
+    if inspect.iscoroutinefunction(method) or inspect.isasyncgenfunction(method):
+        raise InputError(f"{label} must not be async; it may call asyncio.run()")
+    if name != "propose" and inspect.isgeneratorfunction(method):
+        raise InputError(f"{label} must not yield; only propose() may")
 
 
 def check_name(name: str, taken: Container[str] = ()) -> None:
@@ -50,7 +65,7 @@ def check_name(name: str, taken: Container[str] = ()) -> None:
         raise InputError(f"the agent name {name!r} is taken; choose another")
 
 
-def check_manifest(manifest: Manifest, taken: Container[str]) -> None:
+def check_manifest(manifest: Manifest, taken: Container[str] = ()) -> None:
     """For a third-party agent. The host does this itself, also for one in a worker."""
     name = manifest.name
     check_name(name, taken)

@@ -2,7 +2,7 @@
 
 import logging
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
@@ -101,16 +101,16 @@ def find_agents(
 def inspect_plugins(home: Path | None) -> list[Plugin]:
     """Every plugin with its agents and problems, to look at. No worker is left running."""
     plugins = installed_plugins(home)
-    load_agents(plugins, Placement())
+    _load_agents(plugins, Placement())
+    _settle_names(plugins)
     close_all(agent for plugin in plugins for agent in plugin.agents)
     return plugins
 
 
-def load_agents(plugins: Iterable[Plugin], placement: Placement) -> None:
-    """Fills in each of `plugins` that is enabled. Of two agents with one name, the earlier keeps it."""
+def _load_agents(plugins: Iterable[Plugin], placement: Placement) -> None:
+    """Fills in each of `plugins` that is enabled."""
     enabled = [plugin for plugin in plugins if plugin.enabled]
     apart = [] if placement.in_process else [plugin for plugin in enabled if not plugin.built_in]
-    taken: set[str] = set()
     with ExitStack() as stack:
         if apart:
             from aura._plugins.workers import starting
@@ -118,19 +118,36 @@ def load_agents(plugins: Iterable[Plugin], placement: Placement) -> None:
             stack.enter_context(starting.agents_of(apart, placement.key))
         for plugin in enabled:
             if plugin.built_in or placement.in_process:
-                _load_here(plugin, taken)
+                _load_here(plugin)
+
+
+def _settle_names(plugins: Sequence[Plugin]) -> None:
+    """Of two agents with one name, one whose entry point has that name keeps it, and else the earlier."""
+    claims = [(plugin, agent) for plugin in plugins for agent in plugin.agents]
+    for plugin in plugins:
+        plugin.agents = []
+    taken = set()
+    for plugin, agent in sorted(claims, key=lambda claim: not _is_namesake(*claim)):
+        if (name := agent.manifest.name) in taken:
+            plugin.refuse(name, f"the agent name {name!r} is taken; choose another")
+            close_all([agent])
+        else:
+            taken.add(name)
+            plugin.agents.append(agent)
 
 
 def _installed(home: Path | None, placement: Placement, names: set[str]) -> dict[str, AnyAgent | Unloaded]:
-    """If `names` are all of built-in agents, no other plugin is started."""
+    """If all of `names` are found under entry points of those names, no other plugin is started."""
     plugins = [plugin for plugin in installed_plugins(home) if plugin.enabled]
-    # Each of Aura's own agents has an entry point of its name.
     own = (plugin.entry for plugin in plugins if plugin.built_in and _native.is_reserved_name(plugin.entry.name))
     agents: dict[str, AnyAgent | Unloaded] = {entry.name: Unloaded(entry) for entry in own}
-    if names and all(map(_native.is_reserved_name, names)):
-        return agents
     others = [plugin for plugin in plugins if not plugin.built_in]
-    load_agents(others, placement)
+    sought = {name for name in names if not _native.is_reserved_name(name)}
+    _load_agents(named := [plugin for plugin in others if plugin.entry.name in sought], placement)
+    found = {plugin.entry.name for plugin in named for agent in plugin.agents if _is_namesake(plugin, agent)}
+    if not names or sought - found:
+        _load_agents([plugin for plugin in others if plugin.entry.name not in sought], placement)
+    _settle_names(others)
     for plugin in others:
         agents |= {agent.manifest.name: agent for agent in plugin.agents}
         for _, problem in plugin.problems:
@@ -138,7 +155,11 @@ def _installed(home: Path | None, placement: Placement, names: set[str]) -> dict
     return agents
 
 
-def _load_here(plugin: Plugin, taken: set[str]) -> None:
+def _is_namesake(plugin: Plugin, agent: AnyAgent) -> bool:
+    return plugin.entry.name == agent.manifest.name
+
+
+def _load_here(plugin: Plugin) -> None:
     try:
         loaded = loading.load(plugin.entry, "aura_agents")
     except InputError as error:
@@ -154,11 +175,10 @@ def _load_here(plugin: Plugin, taken: set[str]) -> None:
         name = None
         try:
             name = admission.name_of(agent)
-            admission.check_manifest(admission.check_agent(agent), taken)
+            admission.check_manifest(admission.check_agent(agent))
         except Exception as error:
             plugin.refuse(name, error)
         else:
-            taken.add(agent.manifest.name)
             plugin.agents.append(agent)
 
 

@@ -1,4 +1,4 @@
-"""Scenarios: files of events that exercise one agent, for its tests and for `aura bench`."""
+"""Scenarios: files of events that exercise agents, for their tests, `aura bench` and `aura demo`."""
 
 from pathlib import Path
 
@@ -9,9 +9,12 @@ from aura._signals import Signal
 from aura._zones import find_zone
 
 
-def read_scenario(path: Path, zone: str | None) -> tuple[str, list[Signal]]:
-    """The zone, which unless given is the file's own or else UTC, and the events in time order."""
-    exports = find_exports([path.absolute()]).exports
+def read_scenario(*paths: Path, zone: str | None = None, home: Path | None = None) -> tuple[str, list[Signal]]:
+    """The zone, which unless given is the files' own or else UTC, and the events in time order.
+
+    Plugins that are disabled in `home` are not asked to read them.
+    """
+    exports = find_exports([path.absolute() for path in paths], home=home).exports
     zone = zone or guess_zone(exports) or "UTC"
     events = []
     for export, record in read_together(exports, ReadOptions(tz=find_zone(zone))):
@@ -19,5 +22,5 @@ def read_scenario(path: Path, zone: str | None) -> tuple[str, list[Signal]]:
             raise InputError(f"{export.label}, {record.where}: {record.reason}")
         events.append(record)
     if not events:
-        raise InputError(f"{path}: there are no events in it")
+        raise InputError(f"{paths[0]}: there are no events in it")
     return zone, sorted(events, key=lambda event: event.ts.timestamp())

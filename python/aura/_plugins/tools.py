@@ -2,7 +2,9 @@
 
 import inspect
 from collections.abc import Callable, Mapping
+from difflib import get_close_matches
 from functools import partial
+from types import SimpleNamespace
 from typing import Any, get_type_hints
 
 import msgspec
@@ -14,6 +16,8 @@ from aura._plugins.context import Changes
 from aura._plugins.contract import Agent
 from aura._plugins.remote import AnyAgent, ContextUse, Remote
 from aura._plugins.turns import Scene
+
+_MISSPELT_LIKENESS = 0.8
 
 
 class Tool:
@@ -44,24 +48,22 @@ class _Method:
         self._manifest = agent.manifest
         self._name = f"{agent.manifest.name}.{method}"
         self._function: Callable[..., object] = getattr(agent, method)
-        parameters = inspect.signature(self._function).parameters
-        self._takes_context = "ctx" in parameters
+        parameters = dict(inspect.signature(self._function).parameters)
+        self._takes_context = parameters.pop("ctx", None) is not None
+        self._optional = {key for key, each in parameters.items() if each.default is not each.empty}
         try:
-            hints = get_type_hints(self._function, include_extras=True)
-            fields = [
-                (key, hints.get(key, Any), msgspec.NODEFAULT if each.default is each.empty else each.default)
-                for key, each in parameters.items()
-                if key != "ctx"
-            ]
-            self._arguments = msgspec.json.Decoder(msgspec.defstruct("Arguments", fields, kw_only=True))
+            self._shape = _shape_of(self._function, parameters)
+            self._decoder = msgspec.json.Decoder(self._shape)
         except (NameError, TypeError) as error:
             raise AgentError(f"the annotations of {self._name} cannot type its arguments: {error}") from None
 
     def __call__(self, arguments: object, scene: Scene | None) -> tuple[Any, Changes]:
         try:
-            typed = msgspec.structs.asdict(self._arguments.decode(_wire.encode(arguments)))
+            typed = msgspec.structs.asdict(self._decoder.decode(_wire.encode(arguments)))
         except msgspec.ValidationError as error:
-            raise InputError(f"bad arguments for {self._name}: {_wire.explain(error)}") from None
+            remedy = "; write a time as 2026-05-07T07:45:00+05:30" if "encoded datetime" in str(error) else ""
+            raise InputError(f"bad arguments for {self._name}: {_wire.explain(error)}{remedy}") from None
+        self._refuse_misspelt(arguments)
         changes = Changes()
         if self._takes_context:
             typed["ctx"] = scene and scene.context(self._manifest, changes)
@@ -71,3 +73,24 @@ class _Method:
             raise
         except (Exception, SystemExit) as error:
             raise AgentError(f"{self._name} failed: {describe(error)}") from error
+
+    def _refuse_misspelt(self, arguments: object) -> None:
+        """Unknown fields are ignored, so that whole records can be piped in. A slip must not pass for a default."""
+        if isinstance(arguments, Mapping) and (left_out := self._optional - arguments.keys()):
+            for key in arguments.keys() - self._shape.__struct_fields__:
+                if meant := get_close_matches(str(key), left_out, 1, _MISSPELT_LIKENESS):
+                    raise InputError(f"bad arguments for {self._name}: it has no `{key}`; did you mean `{meant[0]}`?")
+
+
+def _shape_of(function: Callable[..., object], parameters: Mapping[str, inspect.Parameter]) -> type[msgspec.Struct]:
+    """Only these annotations are evaluated. Those of `ctx` and the result may name what just a type checker imports."""
+    if any(each.kind not in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY) for each in parameters.values()):
+        raise TypeError("each must have a name, so *args, **kwargs and / cannot be used")
+    annotations = {key: each.annotation for key, each in parameters.items() if each.annotation is not each.empty}
+    names = getattr(inspect.unwrap(function), "__globals__", {})
+    hints = get_type_hints(SimpleNamespace(__annotations__=annotations), names, include_extras=True)
+    fields = [
+        (key, hints.get(key, Any), msgspec.NODEFAULT if each.default is each.empty else each.default)
+        for key, each in parameters.items()
+    ]
+    return msgspec.defstruct("Arguments", fields, kw_only=True)

@@ -7,7 +7,6 @@ from typing import Any
 import click
 
 from aura._errors import InputError, NotFoundError
-from aura._exports import Export, guess_zone
 from aura._plugins.discovery import inspect_plugins
 from aura._plugins.scenarios import read_scenario
 from aura._signals import Signal
@@ -22,7 +21,7 @@ _VALIDATIONS = 500
 _WORDED_CARDS = 20
 _WORDED_FLOW = "Quiet group chat"
 
-_Run = tuple[str | None, list[Signal]]  # a zone, and events
+_Run = tuple[str, list[Signal]]  # a zone, and events
 
 
 @click.command(short_help="Time the agents and the engine against their targets.")
@@ -33,13 +32,15 @@ def bench(options: Options, agent: str | None) -> None:
 
     If the home has a language model, the group chat is timed too, up to a card whose rationale that model wrote.
     """
+    home = options.store.parent
     if agent is None:
-        samples = measure(options.store.parent)
+        samples = measure(home)
         if model := options.model_settings():
-            _measure_model(samples, model, options.store.parent)
+            _measure_model(samples, model, home)
         rows = samples.rows()
     else:
-        rows = [row for row in measure_agent(agent).rows() if (row.type, row.name) == ("agent", agent)]
+        options.refuse_disabled(agent)
+        rows = [row for row in measure_agent(agent, home).rows() if (row.type, row.name) == ("agent", agent)]
     if options.json:
         for row in rows:
             print_json(row)
@@ -52,7 +53,7 @@ def bench(options: Options, agent: str | None) -> None:
 
 
 def measure(home: Path) -> timings.Samples:
-    runs = _sample_runs() * _ROUNDS
+    runs = _sample_runs(home) * _ROUNDS
     samples = timings.Samples()
     with Progress("Measuring", sum(len(events) for _, events in runs) + _OFFERS + _VALIDATIONS) as progress:
         for zone, events in runs:
@@ -62,21 +63,21 @@ def measure(home: Path) -> timings.Samples:
     return samples
 
 
-def measure_agent(name: str) -> timings.Samples:
+def measure_agent(name: str, home: Path | None = None) -> timings.Samples:
     """The built-in agents run beside it, since it may go by their facts."""
-    runs, agents = scenarios_of(name)
+    runs, agents = _scenarios_of(name, home)
     samples = timings.Samples()
     with Progress("Measuring", _ROUNDS * sum(len(events) for _, events in runs)) as progress:
         for zone, events in runs * _ROUNDS:
-            timings.time_agents(samples, zone, events, progress.advance, agents=agents)
+            timings.time_agents(samples, zone, events, progress.advance, agents=agents, home=home)
             if name in samples.agent_failures:
                 break
     return samples
 
 
-def scenarios_of(name: str) -> tuple[list[_Run], list[str]]:
+def _scenarios_of(name: str, home: Path | None) -> tuple[list[_Run], list[str]]:
     """An installed agent's scenarios, and the agents that run in them."""
-    plugins = inspect_plugins(None)
+    plugins = inspect_plugins(home)
     owners = {agent.manifest.name: plugin for plugin in plugins for agent in plugin.agents}
     if name not in owners:
         causes = [cause for plugin in plugins for whose, cause in plugin.problems if whose == name]
@@ -88,20 +89,15 @@ def scenarios_of(name: str) -> tuple[list[_Run], list[str]]:
     if not paths and not owners[name].built_in:
         notice(f"{name} has no scenarios/*.jsonl in its package, so it gets the sample flows.")
     agents = [each for each, plugin in owners.items() if plugin.built_in or plugin is owners[name]]
-    return [read_scenario(path, None) for path in paths] or _sample_runs(), agents
+    return [read_scenario(path, home=home) for path in paths] or _sample_runs(home), agents
 
 
-def _sample_runs() -> list[_Run]:
-    return list(map(_run_of, flows.sample_flows().values()))
-
-
-def _run_of(export: Export) -> _Run:
-    zone = guess_zone([export])
-    return zone, flows.events_of([export], zone)
+def _sample_runs(home: Path | None) -> list[_Run]:
+    return [read_scenario(path, home=home) for path in flows.sample_flows().values()]
 
 
 def _measure_model(samples: timings.Samples, model: Mapping[str, Any], home: Path) -> None:
-    zone, events = _run_of(flows.sample_flows()[_WORDED_FLOW])
+    zone, events = read_scenario(flows.sample_flows()[_WORDED_FLOW], home=home)
     with Progress("Measuring the model", _WORDED_CARDS) as progress:
         for _ in range(_WORDED_CARDS):
             timings.time_worded_card(samples, zone, events, model, home)

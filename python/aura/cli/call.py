@@ -9,9 +9,7 @@ from typing import Any
 import click
 import msgspec
 
-from aura import _native
 from aura._errors import AgentError, InputError, NotFoundError
-from aura._plugins import disabled
 from aura._plugins.discovery import find_agents
 from aura._plugins.tools import Tool
 from aura.cli.exits import BAD_INPUT
@@ -29,10 +27,13 @@ def call(options: Options, name: str) -> None:
       echo '{"text": "Can you send it today?"}' | aura call comms.classify
     """
     owner, home = name.partition(".")[0], options.store.parent
-    agents = find_agents([owner] if _native.is_reserved_name(owner) else None, home)
     try:
-        if owner not in agents and owner in disabled.agents(home):
-            raise NotFoundError(f"{owner} is disabled; to use it, run: {options.command('plugins', 'enable', owner)}")
+        agents = find_agents([owner], home)
+    except InputError:
+        agents = find_agents(None, home)  # so that the error can list every tool
+    try:
+        if owner not in agents:
+            options.refuse_disabled(owner)
         tool = Tool(agents, name)
         if tool.context_use == "none" or (tool.context_use == "optional" and not options.store.exists()):
             _answer_each_line(lambda arguments: tool.run(arguments, None)[0])

@@ -8,7 +8,7 @@ import click
 from aura import _keys, _recovery
 from aura._errors import InputError, NotFoundError, StoreError, WrongKeyError
 from aura.cli.consent import ask, yes_option
-from aura.cli.options import Options, global_options, pass_options
+from aura.cli.options import Options, expanded, global_options, pass_options
 from aura.cli.output import notice, path_in_json, print_json
 
 _STORE_KEY, _BACKUP_KEY, _NEW_KEY = "AURA_KEY", "AURA_BACKUP_KEY", "AURA_NEW_KEY"
@@ -17,10 +17,7 @@ _STORE_KEY, _BACKUP_KEY, _NEW_KEY = "AURA_KEY", "AURA_BACKUP_KEY", "AURA_NEW_KEY
 def _file(value: str) -> Path:
     if value in ("", "-"):
         raise click.BadParameter("name a file; a backup cannot be a stream")
-    try:
-        return Path(value).expanduser()
-    except RuntimeError:
-        raise click.BadParameter("its ~ names no known user") from None
+    return expanded(value)
 
 
 def _key_in(variable: str) -> bytes | None:

@@ -9,17 +9,14 @@ import click
 
 from aura import _hub, _native
 from aura._errors import InputError, NotFoundError
-from aura.cli.options import Options, global_options, pass_options, text
+from aura.cli.options import Options, expanded, global_options, pass_options, text
 from aura.cli.output import Progress, notice, path_in_json, print_json
 
 _PATH, _EMBEDDINGS, _ADAPTER = "model.path", "model.embeddings", "model.adapter."
 
 
 def _place(value: str) -> Path:
-    try:
-        return Path(text(value)).expanduser().absolute()
-    except RuntimeError:
-        raise click.BadParameter("its ~ names no known user") from None
+    return expanded(text(value)).absolute()
 
 
 @click.group(short_help="Get, choose or time a local model.")

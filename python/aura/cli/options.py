@@ -12,6 +12,7 @@ import click
 from aura import _native, _zones
 from aura._engine import Engine
 from aura._errors import AuraError, NotFoundError
+from aura._plugins import disabled
 from aura._signals import YEARS
 from aura._times import as_time, parse_iso
 
@@ -69,6 +70,10 @@ class Options:
         """A command to copy, which uses the same store."""
         return shlex.join(["aura", *(("--home", str(self.home)) if self.home else ()), *words])
 
+    def refuse_disabled(self, agent: str) -> None:
+        if agent in disabled.agents(self.store.parent):
+            raise NotFoundError(f"{agent} is disabled; to use it, run: {self.command('plugins', 'enable', agent)}")
+
     def _require_store(self) -> None:
         if not self.store.exists():
             raise NotFoundError(
@@ -89,6 +94,13 @@ def time(value: str) -> datetime:
     if moment is None or moment.year not in YEARS:
         raise click.BadParameter("use an ISO 8601 time, such as 2026-05-07T07:45 or 2026-05-07T07:45+05:30")
     return as_time(moment)
+
+
+def expanded(path: str) -> Path:
+    try:
+        return Path(path).expanduser()
+    except RuntimeError:
+        raise click.BadParameter("its ~ names no known user") from None
 
 
 def zoned(moment: datetime | None, zone: tzinfo) -> datetime | None:
@@ -112,10 +124,7 @@ def _setting(value: str) -> tuple[str, str]:
 def _folder(value: str) -> Path:
     if not value:  # an unset shell variable must not mean the working folder
         raise click.BadParameter("it is empty; name a folder")
-    try:
-        folder = Path(value).expanduser()
-    except RuntimeError:
-        raise click.BadParameter("its ~ names no known user") from None
+    folder = expanded(value)
     if folder.is_file():
         raise click.BadParameter(f"{value} is a file; name the folder that holds the store")
     return folder

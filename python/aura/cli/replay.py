@@ -9,7 +9,7 @@ import click
 
 from aura._engine import Engine
 from aura._errors import InputError
-from aura._exports import guess_zone
+from aura._plugins.scenarios import read_scenario
 from aura._replay import Line, Replay, end_of
 from aura._signals import Signal
 from aura._views.words import counted
@@ -66,14 +66,14 @@ def demo(options: Options) -> None:
     """
     samples = flows.sample_flows()
     runs = (
-        {"The sample flows, merged": list(samples.values())} if options.home else {n: [e] for n, e in samples.items()}
+        {"The sample flows, merged": list(samples.values())} if options.home else {n: [p] for n, p in samples.items()}
     )
     model = {} if options.home else options.model_settings()
     if model:
         notice(f"Using the model {model['model.path']}")
-    for title, exports in runs.items():
-        zone = options.tz or _chosen_zone(options) or guess_zone(exports)
-        _run(options, zone, flows.events_of(exports, zone), list(model.items()), drawers=True, title=title)
+    for title, paths in runs.items():
+        zone, events = read_scenario(*paths, zone=options.tz or _chosen_zone(options), home=options.store.parent)
+        _run(options, zone, events, list(model.items()), drawers=True, title=title)
     if not options.json:
         from aura.cli.views import timeline
 

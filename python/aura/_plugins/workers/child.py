@@ -129,7 +129,7 @@ def _run(agent: Agent, request: Request, memory: "_HostMemory") -> Done:
     scene = None if request.view is None else Scene(request.view, _zones.find_zone(request.zone), memory)
     if request.stage is None or scene is None:
         tool = Tool({request.agent: agent}, f"{request.agent}.{request.tool}")
-        result, changes = tool.run(request.subject, scene)
+        result, changes = tool.run(msgspec.json.decode(request.subject), scene)
         return Done(changes, result=Raw(_wire.encode(result)))
     turn = turns.take(agent, request.stage, _subject(request, scene.zone), scene, request.earlier, None)
     return Done(turn.changes.since(request.earlier), [Raw(_wire.encode(each)) for each in turn.candidates])

@@ -35,7 +35,7 @@ def agents_of(plugins: Sequence[Plugin], key: bytes | None) -> Iterator[None]:
 
         firsts = [start(launch) for launch in launches]
         yield
-        taken: dict[str, Process] = {}
+        in_use = []
         for plugin, launch, first in zip(plugins, launches, firsts, strict=True):
             hello = _hello_of(plugin, first)
             plugin.hooks, plugin.folder = hello.hooks, Path(os.fsdecode(hello.folder)) if hello.folder else None
@@ -43,15 +43,15 @@ def agents_of(plugins: Sequence[Plugin], key: bytes | None) -> Iterator[None]:
                 plugin.refuse(name, problem)
             for offered in hello.agents:
                 try:
-                    admission.check_manifest(offered.manifest, taken)
+                    admission.check_manifest(offered.manifest)
                 except InputError as error:
                     plugin.refuse(offered.manifest.name, error)
                 else:
-                    process = taken[offered.manifest.name] = start(launch) if plugin.agents else first
+                    in_use.append(process := start(launch) if plugin.agents else first)
                     plugin.agents.append(WorkerAgent(offered, launch, process))
             if not plugin.agents:
                 first.end(wait=True)
-        for process in taken.values():
+        for process in in_use:
             with suppress(Fault):  # its first call starts it again, and reports what goes wrong
                 process.hello()
         on_error.pop_all()
