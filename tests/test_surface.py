@@ -5,6 +5,7 @@ After adding one, rewrite the list with `python tests/test_surface.py`. A releas
 
 import inspect
 import re
+import typing
 from importlib import import_module
 from pathlib import Path
 from unittest.mock import Mock
@@ -13,7 +14,7 @@ import click
 import msgspec
 
 import aura
-from aura.app import api, host
+from aura.app import api
 from aura.cli import main
 
 PINNED = Path(__file__).parent / "data" / "surface.txt"
@@ -26,7 +27,7 @@ MODULES = (
     "aura.testing",
     "aura.views",
 )
-PARTS_OF_AN_ENGINE = ("audit", "learning", "memory", "review")
+PARTS_OF_AN_ENGINE = ("audit", "energy", "learning", "memory", "review")
 MADE_BY_USERS = ("Clock", "ClosureBudget")
 PROTOCOLS = ("__enter__", "__aenter__", "__iter__", "__aiter__", "__call__")
 
@@ -40,6 +41,13 @@ def parameters(function):
     return re.sub(r"<function .*? at 0x\w+>", "<function>", spelt)
 
 
+def attributes(shape):
+    """Those that `__init__` sets."""
+    start = vars(shape).get("__init__")
+    is_written = inspect.isfunction(start) and start.__code__.co_filename == inspect.getfile(shape)
+    return re.findall(r"self\.([a-z]\w*)[: ]", inspect.getsource(start)) if is_written else []
+
+
 def members(name, shape):
     is_record = issubclass(shape, msgspec.Struct)
     bases = [base for base in shape.__mro__ if base.__module__.startswith("aura")]
@@ -47,10 +55,29 @@ def members(name, shape):
         yield name + parameters(shape)
     else:
         yield " < ".join([name, *(base.__name__ for base in bases[1:])])
-    for member in sorted({member for base in bases for member in vars(base)}):
+    others = {member for base in shape.__mro__ if base not in bases for member in vars(base)}  # such as a hook's
+    for member in sorted({member for base in bases for member in (*vars(base), *attributes(base))} - others):
         is_public = member[0] != "_" or member in PROTOCOLS
         if is_public and not (is_record and member in shape.__struct_fields__):
-            yield from described(f"{name}.{member}", getattr(shape, member))
+            yield from described(f"{name}.{member}", getattr(shape, member, None))
+
+
+def records_in(annotation):
+    if inspect.isclass(annotation) and annotation.__module__.startswith("aura") and annotation.__annotations__:
+        yield annotation
+        parts = typing.get_type_hints(annotation).values()
+    else:
+        parts = typing.get_args(annotation)
+    for part in parts:
+        yield from records_in(part)
+
+
+def inner_records(exported):
+    """These have no public name, but their fields can be reached."""
+    outer = [value for value in exported if inspect.isclass(value) and issubclass(value, msgspec.Struct)]
+    inner = {record for value in outer for record in records_in(value)} - set(outer)
+    for record in sorted(inner, key=lambda record: record.__name__):
+        yield f"{record.__name__}, within those, has {', '.join(typing.get_type_hints(record))}"
 
 
 def described(name, value):
@@ -63,14 +90,15 @@ def described(name, value):
 
 
 def python_names():
-    for module in map(import_module, MODULES):
-        for name in module.__all__:
-            yield from described(f"{module.__name__}.{name}", getattr(module, name))
-    yield from described("aura.app.host.Host", host.Host)
+    modules = list(map(import_module, MODULES))
+    exported = {f"{module.__name__}.{name}": getattr(module, name) for module in modules for name in module.__all__}
+    for name, value in exported.items():
+        yield from described(name, value)
+    yield from inner_records(exported.values())
     with aura.Engine.temporary(agents=[]) as engine:
-        assert {name for name in vars(engine) if name[0] != "_"} == {"energy", *PARTS_OF_AN_ENGINE}
+        assert {name for name in vars(engine) if name[0] != "_"} == set(PARTS_OF_AN_ENGINE)
         for part in PARTS_OF_AN_ENGINE:
-            yield from described(f"aura.Engine.{part}", type(getattr(engine, part)))
+            yield from list(described(f"aura.Engine.{part}", type(getattr(engine, part))))[1:]
 
 
 def commands(name="aura", command=main):

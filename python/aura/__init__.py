@@ -1,6 +1,6 @@
 """Aura decides when an app may interrupt a person. Only the names in `__all__` are public."""
 
-from aura._audit import Root, Verification, check_proof
+from aura._audit import DailyRoot, Verification, check_proof
 from aura._engine import Engine
 from aura._errors import (
     AgentError,
@@ -15,9 +15,20 @@ from aura._errors import (
 )
 from aura._keys import wipe
 from aura._learning import Lesson
-from aura._memory import Counter, Edge, Erased, StoredNode
+from aura._memory import DailyCounter, Edge, Erased, StoredNode
 from aura._plugins.context import Context, Node
-from aura._plugins.contract import Agent, File, Manifest, Reader, ReadOptions, Service, Setting, Unreadable, hookimpl
+from aura._plugins.contract import (
+    Agent,
+    File,
+    Manifest,
+    Reader,
+    ReadOptions,
+    Service,
+    ServiceHost,
+    Setting,
+    Unreadable,
+    hookimpl,
+)
 from aura._recovery import restore
 from aura._review import CardRecord, Checkup, Day, WhatIf, Withheld
 from aura._signals import (
@@ -62,8 +73,9 @@ __all__ = [
     "CardRecord",
     "Checkup",
     "Context",
-    "Counter",
     "Custom",
+    "DailyCounter",
+    "DailyRoot",
     "DamagedError",
     "Day",
     "Decision",
@@ -90,8 +102,8 @@ __all__ = [
     "Proposal",
     "ReadOptions",
     "Reader",
-    "Root",
     "Service",
+    "ServiceHost",
     "Setting",
     "Signal",
     "Sms",

@@ -20,7 +20,7 @@ class Verification(Struct, frozen=True, kw_only=True):
     problem: str | None
 
 
-class Root(Struct, frozen=True, kw_only=True):
+class DailyRoot(Struct, frozen=True, kw_only=True):
     """The Merkle root over the first `size` rows, which reach to the end of `date`, and the same as a checkpoint."""
 
     date: date
@@ -46,9 +46,9 @@ class Audit:
         """Three lines of text that pin the log as it stands. They hold no content; keep them off the device."""
         return msgspec.json.decode(self._core.checkpoint(), type=str)
 
-    def roots(self, *, now: datetime | None = None) -> list[Root]:
+    def roots(self, *, now: datetime | None = None) -> list[DailyRoot]:
         """The daily roots, oldest first, after sealing any day that is due."""
-        return msgspec.json.decode(self._core.roots(_wire.millis(now)), type=list[Root])
+        return msgspec.json.decode(self._core.roots(_wire.millis(now)), type=list[DailyRoot])
 
     def prove(
         self, trace_id: str, *, checkpoint: str | None = None, with_trace: bool = False, now: datetime | None = None

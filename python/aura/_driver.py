@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from aura import _wire
+from aura._callbacks import synchronous
 from aura._errors import NotFoundError
 from aura._plugins.blame import describe
 from aura._types import Card
@@ -36,7 +37,7 @@ class Driver:
         self.wake()
 
     def run(self, engine: "Engine", on_card: Callable[[Card], object]) -> None:
-        may_embed = True
+        on_card, may_embed = synchronous(on_card, "on_card"), True
         try:
             if not self._stopping:
                 engine.tick()

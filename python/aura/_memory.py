@@ -35,7 +35,7 @@ class Edge(Struct, frozen=True, kw_only=True):
     target: int
 
 
-class Counter(Struct, frozen=True, kw_only=True):
+class DailyCounter(Struct, frozen=True, kw_only=True):
     """One day's cards of one kind, or its silences as `do_nothing`. Accepted means useful or confirmed."""
 
     date: date
@@ -82,27 +82,12 @@ class Memory:
         limit: int | None = None,
         now: datetime | None = None,
     ) -> list[StoredNode]:
-        """As `nodes`, for those whose text has a word that begins with each of `words`, in any case.
+        """The selected nodes whose text has a word that begins with each of `words`, in any case, best first.
 
-        With an embedding model, those whose summary or title means something like `words` are found too. The best
-        then come first, and `limit` keeps those.
+        With an embedding model, those whose summary or title means something like `words` follow, and the nearer
+        are the better. Otherwise the newer are.
         """
         most = None if limit is None else _wire.count(limit)
-        found, is_ranked = self._search(words, type=type, since=since, until=until, now=now)
-        if most is None:
-            return found
-        return found[:most] if is_ranked else found[max(0, len(found) - most) :]
-
-    def _search(
-        self,
-        words: str,
-        *,
-        type: NodeType | None,
-        since: datetime | None,
-        until: datetime | None,
-        now: datetime | None = None,
-    ) -> tuple[list[StoredNode], bool]:
-        """What was found, and whether a model ranked it."""
         # Only ASCII hides the start of a word, since some scripts have no spaces.
         starts = [re.compile(rf"(?<![a-z0-9_]){re.escape(word)}") for word in _folded(_wire.text(words)).split()]
         if not starts:
@@ -113,21 +98,19 @@ class Memory:
             return all(start.search(text) for start in starts)
 
         nodes = self.nodes(type=type, since=since, until=until, now=now)
-        found = list(filter(matches, nodes))
+        matched = {node.id for node in nodes if matches(node)}
         nearest = self._link.receive(self._core.nearest(_wire.text(words), _wire.millis(now)), _Ids).value
-        if nearest is None:
-            return found, False
-        ranks, matched = {id: rank for rank, id in enumerate(nearest)}, {node.id for node in found}
+        ranks = {id: rank for rank, id in enumerate(nearest or ())}
         found = [node for node in reversed(nodes) if node.id in matched or node.id in ranks]
-        return sorted(found, key=lambda node: (node.id not in matched, ranks.get(node.id, len(ranks)))), True
+        return sorted(found, key=lambda node: (node.id not in matched, ranks.get(node.id, len(ranks))))[:most]
 
     def edges(self, node_id: int, *, now: datetime | None = None) -> list[Edge]:
         """The edges from and to one node."""
         return msgspec.json.decode(self._core.edges(_wire.count(node_id), _wire.millis(now)), type=list[Edge])
 
-    def counters(self, *, now: datetime | None = None) -> list[Counter]:
+    def counters(self, *, now: datetime | None = None) -> list[DailyCounter]:
         """The daily counters, which outlive the traces that they count."""
-        return msgspec.json.decode(self._core.counters(_wire.millis(now)), type=list[Counter])
+        return msgspec.json.decode(self._core.counters(_wire.millis(now)), type=list[DailyCounter])
 
     def export(self, *, now: datetime | None = None) -> dict[str, Any]:
         """Everything but the audit log, the signals' hashes and embeddings, unredacted, as plain JSON values."""

@@ -148,7 +148,7 @@ class Ingested(Struct, frozen=True, kw_only=True):
     failures: tuple[Failure, ...]
 
 
-class Imported(Struct):
+class Imported(Struct, kw_only=True):
     """Counts of events. `failed` are those that an agent could not take, which the next import offers it again."""
 
     added: int = 0

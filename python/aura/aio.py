@@ -2,21 +2,23 @@
 
 import asyncio
 import os
+import threading
 from collections.abc import AsyncIterator, Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from datetime import UTC, datetime, tzinfo
 from functools import partial
+from inspect import isawaitable
 from typing import Any, NamedTuple, ParamSpec, Self, TypeVar
 
 from aura import _wire
 from aura._driver import LONGEST_SLEEP_S, embed_some, next_tick_ms
 from aura._engine import Engine
-from aura._errors import StoreError
+from aura._errors import InputError, StoreError
 from aura._ingest import RawSignal, complaint, parse_batch
 from aura._plugins.contract import Agent, ReadOptions
 from aura._signals import Signal, parse_candidate
-from aura._types import Budget, Candidate, Card, Decision, Event, Imported, Ingested, Tap, TapAction
+from aura._types import Action, Budget, Candidate, Card, Decision, Event, Imported, Ingested, Tap, TapAction
 
 __all__ = ["AsyncEngine"]
 
@@ -48,6 +50,7 @@ class AsyncEngine:
         self._woken = asyncio.Event()
         self._queued: list[_Ingest] = []
         self._committer: asyncio.Task[None] | None = None
+        self._listening: set[asyncio.Future[object]] = set()  # the loop keeps only weak references
         self._may_embed = True
         self._closed = False
 
@@ -146,11 +149,33 @@ class AsyncEngine:
         return await self.do(self.sync.trace, trace_id, now=now)
 
     def on_event(self, callback: Callable[[Event], object]) -> None:
-        """Calls `callback` on the running loop after each thing that this engine commits."""
+        """Calls `callback`, which may be async, on the running loop after each thing that this engine commits."""
         loop = asyncio.get_running_loop()
-        self.sync.on_event(lambda event: loop.call_soon_threadsafe(callback, event))
 
-    async def cards(self, clock: Callable[[], datetime] = lambda: datetime.now(UTC)) -> AsyncIterator[Card]:
+        def tell(event: Event) -> None:
+            if isawaitable(work := callback(event)):
+                self._listening.add(task := asyncio.ensure_future(work))
+                task.add_done_callback(self._listening.discard)
+
+        self.sync.on_event(lambda event: loop.call_soon_threadsafe(tell, event))
+
+    def on_action(self, name: str, handler: Callable[[Action], object], *, idempotent: bool = False) -> None:
+        """As `Engine.on_action`. `handler` may be async, and runs on the running loop while its `tap` waits."""
+        loop, loop_thread = asyncio.get_running_loop(), threading.current_thread()
+
+        async def handle(action: Action) -> None:
+            if isawaitable(work := handler(action)):
+                await work
+
+        def wait_for(action: Action) -> None:
+            if threading.current_thread() is loop_thread:  # it would wait for itself
+                raise InputError("`sync` was called on the loop; call it through do()")
+            asyncio.run_coroutine_threadsafe(handle(action), loop).result()
+
+        self.sync.on_action(name, wait_for, idempotent=idempotent)
+        self._woken.set()  # a confirmed action may have been waiting for it
+
+    async def cards(self, *, clock: Callable[[], datetime] = lambda: datetime.now(UTC)) -> AsyncIterator[Card]:
         """Ticks at each deadline, and yields the pending cards and then each new one. Acknowledge what you show."""
         cards = await self._in_thread(partial(self._catch_up, clock))
         while True:

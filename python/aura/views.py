@@ -7,7 +7,7 @@ from aura._report.charts import Chart
 from aura._views.drawer import Drawer, drawer_of
 from aura._views.glance import Glance, earbud_line_of, glance_of
 from aura._views.meter import Meter, meter_of
-from aura._views.nodes import gist_of, nodes_of
+from aura._views.nodes import gist_of
 from aura._views.summary import Summary, summary_of
 from aura._views.today import Dots, Tile, Today, dots_of, today_of
 
@@ -26,7 +26,6 @@ __all__ = [
     "gist_of",
     "glance_of",
     "meter_of",
-    "nodes_of",
     "summary_of",
     "today_of",
 ]

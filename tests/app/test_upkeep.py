@@ -65,7 +65,7 @@ def test_a_card_that_was_shown_just_before_a_suspend_stays_paid_for(engine, home
         await anext(host.cards())
         engine.ack(card.id, now=T0)
         host.time = at(180)
-        await host._sort_outbox()
+        await host.sort_outbox()
         assert (undelivered(engine, host.time), engine.budget(now=host.time).tokens) == ([], 2)
 
     on_laptop(engine, home, work)

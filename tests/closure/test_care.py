@@ -133,7 +133,7 @@ def test_resonance_near_e_max_blocks_memory_writes_until_the_next_summary(engine
         turn.summarise()
         assert session.memory_writes_allowed
         turn.charge(tokens_in=1)
-        session.report_resonance(False)
+        session.report_resonance(high=False)
         assert not session.memory_writes_allowed
         turn.summarise()
         assert session.memory_writes_allowed

@@ -106,7 +106,7 @@ def test_decide_first_skips_holds_and_goes_to_a_decision(engine, spin):
 
 def test_cognitive_load_halves_turns_while_it_lasts(session, spin):
     for is_high, cycles in ((True, 6), (False, 12)):
-        session.report_load(is_high)
+        session.report_load(high=is_high)
         with session.turn() as turn:
             assert (spin(turn, deep=False).cycles, session.record()["clb_throttled"]) == (cycles, is_high)
 
@@ -140,7 +140,7 @@ def allowed_after(engine, moves):
             elif move == "child":
                 scope = scope.child(tokens=value, cycles=value and value % 20 + 1, tool_calls=value and value % 40 + 1)
             elif move == "load":
-                session.report_load(value)
+                session.report_load(high=value)
             elif move == "hold":
                 scope.hold()
         stated = limits(session)

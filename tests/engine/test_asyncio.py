@@ -85,7 +85,7 @@ def test_cards_come_from_the_outbox_and_then_at_their_time(home):
     async def work(engine):
         engine.on_event(lambda event: threads.add(threading.current_thread()))
         await engine.offer(idea("FIRST"), now=(now := T0))
-        cards = engine.cards(lambda: now)
+        cards = engine.cards(clock=lambda: now)
         first = await anext(cards)
         await engine.offer(idea("LATER", surface="SILENT", deliver_at=at(seconds=0.3)), now=now)
         later = asyncio.ensure_future(anext(cards))
@@ -96,6 +96,33 @@ def test_cards_come_from_the_outbox_and_then_at_their_time(home):
     threads = set()
     assert with_engine(home, work) == (("FIRST",), ("LATER",))
     assert threads == {threading.current_thread()}
+
+
+@pytest.mark.parametrize(("build", "outcome"), [(412, "confirmed"), (None, "failed")])
+def test_async_callbacks_are_awaited_on_the_loop_and_may_call_the_engine(home, build, outcome):
+    async def work(engine):
+        async def rerun(action):
+            ran.append((action.args["build"] + 1, (await engine.budget(now=T0)).tokens))
+
+        events = asyncio.Queue()
+        engine.on_event(events.put)
+        engine.on_action("RERUN", rerun)
+        decision = await engine.offer(idea(action=aura.Action("RERUN", {"build": build})), now=T0)
+        tap = await engine.tap(decision.card.id, "confirm", now=T0)
+        return tap.outcome, (await events.get()).name
+
+    ran = []
+    assert with_engine(home, work) == (outcome, "card")
+    assert ran == ([(413, 2)] if build else [])
+
+
+def test_a_confirm_from_the_loop_itself_fails_and_does_not_hang(home):
+    async def work(engine):
+        engine.on_action("RERUN", print)
+        decision = await engine.offer(idea(action=aura.Action("RERUN")), now=T0)
+        return engine.sync.tap(decision.card.id, "confirm", now=T0).outcome
+
+    assert with_engine(home, work) == "failed"
 
 
 def test_closing_ends_the_cards_and_refuses_further_calls(home):

@@ -7,6 +7,8 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from queue import SimpleQueue
 
+import pytest
+
 import aura
 from support import at, idea
 
@@ -49,6 +51,16 @@ def test_a_card_that_the_host_could_not_show_gives_its_token_back(engine):
     card = engine.offer(idea()).card
     engine.run(on_card=show)
     assert (engine.budget().tokens, engine.trace(card.id)["failure"]) == (3, "delivery_failed")
+
+
+def test_an_async_callback_is_refused_since_it_would_never_run(engine):
+    async def show(card):
+        pass
+
+    engine.offer(idea())
+    with pytest.raises(aura.InputError, match="AsyncEngine"):
+        engine.run(on_card=show)
+    assert len(engine.pending()) == 1
 
 
 def test_stop_may_come_before_run(engine):

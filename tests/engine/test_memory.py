@@ -101,8 +101,8 @@ def test_counters_outlive_the_traces_that_they_count(engine):
             engine.tap(card.id, action, now=at(hours=hour))
     engine.offer(idea(value=0.1), now=at(hours=5))
     expected = [
-        aura.Counter(date=date(2026, 5, 7), kind="BUILD_FAILED", count=4, accept_rate=0.25, dismiss_rate=0.25),
-        aura.Counter(date=date(2026, 5, 7), kind="do_nothing", count=1, accept_rate=0, dismiss_rate=0),
+        aura.DailyCounter(date=date(2026, 5, 7), kind="BUILD_FAILED", count=4, accept_rate=0.25, dismiss_rate=0.25),
+        aura.DailyCounter(date=date(2026, 5, 7), kind="do_nothing", count=1, accept_rate=0, dismiss_rate=0),
     ]
     assert engine.memory.counters() == expected
     assert engine.memory.purge(now=at(days=31))["traces"] == 5

@@ -7,7 +7,6 @@ import time
 import pytest
 
 import aura
-from aura import views
 from aura.aio import AsyncEngine
 from model_support import command, events_of, replaying, values
 from support import at, query
@@ -48,13 +47,13 @@ def test_the_nearest_in_meaning_comes_first(filled, words, found):
     assert found in gists(filled.memory.search(words, limit=1))[0]
 
 
-def test_a_screen_lists_the_best_first_and_without_a_model_the_newest(filled):
+def test_the_best_comes_first_and_without_a_model_the_newest(filled):
     filled.ingest([event("Dental check-up", "e2", 1), event("Picnic near the dentist", "e3", 2)], now=at(5))
     best = filled.memory.search("dentist appointment")
     assert (len(best) > 2, gists(best)[0]) == (True, "Dentist appointment")
-    assert views.nodes_of(filled, "dentist appointment", limit=2) == best[:2]
+    assert filled.memory.search("dentist appointment", limit=2) == best[:2]
     filled.configure("model.embeddings", None)
-    assert views.nodes_of(filled, "dent", limit=2) == filled.memory.search("dent")[:0:-1]
+    assert gists(filled.memory.search("dent", limit=2)) == ["Picnic near the dentist", "Dental check-up"]
 
 
 def test_what_is_unrelated_or_not_selected_is_left_out(filled):

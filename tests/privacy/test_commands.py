@@ -51,7 +51,7 @@ def test_a_search_finds_what_is_kept_and_no_message(command):
     nodes = found(merchant)
     assert {node["type"] for node in nodes} == {"Place", "Transaction"}
     assert found("tiff", merchant[:-2].upper()) == nodes
-    assert found(merchant, "--limit", 1) == nodes[-1:]
+    assert found(merchant, "--limit", 1) == nodes[:1] == [max(nodes, key=lambda node: node["ts"])]
     assert found(merchant, "--limit", len(nodes) + 1) == nodes
     assert found(merchant, "--type", "place") == [node for node in nodes if node["type"] == "Place"]
     for words in ([merchant[1:]], [merchant, "zebra"], [".*"], ["merchant"], [mark("sms.text")]):

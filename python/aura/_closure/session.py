@@ -73,11 +73,11 @@ class Session:
         """Counts one move away from the question. The fifth is a breach."""
         self._report("drift", now)
 
-    def report_load(self, high: bool = True, *, now: datetime | None = None) -> None:
+    def report_load(self, *, high: bool = True, now: datetime | None = None) -> None:
         """While the person's cognitive load is high, each turn is halved."""
         self._report({"load": high}, now)
 
-    def report_resonance(self, high: bool = True, *, now: datetime | None = None) -> None:
+    def report_resonance(self, *, high: bool = True, now: datetime | None = None) -> None:
         """See `memory_writes_allowed`."""
         self._report({"resonance": high}, now)
 

@@ -1,7 +1,8 @@
-"""What a plugin provides: agents and readers, through hooks."""
+"""What a plugin provides: agents, readers, sources and surfaces, through hooks."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime, tzinfo
+from pathlib import Path
 from typing import IO, TYPE_CHECKING, Literal, Protocol
 
 import pluggy
@@ -9,10 +10,10 @@ from msgspec import Struct
 
 from aura._plugins.context import Context
 from aura._signals import Signal
-from aura._types import Candidate
+from aura._types import Candidate, Card
 
 if TYPE_CHECKING:
-    from aura.app.host import Host
+    from aura.aio import AsyncEngine
 
 API_VERSION = 1
 
@@ -129,13 +130,41 @@ class Reader(Protocol):
         """Raises `InputError` only if the file as a whole cannot be read."""
 
 
+class ServiceHost(Protocol):
+    """`aura serve`, as its sources and surfaces see it.
+
+    Whatever puts a card before the person acknowledges it. One that nothing acknowledges gives its token back.
+    """
+
+    @property
+    def engine(self) -> "AsyncEngine": ...
+
+    @property
+    def home(self) -> Path: ...
+
+    @property
+    def read_options(self) -> ReadOptions: ...
+
+    def now(self) -> datetime:
+        """The time to pass to the engine, since a demo has a clock of its own."""
+
+    def cards(self) -> AsyncIterator[Card]:
+        """The cards that wait to be shown, and then each new one. It ends when the server stops."""
+
+    def changes(self) -> AsyncIterator[None]:
+        """Yields at once, and then whenever something has changed since. It ends when the server stops."""
+
+    def changed(self) -> None:
+        """Wakes `changes`. Cards, taps, silences, a new day and other processes' writes do so by themselves."""
+
+
 class Service(Protocol):
     """A source or a surface. It runs on the server's loop until it is cancelled, and is run again if it raises."""
 
     @property
     def name(self) -> str: ...
 
-    async def run(self, host: "Host", argument: str | None) -> None:
+    async def run(self, host: ServiceHost, argument: str | None) -> None:
         """`argument` is what follows the = in `--source NAME=ARGUMENT` or `--surface NAME=ARGUMENT`."""
 
 

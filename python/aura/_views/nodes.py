@@ -1,24 +1,10 @@
-"""Memory's nodes: in the order in which to list them, and each in few words."""
-
-from datetime import datetime
+"""Memory's nodes in few words."""
 
 import msgspec
 
-from aura._engine import Engine
 from aura._memory import StoredNode
-from aura._plugins.context import NodeType
 
 _GIST_CHARS = 60
-
-
-def nodes_of(
-    engine: Engine, words: str = "", *, type: NodeType | None = None, limit: int, now: datetime | None = None
-) -> list[StoredNode]:
-    """The newest first or, where a model has ranked a search for `words`, the best first."""
-    if not words:
-        return engine.memory.nodes(type=type, limit=limit, now=now)[::-1]
-    found, is_ranked = engine.memory._search(words, type=type, since=None, until=None, now=now)
-    return (found if is_ranked else found[::-1])[:limit]
 
 
 def gist_of(node: StoredNode) -> dict[str, str]:

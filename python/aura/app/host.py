@@ -13,10 +13,7 @@ from aura.app.outbox import Outbox
 
 
 class Host:
-    """Pass `now=host.now()` to the engine, since a demo has a clock of its own.
-
-    Whatever puts a card before the person acknowledges it. One that nothing acknowledges gives its token back.
-    """
+    """Sources and surfaces know only its `aura.ServiceHost` part."""
 
     def __init__(self, engine: AsyncEngine, home: Path, read_options: aura.ReadOptions, demo: Demo | None) -> None:
         self.engine = engine
@@ -32,20 +29,17 @@ class Host:
         return self.demo.now if self.demo else datetime.now(self.engine.sync.tz)
 
     def changed(self) -> None:
-        """Tells the subscribers. Cards, taps, silences, a new day and other processes' writes do so by themselves."""
         for subscriber in self._subscribers:
             subscriber.set()
 
     async def changes(self) -> AsyncIterator[None]:
-        """Yields at once, and then whenever something has changed since. It ends when the server stops."""
-        with self._subscription() as woken:
+        with self.subscription() as woken:
             while not self._closing:
                 woken.clear()
                 yield
                 await woken.wait()
 
     async def cards(self) -> AsyncIterator[aura.Card]:
-        """The cards that wait to be shown, and then each new one. It ends when the server stops."""
         with self._outbox.subscription() as unseen:
             async for _ in self.changes():
                 while unseen:
@@ -60,17 +54,17 @@ class Host:
             self.changed()
 
     @contextmanager
-    def _subscription(self) -> Iterator[asyncio.Event]:
+    def subscription(self) -> Iterator[asyncio.Event]:
         self._subscribers.add(woken := asyncio.Event())
         try:
             yield woken
         finally:
             self._subscribers.remove(woken)
 
-    async def _sort_outbox(self) -> None:
+    async def sort_outbox(self) -> None:
         if await self._outbox.sort():
             self.changed()
 
-    def _close(self) -> None:
+    def close(self) -> None:
         self._closing = True
         self.changed()

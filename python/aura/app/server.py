@@ -83,7 +83,7 @@ class _Web(uvicorn.Server):
         await self._stopping.wait()
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-        self._host._close()
+        self._host.close()
         await super().shutdown(sockets)
 
 

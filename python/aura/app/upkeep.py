@@ -24,7 +24,7 @@ class Job(NamedTuple):
 
 @asynccontextmanager
 async def running(host: Host, jobs: Sequence[Job]) -> AsyncIterator[None]:
-    await host._sort_outbox()  # before a tick lets what expired while the server was down lapse unreported
+    await host.sort_outbox()  # before a tick lets what expired while the server was down lapse unreported
     own = [Job("The timers", _keep_time), Job("The outbox", _keep_watch)]
     tasks = [asyncio.create_task(_persist(job, host)) for job in (*own, *jobs)]
     try:
@@ -36,19 +36,19 @@ async def running(host: Host, jobs: Sequence[Job]) -> AsyncIterator[None]:
 
 
 async def _keep_time(host: Host, _argument: str | None) -> None:
-    async for _ in host.engine.cards(host.now):
+    async for _ in host.engine.cards(clock=host.now):
         host.changed()
 
 
 async def _keep_watch(host: Host, _argument: str | None) -> None:
     version = await host.engine.do(host.engine.sync.outside_version)
-    with host._subscription() as woken:
+    with host.subscription() as woken:
         while True:
             before, version = version, await host.engine.do(host.engine.sync.outside_version)
             if version != before:
                 host.changed()
             woken.clear()
-            await host._sort_outbox()
+            await host.sort_outbox()
             with suppress(TimeoutError):
                 async with asyncio.timeout(_LOOK_EVERY_S):
                     await woken.wait()

@@ -22,7 +22,7 @@ _MOST = 2**31 - 1
 _TYPES = get_args(NodeType)
 _node_id = click.IntRange(0, 2**63 - 1)
 _limit_option = click.option(
-    "--limit", type=click.IntRange(min=0), metavar="N", help=f"The last N; by default {_LISTED}, or with --json all."
+    "--limit", type=click.IntRange(min=0), metavar="N", help=f"List N; by default {_LISTED}, or with --json all."
 )
 
 
@@ -69,9 +69,9 @@ def list_nodes(options: Options, limit: int | None, **parts: Any) -> None:
 @_limit_option
 @pass_options
 def search(options: Options, words: Sequence[str], limit: int | None, **parts: Any) -> None:
-    """List the nodes whose text has a word beginning with each WORD, in any case, oldest first.
+    """List the nodes whose text has a word beginning with each WORD, in any case, newest first.
 
-    With an embedding model (`aura model pull minilm`) it also goes by meaning, and lists the best first.
+    With an embedding model (`aura model pull minilm`) it also goes by meaning, and lists the nearest first.
     Titles, places, groups and merchants can be found. Messages and their senders' names are not stored.
     """
     _list(options, " ".join(words), limit, parts)
@@ -83,18 +83,20 @@ def _list(options: Options, words: str | None, limit: int | None, parts: dict[st
         selection = _selection(zone, **parts)
 
         wanted = limit if limit is not None else _MOST if options.json else _LISTED
-        if words is None:  # the extra one tells whether there are more
-            found, is_ranked = engine.memory.nodes(**selection, limit=min(wanted + 1, _MOST)), False
+        asked = min(wanted + 1, _MOST)  # the extra one tells whether there are more
+        if words is None:
+            found = engine.memory.nodes(**selection, limit=asked)
+            shown = found[len(found) > wanted :]
         else:
-            found, is_ranked = engine.memory._search(words, **selection)
-    shown = found[:wanted] if is_ranked else found[max(0, len(found) - wanted) :]
+            found = engine.memory.search(words, **selection, limit=asked)
+            shown = found[:wanted]
     if options.json:
         for node in shown:
             print_json(node)
         return
     from aura.cli.views import graph
 
-    graph.show_nodes(shown, len(found) > wanted, zone, options.command, is_ranked=is_ranked)
+    graph.show_nodes(shown, len(found) > wanted, zone, options.command, is_search=words is not None)
 
 
 @memory.command(short_help="Show one node and its edges.")

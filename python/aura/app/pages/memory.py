@@ -43,7 +43,7 @@ def _look(visit: Visit) -> dict[str, Any]:
     found: Sequence[aura.StoredNode] = []
     problem = ""
     try:
-        found = views.nodes_of(visit.engine, words, **among)
+        found = visit.engine.memory.search(words, **among) if words else visit.engine.memory.nodes(**among)[::-1]
     except aura.InputError as error:
         problem = sentence(error)
     return {

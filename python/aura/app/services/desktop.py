@@ -10,7 +10,6 @@ from dbus_fast import Message, MessageType, Variant
 from dbus_fast.aio import MessageBus
 
 import aura
-from aura.app.host import Host
 from aura.app.services import bus
 
 _Tap = Literal["useful", "confirm", "dismiss"]
@@ -24,7 +23,7 @@ _CLOSING_S = 3
 class Desktop:
     name = "desktop"
 
-    async def run(self, host: Host, argument: str | None) -> None:
+    async def run(self, host: aura.ServiceHost, argument: str | None) -> None:
         if not bus.address():
             return
         async with bus.connected() as connection:
@@ -38,7 +37,7 @@ class Desktop:
 
 
 class _Notices:
-    def __init__(self, host: Host, connection: MessageBus) -> None:
+    def __init__(self, host: aura.ServiceHost, connection: MessageBus) -> None:
         self._host = host
         self._bus = connection
         self._shown: dict[tuple[str | None, int], aura.Card] = {}  # by the desktop's connection, and its number there

@@ -8,7 +8,6 @@ from pathlib import Path
 import watchfiles
 
 import aura
-from aura.app.host import Host
 from aura.app.services.stamps import Record, stamps_under
 
 _SETTLE_S = 1.5
@@ -22,7 +21,7 @@ class Folder:
 
     name = "folder"
 
-    async def run(self, host: Host, argument: str | None) -> None:
+    async def run(self, host: aura.ServiceHost, argument: str | None) -> None:
         if not argument:
             raise aura.InputError("it needs a path, as in --watch PATH")
         root = Path(argument).expanduser().resolve()
@@ -31,7 +30,7 @@ class Folder:
             await _follow(host, root, record)
 
 
-async def _follow(host: Host, root: Path, record: Record) -> None:
+async def _follow(host: aura.ServiceHost, root: Path, record: Record) -> None:
     """Returns when it is time to look through everything again."""
     if not root.exists():
         raise aura.InputError(f"there is no {root}")
@@ -59,7 +58,7 @@ async def _follow(host: Host, root: Path, record: Record) -> None:
 
 
 async def _import_settled(
-    host: Host, root: Path, stamps: dict[Path, str], before: dict[Path, tuple[str, float]], record: Record
+    host: aura.ServiceHost, root: Path, stamps: dict[Path, str], before: dict[Path, tuple[str, float]], record: Record
 ) -> dict[Path, tuple[str, float]]:
     """Returns the files that may still be being written."""
     now = time.monotonic()

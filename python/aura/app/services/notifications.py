@@ -11,7 +11,6 @@ from typing import Any
 from dbus_fast import Message, MessageType
 
 import aura
-from aura.app.host import Host
 from aura.app.services import bus
 
 _RULE = f"type='method_call',interface='{bus.NOTIFICATIONS}',member='Notify'"
@@ -27,7 +26,7 @@ class Notifications:
 
     name = "notifications"
 
-    async def run(self, host: Host, argument: str | None) -> None:
+    async def run(self, host: aura.ServiceHost, argument: str | None) -> None:
         heard: asyncio.Queue[aura.Notification] = asyncio.Queue(_MOST_WAITING)
         echoes = _Echoes()
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from aura._audit import Root, Verification
+from aura._audit import DailyRoot, Verification
 from aura._views.words import counted
 from aura.cli.views.screen import Screen
 
@@ -26,7 +26,7 @@ def show_verification(result: Verification, *, pinned: bool) -> None:
         screen.prose("The checkpoint holds, and covers every row.")
 
 
-def show_roots(roots: Sequence[Root]) -> None:
+def show_roots(roots: Sequence[DailyRoot]) -> None:
     screen = Screen()
     if not roots:
         screen.prose("No day is sealed yet. A day is sealed at 00:05 on the next.")

@@ -4,14 +4,14 @@ from collections.abc import Mapping, Sequence
 from datetime import tzinfo
 from itertools import groupby
 
-from aura._memory import Counter, Edge, Erased, StoredNode
+from aura._memory import DailyCounter, Edge, Erased, StoredNode
 from aura._views.nodes import gist_of, written
 from aura._views.words import counted, day_and_time, long_day
 from aura.cli.views.parts import Command, show_commands
 from aura.cli.views.screen import Phrase, Screen, Span
 
 
-def show_nodes(nodes: Sequence[StoredNode], more: bool, zone: tzinfo, command: Command, *, is_ranked: bool) -> None:
+def show_nodes(nodes: Sequence[StoredNode], more: bool, zone: tzinfo, command: Command, *, is_search: bool) -> None:
     screen = Screen()
     if not nodes and not more:
         screen.prose("No node was found.")
@@ -24,7 +24,7 @@ def show_nodes(nodes: Sequence[StoredNode], more: bool, zone: tzinfo, command: C
             screen.items(_gist(node), " " * (len("07:45    ") + width), first)
         screen.blank()
     if more:
-        screen.prose((f"There are {'weaker matches' if is_ranked else 'earlier ones'}; --limit N lists more.", "dim"))
+        screen.prose((f"There are {'other matches' if is_search else 'earlier ones'}; --limit N lists more.", "dim"))
     show_commands(screen, [(("To see a node and its edges:", "dim"), command("memory", "show", "NODE"))])
 
 
@@ -40,7 +40,7 @@ def show_node(node: StoredNode, links: Sequence[tuple[Edge, StoredNode]], zone: 
         screen.items([(way, "cyan"), *_gist(other), (day_and_time(other.ts.astimezone(zone)), "dim")], "    ", "  ")
 
 
-def show_counters(counters: Sequence[Counter]) -> None:
+def show_counters(counters: Sequence[DailyCounter]) -> None:
     screen = Screen()
     if not counters:
         screen.prose("Nothing has been counted yet.")
