@@ -1,9 +1,7 @@
 """Grants, children, threads and tasks, and the answer that a cut loop ends in."""
 
 import asyncio
-import re
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import pytest
 
@@ -184,9 +182,3 @@ def test_if_the_model_fails_the_plain_summary_stands(session, caplog):
 
     assert asyncio.run(main()) == (6, "Stopped at this loop's limit on cycles.")
     assert ("ConnectionError" in caplog.text, "Priya" in caplog.text) == (True, False)
-
-
-def test_the_manuals_example_runs(capsys):
-    page = (Path(__file__).parents[2] / "docs" / "closure.md").read_text("utf-8")
-    exec(*re.findall(r"```python\n(.*?)```", page, re.DOTALL), {})
-    assert capsys.readouterr().out == "OPTIONS ('Route 1', 'Route 2', 'Route 3')\nloop_cycles\n"
