@@ -39,9 +39,10 @@ pub struct Lock {
 impl Lock {
     pub fn new(home: &Path, name: &str) -> Result<Self> {
         let folder = home.join(LOCKS_FOLDER);
-        create_private_folder(&folder)?;
         let path = folder.join(name);
-        Ok(Self { file: private_file().create(true).open(&path)?, path, pid: process::id() })
+        let open = || private_file().create(true).open(&path);
+        let file = open().or_else(|_| create_private_folder(&folder).and_then(|()| open()))?;
+        Ok(Self { file, path, pid: process::id() })
     }
 
     pub fn acquire(&self) -> Result<()> {
