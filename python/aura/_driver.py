@@ -30,7 +30,8 @@ class Driver:
 
     def wake(self) -> None:
         """Says that the next deadline may have moved."""
-        self._woken.set()
+        if not self._woken.is_set():
+            self._woken.set()
 
     def stop(self) -> None:
         self._stopping = True

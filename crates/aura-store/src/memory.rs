@@ -19,6 +19,7 @@ pub struct Query {
 }
 
 impl Tx<'_> {
+    /// By time, and then by key.
     pub fn recall(&self, agent: &str, query: &Query) -> Result<Vec<StoredNode>> {
         let sql = if query.key.is_some() {
             select_nodes!("WHERE agent = ? AND type = ? AND +ts >= ? AND +ts < ? AND key = ?")
@@ -26,7 +27,9 @@ impl Tx<'_> {
             select_nodes!("INDEXED BY nodes_by_time WHERE agent = ? AND type = ? AND ts >= ? AND ts < ? AND ? IS NULL")
         };
         let (since_ms, until_ms) = (query.since_ms.unwrap_or(i64::MIN), query.until_ms.unwrap_or(i64::MAX));
-        self.all(sql, (agent, to_name(query.node_type), since_ms, until_ms, &query.key), read_node)
+        let mut nodes = self.all(sql, (agent, to_name(query.node_type), since_ms, until_ms, &query.key), read_node)?;
+        nodes.sort_by(|a, b| (a.ts, &a.key).cmp(&(b.ts, &b.key)));
+        Ok(nodes)
     }
 
     /// This and the next two say whether anything changed.

@@ -1,10 +1,11 @@
 """An agent's view of the engine for one call. Its writes commit together, and only if the call returns."""
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from copy import copy
 from datetime import datetime, tzinfo
-from typing import Any, Literal, Protocol, TypeVar
+from functools import lru_cache
+from typing import Any, Literal, Protocol, TypeVar, cast
 
 import msgspec
 from msgspec import Raw, Struct
@@ -57,12 +58,24 @@ class Changes(Struct, omit_defaults=True):
     wake_at: datetime | None = None
 
     def copy(self) -> "Changes":
-        return Changes(*map(copy, msgspec.structs.astuple(self)))
+        return Changes() if self == NO_CHANGES else Changes(*map(copy, msgspec.structs.astuple(self)))
 
     def since(self, earlier: "Changes") -> "Changes":
         """Without the nodes and edges that were already in `earlier`, of which this began as a copy."""
+        if not earlier.nodes and not earlier.edges:
+            return self
         nodes = {address: node for address, node in self.nodes.items() if earlier.nodes.get(address) is not node}
         return msgspec.structs.replace(self, nodes=nodes, edges=self.edges[len(earlier.edges) :])
+
+
+NO_CHANGES = Changes()  # never written to
+
+
+class _Query(Struct, omit_defaults=True):
+    type: NodeType
+    key: str | None = None
+    since_ms: int | None = None
+    until_ms: int | None = None
 
 
 class Memory(Protocol):
@@ -74,7 +87,7 @@ class Memory(Protocol):
     def ask_model(self, agent: str, question: bytes, limit_s: float | None, now_ms: int | None) -> bytes: ...
 
 
-_FORGOTTEN = Raw(b"null")
+_NULL = Raw(b"null")
 
 
 class Context:
@@ -132,7 +145,7 @@ class Context:
 
     def forget(self, node: Node) -> None:
         """Deletes a node and its edges."""
-        self._changes.nodes[_address(node)] = _FORGOTTEN
+        self._changes.nodes[_address(node)] = _NULL
 
     def link(self, source: Node, kind: EdgeKind, target: Node) -> None:
         """Adds an edge between two nodes that this agent remembers."""
@@ -142,17 +155,16 @@ class Context:
         self, type: NodeType, *, key: str | None = None, since: datetime | None = None, until: datetime | None = None
     ) -> list[Node]:
         """This agent's nodes of one type with `ts` in [since, until), oldest first. Each call is audited."""
-        since_ms, until_ms = _wire.millis(since), _wire.millis(until)
-        query = _wire.encode({"type": type, "key": key, "since_ms": since_ms, "until_ms": until_ms})
+        query = _wire.encode(_Query(type, key, _wire.millis(since), _wire.millis(until)))
+        nodes = _decode_nodes(self._memory.recall(self._agent, query))
         written = self._changes.nodes
-        stored = msgspec.json.decode(self._memory.recall(self._agent, query), type=list[Node])
-        nodes = [node for node in stored if _address(node) not in written]
         addresses = [f"{type}:{key}"] if key is not None else [name for name in written if name.startswith(f"{type}:")]
-        for address in addresses:
-            node = _decode(written.get(address), Node)
-            if node and (since is None or node.ts >= since) and (until is None or node.ts < until):
-                nodes.append(node)
-        nodes.sort(key=lambda node: (node.ts, node.key))
+        if rewritten := [written[address] for address in addresses if address in written]:
+            nodes = [node for node in nodes if _address(node) not in written]
+            for node in (_decode(each, Node) for each in rewritten):
+                if node and (since is None or node.ts >= since) and (until is None or node.ts < until):
+                    nodes.append(node)
+            nodes.sort(key=lambda node: (node.ts, node.key))
         return [Node(node.type, node.key, node.ts.astimezone(self.tz), node.data) for node in nodes]
 
     def hash(self, text: str) -> str:
@@ -176,7 +188,7 @@ class Context:
     def wake_at(self, when: datetime) -> None:
         """In `propose`: asks for a tick at `when`. The earliest time still to come holds until the next `propose`."""
         asked, earlier = _wire.millis(when), _wire.millis(self._changes.wake_at)
-        if asked and asked > (_wire.millis(self.now) or 0) and (earlier is None or asked < earlier):
+        if asked and (earlier is None or asked < earlier) and asked > (_wire.millis(self._view.now) or 0):
             self._changes.wake_at = when
 
     def withdraw(self, candidate_id: str) -> None:
@@ -210,4 +222,19 @@ def _address(node: Node) -> str:
 
 
 def _decode(stored: Raw | bytes | None, type: type[_T]) -> _T | None:
-    return None if stored is None or bytes(stored) == b"null" else msgspec.json.decode(stored, type=type)
+    if stored is None or (len(stored) == len(_NULL) and bytes(stored) == b"null"):
+        return None
+    try:
+        decoder = _decoder(cast(Hashable, type))
+    except TypeError:  # a type need not be hashable
+        decoder = msgspec.json.Decoder(type)
+    return cast(_T, decoder.decode(stored))
+
+
+@lru_cache(maxsize=256)
+def _decoder(type: Any) -> msgspec.json.Decoder[Any]:
+    """Working out a type takes longer than decoding a small value."""
+    return msgspec.json.Decoder(type)
+
+
+_decode_nodes = msgspec.json.Decoder(list[Node]).decode

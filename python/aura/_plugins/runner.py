@@ -15,7 +15,7 @@ from aura import _native, _wire
 from aura._errors import StoreError
 from aura._plugins import latency, turns
 from aura._plugins.blame import describe
-from aura._plugins.context import Changes, View
+from aura._plugins.context import NO_CHANGES, Changes, View
 from aura._plugins.remote import Fault, Remote
 from aura._plugins.roster import Roster
 from aura._plugins.side_thread import DeadlinePassed, SideThread
@@ -26,6 +26,8 @@ from aura._types import Action
 _LOCK_PATIENCE_S = 30.0
 _LOCK_POLL_S = 0.002
 _SIGNALS_PER_CALL = 500
+
+_decode_view = msgspec.json.Decoder(View).decode
 
 _T = TypeVar("_T")
 Observed = tuple[Turn, dict[int, str]]  # what an agent drew from its signals, and an error for each that it failed on
@@ -60,7 +62,7 @@ class Runner:
     def exclusive(self, now: datetime | None) -> Iterator[View]:
         """The lock, and what agents see while it is held."""
         with self.locked():
-            yield msgspec.json.decode(self._core.view(_wire.millis(now)), type=View)
+            yield _decode_view(self._core.view(_wire.millis(now)))
 
     def scene(self, view: View) -> Scene:
         return Scene(view, self._zone, self._core)
@@ -73,7 +75,7 @@ class Runner:
     def propose(self, view: View) -> list[Turn]:
         self.latency.save_if_due()
         scene = self.scene(view)
-        taken = self._for_each(self.agents, lambda name: self._attempt(name, "propose", None, scene, Changes()))
+        taken = self._for_each(self.agents, lambda name: self._attempt(name, "propose", None, scene, NO_CHANGES))
         return list(taken.values())
 
     def executes(self, name: str) -> bool:
@@ -81,7 +83,7 @@ class Runner:
         return self._workers[name].executes if name in self._workers else hasattr(self.agents.get(name), "execute")
 
     def execute(self, name: str, action: Action, view: View) -> Turn:
-        return self._attempt(name, "execute", action, self.scene(view), Changes())
+        return self._attempt(name, "execute", action, self.scene(view), NO_CHANGES)
 
     def close(self) -> None:
         if self._side_thread:
@@ -129,7 +131,11 @@ class Runner:
             if side_thread is None:
                 return turns.take(agent, stage, subject, scene, earlier, None)
             work = partial(turns.take, agent, stage, subject, scene, earlier, turns.MODEL_SHARE * limit_s)
-            return side_thread.call(name, work, limit_s)
+            # A built-in agent always returns, and its turn takes less time than a change of thread would.
+            turn = work() if _native.is_reserved_name(name) else side_thread.call(name, work, limit_s)
+            if time.perf_counter() - started > limit_s:
+                raise DeadlinePassed
+            return turn
         except DeadlinePassed:
             return Turn(name, Changes(), status="timed_out", error=f"no answer within {limit_s:g} s")
         except (StoreError, KeyboardInterrupt):

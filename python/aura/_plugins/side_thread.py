@@ -4,7 +4,6 @@ A thread cannot be stopped: a late call runs on, unheeded, and one that holds th
 """
 
 import threading
-import time
 from collections.abc import Callable
 from queue import Empty, SimpleQueue
 from typing import Any, TypeVar, cast
@@ -34,7 +33,6 @@ class SideThread:
             # A daemon, unlike an executor's thread, does not keep a process with a stuck agent from exiting.
             threading.Thread(target=_serve, args=(self._jobs,), name="aura-agents", daemon=True).start()
         outcome: _Outcome = SimpleQueue()
-        started = time.monotonic()
         self._jobs.put((work, outcome))
         try:
             result, error = outcome.get(timeout=limit_s)
@@ -42,8 +40,6 @@ class SideThread:
             self._late[owner] = outcome
             self.close()
             raise DeadlinePassed from None
-        if time.monotonic() - started > limit_s:
-            raise DeadlinePassed
         try:
             if error is not None:
                 raise error

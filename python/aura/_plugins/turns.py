@@ -10,7 +10,7 @@ from msgspec import Raw, Struct
 from aura import _native, _wire
 from aura._errors import InputError
 from aura._plugins import settings
-from aura._plugins.context import Changes, Context, Memory, View
+from aura._plugins.context import NO_CHANGES, Changes, Context, Memory, View
 from aura._plugins.contract import Agent, Manifest
 from aura._signals import Signal
 from aura._types import Action, Candidate, Scalar, Trigger
@@ -78,7 +78,8 @@ def take(agent: Agent, stage: Stage, subject: Subject, scene: Scene, earlier: Ch
             _check_count(manifest, len(candidates))  # as they come, since a generator may never end
     else:
         getattr(agent, stage)(subject, ctx)
-    check(Turn(manifest.name, changes.since(earlier), candidates), manifest)
+    if candidates or changes != NO_CHANGES:
+        check(Turn(manifest.name, changes.since(earlier), candidates), manifest)
     return Turn(manifest.name, changes, candidates)
 
 
