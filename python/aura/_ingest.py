@@ -5,6 +5,7 @@ from datetime import datetime, tzinfo
 from itertools import islice
 from typing import Any
 
+import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -13,22 +14,45 @@ from aura._errors import InputError
 from aura._plugins.context import View
 from aura._plugins.runner import Runner
 from aura._plugins.turns import Turn
-from aura._signals import SIGNAL_TYPES, Device, Proposal, Signal, candidate_of, identity, localised, parse_signal
+from aura._signals import (
+    SIGNAL_TYPES,
+    TYPE_NAMES,
+    Device,
+    Proposal,
+    Signal,
+    candidate_of,
+    goes_by_id,
+    identity,
+    localised,
+    parse_signal,
+)
 from aura._types import Candidate, Failure, Ingested
 
 RawSignal = Signal | Mapping[str, Any]
 
-_DAY_S = 24 * 60 * 60
+_DAY_MS = 24 * 60 * 60 * 1000
+
+
+class Seen(Struct, gc=False):
+    """What the store knows of a signal. One seen before goes only to the agents that are not among its `takers`."""
+
+    key: str
+    at: int
+    is_new: bool
+    takers: list[str]
+
+
+_decode_seen = msgspec.json.Decoder(list[Seen]).decode
 
 
 class Batch(Struct, omit_defaults=True):
     """Everything that one `ingest` commits."""
 
     turns: list[Turn] = []
-    seen: list[tuple[str, datetime, list[str]]] = []  # identity, time, and the agents that have taken it
+    seen: list[Seen] = []
     proposals: list[tuple[datetime, Candidate]] = []
     dnd: list[tuple[datetime, bool]] = []
-    heard: list[tuple[str, datetime]] = []  # each type of signal, at its last time in each UTC day
+    heard: list[tuple[str, int]] = []  # each type of signal, at its last time in each UTC day
     observers: dict[str, str | None] = {}  # the agents that were given signals, each with an error if it had one
 
 
@@ -79,22 +103,16 @@ def complaint(complaints: Sequence[str], taken: int) -> InputError:
 
 
 def observe(core: _native.Engine, runner: Runner, signals: Mapping[int, Signal], view: View) -> tuple[Batch, Outcome]:
-    places: dict[str, int] = {}
-    for index, signal in signals.items():
-        places.setdefault(identity(signal).decode(), index)
-    # None marks a new signal. One seen before goes only to the agents that have not taken it.
-    known = dict(zip(places.values(), core.takers(list(places)), strict=True))
-    new = {index: signals[index] for index, agents in known.items() if agents is None}
-    takers = {index: agents or [] for index, agents in known.items()}
-    seconds = {index: signals[index].ts.timestamp() for index in known}
-    type_at = {index: signals[index].type for index in sorted(known, key=seconds.__getitem__)}
+    seen = _look_up(core, signals)
+    type_at = {place: TYPE_NAMES[type(signals[place])] for place in seen}
+    new = [place for place, own in seen.items() if own.is_new]
 
     batch, failures, due = Batch(), [], set(new)
     present, to_observe = set(type_at.values()), {}
     for name, agent in runner.agents.items():
         if not (types := present.intersection(agent.manifest.signals)):
             continue
-        wanted = {at: signals[at] for at, type in type_at.items() if type in types and name not in takers[at]}
+        wanted = {at: signals[at] for at, own in seen.items() if type_at[at] in types and name not in own.takers}
         due.update(wanted)
         if wanted and not view.paused:
             to_observe[name] = wanted
@@ -102,15 +120,27 @@ def observe(core: _native.Engine, runner: Runner, signals: Mapping[int, Signal],
         batch.turns.append(turn)
         batch.observers[name] = next(iter(errors.values()), None)
         failures += [Failure(index=index, agent=name, error=error) for index, error in errors.items()]
-        for index in to_observe[name].keys() - errors.keys():
-            takers[index].append(name)
+        for place in to_observe[name].keys() - errors.keys():
+            seen[place].takers.append(name)
 
-    for_engine = _add_engine_signals(batch, new)
-    last_of_day = {(type, seconds[at] // _DAY_S): at for at, type in type_at.items() if at in new}
-    batch.heard = [(type, signals[at].ts) for (type, _), at in last_of_day.items()]
+    may_steer = not present.isdisjoint(("candidate", "device"))
+    for_engine = _add_engine_signals(batch, {place: signals[place] for place in sorted(new)}) if may_steer else set()
+    last_of_day = {(type_at[place], seen[place].at // _DAY_MS): place for place in new}
+    batch.heard = [(type_at[place], seen[place].at) for place in last_of_day.values()]
     taken = for_engine if view.paused else due
-    batch.seen = [(key, signals[index].ts, takers[index]) for key, index in places.items() if index in taken]
+    batch.seen = [seen[place] for place in taken]
     return batch, Outcome(due, taken, failures)
+
+
+def _look_up(core: _native.Engine, signals: Mapping[int, Signal]) -> dict[int, Seen]:
+    """By place and in time order, with only the first of those that the batch repeats."""
+    firsts: dict[bytes, tuple[float, int, bytes, bool]] = {}
+    for place, signal in signals.items():
+        name = identity(signal)
+        firsts.setdefault(name, (signal.ts.timestamp(), place, name, goes_by_id(signal)))
+    arrivals = sorted(firsts.values())
+    found = _decode_seen(core.seen([(name, has_id, seconds) for seconds, _, name, has_id in arrivals]))
+    return dict(zip([arrival[1] for arrival in arrivals], found, strict=True))
 
 
 def steers_engine(signal: Signal) -> bool:

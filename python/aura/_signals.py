@@ -172,6 +172,8 @@ SIGNAL_TYPES: Mapping[str, type[Signal]] = {
     for shape in (Notification, Email, Sms, CalendarEvent, Health, Usage, Device, Transaction, Custom, Proposal)
 }
 
+TYPE_NAMES: Mapping[type[Signal], str] = {shape: name for name, shape in SIGNAL_TYPES.items()}
+
 # For the types whose annotations and `__post_init__` are all the checks that they need, and whose only time is `ts`.
 _DECODERS: Mapping[type[Signal], msgspec.json.Decoder[Any]] = {
     shape: msgspec.json.Decoder(shape) for shape in (Notification, Email, Sms, Health, Usage, Device)
@@ -240,14 +242,22 @@ def localised(signal: Signal, zone: tzinfo) -> Signal:
     return msgspec.structs.replace(signal, **{name: value.astimezone(zone) for name, value in times.items()})
 
 
+def goes_by_id(signal: Signal) -> bool:
+    """A calendar event's `id` names the event, not one version of it."""
+    return signal.id is not None and not isinstance(signal, CalendarEvent)
+
+
 def identity(signal: Signal) -> bytes:
-    """Equal for two arrivals of one event. A calendar event's `id` names the event, not one version of it."""
-    if signal.id is not None and not isinstance(signal, CalendarEvent):
+    """Equal for two arrivals of one event. Stores hold its hash, so a field that is added must default to None."""
+    if goes_by_id(signal):
         return _encode_in_order((signal.type, signal.id))
-    fields = {name: value for name, value in msgspec.structs.asdict(signal).items() if value is not None}
-    for name in ("ts",) if type(signal) in _DECODERS else fields:
-        fields[name] = _canonical(fields[name])
-    return _encode_in_order([signal.type, fields])
+    fields = msgspec.structs.asdict(signal)
+    if type(signal) in _DECODERS:
+        fields["ts"] = signal.ts.timestamp()
+        del fields["id"]
+    if type(signal) not in _DECODERS or None in fields.values():
+        fields = {name: _canonical(value) for name, value in fields.items() if value is not None}
+    return _encode_in_order((signal.type, fields))
 
 
 def _canonical(value: object) -> object:

@@ -28,6 +28,11 @@ impl Moment {
         Ok(Self(ms))
     }
 
+    /// From a float that stands for whole microseconds, as Python's do.
+    pub fn from_seconds(seconds: f64) -> Result<Self, Invalid> {
+        Self::from_ms(((seconds * 1e6).round() as i64).div_euclid(1000))
+    }
+
     pub fn ms(self) -> i64 {
         self.0
     }

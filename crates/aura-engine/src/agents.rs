@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use aura_core::health::Stage;
 use aura_core::trace::AgentStatus;
 use aura_core::{HOST, Settings};
-use aura_store::{Op, Query, Tx};
+use aura_store::{Op, Query, Seen, Signal, Tx};
 use serde::Serialize;
 use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
@@ -44,9 +44,9 @@ impl Engine {
         Ok(reply.value)
     }
 
-    /// For each signal, the agents that have taken it, or None if it is new.
-    pub fn takers(&self, identities: &[String]) -> Result<Vec<Option<Vec<String>>>> {
-        Ok(self.store.read()?.takers(identities)?)
+    /// What is known of each signal. `ingest` takes these back, with the agents that have taken them since.
+    pub fn seen(&self, signals: &[Signal]) -> Result<Vec<Seen>> {
+        Ok(self.store.read()?.seen(signals)?)
     }
 
     pub fn agent_state(&self, agent: &str, key: &str) -> Result<Option<String>> {

@@ -44,8 +44,7 @@ pub struct Changes {
 #[serde(default)]
 pub struct Batch {
     pub turns: Vec<Turn>,
-    /// Each signal's identity and time, and the agents that have taken it.
-    pub seen: Vec<(String, Moment, Vec<String>)>,
+    pub seen: Vec<aura_store::Seen>,
     pub proposals: Vec<(Moment, Candidate)>,
     pub dnd: Vec<(Moment, bool)>,
     /// The types of the new signals, each with the times at which it came.

@@ -23,9 +23,9 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::time::Instant;
 
-pub use aura_core::{Candidate, LISTENING_LIMIT_MS, is_reserved_name, trace};
-use aura_core::{CardId, Moment, Zone};
-pub use aura_store::{FILE_NAME, Selection};
+pub use aura_core::{Candidate, LISTENING_LIMIT_MS, Moment, is_reserved_name, trace};
+use aura_core::{CardId, Zone};
+pub use aura_store::{FILE_NAME, Selection, Signal};
 use aura_store::{Lock, Op, Store};
 
 pub use crate::audit::check_proof;

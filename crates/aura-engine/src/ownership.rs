@@ -69,7 +69,7 @@ impl Engine {
         let profile = Profile::from_name(profile)?;
         self.look(Op::Read, "export", now, |tx, _| {
             Ok(tx
-                .traces_after(after, TRACES_PER_PAGE)?
+                .traces_after(after.parse().ok(), TRACES_PER_PAGE)?
                 .into_iter()
                 .map(|trace| redact(trace, profile, declared))
                 .collect())

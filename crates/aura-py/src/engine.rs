@@ -2,8 +2,9 @@
 
 use std::path::PathBuf;
 
-use aura_engine::{Handle, Now, Options, Result, parse};
+use aura_engine::{Handle, Moment, Now, Options, Result, Signal, parse};
 use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedBytes;
 use serde::Serialize;
 
 use crate::raise;
@@ -261,8 +262,14 @@ impl Engine {
         self.json(py, |engine| engine.view(now_ms))
     }
 
-    fn takers(&self, py: Python, identities: Vec<String>) -> PyResult<Vec<Option<Vec<String>>>> {
-        self.call(py, |engine| engine.takers(&identities))
+    /// Takes each signal's identity, whether that is an id, and its time in seconds.
+    fn seen(&self, py: Python, signals: Vec<(PyBackedBytes, bool, f64)>) -> Json {
+        self.json(py, |engine| {
+            let signals = signals.iter().map(|(identity, has_id, seconds)| {
+                Ok(Signal { identity, has_id: *has_id, at: Moment::from_seconds(*seconds)? })
+            });
+            engine.seen(&signals.collect::<Result<Vec<_>>>()?)
+        })
     }
 
     fn agent_state(&self, py: Python, agent: &str, key: &str) -> PyResult<Option<Vec<u8>>> {

@@ -17,7 +17,7 @@ use crate::{Error, Result, Tx, from_json, to_json, to_name};
 const EXPORTED: [(&str, &str); 13] = [
     ("nodes", "SELECT id, agent, type, key, ts, data_json FROM nodes ORDER BY id"),
     ("edges", "SELECT source, kind, target FROM edges"),
-    ("traces", "SELECT trace_id, ts, payload_json AS trace_json FROM traces ORDER BY trace_id"),
+    ("traces", "SELECT trace_id, ts, payload_json AS trace_json FROM traces ORDER BY serial"),
     ("corrections", "SELECT trace_id, ts, note FROM user_correction"),
     (
         "candidates",

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use aura_core::memory::NodeType;
-use aura_core::{Card, Moment, Standing};
+use aura_core::{Card, Moment, Standing, TraceId};
 use rusqlite::Row;
 use serde_json::Value;
 
@@ -16,7 +16,7 @@ pub struct Erasure {
     /// The names that no node bears any longer.
     pub names: Names,
     /// The traces whose own nodes were erased.
-    traces: BTreeSet<String>,
+    traces: BTreeSet<TraceId>,
 }
 
 impl Tx<'_> {
@@ -57,7 +57,8 @@ impl Tx<'_> {
             self.erase_closure(selection.span(), now)?;
         }
         self.audit(Op::MemoryErase, "memory", None, now)?;
-        let traces = picked.into_iter().filter(|node| node.node_type == NodeType::Trace).map(|node| node.key).collect();
+        let traces = picked.iter().filter(|node| node.node_type == NodeType::Trace);
+        let traces = traces.filter_map(|node| node.key.parse().ok()).collect();
         Ok(Erasure { nodes: erased.len(), names: Names::new(&names), traces })
     }
 
@@ -68,8 +69,8 @@ impl Tx<'_> {
             Result::Ok(in_span || erasure.names.are_in_json(row.get_ref(1)?.as_str().unwrap_or_default()))
         };
         let mut traces = BTreeSet::new();
-        self.each("SELECT ts, payload_json, trace_id FROM traces", [], |row| {
-            let id: String = row.get(2)?;
+        self.each("SELECT ts, payload_json, serial FROM traces", [], |row| {
+            let id = TraceId(row.get(2)?);
             traces.extend((erasure.traces.contains(&id) || is_picked(row)?).then_some(id));
             Ok(())
         })?;
@@ -83,14 +84,13 @@ impl Tx<'_> {
         let mut history = History::default();
         self.each("SELECT ts, payload_json FROM cards", [], |row| {
             let card: Card = from_json(row, 1)?;
-            history.cards.extend((traces.contains(&card.trace.to_string()) || is_picked(row)?).then_some(card));
+            history.cards.extend((traces.contains(&card.trace) || is_picked(row)?).then_some(card));
             Ok(())
         })?;
         let cards: BTreeSet<_> = history.cards.iter().map(|card| card.id).collect();
         self.each("SELECT ts, payload_json, standing_json, serial, agent, id FROM candidates", [], |row| {
             let Standing { trace, card, .. } = from_json(row, 2)?;
-            let is_part =
-                trace.is_some_and(|id| traces.contains(&id.to_string())) || card.is_some_and(|id| cards.contains(&id));
+            let is_part = trace.is_some_and(|id| traces.contains(&id)) || card.is_some_and(|id| cards.contains(&id));
             if is_part || is_picked(row)? {
                 history.candidates.push((row.get(3)?, row.get(4)?, row.get(5)?));
             }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use aura_core::memory::{Address, NodeType};
-use aura_core::{Card, DO_NOTHING, HOST, Moment, Zone};
+use aura_core::{Card, DO_NOTHING, HOST, Moment, Standing, TraceId, Zone};
 use serde::Serialize;
 
 use crate::days::{is_shadowed, silence_reason};
@@ -12,7 +12,7 @@ use crate::{DayCounts, Op, Result, Topic, Tx, from_json};
 /// Decisions picked out for erasing.
 #[derive(Debug, Default)]
 pub struct History {
-    pub(crate) traces: Vec<String>,
+    pub(crate) traces: Vec<TraceId>,
     pub(crate) cards: Vec<Card>,
     /// Serial, agent and id.
     pub candidates: Vec<(i64, String, String)>,
@@ -76,23 +76,37 @@ impl Tx<'_> {
     /// Those older than `cutoff` that the engine is done with.
     pub(crate) fn history_before(&self, cutoff: Moment) -> Result<History> {
         let before = [cutoff.ms()];
-        let candidates = "SELECT serial, agent, id FROM candidates WHERE ts < ?1 AND NOT waiting
-                          AND NOT EXISTS (SELECT 1 FROM traces WHERE trace_id = standing_json ->> 'trace' AND ts >= ?1)";
-        Ok(History {
-            traces: self.all("SELECT trace_id FROM traces WHERE ts < ?", before, |row| Ok(row.get(0)?))?,
+        let mut history = History {
+            traces: self.all("SELECT serial FROM traces WHERE ts < ?", before, |row| Ok(TraceId(row.get(0)?)))?,
             cards: self
                 .all("SELECT payload_json FROM cards WHERE ts < ? AND NOT open", before, |row| from_json(row, 0))?,
-            candidates: self.all(candidates, before, |row| Ok((row.get(0)?, row.get(1)?, row.get(2)?)))?,
-        })
+            candidates: Vec::new(),
+        };
+        let is_kept = |trace: TraceId| {
+            self.one("SELECT 1 FROM traces WHERE serial = ? AND ts >= ?", [trace.0, cutoff.ms()], |_| Ok(()))
+        };
+        self.each(
+            "SELECT serial, agent, id, standing_json FROM candidates WHERE ts < ? AND NOT waiting",
+            before,
+            |row| {
+                let Standing { trace, .. } = from_json(row, 3)?;
+                if trace.map(is_kept).transpose()?.flatten().is_none() {
+                    history.candidates.push((row.get(0)?, row.get(1)?, row.get(2)?));
+                }
+                Ok(())
+            },
+        )?;
+        Ok(history)
     }
 
     /// Returns how many traces, and how many rows in all, were erased.
     pub fn erase_history(&self, history: &History, zone: &Zone, now: Moment) -> Result<(usize, usize)> {
         let (mut tallies, mut counts) = (Tallies::default(), DayCounts::default());
-        for id in &history.traces {
-            let sql = concat!("DELETE FROM traces WHERE trace_id = ? RETURNING ts, ", silence_reason!());
+        for trace in &history.traces {
+            let id = &trace.to_string();
+            let sql = concat!("DELETE FROM traces WHERE serial = ? RETURNING ts, ", silence_reason!());
             if let Some((ts_ms, Some(reason))) =
-                self.one(sql, [id], |row| Ok((row.get(0)?, row.get::<_, Option<String>>(1)?)))?
+                self.one(sql, [trace.0], |row| Ok((row.get(0)?, row.get::<_, Option<String>>(1)?)))?
             {
                 tallies.add_silence(ts_ms, zone);
                 counts.add_at(ts_ms, Topic::Silences, &reason, zone);

@@ -17,6 +17,7 @@ mod migrations;
 mod open;
 mod past;
 mod retention;
+mod signals;
 mod traces;
 mod tree;
 mod verify;
@@ -27,7 +28,7 @@ use std::path::PathBuf;
 
 use aura_audit::Head;
 use hmac::{Hmac, KeyInit, Mac};
-use rusqlite::{Connection, OptionalExtension, Params, Row};
+use rusqlite::{CachedStatement, Connection, OptionalExtension, Params, Row};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use sha2::Sha256;
@@ -43,6 +44,7 @@ pub use crate::files::{FILE_NAME, Lock};
 pub use crate::history::{Counter, History};
 pub use crate::memory::Query;
 pub use crate::retention::Purged;
+pub use crate::signals::{Seen, Signal, SignalKey};
 pub use crate::tree::Root;
 pub use crate::verify::Verification;
 
@@ -79,20 +81,18 @@ impl Store {
     }
 
     fn name(&self) -> String {
-        hex::encode(&self.keyed_hash("store", "")[..8])
+        hex::encode(&self.hasher("store")(b"")[..8])
     }
 
     /// Keyed, since phone numbers and the like can be enumerated.
-    pub fn keyed_hash(&self, purpose: &str, text: &str) -> [u8; 16] {
-        let mut mac = Hmac::<Sha256>::new_from_slice(&self.secret.borrow()).expect("HMAC takes a key of any length");
-        for part in [purpose, "\0", text] {
-            mac.update(part.as_bytes());
-        }
-        *mac.finalize().into_bytes().first_chunk().expect("SHA-256 has 32 bytes")
+    fn hasher(&self, purpose: &str) -> impl Fn(&[u8]) -> [u8; 16] + use<> {
+        let mac = Hmac::<Sha256>::new_from_slice(&self.secret.borrow()).expect("HMAC takes a key of any length");
+        let mac = mac.chain_update(purpose).chain_update([0]);
+        move |text| *mac.clone().chain_update(text).finalize().into_bytes().first_chunk().expect("SHA-256 has 32 bytes")
     }
 
     pub fn sender_hash(&self, sender: &str) -> String {
-        format!("h_{}", hex::encode(&self.keyed_hash("sender", sender)[..8]))
+        format!("h_{}", hex::encode(&self.hasher("sender")(sender.as_bytes())[..8]))
     }
 
     fn begin(&self, sql: &str) -> Result<Tx<'_>> {
@@ -129,21 +129,25 @@ impl Tx<'_> {
         Ok(())
     }
 
+    fn prepare(&self, sql: &str) -> Result<CachedStatement<'_>> {
+        Ok(self.store.connection.prepare_cached(sql)?)
+    }
+
     /// Returns the number of rows changed.
     fn run(&self, sql: &str, params: impl Params) -> Result<usize> {
-        Ok(self.store.connection.prepare_cached(sql)?.execute(params)?)
+        Ok(self.prepare(sql)?.execute(params)?)
     }
 
     fn one<T>(&self, sql: &str, params: impl Params, read: impl FnOnce(&Row) -> Result<T>) -> Result<Option<T>> {
-        self.store.connection.prepare_cached(sql)?.query_row(params, |row| Ok(read(row))).optional()?.transpose()
+        self.prepare(sql)?.query_row(params, |row| Ok(read(row))).optional()?.transpose()
     }
 
     fn each(&self, sql: &str, params: impl Params, visit: impl FnMut(&Row) -> Result<()>) -> Result<()> {
-        self.store.connection.prepare_cached(sql)?.query_and_then(params, visit)?.collect()
+        self.prepare(sql)?.query_and_then(params, visit)?.collect()
     }
 
     fn all<T>(&self, sql: &str, params: impl Params, read: impl FnMut(&Row) -> Result<T>) -> Result<Vec<T>> {
-        self.store.connection.prepare_cached(sql)?.query_and_then(params, read)?.collect()
+        self.prepare(sql)?.query_and_then(params, read)?.collect()
     }
 }
 

@@ -13,6 +13,7 @@ pub const ALL: &[&str] = &[
     include_str!("migrations/4.sql"),
     include_str!("migrations/5.sql"),
     include_str!("migrations/6.sql"),
+    include_str!("migrations/7.sql"),
 ];
 
 /// Returns the store's format, if this release can open it. Writes nothing.

@@ -4,12 +4,20 @@ use std::collections::BTreeMap;
 
 use aura_core::memory::NodeType;
 use aura_core::retention::Class;
-use aura_core::{Moment, Settings, Zone};
+use aura_core::{HOST, Moment, Settings, Zone};
 use serde::Serialize;
 
 use crate::{Op, Result, Tx, to_name};
 
 const SIGNAL_CLASSES: [Class; 4] = [Class::Conversations, Class::Events, Class::Transactions, Class::Health];
+
+/// Takes a type, a time and the host's name. The index that it uses begins with the agent.
+macro_rules! delete_old_nodes {
+    () => {
+        "DELETE FROM nodes INDEXED BY nodes_by_time WHERE type = ?1 AND ts < ?2
+         AND agent IN (SELECT agent FROM agent_node_types WHERE type = ?1 UNION ALL SELECT ?3)"
+    };
+}
 
 #[derive(Debug, Default, Serialize)]
 pub struct Purged {
@@ -37,7 +45,7 @@ impl Tx<'_> {
                 self.run("DELETE FROM day_counts WHERE date < ?", [&date])?;
             } else {
                 for node_type in class.node_types().iter().map(to_name) {
-                    *count += self.run("DELETE FROM nodes WHERE type = ? AND ts < ?", (&node_type, cutoff.ms()))?;
+                    *count += self.run(delete_old_nodes!(), (&node_type, cutoff.ms(), HOST))?;
                     let sql = "DELETE FROM agent_state
                                WHERE agent IN (SELECT agent FROM agent_node_types WHERE type = ?) AND ts < ?";
                     uncounted += self.run(sql, (&node_type, cutoff.ms()))?;
@@ -47,11 +55,13 @@ impl Tx<'_> {
 
         let cutoffs = SIGNAL_CLASSES.map(|class| settings.cutoff(class, now));
         if let Some(shortest) = cutoffs.into_iter().max().flatten() {
-            let sql = "DELETE FROM nodes WHERE type = ? AND ts < ?
-                       AND NOT EXISTS (SELECT 1 FROM edges WHERE source = id)
-                       AND NOT EXISTS (SELECT 1 FROM edges WHERE target = id)";
+            let sql = concat!(
+                delete_old_nodes!(),
+                " AND NOT EXISTS (SELECT 1 FROM edges WHERE source = id)
+                  AND NOT EXISTS (SELECT 1 FROM edges WHERE target = id)"
+            );
             for node_type in NodeType::ENTITIES {
-                uncounted += self.run(sql, (to_name(node_type), shortest.ms()))?;
+                uncounted += self.run(sql, (to_name(node_type), shortest.ms(), HOST))?;
             }
         }
         // A signal is recognised for as long as anything drawn from it may be kept.

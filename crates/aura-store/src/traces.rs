@@ -17,17 +17,16 @@ pub(crate) struct TraceState {
 
 impl Tx<'_> {
     pub fn trace(&self, id: TraceId, now: Moment) -> Result<Option<Box<RawValue>>> {
-        let id = id.to_string();
-        let trace = self.one("SELECT payload_json FROM traces WHERE trace_id = ?", [&id], |row| from_json(row, 0))?;
+        let trace = self.one("SELECT payload_json FROM traces WHERE serial = ?", [id.0], |row| from_json(row, 0))?;
         if trace.is_some() {
-            self.audit(Op::Read, &id, None, now)?;
+            self.audit(Op::Read, &id.to_string(), None, now)?;
         }
         Ok(trace)
     }
 
     /// The last `limit` traces, oldest first.
     pub fn traces(&self, limit: Option<i64>, now: Moment) -> Result<Vec<Box<RawValue>>> {
-        let sql = "SELECT payload_json FROM traces ORDER BY trace_id DESC LIMIT ?";
+        let sql = "SELECT payload_json FROM traces ORDER BY serial DESC LIMIT ?";
         let mut traces = self.all(sql, [limit.unwrap_or(-1)], |row| from_json(row, 0))?;
         traces.reverse();
         self.audit(Op::Read, "traces", None, now)?;
@@ -35,24 +34,23 @@ impl Tx<'_> {
     }
 
     /// The caller audits this.
-    pub fn traces_after(&self, id: &str, limit: u32) -> Result<Vec<Value>> {
-        let sql = "SELECT payload_json FROM traces WHERE trace_id > ? ORDER BY trace_id LIMIT ?";
-        self.all(sql, (id, limit), |row| from_json(row, 0))
+    pub fn traces_after(&self, id: Option<TraceId>, limit: u32) -> Result<Vec<Value>> {
+        let sql = "SELECT payload_json FROM traces WHERE serial > ? ORDER BY serial LIMIT ?";
+        self.all(sql, (id.map_or(i64::MIN, |id| id.0), limit), |row| from_json(row, 0))
     }
 
     /// False if there is no such trace.
     pub fn add_correction(&self, id: TraceId, note: &str, now: Moment) -> Result<bool> {
-        let id = id.to_string();
-        let sql = "INSERT INTO user_correction SELECT trace_id, ?, ? FROM traces WHERE trace_id = ?";
-        let added = self.run(sql, (now.ms(), note, &id))? > 0;
+        let sql = "INSERT INTO user_correction SELECT trace_id, ?, ? FROM traces WHERE serial = ?";
+        let added = self.run(sql, (now.ms(), note, id.0))? > 0;
         if added {
-            self.audit(Op::Correction, &id, None, now)?;
+            self.audit(Op::Correction, &id.to_string(), None, now)?;
         }
         Ok(added)
     }
 
     pub(crate) fn add_trace(&self, trace: &Valid) -> Result<()> {
-        let sql = "INSERT INTO traces VALUES (?1, ?2, ?3, ?4, ?5, ?6)";
+        let sql = "INSERT INTO traces VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)";
         self.write_trace(sql, Op::TraceWrite, trace, trace.at().ms())
     }
 
@@ -60,14 +58,14 @@ impl Tx<'_> {
     pub(crate) fn amend_trace(&self, amendment: &Amendment) -> Result<Option<Rejected>> {
         let id = amendment.id.to_string();
         let Some(stored) = self.trace_state(&id)? else { return Ok(None) };
-        let sql = "SELECT CAST(payload_json AS BLOB) FROM traces WHERE trace_id = ?";
-        let payload: Vec<u8> = self.one(sql, [&id], |row| Ok(row.get(0)?))?.unwrap_or_default();
+        let sql = "SELECT CAST(payload_json AS BLOB) FROM traces WHERE serial = ?";
+        let payload: Vec<u8> = self.one(sql, [amendment.id.0], |row| Ok(row.get(0)?))?.unwrap_or_default();
         let sql = "SELECT digest = ? FROM audit_log WHERE seq = ?";
         let is_as_audited = self.one(sql, (stored.digest.to_string(), stored.audit_seq), |row| Ok(row.get(0)?))?;
         let rejected = match amendment.apply(&String::from_utf8_lossy(&payload)) {
             Ok(trace) if is_as_audited == Some(true) => {
                 let sql = "UPDATE traces SET ts = ?2, payload_json = ?3, outcome = ?4, salt = ?5, audit_seq = ?6
-                           WHERE trace_id = ?1";
+                           WHERE trace_id = ?1 AND serial = ?7";
                 return self.write_trace(sql, Op::TraceUpdate, &trace, stored.ts_ms).map(|()| None);
             }
             // A fresh digest would hide that someone had edited it.
@@ -98,7 +96,9 @@ impl Tx<'_> {
     }
 
     pub(crate) fn trace_state(&self, id: &str) -> Result<Option<TraceState>> {
-        self.one("SELECT ts, payload_json, outcome, salt, audit_seq FROM traces WHERE trace_id = ?", [id], |row| {
+        let Ok(TraceId(serial)) = id.parse() else { return Ok(None) };
+        let sql = "SELECT ts, payload_json, outcome, salt, audit_seq FROM traces WHERE serial = ? AND trace_id = ?";
+        self.one(sql, (serial, id), |row| {
             // Whatever type an edit left in a column, the digest shows it.
             let bytes = |column| row.get_ref(column).ok().and_then(|value| value.as_bytes().ok()).unwrap_or_default();
             let ts_ms = row.get(0).unwrap_or(i64::MIN);
@@ -114,6 +114,6 @@ impl Tx<'_> {
         let (id, outcome, salt) = (trace.id().to_string(), to_name(trace.outcome()), random::<16>()?);
         let digest = trace_digest(&salt, ts_ms, trace.json().as_bytes(), outcome.as_bytes());
         let audit_seq = self.audit(op, &id, Some(digest), trace.at())?;
-        self.run(sql, (&id, ts_ms, trace.json(), outcome, salt, audit_seq)).map(drop)
+        self.run(sql, (&id, ts_ms, trace.json(), outcome, salt, audit_seq, trace.id().0)).map(drop)
     }
 }

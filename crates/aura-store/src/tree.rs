@@ -65,8 +65,8 @@ impl Tx<'_> {
     /// The row that holds a trace's latest digest, and the content behind it.
     pub fn trace_row(&self, id: TraceId) -> Result<Option<(ProvedRow, Disclosure)>> {
         let sql = "SELECT seq, log.ts, op, target, digest, lower(hex(salt)), traces.ts, payload_json, outcome
-                   FROM traces JOIN audit_log log ON seq = audit_seq WHERE trace_id = ?";
-        self.one(sql, [id.to_string()], |row| {
+                   FROM traces JOIN audit_log log ON seq = audit_seq WHERE serial = ?";
+        self.one(sql, [id.0], |row| {
             let seq = row.get(0)?;
             let previous = self.chain_hash(seq - 1)?;
             Ok((

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use aura_engine::{Checked, Engine, Options, Result, parse};
+use aura_engine::{Checked, Engine, Moment, Options, Result, Signal, parse};
 use rusqlite::Connection;
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -48,7 +48,10 @@ impl Driver {
         let (engine, now) = (self.engine(index), Some(at));
         Ok(match what {
             Move::Offer(candidate) => json!(engine.offer(input(candidate)?, now)?),
-            Move::Ingest(batch) => json!(engine.ingest(input(batch)?, now)?),
+            Move::Ingest(batch) => {
+                let batch = with_keys(engine, batch.clone())?;
+                json!(engine.ingest(input(&batch)?, now)?)
+            }
             Move::Tick(turns) => json!(engine.tick(input(turns)?, now)?),
             Move::Tap(card, tap) => json!(engine.tap(card, tap, now)?),
             Move::Ack(card) => json!(engine.ack(card, now)?),
@@ -57,7 +60,10 @@ impl Driver {
             Move::Configure(key, value) => json!(engine.configure(key, value.clone(), now)?),
             Move::Budget => json!(engine.budget(now)?),
             Move::Pending => json!(engine.pending(now)?),
-            Move::Takers => plain(engine.takers(&IDENTITIES.map(String::from))?),
+            Move::Takers => {
+                let seen = engine.seen(&IDENTITIES.map(signal))?;
+                plain(seen.into_iter().map(|seen| (!seen.is_new).then_some(seen.takers)).collect::<Vec<_>>())
+            }
             Move::Start { key, idempotent } => json!(engine.start_action(key, *idempotent, now)?),
             Move::Finish { key, fails } => {
                 let reply = engine.finish_action(key, fails.then(|| "Oops".into()), Vec::new(), now);
@@ -95,6 +101,19 @@ impl Driver {
 fn open(home: &Path, engine: usize, zone: Option<&str>) -> Result<Engine> {
     let agents = AGENTS[engine].iter().map(|agent| agent.to_string()).collect();
     Engine::open(home, &KEY, Options { zone: zone.map(String::from), agents, deadlines: false, durable: false })
+}
+
+fn signal(id: &str) -> Signal<'_> {
+    Signal { identity: id.as_bytes(), has_id: true, at: Moment::default() }
+}
+
+/// Looks the batch's signals up, as a host does before its agents see them.
+fn with_keys(engine: &Engine, mut batch: Value) -> Result<Value> {
+    for row in batch.get_mut("seen").and_then(Value::as_array_mut).into_iter().flatten() {
+        let seen = engine.seen(&[signal(text(&row[0]))])?.remove(0);
+        *row = json!({"key": seen.key, "at": row[1], "is_new": seen.is_new, "takers": row[2]});
+    }
+    Ok(batch)
 }
 
 fn input<T: Checked>(value: &Value) -> Result<T> {

@@ -1,0 +1,99 @@
+//! The record of which agents have taken each signal, by which a signal counts once.
+//!
+//! Hashes are random, so under its bare hash each new signal would cost a commit a page of its own. A signal without an
+//! id is therefore kept under its time. Those with one are kept together under `RECENT`, and move to their bare hashes
+//! when there are too many. No signal is under two keys.
+
+use aura_core::Moment;
+use serde::{Deserialize, Serialize};
+
+use crate::{Result, Tx, from_json, to_json};
+
+const RECENT: [u8; 8] = [0; 8];
+const AFTER_RECENT: [u8; 8] = 1_u64.to_be_bytes();
+const MOST_RECENT: usize = 500;
+
+pub struct Signal<'a> {
+    /// Equal for two arrivals of one signal. Unless it `has_id`, their times are equal too.
+    pub identity: &'a [u8],
+    pub has_id: bool,
+    pub at: Moment,
+}
+
+/// A prefix, and then the keyed hash of a signal's identity.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct SignalKey(#[serde(with = "hex")] [u8; 24]);
+
+impl SignalKey {
+    fn hash(&self) -> &[u8] {
+        &self.0[RECENT.len()..]
+    }
+
+    fn is_recent(&self) -> bool {
+        self.0.starts_with(&RECENT)
+    }
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Seen {
+    pub key: SignalKey,
+    pub at: Moment,
+    pub is_new: bool,
+    pub takers: Vec<String>,
+}
+
+impl Tx<'_> {
+    /// What is known of each signal, in the order given.
+    pub fn seen(&self, signals: &[Signal]) -> Result<Vec<Seen>> {
+        let hash = self.store.hasher("signal");
+        let unknown = |signal: &Signal| {
+            // With its sign flipped, a time sorts as a number does, and is never `RECENT`.
+            let prefix = if signal.has_id { RECENT } else { (signal.at.ms() ^ i64::MIN).to_be_bytes() };
+            let mut key = [0; 24];
+            key[..prefix.len()].copy_from_slice(&prefix);
+            key[prefix.len()..].copy_from_slice(&hash(signal.identity));
+            Seen { key: SignalKey(key), at: signal.at, is_new: true, takers: Vec::new() }
+        };
+        let mut all: Vec<Seen> = signals.iter().map(unknown).collect();
+        let mut find = self.prepare("SELECT takers_json FROM signals WHERE identity = ?")?;
+        for seen in in_table_order(all.iter_mut(), |seen| seen.key) {
+            for key in [&seen.key.0, seen.key.hash()] {
+                if let Some(row) = find.query([key])?.next()? {
+                    (seen.is_new, seen.takers) = (false, from_json(row, 0)?);
+                }
+            }
+        }
+        Ok(all)
+    }
+
+    pub fn mark_seen(&self, all: &[Seen]) -> Result<()> {
+        let with_ids = all.iter().filter(|seen| seen.key.is_recent()).count();
+        let fits = with_ids == 0 || self.count_recent()? + with_ids <= MOST_RECENT;
+        if !fits {
+            let sql = "UPDATE signals SET identity = substr(identity, length(?1) + 1)
+                       WHERE identity > ?1 AND identity < ?2";
+            self.run(sql, [RECENT, AFTER_RECENT])?;
+        }
+        let mut put = self.prepare("REPLACE INTO signals VALUES (?, ?, ?)")?;
+        for seen in in_table_order(all.iter(), |seen| seen.key) {
+            if !seen.is_new {
+                self.run("DELETE FROM signals WHERE identity = ?", [seen.key.hash()])?;
+            }
+            let key = if seen.key.is_recent() && !fits { seen.key.hash() } else { &seen.key.0 };
+            put.execute((key, seen.at.ms(), to_json(&seen.takers)))?;
+        }
+        Ok(())
+    }
+
+    fn count_recent(&self) -> Result<usize> {
+        let sql = "SELECT count(*) FROM signals WHERE identity > ? AND identity < ?";
+        Ok(self.one(sql, [RECENT, AFTER_RECENT], |row| Ok(row.get::<_, u32>(0)? as usize))?.unwrap_or_default())
+    }
+}
+
+/// In any other order, a large batch would decrypt each page many times.
+fn in_table_order<T>(signals: impl Iterator<Item = T>, key: impl Fn(&T) -> SignalKey) -> Vec<T> {
+    let mut signals: Vec<T> = signals.collect();
+    signals.sort_by_key(key);
+    signals
+}
