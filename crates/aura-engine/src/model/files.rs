@@ -71,7 +71,7 @@ pub fn convert(folder: &Path, out: &Path, quant: &str, progress: &mut dyn FnMut(
         "Q4_0" => Quantization::Q4_0,
         _ => return Err(Error::input("a quantization is Q8_0 or Q4_0")),
     };
-    guarded(|| Ok(aura_infer::convert(folder, out, quantization, progress).map(drop)?))
+    guarded(|| Ok(aura_infer::convert(folder, out, quantization, progress)?))
 }
 
 impl Handle {

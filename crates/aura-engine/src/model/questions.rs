@@ -1,17 +1,14 @@
 //! What agents may ask the model.
 
-use std::collections::BTreeSet;
 use std::time::Duration;
 
 use aura_core::is_reserved_name;
-use aura_infer::Shape;
+use aura_infer::{Labels, Shape};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::meter::Shift;
-use crate::{Checked, Error, Handle, Now, Result};
-
-const MOST_LABELS: usize = 64;
+use crate::{Checked, Handle, Now, Result};
 
 #[derive(Debug, Deserialize)]
 pub struct Question {
@@ -32,17 +29,8 @@ impl Checked for Question {
     /// A wrong question is an error even with no model, so that an agent's author meets it at once.
     fn check(&self) -> Result<()> {
         match &self.form {
-            Form::Shape(shape) => Shape::from_json(shape).map(drop).map_err(Error::from),
-            Form::Labels(labels) => {
-                let distinct: BTreeSet<&str> = labels.iter().map(|label| label.trim()).collect();
-                if (2..=MOST_LABELS).contains(&labels.len()) && distinct.len() == labels.len() && !distinct.contains("")
-                {
-                    return Ok(());
-                }
-                Err(Error::input(format!(
-                    "`labels` must be from 2 to {MOST_LABELS} different texts, none of them empty"
-                )))
-            }
+            Form::Labels(labels) => Ok(Labels::new(labels).map(drop)?),
+            Form::Shape(shape) => Ok(Shape::from_json(shape).map(drop)?),
         }
     }
 }
@@ -58,10 +46,10 @@ impl Handle {
         let limit = limit_s.map(|seconds| Duration::try_from_secs_f64(seconds).unwrap_or_default());
         let Question { instruction, text, form } = question;
         let run = self.models.speak(&mut Shift::new(&self.models, terms, limit), agent, move |speaker| match form {
-            Form::Labels(labels) => {
-                let labels: Vec<&str> = labels.iter().map(String::as_str).collect();
+            Form::Labels(names) => {
+                let labels = Labels::new(&names)?;
                 let odds = speaker.run(|model, call| model.score(&instruction, &text, &labels, call))?;
-                Ok(odds.map(|odds| labels.into_iter().zip(odds).map(|(label, odds)| (label, json!(odds))).collect()))
+                Ok(odds.map(|odds| names.into_iter().zip(odds).map(|(name, odds)| (name, json!(odds))).collect()))
             }
             Form::Shape(shape) => {
                 let shape = Shape::from_json(&shape)?;

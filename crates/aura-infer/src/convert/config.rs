@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use super::header::{Field, Metadata};
 use crate::Result;
-use crate::folder::{damaged, read_json, unsupported};
+use crate::files::{damaged, read_json, unsupported};
 
 #[derive(Clone, Copy, PartialEq, Deserialize)]
 #[serde(rename_all = "lowercase")]

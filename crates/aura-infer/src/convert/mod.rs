@@ -15,7 +15,7 @@ use candle_core::{Device, Tensor};
 use self::config::{Config, Kind};
 use self::header::{ALIGNMENT, Field, Metadata};
 use self::plan::{Change, Planned, Source};
-use crate::folder::damaged;
+use crate::files::damaged;
 use crate::{Error, Result};
 
 const ROWS_AT_ONCE: usize = 512;

@@ -9,7 +9,7 @@ use super::config::{Config, Kind};
 use super::header::Listed;
 use super::shards::{self, Stored};
 use crate::Result;
-use crate::folder::{damaged, unsupported};
+use crate::files::{damaged, unsupported};
 
 #[derive(Clone, Copy)]
 pub enum Change {

@@ -7,14 +7,11 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use candle_core::{DType, Device, Tensor};
+use safetensors::{Dtype, SafeTensorError, SafeTensors};
 use serde::Deserialize;
-use serde_json::Value;
 
-use crate::folder::{damaged, read_json_if_there, unsupported};
+use crate::files::{damaged, map, read_json_if_there, unsupported};
 use crate::{Error, Result};
-
-/// The format's own limit.
-const MAX_HEADER_BYTES: u64 = 100_000_000;
 
 /// Where one tensor lies.
 pub struct Stored {
@@ -22,13 +19,6 @@ pub struct Stored {
     path: PathBuf,
     dtype: DType,
     start: u64,
-}
-
-#[derive(Deserialize)]
-struct Entry {
-    dtype: String,
-    shape: Vec<usize>,
-    data_offsets: (u64, u64),
 }
 
 #[derive(Deserialize)]
@@ -52,39 +42,26 @@ pub fn list(folder: &Path) -> Result<BTreeMap<String, Stored>> {
     Ok(tensors)
 }
 
+/// The map serves only for the header. Weights that were read through it would stay in memory.
 fn list_file(path: &Path) -> Result<Vec<(String, Stored)>> {
-    let foreign = || damaged(path, "it is not a safetensors file");
-    let mut file = File::open(path).map_err(|error| Error::file(path, error))?;
-    let size = file.metadata().map_err(|error| Error::file(path, error))?.len();
-    let mut length = [0; 8];
-    file.read_exact(&mut length).map_err(|_| foreign())?;
-    let length = Some(u64::from_le_bytes(length)).filter(|&bytes| bytes <= MAX_HEADER_BYTES).ok_or_else(foreign)?;
-    if 8 + length > size {
-        return Err(Error::Truncated(path.to_owned()));
-    }
-    let mut header = Vec::new();
-    file.take(length).read_to_end(&mut header).map_err(|error| Error::file(path, error))?;
-    let mut entries: BTreeMap<String, Value> = serde_json::from_slice(&header).map_err(|_| foreign())?;
-    entries.remove("__metadata__");
-
-    let locate = |(name, entry): (String, Value)| {
-        let Entry { dtype, shape, data_offsets: (start, end) } = Entry::deserialize(entry).map_err(|_| foreign())?;
-        let dtype = match &*dtype {
-            "F32" => DType::F32,
-            "F16" => DType::F16,
-            "BF16" => DType::BF16,
-            _ => return Err(unsupported(path, format!("weights of the type {dtype:?}"))),
+    let (header_bytes, header) = SafeTensors::read_metadata(&map(path)?).map_err(|error| match error {
+        SafeTensorError::InvalidHeaderLength | SafeTensorError::MetadataIncompleteBuffer => {
+            Error::Truncated(path.to_owned())
+        }
+        _ => damaged(path, "it is not a safetensors file"),
+    })?;
+    let mut tensors = Vec::new();
+    for (name, listed) in header.tensors() {
+        let dtype = match listed.dtype {
+            Dtype::F32 => DType::F32,
+            Dtype::F16 => DType::F16,
+            Dtype::BF16 => DType::BF16,
+            other => return Err(unsupported(path, format!("weights of the type {other:?}"))),
         };
-        let bytes = shape.iter().try_fold(dtype.size_in_bytes() as u64, |bytes, &n| bytes.checked_mul(n as u64));
-        if bytes.is_none() || bytes != end.checked_sub(start) {
-            return Err(foreign());
-        }
-        if end.saturating_add(8 + length) > size {
-            return Err(Error::Truncated(path.to_owned()));
-        }
-        Ok((name, Stored { shape, path: path.to_owned(), dtype, start: 8 + length + start }))
-    };
-    entries.into_iter().map(locate).collect()
+        let start = (size_of::<u64>() + header_bytes + listed.data_offsets.0) as u64;
+        tensors.push((name, Stored { shape: listed.shape.clone(), path: path.to_owned(), dtype, start }));
+    }
+    Ok(tensors)
 }
 
 impl Stored {

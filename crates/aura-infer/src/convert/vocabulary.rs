@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::header::{Field, Metadata};
-use crate::folder::{damaged, read_json, read_json_if_there, unsupported};
+use crate::files::{damaged, read_json, read_json_if_there, unsupported};
 use crate::tokenizer::{SPACE_MARK, TokenType, byte_of_piece, words};
 use crate::{Error, Result};
 

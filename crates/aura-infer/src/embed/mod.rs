@@ -10,8 +10,8 @@ use serde_json::Value;
 use tokenizers::{Tokenizer, TruncationParams};
 
 use self::bert::{Bert, Config};
-use crate::folder::{damaged, read_json, read_json_if_there, unsupported};
-use crate::{Result, gguf};
+use crate::Result;
+use crate::files::{damaged, map, read_json, read_json_if_there, unsupported};
 
 /// Padding counts too. It bounds the memory of one pass.
 const TOKENS_AT_ONCE: usize = 512;
@@ -22,7 +22,6 @@ pub struct Embedder {
     folder: PathBuf,
     tokenizer: Tokenizer,
     bert: Bert,
-    dimensions: usize,
     most_tokens: usize,
 }
 
@@ -44,20 +43,15 @@ impl Embedder {
         }
 
         let path = folder.join("model.safetensors");
-        let bytes = gguf::map(&path)?;
+        let bytes = map(&path)?;
         let weights = VarBuilder::from_slice_safetensors(&bytes, DType::F32, &Device::Cpu);
         let bert = weights.and_then(|weights| Bert::new(&config, &weights));
         Ok(Self {
             folder: folder.to_owned(),
             bert: bert.map_err(|error| damaged(&path, error.to_string()))?,
             tokenizer: tokenizer(&folder.join("tokenizer.json"), most_tokens)?,
-            dimensions: config.hidden_size,
             most_tokens,
         })
-    }
-
-    pub fn dimensions(&self) -> usize {
-        self.dimensions
     }
 
     /// A vector of length 1 for each text. The end of a text that is longer than the model reads is left out.
@@ -96,7 +90,7 @@ impl Embedder {
 }
 
 fn tokenizer(path: &Path, most_tokens: usize) -> Result<Tokenizer> {
-    let bytes = gguf::map(path)?;
+    let bytes = map(path)?;
     let unusable = |error: tokenizers::Error| damaged(path, error.to_string());
     let mut tokenizer = Tokenizer::from_bytes(&*bytes).map_err(unusable)?;
     let truncation = TruncationParams { max_length: most_tokens, ..TruncationParams::default() };

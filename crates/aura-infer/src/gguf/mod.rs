@@ -5,8 +5,6 @@ mod encoding;
 mod header;
 
 use std::borrow::Cow;
-use std::fs::{self, File};
-use std::io;
 use std::path::{Path, PathBuf};
 
 use memmap2::Mmap;
@@ -14,6 +12,7 @@ use memmap2::Mmap;
 pub(crate) use self::encoding::Encoding;
 pub(crate) use self::header::Tensor;
 use self::header::{Fault, Header, Reader, Value};
+use crate::files::map;
 use crate::{Error, Result};
 
 /// Each getter gives `None` if the key is absent or holds another type.
@@ -35,14 +34,6 @@ impl Gguf {
             Err(Fault::Damaged(why)) => Err(Error::Damaged(path, why)),
             Err(Fault::Unsupported(what)) => Err(Error::Unsupported(path, what)),
         }
-    }
-
-    pub fn path(&self) -> &Path {
-        &self.path
-    }
-
-    pub fn file_size(&self) -> usize {
-        self.map.len()
     }
 
     pub fn text(&self, key: &str) -> Option<&str> {
@@ -109,16 +100,4 @@ impl Gguf {
     fn value(&self, key: &str) -> Option<Value<'_>> {
         Reader::new(&self.map[*self.header.values.get(key)?..]).tagged_value().ok()
     }
-}
-
-#[allow(unsafe_code)]
-pub(crate) fn map(path: &Path) -> Result<Mmap> {
-    let failed = |error| Error::file(path, error);
-    // Opening a pipe would wait for ever.
-    if !fs::metadata(path).map_err(failed)?.is_file() {
-        return Err(failed(io::Error::other("it is not a file")));
-    }
-    let file = File::open(path).map_err(failed)?;
-    // SAFETY: sound while nobody rewrites the file in place. Aura replaces a model file only by renaming.
-    unsafe { Mmap::map(&file) }.map_err(failed)
 }

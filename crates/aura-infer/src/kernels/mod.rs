@@ -52,6 +52,7 @@ impl Compute {
         self.pool.threads()
     }
 
+    #[cfg(test)]
     pub fn name(&self) -> &'static str {
         if self.avx2 { "avx2" } else { "general" }
     }

@@ -104,11 +104,6 @@ impl Network {
         self.compute.threads()
     }
 
-    /// Which kernels this CPU gets: "avx2" or "general".
-    pub fn kernels(&self) -> &'static str {
-        self.compute.name()
-    }
-
     /// Room for `capacity` tokens, or for the model's context if that is less. Unused room costs no memory.
     pub fn sequence(&self, capacity: usize) -> Result<Sequence> {
         let capacity = capacity.min(self.config.context);

@@ -8,7 +8,7 @@ use safetensors::{Dtype, SafeTensors};
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use crate::gguf::map;
+use crate::files::{map, read_json};
 use crate::{Error, Result};
 
 const A: &str = ".lora_A.weight";
@@ -40,7 +40,7 @@ struct Options {
 pub fn read(folder: &Path) -> Result<Vec<Module>> {
     let path = folder.join("adapter_config.json");
     let damaged = |why: String| Error::Damaged(path.clone(), why);
-    let options: Options = serde_json::from_slice(&map(&path)?).map_err(|error| damaged(error.to_string()))?;
+    let options: Options = read_json(&path)?;
     if let Some(what) = options.unsupported() {
         return Err(Error::Unsupported(path, what));
     }

@@ -1,24 +1,35 @@
 //! Scores over a fixed set of labels.
 
+use std::collections::BTreeSet;
+
+use serde_json::Value;
+
 use super::choice::weigh;
 use super::{Call, Model, Outcome};
 use crate::{Error, Result};
 
 const MOST_LABELS: usize = 64;
 
+/// The answers to choose among. Each is kept in quotes, so that none is the beginning of another.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Labels(Vec<String>);
+
+impl Labels {
+    pub fn new(labels: &[impl AsRef<str>]) -> Result<Self> {
+        let distinct: BTreeSet<&str> = labels.iter().map(|label| label.as_ref().trim()).collect();
+        if !(2..=MOST_LABELS).contains(&labels.len()) || distinct.len() < labels.len() || distinct.contains("") {
+            let rule = format!("`labels` must be from 2 to {MOST_LABELS} different texts, none of them empty");
+            return Err(Error::Invalid(rule));
+        }
+        Ok(Self(labels.iter().map(|label| Value::from(label.as_ref()).to_string()).collect()))
+    }
+}
+
 impl Model {
     /// How likely the model is to answer with each label. The scores sum to 1.
-    pub fn score(&self, instruction: &str, text: &str, labels: &[&str], call: &Call) -> Result<Outcome<Vec<f32>>> {
-        if !(1..=MOST_LABELS).contains(&labels.len()) {
-            return Err(Error::Invalid(format!("there must be from 1 to {MOST_LABELS} labels")));
-        }
-        if labels.iter().enumerate().any(|(place, label)| label.trim().is_empty() || labels[..place].contains(label)) {
-            return Err(Error::Invalid("a label is blank, or is given twice".into()));
-        }
-        // With its closing quote, no label is the beginning of another.
-        let quoted: Vec<String> = labels.iter().map(|&label| serde_json::Value::from(label).to_string()).collect();
-        let instruction = format!("{}\nAnswer with one of: {}.", instruction.trim(), quoted.join(", "));
-        let answers: Vec<String> = quoted.iter().map(|label| format!("The answer is {label}.")).collect();
+    pub fn score(&self, instruction: &str, text: &str, labels: &Labels, call: &Call) -> Result<Outcome<Vec<f32>>> {
+        let instruction = format!("{}\nAnswer with one of: {}.", instruction.trim(), labels.0.join(", "));
+        let answers: Vec<String> = labels.0.iter().map(|label| format!("The answer is {label}.")).collect();
         self.ask(&instruction, text, call, |run| weigh(run, &answers))
     }
 }

@@ -19,6 +19,7 @@ pub struct Tokenizer {
     vocabulary: Vocabulary,
     algorithm: Algorithm,
     added: AhoCorasick,
+    /// The token that a text begins with, if the model wants one.
     bos: Option<u32>,
 }
 
@@ -63,11 +64,6 @@ impl Tokenizer {
         let bytes: Vec<u8> = tokens.iter().flat_map(|&id| self.bytes(id)).copied().collect();
         String::from_utf8_lossy(bytes.strip_prefix(b" ").filter(|_| self.algorithm.adds_space()).unwrap_or(&bytes))
             .into()
-    }
-
-    /// The token that a text begins with, if the model wants one.
-    pub fn bos(&self) -> Option<u32> {
-        self.bos
     }
 
     pub(crate) fn size(&self) -> usize {

@@ -2,7 +2,7 @@ use std::cell::Cell;
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
-use aura_infer::{Adapter, Call, Model, Outcome, Rationale, Shape, Stopped};
+use aura_infer::{Adapter, Call, Labels, Model, Outcome, Rationale, Shape, Stopped};
 use proptest::prelude::*;
 use serde_json::{Map, Value, json};
 use tempfile::TempDir;
@@ -21,7 +21,7 @@ fn llama() -> Model {
 }
 
 fn scored(model: &Model, text: &str, call: &Call) -> Outcome<Vec<f32>> {
-    model.score("Sort it.", text, &LABELS, call).unwrap()
+    model.score("Sort it.", text, &Labels::new(&LABELS).unwrap(), call).unwrap()
 }
 
 fn are_close(a: &Outcome<Vec<f32>>, b: &Outcome<Vec<f32>>) -> bool {
@@ -95,9 +95,10 @@ proptest! {
     }
 
     #[test]
-    fn scores_sum_to_one(model in 0..3_usize, labels in prop::collection::btree_set("(the|re|\"|\\.| |é){0,3}a?t", 1..6)) {
+    fn scores_sum_to_one(model in 0..3_usize, labels in prop::collection::btree_set("(the|re|\"|\\.| |é){0,3}a?t", 2..6)) {
         let labels: Vec<&str> = labels.iter().map(String::as_str).collect();
-        let scores = MODELS[model].score("Sort it.", "Hi", &labels, &Call::default()).unwrap().answer.unwrap();
+        let Ok(checked) = Labels::new(&labels) else { return Err(TestCaseError::reject("two differ only in blanks")) };
+        let scores = MODELS[model].score("Sort it.", "Hi", &checked, &Call::default()).unwrap().answer.unwrap();
         prop_assert_eq!(scores.len(), labels.len());
         prop_assert!((scores.iter().sum::<f32>() - 1.0).abs() < 1e-4 && scores.iter().all(|&score| score >= 0.0));
     }
@@ -202,8 +203,8 @@ fn text_that_does_not_fit_is_not_read() {
 #[test]
 fn a_request_that_makes_no_sense_is_an_error() {
     let (model, call) = (&MODELS[0], Call::default());
-    for labels in [&[][..], &["a", "a"], &["a", " "]] {
-        assert!(model.score("", "", labels, &call).unwrap_err().to_string().contains("label"));
+    for labels in [&[][..], &["a"], &["a", "a"], &["a", "a "], &["a", " "]] {
+        assert!(Labels::new(labels).unwrap_err().to_string().contains("label"));
     }
     for phrases in [&[][..], &[" "], &["too long to fit"]] {
         assert!(model.rationale("", phrases, 10, &call).unwrap_err().to_string().contains("phrase"));
