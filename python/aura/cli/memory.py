@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime, tzinfo
+from functools import partial
 from typing import Any, TypedDict, get_args
 
 import click
@@ -14,16 +15,12 @@ from aura._memory import StoredNode
 from aura._plugins.context import NodeType
 from aura._views.words import counted
 from aura.cli.consent import ask, yes_option
+from aura.cli.listing import limit_option, limited
 from aura.cli.options import Options, global_options, now_option, pass_options, text, time, zoned, zoned_range
 from aura.cli.output import print_json
 
-_LISTED = 20
-_MOST = 2**31 - 1
 _TYPES = get_args(NodeType)
 _node_id = click.IntRange(0, 2**63 - 1)
-_limit_option = click.option(
-    "--limit", type=click.IntRange(min=0), metavar="N", help=f"List N; by default {_LISTED}, or with --json all."
-)
 
 
 class _Selection(TypedDict):
@@ -56,7 +53,7 @@ def memory() -> None:
 
 @memory.command("list")
 @_selection_options
-@_limit_option
+@limit_option
 @pass_options
 def list_nodes(options: Options, limit: int | None, **parts: Any) -> None:
     """List nodes, oldest first."""
@@ -66,7 +63,7 @@ def list_nodes(options: Options, limit: int | None, **parts: Any) -> None:
 @memory.command(short_help="Find nodes by their words or their meaning.")
 @click.argument("words", metavar="WORD...", type=text, nargs=-1, required=True)
 @_selection_options
-@_limit_option
+@limit_option
 @pass_options
 def search(options: Options, words: Sequence[str], limit: int | None, **parts: Any) -> None:
     """List the nodes whose text has a word beginning with each WORD, in any case, newest first.
@@ -81,22 +78,15 @@ def _list(options: Options, words: str | None, limit: int | None, parts: dict[st
     with options.open_to_look() as engine:
         zone = options.display_zone(engine)
         selection = _selection(zone, **parts)
-
-        wanted = limit if limit is not None else _MOST if options.json else _LISTED
-        asked = min(wanted + 1, _MOST)  # the extra one tells whether there are more
-        if words is None:
-            found = engine.memory.nodes(**selection, limit=asked)
-            shown = found[len(found) > wanted :]
-        else:
-            found = engine.memory.search(words, **selection, limit=asked)
-            shown = found[:wanted]
+        fetch = engine.memory.nodes if words is None else partial(engine.memory.search, words)
+        shown, more = limited(options, limit, lambda most: fetch(**selection, limit=most), keep_first=words is not None)
     if options.json:
         for node in shown:
             print_json(node)
         return
     from aura.cli.views import graph
 
-    graph.show_nodes(shown, len(found) > wanted, zone, options.command, is_search=words is not None)
+    graph.show_nodes(shown, more, zone, options.command, is_search=words is not None)
 
 
 @memory.command(short_help="Show one node and its edges.")

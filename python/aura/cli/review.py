@@ -5,17 +5,14 @@ from datetime import datetime
 
 import click
 
+from aura.cli.listing import limit_option, limited
 from aura.cli.options import Options, now_option, pass_options, settings_option, time, zoned
 from aura.cli.output import print_json
-
-_LISTED = 20
 
 
 @click.command("why-not", short_help="List what was held back, and why.")
 @click.option("--since", type=time, metavar="TIME", help="Only what was proposed from this time on.")
-@click.option(
-    "--limit", type=click.IntRange(0, 2**31), metavar="N", help=f"The last N; by default {_LISTED}, or with --json all."
-)
+@limit_option
 @now_option
 @pass_options
 def why_not(options: Options, since: datetime | None, limit: int | None, now: datetime | None) -> None:
@@ -23,16 +20,14 @@ def why_not(options: Options, since: datetime | None, limit: int | None, now: da
     with options.open_to_look() as engine:
         zone = options.display_zone(engine)
         since, now = zoned(since, zone), zoned(now, zone)
-        if options.json:
-            for withheld in engine.review.why_not(since=since, limit=limit, now=now):
-                print_json(withheld)
-            return
-        wanted = _LISTED if limit is None else limit
-        found = engine.review.why_not(since=since, limit=wanted + 1, now=now)  # the extra one tells of more
-    from aura.cli.views import review
+        found, more = limited(options, limit, lambda most: engine.review.why_not(since=since, limit=most, now=now))
+    if options.json:
+        for withheld in found:
+            print_json(withheld)
+    else:
+        from aura.cli.views import review
 
-    more = len(found) > wanted
-    review.show_why_not(found[more:], more, zone, options.command)
+        review.show_why_not(found, more, zone, options.command)
 
 
 @click.command("what-if", short_help="Replay the stored candidates under other settings.")

@@ -9,31 +9,26 @@ import click
 from aura._engine import Engine
 from aura._errors import NotFoundError
 from aura._types import Decision
+from aura.cli.listing import limit_option, limited
 from aura.cli.options import Options, pass_options, text
 from aura.cli.output import print_json
 
-_LISTED = 20
-_MOST = 2**31 - 1
-
 
 @click.command()
-@click.option(
-    "--limit", type=click.IntRange(min=0), metavar="N", help=f"The last N; by default {_LISTED}, or with --json all."
-)
+@limit_option
 @pass_options
 def traces(options: Options, limit: int | None) -> None:
     """List decisions, oldest first."""
     with options.open_to_look() as engine:
-        if options.json:
-            for trace in engine.traces(limit=limit and min(limit, _MOST)):
-                print_json(trace)
-            return
+        found, more = limited(options, limit, lambda most: engine.traces(limit=most))
+        zone = options.display_zone(engine)
+    if options.json:
+        for trace in found:
+            print_json(trace)
+    else:
         from aura.cli.views import history
 
-        wanted = _LISTED if limit is None else min(limit, _MOST - 1)
-        found = engine.traces(limit=wanted + 1)  # the extra one tells whether there are more
-        more = len(found) > wanted
-        history.show_traces(found[more:], more, options.display_zone(engine), options.command)
+        history.show_traces(found, more, zone, options.command)
 
 
 @click.command(short_help="Explain one decision.")
