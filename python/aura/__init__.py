@@ -1,6 +1,7 @@
 """Aura decides when an app may interrupt a person. Only the names in `__all__` are public."""
 
 from aura._audit import DailyRoot, Verification, check_proof
+from aura._custody import restore, wipe
 from aura._engine import Engine
 from aura._errors import (
     AgentError,
@@ -13,7 +14,6 @@ from aura._errors import (
     StoreError,
     WrongKeyError,
 )
-from aura._keys import wipe
 from aura._learning import Lesson
 from aura._memory import DailyCounter, Edge, Erased, StoredNode
 from aura._plugins.context import Context, Node
@@ -29,7 +29,6 @@ from aura._plugins.contract import (
     Unreadable,
     hookimpl,
 )
-from aura._recovery import restore
 from aura._review import CardRecord, Checkup, Day, WhatIf, Withheld
 from aura._signals import (
     CalendarEvent,

@@ -15,20 +15,12 @@ from typing import TypeVar
 
 from aura import _native
 from aura._errors import AuraError, InputError, StoreError, WrongKeyError
-from aura._plugins import disabled, latency
 
 _T = TypeVar("_T")
 _SERVICE = "aura-engine"
 _NAME_FILE = "key-name"
-_SERVER_FILES = ("sender-token", "watched-files")
 _NEXT_NAME_FILES = "key-name.next-*"  # each names a key that a rotation may have got as far as applying
 _log = logging.getLogger("aura")
-
-
-def from_hex(text: str, source: str) -> bytes:
-    if not re.fullmatch(r"[0-9a-fA-F]{64}", text.strip()):
-        raise InputError(f"{source} must be 64 hex digits; `openssl rand -hex 32` makes a new key")
-    return bytes.fromhex(text.strip())
 
 
 def checked(key: object) -> bytes:
@@ -37,9 +29,9 @@ def checked(key: object) -> bytes:
     return bytes(key)
 
 
-def from_environment() -> bytes | None:
-    text = os.environ.get("AURA_KEY")
-    return None if text is None else from_hex(text, "AURA_KEY")
+def from_environment(variable: str = "AURA_KEY") -> bytes | None:
+    text = os.environ.get(variable)
+    return None if text is None else _from_hex(text, variable)
 
 
 def open_with_kept_key(home: Path, open_with: Callable[[bytes], _T]) -> _T:
@@ -90,19 +82,10 @@ def kept_key_opens(home: Path) -> bool:
     return True
 
 
-def wipe(home: str | os.PathLike[str]) -> None:
-    """Destroys the store in `home`, and its key if Aura keeps that. It needs no key, and no engine may be open."""
-    folder = Path(home).expanduser().absolute()
-    if not folder.is_dir():
-        return
-    _native.wipe(folder)
-    with _reaching(folder):
-        for name_file in (folder / _NAME_FILE, *folder.glob(_NEXT_NAME_FILES)):
+def destroy_kept_keys(home: Path) -> None:
+    with _reaching(home):
+        for name_file in (home / _NAME_FILE, *home.glob(_NEXT_NAME_FILES)):
             _destroy(name_file)
-        for name in (*_SERVER_FILES, disabled.FILE, disabled.DRAFT, latency.FILE):
-            (folder / name).unlink(missing_ok=True)
-    with suppress(OSError):  # it may hold files that are not Aura's
-        folder.rmdir()
 
 
 @contextmanager
@@ -111,6 +94,12 @@ def _reaching(home: Path) -> Iterator[None]:
         yield
     except OSError as error:
         raise StoreError(f"cannot reach the key for {home}: {error}; set AURA_KEY to give one") from None
+
+
+def _from_hex(text: str, source: str) -> bytes:
+    if not re.fullmatch(r"[0-9a-fA-F]{64}", text.strip()):
+        raise InputError(f"{source} must be 64 hex digits; `openssl rand -hex 32` makes a new key")
+    return bytes.fromhex(text.strip())
 
 
 def _key_file(name: str) -> Path:
@@ -132,12 +121,12 @@ def _look_up(name_file: Path) -> bytes | None:
     if (name := _name_in(name_file)) is None:
         return None
     if (path := _key_file(name)).exists():
-        return from_hex(path.read_text("ascii", "replace"), str(path))
+        return _from_hex(path.read_text("ascii", "replace"), str(path))
     import keyring
 
     with suppress(Exception):  # each backend has errors of its own
         if text := keyring.get_password(_SERVICE, name):
-            return from_hex(text, "the keyring's entry")
+            return _from_hex(text, "the keyring's entry")
     return None
 
 

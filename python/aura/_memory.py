@@ -1,8 +1,6 @@
 """The person's view of what Aura remembers, and their say over it."""
 
-import re
-import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from datetime import date, datetime
 from typing import Any
 
@@ -87,18 +85,12 @@ class Memory:
         With an embedding model, those whose summary or title means something like `words` follow, and the nearer
         are the better. Otherwise the newer are.
         """
+        from aura._search import word_test
+
         most = None if limit is None else _wire.count(limit)
-        # Only ASCII hides the start of a word, since some scripts have no spaces.
-        starts = [re.compile(rf"(?<![a-z0-9_]){re.escape(word)}") for word in _folded(_wire.text(words)).split()]
-        if not starts:
-            raise InputError("say what to search for: one word or more")
-
-        def matches(node: StoredNode) -> bool:
-            text = _folded(" ".join(_texts(node.data)))
-            return all(start.search(text) for start in starts)
-
+        matches = word_test(_wire.text(words))
         nodes = self.nodes(type=type, since=since, until=until, now=now)
-        matched = {node.id for node in nodes if matches(node)}
+        matched = {node.id for node in nodes if matches(node.data)}
         nearest = self._link.receive(self._core.nearest(_wire.text(words), _wire.millis(now)), _Ids).value
         ranks = {id: rank for rank, id in enumerate(nearest or ())}
         found = [node for node in reversed(nodes) if node.id in matched or node.id in ranks]
@@ -141,18 +133,6 @@ class Memory:
         with self._runner.locked():
             answer = self._core.purge(_wire.millis(now))
         return self._link.receive(answer, dict[str, dict[str, int]]).value["counts"]
-
-
-def _folded(text: str) -> str:
-    return unicodedata.normalize("NFKC", text).casefold()
-
-
-def _texts(value: object) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _texts(item)
 
 
 def _selection(

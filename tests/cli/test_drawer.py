@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from aura._views.drawer import Seen, drawer_of, reason_in_words
+from aura._views.drawer import Seen, drawer_of
+from aura._views.reasons import reason_in_words
 
 SCHEMA = json.loads((Path(__file__).parents[2] / "schemas" / "trace.v1.json").read_text("utf-8"))
 CARDS = [{"card_id": "cd_first", "kinds": ["BRIEF"]}, {"card_id": "cd_second", "kinds": ["ALERT"]}]

@@ -2,7 +2,7 @@
 
 from aura._report.figures import TARGET_TOKENS_LEFT, Report, share, total
 from aura._report.pilot import Estimate, Pilot
-from aura._views.drawer import reason_in_words
+from aura._views.reasons import reason_in_words
 
 Table = list[list[str]]  # its first row is the heading
 

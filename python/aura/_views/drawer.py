@@ -6,44 +6,9 @@ from typing import Any, ClassVar, Literal
 
 from msgspec import Struct
 
+from aura._views.reasons import DO_NOTHING, Trace, outcome_in_words, reason_in_words
+
 TITLES = ("Why now", "What I saw", "What I considered", "What I chose and why", "What you can do")
-DO_NOTHING = "do_nothing"
-
-Trace = Mapping[str, Any]
-
-_REASONS = {
-    "expired": "it was too late to matter",
-    "user_rule": "one of your rules or snoozes says not to",
-    "not_due": "it is not due yet",
-    "silence_budget_exhausted": "today's budget is spent",
-    "daily_cap": "today's cap on cards is reached",
-    "dnd": "do-not-disturb or quiet hours are on",
-    "recovering": "you are still recovering",
-    "cooldown": "its kind was shown recently",
-    "window_cap": "a card was shown recently",
-    "below_threshold": "it is not worth interrupting",
-    "deliberation_timeout": "deciding took too long",
-    "invalid_trace": "its trace was not valid",
-    "delivery_failed": "it could not be delivered",
-    "too_many_held": "too many others were waiting",
-}
-_OUTCOMES = {
-    "pending": "waiting for your answer",
-    "confirmed": "you confirmed it",
-    "dismissed": "you dismissed it",
-    "timed_out": "no answer came in time",
-    "executed_auto": "it needed no consent",
-    "failed": "it failed",
-}
-_FAILURES = {
-    "withdrawn": "it was withdrawn",
-    "user_rule": "one of your rules stopped it",
-    "dnd": "do-not-disturb stopped it",
-    "shadow": "shadow mode stopped it",
-    "expired": "it expired before it reached you",
-    "delivery_failed": "it could not be delivered",
-    "action_failed": "its action failed",
-}
 _LOW, _HIGH = "_usual_low", "_usual_high"
 
 
@@ -127,21 +92,6 @@ def subject_of(trace: Trace) -> Mapping[str, Any]:
         candidate for status in ("chosen", "scheduled") for candidate in real if candidate.get("status") == status
     ]
     return next(iter(winners + real), {})
-
-
-def reason_in_words(code: str | None) -> str:
-    return _REASONS.get(code, code.replace("_", " ")) if code else "another candidate scored higher"
-
-
-def outcome_in_words(trace: Trace) -> str:
-    """How a decision ended or, for a silence, its reason."""
-    if trace["chosen"] == DO_NOTHING:
-        return reason_in_words(trace.get("reason_code", "below_threshold"))
-    if trace.get("shadow"):
-        return "shadow mode kept it from you"
-    if trace["outcome"] == "pending" and not trace["confirm_required"]:
-        return "waiting to be delivered"
-    return _FAILURES.get(trace.get("failure", "")) or _OUTCOMES[trace["outcome"]]
 
 
 def _ending(card: Mapping[str, Any]) -> Trace:

@@ -10,8 +10,8 @@ from msgspec import Struct
 from aura._engine import Engine
 from aura._review import CardRecord, Withheld
 from aura._types import Budget, Card
-from aura._views.drawer import reason_in_words
 from aura._views.health import problems
+from aura._views.reasons import why_withheld
 from aura._views.words import PLACES, day_and_time
 
 _LISTED = 50
@@ -119,11 +119,6 @@ def snoozes_of(settings: Mapping[str, Any], now: datetime, zone: tzinfo) -> dict
         if key.partition(".")[0] == "snooze"
     }
     return {kind: end for kind, end in ends.items() if end > now}
-
-
-def why_withheld(row: Withheld) -> str:
-    other = "shadow mode was on" if row.state == "shadowed" else "its proposer took it back"
-    return reason_in_words(row.reason_code) if row.reason_code else other
 
 
 def _tile(record: CardRecord, now: datetime) -> Tile:

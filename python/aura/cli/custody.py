@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from aura import _keys, _recovery
+from aura import _custody, _keys
 from aura._errors import InputError, NotFoundError, StoreError, WrongKeyError
 from aura.cli.consent import ask, yes_option
 from aura.cli.options import Options, expanded, global_options, pass_options
@@ -20,10 +20,6 @@ def _file(value: str) -> Path:
     return expanded(value)
 
 
-def _key_in(variable: str) -> bytes | None:
-    return _keys.from_hex(os.environ[variable], variable) if variable in os.environ else None
-
-
 def _key_source(variable: str) -> str:
     return next((name for name in (variable, _STORE_KEY) if name in os.environ), "kept")
 
@@ -36,7 +32,7 @@ def backup(options: Options, file: Path) -> None:
 
     Its key is AURA_BACKUP_KEY if that is set, and else the store's.
     """
-    backup_key, source = _key_in(_BACKUP_KEY), _key_source(_BACKUP_KEY)
+    backup_key, source = _keys.from_environment(_BACKUP_KEY), _key_source(_BACKUP_KEY)
     with options.open_to_look() as engine:
         engine.backup(file, key=backup_key)
     if options.json:
@@ -56,7 +52,8 @@ def restore(options: Options, file: Path, yes: bool) -> None:
 
     The backup's key is AURA_BACKUP_KEY if that is set, and else the store's. The store keeps its own key.
     """
-    home, is_new, backup_key = options.store.parent, not options.store.exists(), _key_in(_BACKUP_KEY)
+    home, is_new = options.store.parent, not options.store.exists()
+    backup_key = _keys.from_environment(_BACKUP_KEY)
     file.open("rb").close()  # a mistyped name is refused before the question
     if is_new and not (backup_key := backup_key or _keys.from_environment() or _keys.kept_key(home)):
         raise InputError(f"there is no key for {home} yet; set {_BACKUP_KEY} to the key of the backup")
@@ -64,7 +61,7 @@ def restore(options: Options, file: Path, yes: bool) -> None:
         replacing = f"This replaces everything in {options.store} with {file}. Whatever came after the backup is lost."
         ask(f"This makes a store in {home} from {file}." if is_new else replacing, question="Restore?")
     try:
-        _recovery.restore(home, file, backup_key=backup_key)
+        _custody.restore(home, file, backup_key=backup_key)
     except WrongKeyError as error:
         raise WrongKeyError(f"{error}; set {_BACKUP_KEY} to the backup's key") from None
     if options.json:
@@ -89,7 +86,7 @@ def rotate(options: Options) -> None:
     If the key comes from AURA_KEY, AURA_NEW_KEY is needed. If Aura keeps the key, it destroys the old one, so first
     save it with `aura key show` if a backup needs it. Nothing else may have the store open.
     """
-    given, new = _keys.from_environment(), _key_in(_NEW_KEY)
+    given, new = _keys.from_environment(), _keys.from_environment(_NEW_KEY)
     if given and new is None:
         raise InputError(f"the key comes from {_STORE_KEY}, so set {_NEW_KEY} to the new one: 64 hex digits")
     with options.open_to_look() as engine:
@@ -138,7 +135,7 @@ def wipe(options: Options, yes: bool) -> None:
         raise NotFoundError(f"there is no store in {home}; give another --home")
     if not yes:
         ask(f"This destroys the store in {home}, and its key if Aura keeps that.", question="Wipe for good?")
-    _keys.wipe(home)
+    _custody.wipe(home)
     if options.json:
         print_json({"wiped": path_in_json(options.store)})
     else:

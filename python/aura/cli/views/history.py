@@ -5,7 +5,8 @@ from datetime import datetime, tzinfo
 from itertools import groupby
 
 from aura._types import Decision
-from aura._views.drawer import DO_NOTHING, Trace, drawer_of, outcome_in_words, reason_in_words, subject_of
+from aura._views.drawer import drawer_of, subject_of
+from aura._views.reasons import DO_NOTHING, Trace, outcome_in_words, reason_in_words
 from aura._views.words import day_and_time, long_day
 from aura.cli.views.drawer import show_drawer
 from aura.cli.views.parts import Command, dots, show_commands

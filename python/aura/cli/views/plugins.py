@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from aura._views.words import counted, figure
-from aura.cli.plugins import Row
+from aura.cli.plugin_rows import Row
 from aura.cli.views.parts import show_commands
 from aura.cli.views.screen import Screen
 

@@ -7,8 +7,7 @@ from typing import TypeVar
 
 from aura._learning import Lesson
 from aura._review import Difference, WhatIf, Withheld
-from aura._views.drawer import reason_in_words
-from aura._views.today import why_withheld
+from aura._views.reasons import reason_in_words, why_withheld
 from aura._views.words import counted, long_day
 from aura.cli.views.parts import Command, show_commands
 from aura.cli.views.screen import Phrase, Screen

@@ -4,7 +4,8 @@ from datetime import date, datetime
 
 from aura._engine import Engine
 from aura._replay import Line
-from aura._views.drawer import drawer_of, reason_in_words, subject_of
+from aura._views.drawer import drawer_of, subject_of
+from aura._views.reasons import reason_in_words
 from aura._views.words import counted, long_day
 from aura.cli.views.drawer import show_drawer
 from aura.cli.views.parts import Command, dots, show_card, show_commands

@@ -1,13 +1,16 @@
-"""Restores a backup into a home, whatever state its store is in."""
+"""Restores or wipes a home, whatever state its store is in."""
 
 import logging
 import os
+from contextlib import suppress
 from pathlib import Path
 
 from aura import _keys, _native
 from aura._engine import Engine
-from aura._errors import DamagedError, InputError, WrongKeyError
+from aura._errors import DamagedError, InputError, StoreError, WrongKeyError
+from aura._plugins import disabled, latency
 
+_SIDE_FILES = ("sender-token", "watched-files", disabled.FILE, disabled.DRAFT, latency.FILE)
 _log = logging.getLogger("aura")
 
 
@@ -42,3 +45,19 @@ def restore(
         _native.set_aside(folder)
         _log.warning("The store could not be read, and was moved to %s.", folder / "damaged")
         restore_in_place()
+
+
+def wipe(home: str | os.PathLike[str]) -> None:
+    """Destroys the store in `home`, and its key if Aura keeps that. It needs no key, and no engine may be open."""
+    folder = Path(home).expanduser().absolute()
+    if not folder.is_dir():
+        return
+    _native.wipe(folder)
+    _keys.destroy_kept_keys(folder)
+    for name in _SIDE_FILES:
+        try:
+            (folder / name).unlink(missing_ok=True)
+        except OSError as error:
+            raise StoreError(f"the store is destroyed, but {folder / name} is left: {error.strerror}") from None
+    with suppress(OSError):  # it may hold files that are not Aura's
+        folder.rmdir()
