@@ -47,7 +47,7 @@ class Placement(Struct, frozen=True):
     key: bytes | None = None
 
 
-def installed_plugins(home: Path | None) -> list[Plugin]:
+def _installed_plugins(home: Path | None) -> list[Plugin]:
     """None of them is loaded yet. `home` says which are disabled."""
     off, entries = disabled.read(home), sorted(entry_points(group=loading.GROUP), key=lambda entry: entry.value)
     names = {dist: dist.name for dist in {entry.dist for entry in entries} if dist}  # each is read from the disk
@@ -81,7 +81,7 @@ def find_agents(
         raise InputError(f"`agents` must be a list, such as [{wanted!r}]")
     choices = None if wanted is None else list(wanted)
     names = {choice for choice in choices or () if isinstance(choice, str)}
-    installed = _installed(home, placement or Placement(), names) if choices is None or names else {}
+    installed = _installed_agents(home, placement or Placement(), names) if choices is None or names else {}
     agents = {name: agent for name, agent in installed.items() if choices is None or name in names}
     close_all(agent for name, agent in installed.items() if name not in agents)
     with ExitStack() as on_error:
@@ -100,7 +100,7 @@ def find_agents(
 
 def inspect_plugins(home: Path | None) -> list[Plugin]:
     """Every plugin with its agents and problems, to look at. No worker is left running."""
-    plugins = installed_plugins(home)
+    plugins = _installed_plugins(home)
     _load_agents(plugins, Placement())
     _settle_names(plugins)
     close_all(agent for plugin in plugins for agent in plugin.agents)
@@ -136,9 +136,9 @@ def _settle_names(plugins: Sequence[Plugin]) -> None:
             plugin.agents.append(agent)
 
 
-def _installed(home: Path | None, placement: Placement, names: set[str]) -> dict[str, AnyAgent | Unloaded]:
+def _installed_agents(home: Path | None, placement: Placement, names: set[str]) -> dict[str, AnyAgent | Unloaded]:
     """If all of `names` are found under entry points of those names, no other plugin is started."""
-    plugins = [plugin for plugin in installed_plugins(home) if plugin.enabled]
+    plugins = [plugin for plugin in _installed_plugins(home) if plugin.enabled]
     own = (plugin.entry for plugin in plugins if plugin.built_in and _native.is_reserved_name(plugin.entry.name))
     agents: dict[str, AnyAgent | Unloaded] = {entry.name: Unloaded(entry) for entry in own}
     others = [plugin for plugin in plugins if not plugin.built_in]
@@ -184,7 +184,7 @@ def _load_here(plugin: Plugin) -> None:
 
 def _provided(hook: str, home: Path | None) -> Iterator[tuple[Any, bool]]:
     """What each plugin returns from `hook`, and whether the plugin is Aura's own."""
-    plugins = [plugin for plugin in installed_plugins(home) if plugin.enabled]
+    plugins = [plugin for plugin in _installed_plugins(home) if plugin.enabled]
     strangers = [plugin for plugin in plugins if not plugin.built_in and plugin.entry.module not in sys.modules]
     if strangers:
         from aura._plugins.workers import starting

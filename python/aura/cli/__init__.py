@@ -29,7 +29,7 @@ _MODULES = {
     "missed": "learning",
     "learned": "learning",
     "what-if": "review",
-    "report": "reporting",
+    "report": "report",
     "call": "call",
     "energy": "energy",
     "model": "model",

@@ -17,7 +17,7 @@ from aura._zones import find_zone
 from aura.cli import flows, sources
 from aura.cli.options import Options, pass_options, settings_option
 from aura.cli.output import Progress, notice, print_json
-from aura.cli.report import in_words, report_problems
+from aura.cli.failures import in_words, report_problems
 
 _Setting = tuple[str, object]
 

@@ -1,131 +1,113 @@
-"""Says on stderr what was found, what was skipped and why. A Takeout's thousands of files take a few lines."""
+"""`report`: how the budget was spent, for one person or a pilot's many."""
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
-from dataclasses import dataclass, field
-from itertools import islice
-from typing import TypeVar
+import sys
+from collections.abc import Sequence
+from datetime import datetime
+from pathlib import Path
 
+import click
+import msgspec
+
+from aura import _wire
 from aura._errors import InputError
-from aura._exports import Export, Found, Skipped
-from aura._exports.unknown import ENCRYPTED
-from aura._plugins.contract import Unreadable
-from aura._signals import Signal
-from aura._types import Event
-from aura._views.words import counted
-from aura.cli.output import notice
+from aura._report.figures import Counters, Report, report_of
+from aura._report.page import page_of
+from aura._report.pilot import pilot_of
+from aura._report.sheet import sheet_of
+from aura._review import Day
+from aura._views.summary import pilot_summary_of, summary_of
+from aura.cli.options import Options, now_option, pass_options, time, zoned
+from aura.cli.output import notice, print_json
 
-_NAMED = 5  # files or faults of one sort that are named before the rest are only counted
-
-_T = TypeVar("_T")
-
-
-@dataclass
-class _Findings:
-    types: Counter[str] = field(default_factory=Counter)
-    unreadable: int = 0
-    errors: list[str] = field(default_factory=list)
-    others: list[str] = field(default_factory=list)
+_LARGEST_FILE = 32 * 2**20
 
 
-class Report:
-    def __init__(self, found: Found) -> None:
-        self._findings = {export: _Findings() for export in found.exports}
-        self._skipped = found.skipped
-        self._refused: dict[Export, str] = {}
+@click.command(short_help="Sum up the days: budget left, cards, silences.")
+@click.argument("files", metavar="[FILE]...", nargs=-1, type=click.Path(dir_okay=False, exists=True, path_type=Path))
+@click.option("--merge", is_flag=True, help="Take the means of the people whose reports are the FILEs.")
+@click.option("--from", "first", type=time, metavar="DATE", help="The first day to count.")
+@click.option("--to", "last", type=time, metavar="DATE", help="The last day to count.")
+@click.option("--csv", is_flag=True, help="Print CSV: a row for each day or, when merging, for each figure.")
+@click.option("--html", type=click.Path(dir_okay=False, allow_dash=True), metavar="FILE", help="Write a page.")
+@now_option
+@pass_options
+def report(
+    options: Options,
+    files: Sequence[Path],
+    merge: bool,
+    first: datetime | None,
+    last: datetime | None,
+    csv: bool,
+    html: str | None,
+    now: datetime | None,
+) -> None:
+    """Sum up the days: the budget left at each day's end, the cards, and the reasons for silence.
 
-    def add(self, export: Export, record: Signal | Unreadable) -> None:
-        findings = self._findings[export]
-        if isinstance(record, Signal):
-            findings.types[record.type] += 1
-            return
-        findings.unreadable += 1
-        faults = findings.errors if record.is_error else findings.others
-        if len(faults) < _NAMED:
-            faults.append(f"{export.label}, {record.where}: {record.reason}")
+    The JSON form holds counts and no content. Several people's can be merged:
 
-    def refuse(self, export: Export, error: InputError) -> None:
-        self._refused[export] = str(error)
+    \b
+      aura report --json > p01.json
+      aura report --merge p*.json --html pilot.html
+    """
+    if merge != bool(files):
+        raise click.UsageError("--merge and FILEs go together")
+    if options.json + csv + (html is not None) > 1:
+        raise click.UsageError("give only one of --json, --csv and --html")
+    if first and last and last.date() < first.date():
+        raise click.UsageError("--to is before --from")
 
-    def show(self, repeats: int) -> None:
-        read = (export for export, found in self._findings.items() if found.types or export not in self._refused)
-        for exports in _grouped(read, lambda export: (export.given, export.format)):
-            if len(exports) > _NAMED:
-                self._show(f"{exports[0].given}, {counted(len(exports), 'file')}", exports)
-            else:
-                for export in exports:
-                    self._show(export.label, [export])
-        for files in _grouped(self._skipped, lambda file: (file.given, file.problem)):
-            _show_skipped(files)
-        for problem in islice(self._refused.values(), _NAMED):
-            notice(problem)
-        if len(self._refused) > _NAMED:
-            notice(f"and {counted(len(self._refused) - _NAMED, 'more file')} could not be read")
-        if repeats:
-            notice(f"{counted(repeats, 'repeated event')} left out")
+    def within(days: Sequence[Day]) -> Report:
+        return report_of(
+            [d for d in days if not (first and d.date < first.date()) and not (last and d.date > last.date())]
+        )
 
-    def faulty(self, *, is_whole: bool) -> list[str]:
-        """The given paths that should fail the command. Unless `is_whole`, a range may have left a sound file empty."""
-        faulty = [export.given for export in self._refused] + [file.given for file in self._skipped if file.is_error]
-        with_exports = {export.given for export in self._findings}
-        locked = (file.given for file in self._skipped if file.problem == ENCRYPTED)
-        faulty += [given for given in locked if given not in with_exports]
-        for exports in _grouped(self._findings, lambda export: export.given):
-            found = self._sum(exports)
-            if found.errors or (is_whole and found.unreadable and not found.types):
-                faulty.append(exports[0].given)
-        return list(dict.fromkeys(faulty))
+    reports = [within(days) for days in (_read_all(files) if merge else [_own_days(options, now)])]
+    pilot = pilot_of(reports) if merge else None
+    if options.json:
+        print_json(pilot or reports[0])
+    elif csv:
+        _print_utf8(sheet_of(pilot or reports[0]))
+    elif html is not None:
+        summary = pilot_summary_of(pilot, reports) if pilot else summary_of(reports[0].days)
+        _write(html, page_of("Aura pilot" if pilot else "Aura report", summary))
+    else:
+        from aura.cli.views import figures
 
-    def _sum(self, exports: Sequence[Export]) -> _Findings:
-        total = _Findings()
-        for found in (self._findings[export] for export in exports):
-            total.types += found.types
-            total.unreadable += found.unreadable
-            total.errors += found.errors
-            total.others += found.others
-        return total
-
-    def _show(self, label: str, exports: Sequence[Export]) -> None:
-        found = self._sum(exports)
-        types = ", ".join(f"{count:,} {name}" for name, count in found.types.most_common())
-        total = counted(found.types.total(), f"{next(iter(found.types))} event" if len(found.types) == 1 else "event")
-        details = f" ({types})" if len(found.types) > 1 else ""
-        skipped = f"; {counted(found.unreadable, 'record')} could not be read" if found.unreadable else ""
-        notice(f"{label} ({exports[0].format}): {total}{details}{skipped}")
-        for fault in [*found.errors, *found.others][:_NAMED]:
-            notice(f"  {fault}")
-        if found.unreadable > _NAMED:
-            notice(f"  and {found.unreadable - _NAMED:,} more")
+        figures.show_report(pilot or reports[0])
 
 
-def in_words(problem: Event) -> str:
-    data = problem.data
-    if problem.name == "trace_quarantined":
-        return f"a trace was quarantined, since {data['path']} fails the schema's `{data['keyword']}`"
-    what = "could not take a signal" if problem.name == "signal_failed" else "was left out of a tick"
-    return f"the {data['agent']} agent {what}: {data['error']}"
+def _own_days(options: Options, now: datetime | None) -> list[Day]:
+    with options.open_to_look() as engine:
+        return engine.review.days(now=zoned(now, engine.tz))
 
 
-def report_problems(problems: Counter[str]) -> None:
-    for problem, count in problems.most_common(_NAMED):
-        notice(f"Warning: {problem} ({counted(count, 'time')})")
-    if others := sum(count for _, count in problems.most_common()[_NAMED:]):
-        notice(f"Warning: and {others:,} more")
+def _read_all(paths: Sequence[Path]) -> list[Sequence[Day]]:
+    """A file that is named twice is one person."""
+    return [_read(path) for path in {path.resolve(): path for path in paths}.values()]
 
 
-def _show_skipped(files: Sequence[Skipped]) -> None:
-    if len(files) == 1:
-        notice(f"{files[0].label} is skipped: {files[0].problem}")
-        return
-    notice(f"{files[0].given}: {len(files):,} files are skipped ({files[0].problem})")
-    for file in files[:_NAMED]:
-        notice(f"  {file.label}")
-    if len(files) > _NAMED:
-        notice(f"  and {len(files) - _NAMED:,} more")
+def _read(path: Path) -> Sequence[Day]:
+    with path.open("rb") as file:
+        content = file.read(_LARGEST_FILE + 1)
+    try:
+        # PowerShell's `>` writes UTF-16.
+        text = content.decode("utf-16" if content.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig")
+        return msgspec.json.decode(text, type=Counters).days
+    except msgspec.ValidationError as error:
+        cause = _wire.explain(error)
+    except (msgspec.DecodeError, UnicodeError, RecursionError):
+        cause = "it is too large" if len(content) > _LARGEST_FILE else "it is not JSON"
+    raise InputError(f"{path} is not one person's report: {cause}. Make one with `aura report --json`")
 
 
-def _grouped(items: Iterable[_T], key: Callable[[_T], Hashable]) -> Iterable[list[_T]]:
-    groups: defaultdict[Hashable, list[_T]] = defaultdict(list)
-    for item in items:
-        groups[key(item)].append(item)
-    return groups.values()
+def _write(path: str, page: str) -> None:
+    if path == "-":
+        _print_utf8(page)
+    else:
+        Path(path).write_text(page, "utf-8")
+        notice(f"Wrote {path}.")
+
+
+def _print_utf8(text: str) -> None:
+    sys.stdout.buffer.write(text.encode())
+    sys.stdout.flush()

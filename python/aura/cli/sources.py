@@ -16,7 +16,7 @@ from aura._plugins.contract import ReadOptions, Unreadable
 from aura._signals import Signal
 from aura.cli.options import text, time, zoned_range
 from aura.cli.output import Progress, notice
-from aura.cli.report import Report
+from aura.cli.findings import Findings
 
 _Command = Callable[..., None]
 
@@ -90,7 +90,7 @@ def read_events(found: Found, options: ReadOptions, *, as_one_span: bool = True)
 
     `as_one_span` keeps calendars to the time that the other files cover.
     """
-    events, report = SortedEvents(), Report(found)
+    events, findings = SortedEvents(), Findings(found)
     sizes = {export: export.size() for export in found.exports}
     with Progress("Reading", sum(sizes.values())) as progress:
 
@@ -101,20 +101,20 @@ def read_events(found: Found, options: ReadOptions, *, as_one_span: bool = True)
             except InputError as error:
                 if export.label == export.given:
                     raise
-                report.refuse(export, error)  # one file must not cost the rest of a Takeout
+                findings.refuse(export, error)  # one file must not cost the rest of a Takeout
             share.advance(sizes[export])
 
         separately = ((export, record) for export in found.exports for record in read(export, options))
         for export, record in read_together(found.exports, options, read) if as_one_span else separately:
-            report.add(export, record)
+            findings.add(export, record)
             if isinstance(record, Signal):
                 events.add(record, newest_only=export.is_calendar)
     with Progress("Sorting", events.count) as progress:
         events.finish(progress.advance)
-    report.show(events.repeats)
+    findings.show(events.repeats)
     if not found.exports:
         raise InputError(f"{found.skipped[0].given} holds no file that can be read")
-    return events, report.faulty(is_whole=options.start is None and options.end is None)
+    return events, findings.faulty(is_whole=options.start is None and options.end is None)
 
 
 @dataclass
