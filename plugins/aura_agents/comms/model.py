@@ -79,8 +79,9 @@ class Model:
         weights = array("b", zlib.decompress(packed))
         self._tables = [weights[start : start + BUCKETS + 1] for start in range(0, len(weights), BUCKETS + 1)]
         self._biases = [float(table[-1]) for table in self._tables]
+        floats = [_shared(weight) for weight in array("b", bytes(range(256)))]
         # A list is read far sooner than an array, and a doubled one needs no remainders.
-        self._order = list(map(_shared, self._tables[0][:BUCKETS]))
+        self._order = [floats[weight] for weight in self._tables[0][:BUCKETS].tobytes()]
         self._order *= 2
         self.sentences = Reader(self._weigh_word).sentences
 

@@ -1,7 +1,6 @@
 """Cuts a text into sentences of words. Each word is worked out once, with all that the later stages need of it."""
 
 from collections.abc import Callable
-from functools import lru_cache
 from zlib import crc32
 
 from msgspec import Struct
@@ -12,11 +11,12 @@ from aura_agents.comms.spelling import standard_words
 from aura_agents.comms.vocabulary import KEY_WORDS
 
 CODES = 1 << 16
-MOST_KEPT = 4000  # words, and as many chunks: about 2.5 MB
 
 _LONGEST_CHUNK = 80
+# Together these hold a reader to about 2.5 MB.
+_MOST_KEPT_WORDS = 4000
+_MOST_KEPT_CHUNKS = 7000
 _LONGEST_KEPT_CHUNK = 24
-_MOST_WORDS_IN_KEPT_CHUNK = 4
 _ENDS = frozenset(".?!")
 _BREAKS = frozenset(",:;")
 _FIGURES = frozenset(("<money>", "<code>", "<serial>", "<record>"))
@@ -73,7 +73,7 @@ class Reader:
 
     def __init__(self, weigh: Callable[[str, str, int, int], Weights] = lambda *_: (0, 0, 0, 0)) -> None:
         self._weigh = weigh
-        self._word = lru_cache(MOST_KEPT)(self._new_word)
+        self._words: dict[str, Word] = {}
         self._chunks: dict[str, tuple[Word, ...]] = {}
 
     def sentences(self, text: str) -> list[Sentence]:
@@ -92,16 +92,19 @@ class Reader:
         return found
 
     def _read(self, chunk: str) -> tuple[Word, ...]:
+        if len(self._words) >= _MOST_KEPT_WORDS or len(self._chunks) >= _MOST_KEPT_CHUNKS:
+            self._words.clear()  # the common ones soon come back, and no use has to be counted
+            self._chunks.clear()
         texts = standard_words(chunk)
-        words = tuple(map(self._word, texts))
+        words: tuple[Word, ...] = ()
+        for text in texts:
+            words += (self._words.get(text) or self._new_word(text),)
         if not KEY_WORDS.isdisjoint(texts):
             bare = chunk.strip(_EDGE_MARKS)
             is_alone, is_titled = bare.isalpha(), bare.istitle()
             if is_titled or not is_alone:
                 words = tuple([replace(w, is_key=is_alone, is_titled=is_titled) if w.is_key else w for w in words])
-        if len(chunk) <= _LONGEST_KEPT_CHUNK and len(words) <= _MOST_WORDS_IN_KEPT_CHUNK:
-            if len(self._chunks) >= MOST_KEPT:
-                self._chunks.clear()  # the common ones soon come back, from the words that are kept
+        if len(chunk) <= _LONGEST_KEPT_CHUNK:
             self._chunks[chunk] = words
         return words
 
@@ -110,4 +113,5 @@ class Reader:
         code, kind_code = code_of(text), code_of(f" {kind}")
         leads, weights = leads_of(code, kind_code), self._weigh(text, kind, code, kind_code)
         traits = text in _ENDS, text in _BREAKS, kind in _FIGURES, text in KEY_WORDS
-        return Word(text, kind, code, kind_code, *leads, *weights, *traits)
+        word = self._words[text] = Word(text, kind, code, kind_code, *leads, *weights, *traits)
+        return word
