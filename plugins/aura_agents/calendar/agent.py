@@ -10,7 +10,7 @@ from msgspec import Meta
 
 import aura
 from aura_agents.calendar import memory, morning, planner, travel
-from aura_agents.calendar.events import DAY, Event, clashes, gaps, instant
+from aura_agents.calendar.events import DAY, MINUTE, Event, clashes, gaps, instant
 
 _Minutes = Annotated[float, Meta(ge=0, le=7 * 24 * 60)]
 _CLOCK = re.compile(r"([01]?\d|2[0-3]):([0-5]\d)(?::([0-5]\d))?|24:00(?::00)?")
@@ -132,5 +132,5 @@ def _described(event: Event, ctx: aura.Context) -> dict[str, Any]:
 
 
 def _stretch(start: datetime, end: datetime, ctx: aura.Context) -> dict[str, Any]:
-    minutes = (end - start) // timedelta(minutes=1)
+    minutes = (end - start) // MINUTE
     return {"start": start.astimezone(ctx.tz), "end": end.astimezone(ctx.tz), "minutes": minutes}

@@ -2,10 +2,10 @@
 
 import math
 from collections.abc import Sequence
-from datetime import UTC, datetime, timedelta
+from datetime import datetime
 
 import aura
-from aura_agents.calendar.events import DAY, Event, Trip, clashes, instant
+from aura_agents.calendar.events import DAY, MINUTE, SECOND, Event, Trip, clashes, instant
 from aura_agents.calendar.morning import Cue, News
 
 _GROUP = "day"  # an alert that falls due with the brief joins its card, and does not wait out the window
@@ -22,7 +22,7 @@ def brief(
     candidate_id: str, cue: Cue, events: Sequence[Event], trips: Sequence[Trip], news: News, ctx: aura.Context
 ) -> aura.Candidate:
     """`events` are those left today, and `trips` the ways to them, soonest first."""
-    clashing, trip = list(clashes(events)), trips[0] if trips else None
+    clashing, trip = clashes(events), trips[0] if trips else None
     facts = _event_facts(events, ctx) | (_trip_facts(trip, ctx) if trip else {})
     listed = sorted(events, key=lambda event: event.all_day)[:_EVENTS_LISTED]
     lines = [_line(event, ctx) for event in events if event in listed]
@@ -54,7 +54,6 @@ def brief(
     headline = [name for name in ("next_event", "leave_by", "conflicts") if name in facts]
     alone = [name for name, told in (("sleep_min", short_sleep), ("actionable", news.mail)) if told]
     topics = sum(map(bool, (trip, clashing, short_sleep, news.mail)))
-    local = cue.at.astimezone(ctx.tz)
     return aura.Candidate(
         id=candidate_id,
         kind="SHOW_BRIEF",
@@ -65,7 +64,7 @@ def brief(
         group=_GROUP,
         facts=facts,
         rationale=f"{_join(brief_words, headline + alone)}. One card covers the day.",
-        trigger=aura.Trigger("phone_unlock" if cue.by_unlock else "morning_timer", {"time": f"{local:%H:%M}"}),
+        trigger=aura.Trigger("phone_unlock" if cue.by_unlock else "morning_timer", {"time": _clock(cue.at, ctx)}),
         data={
             "sleep_min": sleep_min,
             "leave_by": _iso(trip.leave_by, ctx) if trip else None,
@@ -89,8 +88,8 @@ def alert(candidate_id: str, trip: Trip, ctx: aura.Context, *, beside_brief: boo
         title=f"{_sentence(_leave(trip, ctx))} for {_name(event.title)}",
         body=f"It starts at {_clock(event.start, ctx)}{where}. Allow {way}.",
         value=_ALERT_VALUE_BESIDE_BRIEF if beside_brief else _ALERT_VALUE,
-        deliver_at=trip.alert_at if trip.alert_at > ctx.now.astimezone(UTC) else None,
-        expires=event.start - timedelta(seconds=1),
+        deliver_at=trip.alert_at if trip.alert_at > ctx.now else None,
+        expires=event.start - SECOND,
         group=_GROUP,
         facts=facts,
         rationale=f"{starts}. With {way}, {_leave(trip, ctx)}.",
@@ -102,7 +101,7 @@ def alert(candidate_id: str, trip: Trip, ctx: aura.Context, *, beside_brief: boo
 def _event_facts(events: Sequence[Event], ctx: aura.Context) -> dict[str, aura.Fact]:
     if not events:
         return {}
-    now = ctx.now.astimezone(UTC)
+    now = ctx.now
     first = min(events, key=lambda event: (event.all_day, event.start < now, event.start))
     when = "today" if first.all_day else f"at {_clock(first.start, ctx)}" if first.start >= now else "under way"
     return {
@@ -141,12 +140,12 @@ def _line(event: Event, ctx: aura.Context) -> str:
 
 
 def _too_tight(trip: Trip, before: Event) -> str:
-    early_min = math.ceil(trip.travel_min - (trip.event.start - before.end) / timedelta(minutes=1))
+    early_min = math.ceil(trip.travel_min - (trip.event.start - before.end) / MINUTE)
     return f"To reach {_name(trip.event.title)}, leave {_name(before.title)} {_duration(early_min)} early."
 
 
 def _leave(trip: Trip, ctx: aura.Context) -> str:
-    return "leave now" if trip.leave_by < ctx.now.astimezone(UTC) else f"leave by {_clock(trip.leave_by, ctx)}"
+    return "leave now" if trip.leave_by < ctx.now else f"leave by {_clock(trip.leave_by, ctx)}"
 
 
 def _join(words: dict[str, str | None], names: Sequence[str]) -> str:
@@ -173,7 +172,7 @@ def _duration(minutes: float) -> str:
 
 
 def _clock(moment: datetime, ctx: aura.Context) -> str:
-    return f"{moment.astimezone(ctx.tz):%H:%M}"
+    return moment.astimezone(ctx.tz).time().isoformat("minutes")
 
 
 def _iso(moment: datetime, ctx: aura.Context) -> str:

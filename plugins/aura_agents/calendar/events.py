@@ -6,7 +6,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-DAY = timedelta(days=1)
+SECOND, MINUTE, DAY = timedelta(seconds=1), timedelta(minutes=1), timedelta(days=1)
 _OPEN_ENDED = timedelta(minutes=30)  # how long an event with no end keeps the person busy
 _WARNING = timedelta(minutes=15)
 
@@ -54,18 +54,19 @@ class Trip(Struct, frozen=True):
     buffer_min: float
     source: Source
     cuts_short: Event | None
+    leave_by: datetime
+    alert_at: datetime
 
-    @property
-    def leave_by(self) -> datetime:
-        return self.event.start - timedelta(seconds=round(60 * (self.travel_min + self.buffer_min)))
-
-    @property
-    def alert_at(self) -> datetime:
-        return self.leave_by - _WARNING
+    @classmethod
+    def to(cls, event: Event, travel_min: float, buffer_min: float, source: Source, cuts_short: Event | None) -> "Trip":
+        leave_by = event.start - round(60 * (travel_min + buffer_min)) * SECOND
+        return cls(event, travel_min, buffer_min, source, cuts_short, leave_by, leave_by - _WARNING)
 
 
-def distinct(events: Iterable[Event]) -> list[Event]:
+def distinct(events: list[Event]) -> list[Event]:
     """By their start. Of one meeting that is in two calendars, the copy that says more stands."""
+    if len(events) < 2:
+        return events
     copies: dict[tuple[str, datetime, datetime], list[Event]] = {}
     for event in sorted(events, key=lambda event: (event.free, event.travel_min is None, not event.location, event.id)):
         kept = copies.setdefault((event.title.strip().casefold(), event.start, event.end), [])
@@ -74,13 +75,16 @@ def distinct(events: Iterable[Event]) -> list[Event]:
     return sorted((event for kept in copies.values() for event in kept), key=lambda e: (e.start, e.end, e.id))
 
 
-def clashes(events: Iterable[Event]) -> Iterator[tuple[Event, Event]]:
-    """Pairs of events that take time, and overlap or start together. An end that was not given causes no clash."""
+def clashes(events: Iterable[Event]) -> list[tuple[Event, Event]]:
+    """Pairs that take time, and overlap or start together. `events` are in order. An end not given causes no clash."""
+    pairs: list[tuple[Event, Event]] = []
     running: list[Event] = []
-    for event in sorted((event for event in events if event.takes_time), key=lambda event: event.start):
-        running = [earlier for earlier in running if earlier.end > event.start or earlier.start == event.start]
-        yield from ((earlier, event) for earlier in running)
-        running.append(event)
+    for event in events:
+        if event.takes_time:
+            running = [earlier for earlier in running if earlier.end > event.start or earlier.start == event.start]
+            pairs += [(earlier, event) for earlier in running]
+            running.append(event)
+    return pairs
 
 
 def gaps(

@@ -1,13 +1,13 @@
 """Events in the memory graph. A node's time is its event's end, so that retention never takes one still running."""
 
 from collections.abc import Sequence
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, date, datetime
 
 import msgspec
 from msgspec import Struct
 
 import aura
-from aura_agents.calendar.events import DAY, Event, Point, distinct, instant
+from aura_agents.calendar.events import DAY, SECOND, Event, Point, distinct, instant
 from aura_agents.calendar.online import names_only_a_call
 
 _MOST_SINGLE_LOOKUPS = 20  # each is audited, so a larger batch reads a span of events once
@@ -57,7 +57,8 @@ def record(signals: Sequence[aura.CalendarEvent], ctx: aura.Context) -> None:
     newest: dict[str, int] = {}  # each series' revision; an event that names no series is one by itself
     for key, (version, _) in latest.items():
         newest[version.series or key] = max(newest.get(version.series or key, -1), _rank(version))
-    changed, extent = set(), _extent(ctx)
+    changed = set()
+    extent = known_extent = _extent(ctx)
     for signal in signals:
         version, series = _version(signal, ctx), signal.series or signal.id
         start, end = _span(version, ctx)
@@ -77,7 +78,8 @@ def record(signals: Sequence[aura.CalendarEvent], ctx: aura.Context) -> None:
             ctx.forget(aura.Node("Event", key, end))
         elif key in changed:
             _remember(key, version, end, ctx)
-    ctx.save("extent", extent)
+    if extent != known_extent:
+        ctx.save("extent", extent)
 
 
 def between(since: datetime, until: datetime, ctx: aura.Context) -> list[Event]:
@@ -85,10 +87,11 @@ def between(since: datetime, until: datetime, ctx: aura.Context) -> list[Event]:
     extent = _extent(ctx)
     if extent.last_end < since - _ZONE_SLACK:
         return []
-    longest = timedelta(seconds=extent.longest_s)
-    horizon = until + min(longest, max(extent.last_end - until, timedelta())) + _ZONE_SLACK
-    events = (_event(node, ctx) for node in ctx.recall("Event", since=since - _ZONE_SLACK, until=horizon))
-    return distinct(event for event in events if event and event.touches(since, until))
+    horizon = until + _ZONE_SLACK
+    if extent.last_end > until:
+        horizon += min(extent.longest_s * SECOND, extent.last_end - until)
+    events = [_event(node, ctx) for node in ctx.recall("Event", since=since - _ZONE_SLACK, until=horizon)]
+    return distinct([event for event in events if event and event.touches(since, until)])
 
 
 def find(event_id: str, ctx: aura.Context) -> Event | None:

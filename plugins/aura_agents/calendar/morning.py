@@ -1,7 +1,7 @@
 """When the brief is due, and what the other agents have for it."""
 
 from collections.abc import Iterable
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import UTC, date, datetime, time, timedelta, tzinfo
 
 from msgspec import Struct
 
@@ -10,7 +10,7 @@ from aura_agents.calendar.events import DAY, instant
 
 _DAY_BEGINS = time(4)
 _WITHOUT_UNLOCKS = time(8)
-_LATELY_DAYS = 3
+_LATELY = 3 * DAY
 _UNLOCKS_KEPT = 7
 _BRIEF_LIFE = timedelta(hours=4)
 
@@ -36,44 +36,53 @@ class Mail(Struct, frozen=True):
 
 
 class News(Struct, frozen=True):
-    """Last night's sleep, and the last day's actionable mail with the most urgent first."""
+    """Last night's sleep, and the last day's actionable mail with the most urgent first.
+
+    `times` has when each thing that is worth a brief by itself happened.
+    """
 
     sleep: Sleep | None
     mail: list[Mail]
+    times: list[datetime]
 
-    @property
-    def times(self) -> list[datetime]:
-        """When each thing that is worth a brief by itself happened."""
-        return [mail.ts for mail in self.mail] + ([self.sleep.ts] if self.sleep and self.sleep.short else [])
+
+_Mails = list[Mail]
+
+
+class Unlocks(Struct):
+    """The first of each of the last days that had one. One in the small hours belongs to the day before."""
+
+    firsts: dict[date, datetime] = {}
+
+    def cue_on(self, day: date, zone: tzinfo) -> Cue | None:
+        """None while the day's first unlock is awaited."""
+        unlocked = self.firsts.get(day)
+        if unlocked is None and any(day - _LATELY <= earlier < day for earlier in self.firsts):
+            return None
+        at = unlocked or instant(day, zone, _WITHOUT_UNLOCKS)
+        return Cue(at, min(at + _BRIEF_LIFE, instant(day + DAY, zone)), by_unlock=unlocked is not None)
+
+
+def unlocks(ctx: aura.Context) -> Unlocks:
+    return ctx.load("unlocks", Unlocks) or Unlocks()
 
 
 def note_unlocks(times: Iterable[datetime], ctx: aura.Context) -> None:
-    """Keeps each day's first unlock. One in the small hours belongs to the day before."""
-    firsts = _first_unlocks(ctx)
+    firsts, has_news = unlocks(ctx).firsts, False
     for local in times:
         day = local.date() if local.time() >= _DAY_BEGINS else local.date() - DAY
-        moment = local.astimezone(UTC)
-        firsts[day] = min(firsts.get(day, moment), moment)
-    ctx.save("unlocks", dict(sorted(firsts.items())[-_UNLOCKS_KEPT:]))
-
-
-def cue_on(day: date, ctx: aura.Context) -> Cue | None:
-    """None while the day's first unlock is awaited."""
-    firsts = _first_unlocks(ctx)
-    if day not in firsts and any(0 < (day - earlier).days <= _LATELY_DAYS for earlier in firsts):
-        return None
-    at = firsts.get(day) or instant(day, ctx.tz, _WITHOUT_UNLOCKS)
-    return Cue(at, min(at + _BRIEF_LIFE, instant(day + DAY, ctx.tz)), by_unlock=day in firsts)
+        if day not in firsts or local < firsts[day]:
+            firsts[day], has_news = local.astimezone(UTC), True
+    if has_news:
+        ctx.save("unlocks", Unlocks(dict(sorted(firsts.items())[-_UNLOCKS_KEPT:])))
 
 
 def news(ctx: aura.Context) -> News:
-    now = ctx.now.astimezone(UTC)
-    sleep = ctx.fact("wellness", "last_sleep", Sleep)
-    if sleep and not (sleep.ts <= now and sleep.ts.astimezone(ctx.tz).date() == ctx.now.date()):
+    now, sleep = ctx.now, ctx.fact("wellness", "last_sleep", Sleep)
+    if sleep and not (sleep.ts <= now and sleep.ts.astimezone(ctx.tz).date() == now.date()):
         sleep = None
-    mail = [mail for mail in ctx.fact("comms", "actionable_mail", list[Mail]) or () if now - DAY < mail.ts <= now]
-    return News(sleep, sorted(mail, key=lambda mail: -mail.urgency))
-
-
-def _first_unlocks(ctx: aura.Context) -> dict[date, datetime]:
-    return ctx.load("unlocks", dict[date, datetime]) or {}
+    times = [sleep.ts] if sleep and sleep.short else []
+    if mail := ctx.fact("comms", "actionable_mail", _Mails):
+        mail = sorted([each for each in mail if each.ts <= now < each.ts + DAY], key=lambda each: -each.urgency)
+        times += [each.ts for each in mail]
+    return News(sleep, mail or [], times)

@@ -3,11 +3,12 @@
 from collections.abc import Iterator, Sequence
 from datetime import UTC, date, datetime, timedelta
 
+import msgspec
 from msgspec import Struct
 
 import aura
 from aura_agents.calendar import cards, memory, morning, travel
-from aura_agents.calendar.events import DAY, Event, Trip, instant
+from aura_agents.calendar.events import DAY, MINUTE, Event, Trip, instant
 
 _SYNC_GRACE = timedelta(minutes=5)  # a phone often syncs its calendar and sleep just after the unlock
 _SAME_DEPARTURE = timedelta(minutes=5)  # travel times wobble, and that is no reason to alert twice
@@ -23,8 +24,8 @@ class _Offer(Struct, frozen=True):
     meeting: str = ""  # a hash of its title and start, which stay the same in a second calendar
 
 
-class _Plan(Struct):
-    """It holds as long as what it was based on is unchanged, and at most until `look_at`."""
+class _Plan(Struct, omit_defaults=True):
+    """It holds for its day while its bases are unchanged, and until `look_at`, which is None without events."""
 
     day: date
     basis: str = ""
@@ -40,42 +41,52 @@ def events_changed(day: date, ctx: aura.Context) -> None:
     plan = ctx.load("plan", _Plan) or _Plan(day)
     plan.basis = ""
     ctx.save("plan", plan)
-    _agenda(max(plan.day, day), ctx)  # so that the other agents see the change in the very next tick
+    _publish_busy(*_agenda(max(plan.day, day), ctx), ctx)  # so that the other agents see it in the very next tick
 
 
 def propose(ctx: aura.Context) -> list[aura.Candidate]:
-    now, today = ctx.now.astimezone(UTC), ctx.now.date()
-    plan, news = ctx.load("plan", _Plan), morning.news(ctx)
-    if plan is None and not (news.times or ctx.waiting or memory.any_after(now, ctx)):
+    now, today = ctx.now, ctx.now.date()
+    plan = ctx.load("plan", _Plan) or _Plan(today)
+    has_no_events = plan.basis and plan.look_at is None
+    news = morning.news(ctx) if has_no_events else None
+    if news and not (news.times or ctx.waiting):
         return []
-    plan = plan or _Plan(today)
-    cue = morning.cue_on(today, ctx)
-    coming = cue if cue is None or cue.at > now else morning.cue_on(today + DAY, ctx)
-    untold = plan.briefed != today or _brief_id(today) in ctx.waiting
-    due = cue if cue and cue.at <= now < cue.until and untold else None
+    unlocks = morning.unlocks(ctx)
+    cue = unlocks.cue_on(today, ctx.tz) if plan.briefed != today or _brief_id(today) in ctx.waiting else None
+    due = cue if cue and cue.at <= now < cue.until else None
 
-    basis = f"{today} {ctx.tz} {travel.basis(ctx)}"
-    brief_basis = f"{due.at} {news.sleep and news.sleep.ts} {len(news.mail)}" if due else plan.brief_basis
+    basis, brief_basis = travel.basis(ctx), plan.brief_basis
+    if due:
+        news = news or morning.news(ctx)
+        brief_basis = f"{due.at.timestamp()} {news.sleep and news.sleep.ts.timestamp()} {len(news.mail)}"
+    agenda_changed = plan.day != today or plan.basis != basis
     candidates = []
-    if (basis, brief_basis) != (plan.basis, plan.brief_basis) or (plan.look_at and plan.look_at <= now):
+    if agenda_changed or plan.brief_basis != brief_basis or (plan.look_at and plan.look_at <= now):
         plan.day, plan.basis, plan.brief_basis = today, basis, brief_basis
-        candidates = _replan(plan, due, news, ctx)
+        events, trips = _agenda(today, ctx)
+        if agenda_changed:
+            _publish_busy(events, trips, ctx)
+        news = news or morning.news(ctx)
+        candidates = _replan(plan, events, trips, due, news, ctx)
         if plan.is_new:
             for unknown in sorted(ctx.waiting - {candidate.id for candidate in candidates}):
                 ctx.withdraw(unknown)
         plan.is_new = False
         ctx.save("plan", plan)
+
+    # With events to come, the plan is looked at by midnight, so tomorrow's brief needs no timer yet.
     if plan.look_at:
-        ctx.wake_at(plan.look_at)
-    if coming and (plan.look_at or news.times):
+        ctx.wake_at(min(cue.at, plan.look_at) if cue and cue.at > now else plan.look_at)
+    elif news and news.times and (coming := cue if cue and cue.at > now else unlocks.cue_on(today + DAY, ctx.tz)):
         ctx.wake_at(coming.at)
     return candidates
 
 
-def _replan(plan: _Plan, cue: morning.Cue | None, news: morning.News, ctx: aura.Context) -> list[aura.Candidate]:
+def _replan(
+    plan: _Plan, events: list[Event], ways: list[Trip], cue: morning.Cue | None, news: morning.News, ctx: aura.Context
+) -> list[aura.Candidate]:
     now, midnight = ctx.now.astimezone(UTC), instant(plan.day + DAY, ctx.tz)
-    events, ways = _agenda(plan.day, ctx)
-    trips = sorted((trip for trip in ways if trip.event.start > now), key=lambda trip: trip.leave_by)
+    trips = sorted([trip for trip in ways if trip.event.start > now], key=lambda trip: trip.leave_by)
     left_today = [event for event in events if event.touches(now, midnight)]
     trips_today = [trip for trip in trips if trip.event.start < midnight]
 
@@ -88,19 +99,19 @@ def _replan(plan: _Plan, cue: morning.Cue | None, news: morning.News, ctx: aura.
     alerts = list(_alerts(plan, trips, trips_today[0] if briefs and trips_today else None, ctx))
 
     # A held card's words go out of date as these times pass.
-    moments = [moment for trip in trips for moment in (trip.alert_at, trip.leave_by + timedelta(minutes=1))]
+    moments = [moment for trip in trips for moment in (trip.alert_at, trip.leave_by + MINUTE)]
     if briefs:
         moments += [moment for event in left_today for moment in (event.start, event.busy_until)]
     if events or memory.any_after(now, ctx):
         moments.append(midnight)
-    plan.look_at = min((moment for moment in moments if moment > now), default=None)
+    plan.look_at = min([moment for moment in moments if moment > now], default=None)
     return briefs + alerts
 
 
 def _worth_a_brief(cue: morning.Cue, events: Sequence[Event], news: morning.News, *, held: bool) -> bool:
     """What turns up later in the morning can join a held brief, but calls for none."""
     known = [event.known_at for event in events] + news.times
-    return any(held or moment <= cue.at + _SYNC_GRACE for moment in known)
+    return bool(known) and (held or min(known) <= cue.at + _SYNC_GRACE)
 
 
 def _alerts(plan: _Plan, trips: Sequence[Trip], with_brief: Trip | None, ctx: aura.Context) -> Iterator[aura.Candidate]:
@@ -110,15 +121,15 @@ def _alerts(plan: _Plan, trips: Sequence[Trip], with_brief: Trip | None, ctx: au
     for trip in trips:
         event = trip.event
         key = ctx.hash(event.id)
-        meeting = ctx.hash(f"{event.title.strip().casefold()} {event.start}")
+        meeting = ctx.hash(f"{event.title.strip().casefold()} {event.start.timestamp()}")
         offer = before.get(key) or next((told for told in shown if told.meeting == meeting), None)
         waiting = offer.id in ctx.waiting if offer else plan.is_new and f"{_alert_stem(trip)}1" in ctx.waiting
         if offer and not waiting and _repeats(offer, trip):
             plan.offers[key] = offer
         elif trip.alert_at <= now or (trip.alert_at < midnight and (waiting or trip is with_brief)):
             # A scheduled candidate cannot be changed, so new words need a new id.
-            said = [event.id, event.title, event.location, event.start, trip.travel_min, trip.buffer_min, ctx.tz]
-            wording = ctx.hash(" ".join(map(str, said)))
+            said = [event.id, event.title, event.location, event.start, trip.travel_min, trip.buffer_min, str(ctx.tz)]
+            wording = ctx.hash(msgspec.json.encode(said).decode())
             if offer is None or offer.wording != wording:
                 offer = _Offer(_new_alert_id(plan, trip), wording, event.start, trip.leave_by, meeting)
             plan.offers[key] = offer
@@ -134,7 +145,7 @@ def _alerts(plan: _Plan, trips: Sequence[Trip], with_brief: Trip | None, ctx: au
 
 def _new_alert_id(plan: _Plan, trip: Trip) -> str:
     plan.alerts_made = {day: ids for day, ids in plan.alerts_made.items() if day >= plan.day - DAY}
-    made = plan.alerts_made.setdefault(trip.event.start.astimezone(UTC).date(), [])
+    made = plan.alerts_made.setdefault(trip.event.start.date(), [])
     stem = _alert_stem(trip)
     made.append(f"{stem}{1 + sum(earlier.startswith(stem) for earlier in made)}")
     return made[-1]
@@ -142,7 +153,8 @@ def _new_alert_id(plan: _Plan, trip: Trip) -> str:
 
 def _alert_stem(trip: Trip) -> str:
     """An alert is named for its time, so that it keeps its id even if the plan is erased."""
-    return f"leave:{trip.alert_at.astimezone(UTC):%Y%m%dT%H%MZ}:"
+    at = trip.alert_at
+    return f"leave:{at.year}{at.month:02}{at.day:02}T{at.hour:02}{at.minute:02}Z:"
 
 
 def _repeats(offer: _Offer, trip: Trip) -> bool:
@@ -150,10 +162,13 @@ def _repeats(offer: _Offer, trip: Trip) -> bool:
 
 
 def _agenda(day: date, ctx: aura.Context) -> tuple[list[Event], list[Trip]]:
-    """The events of `day` and the next, and the ways to them. It publishes their times as `busy`."""
+    """The events of `day` and the next, and the ways to them."""
     since, until = instant(day, ctx.tz), instant(day + 2 * DAY, ctx.tz)
     known = memory.between(since - travel.STAYS, until, ctx)
-    events, trips = [event for event in known if event.touches(since, until)], travel.trips(known, ctx)
+    return [event for event in known if event.touches(since, until)], travel.trips(known, ctx)
+
+
+def _publish_busy(events: Sequence[Event], trips: Sequence[Trip], ctx: aura.Context) -> None:
     alert_at = {trip.event.id: trip.alert_at for trip in trips}
     busy = [
         {"start": event.start, "end": event.busy_until, "free_until": alert_at.get(event.id, event.start)}
@@ -161,7 +176,6 @@ def _agenda(day: date, ctx: aura.Context) -> tuple[list[Event], list[Trip]]:
         if event.takes_time
     ]
     ctx.publish("busy", busy)
-    return events, trips
 
 
 def _brief_id(day: date) -> str:

@@ -3,14 +3,14 @@
 import logging
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from datetime import timedelta
 from typing import Annotated, Any
 
 import msgspec
 
 import aura
-from aura_agents.calendar.events import Event, Point, Source, Trip
+from aura_agents.calendar.events import MINUTE, Event, Point, Source, Trip
 
 STAYS = timedelta(hours=2)  # how long after an event the person is taken to be still at its place
 
@@ -42,38 +42,37 @@ _log = logging.getLogger("aura")
 
 def basis(ctx: aura.Context) -> str:
     """Changes whenever a trip may change without its event."""
-    return ctx.hash(f"{dict(ctx.settings)} {_published(ctx)}")
+    return ctx.hash(f"{ctx.tz} {[*ctx.settings.values()]} {_published(ctx)}")
 
 
 def trips(events: Sequence[Event], ctx: aura.Context) -> list[Trip]:
     """The way to each of `events` that needs travel and has a known time for it. They are in order of their start."""
-    return list(_Routes(ctx).trips([event for event in events if not event.all_day]))
+    return _Routes(ctx).trips([event for event in events if not event.all_day]) if events else []
 
 
 class _Routes:
     def __init__(self, ctx: aura.Context) -> None:
         self._settings = ctx.settings
-        self._answers = {_plain(key): minutes for key, minutes in _answers(ctx).items()}
-        self._places = {_plain(name): int(minutes) for name, minutes in re.findall(_PLACE, ctx.settings["places"])}
+        self._answers = _answers(ctx)
+        self._places = _places(ctx.settings["places"]) if ctx.settings["places"] else {}
         latitude, comma, longitude = ctx.settings["home"].partition(",")
         self._home = (float(latitude), float(longitude)) if comma else None
 
-    def trips(self, events: Sequence[Event]) -> Iterator[Trip]:
+    def trips(self, events: Sequence[Event]) -> list[Trip]:
+        trips = []
         recent: list[Event] = []
         for event in events:
             recent = [earlier for earlier in recent if earlier.busy_until + STAYS > event.start]
             before = [earlier for earlier in recent if earlier.start < event.start]
-            origin = next(
-                (each for each in reversed(before) if not each.online and (each.location or each.point)), None
-            )
-            if found := self._minutes(event, origin):
+            places = [each for each in before if not each.online and (each.location or each.point)]
+            if found := self._minutes(event, places[-1] if places else None):
                 minutes, source = found
                 buffer_min = self._settings["buffer_min"] if event.buffer_min is None else event.buffer_min
-                latest = event.start - timedelta(minutes=minutes)
-                cuts_short = next((each for each in before if latest < each.end <= event.start), None)
-                yield Trip(event, minutes, buffer_min, source, cuts_short)
+                in_the_way = [each for each in before if event.start - minutes * MINUTE < each.end <= event.start]
+                trips.append(Trip.to(event, minutes, buffer_min, source, in_the_way[0] if in_the_way else None))
             if not event.free:
                 recent.append(event)
+        return trips
 
     def _minutes(self, event: Event, origin: Event | None) -> tuple[float, Source] | None:
         if event.online:
@@ -116,11 +115,17 @@ def _published(ctx: aura.Context) -> Any:
 
 
 def _answers(ctx: aura.Context) -> dict[str, float]:
+    if not (published := _published(ctx)):
+        return {}
     try:
-        return msgspec.convert(_published(ctx) or {}, _Answers)
+        return {_plain(key): minutes for key, minutes in msgspec.convert(published, _Answers).items()}
     except msgspec.ValidationError:
         _log.warning("The travel agent's `minutes` are ignored: they must map text to numbers from 0 to a week's")
         return {}
+
+
+def _places(setting: str) -> dict[str, int]:
+    return {_plain(name): int(minutes) for name, minutes in re.findall(_PLACE, setting)}
 
 
 def _plain(name: str) -> str:
