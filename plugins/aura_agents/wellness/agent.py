@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from msgspec import Meta
 
 import aura
-from aura_agents.wellness import calibration, cards, course, gauges, load, offers, sleep
+from aura_agents.wellness import calibration, cards, course, gauges, intake, load, offers, sleep
 from aura_agents.wellness.metrics import METRICS, SLEEP, is_possible
 from aura_agents.wellness.readings import millis, moment
 
@@ -30,20 +30,17 @@ class Wellness:
         readings: list[tuple[str, int, float]] = [
             (signal.metric, millis(signal.ts), signal.value)
             for signal in signals
-            if isinstance(signal, aura.Health | aura.Usage) and is_possible(signal.metric, signal.value)
+            if isinstance(signal, (aura.Health, aura.Usage)) and is_possible(signal.metric, signal.value)
         ]
-        if others := [reading for reading in readings if reading[0] != SLEEP]:
-            course.take(others, ctx)
+        others = [reading for reading in readings if reading[0] != SLEEP]
+        recent = intake.take(others, ctx) if others else None
         if sleeps := [(at, minutes) for metric, at, minutes in readings if metric == SLEEP]:
             sleep.take(sleeps, ctx)
         # The state also gates a host's own offers, which need no tick.
-        course.follow(ctx, has_news=True)
+        course.follow(ctx, recent, has_news=True)
 
     def propose(self, ctx: aura.Context) -> list[aura.Candidate]:
-        candidates = offers.current(ctx)
-        for lapsed in sorted(ctx.waiting - {candidate.id for candidate in candidates}):
-            ctx.withdraw(lapsed)
-        return candidates
+        return offers.propose(ctx)
 
     def execute(self, action: aura.Action, ctx: aura.Context) -> None:
         if action.name != cards.MUTE_ACTION:
@@ -98,8 +95,7 @@ class Wellness:
 
     def intervention_select(self, ctx: aura.Context) -> dict[str, Any] | None:
         """The safety card that fits the present best, whether or not it has been shown. It proposes nothing."""
-        fitting = [candidate for candidate in offers.current(ctx) if candidate.surface != "SILENT"]
-        best = max(fitting, key=lambda candidate: candidate.value, default=None)
+        best = max(offers.for_safety(sleep.short_night(ctx), ctx), key=lambda offer: offer.value, default=None)
         if best is None:
             return None
         return {"kind": best.kind, "title": best.title, "value": best.value, "rationale": best.rationale}

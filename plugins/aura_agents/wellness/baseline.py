@@ -100,11 +100,12 @@ def _baseline(metric: str, days: Sequence[_Day]) -> Baseline:
     overall = _usual(metric, [[value for _, value in day] for day in days])
     if metric == SLEEP:
         return Baseline(len(days), overall, hours_asleep=_hours_asleep(days))
+    hourly = [_by_hour(day) for day in days]
     by_hour = {}
     for hour in range(24):
         for reach in _REACHES_H:
-            hours = {(hour + step) % 24 for step in range(-reach, reach + 1)}
-            near = [values for day in days if (values := [value for own, value in day if own in hours])]
+            hours = [(hour + step) % 24 for step in range(-reach, reach + 1)]
+            near = [values for day in hourly if (values := [value for own in hours for value in day[own]])]
             if len(near) >= _LEAST_DAYS_AT_AN_HOUR:
                 usual, count = _usual(metric, near, _LEANING), sum(map(len, near))
                 # A spread from a few readings is noisy, so it leans on the whole day's.
@@ -112,6 +113,13 @@ def _baseline(metric: str, days: Sequence[_Day]) -> Baseline:
                 by_hour[hour] = msgspec.structs.replace(usual, spread=round(spread, 4))
                 break
     return Baseline(len(days), overall, by_hour)
+
+
+def _by_hour(day: _Day) -> list[list[float]]:
+    values: list[list[float]] = [[] for _ in range(24)]
+    for hour, value in day:
+        values[hour].append(value)
+    return values
 
 
 def _hours_asleep(nights: Sequence[_Day]) -> tuple[int, ...]:

@@ -15,6 +15,7 @@ MUTE_ACTION = "MUTE_CHANNEL"
 
 _NAME_CHARS = 40
 _MOST_SIGNS = 3
+_MINUTE = timedelta(minutes=1)
 
 
 class Burst(Struct, frozen=True):
@@ -33,7 +34,8 @@ class Burst(Struct, frozen=True):
 def mute(burst: Burst, load: Load, minutes: int) -> aura.Candidate:
     name = " ".join(burst.channel.split())
     name = name if len(name) <= _NAME_CHARS else f"{name[: _NAME_CHARS - 1]}…"
-    span = max(1, math.ceil((burst.last - burst.start) / timedelta(minutes=1)))
+    span = max(1, math.ceil((burst.last - burst.start) / _MINUTE))
+    raised = _raised(load)
     volume = f"{burst.count} messages in {span} min"
     needing = (
         f"{burst.actionable} messages need" if burst.actionable > 1 else f"{burst.actionable or 'no'} message needs"
@@ -42,7 +44,7 @@ def mute(burst: Burst, load: Load, minutes: int) -> aura.Candidate:
         id=f"mute-{burst.id}",
         kind=f"MUTE_GROUP_{minutes}",
         title=f"Mute {name} for {minutes} min?",
-        body=f"{volume}, and {_signs(load)} are unusual for you. You get a digest afterwards.",
+        body=f"{volume}, and {_signs(raised)} are unusual for you. You get a digest afterwards.",
         value=_load_value(0.8, load),
         surface="WATCH",
         trigger=aura.Trigger("comms_burst", {"count": burst.count, "window_min": span}),
@@ -50,33 +52,38 @@ def mute(burst: Burst, load: Load, minutes: int) -> aura.Candidate:
             "channel": name,
             "messages": aura.Fact(burst.count, phrase=f"{volume} from {name}"),
             "actionable": aura.Fact(burst.actionable, phrase=f"{needing} you so far"),
-            **_load_facts(load),
+            **_load_facts(load, raised),
         },
-        rationale=f"{volume} at a load of {load.score}. Unusual for you: {_evidence(load)}.",
+        rationale=f"{volume} at a load of {load.score}. {_evidence(raised)}.",
         data={"app": burst.app, "channel": burst.channel, "minutes": minutes, "load": load.score},
         action=aura.Action(MUTE_ACTION, {"app": burst.app, "channel": burst.channel, "minutes": minutes}),
     )
 
 
 def breathe(episode: int, load: Load) -> aura.Candidate:
+    raised = _raised(load)
     return aura.Candidate(
         id=f"breathe-{episode}",
         kind="BREATHE_478",
         title="Take a minute to breathe",
-        body=f"In for 4, hold for 7, out for 8. For ten minutes now, {_signs(load)} have been unusual for you.",
+        body=f"In for 4, hold for 7, out for 8. For ten minutes now, {_signs(raised)} have been unusual for you.",
         value=_load_value(0.73, load),
         surface="WATCH",
         trigger=aura.Trigger("sustained_load", {"load": load.score}),
-        facts=_load_facts(load),
-        rationale=f"The load is {load.score}, and was high ten minutes ago too. Unusual for you: {_evidence(load)}.",
+        facts=_load_facts(load, raised),
+        rationale=f"The load is {load.score}, and was high ten minutes ago too. {_evidence(raised)}.",
         data={"load": load.score},
     )
+
+
+def glance_id(night: LastSleep) -> str:
+    return f"sleep-{night.ts.date()}"
 
 
 def glance(night: LastSleep, expires: datetime) -> aura.Candidate:
     usual = f"You usually sleep {_hours(night.usual[0])} to {_hours(night.usual[1])}" if night.usual else None
     return aura.Candidate(
-        id=f"sleep-{night.ts.date()}",
+        id=glance_id(night),
         kind="SLEEP_GLANCE",
         title=f"Slept {_hours(night.minutes)}",
         body=f"{usual or 'That is under six hours'}. Go easy today if you can.",
@@ -116,28 +123,27 @@ def _sleep_value(night: LastSleep) -> float:
     return round(0.78 + 0.12 * min(1, max(0, SHORT_MIN - night.minutes) / 120), 3)
 
 
-def _raised(load: Load) -> list[Driver]:
-    return [driver for driver in load.drivers if driver.is_unusual][:_MOST_SIGNS]
+def _raised(load: Load) -> dict[str, str]:
+    """The strongest signs, each in words by its metric. A high load always has at least two."""
+    signs = [driver for driver in load.drivers if driver.is_unusual]
+    return {driver.metric: _phrase(driver) for driver in signs[:_MOST_SIGNS]}
 
 
-def _signs(load: Load) -> str:
-    """A high load always has at least two."""
-    *others, final = (METRICS[driver.metric].label.partition(" (")[0] for driver in _raised(load))
+def _signs(raised: dict[str, str]) -> str:
+    *others, final = [METRICS[metric].label.partition(" (")[0] for metric in raised]
     return f"your {', '.join(others)} and {final}"
 
 
-def _evidence(load: Load) -> str:
-    return "; ".join(map(_phrase, _raised(load)))
+def _evidence(raised: dict[str, str]) -> str:
+    return f"Unusual for you: {'; '.join(raised.values())}"
 
 
 def _phrase(driver: Driver) -> str:
     metric, (low, high) = METRICS[driver.metric], driver.usual
-    reading = f"{metric.label} {_figure(driver.value)}{metric.unit}{' in motion' if driver.in_motion else ''}"
-    return f"{reading} (usually {_figure(low)} to {_figure(high)})"
+    return f"{metric.label} {_figure(driver.value)}{metric.unit} (usually {_figure(low)} to {_figure(high)})"
 
 
-def _load_facts(load: Load) -> dict[str, aura.Fact]:
-    raised = {driver.metric: _phrase(driver) for driver in _raised(load)}
+def _load_facts(load: Load, raised: dict[str, str]) -> dict[str, aura.Fact]:
     return {
         "load": aura.Fact(load.score, phrase=f"your load is {load.score} of 100"),
         **{d.metric: aura.Fact(round(d.value, 2), d.usual, raised.get(d.metric)) for d in load.drivers},

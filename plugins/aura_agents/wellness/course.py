@@ -1,17 +1,15 @@
 """Follows the person's state as readings arrive and go stale."""
 
 from bisect import bisect_right
-from collections.abc import Sequence
 from typing import Literal
 
 import msgspec
 from msgspec import Struct
 
 import aura
-from aura_agents.wellness import baseline, gauges, snapshots
-from aura_agents.wellness.load import HIGH, LOW, Gauge
-from aura_agents.wellness.metrics import METRICS, STEPS
-from aura_agents.wellness.readings import MINUTE, Point, Recent, millis, moment
+from aura_agents.wellness import gauges, intake, sleep
+from aura_agents.wellness.load import HIGH, LEAST_SIGNS, LOW, Gauge, Load
+from aura_agents.wellness.readings import MINUTE, Recent, millis, moment
 
 State = Literal["BASELINE", "STRESSED", "RECOVERING"]
 
@@ -19,72 +17,75 @@ _LOOK_BACK = 60 * MINUTE
 _RECOVERY = 60 * MINUTE
 
 
-class Status(Struct):
-    """The person's state, the last moment that went into it, and the next at which it can change."""
+class _Steady(Struct, frozen=True):
+    """The load in [since, until), unless readings arrive."""
+
+    load: Load
+    since: int
+    until: int
+
+
+class Status(Struct, omit_defaults=True):
+    """The person's state, the last moment that went into it, and the next at which it can change.
+
+    Under stress every tick asks for the load, so the last one worked out is kept as `steady`.
+    """
 
     state: State = "BASELINE"
     since: int | None = None
     through: int | None = None
     next_look: int | None = None
+    steady: _Steady | None = None
+
+    def load_at(self, time: int, ctx: aura.Context) -> Load | None:
+        if self.steady and self.steady.since <= time < self.steady.until:
+            return self.steady.load
+        return gauges.present(ctx).at(time)
 
 
-def take(readings: Sequence[tuple[str, int, float]], ctx: aura.Context) -> None:
-    """Records readings of (metric, time, value), which are in time order."""
-    recent = ctx.load("recent", Recent) or Recent()
-    slots: dict[str, int] = {}
-    opening = []
-    for metric, at, value in readings:
-        slot = at - at % snapshots.SLOT
-        if metric != STEPS and slots.get(metric) != slot:
-            slots[metric] = slot
-            if not recent.between(metric, slot - 1, at):
-                opening.append((metric, at, value))
-        recent.add(metric, at, value)
-
-    samples: dict[snapshots.Key, list[Point]] = {}
-    for metric, at, value in opening:
-        if not (METRICS[metric].moved_by_motion and recent.in_motion(at)):
-            samples.setdefault((metric, snapshots.day_of(at, ctx)), []).append((at, value))
-    if samples:
-        snapshots.record(samples, ctx)
-        baseline.note_readings((day for _, day in samples), ctx)
-    recent.trim(readings[-1][1], millis(ctx.now))
-    ctx.save("recent", recent)
-
-
-def follow(ctx: aura.Context, *, has_news: bool = False) -> Status:
+def follow(ctx: aura.Context, recent: Recent | None = None, *, has_news: bool = False) -> Status:
     """Brings the state up to the present, through each moment since the last call, and tells the engine."""
-    now = millis(ctx.now)
     known = ctx.load("status", Status)
     if known is None:  # it may have been erased while the engine still holds the person to be stressed
         known = Status()
         ctx.save("status", known)
         ctx.report_state(known.state, ctx.now)
-    if not has_news and (known.next_look is None or now < known.next_look):
+    if not has_news and (known.next_look is None or millis(ctx.now) < known.next_look):
         return known
 
-    status = msgspec.structs.replace(known)
-    recent = ctx.load("recent", Recent) or Recent()
-    turns = recent.turning_points()
+    status, now = msgspec.structs.replace(known, steady=None), millis(ctx.now)
+    recent = recent or intake.recent(ctx)
     start = now - _LOOK_BACK
-    passed = [turn for turn in turns if start <= turn <= now]
+    # After a long silence, or a clock set back, look afresh.
+    done = status.through if status.through is not None and start <= status.through <= now else None
+    turns = recent.turning_points(start)
+    passed = turns[: bisect_right(turns, now)]
     if passed or status.state != "BASELINE":
-        # After a long silence, or a clock set back, look afresh.
-        done = status.through if status.through is not None and start <= status.through <= now else None
-        times = [start, *passed] if done is None else [turn for turn in passed if turn > done]
-        meter = gauges.present(ctx, recent)
-        for time in dict.fromkeys([*times, now]):
-            _step(status, meter, time, ctx)
+        times = [start, *passed] if done is None else passed[bisect_right(passed, done) :]
+        _walk(status, list(dict.fromkeys([*times, now])), recent, ctx)
         status.through = passed[-1] if passed else None
 
-    status.next_look = _next_look(status, recent, turns, now)
+    status.next_look = _next_look(status, recent, turns[len(passed) :], now)
     if status != known:
         ctx.save("status", status)
     return status
 
 
-def _step(status: Status, meter: Gauge, time: int, ctx: aura.Context) -> None:
-    load = meter.at(time)
+def _walk(status: Status, times: list[int], recent: Recent, ctx: aura.Context) -> None:
+    """The last of `times` is now. With too few metrics for any stress, not even a baseline is worked out."""
+    if status.state == "BASELINE":
+        measured = len(recent.measured(times[0], times[-1]))
+        if measured < LEAST_SIGNS and measured + bool(sleep.last(ctx)) < LEAST_SIGNS:
+            return
+    meter, load = gauges.present(ctx, recent), None
+    for time in times:
+        load = meter.at(time) if status.state == "STRESSED" or meter.may_be_high(time) else None
+        _step(status, load, meter, time, ctx)
+    if load and status.state == "STRESSED":
+        status.steady = _Steady(load, times[-1], meter.steady_until(times[-1]))
+
+
+def _step(status: Status, load: Load | None, meter: Gauge, time: int, ctx: aura.Context) -> None:
     state, since = status.state, time
     if load and load.score >= HIGH:
         state = "STRESSED"
@@ -99,12 +100,11 @@ def _step(status: Status, meter: Gauge, time: int, ctx: aura.Context) -> None:
         ctx.report_state(state, moment(since))
 
 
-def _next_look(status: Status, recent: Recent, turns: Sequence[int], now: int) -> int | None:
+def _next_look(status: Status, recent: Recent, turns_ahead: list[int], now: int) -> int | None:
     """A load that is not high cannot become so by going stale, so only a reading dated ahead needs a timer."""
     if status.state == "STRESSED":
-        times = list(turns[bisect_right(turns, now) :])
-    else:
-        times = [at for name, points in recent.series.items() if name != STEPS for at, _ in points if at > now]
+        return turns_ahead[0] if turns_ahead else None
+    reading = recent.next_reading(now)
     if status.state == "RECOVERING" and status.since is not None:
-        times.append(status.since + _RECOVERY)
-    return min(times, default=None)
+        return min(status.since + _RECOVERY, reading or status.since + _RECOVERY)
+    return reading

@@ -6,7 +6,7 @@ from datetime import timedelta
 import msgspec
 
 import aura
-from aura_agents.wellness import baseline, calibration, sleep, snapshots
+from aura_agents.wellness import baseline, calibration, intake, sleep, snapshots
 from aura_agents.wellness.load import Gauge, Load
 from aura_agents.wellness.metrics import METRICS, SLEEP
 from aura_agents.wellness.readings import FRESH, Recent, millis
@@ -14,7 +14,7 @@ from aura_agents.wellness.readings import FRESH, Recent, millis
 
 def present(ctx: aura.Context, recent: Recent | None = None) -> Gauge:
     last = sleep.last(ctx)
-    recent = recent or ctx.load("recent", Recent) or Recent()
+    recent = recent or intake.recent(ctx)
     night = (millis(last.ts), last.minutes) if last else None
     return Gauge(recent, baseline.today(ctx), calibration.current(ctx).weights, night, ctx.tz)
 

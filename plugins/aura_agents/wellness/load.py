@@ -8,16 +8,16 @@ from msgspec import Struct
 
 from aura_agents.wellness.baseline import Baseline
 from aura_agents.wellness.metrics import HEART_RATE, HRV, METRICS, SLEEP
-from aura_agents.wellness.readings import FRESH, MINUTE, Point, Recent, hour_of
+from aura_agents.wellness.readings import FRESH, MINUTE, Point, Recent, hour_of, moment
 
 HIGH = 70
 LOW = 50
+LEAST_SIGNS = 2  # unusual metrics, without which no load is high
 
 _ORDINARY_LOAD = 20
 _ORDINARY_SIGMAS = 1.3  # the edge of the usual range
 _LEAST_SIGMAS, _UNUSUAL_SIGMAS, _MOST_SIGMAS = -2.0, 1.5, 4.3
 _ORDINARY_SLOPE = 0.25
-_LEAST_SIGNS = 2
 _MOTION_DISCOUNT = 0.25
 _FULL_EVIDENCE = 0.9  # the weight of metrics present that gives full confidence
 _SETTLED_DAYS = 7
@@ -84,7 +84,7 @@ class Gauge(Struct, frozen=True):
             return None
         strains = [self.weights[driver.metric] * driver.pull for driver in drivers]
         strain, signs = sum(strains), [driver for driver in drivers if driver.is_unusual]
-        score = score_of(strain) if len(signs) >= _LEAST_SIGNS else min(score_of(strain), HIGH - 1)
+        score = score_of(strain) if len(signs) >= LEAST_SIGNS else min(score_of(strain), HIGH - 1)
         rate = (score - _ORDINARY_LOAD) / strain if abs(strain) > 1e-6 else 100 - _ORDINARY_LOAD
         for driver, own in zip(drivers, strains, strict=True):
             driver.points = round(own * rate, 1) + 0.0  # never -0.0
@@ -99,6 +99,24 @@ class Gauge(Struct, frozen=True):
             name for name, (at, _) in levels.items() if METRICS[name].moved_by_motion and self.recent.in_motion(at)
         ]
         return self.of(self._values(levels, time), time, moving)
+
+    def may_be_high(self, time: int) -> bool:
+        """Whether enough metrics stand out. It is far quicker to tell than the load."""
+        hour, signs = hour_of(time, self.zone), 0
+        for name, value in self._values(self.recent.levels(time - FRESH, time), time).items():
+            if baseline := self.baselines.get(name):
+                signs += round(baseline.sigmas(METRICS[name].scaled(value), hour), 2) >= _UNUSUAL_SIGMAS
+        return signs >= LEAST_SIGNS
+
+    def steady_until(self, time: int) -> int:
+        """The load stays as at `time` until the hour turns, or a reading begins to count or goes stale."""
+        local = moment(time).astimezone(self.zone)
+        changes = [time - time % MINUTE + (60 - local.minute) * MINUTE, self.recent.next_reading(time) or 0]
+        for name in self.recent.series:
+            changes += [at + FRESH for at, _ in self.recent.between(name, time - FRESH, time)[-3:]]
+        if self.night:
+            changes += [self.night[0], self.night[0] + _LAST_NIGHT]
+        return min(change for change in changes if change > time)
 
     def has_fallen(self, time: int) -> bool:
         """Whether new readings brought the load down, and not old ones going stale or being discounted."""

@@ -1,7 +1,6 @@
 """Which cards have a reason to be shown now, and when that can next change."""
 
-from collections.abc import Iterator
-from datetime import UTC, datetime, time, timedelta
+from datetime import UTC, date, datetime, time, timedelta
 
 from msgspec import Struct
 
@@ -17,7 +16,7 @@ _EVENT_SOON = timedelta(minutes=30)
 _GLANCE_GOOD_FOR = timedelta(hours=6)
 _EARLIEST_RISING = time(4)
 _LATE_RISING = time(9)
-_NAP_HOURS = (time(13), time(16))
+_NAP_OPENS, _NAP_CLOSES = time(13), time(16)
 _NAP_GAP = timedelta(minutes=30)
 _AWAKE_BEFORE_NAP = timedelta(hours=4)
 
@@ -33,61 +32,83 @@ class _Busy(Struct, frozen=True):
         return self.free_until or self.start
 
 
-def current(ctx: aura.Context) -> list[aura.Candidate]:
-    now = ctx.now.astimezone(UTC)
-    status = course.follow(ctx)
-    if status.next_look is not None:
-        ctx.wake_at(moment(status.next_look))
-    night = sleep.last(ctx)
-    short_night = night if night and night.short and now - night.ts < timedelta(days=1) else None
+_Agenda, _Bursts = list[_Busy], list[Burst]
 
-    offers = list(_glance(short_night, now, ctx)) if short_night else []
-    if holding := [mute.end for mute in ctx.mutes if mute.start <= now < mute.end]:
-        ctx.wake_at(max(holding))
-        return offers
-    if status.state == "STRESSED":
-        offers += _relief(status.since or 0, now, ctx)
-    elif short_night and not short_night.napped:
-        offers += _nap(short_night, now, ctx)
+
+def propose(ctx: aura.Context) -> list[aura.Candidate]:
+    night = sleep.short_night(ctx)
+    offers = [*_glance(night, ctx), *for_safety(night, ctx)] if night else for_safety(None, ctx)
+    if ctx.waiting:
+        lapsed = ctx.waiting - {offer.id for offer in offers}
+        for candidate_id in sorted(lapsed):
+            ctx.withdraw(candidate_id)
+        if lapsed and ctx.load("glanced", str) in lapsed:
+            ctx.save("glanced", None)
     return offers
 
 
-def _relief(episode: int, now: datetime, ctx: aura.Context) -> Iterator[aura.Candidate]:
-    gauge = gauges.present(ctx)
-    load = gauge.at(millis(now))
+def for_safety(short_night: LastSleep | None, ctx: aura.Context) -> list[aura.Candidate]:
+    """A mute, a breath or a nap."""
+    status = course.follow(ctx)
+    if status.next_look is not None:
+        ctx.wake_at(moment(status.next_look))
+    if ctx.mutes and (holding := [mute.end for mute in ctx.mutes if mute.start <= ctx.now < mute.end]):
+        ctx.wake_at(max(holding))
+    elif status.state == "STRESSED":
+        return _relief(status, ctx)
+    elif short_night and not short_night.napped:
+        return _nap(short_night, ctx)
+    return []
+
+
+def _relief(status: course.Status, ctx: aura.Context) -> list[aura.Candidate]:
+    now, at = ctx.now, millis(ctx.now)
+    load = status.load_at(at, ctx)
     if load is None or load.score < HIGH:
-        return
-    # A host can suppress only a channel that it named.
-    bursts = [burst for burst in ctx.fact("comms", "bursts", list[Burst]) or () if not burst.direct]
-    live = [burst for burst in bursts if burst.start <= now < burst.last + _BURST_QUIET]
-    for burst in bursts:
-        ctx.wake_at(burst.start)
-        ctx.wake_at(burst.last + _BURST_QUIET)
+        return []
+    live = []
+    for burst in ctx.fact("comms", "bursts", _Bursts) or ():
+        # A host can suppress only a channel that it named.
+        if not burst.direct and now < (ends := burst.last + _BURST_QUIET):
+            ctx.wake_at(burst.start if now < burst.start else ends)
+            live += [burst] if burst.start <= now else []
     if live:
-        start = min((event.start for event in _busy(ctx) if event.start > now), default=None)
+        start = min([event.start for event in _busy(ctx) if event.start > now], default=None)
+        is_soon = start and start - now <= _EVENT_SOON
         if start:
-            ctx.wake_at(start - _EVENT_SOON)
-            ctx.wake_at(start)
-        minutes = 15 if start and start - now <= _EVENT_SOON else 30
-        yield from (cards.mute(burst, load, minutes) for burst in live)
-    elif gauge.is_sustained(load, millis(now)) and not gauge.seems_asleep(millis(now)):
-        yield cards.breathe(episode, load)
+            ctx.wake_at(start if is_soon else start - _EVENT_SOON)
+        return [cards.mute(burst, load, 15 if is_soon else 30) for burst in live]
+    gauge = gauges.present(ctx)
+    return (
+        [cards.breathe(status.since or 0, load)] if gauge.is_sustained(load, at) and not gauge.seems_asleep(at) else []
+    )
 
 
-def _glance(night: LastSleep, now: datetime, ctx: aura.Context) -> Iterator[aura.Candidate]:
-    due = night.ts
-    if due < _on_waking_day(night, _EARLIEST_RISING, ctx):  # the rest of a broken night may still come
-        due = _on_waking_day(night, _LATE_RISING, ctx)
-    ctx.wake_at(due)
-    if due <= now < due + _GLANCE_GOOD_FOR:
-        yield cards.glance(night, due + _GLANCE_GOOD_FOR)
+def _glance(night: LastSleep, ctx: aura.Context) -> list[aura.Candidate]:
+    """Proposed once, and again only while it is held."""
+    due, woke = night.ts, night.ts.astimezone(ctx.tz)
+    if woke.time() < _EARLIEST_RISING:  # the rest of a broken night may still come
+        due = _on(woke.date(), _LATE_RISING, ctx)
+    if ctx.now < due:
+        ctx.wake_at(due)
+    elif ctx.now < (expires := due + _GLANCE_GOOD_FOR):
+        card_id = cards.glance_id(night)
+        if card_id in ctx.waiting or card_id != ctx.load("glanced", str):
+            ctx.save("glanced", card_id)
+            return [cards.glance(night, expires)]
+    return []
 
 
-def _nap(night: LastSleep, now: datetime, ctx: aura.Context) -> Iterator[aura.Candidate]:
-    opens, closes = (_on_waking_day(night, hour, ctx) for hour in _NAP_HOURS)
-    free_from = max(opens, night.ts + _AWAKE_BEFORE_NAP, now)
+def _nap(night: LastSleep, ctx: aura.Context) -> list[aura.Candidate]:
+    day = night.ts.astimezone(ctx.tz).date()
+    opens = _on(day, _NAP_OPENS, ctx)
+    if ctx.now < opens:
+        ctx.wake_at(opens)
+        return []
+    now, closes = ctx.now.astimezone(UTC), _on(day, _NAP_CLOSES, ctx)
+    free_from = max(night.ts + _AWAKE_BEFORE_NAP, now)
     if free_from >= closes:
-        return
+        return []
     next_event = None
     for event in _busy(ctx):
         if event.claimed_from >= free_from + _NAP_GAP:
@@ -100,12 +121,13 @@ def _nap(night: LastSleep, now: datetime, ctx: aura.Context) -> Iterator[aura.Ca
         if next_event:
             ctx.wake_at(next_event - _NAP_GAP + timedelta(milliseconds=1))
         is_near = next_event is not None and next_event < closes + timedelta(hours=2)
-        yield cards.nap(night, next_event.astimezone(ctx.tz) if next_event and is_near else None, closes)
+        return [cards.nap(night, next_event.astimezone(ctx.tz) if next_event and is_near else None, closes)]
+    return []
 
 
-def _on_waking_day(night: LastSleep, hour: time, ctx: aura.Context) -> datetime:
-    return datetime.combine(night.ts.astimezone(ctx.tz).date(), hour, ctx.tz).astimezone(UTC)
+def _on(day: date, hour: time, ctx: aura.Context) -> datetime:
+    return datetime.combine(day, hour, ctx.tz).astimezone(UTC)
 
 
 def _busy(ctx: aura.Context) -> list[_Busy]:
-    return sorted(ctx.fact("calendar", "busy", list[_Busy]) or (), key=lambda event: event.claimed_from)
+    return sorted(ctx.fact("calendar", "busy", _Agenda) or (), key=lambda event: event.claimed_from)

@@ -4,7 +4,6 @@ from bisect import bisect_left
 from datetime import UTC, datetime, timedelta, tzinfo
 from itertools import pairwise
 from operator import itemgetter
-from statistics import median
 
 from msgspec import Struct
 
@@ -63,9 +62,14 @@ class Recent(Struct):
     def trim(self, newest: int, now: int) -> None:
         """The clock is only a brake on forgetting, so that one reading dated years ahead does not clear the rest."""
         oldest = min(newest, now) - KEPT
-        for metric, points in self.series.items():
-            nearest = sorted(points[bisect_left(points, (oldest,)) :], key=lambda point: abs(point[0] - now))
-            self.series[metric] = sorted(nearest[:_MOST_PER_METRIC])
+        for points in self.series.values():
+            first, last = bisect_left(points, (oldest,)), len(points) - 1
+            while last - first >= _MOST_PER_METRIC:  # those nearest to the present stay
+                if now - points[first][0] > points[last][0] - now:
+                    first += 1
+                else:
+                    last -= 1
+            del points[last + 1 :], points[:first]
 
     def between(self, metric: str, after: int, through: int) -> list[Point]:
         points = self.series.get(metric, [])
@@ -74,17 +78,33 @@ class Recent(Struct):
     def levels(self, after: int, through: int) -> dict[str, Point]:
         """Each metric's last reading. Where they come thick and fast, the median of three minutes stands for it."""
         levels = {}
-        for metric in self.series:
-            if metric != STEPS and (points := self.between(metric, after, through)):
-                at, value = points[-1]
-                close = [value for time, value in points[-3:] if at - time < _SMOOTHED]
-                levels[metric] = (at, median(close) if len(close) >= 3 else value)
+        for metric, points in self.series.items():
+            end = bisect_left(points, (through + 1,))
+            if metric == STEPS or not end or points[end - 1][0] <= after:
+                continue
+            at, value = points[end - 1]
+            if end >= 3 and points[end - 3][0] > max(after, at - _SMOOTHED):
+                value = sorted(map(_value, points[end - 3 : end]))[1]
+            levels[metric] = (at, value)
         return levels
+
+    def measured(self, after: int, through: int) -> list[str]:
+        """The metrics that have a level at some time from `after` to `through`."""
+        return [metric for metric in self.series if metric != STEPS and self.between(metric, after - FRESH, through)]
+
+    def next_reading(self, after: int) -> int | None:
+        """The first that is dated later."""
+        ahead = [
+            points[bisect_left(points, (after + 1,))][0]
+            for metric, points in self.series.items()
+            if metric != STEPS and points and points[-1][0] > after
+        ]
+        return min(ahead, default=None)
 
     def in_motion(self, at: int) -> bool:
         """Also true while the body settles after a walk or a workout, and for exercise without steps."""
         rates = self.between(HEART_RATE, at - _SETTLING, at)
-        if rates and max(rates, key=_value)[1] >= _EXERTION_BPM:
+        if rates and max(map(_value, rates)) >= _EXERTION_BPM:
             return True
         if rates and any(rates[-1][1] - rate >= _LEAP_BPM for time, rate in rates[-11:-1] if at - time <= _LEAP):
             return True  # a workout's first minutes, before its steps arrive
@@ -94,12 +114,12 @@ class Recent(Struct):
             for least, before, after in _MOTION
         )
 
-    def turning_points(self) -> list[int]:
+    def turning_points(self, since: int) -> list[int]:
         """The times at which the load can change: each reading, and where one goes stale with none to follow it."""
         times: set[int] = set()
         for metric, points in self.series.items():
-            if metric != STEPS and points:
-                own = [at for at, _ in points]
+            if metric != STEPS and (own := [at for at, _ in points[bisect_left(points, (since - FRESH,)) :]]):
                 times.update(own, [own[-1] + FRESH])
-                times.update(at + FRESH for at, later in pairwise(own) if later - at > FRESH)
-        return sorted(times)
+                times.update([at + FRESH for at, later in pairwise(own) if later - at > FRESH])
+        ordered = sorted(times)
+        return ordered[bisect_left(ordered, since) :]

@@ -38,6 +38,12 @@ def last(ctx: aura.Context) -> LastSleep | None:
     return ctx.fact("wellness", "last_sleep", LastSleep)
 
 
+def short_night(ctx: aura.Context) -> LastSleep | None:
+    """The latest night, if it was short and ended less than a day ago."""
+    night = last(ctx)
+    return night if night and night.short and ctx.now - night.ts < _DAY else None
+
+
 def take(sleeps: Sequence[Point], ctx: aura.Context) -> None:
     """Files sleeps under their day of waking, and publishes the latest night."""
     by_day: dict[date, list[Point]] = {}
@@ -53,7 +59,7 @@ def take(sleeps: Sequence[Point], ctx: aura.Context) -> None:
     # An evening's sleep is part of the next day's night, whichever of them arrives first.
     days = {*by_day, *(day + _DAY for day, new in by_day.items() if any(_is_evening(one, ctx.tz) for one in new))}
     nodes = snapshots.find({(SLEEP, day - back * _DAY) for day in days for back in (0, 1)}, ctx)
-    baseline.note_readings((day for day in days if by_day.get(day) != []), ctx)
+    baseline.note_readings([day for day in days if by_day.get(day) != []], ctx)
 
     def sleeps_of(day: date) -> list[Point]:
         stored = snapshots.points(nodes.get((SLEEP, day)), "sleeps")
@@ -78,7 +84,8 @@ def take(sleeps: Sequence[Point], ctx: aura.Context) -> None:
     usual = habit.overall if habit else None
     span = (usual.low, usual.high) if usual else None
     is_short = minutes < _short_under(usual)
-    ctx.publish("last_sleep", LastSleep(moment(woke).astimezone(ctx.tz), round(minutes), is_short, span, napped))
+    if (latest := LastSleep(moment(woke).astimezone(ctx.tz), round(minutes), is_short, span, napped)) != known:
+        ctx.publish("last_sleep", latest)
 
 
 def _short_under(usual: Usual | None) -> float:
