@@ -99,5 +99,5 @@ def _plain_cards(flows: Sequence[Flow]) -> int:
 
 
 def _three_day_sums(flows: Sequence[Flow]) -> list[Decimal]:
-    debits = ((flow.date, flow.amount) for flow in flows if flow.direction == "debit")
-    return history.running_sums(history.by_day(debits, flows[0].date, flows[-1].date), 3)
+    debits = (flow for flow in flows if flow.direction == "debit")
+    return history.running_sums(history.paid_by_day(debits, flows[0].date, flows[-1].date), 3)

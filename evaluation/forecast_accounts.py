@@ -12,7 +12,7 @@ from functools import cached_property
 from itertools import accumulate
 from pathlib import Path
 
-from aura_agents.finance.history import Flow, by_day
+from aura_agents.finance.history import Flow, change, paid_by_day
 
 _FIRST, _LAST = date(2024, 1, 1), date(2025, 6, 30)
 _DAYS = [_FIRST + timedelta(days=n) for n in range((_LAST - _FIRST).days + 1)]
@@ -29,8 +29,8 @@ class Account:
     def balances(self) -> dict[date, Decimal]:
         """At the end of each day."""
         first, last = self.flows[0].date, self.flows[-1].date
-        changes = by_day(((flow.date, flow.change) for flow in self.flows), first, last)
-        return {first + timedelta(days=n): self.opening + change for n, change in enumerate(accumulate(changes))}
+        paid_so_far = accumulate(paid_by_day(self.flows, first, last))
+        return {first + timedelta(days=n): self.opening - paid for n, paid in enumerate(paid_so_far)}
 
 
 def real(data: Path) -> Account:
@@ -45,14 +45,14 @@ def real(data: Path) -> Account:
         )
         for row in rows
     ]
-    return Account(flows, Decimal(rows[0]["balance"]) - flows[0].change)
+    return Account(flows, Decimal(rows[0]["balance"]) - change(flows[0]))
 
 
 def simulated(person: str, seed: int) -> Account:
     """Eighteen months. The opening balance is such that the account is overdrawn on about one day in twenty."""
     flows = [
-        Flow(date=day, payee=payee, direction="credit" if change > 0 else "debit", amount=Decimal(f"{abs(change):.2f}"))
-        for day, payee, change in sorted(PEOPLE[person](random.Random(f"{person} {seed}")))
+        Flow(date=day, payee=payee, direction="credit" if moved > 0 else "debit", amount=Decimal(f"{abs(moved):.2f}"))
+        for day, payee, moved in sorted(PEOPLE[person](random.Random(f"{person} {seed}")))
         if _FIRST <= day <= _LAST
     ]
     levels = sorted(Account(flows, Decimal(0)).balances.values())

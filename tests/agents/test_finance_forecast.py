@@ -33,8 +33,8 @@ def shopping(days=130):
 
 
 def coming(some, today=TODAY, days=130):
-    series, _ = recurring.split(sorted(some + shopping(days), key=lambda flow: flow.date))
-    return sorted((day.day, int(change)) for one in series for day, change in one.coming(today, END))
+    series, _ = recurring.Finder().split(sorted(some + shopping(days), key=lambda flow: flow.date))
+    return sorted((day.day, int(one.change)) for one in series for day in one.coming(today, END))
 
 
 CALENDARS = {

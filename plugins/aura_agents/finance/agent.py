@@ -6,7 +6,7 @@ from decimal import Decimal
 from typing import Any
 
 import aura
-from aura_agents.finance import anomaly, categories, corrections, evening, forecast, ledger, sources
+from aura_agents.finance import anomaly, categories, corrections, evening, forecast, ledger, recurring, sources
 from aura_agents.finance.history import Flow
 from aura_agents.finance.report import Report
 
@@ -80,6 +80,7 @@ class FinanceAgent:
         until = datetime.combine(_checked_day(today), time.max, ctx.tz) if today else ctx.now
         entries = evening.recent_entries(until, ctx)
         currencies = sorted({entry.currency for entry in entries if entry.direction})
+        outgoings = anomaly.Outgoings(entries, recurring.Finder())
         return [
             {
                 "currency": spending.currency,
@@ -89,7 +90,7 @@ class FinanceAgent:
                 "debits": spending.debits,
                 "categories": spending.categories,
             }
-            for spending in (anomaly.assess(entries, currency, until.date(), ctx.tz) for currency in currencies)
+            for spending in (outgoings.assess(currency, until.date()) for currency in currencies)
         ]
 
     def predict_eom_balance(self, today: date, balance: Decimal, history: list[Flow]) -> forecast.Forecast:

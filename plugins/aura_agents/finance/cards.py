@@ -3,11 +3,9 @@
 from datetime import date, datetime
 from typing import Any
 
-from msgspec import Struct
-
 import aura
-from aura_agents.finance.accounts import Account
 from aura_agents.finance.anomaly import WINDOW_DAYS, Spending
+from aura_agents.finance.findings import Shortfall
 from aura_agents.finance.money import exact, written
 
 _GROUP = "spending"
@@ -18,38 +16,30 @@ _PROJECTION_VALUE_BESIDE_ANOMALY = 0.7  # leaves room for the repetition cost th
 _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 
 
-class Shortfall(Struct, frozen=True):
-    """An account that is heading for zero, at its usual pace or at that of the last three days."""
-
-    account: Account
-    hits_zero: date
-    at_recent_pace: bool
-
-
 def anomaly(
     candidate_id: str, spending: Spending, shortfall: Shortfall | None, today: date, expires: datetime
 ) -> aura.Candidate:
-    usual, currency = spending.usual, spending.currency
+    usual, currency, ratio = spending.usual, spending.currency, spending.ratio
     assert usual, "an anomaly is measured against the usual"
     days = f"{WINDOW_DAYS} days" if spending.last_day == today else f"the {WINDOW_DAYS} days to yesterday"
     spent = f"{written(spending.spent, currency)} spent in {days}"
-    times = f"{spending.ratio:.1f}".removesuffix(".0") + " times your usual"
+    times = f"{ratio:.1f}".removesuffix(".0") + " times your usual"
     debits = f"{spending.debits} payment{'' if spending.debits == 1 else 's'}"
     counts = ", ".join(f"{category} {count}" for category, count in spending.categories.items())
-    as_a_rule = f"{WINDOW_DAYS} days usually come to {written(usual.spent, currency)}"
+    as_a_rule = written(usual.spent, currency)
     low, high = _ANOMALY_VALUES
     return aura.Candidate(
         id=candidate_id,
         kind="SURFACE_ANOMALY",
         title=f"{spent}, {times}",
-        body=f"{debits}: {counts}. Your usual is {written(usual.spent, currency)}.",
-        value=round(min(low + 0.01 * (spending.ratio - 3), high), 3),
+        body=f"{debits}: {counts}. Your usual is {as_a_rule}.",
+        value=round(min(low + 0.01 * (ratio - 3), high), 3),
         expires=expires,
         group=_GROUP,
         facts={
             "spent": aura.Fact(float(spending.spent), (float(usual.low), float(usual.high)), spent),
-            "usual_spent": aura.Fact(float(usual.spent), phrase=as_a_rule),
-            "times_usual": aura.Fact(round(spending.ratio, 1), phrase=f"your spending is {times}"),
+            "usual_spent": aura.Fact(float(usual.spent), phrase=f"{WINDOW_DAYS} days usually come to {as_a_rule}"),
+            "times_usual": aura.Fact(round(ratio, 1), phrase=f"your spending is {times}"),
             "debits": aura.Fact(spending.debits, phrase=f"{debits} in {days}"),
             "categories": counts,
             "history_days": aura.Fact(

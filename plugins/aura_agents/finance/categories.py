@@ -1,8 +1,5 @@
 """Sorts merchants into categories by the words in their names."""
 
-import re
-from functools import cache, lru_cache
-
 from aura_agents.finance.merchants import words_of
 
 OTHER = "other"
@@ -52,16 +49,14 @@ _KEYWORDS = {
     FEES: "charges, fee, fees, penalty",
 }
 ALL = (*_KEYWORDS, OTHER)
+# Each keyword as it stands in a name that has a space on either side of every word.
+_CATEGORY_BY_PART = [
+    (f" {keyword} ".replace(" *", "").replace("* ", ""), category)
+    for category, keywords in _KEYWORDS.items()
+    for keyword in keywords.split(", ")
+]
 
 
-@cache
-def _patterns() -> dict[str, re.Pattern[str]]:
-    """Compiled at first use, which most runs never reach."""
-    whole_words = {name: "|".join(rf"\b{word}\b" for word in words.split(", ")) for name, words in _KEYWORDS.items()}
-    return {name: re.compile(re.sub(r"\\b\*|\*\\b", "", pattern)) for name, pattern in whole_words.items()}
-
-
-@lru_cache(maxsize=4096)
 def category_of(merchant: str | None) -> str:
-    name = " ".join(words_of(merchant))
-    return next((category for category, pattern in _patterns().items() if pattern.search(name)), OTHER)
+    name = f" {' '.join(words_of(merchant))} "
+    return next((category for part, category in _CATEGORY_BY_PART if part in name), OTHER)

@@ -2,19 +2,16 @@
 
 from collections.abc import Sequence
 from datetime import UTC, date, datetime, time, timedelta
-from decimal import Decimal
 
 from msgspec import Struct
 
 import aura
-from aura_agents.finance import accounts, anomaly, cards, forecast, history, ledger
-from aura_agents.finance.cards import Shortfall
+from aura_agents.finance import accounts, anomaly, cards, forecast, ledger
+from aura_agents.finance.findings import DORMANT_AFTER, SOON, Findings
 
 _OPENS = time(20)
 _CLOSES = time(23, 59)  # what is still held is withdrawn, not left to expire, so the agent knows that it went untold
-_DORMANT_AFTER = timedelta(days=35)
-_SOON = timedelta(days=5)
-_FEWEST_DAYS_TO_PROJECT = 5
+_DAY = timedelta(days=1)
 _ANOMALY_EPISODE_GAP = timedelta(days=anomaly.WINDOW_DAYS)
 _SHORTFALL_EPISODE_GAP = timedelta(days=5)
 
@@ -26,7 +23,7 @@ class _Episode(Struct):
     card: str | None = None
 
 
-class _Watch(Struct):
+class _Watch(Struct, omit_defaults=True):
     newest: datetime = datetime.min.replace(tzinfo=UTC)
     unreviewed_since: datetime | None = None
     reviewed: date | None = None
@@ -49,9 +46,11 @@ def recent_entries(until: datetime, ctx: aura.Context) -> list[ledger.Entry]:
 
 def propose(ctx: aura.Context) -> list[aura.Candidate]:
     watch = _watch(ctx)
+    is_active = ctx.now - watch.newest < DORMANT_AFTER
+    if not (is_active or ctx.waiting):
+        return []
     today, is_evening = ctx.now.date(), _OPENS <= ctx.now.time() < _CLOSES
     opens = datetime.combine(today, _OPENS, ctx.tz)
-    is_active = ctx.now - watch.newest < _DORMANT_AFTER
     # A payment made after 20:00 waits for tomorrow, unless it bears on a card that is still held.
     has_news = watch.unreviewed_since is not None and (watch.unreviewed_since <= opens or bool(ctx.waiting))
     candidates = []
@@ -66,7 +65,7 @@ def propose(ctx: aura.Context) -> list[aura.Candidate]:
     if is_evening and (candidates or ctx.waiting):
         ctx.wake_at(datetime.combine(today, _CLOSES, ctx.tz))
     if is_active:
-        ctx.wake_at(opens if ctx.now < opens else opens + timedelta(days=1))
+        ctx.wake_at(opens if ctx.now < opens else opens + _DAY)
     return candidates
 
 
@@ -84,11 +83,10 @@ def _watch(ctx: aura.Context) -> _Watch:
     return watch
 
 
-def _review(watch: _Watch, entries: Sequence[ledger.Entry], today: date, ctx: aura.Context) -> list[aura.Candidate]:
+def _review(watch: _Watch, entries: list[ledger.Entry], today: date, ctx: aura.Context) -> list[aura.Candidate]:
     """Tells of one currency and one account at most: the most unusual, and the first to run out."""
-    expires = datetime.combine(today + timedelta(days=1), time(), ctx.tz)
-    currencies = {code for entry in entries for code in (entry.currency, entry.balance_currency) if code}
-    spending = {code: _spending(entries, code, today, ctx) for code in sorted(currencies)}
+    expires = datetime.combine(today + _DAY, time(), ctx.tz)
+    findings = Findings(entries, today, last_review=datetime.combine(today - _DAY, _OPENS, ctx.tz))
     watch.tonight = watch.tonight if watch.reviewed == today else []
     watch.episodes = {name: episode for name, episode in watch.episodes.items() if episode.until >= today}
 
@@ -97,19 +95,17 @@ def _review(watch: _Watch, entries: Sequence[ledger.Entry], today: date, ctx: au
         episode.until = until
         return episode.card is None or episode.card in ctx.waiting
 
-    sprees = [
-        s for s in spending.values() if s.is_anomaly and untold(_spree_name(s), s.last_day + _ANOMALY_EPISODE_GAP)
-    ]
+    anomalies = [spending for spending in findings.spending.values() if spending.is_anomaly]
+    sprees = [each for each in anomalies if untold(_spree_name(each), each.last_day + _ANOMALY_EPISODE_GAP)]
     spree = max(sprees, key=lambda spree: spree.ratio, default=None)
     shortfalls = []
     for account in accounts.with_balances(entries):
         with_spree = spree if spree and spree.currency == account.currency else None
-        if shortfall := _shortfall(account, with_spree, today, ctx):
-            is_news = shortfall.hits_zero <= today + _SOON and untold(
-                _account_name(account, ctx), today + _SHORTFALL_EPISODE_GAP
-            )
+        if shortfall := findings.shortfall(account, with_spree):
+            is_soon = shortfall.hits_zero <= today + SOON
+            is_news = is_soon and untold(_account_name(account, ctx), today + _SHORTFALL_EPISODE_GAP)
             # An account that is known to stand empty says nothing of a spree that came out of another.
-            bears_on_spree = with_spree and (is_news or shortfall.hits_zero > today or _paid(account, with_spree, ctx))
+            bears_on_spree = with_spree and (is_news or shortfall.hits_zero > today or _paid(account, with_spree))
             if bears_on_spree or (is_news and not spree):
                 shortfalls.append(shortfall)
     first = min(shortfalls, key=lambda shortfall: shortfall.hits_zero, default=None)
@@ -122,54 +118,16 @@ def _review(watch: _Watch, entries: Sequence[ledger.Entry], today: date, ctx: au
     if first:
         name = _account_name(first.account, ctx)
         card = _card_id("balance", name, watch, today)
-        if first.hits_zero <= today + _SOON:  # a distant date does not use up the warning that zero is near
+        if first.hits_zero <= today + SOON:  # a distant date does not use up the warning that zero is near
             watch.episodes[name].card = card
-        own = spending[first.account.currency]
+        own = findings.spending[first.account.currency]
         candidates.append(cards.projection(card, own, first, today, expires, beside_anomaly=bool(spree)))
     return candidates
 
 
-def _spending(entries: Sequence[ledger.Entry], currency: str, today: date, ctx: aura.Context) -> anomaly.Spending:
-    """Today's three days; or yesterday's, if payments that came too late for its review made them an anomaly."""
-    spending, yesterday = anomaly.assess(entries, currency, today, ctx.tz), today - timedelta(days=1)
-    reviewed, midnight = datetime.combine(yesterday, _OPENS, ctx.tz), datetime.combine(today, time(), ctx.tz)
-    if spending.is_anomaly or not any(e.currency == currency and reviewed < e.ts < midnight for e in entries):
-        return spending
-    earlier = anomaly.assess(entries, currency, yesterday, ctx.tz)
-    return earlier if earlier.is_anomaly else spending
-
-
-def _paid(account: accounts.Account, spree: anomaly.Spending, ctx: aura.Context) -> bool:
-    flows = (anomaly.flow_of(entry, ctx.tz) for entry in account.payments if entry.direction == "debit")
-    return any(0 <= (spree.last_day - flow.date).days < anomaly.WINDOW_DAYS for flow in flows)
-
-
-def _shortfall(
-    account: accounts.Account, spree: anomaly.Spending | None, today: date, ctx: aura.Context
-) -> Shortfall | None:
-    flows = [anomaly.flow_of(entry, ctx.tz) for entry in account.payments]
-    if (
-        not flows
-        or (today - flows[0].date).days + 1 < _FEWEST_DAYS_TO_PROJECT
-        or today - flows[-1].date > _DORMANT_AFTER
-    ):
-        return None
-    until = max(forecast.month_end(today), today + _SOON) if spree else today + _SOON
-    if not spree and account.balance > _most_paid_out(flows, today):  # spares most evenings the forecast
-        return None
-    usual = forecast.project(today, until, account.balance, flows).hits_zero
-    # Only the part of a spree that came out of this account drains it.
-    pace = spree and anomaly.daily_pace(account.payments, spree.last_day, ctx.tz)
-    hits_zero = forecast.project(today, until, account.balance, flows, pace).hits_zero if pace else usual
-    return Shortfall(account, hits_zero, at_recent_pace=hits_zero != usual) if hits_zero else None
-
-
-def _most_paid_out(flows: Sequence[history.Flow], today: date) -> Decimal:
-    """In any month."""
-    paid = history.by_day(
-        ((flow.date, flow.amount) for flow in flows if flow.direction == "debit"), flows[0].date, today
-    )
-    return max(history.running_sums(paid, min(len(paid), 31))) * max(Decimal(31) / len(paid), Decimal(1))
+def _paid(account: accounts.Account, spree: anomaly.Spending) -> bool:
+    debits = (entry for entry in account.payments if entry.direction == "debit")
+    return any(0 <= (spree.last_day - debit.date).days < anomaly.WINDOW_DAYS for debit in debits)
 
 
 def _withdraw_all_but(candidates: Sequence[aura.Candidate], watch: _Watch, ctx: aura.Context) -> None:

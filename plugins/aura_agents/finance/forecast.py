@@ -1,18 +1,18 @@
 """Where a balance is heading: pay and bills on their days, and the usual drift of all the rest in between."""
 
-from calendar import monthrange
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import date, timedelta
 from decimal import Decimal
-from statistics import median
+from operator import attrgetter, neg
 
 from msgspec import Struct
 
 from aura_agents.finance import history, recurring
-from aura_agents.finance.history import Flow
-from aura_agents.finance.money import ZERO
+from aura_agents.finance.history import Payment, median
+from aura_agents.finance.money import HALF_A_CENT, ZERO
 
 HISTORY_DAYS = 365
+_DAY = timedelta(days=1)
 _WEEK = 7
 _RECENT_DAYS = 90
 _FEWEST_MONTHS = 3
@@ -29,32 +29,47 @@ class Forecast(Struct, frozen=True):
 
 
 def month_end(day: date) -> date:
-    return day.replace(day=monthrange(day.year, day.month)[1])
+    return date(day.year + day.month // 12, day.month % 12 + 1, 1) - _DAY
 
 
-def project(
-    today: date, until: date, balance: Decimal, flows: Iterable[Flow], daily_pace: Decimal | None = None
-) -> Forecast:
-    """From the end of `today`. A `daily_pace` of spending stands in for the usual one where it is faster."""
-    past = sorted((flow for flow in flows if 0 <= (today - flow.date).days < HISTORY_DAYS), key=lambda flow: flow.date)
-    first = history.known_from(flow.date for flow in past) or today
-    days = (until - today).days
-    series, rest = recurring.split([flow for flow in past if flow.date >= first])
-    daily = history.by_day(((flow.date, flow.change) for flow in rest), first, today)
-    drift = _drift(daily, today, days)
-    if daily_pace:
-        drift = min(drift, -daily_pace)
+def project(today: date, until: date, balance: Decimal, payments: Iterable[Payment]) -> Forecast:
+    """From the end of `today`, at the usual pace."""
+    return Outlook(today, until, payments, recurring.Finder()).forecast(balance)
 
-    coming = (payment for one in series for payment in one.coming(today, until))
-    hits_zero = today if balance <= 0 else None
-    for ahead, change in enumerate(history.by_day(coming, today + timedelta(days=1), until), 1):
-        balance += drift + change
-        if hits_zero is None and round(balance, 2) <= 0:
-            hits_zero = today + timedelta(days=ahead)
 
-    doubts = [_doubt(daily, days, drift), *(one.doubt(today, until) for one in series)]
-    below, above = (sum((doubt**2 for doubt in side), ZERO).sqrt() for side in zip(*doubts, strict=True))
-    return Forecast(_cents(balance), _cents(balance - below), _cents(balance + above), hits_zero)
+class Outlook:
+    """What past payments say of the days from the end of `today` to the end of `until`."""
+
+    def __init__(self, today: date, until: date, payments: Iterable[Payment], finder: recurring.Finder) -> None:
+        self._today, self._until, self._days = today, until, (until - today).days
+        too_old = today - HISTORY_DAYS * _DAY
+        past = sorted([payment for payment in payments if too_old < payment.date <= today], key=attrgetter("date"))
+        first = history.known_from({payment.date for payment in past}) or today
+        self._series, rest = finder.split([payment for payment in past if payment.date >= first])
+        self._daily = list(map(neg, history.paid_by_day(rest, first, today)))
+        self._drift = _drift(self._daily, today, self._days)
+        self._coming = [ZERO] * self._days
+        for series in self._series:
+            for day in series.coming(today, until):
+                self._coming[(day - today).days - 1] += series.change
+
+    def hits_zero(self, balance: Decimal, daily_pace: Decimal | None = None) -> date | None:
+        """A `daily_pace` of spending stands in for the usual one where it is faster."""
+        if balance <= 0:
+            return self._today
+        drift = min(self._drift, -daily_pace) if daily_pace else self._drift
+        for ahead, change in enumerate(self._coming, 1):
+            balance += drift + change
+            if balance <= HALF_A_CENT:
+                return self._today + ahead * _DAY
+        return None
+
+    def forecast(self, balance: Decimal) -> Forecast:
+        left = sum((self._drift + change for change in self._coming), balance)
+        doubts = [_doubt(self._daily, self._days, self._drift)]
+        doubts += [series.doubt(self._today, self._until) for series in self._series]
+        below, above = (sum((doubt**2 for doubt in side), ZERO).sqrt() for side in zip(*doubts, strict=True))
+        return Forecast(_cents(left), _cents(left - below), _cents(left + above), self.hits_zero(balance))
 
 
 def _drift(daily: Sequence[Decimal], today: date, days: int) -> Decimal:
@@ -70,7 +85,7 @@ def _drift(daily: Sequence[Decimal], today: date, days: int) -> Decimal:
 def _doubt(daily: Sequence[Decimal], days: int, drift: Decimal) -> tuple[Decimal, Decimal]:
     """How far below and above the drift `days` everyday changes can add up."""
     run = _run(daily, days)
-    sums = history.running_sums(daily, run)
+    sums = sorted(history.running_sums(daily, run))
     # A short history shows less than the whole spread, and leaves the drift itself in doubt.
     widening = (Decimal(days) / run * (1 + Decimal(_UNSEEN * days) / len(daily))).sqrt()
     low, high = (history.quantile(sums, share) - drift * run for share in (0.1, 0.9))
@@ -89,10 +104,10 @@ def _run(daily: Sequence[Decimal], days: int) -> int:
 
 def _same_day_in_past_months(today: date, days_known: int) -> Iterator[int]:
     """The index of each one's morrow, among the days known up to today."""
-    end = today.replace(day=1) - timedelta(days=1)
+    end = today - today.day * _DAY
     while (start := days_known - (today - end.replace(day=min(today.day, end.day))).days) >= 0:
         yield start
-        end = end.replace(day=1) - timedelta(days=1)
+        end -= end.day * _DAY
 
 
 def _cents(amount: Decimal) -> Decimal:

@@ -2,8 +2,9 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from datetime import UTC, datetime, timedelta, tzinfo
+from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
+from operator import attrgetter
 from typing import Literal
 
 import msgspec
@@ -17,6 +18,7 @@ from aura_agents.finance.report import Instrument
 
 # The first three are alerts: an SMS, an app's notification, and a bank's mail.
 Source = Literal["sms", "app", "mail", "receipt", "statement"]
+_Date = date  # for the field of that name
 UPI_MARK = "upi:"  # on the hash of a reference that every party to a payment quotes alike
 
 # How far apart two reports of one payment can be: if the names agree, and if one has no name.
@@ -28,14 +30,16 @@ _RESEND_LAG = timedelta(hours=12)  # under a day, since a daily mandate may quot
 _LONGEST_LAG = _STATEMENT_LAGS[0]
 
 
-class Entry(Struct, frozen=True, kw_only=True, omit_defaults=True):
+class Entry(Struct, kw_only=True, omit_defaults=True, gc=False):
     """A payment. With no `direction`, a balance alone or a card's word that its bill was paid.
 
-    `tellers`, `bank` and the references are keyed hashes.
+    `key`, `ts` in UTC and `date` in the person's zone are its node's, and the rest is that node's data. `tellers`,
+    `bank` and the references are keyed hashes.
     """
 
-    key: str
-    ts: datetime
+    key: str = ""
+    ts: datetime = datetime.min.replace(tzinfo=UTC)
+    date: _Date = date.min
     order: int = 0  # among entries of one instant, as a statement's rows of one day are
     sources: tuple[Source, ...]
     tellers: tuple[str, ...] = ()  # each sender reports a payment once
@@ -55,12 +59,23 @@ class Entry(Struct, frozen=True, kw_only=True, omit_defaults=True):
     reference: str | None = None
     order_reference: str | None = None
 
+    @property
+    def payee(self) -> str | None:
+        return self.merchant
+
+
+_Entries = list[Entry]
+
 
 def entries(since: datetime | None, until: datetime | None, ctx: aura.Context) -> list[Entry]:
-    """Those in [since, until), oldest first, with times in UTC."""
+    """Those in [since, until), oldest first."""
     nodes = ctx.recall("Transaction", since=since, until=until)
-    found = [msgspec.convert({**node.data, "key": node.key, "ts": node.ts.astimezone(UTC)}, Entry) for node in nodes]
-    return sorted(found, key=lambda entry: (entry.ts, entry.order))
+    found = msgspec.convert([node.data for node in nodes], _Entries)
+    for entry, node in zip(found, nodes, strict=True):
+        entry.key, entry.ts, entry.date = node.key, node.ts.astimezone(UTC), node.ts.date()
+    if any(entry.order for entry in found):
+        found.sort(key=attrgetter("ts", "order"))
+    return found
 
 
 def record(arrivals: Sequence[Entry], ctx: aura.Context) -> None:
@@ -80,8 +95,8 @@ def record(arrivals: Sequence[Entry], ctx: aura.Context) -> None:
         for entry in numbered:
             others = alike[entry.amount, entry.currency, entry.direction]
             twins = [other for other in others.values() if _is_same_payment(other, entry)]
-            twin = min(twins, key=lambda other: _distance(other, entry, ctx.tz), default=None)
-            if twin and same_day and not _is_same_day(twin, entry, ctx.tz):
+            twin = min(twins, key=lambda other: _distance(other, entry), default=None)
+            if twin and same_day and twin.date != entry.date:
                 unpaired.append(entry)
                 continue
             kept = _merged(twin, entry) if twin else entry
@@ -93,7 +108,7 @@ def record(arrivals: Sequence[Entry], ctx: aura.Context) -> None:
 def remember(entry: Entry, ctx: aura.Context) -> None:
     data = msgspec.to_builtins(entry)
     node = aura.Node("Transaction", data.pop("key"), entry.ts, data)
-    del data["ts"]
+    del data["ts"], data["date"]
     ctx.remember(node)
     if entry.direction == "debit" and entry.merchant:
         is_person = "@" in entry.merchant and (entry.category == OTHER or entry.corrected_as)
@@ -161,14 +176,10 @@ def _accounts_differ(one: Entry, other: Entry, names_agree: bool) -> bool:
     return not (instruments == {"account", "debit_card"} or (instruments == {"account", "card"} and names_agree))
 
 
-def _is_same_day(one: Entry, other: Entry, zone: tzinfo) -> bool:
-    return one.ts.astimezone(zone).date() == other.ts.astimezone(zone).date()
-
-
-def _distance(known: Entry, new: Entry, zone: tzinfo) -> tuple[bool, bool, bool, timedelta]:
+def _distance(known: Entry, new: Entry) -> tuple[bool, bool, bool, timedelta]:
     return (
         not new.reference or new.reference != known.reference,
-        not _is_same_day(known, new, zone),
+        known.date != new.date,
         not merchants.agree(known.merchant, new.merchant),
         abs(known.ts - new.ts),
     )

@@ -11,8 +11,10 @@ from msgspec import Struct
 Direction = Literal["debit", "credit"]
 
 ZERO = Decimal(0)
+HALF_A_CENT = Decimal("0.005")  # the most that rounds to nothing
 TOO_LARGE = Decimal(10) ** 15  # below this, sums stay exact in Decimal's 28 digits
 
+_PLACES = [Decimal(10) ** -places for places in range(2, 9)]
 _SYMBOLS = {"INR": "₹", "USD": "$", "EUR": "€", "GBP": "£", "JPY": "¥"}
 _MARKS = {symbol: code for code, symbol in _SYMBOLS.items()} | {
     "RS": "INR",
@@ -81,8 +83,10 @@ def currency_code(mark: str) -> str:
 
 def exact(amount: Decimal) -> Decimal:
     """With two decimal places, or as many more as it needs, up to eight."""
-    forms = (amount.quantize(Decimal(10) ** -places) for places in range(2, 9))
-    return next((form for form in forms if form == amount), amount.quantize(Decimal("1e-8"))) + ZERO
+    for places in _PLACES:
+        if (form := amount.quantize(places)) == amount:
+            break
+    return form + ZERO
 
 
 def written(amount: Decimal, currency: str) -> str:

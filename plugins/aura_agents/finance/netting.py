@@ -1,9 +1,11 @@
 """Which debits are spending, and how much of each."""
 
-from collections import defaultdict
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from datetime import timedelta
 from decimal import Decimal
+from functools import cache
+from operator import attrgetter
 
 import msgspec
 
@@ -19,10 +21,11 @@ _REFUND_LAG = timedelta(days=60)
 _EARLY_REPORT = timedelta(days=1)  # a row without a time stands before that day's alerts
 _NOT_SPENDING = (CARD_BILL, TRANSFER)
 # What a statement writes around a name.
-_NARRATION = frozenset(
+_NARRATION = merchants.FILLER.union(
     {"account", "acct", "savings", "saving", "saver", "current", "checking", "transfer", "tfr", "trf", "online", "from"}
     | {"card", "debit", "credit", "direct", "payment", "purchase", "refund", "refunded", "reversal", "returned"}
 )
+_amount, _ts = attrgetter("amount"), attrgetter("ts")
 
 
 def spends(entries: Sequence[Entry]) -> list[Entry]:
@@ -30,39 +33,82 @@ def spends(entries: Sequence[Entry]) -> list[Entry]:
 
     A card's bill is left out, since its purchases were counted, and so is a move between the person's own accounts.
     """
-    own = {entry.account_last4 for entry in entries if entry.account_last4}
     debits = [entry for entry in entries if entry.direction == "debit"]
-    left = {debit.key: debit.amount for debit in debits}
-    by_amount: dict[object, list[Entry]] = defaultdict(list)
-    by_name: dict[object, list[Entry]] = defaultdict(list)
-    for debit in debits:
-        by_amount[debit.currency, debit.amount].append(debit)
-        by_name[debit.currency, debit.merchant].append(debit)
-
-    for entry in entries:
-        if entry.direction == "debit" or not entry.amount:
-            continue
-        equals = by_amount[entry.currency, entry.amount]
-        if entry.direction is None:  # the card and the paying app may both say so, and mean one debit
-            if bill := _nearest(entry, [debit for debit in equals if _pays_card(debit, entry)]):
-                left[bill.key] = ZERO
-            continue
-        whole = [debit for debit in equals if left[debit.key] == debit.amount]
-        leg = _nearest(entry, [debit for debit in whole if _is_other_leg(debit, entry)])
-        if undone := leg or _purchase(entry, whole, by_name, left):
-            left[undone.key] -= entry.amount
-
+    arrivals = [entry for entry in entries if entry.direction != "debit" and entry.amount]
+    if returned := _Returns(debits).of(arrivals) if arrivals else None:
+        debits = [
+            msgspec.structs.replace(debit, amount=debit.amount - returned[debit.key])
+            if debit.key in returned
+            else debit
+            for debit in debits
+        ]
+    own = {entry.account_last4 for entry in entries}
     return [
-        debit if left[debit.key] == debit.amount else msgspec.structs.replace(debit, amount=left[debit.key])
+        debit
         for debit in debits
-        if left[debit.key] and debit.category not in _NOT_SPENDING and not _names_own_account(debit, own)
+        if debit.amount and debit.category not in _NOT_SPENDING and not (debit.other_last4 and _is_to_own(debit, own))
     ]
 
 
-def _names_own_account(debit: Entry, own: set[str]) -> bool:
-    """Unless its digits are those of the paying account, as a stranger's may be."""
-    other = debit.other_last4
-    return other is not None and any(same_digits(other, digits) for digits in own - {debit.account_last4})
+class _Returns:
+    """Pairs what arrived with the debits that it undoes."""
+
+    def __init__(self, debits: Sequence[Entry]) -> None:
+        self._debits = debits
+        self._by_amount = sorted(debits, key=_amount)
+        self._returned: dict[str, Decimal] = {}
+        self._name = cache(_name)
+
+    def of(self, arrivals: Sequence[Entry]) -> dict[str, Decimal]:
+        """How much of each debit came back, by its key."""
+        for arrival in arrivals:
+            start = bisect_left(self._by_amount, arrival.amount, key=_amount)
+            end = bisect_right(self._by_amount, arrival.amount, start, key=_amount)
+            equals = [debit for debit in self._by_amount[start:end] if debit.currency == arrival.currency]
+            if arrival.direction is None:  # the card and the paying app may both say so, and mean one debit
+                if bill := _nearest(arrival, [debit for debit in equals if _pays_card(debit, arrival)]):
+                    self._returned[bill.key] = bill.amount
+                continue
+            whole = [debit for debit in equals if debit.key not in self._returned]
+            leg = _nearest(arrival, [debit for debit in whole if _is_other_leg(debit, arrival)]) if whole else None
+            if undone := leg or self._purchase(arrival, whole):
+                self._returned[undone.key] = self._returned.get(undone.key, ZERO) + arrival.amount
+        return self._returned
+
+    def _purchase(self, credit: Entry, equals: Sequence[Entry]) -> Entry | None:
+        """The latest debit that a credit refunds, in whole if there is one, or else in part."""
+        # What a known shop sends is a refund. From anyone else, the bank must say so, or it must be the very sum paid.
+        may_be_part = credit.is_refund or credit.category != OTHER
+        if not (may_be_part or equals):
+            return None
+        name, earliest, latest = self._name(credit.merchant), credit.ts - _REFUND_LAG, credit.ts + _EARLY_REPORT
+        equals = [debit for debit in equals if earliest <= debit.ts <= latest]
+        if name and may_be_part:
+            start, end = bisect_left(self._debits, earliest, key=_ts), bisect_right(self._debits, latest, key=_ts)
+            found = [
+                debit
+                for debit in self._debits[start:end]
+                if debit.currency == credit.currency
+                and debit.amount - self._returned.get(debit.key, ZERO) >= credit.amount
+                and merchants.words_agree(self._name(debit.merchant), name)
+            ]
+        else:
+            found = [debit for debit in equals if name and self._name(debit.merchant) == name]
+        if not found and credit.is_refund:
+            found = [
+                debit
+                for debit in equals
+                if same_digits(debit.account_last4 or "", credit.account_last4 or "")
+                and not (name and self._name(debit.merchant))
+            ]
+        return max(
+            found, key=lambda debit: (debit.amount == credit.amount, debit.ts <= credit.ts, debit.ts), default=None
+        )
+
+
+def _is_to_own(debit: Entry, own: set[str | None]) -> bool:
+    """Whether it names another of the person's accounts. A stranger's may have the digits of the paying one."""
+    return any(digits and same_digits(debit.other_last4 or "", digits) for digits in own - {debit.account_last4})
 
 
 def _nearest(arrival: Entry, debits: Sequence[Entry]) -> Entry | None:
@@ -94,35 +140,9 @@ def _is_other_leg(debit: Entry, credit: Entry) -> bool:
 
 def _may_be_one_person(debit: Entry, credit: Entry) -> bool:
     """Each leg of a transfer names the person, or nobody."""
-    are_named = _name(debit) and _name(credit)
-    return not are_named or debit.category != OTHER or merchants.agree(_name(debit), _name(credit))
+    payee, payer = _name(debit.merchant), _name(credit.merchant)
+    return not (payee and payer) or debit.category != OTHER or merchants.words_agree(payee, payer)
 
 
-def _name(entry: Entry) -> str:
-    return " ".join(word for word in merchants.telling_words(entry.merchant) if word not in _NARRATION)
-
-
-def _purchase(
-    credit: Entry, equals: Sequence[Entry], by_name: dict[object, list[Entry]], left: dict[str, Decimal]
-) -> Entry | None:
-    """The latest debit that a credit refunds, in whole if there is one, or else in part."""
-
-    def could_be(debit: Entry) -> bool:
-        return -_EARLY_REPORT <= credit.ts - debit.ts <= _REFUND_LAG and left[debit.key] >= credit.amount
-
-    # What a known shop sends is a refund. From anyone else, the bank must say so, or it must be the very sum paid.
-    name = _name(credit)
-    if name and (credit.is_refund or credit.category != OTHER):
-        groups = (group for group in by_name.values() if merchants.agree(_name(group[0]), name))
-        found = [debit for group in groups for debit in group if debit.currency == credit.currency and could_be(debit)]
-    else:
-        found = [debit for debit in equals if name and _name(debit) == name and could_be(debit)]
-    if not found and credit.is_refund:
-        found = [
-            debit
-            for debit in equals
-            if could_be(debit)
-            and same_digits(debit.account_last4 or "", credit.account_last4 or "")
-            and not (name and _name(debit))
-        ]
-    return max(found, key=lambda debit: (debit.amount == credit.amount, debit.ts <= credit.ts, debit.ts), default=None)
+def _name(merchant: str | None) -> list[str]:
+    return merchants.telling_words(merchant, _NARRATION)

@@ -1,24 +1,46 @@
-"""The calendar that a run of payments keeps: weekly, fortnightly, four-weekly, twice a month, monthly or quarterly."""
+"""The calendar that a run of payments keeps: weekly, fortnightly, four-weekly, twice a month, monthly or quarterly.
+
+Days are ordinals.
+"""
 
 from bisect import bisect_left
-from calendar import SATURDAY, monthrange
 from collections.abc import Iterator, Sequence
 from datetime import date
-from functools import lru_cache
 from itertools import pairwise, product
-from statistics import median
+from operator import sub
 
 from msgspec import Struct
+
+from aura_agents.finance.history import median
 
 COMPARED = 8  # only the latest payments count, so that a new payday takes over
 _SHARE_ON_TIME = 0.7
 _MARGIN_DAYS = 100
-_WEEKEND_SHIFTS = (0, -1, 1)  # stays, moves to Friday, moves to Monday
+_MOST_MISFIT = 5  # in days, for one payment
 _FEWEST_BY_WEEKS = 3
+_MONTH_SLACK = 4
+_SLACK_BY_WEEKS = {7: 1, 14: 2, 28: 2}
+# How far a due day moves, from Sunday to Saturday: not at all, off a weekend to Friday, or to Monday.
+_STAYS = (0, 0, 0, 0, 0, 0, 0)
+_WEEKEND_MOVES = (_STAYS, (-2, 0, 0, 0, 0, 0, -1), (1, 0, 0, 0, 0, 0, 2))
+
+
+class Rhythm(Struct, frozen=True):
+    """Payments whose usual gap is from `least` to `most` days may keep a schedule no longer than `longest_period`."""
+
+    least: int
+    most: int
+    longest_period: float
+
+
+_MONTHLY, _TWICE_A_MONTH, _QUARTERLY = Rhythm(25, 36, 31.5), Rhythm(13, 18, 16), Rhythm(85, 97, 92)
+_BY_WEEKS = [Rhythm(period - slack, period + slack, period) for period, slack in _SLACK_BY_WEEKS.items()]
+_OF_TWO_PAYMENTS = [_MONTHLY]
+_LONGEST_FIRST = [_QUARTERLY, _MONTHLY, _TWICE_A_MONTH, *_BY_WEEKS[::-1]]
 
 
 class Schedule(Struct, frozen=True):
-    """`due` days are ordinals, and run well past both ends of the payments. `slack` is in days."""
+    """`due` days run well past both ends of the payments. `slack` is in days."""
 
     due: Sequence[int]
     slack: int
@@ -34,24 +56,36 @@ class Schedule(Struct, frozen=True):
 
     def slot(self, day: int) -> int:
         """The index of the nearest due day."""
-        at = min(max(bisect_left(self.due, day), 1), len(self.due) - 1)
-        return at if self.due[at] - day < day - self.due[at - 1] else at - 1
+        due = self.due
+        at = bisect_left(due, day, 1, len(due) - 1)
+        return at if due[at] - day < day - due[at - 1] else at - 1
 
     def lateness(self, day: int) -> int:
         return day - self.due[self.slot(day)]
 
 
-@lru_cache(maxsize=2048)  # each evening asks about much the same runs
-def kept_by(dates: tuple[date, ...]) -> Schedule | None:
-    """The schedule that fits best, if most payments are on time and most due days have one. `dates` are in order."""
-    days = [day.toordinal() for day in dates]
-    if len(days) < 2:
-        return None
+def longest_period(days: Sequence[int]) -> float | None:
+    """Of any schedule that two or more days, in order, may keep. It is far quicker to tell than `kept_by`."""
+    gap = _usual_gap(days)
+    for rhythm in _LONGEST_FIRST if len(days) >= _FEWEST_BY_WEEKS else _OF_TWO_PAYMENTS:
+        if rhythm.least <= gap <= rhythm.most:
+            return rhythm.longest_period
+    return None
 
-    def misfit(schedule: Schedule) -> int:
-        return sum(min(abs(schedule.lateness(day)), 5) for day in days)
 
-    best = min(_candidates(dates, days), key=misfit, default=None)
+def kept_by(days: Sequence[int]) -> Schedule | None:
+    """The schedule that fits best, if most payments are on time and most due days have one."""
+    best, least_misfit = None, _MOST_MISFIT * len(days)
+    for schedule in _candidates(days):
+        misfit = 0
+        for day in days:
+            misfit += min(abs(schedule.lateness(day)), _MOST_MISFIT)
+            if misfit >= least_misfit:
+                break
+        else:
+            best, least_misfit = schedule, misfit
+            if not misfit:
+                break
     if best is None:
         return None
     met = {best.slot(day) for day in days if abs(best.lateness(day)) <= best.slack}
@@ -60,30 +94,37 @@ def kept_by(dates: tuple[date, ...]) -> Schedule | None:
 
 
 def monthly_from(day: date) -> Schedule:
-    return Schedule(_month_days(day.day, 0, _month(day) - 1, _month(day) + 4), 4)
+    return Schedule(_due_days(day.day, _STAYS, _months(day, 1, day, 4)), _MONTH_SLACK)
 
 
-def _candidates(dates: Sequence[date], days: Sequence[int]) -> Iterator[Schedule]:
+def _usual_gap(days: Sequence[int]) -> float:
+    return median(map(sub, days[1:], days))
+
+
+def _candidates(days: Sequence[int]) -> Iterator[Schedule]:
     """The likelier come first, and win ties."""
-    gap = median(later - earlier for earlier, later in pairwise(days))
-    first, last = _month(dates[0]) - 3, _month(dates[-1]) + 4
-    if 25 <= gap <= 36:
-        for day, shift in product(_days_of_month(dates), _WEEKEND_SHIFTS):
-            yield Schedule(_month_days(day, shift, first, last), 4)
+    gap, dates = _usual_gap(days), list(map(date.fromordinal, days))
+    if _MONTHLY.least <= gap <= _MONTHLY.most:
+        months = _months(dates[0], 3, dates[-1], 4)
+        for day, moves in product(_days_of_month(dates), _WEEKEND_MOVES):
+            yield Schedule(_due_days(day, moves, months), _MONTH_SLACK)
     if len(days) < _FEWEST_BY_WEEKS:
         return
-    for period, slack in ((7, 1), (14, 2), (28, 2)):
+    for period, slack in _SLACK_BY_WEEKS.items():
         if abs(gap - period) <= slack:
             for anchor in days[:-4:-1]:
                 start = anchor - (anchor - days[0] + _MARGIN_DAYS) // period * period
                 yield Schedule(range(start, days[-1] + _MARGIN_DAYS, period), slack)
-    if 13 <= gap <= 18:
-        for one, other, shift in product(_days_of_month(dates[::2]), _days_of_month(dates[1::2]), _WEEKEND_SHIFTS):
+    if _TWICE_A_MONTH.least <= gap <= _TWICE_A_MONTH.most:
+        months = _months(dates[0], 3, dates[-1], 4)
+        for one, other in product(_days_of_month(dates[::2]), _days_of_month(dates[1::2])):
             if 13 <= abs(one - other) <= 17:
-                yield Schedule(sorted(_month_days(one, shift, first, last) + _month_days(other, shift, first, last)), 2)
-    if 85 <= gap <= 97:
+                for moves in _WEEKEND_MOVES:
+                    yield Schedule(sorted(_due_days(one, moves, months) + _due_days(other, moves, months)), 2)
+    if _QUARTERLY.least <= gap <= _QUARTERLY.most:
+        months = _months(dates[0], 3, dates[-1], 7)[::3]
         for day in _days_of_month(dates):
-            yield Schedule(_month_days(day, 0, first, last + 3)[::3], 4)
+            yield Schedule(_due_days(day, _STAYS, months), _MONTH_SLACK)
 
 
 def _days_of_month(dates: Sequence[date]) -> list[int]:
@@ -92,16 +133,11 @@ def _days_of_month(dates: Sequence[date]) -> list[int]:
     return list(dict.fromkeys([*days, 31] if max(days) >= 28 else days))
 
 
-def _month(day: date) -> int:
-    return day.year * 12 + day.month - 1
+def _months(first: date, before: int, last: date, after: int) -> list[tuple[int, int]]:
+    """The eve and the last day of each month, from `before` months before `first` to `after` months after `last`."""
+    counts = range(first.year * 12 + first.month - 1 - before, last.year * 12 + last.month + after + 1)
+    return list(pairwise([date(count // 12, count % 12 + 1, 1).toordinal() - 1 for count in counts]))
 
 
-@lru_cache(maxsize=4096)
-def _month_days(day: int, shift: int, first: int, last: int) -> tuple[int, ...]:
-    found = []
-    for year, month in (divmod(index, 12) for index in range(first, last + 1)):
-        due = date(year, month + 1, min(day, monthrange(year, month + 1)[1])).toordinal()
-        while shift and (due - 1) % 7 >= SATURDAY:
-            due += shift
-        found.append(due)
-    return tuple(found)
+def _due_days(day: int, moves: Sequence[int], months: Sequence[tuple[int, int]]) -> list[int]:
+    return [(due := eve + day if eve + day < end else end) + moves[due % 7] for eve, end in months]

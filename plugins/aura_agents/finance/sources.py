@@ -46,6 +46,7 @@ def entry_of(signal: aura.Signal, ctx: aura.Context) -> ledger.Entry | None:
     return ledger.Entry(
         key=ctx.hash(msgspec.json.encode(signal).decode()),
         ts=ts.astimezone(UTC).replace(microsecond=ts.microsecond // 1000 * 1000),  # as the store keeps it
+        date=ts.date(),
         sources=(source,),
         tellers=(teller,),
         amount=report.amount,
