@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from aura._engine import Engine
 from aura._errors import InputError
 from aura._exports import find_exports
-from aura._exports.sorting import SortedEvents, decode
+from aura._exports.sorting import SortedEvents
 from aura._ingest import Checked, steers_engine
 from aura._plugins.contract import ReadOptions
 from aura._signals import SIGNAL_TYPES, Signal
@@ -24,6 +24,7 @@ LARGEST_BATCH_BYTES = 4 * 2**20
 # A commit rewrites index pages all over the store, so time is linear only if their number does not grow.
 _COMMITS = 40
 _SERIES_AHEAD = timedelta(days=366)
+_SIGNALS = frozenset(SIGNAL_TYPES.values())
 _NAMED = 5
 _log = logging.getLogger("aura")
 
@@ -73,7 +74,7 @@ def import_events(
     """Each batch commits with the record of its signals, so an import that was cut off can simply be run again."""
     imported = Imported(duplicates=events.repeats)
     for batch in _batches(events):
-        history = Checked(event for event in batch if event.type in SIGNAL_TYPES and not steers_engine(event))
+        history = Checked(event for event in batch if type(event) in _SIGNALS and not steers_engine(event))
         imported.left_out += len(batch) - len(history)
         if history:
             result = engine.ingest(history, now=now)
@@ -90,9 +91,9 @@ def import_events(
 
 def _batches(events: SortedEvents) -> Iterator[list[Signal]]:
     batch, size, most = [], 0, max(SMALLEST_BATCH, events.count // _COMMITS)
-    for event in events.as_json():
-        batch.append(decode(event))
-        size += len(event)
+    for event, event_size in events.with_sizes():
+        batch.append(event)
+        size += event_size
         if len(batch) == most or size >= LARGEST_BATCH_BYTES:
             yield batch
             batch, size = [], 0

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property
 
 from aura._errors import InputError
 from aura._exports.event_files import EventFileReader, times_with_offsets
@@ -15,8 +16,12 @@ from aura._plugins.blame import describe
 from aura._plugins.contract import Reader, ReadOptions, Unreadable
 from aura._signals import SIGNAL_TYPES, Signal, parse_signal
 from aura._zones import find_zone
+from aura.readers import _health
 from aura.readers._calendar.reader import CalendarReader
+from aura.readers._chats.whatsapp import WhatsAppReader
 
+# These build their signals only from values that they have checked and bounded themselves.
+_NEED_NO_CHECK = frozenset([EventFileReader, WhatsAppReader, *map(type, _health.readers())])
 _log = logging.getLogger("aura")
 
 
@@ -33,7 +38,7 @@ class Export:
     def format(self) -> str:
         return name_of(self.reader)
 
-    @property
+    @cached_property
     def is_calendar(self) -> bool:
         return self.format == CalendarReader.name
 
@@ -57,7 +62,7 @@ class Export:
         self.file.meter.on_read = on_read
         try:
             items = self.reader.read(self.file, options)
-            yield from items if isinstance(self.reader, EventFileReader) else _checked(items, options)
+            yield from items if type(self.reader) in _NEED_NO_CHECK else _checked(items, options)
         except InputError as error:
             raise InputError(f"{self.label}: {error}") from None
         except FileFault as error:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any, TextIO
 
-from aura.readers._text import mend
+from aura.readers._text import well_formed
 
 LONGEST_VALUE = 16 * 2**20
 DECODER = json.JSONDecoder(strict=False)
@@ -13,9 +13,8 @@ DECODER = json.JSONDecoder(strict=False)
 _CHUNK = 2**18
 _LONGEST_TOKEN = 16
 _NEXT = re.compile(r"\S")
+_NEXT_OBJECT = re.compile(r"\s*+,\s*+(?=\{)")
 _ESCAPE = re.compile(r"\\(?:\\|x([0-9A-Fa-f]{2}))")
-_SURROGATE = re.compile("[\ud800-\udfff]")
-_NOT_A_BYTE = re.compile("[\ud800-\udc7f\udd00-\udfff]")
 
 
 class BrokenError(Exception):
@@ -57,8 +56,28 @@ class Cursor:
     def items(self) -> Iterator[None]:
         return self._members("[", "]")
 
+    def values(self) -> Iterator[tuple[int, Any]]:
+        """The members of an array, each with its line."""
+        for _ in self.items():
+            yield self.line, self.value()
+            while found := _NEXT_OBJECT.match(self._text, self._at):  # the usual case, in fewer steps
+                self._at = found.end()
+                yield self.line, self._decode()
+
     def value(self) -> Any:
         self.peek()
+        return self._decode()
+
+    def skip(self, depth: int = 2) -> None:
+        """The outer `depth` levels may be of any size."""
+        start = self.peek()
+        if depth and start in "{[":
+            for _ in self.keys() if start == "{" else self.items():
+                self.skip(depth - 1)
+        else:
+            self.value()
+
+    def _decode(self) -> Any:
         while True:
             try:
                 value, end = DECODER.raw_decode(self._text, self._at)
@@ -78,15 +97,6 @@ class Cursor:
                 if not self._read_more():  # a number may go on in the next chunk
                     self._at += length
                     return value
-
-    def skip(self, depth: int = 2) -> None:
-        """The outer `depth` levels may be of any size."""
-        start = self.peek()
-        if depth and start in "{[":
-            for _ in self.keys() if start == "{" else self.items():
-                self.skip(depth - 1)
-        else:
-            self.value()
 
     def _members(self, opening: str, closing: str) -> Iterator[None]:
         self._take(opening)
@@ -122,7 +132,7 @@ class Cursor:
 
 def text_of(value: object) -> str:
     """A string or a whole number as text that can be encoded; anything else as no text."""
-    if not isinstance(value, str):
-        is_whole = type(value) is int or (type(value) is float and value.is_integer())
-        return str(value).removesuffix(".0") if is_whole else ""
-    return value if value.isascii() or not _SURROGATE.search(value) else mend(_NOT_A_BYTE.sub("\ufffd", value))
+    if isinstance(value, str):
+        return value if value.isascii() else well_formed(value)
+    is_whole = type(value) is int or (type(value) is float and value.is_integer())
+    return str(value).removesuffix(".0") if is_whole else ""

@@ -4,15 +4,24 @@ import hashlib
 import unicodedata
 from collections.abc import Iterable
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
+from functools import lru_cache
 
 import aura
 
 _RECORDS_REMEMBERED = 100_000
+_NAMES_REMEMBERED = 256
 _NATIONAL_DIGITS = 9
+_SEPARATOR = "\x1f"
 
 
 def digest(*parts: str) -> str:
-    return hashlib.sha256("\x1f".join(parts).encode("utf-8", "surrogatepass")).hexdigest()[:24]
+    return hashlib.sha256(_SEPARATOR.join(parts).encode("utf-8", "surrogatepass")).hexdigest()[:24]
+
+
+def words_of(text: str) -> list[str]:
+    """As parts of a digest, which then does not depend on the spaces between them. They may come already joined."""
+    is_evenly_spaced = text.isprintable() and "  " not in text and (text := text.strip())
+    return [text.replace(" ", _SEPARATOR)] if is_evenly_spaced else text.split()
 
 
 class Ids:
@@ -30,8 +39,11 @@ class Ids:
         if len(self._recent) >= _RECORDS_REMEMBERED:
             self._earlier, self._recent = self._recent, {}
         key = digest(*parts)
-        count = self._recent[key] = (self._recent.get(key) or self._earlier.get(key, 0)) + 1
-        return f"{self._prefix}-{key}" if count == 1 else f"{self._prefix}-{key}-{count}"
+        if key not in self._recent and key not in self._earlier:
+            self._recent[key] = 1
+            return f"{self._prefix}-{key}"
+        count = self._recent[key] = (self._recent.get(key) or self._earlier[key]) + 1
+        return f"{self._prefix}-{key}-{count}"
 
 
 class Me:
@@ -39,9 +51,10 @@ class Me:
 
     def __init__(self, names: Iterable[str]) -> None:
         self._keys = set(map(self._key, names)) - {""}
+        self._key_of = lru_cache(maxsize=_NAMES_REMEMBERED)(self._key)
 
     def __contains__(self, name: str) -> bool:
-        return bool(self._keys) and self._key(name) in self._keys
+        return bool(self._keys) and self._key_of(name) in self._keys
 
     @staticmethod
     def _key(name: str) -> str:

@@ -18,6 +18,7 @@ _MARKS = (
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
 _STRAY_BYTE = re.compile("[\udc80-\udcff]")
+_NOT_A_BYTE = re.compile("[\ud800-\udc7f\udd00-\udfff]")
 
 
 @lru_cache(maxsize=1)  # every reader asks, of the same file
@@ -39,7 +40,20 @@ def open_text(file: aura.File, *, newline: str | None = None) -> TextIO:
 
 
 def has_stray_bytes(text: str) -> bool:
-    return not text.isascii() and _STRAY_BYTE.search(text) is not None
+    return not text.isascii() and _has_surrogates(text) and _STRAY_BYTE.search(text) is not None
+
+
+def well_formed(text: str) -> str:
+    """Mended, and without the halves of surrogate pairs that JSON and file names can hold."""
+    return text if text.isascii() or not _has_surrogates(text) else mend(_NOT_A_BYTE.sub("\ufffd", text))
+
+
+def _has_surrogates(text: str) -> bool:
+    try:
+        text.encode()  # many times faster than a search
+    except UnicodeEncodeError:
+        return True
+    return False
 
 
 def mend(text: str) -> str:

@@ -15,6 +15,7 @@ LONGEST_PIECE = 16 * 2**20
 
 _CHUNK = 2**20
 _OVERLAP = 64
+_MOST_QUOTES = 200
 _ATTRIBUTE = re.compile(r"""([\w:.-]++)\s*+=\s*+("[^"]*+"|'[^']*+')""")
 _TAG = re.compile(rf"<[\w:.-]++(?P<attributes>(?:\s*+{_ATTRIBUTE.pattern})*+)\s*+/?>")
 _REFERENCE = re.compile(r"&(?:#0*([0-9]{1,7})|#[xX]0*([0-9a-fA-F]{1,6})|(amp|lt|gt|quot|apos));")
@@ -91,19 +92,41 @@ def pieces(stream: TextIO, boundary: re.Pattern[str]) -> Iterator[tuple[int, str
 
 
 def attributes(text: str, start: int = 0) -> dict[str, str]:
-    """Those of the tag at `start`, still quoted: `value` decodes the few that are needed."""
+    """Those of the tag at `start`, as written: `value` decodes the few that are needed."""
+    return {name: quoted[1:-1] for name, quoted in _attributes(text, start)}
+
+
+def _attributes(text: str, start: int = 0) -> list[tuple[str, str]]:
     tag = _TAG.match(text, start)
     if tag is None:
         raise ValueError("its XML is broken")
-    return dict(_ATTRIBUTE.findall(tag["attributes"]))
+    return _ATTRIBUTE.findall(tag["attributes"])
+
+
+class AlikeTags:
+    """For a file whose tags mostly differ from the one before only in their values."""
+
+    def __init__(self) -> None:
+        self._outline: list[str] = []
+        self._names: list[str] = []
+
+    def attributes(self, text: str) -> dict[str, str]:
+        parts = text.split('"', _MOST_QUOTES)
+        if (outline := parts[::2]) != self._outline:
+            if len(parts) > _MOST_QUOTES or "'" in (emptied := '""'.join(outline)):
+                return attributes(text)
+            self._names, self._outline = [name for name, _ in _attributes(emptied)], outline
+        return dict(zip(self._names, parts[1::2], strict=False))
 
 
 def children(text: str, name: str) -> list[dict[str, str]]:
     return [attributes(text, found.start()) for found in re.finditer(rf"<{name}\s", text)]
 
 
-def value(quoted: str) -> str:
-    text = _REFERENCE.sub(_character, mend(quoted[1:-1]))
+def value(written: str) -> str:
+    if written.isascii() and "&" not in written:
+        return written
+    text = _REFERENCE.sub(_character, mend(written))
     return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 

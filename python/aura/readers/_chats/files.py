@@ -1,15 +1,17 @@
 """Finds a chat's text and its name, in a text file or among the files that a phone shares with it."""
 
+import io
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 
 import aura
 from aura.readers._chats.stamps import Frame, frame_of, visible
-from aura.readers._text import head_of, head_text, mend, open_text
+from aura.readers._text import has_stray_bytes, head_of, head_text, mend, open_text, well_formed
 
 LONGEST_MESSAGE = 2**20  # WhatsApp allows 65,536 characters
 
+_BLOCK = 2**16
 _MOST_LINES_ABOVE = 10
 _MOST_CANDIDATES = 8
 _IOS_NAME = "_chat"
@@ -62,8 +64,11 @@ def _attaches(chat: aura.File, entries: Sequence[aura.File]) -> bool:
 def lines_of(file: aura.File) -> Iterator[str]:
     """With their line ends. A line that is too long comes in pieces."""
     with open_text(file, newline="") as stream:
-        while line := stream.readline(LONGEST_MESSAGE + 1):
-            yield line if line.isascii() else mend(line)
+        while block := stream.read(_BLOCK):
+            begun = len(block) - 1 - max(block.rfind("\n"), block.rfind("\r"))
+            block += stream.readline(LONGEST_MESSAGE + 1 - begun)
+            lines = io.StringIO(block, newline="")
+            yield from map(mend, lines) if has_stray_bytes(block) else lines
 
 
 def title_of(file: aura.File) -> str | None:
@@ -88,4 +93,4 @@ def _title(stem: str) -> str | None:
 
 
 def _tidy(stem: str) -> str:
-    return _COPY.sub("", " ".join(unicodedata.normalize("NFC", visible(mend(stem))).split()))
+    return _COPY.sub("", " ".join(unicodedata.normalize("NFC", visible(well_formed(stem))).split()))

@@ -8,12 +8,12 @@ from functools import lru_cache
 from msgspec import Struct
 
 from aura.readers._chats.files import LONGEST_MESSAGE
-from aura.readers._chats.stamps import Frame, Stamp, split_stamp, visible
+from aura.readers._chats.stamps import FRAMES, Frame, Stamp, StampParser, visible
 
 APP_MARK = "\u200e"
 MESSAGE_WORD = "messag|mensaje|mensagem|nachricht|bericht|pesan|mesaj|сообщение|wiadomość|मैसेज|رسالة|メッセージ|[消訊]息"
 
-_AUTHOR = re.compile(r"(.{1,100}?):(?:\s|$)")
+_AUTHOR = r"([^:\n]{1,100}+|.{1,100}?):(?:\s|$)"  # the first choice only saves time
 _QUOTE = re.compile('["\u201c\u201d\u201e\u00ab\u00bb\u300c\u300d]')
 _SINGLE_QUOTE = re.compile(r"['\u2018\u2019\u203a](?!\w)")
 _OPEN_SINGLE_QUOTE = re.compile(rf"\s['\u2018\u201a\u2039](?!t |.*{_SINGLE_QUOTE.pattern})")
@@ -23,6 +23,7 @@ _NOTICE_WORDS = re.compile(
 )
 _OPENING_NOTICE = "Messages and calls are end-to-end encrypted."
 _MOST_WORDS_IN_A_NAME = 10
+_NAMES_REMEMBERED = 1024
 _NO_NAME = "Unnamed"  # a person can take an invisible character for a name
 # What iOS marks though a person sent it: a file, a place, a poll, a mention or a number.
 _PLACEHOLDER = re.compile(
@@ -62,7 +63,10 @@ class Splitter:
     """`title` is the chat's name, if known. On iOS it stands as the author of notices, and may hold a colon."""
 
     def __init__(self, frame: Frame, title: str | None, *, has_crlf: bool) -> None:
-        self.frame = frame
+        self._match_start = re.compile(f"{FRAMES[frame].pattern}(?:{_AUTHOR})?").match
+        self._is_ios = frame != "dash"
+        self._stamps = StampParser()
+        self._author = lru_cache(maxsize=_NAMES_REMEMBERED)(_author)
         self._title = title
         self._has_crlf = has_crlf
         self.first_row_above: int | None = None
@@ -84,13 +88,18 @@ class Splitter:
             yield current
 
     def entry(self, row: int, line: str) -> Entry | None:
-        found = split_stamp(line, self.frame)
+        found = self._match_start(line)
         if found is None:
             return None
-        stamp, rest = found
-        author, text = _split_author(rest)
+        (when, written), text = found.groups(), line[found.end() :]
+        if (stamp := self._stamps.parse(when)) is None:
+            return None
+        author, closing_quote = self._author(written) if written else ("", None)
+        # The colon may only be part of a group's name, which a notice puts in quotation marks.
+        if written and (not author or (closing_quote and closing_quote.search(text))):
+            author, text = "", line[found.start(2) :]
         is_notice = not author or text.startswith(_OPENING_NOTICE)
-        if self.frame != "dash" and APP_MARK in rest:
+        if self._is_ios and APP_MARK in line and APP_MARK in (rest := line[found.start(2) :] if written else text):
             name, mark, words = rest.partition(f": {APP_MARK}")
             if mark and (name == self._title or (row == 1 and "end-to-end" in words)):
                 self._title = name
@@ -99,18 +108,11 @@ class Splitter:
         return Entry(row, line, stamp, author, text, is_notice, False, [], len(line))
 
 
-def _split_author(rest: str) -> tuple[str, str]:
-    found = _AUTHOR.match(rest)
-    if found is None:
-        return "", rest
-    author, text = _name(found[1]), rest[found.end() :]
-    # The colon may only be part of a group's name, which a notice puts in quotation marks.
-    if not author or ((closing := _closing_quote(author)) and closing.search(text)):
-        return "", rest
-    return author, text
+def _author(written: str) -> tuple[str, re.Pattern[str] | None]:
+    name = _name(written)
+    return name, _closing_quote(name)
 
 
-@lru_cache(maxsize=1024)
 def _name(written: str) -> str:
     """Empty if it is a sentence of a notice."""
     words = visible(written).split()
@@ -118,7 +120,6 @@ def _name(written: str) -> str:
     return "" if len(words) > _MOST_WORDS_IN_A_NAME or _NOTICE_WORDS.search(name) else name
 
 
-@lru_cache(maxsize=1024)
 def _closing_quote(author: str) -> re.Pattern[str] | None:
     """What would close the quotation that `author` leaves open, if it does."""
     if len(_QUOTE.findall(author)) % 2 == 1 and not author.endswith('"'):

@@ -14,20 +14,26 @@ Frame = Literal["brackets", "dash", "colon"]
 
 _INVISIBLE = "\u061c\u200b\u200e\u200f\u202a-\u202e\u2066-\u2069\ufeff"
 _INVISIBLES = re.compile(f"[{_INVISIBLE}]")
-_FRAMES: dict[Frame, re.Pattern[str]] = {
+FRAMES: dict[Frame, re.Pattern[str]] = {
     "brackets": re.compile(rf"[\s{_INVISIBLE}]{{0,8}}\[([^\]]{{9,80}})\]\s?"),  # iOS
     "dash": re.compile(rf"([^\[]{{9,80}}?)\s[{_INVISIBLE}]*[-\u2013\u2014][{_INVISIBLE}]*(?:\s|$)"),  # Android
     "colon": re.compile(r"([^\[]{9,64}?[:.]\d\d[:.]\d\d\D{0,8}?):\s"),  # older iOS
 }
 _ERA = r"(?:\s?(?:BE|AP|A[DH]|CE|r(?=\.)|[คพ]\.ศ)\b)?"
-_DATE = rf"(?:民[國国]\s?)?(\d{{1,4}})(\s?[./年년-]\s?)(\d\d?)\s?[./月월-]\s?(\d{{1,4}}){_ERA}(\.?)"
-_REIWA = re.compile(r"(?:R|令和)\s?(\d\d?)(?=[./年-])")
+_DATE = (
+    r"(?:民[國国]\s?)?(?P<first>\d{1,4})(?P<separator>\s?[./年년-]\s?)\d\d?\s?[./月월-]\s?(?P<last>\d{1,4})"
+    rf"{_ERA}(?P<dot>\.?)"
+)
+_REIWA = re.compile(r"(?:R|令和)\s?\d\d?(?=[./年-])")
 _YEAR_BEFORE_REIWA = 2018
 _IN_A_TABLE = r'\d;\t|"'  # a row of a statement, too, can have a date, a time and then a dash
-_TIME = r"(\d\d?)(?:[:.\u066b]|\s?h\s?|\sསྐར་མ་\s)(\d\d)(?:(?:[:.\u066b]|\smin\s)(\d\d)(?:\ss\b)?)?"
-_WORDS = rf"([^{_IN_A_TABLE}]{{1,32}})"
-_DATE_FIRST = re.compile(rf"\s*{_DATE}(?:T(?=\d)|{_WORDS}){_TIME}([^,{_IN_A_TABLE}]{{0,32}})")
-_TIME_FIRST = re.compile(rf"(\D{{0,32}}){_TIME}{_WORDS}{_DATE}(\D{{0,4}})")
+_TIME = r"\d\d?(?:[:.\u066b]|\s?h\s?|\sསྐར་མ་\s)\d\d(?:(?:[:.\u066b]|\smin\s)(?P<second>\d\d)(?:\ss\b)?)?"
+_WORDS = rf"[^{_IN_A_TABLE}]{{1,32}}"
+_DATE_FIRST = re.compile(rf"\s*{_DATE}(?:T(?=\d)|(?P<before>{_WORDS})){_TIME}(?P<after>[^,{_IN_A_TABLE}]{{0,32}})")
+_TIME_FIRST = re.compile(rf"(?P<before>\D{{0,32}}){_TIME}(?P<after>{_WORDS}){_DATE}\D{{0,4}}")
+_NUMBER = re.compile(r"\d+")
+_MINUTES_IN_A_DAY = 24 * 60
+_LAYOUTS_REMEMBERED = 1024
 
 
 class Shape(Struct, frozen=True, gc=False):
@@ -53,35 +59,78 @@ class Stamp(Struct, frozen=True, gc=False):
 
 
 def visible(text: str) -> str:
-    return text if text.isascii() else _INVISIBLES.sub("", text)
+    return text if text.isascii() or text.isprintable() else _INVISIBLES.sub("", text)
 
 
 def frame_of(lines: Iterable[str]) -> Frame | None:
     """How the first stamp in `lines` is set off from its message."""
-    return next((frame for line in lines for frame in _FRAMES if split_stamp(line, frame)), None)
+    framed = ((frame, pattern.match(line)) for line in lines for frame, pattern in FRAMES.items())
+    return next((frame for frame, found in framed if found and _layout(found[1])), None)
 
 
-def split_stamp(line: str, frame: Frame) -> tuple[Stamp, str] | None:
-    """The stamp and the rest of the line."""
-    found = _FRAMES[frame].match(line)
-    stamp = _parse(found[1]) if found else None
-    return (stamp, line[found.end() :]) if found and stamp else None
+class StampParser:
+    """A chat's stamps differ in little but their digits. So the rest is parsed once, and says where the numbers are."""
+
+    def __init__(self) -> None:
+        self._zeros = _Zeros()
+        self._layout = lru_cache(maxsize=_LAYOUTS_REMEMBERED)(_layout)
+
+    def parse(self, text: str) -> Stamp | None:
+        layout = self._layout(text.translate(self._zeros))
+        if layout is None:
+            return None
+        hour, minute = _hour_and_minute(text[layout.clock], layout.marker)
+        fields, second = _fields(text[layout.date], layout.era), int(text[layout.second]) if layout.second else 0
+        return Stamp(fields, hour, minute, second, layout.marker, layout.shape)
 
 
-@lru_cache(maxsize=4)  # many messages share their minute
-def _parse(text: str) -> Stamp | None:
-    if not text.isascii():
-        text = unicodedata.normalize("NFKC", visible(text)).replace('"', "\u05f4")  # as Hebrew abbreviates
-    if era := _REIWA.match(text):
-        text = f"{_YEAR_BEFORE_REIWA + int(era[1])}{text[era.end() :]}"
-    if found := _DATE_FIRST.fullmatch(text):
-        first, separator, middle, last, dot, before, hour, minute, second, after = found.groups()
-    elif found := _TIME_FIRST.fullmatch(text):
-        before, hour, minute, second, after, first, separator, middle, last, dot, _ = found.groups()
-    else:
+class _Zeros(dict[int, int]):
+    """For `str.translate`: turns every script's digits into 0."""
+
+    def __missing__(self, code: int) -> int:
+        return self.setdefault(code, ord("0") if chr(code).isdecimal() else code)
+
+
+class _Layout(Struct, frozen=True):
+    """Places in a stamp as it is written. `era` is the year before its year 1."""
+
+    date: slice
+    clock: slice
+    second: slice | None
+    era: int
+    marker: str
+    shape: Shape
+
+
+def _layout(written: str) -> _Layout | None:
+    text = unicodedata.normalize("NFKC", visible(written)).replace('"', "\u05f4")  # as Hebrew abbreviates
+    if reiwa := _REIWA.match(text):
+        text = f"{_YEAR_BEFORE_REIWA}{text[reiwa.end() :]}"
+    found = _DATE_FIRST.fullmatch(text) or _TIME_FIRST.fullmatch(text)
+    numbers = list(_NUMBER.finditer(written))
+    if found is None or list(map(len, _NUMBER.findall(text)))[1:] != [len(number[0]) for number in numbers[1:]]:
         return None
-    marker = marker_of(f"{before or ''} {after}")
-    long_fields = len(first) > 2, len(last) > 2
-    shape = Shape(separator, bool(dot), long_fields, found.re is _TIME_FIRST, bool(second), bool(marker))
-    fields = int(first), int(middle), int(last)
-    return Stamp(fields, hour_of(int(hour), marker), int(minute), int(second or 0), marker, shape)
+    time_first, has_seconds = found.re is _TIME_FIRST, bool(found["second"])
+    time, date = (numbers[:-3], numbers[-3:]) if time_first else (numbers[3:], numbers[:3])
+    marker = marker_of(f"{found['before'] or ''} {found['after']}")
+    long_fields = len(found["first"]) > 2, len(found["last"]) > 2
+    return _Layout(
+        date=slice(date[0].start(), date[2].end()),
+        clock=slice(time[0].start(), time[1].end()),
+        second=slice(*time[2].span()) if has_seconds else None,
+        era=_YEAR_BEFORE_REIWA if reiwa else 0,
+        marker=marker,
+        shape=Shape(found["separator"], bool(found["dot"]), long_fields, time_first, has_seconds, bool(marker)),
+    )
+
+
+@lru_cache(maxsize=16)
+def _fields(date: str, era: int) -> tuple[int, int, int]:
+    first, middle, last = map(int, _NUMBER.findall(date))
+    return era + first, middle, last
+
+
+@lru_cache(maxsize=2 * _MINUTES_IN_A_DAY)
+def _hour_and_minute(clock: str, marker: str) -> tuple[int | None, int]:
+    hour, minute = map(int, _NUMBER.findall(clock))
+    return hour_of(hour, marker), minute

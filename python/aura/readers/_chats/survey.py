@@ -14,7 +14,11 @@ from aura.readers._chats.stamps import Shape, Stamp
 UNKNOWN_WORD = "the word beside the time is not a known am or pm; set the phone to a 24-hour clock and export again"
 
 _MOST_SAMPLES = 100_000
-_DATE_PART = re.compile(r"(?:\D*\d+){3}\D")
+_LEADING_DATE = re.compile(r"((?:\D*\d+){3}\D)")
+_DATE_AFTER_TIME = {  # by whether the time has seconds
+    False: re.compile(r"(?:\D*\d++){2}\D*?((?:\D\d++\D*?){3}\D)"),
+    True: re.compile(r"(?:\D*\d++){3}\D*?((?:\D\d++\D*?){3}\D)"),
+}
 
 
 class Spelling(NamedTuple):
@@ -49,17 +53,18 @@ def survey(lines: Iterable[str], splitter: Splitter, date_order: str | None) -> 
 
 def _samples(lines: Iterable[str], splitter: Splitter) -> Iterator[_Sample]:
     """One for each run of messages, or of notices, with one date. Most lines need not be parsed."""
-    same_date: tuple[str, ...] = ()
-    last = None
+    date, end, last = "", 0, None
     for row, line in enumerate(lines, 1):
-        if line.startswith(same_date) or not (entry := splitter.entry(row, line)):
+        if (date and date in line[:end]) or not (entry := splitter.entry(row, line)):
             continue
-        same_date = _date_prefix(entry)
+        date, end = ("", 0) if entry.is_notice else _written_date(entry)
         if (run := (entry.stamp.fields, entry.stamp.shape, entry.is_notice)) != last:
             last = run
             yield _Sample(row, entry.stamp, entry.is_notice)
 
 
-def _date_prefix(entry: Entry) -> tuple[str, ...]:
-    found = None if entry.is_notice or entry.stamp.shape.time_first else _DATE_PART.match(entry.line)
-    return (found[0],) if found else ()
+def _written_date(entry: Entry) -> tuple[str, int]:
+    """With what bounds it, so that it is no part of another date; and where in the line it ends."""
+    shape = entry.stamp.shape
+    found = (_DATE_AFTER_TIME[shape.has_seconds] if shape.time_first else _LEADING_DATE).match(entry.line)
+    return (found[1], found.end()) if found else ("", 0)

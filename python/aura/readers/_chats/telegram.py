@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from datetime import datetime, tzinfo
+from functools import lru_cache
 from typing import Any
 
 import aura
@@ -27,6 +28,7 @@ _UNNAMED = {"saved_messages": "Saved Messages", "replies": "Replies", "verificat
 _NOBODY = "Deleted Account"
 _MEDIA = {"photo": "photo", "file": "file", "location_information": "location", "contact_information": "contact"}
 _PEER = re.compile(r"(?:user)?(\d+)")
+_AUTHORS_REMEMBERED = 256
 _YEARS = range(1971, 2200)
 
 
@@ -91,10 +93,10 @@ class _Chat:
         )
         self._own_id = text_of(account.get("user_id"))
         self._me, self._ids, self._options = Me(options.me), Ids("tg"), options
+        self._is_own = lru_cache(maxsize=_AUTHORS_REMEMBERED)(self._is_from_me)
 
     def read(self, cursor: Cursor) -> Iterator[aura.Notification | aura.Unreadable]:
-        for _ in cursor.items():
-            line, row = cursor.line, cursor.value()
+        for line, row in cursor.values():
             if not isinstance(row, dict):
                 yield aura.Unreadable(f"line {line}", "it is not a message")
             elif row.get("type") == "service":
@@ -109,18 +111,19 @@ class _Chat:
 
     def _message(self, row: _Object, ts: datetime) -> aura.Notification:
         author, text = text_of(row.get("from")), _text(row)
+        seconds = str(round(ts.timestamp()))
         outgoing = self._is_own(author, text_of(row.get("from_id")))
         if outgoing or not author:
             author = _NOBODY if not outgoing and "from" in row and "group" in self._type else self._name
         if number := text_of(row.get("id")):  # which outlasts an edit
-            event_id = f"tg-{digest(self._id or self._name, number, f'{ts.timestamp():.0f}')}"
+            event_id = f"tg-{digest(self._id or self._name, number, seconds)}"
         else:
-            event_id = self._ids.next(self._name, f"{ts.timestamp():.0f}", author, text)
+            event_id = self._ids.next(self._name, seconds, author, text)
         return aura.Notification(
             ts=ts, id=event_id, app=_APP, sender=author, text=text, channel=self._name, outgoing=outgoing
         )
 
-    def _is_own(self, author: str, peer: str) -> bool:
+    def _is_from_me(self, author: str, peer: str) -> bool:
         if self._type == "saved_messages" or author in self._me:
             return True
         user = _PEER.fullmatch(peer)

@@ -10,10 +10,11 @@ from aura.readers._chats.lines import APP_MARK, MESSAGE_WORD, Entry, Splitter
 from aura.readers._chats.quotations import without_quotations
 from aura.readers._chats.stamps import visible
 from aura.readers._chats.survey import UNKNOWN_WORD, survey
-from aura.readers._records import Ids, Me, is_in_range
+from aura.readers._records import Ids, Me, is_in_range, words_of
 from aura.readers._text import head_of
 
 _APP = "com.whatsapp"
+_IOS_MEDIA = f"{APP_MARK}["
 _USUAL_DISORDER = timedelta(minutes=5)
 _EDITED = re.compile(
     rf"\s<(?=[^<>]{{0,30}}(?:{MESSAGE_WORD}))[^<>.]{{0,30}}(?:edit|bearbeit|modifi|bewerkt|düzenl|измен)[^<>.]{{0,30}}\.?>$",
@@ -48,7 +49,7 @@ class WhatsAppReader:
                 continue
             ts, text, outgoing = _in_order(entry.moment, ts), _text(entry), entry.author in me
             clock = f"{ts.toordinal()} {ts.hour} {ts.minute} {ts.second}"
-            event_id = ids.next(title or "", clock, entry.author, *(() if _is_media(entry, text) else text.split()))
+            event_id = ids.next(title or "", clock, entry.author, *(() if _is_media(entry, text) else words_of(text)))
             if is_in_range(ts, options):
                 sender = channel if outgoing else entry.author
                 yield aura.Notification(
@@ -67,7 +68,7 @@ def _fault(entry: Entry) -> str:
 
 
 def _text(entry: Entry) -> str:
-    text = visible(entry.text).strip()
+    text = visible(entry.text.rstrip()).strip()
     if entry.more:
         text = "\n".join([text, *(visible(line).rstrip() for line in entry.more)]).strip()
     return _EDITED.sub("", text) if text.endswith(">") else text
@@ -75,7 +76,7 @@ def _text(entry: Entry) -> str:
 
 def _is_media(entry: Entry, text: str) -> bool:
     """Exports with and without media word these differently, so their words stay out of the id."""
-    return entry.line.startswith(APP_MARK + "[") or (("<" in text or "(" in text) and _MEDIA.match(text) is not None)
+    return entry.line.startswith(_IOS_MEDIA) or (("<" in text or "(" in text) and _MEDIA.match(text) is not None)
 
 
 def _in_order(moment: datetime, previous: datetime | None) -> datetime:

@@ -134,10 +134,7 @@ def _beats(record: re.Match[str]) -> Iterator[beats.Beat]:
     end = _RECORD_END.search(record.string, record.end())
     listed = []
     for fields in _BEAT.findall(record.string, record.end(), end.start() if end else len(record.string)):
-        rate, time = (
-            _BEAT_RATE.search(fields),
-            _BEAT_TIME.search(_xml.value(f"'{fields}'") if "&" in fields else fields),
-        )
+        rate, time = _BEAT_RATE.search(fields), _BEAT_TIME.search(_xml.value(fields) if "&" in fields else fields)
         if rate and time and (bpm := float(rate[1])):
             listed.append((int(time[1]) * 60 + float(f"{time[2]}.{time[3] or 0}"), 60 / bpm, time[3] is not None))
     at = 0.0

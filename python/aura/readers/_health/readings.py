@@ -24,7 +24,7 @@ def signals(found: Iterable[Found], options: aura.ReadOptions) -> Iterator[aura.
         metric, at, value = item
         if value and start <= at < end:
             key = f"{metric}-{int(at)}" if metric == "sleep_min" else f"{metric}-{int(at)}-{round(value * 100)}"
-            yield health(ts=local(at, zone), id=key, metric=metric, value=value)
+            yield health(ts=local(at, zone), id=key, metric=metric, value=float(value))
 
 
 def number(text: object, name: str) -> float:

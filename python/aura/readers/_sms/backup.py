@@ -21,7 +21,7 @@ class SmsBackupReader:
 
     def read(self, path: aura.File, options: aura.ReadOptions) -> Iterator[aura.Signal | aura.Unreadable]:
         _xml.refuse_entities(head_text(head_of(path)))
-        inbox, count, line, is_whole = Inbox(options), 0, 1, False
+        inbox, tags, count, line, is_whole = Inbox(options), _xml.AlikeTags(), 0, 1, False
         broken: aura.Unreadable | None = None  # held back, as the last one may only be where the file was cut
         with open_text(path) as stream:
             for line, piece in _xml.pieces(stream, _BOUNDARY):
@@ -32,7 +32,7 @@ class SmsBackupReader:
                     continue
                 count += 1
                 try:
-                    message = _message(piece, inbox)
+                    message = _message(piece, tags, inbox)
                 except ValueError as error:
                     broken = aura.Unreadable(f"line {line}, message {count}", str(error))
                     continue
@@ -42,12 +42,12 @@ class SmsBackupReader:
             yield aura.Unreadable(f"line {line}", "the backup is cut short; copy it from the phone again", True)
 
 
-def _message(piece: str, inbox: Inbox) -> aura.Sms | None:
+def _message(piece: str, tags: _xml.AlikeTags, inbox: Inbox) -> aura.Sms | None:
     if len(piece) >= _xml.LONGEST_PIECE:
         raise ValueError(f"it is longer than {_xml.LONGEST_PIECE // 2**20} MiB")
-    row = _row(_xml.attributes(piece))
     if piece.startswith("<sms"):
-        return inbox.sms(row)
+        return inbox.sms(_row(tags.attributes(piece)))
+    row = _row(_xml.attributes(piece))
     if "</mms" not in piece and not piece.rstrip().endswith("/>"):
         raise ValueError("its XML is broken")
     return inbox.mms(row, map(_row, _xml.children(piece, "part")), map(_row, _xml.children(piece, "addr")))
@@ -55,7 +55,7 @@ def _message(piece: str, inbox: Inbox) -> aura.Sms | None:
 
 def _row(attributes: Mapping[str, str]) -> Row:
     def column(name: str) -> str:
-        text = _xml.value(attributes.get(name, '""'))
+        text = _xml.value(attributes.get(name, ""))
         return "" if text == "null" else text
 
     return column

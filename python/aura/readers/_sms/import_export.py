@@ -34,7 +34,7 @@ class SmsImportExportReader:
     def read(self, path: aura.File, options: aura.ReadOptions) -> Iterator[aura.Signal | aura.Unreadable]:
         file, inbox = _file(path) if path.is_dir() else path, Inbox(options)
         for item in _array(file) if head_text(head_of(file)).startswith("[") else _lines(file):
-            if isinstance(item, aura.Unreadable):
+            if not isinstance(item, tuple):
                 yield item
                 continue
             try:
@@ -70,10 +70,8 @@ def _decoded(number: int, line: str) -> tuple[int, Any] | aura.Unreadable:
 
 def _array(file: aura.File) -> Iterator[tuple[int, Any] | aura.Unreadable]:
     with open_text(file) as stream:
-        cursor = Cursor(stream)
         try:
-            for _ in cursor.items():
-                yield cursor.line, cursor.value()
+            yield from Cursor(stream).values()
         except BrokenError as error:
             yield aura.Unreadable(f"line {error.line}", str(error), is_error=True)
 

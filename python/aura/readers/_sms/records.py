@@ -14,6 +14,7 @@ _RECEIVED = "1"
 _FROM = "137"
 _OWN_NUMBER = "insert-address-token"
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_SECOND, _MILLISECOND = timedelta(seconds=1), timedelta(milliseconds=1)
 _EPOCH_TIME = re.compile(r"[1-9][0-9]{8,12}")
 _MOST_DIGITS_IN_SECONDS = 10
 _BREAK = re.compile("\r\n?|[\v\f\x85]")
@@ -68,11 +69,12 @@ def _was_received(row: Row, column: str) -> bool:
 
 
 def tidy(text: str) -> str:
-    return _CONTROL.sub("", _BREAK.sub("\n", unicodedata.normalize("NFKC", text)))
+    text = unicodedata.normalize("NFKC", text)
+    return text if text.isprintable() else _CONTROL.sub("", _BREAK.sub("\n", text))
 
 
 def time_of(text: str) -> datetime | None:
     """Android keeps an MMS's time in seconds and an SMS's in milliseconds, and backups do not all convert it."""
     if not _EPOCH_TIME.fullmatch(text := text.strip()):
         return None
-    return _EPOCH + timedelta(milliseconds=int(text) * (1000 if len(text) <= _MOST_DIGITS_IN_SECONDS else 1))
+    return _EPOCH + int(text) * (_SECOND if len(text) <= _MOST_DIGITS_IN_SECONDS else _MILLISECOND)
