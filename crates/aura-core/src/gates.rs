@@ -70,6 +70,11 @@ impl<'a> Situation<'a> {
 
     /// The first gate that stops the candidate.
     pub fn blocks(&self, entry: &Entry) -> Option<Reason> {
+        self.blocks_with(entry, || self.score(entry))
+    }
+
+    /// The same, for a caller that keeps the score. Only the last gate asks for it.
+    pub fn blocks_with(&self, entry: &Entry, score: impl Fn() -> Score) -> Option<Reason> {
         let (surface, zone) = (self.surface(entry), self.mind.zone);
         let due = entry.due_after(self.now);
         let is_urgent = self.may_be_urgent(entry);
@@ -91,7 +96,7 @@ impl<'a> Situation<'a> {
             () if self.waits_for(Reason::Recovering, entry) => Reason::Recovering,
             () if due.is_none() && self.waits_for(Reason::Cooldown, entry) => Reason::Cooldown,
             () if !is_urgent && self.window_stops(entry) => Reason::WindowCap,
-            () if !self.is_worth_it(entry) => Reason::BelowThreshold,
+            () if !self.bar.is_beaten_by(score()) => Reason::BelowThreshold,
             () => return None,
         })
     }
@@ -162,17 +167,14 @@ impl<'a> Situation<'a> {
         entry.due_after(self.now).is_none() && self.waits_for(Reason::WindowCap, entry)
     }
 
-    fn is_worth_it(&self, entry: &Entry) -> bool {
-        self.score(entry).total() > self.bar.total()
-    }
-
     /// The first quarter of an hour in which the bar has fallen below the candidate, or else the next day's start.
     fn next_worth_it(&self, entry: &Entry) -> Moment {
         let midnight = self.mind.zone.next_day(self.now);
         let first = self.score(entry).has_hope().then(|| next_slot(self.now));
         std::iter::successors(first, |slot| Some(next_slot(*slot)))
             .take_while(|slot| *slot < midnight && *slot <= entry.expires_at())
-            .find(|slot| self.at(*slot).is_worth_it(entry))
-            .unwrap_or(midnight)
+            .map(|slot| self.at(slot))
+            .find(|then| then.bar.is_beaten_by(then.score(entry)))
+            .map_or(midnight, |then| then.now)
     }
 }

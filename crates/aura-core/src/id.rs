@@ -9,7 +9,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use crate::Moment;
 
-const DIGITS: u32 = 12;
+const DIGITS: usize = 12;
 const SERIALS_PER_MS: i64 = 1 << 14;
 
 /// The last serial number given out.
@@ -24,8 +24,15 @@ impl Serials {
 }
 
 pub fn spell(prefix: &str, serial: i64) -> String {
-    let digit = |place| char::from_digit((serial / 36_i64.pow(place) % 36) as u32, 36).unwrap_or('0');
-    prefix.chars().chain((0..DIGITS).rev().map(digit)).collect()
+    let (mut digits, mut rest) = (['0'; DIGITS], serial);
+    for digit in digits.iter_mut().rev() {
+        *digit = char::from_digit((rest % 36) as u32, 36).unwrap_or('0');
+        rest /= 36;
+    }
+    let mut id = String::with_capacity(prefix.len() + DIGITS);
+    id.push_str(prefix);
+    id.extend(digits);
+    id
 }
 
 fn read(prefix: &str, text: &str) -> Option<i64> {

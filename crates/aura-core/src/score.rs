@@ -84,6 +84,10 @@ impl Bar {
     pub fn total(self) -> f64 {
         rounded(self.floor + self.keep)
     }
+
+    pub fn is_beaten_by(self, score: Score) -> bool {
+        score.total() > self.total()
+    }
 }
 
 pub fn of(entry: &Entry, situation: &Situation) -> Score {

@@ -15,6 +15,9 @@ use crate::input::Changes;
 use crate::ownership::Node;
 use crate::{Batch, Engine, Now, Reply, Result};
 
+/// So many at once are an import.
+const BULK_SIGNALS: usize = 1000;
+
 #[derive(Debug, Default, Serialize)]
 pub struct View {
     now: String,
@@ -46,6 +49,9 @@ impl Engine {
 
     /// What is known of each signal. `ingest` takes these back, with the agents that have taken them since.
     pub fn seen(&self, signals: &[Signal]) -> Result<Vec<Seen>> {
+        if signals.len() >= BULK_SIGNALS {
+            self.store.widen_cache()?;
+        }
         Ok(self.store.read()?.seen(signals)?)
     }
 

@@ -37,6 +37,7 @@ impl Tx<'_> {
 
     /// The nodes whose cosine with the unit vector `query` is `least` or more: nearest first, and then latest.
     pub fn nearest(&self, model: &str, query: &[f32], least: f32) -> Result<Vec<i64>> {
+        self.store.widen_cache()?;
         let mut near = Vec::new();
         self.each("SELECT node, vector FROM embeddings WHERE model = ? ORDER BY node DESC", [model], |row| {
             let (parts, _) = row.get_ref(1)?.as_blob().map_err(|_| Error::Damaged)?.as_chunks();

@@ -12,8 +12,9 @@ use crate::files::{IN_USE_LOCK, OPENING_LOCK, create_private_folder, private_fil
 use crate::{Error, FILE_NAME, Key, Lock, Result, Store, migrations, random};
 
 const BUSY_TIMEOUT: Duration = Duration::from_secs(30);
-/// A page that is not in the cache must be decrypted again.
-const CACHE_KIB: i32 = 16 * 1024;
+/// A page that is not in the cache must be decrypted again. Deciding and observing touch few.
+const CACHE_KIB: i32 = 2 * 1024;
+const WIDE_CACHE_KIB: i32 = 16 * 1024;
 const CACHED_STATEMENTS: usize = 128;
 
 impl Store {
@@ -44,6 +45,11 @@ impl Store {
     pub fn reconnect(&mut self) -> Result<()> {
         self.connection = configured(connect(&self.home.join(FILE_NAME), &self.key)?, self.durable)?;
         Ok(())
+    }
+
+    /// From now on, keeps enough pages for work that ranges over the whole store.
+    pub fn widen_cache(&self) -> Result<()> {
+        Ok(self.connection.pragma_update(None, "cache_size", -WIDE_CACHE_KIB)?)
     }
 
     /// Checks every page's MAC and the tables' structure, on a connection of its own.

@@ -2,6 +2,7 @@
 //!
 //! A decision is first planned on a copy of the state, and its trace validated. Only then does it take effect.
 
+use std::cell::OnceCell;
 use std::cmp::Reverse;
 
 use serde_json::json;
@@ -9,6 +10,7 @@ use serde_json::json;
 use super::{Arbiter, State};
 use crate::closure::Deliberation;
 use crate::gates::Situation;
+use crate::score::Score;
 use crate::trace::{AgentReport, Considered, Draft, Rejected, Request, Status, Tokens, Valid, Written};
 use crate::{BudgetChange, CandidateState, Card, CardId, Change, Entry, Moment, Reason, TraceId};
 
@@ -25,10 +27,23 @@ pub struct Occasion<'a> {
     pub turn: &'a Deliberation<'a>,
 }
 
-#[derive(Clone, Copy)]
 struct Verdict<'a> {
     entry: &'a Entry,
     blocked: Option<Reason>,
+    /// Worked out only if a gate or a trace wants it.
+    score: OnceCell<Score>,
+}
+
+impl<'a> Verdict<'a> {
+    fn new(entry: &'a Entry, situation: &Situation) -> Self {
+        let mut verdict = Self { entry, blocked: None, score: OnceCell::new() };
+        verdict.blocked = situation.blocks_with(entry, || verdict.score(situation));
+        verdict
+    }
+
+    fn score(&self, situation: &Situation) -> Score {
+        *self.score.get_or_init(|| situation.score(self.entry))
+    }
 }
 
 struct Plan {
@@ -81,7 +96,8 @@ impl Arbiter {
     fn judge(&self, now: Moment, occasion: &Occasion) -> Vec<Verdict<'_>> {
         let situation = self.situation(now, &self.state);
         let held = self.waiting.values().filter(|entry| entry.is_held() && !self.must_ask(&entry.agent, now));
-        let mut verdicts: Vec<_> = held.map(|entry| Verdict { entry, blocked: situation.blocks(entry) }).collect();
+        let mut verdicts = Vec::with_capacity(self.waiting.len());
+        verdicts.extend(held.map(|entry| Verdict::new(entry, &situation)));
         let (is_overdue, has_room) = ((occasion.is_overdue)(), occasion.turn.begin_cycle());
         if is_overdue || !has_room {
             // A Closure Budget never cuts a safety kind.
@@ -223,12 +239,12 @@ fn is_news(entry: &Entry, reason: Option<Reason>) -> bool {
 
 /// Best first; of equals, the one that expires sooner, and then the one that came first.
 fn ranked<'a>(verdicts: impl Iterator<Item = &'a Verdict<'a>>, situation: &Situation) -> Vec<Considered<'a>> {
-    let row = |&Verdict { entry, blocked }| Considered {
-        entry,
-        surface: situation.surface(entry),
-        score: situation.score(entry),
-        status: if blocked.is_some() { Status::Blocked } else { Status::Outranked },
-        reason: blocked,
+    let row = |verdict: &Verdict<'a>| Considered {
+        entry: verdict.entry,
+        surface: situation.surface(verdict.entry),
+        score: verdict.score(situation),
+        status: if verdict.blocked.is_some() { Status::Blocked } else { Status::Outranked },
+        reason: verdict.blocked,
     };
     let mut rows = Vec::with_capacity(verdicts.size_hint().1.unwrap_or_default());
     rows.extend(verdicts.map(row));
