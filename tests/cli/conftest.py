@@ -88,4 +88,8 @@ def proposal():
 @pytest.fixture
 def install(monkeypatch):
     """Makes these the only installed agents."""
-    return lambda *agents: monkeypatch.setattr(discovery, "_installed", lambda *_: {a.manifest.name: a for a in agents})
+
+    def install(*agents):
+        monkeypatch.setattr(discovery, "_installed_agents", lambda *_: {agent.manifest.name: agent for agent in agents})
+
+    return install

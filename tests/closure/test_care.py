@@ -78,7 +78,7 @@ def test_a_reason_cannot_be_someones_words(session):
 
 @pytest.fixture
 def watched(home, monkeypatch):
-    monkeypatch.setattr(discovery, "_installed", lambda *_: {"wellness": Wellness()})
+    monkeypatch.setattr(discovery, "_installed_agents", lambda *_: {"wellness": Wellness()})
     with aura.Engine.open(home, key=KEY, tz=ZONE, agents=["wellness"]) as engine:
         yield engine
 

@@ -11,6 +11,7 @@ import aura
 from support import KEY, at, idea, query
 
 VALUES = ("'x'", "7777", "x'ff00'", "CAST(x'ff' AS TEXT)")
+ROWIDS = ("seq", "serial")  # SQLite lets these hold only integers
 
 
 @pytest.fixture
@@ -48,6 +49,6 @@ def test_an_edit_to_any_column_fails_verification(home, checkpoint, tmp_path, ta
         return problem
 
     columns = [name for (name,) in query(home, f"SELECT name FROM pragma_table_info('{table}')")]
-    changes = [f"{name} = {value}" for name in columns for value in (("7777",) if name == "seq" else VALUES)]
+    changes = [f"{name} = {value}" for name in columns for value in (("7777",) if name in ROWIDS else VALUES)]
     assert problem_after("ts = ts") is None
     assert [change for change in changes if problem_after(change) is None] == []

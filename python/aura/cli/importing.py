@@ -13,9 +13,9 @@ from aura._types import Event, Imported
 from aura._views.words import counted
 from aura._zones import find_zone, name_of
 from aura.cli import sources
+from aura.cli.failures import in_words, report_problems
 from aura.cli.options import Options, now_option, pass_options, zoned
 from aura.cli.output import Progress, notice, print_json
-from aura.cli.failures import in_words, report_problems
 
 
 @click.command("import", short_help="Add your exports to the store, as history.")

@@ -83,5 +83,3 @@ def _failing(options: Options) -> Sequence[FailingAgent]:
     except AuraError as error:
         notice(f"Health shows only whether each plugin loads, since the store cannot be read: {error}")
         return ()
-
-

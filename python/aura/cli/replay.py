@@ -15,9 +15,9 @@ from aura._signals import Signal
 from aura._views.words import counted
 from aura._zones import find_zone
 from aura.cli import flows, sources
+from aura.cli.failures import in_words, report_problems
 from aura.cli.options import Options, pass_options, settings_option
 from aura.cli.output import Progress, notice, print_json
-from aura.cli.failures import in_words, report_problems
 
 _Setting = tuple[str, object]
 

@@ -14,9 +14,9 @@ from aura._errors import InputError
 from aura._exports import Export, Found, SortedEvents, find_exports, guess_zone, read_together
 from aura._plugins.contract import ReadOptions, Unreadable
 from aura._signals import Signal
+from aura.cli.findings import Findings
 from aura.cli.options import text, time, zoned_range
 from aura.cli.output import Progress, notice
-from aura.cli.findings import Findings
 
 _Command = Callable[..., None]
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 
 from aura._views.drawer import TITLES, Choice, Considered, Drawer, Seen
-from aura._views.reasons import DO_NOTHING
 from aura._views.glance import glance_of
+from aura._views.reasons import DO_NOTHING
 from aura.cli.views.parts import Command, show_commands
 from aura.cli.views.screen import Phrase, Screen, Span
 
