@@ -7,7 +7,6 @@ import tempfile
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime, tzinfo
-from itertools import accumulate
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
 
@@ -15,6 +14,7 @@ import msgspec
 
 from aura import _ingest, _keys, _native, _wire, _zones
 from aura._audit import Audit
+from aura._batches import RawSignal, complaint, parse_batch
 from aura._closure.energy import Energy
 from aura._driver import Driver
 from aura._errors import InputError, StoreError
@@ -151,35 +151,28 @@ class Engine:
         self._driver.wake()
         return self._link.receive(answer, Decision).value
 
-    def ingest(
-        self, signals: _ingest.RawSignal | Iterable[_ingest.RawSignal], *, now: datetime | None = None
-    ) -> Ingested:
+    def ingest(self, signals: RawSignal | Iterable[RawSignal], *, now: datetime | None = None) -> Ingested:
         """Has the agents observe one signal or many, as objects or in their JSON form, and commits their facts.
 
         If some are malformed, the others are committed before `InputError` names the bad ones.
         """
-        parsed, complaints = _ingest.parse_batch(signals, self._zone)
+        parsed, complaints = parse_batch(signals, self._zone)
         (result,) = self._ingest_together([parsed], now)
         if complaints:
-            raise _ingest.complaint(complaints, len(parsed))
+            raise complaint(complaints, len(parsed))
         return result
 
     def _ingest_together(self, batches: Sequence[Mapping[int, Signal]], now: datetime | None) -> list[Ingested]:
         """One commit, and a result for each batch."""
-        firsts = list(accumulate((max(batch, default=0) + 1 for batch in batches[:-1]), initial=0))
-        placed = [{first + at: own[at] for at in own} for first, own in zip(firsts, batches, strict=True)]
+        signals, firsts = _ingest.joined(batches)
         with self._runner.exclusive(now) as view:
-            signals = {place: signal for own in placed for place, signal in own.items()}
             batch, outcome = _ingest.observe(self._core, self._runner, signals, view)
-            answer = self._core.ingest(_wire.encode(batch), _wire.millis(now))
+            answer = self._core.ingest(_wire.encode_checked(batch), _wire.millis(now))
         self._driver.wake()
         self._link.receive(answer, type(None))
-        results = [outcome.of(own, first) for first, own in zip(firsts, placed, strict=True)]
-        self._link.tell(
-            Event(name="signal_failed", ts=view.now, data=msgspec.structs.asdict(failure))
-            for result in results
-            for failure in result.failures
-        )
+        results = list(map(outcome.of, batches, firsts))
+        failures = [msgspec.structs.asdict(failure) for result in results for failure in result.failures]
+        self._link.tell([Event(name="signal_failed", ts=view.now, data=failure) for failure in failures])
         return results
 
     def import_files(
@@ -197,7 +190,7 @@ class Engine:
     def tick(self, *, now: datetime | None = None) -> list[Card]:
         """Runs the timers, asks the agents, decides, and returns the cards that no call has returned before."""
         with self._runner.exclusive(now) as view:
-            answer = self._core.tick(_wire.encode(self._runner.propose(view)), _wire.millis(now))
+            answer = self._core.tick(_wire.encode_checked(self._runner.propose(view)), _wire.millis(now))
         reply = self._link.receive(answer, list[Card])
         self._link.run(reply.intents, now)
         return reply.value

@@ -8,11 +8,12 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from aura._batches import Checked
 from aura._engine import Engine
 from aura._errors import InputError
 from aura._exports import find_exports
 from aura._exports.sorting import SortedEvents
-from aura._ingest import Checked, steers_engine
+from aura._ingest import steers_engine
 from aura._plugins.contract import ReadOptions
 from aura._signals import SIGNAL_TYPES, Signal
 from aura._types import Imported

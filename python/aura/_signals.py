@@ -1,11 +1,12 @@
 """Signals: what hosts tell the engine. `schemas/event.v1.json` describes the same shapes as JSON."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from datetime import date, datetime, tzinfo
 from decimal import Decimal
 from functools import cache
-from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar, cast
+from operator import attrgetter
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar, cast, get_args
 
 import msgspec
 from msgspec import Meta, Struct
@@ -174,11 +175,11 @@ SIGNAL_TYPES: Mapping[str, type[Signal]] = {
 
 TYPE_NAMES: Mapping[type[Signal], str] = {shape: name for name, shape in SIGNAL_TYPES.items()}
 
-# For the types whose annotations and `__post_init__` are all the checks that they need, and whose only time is `ts`.
-_DECODERS: Mapping[type[Signal], msgspec.json.Decoder[Any]] = {
-    shape: msgspec.json.Decoder(shape) for shape in (Notification, Email, Sms, Health, Usage, Device)
-}
+# The types whose annotations and `__post_init__` are all the checks that they need, and whose only time is `ts`.
+_Plain = Notification | Email | Sms | Health | Usage | Device
+_PLAIN = frozenset(get_args(_Plain))
 
+_decode_plain = msgspec.json.Decoder(list[_Plain]).decode
 _encode_in_order = msgspec.json.Encoder(order="deterministic").encode
 
 _S = TypeVar("_S", bound=Signal)
@@ -187,8 +188,8 @@ _S = TypeVar("_S", bound=Signal)
 def parse_signal(raw: object, zone: tzinfo, types: Mapping[str, type[_S]]) -> _S:
     """Checks a signal or its JSON form. Times without an offset are read in `zone`; others keep theirs."""
     if isinstance(raw, Signal):
-        if (sound := _if_sound(raw)) and types.get(sound.type) is type(sound):
-            return sound
+        if types.get(raw.type) is type(raw) and (sound := copies_if_sound([raw])):
+            return cast(_S, msgspec.structs.replace(sound[0], ts=raw.ts))
         raw = {"type": raw.type, **msgspec.structs.asdict(raw)}
     if not isinstance(raw, Mapping):
         raise InputError("an event must be an object with `type` and `ts`")
@@ -222,21 +223,22 @@ def parse_candidate(raw: Mapping[str, Any], zone: tzinfo) -> Candidate:
         raise InputError(f"bad candidate: {_wire.explain(error)}") from None
 
 
-def _if_sound(signal: Signal) -> Signal | None:
-    """A quick way past the checks: a signal that comes back from JSON unchanged has nothing to mend or refuse."""
-    decoder, ts = _DECODERS.get(type(signal)), signal.ts
-    if decoder is None or type(ts) is not datetime or ts.utcoffset() is None or ts.year not in YEARS:
+def copies_if_sound(signals: list[Any]) -> Sequence[Signal] | None:
+    """A quick way past the checks: signals that come back from JSON unchanged have nothing to mend or refuse."""
+    if not _PLAIN.issuperset(map(type, signals)):
         return None
     try:
-        encoded = msgspec.json.encode(signal)
-        copy: Signal = msgspec.structs.replace(decoder.decode(encoded), ts=ts)
+        encoded = msgspec.json.encode(signals)
+        copies = _decode_plain(encoded)
     except (TypeError, ValueError, OverflowError, RecursionError, msgspec.MsgspecError):
         return None
-    return copy if len(encoded) <= _limits.EVENT_VALUES and copy == signal else None
+    if len(encoded) > _limits.EVENT_VALUES or copies != signals:
+        return None
+    return None if [copy for copy in copies if copy.ts.tzinfo is None or copy.ts.year not in YEARS] else copies
 
 
 def localised(signal: Signal, zone: tzinfo) -> Signal:
-    if type(signal) in _DECODERS:
+    if type(signal) in _PLAIN:
         return signal if signal.ts.tzinfo is zone else msgspec.structs.replace(signal, ts=signal.ts.astimezone(zone))
     times = {name: value for name in _TIME_FIELDS if isinstance(value := getattr(signal, name, None), datetime)}
     return msgspec.structs.replace(signal, **{name: value.astimezone(zone) for name, value in times.items()})
@@ -249,15 +251,21 @@ def goes_by_id(signal: Signal) -> bool:
 
 def identity(signal: Signal) -> bytes:
     """Equal for two arrivals of one event. Stores hold its hash, so a field that is added must default to None."""
+    name, content_type, fields_of = _content_of(type(signal))
     if goes_by_id(signal):
-        return _encode_in_order((signal.type, signal.id))
-    fields = msgspec.structs.asdict(signal)
-    if type(signal) in _DECODERS:
-        fields["ts"] = signal.ts.timestamp()
-        del fields["id"]
-    if type(signal) not in _DECODERS or None in fields.values():
-        fields = {name: _canonical(value) for name, value in fields.items() if value is not None}
-    return _encode_in_order((signal.type, fields))
+        return _encode_in_order((name, signal.id))
+    fields = fields_of(signal)
+    content = content_type(*fields) if type(signal) in _PLAIN else content_type(*map(_canonical, fields))
+    content.ts = signal.ts.timestamp()
+    return _encode_in_order((name, content))
+
+
+@cache
+def _content_of(shape: type[Signal]) -> tuple[str, Any, Callable[[Signal], tuple[object, ...]]]:
+    """Its name, a struct that writes its fields in order of name and without those that are None, and their getter."""
+    names = sorted(shape.__struct_fields__)
+    content_type = msgspec.defstruct("Content", [(name, Any, None) for name in names], omit_defaults=True, gc=False)
+    return _tag_of(shape), content_type, attrgetter(*names)
 
 
 def _canonical(value: object) -> object:

@@ -33,15 +33,20 @@ _PACKED_NAN = re.compile(rb"\xcb[\x7f\xff][\xf0-\xff]")  # a float whose exponen
 
 
 def encode(value: object) -> bytes:
+    encoded = encode_checked(value)
+    if encoded.find(b"null") >= 0 and _may_hold_nan(value):  # msgspec writes NaN and infinity as null
+        _refuse_nan(msgspec.to_builtins(value, enc_hook=_plain_or_checked), "a value")
+    return encoded
+
+
+def encode_checked(value: object) -> bytes:
+    """For a value whose floats have all been through `encode`."""
     try:
-        encoded = _encoder.encode(value)
+        return _encoder.encode(value)
     except UnicodeEncodeError:
         raise InputError("text holds half of a surrogate pair, which is not valid Unicode") from None
     except (TypeError, OverflowError, RecursionError) as error:
         raise InputError(str(error)) from None
-    if encoded.find(b"null") >= 0 and _may_hold_nan(value):  # msgspec writes NaN and infinity as null
-        _refuse_nan(msgspec.to_builtins(value, enc_hook=_plain_or_checked), "a value")
-    return encoded
 
 
 def _may_hold_nan(value: object) -> bool:

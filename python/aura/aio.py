@@ -12,10 +12,10 @@ from inspect import isawaitable
 from typing import Any, NamedTuple, ParamSpec, Self, TypeVar
 
 from aura import _wire
+from aura._batches import RawSignal, complaint, parse_batch
 from aura._driver import LONGEST_SLEEP_S, embed_some, next_tick_ms
 from aura._engine import Engine
 from aura._errors import InputError, StoreError
-from aura._ingest import RawSignal, complaint, parse_batch
 from aura._plugins.contract import Agent, ReadOptions
 from aura._signals import Signal, parse_candidate
 from aura._types import Action, Budget, Candidate, Card, Decision, Event, Imported, Ingested, Tap, TapAction

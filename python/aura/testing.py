@@ -15,9 +15,9 @@ from typing import Any
 from msgspec import Struct
 
 from aura import _zones
+from aura._batches import RawSignal
 from aura._engine import Engine
 from aura._errors import AgentError, InputError
-from aura._ingest import RawSignal
 from aura._plugins.contract import Agent
 from aura._plugins.scenarios import read_scenario
 from aura._replay import EVENT_TYPES, Replay, end_of

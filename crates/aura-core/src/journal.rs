@@ -44,6 +44,15 @@ pub struct Journal {
 }
 
 impl Journal {
+    /// The candidate as these changes leave it. None if they do not say, and the store must be asked.
+    pub fn last_entry(&self, agent: &str, id: &str) -> Option<&Entry> {
+        let mut known = self.changes.iter().rev().take_while(|change| !matches!(change, Change::Undelivered(_)));
+        known.find_map(|change| match change {
+            Change::Candidate(entry) if entry.id == id && entry.agent == agent => Some(&**entry),
+            _ => None,
+        })
+    }
+
     /// Takes the changes so far, with only the last version of each card and candidate.
     pub fn take_changes(&mut self) -> impl Iterator<Item = Change> + use<> {
         let mut serials = BTreeSet::new();

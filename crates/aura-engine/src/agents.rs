@@ -56,12 +56,12 @@ impl Engine {
     }
 
     pub fn agent_state(&self, agent: &str, key: &str) -> Result<Option<String>> {
-        Ok(self.store.read()?.agent_state(agent, key)?)
+        Ok(self.store.glance().agent_state(agent, key)?)
     }
 
     /// The read is audited with the commit that ends the agent's turn.
     pub fn recall(&mut self, agent: &str, query: &Query) -> Result<Vec<Node>> {
-        let rows = self.store.read()?.recall(agent, query)?;
+        let rows = self.store.glance().recall(agent, query)?;
         self.unaudited_reads.push(agent.to_owned());
         Ok(rows.into_iter().map(|row| Node::new(row, &self.zone)).collect())
     }

@@ -7,7 +7,8 @@ use aura_core::closure::Deliberation;
 use aura_core::health::Stage;
 use aura_core::trace::{AgentReport, AgentStatus};
 use aura_core::{
-    Budget, Candidate, CardView, DELIBERATING_LIMIT_MS, HOST, ModelSettings, Moment, Occasion, Outcome, Settings, Tap,
+    Budget, Candidate, CardView, DELIBERATING_LIMIT_MS, Entry, HOST, ModelSettings, Moment, Occasion, Outcome,
+    Settings, Tap,
 };
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -30,9 +31,7 @@ impl Engine {
             call.arbiter.turn_day(call.now);
             let id = call.admit(HOST, candidate, call.now)?;
             call.deliberate(&[])?;
-            call.flush()?;
-            let entry = call.tx.entries(&id)?.into_iter().find(|entry| entry.agent == HOST);
-            let entry = entry.ok_or_else(|| Error::not_found("candidate", &id))?;
+            let entry = call.entry(HOST, &id)?.ok_or_else(|| Error::not_found("candidate", &id))?;
             // Not by the id, which an open card may still bear from a candidate that retention has erased.
             let card = call.arbiter.hand_over(|card| Some(card.id) == entry.standing.card).pop();
             call.do_chores()?;
@@ -129,13 +128,17 @@ impl Engine {
 
 impl Call<'_> {
     pub(crate) fn admit(&mut self, agent: &str, candidate: Candidate, arrived_at: Moment) -> Result<String> {
-        let mut past = None;
-        if let Some(id) = candidate.id.as_deref().filter(|id| self.arbiter.find_waiting(agent, id).is_none()) {
-            self.flush()?;
-            past =
-                self.tx.entries(id)?.into_iter().find(|entry| entry.agent == agent).map(|entry| entry.standing.state);
+        let not_waiting = candidate.id.as_deref().filter(|id| self.arbiter.find_waiting(agent, id).is_none());
+        let past = not_waiting.map(|id| self.entry(agent, id)).transpose()?.flatten();
+        Ok(self.arbiter.admit(agent, candidate, arrived_at, past.map(|entry| entry.standing.state)))
+    }
+
+    fn entry(&mut self, agent: &str, id: &str) -> Result<Option<Entry>> {
+        if let Some(entry) = self.arbiter.journal.last_entry(agent, id) {
+            return Ok(Some(entry.clone()));
         }
-        Ok(self.arbiter.admit(agent, candidate, arrived_at, past))
+        self.flush()?;
+        Ok(self.tx.entries(id)?.into_iter().find(|entry| entry.agent == agent))
     }
 
     fn deliberate(&mut self, agents: &[AgentReport]) -> Result<()> {

@@ -72,6 +72,11 @@ impl Store {
         self.begin("BEGIN")
     }
 
+    /// For one statement, which is a transaction by itself.
+    pub fn glance(&self) -> Tx<'_> {
+        Tx { store: self, head: Cell::new(None), changes_before: self.connection.total_changes() }
+    }
+
     /// For checks, which must see what is on the disk and not what this connection remembers of it.
     pub fn read_afresh(&self) -> Result<Tx<'_>> {
         self.connection.execute_batch("PRAGMA shrink_memory")?;
@@ -96,7 +101,7 @@ impl Store {
     }
 
     fn begin(&self, sql: &str) -> Result<Tx<'_>> {
-        let tx = Tx { store: self, head: Cell::new(None), changes_before: self.connection.total_changes() };
+        let tx = self.glance();
         tx.run(sql, [])?;
         Ok(tx)
     }

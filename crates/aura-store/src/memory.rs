@@ -37,11 +37,11 @@ impl Tx<'_> {
         let node_type = to_name(node.node_type);
         let values = (agent, &node_type, &node.key, ts.ms(), data_json);
         // Not an upsert, which would use up an id, and dirty a page, even when it changed nothing.
-        let sql = "SELECT (ts, data_json) = (?4, ?5) FROM nodes WHERE (agent, type, key) = (?1, ?2, ?3)";
-        match self.one(sql, values, |row| Ok(row.get(0)?))? {
-            Some(true) => return Ok(false),
-            Some(false) => {
-                self.run("UPDATE nodes SET ts = ?4, data_json = ?5 WHERE (agent, type, key) = (?1, ?2, ?3)", values)?
+        let sql = "SELECT id, (ts, data_json) = (?4, ?5) FROM nodes WHERE (agent, type, key) = (?1, ?2, ?3)";
+        match self.one(sql, values, |row| Ok((row.get::<_, i64>(0)?, row.get(1)?)))? {
+            Some((_, true)) => return Ok(false),
+            Some((id, false)) => {
+                self.run("UPDATE nodes SET ts = ?, data_json = ? WHERE id = ?", (ts.ms(), data_json, id))?
             }
             None => self.run("INSERT INTO nodes VALUES (NULL, ?, ?, ?, ?, ?)", values)?,
         };

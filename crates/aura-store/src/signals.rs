@@ -5,7 +5,7 @@
 //! when there are too many. No signal is under two keys.
 
 use aura_core::Moment;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 
 use crate::{Result, Tx, from_json, to_json};
 
@@ -22,24 +22,31 @@ pub struct Signal<'a> {
 
 /// A prefix, and then the keyed hash of a signal's identity.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct SignalKey(#[serde(with = "hex")] [u8; 24]);
+pub struct SignalKey([u64; 3]);
 
 impl SignalKey {
-    fn hash(&self) -> &[u8] {
-        &self.0[RECENT.len()..]
+    fn bytes(self) -> [[u8; 8]; 3] {
+        self.0.map(u64::to_be_bytes)
     }
 
-    fn is_recent(&self) -> bool {
-        self.0.starts_with(&RECENT)
+    fn is_recent(self) -> bool {
+        self.bytes()[0] == RECENT
     }
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Deserialize)]
 pub struct Seen {
     pub key: SignalKey,
     pub at: Moment,
     pub is_new: bool,
     pub takers: Vec<String>,
+}
+
+/// As an array, since one goes to the host and back for each signal.
+impl Serialize for Seen {
+    fn serialize<S: Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
+        (self.key, self.at, self.is_new, &self.takers).serialize(serializer)
+    }
 }
 
 impl Tx<'_> {
@@ -48,17 +55,16 @@ impl Tx<'_> {
         let hash = self.store.hasher("signal");
         let unknown = |signal: &Signal| {
             // With its sign flipped, a time sorts as a number does, and is never `RECENT`.
-            let prefix = if signal.has_id { RECENT } else { (signal.at.ms() ^ i64::MIN).to_be_bytes() };
-            let mut key = [0; 24];
-            key[..prefix.len()].copy_from_slice(&prefix);
-            key[prefix.len()..].copy_from_slice(&hash(signal.identity));
-            Seen { key: SignalKey(key), at: signal.at, is_new: true, takers: Vec::new() }
+            let prefix = if signal.has_id { u64::from_be_bytes(RECENT) } else { (signal.at.ms() ^ i64::MIN) as u64 };
+            let hash = u128::from_be_bytes(hash(signal.identity));
+            Seen { key: SignalKey([prefix, (hash >> 64) as u64, hash as u64]), at: signal.at, is_new: true, takers: Vec::new() }
         };
         let mut all: Vec<Seen> = signals.iter().map(unknown).collect();
         let mut find = self.prepare("SELECT takers_json FROM signals WHERE identity = ?")?;
         for seen in in_table_order(all.iter_mut(), |seen| seen.key) {
-            for key in [&seen.key.0, seen.key.hash()] {
-                if let Some(row) = find.query([key])?.next()? {
+            let whole = seen.key.bytes();
+            for key in [&whole, &whole[1..]] {
+                if let Some(row) = find.query([key.as_flattened()])?.next()? {
                     (seen.is_new, seen.takers) = (false, from_json(row, 0)?);
                 }
             }
@@ -76,10 +82,12 @@ impl Tx<'_> {
         }
         let mut put = self.prepare("REPLACE INTO signals VALUES (?, ?, ?)")?;
         for seen in in_table_order(all.iter(), |seen| seen.key) {
+            let whole = seen.key.bytes();
+            let hash = whole[1..].as_flattened();
             if !seen.is_new {
-                self.run("DELETE FROM signals WHERE identity = ?", [seen.key.hash()])?;
+                self.run("DELETE FROM signals WHERE identity = ?", [hash])?;
             }
-            let key = if seen.key.is_recent() && !fits { seen.key.hash() } else { &seen.key.0 };
+            let key = if seen.key.is_recent() && !fits { hash } else { whole.as_flattened() };
             put.execute((key, seen.at.ms(), to_json(&seen.takers)))?;
         }
         Ok(())

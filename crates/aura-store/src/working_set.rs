@@ -105,7 +105,8 @@ impl Tx<'_> {
 
     /// The settings that someone chose, the agents' among them.
     pub fn settings(&self) -> Result<Vec<(String, Value)>> {
-        let sql = "SELECT key, value FROM settings WHERE key NOT IN (?, ?, ?) ORDER BY key";
+        // NOT IN would build a table each time.
+        let sql = "SELECT key, value FROM settings WHERE key != ? AND key != ? AND key != ? ORDER BY key";
         self.all(sql, [BUDGET_KEY, STATE_KEY, ZONE_KEY], |row| Ok((row.get(0)?, from_json(row, 1)?)))
     }
 

@@ -98,7 +98,8 @@ def monthly_from(day: date) -> Schedule:
 
 
 def _usual_gap(days: Sequence[int]) -> float:
-    return median(map(sub, days[1:], days))
+    gaps: list[float] = list(map(sub, days[1:], days))
+    return median(gaps)
 
 
 def _candidates(days: Sequence[int]) -> Iterator[Schedule]:
