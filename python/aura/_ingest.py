@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
 from itertools import pairwise
+from operator import itemgetter
 
 import msgspec
 from msgspec import Raw, Struct
@@ -109,8 +110,7 @@ def _look_up(core: _native.Engine, signals: Mapping[int, Signal]) -> dict[int, S
         if (name := identity(signal)) not in firsts:
             firsts[name] = signal.ts.timestamp(), place, name, goes_by_id(signal)
     arrivals = sorted(firsts.values())
-    found = _decode_seen(core.seen([(name, has_id, seconds) for seconds, _, name, has_id in arrivals]))
-    return dict(zip([arrival[1] for arrival in arrivals], found, strict=True))
+    return dict(zip(map(itemgetter(1), arrivals), _decode_seen(core.seen(arrivals)), strict=True))
 
 
 def steers_engine(signal: Signal) -> bool:

@@ -262,10 +262,10 @@ impl Engine {
         self.json(py, |engine| engine.view(now_ms))
     }
 
-    /// Takes each signal's identity, whether that is an id, and its time in seconds.
-    fn seen(&self, py: Python, signals: Vec<(PyBackedBytes, bool, f64)>) -> Json {
+    /// Takes each signal's time in seconds, its place in the batch, its identity, and whether that is an id.
+    fn seen(&self, py: Python, signals: Vec<(f64, usize, PyBackedBytes, bool)>) -> Json {
         self.json(py, |engine| {
-            let signals = signals.iter().map(|(identity, has_id, seconds)| {
+            let signals = signals.iter().map(|(seconds, _, identity, has_id)| {
                 Ok(Signal { identity, has_id: *has_id, at: Moment::from_seconds(*seconds)? })
             });
             engine.seen(&signals.collect::<Result<Vec<_>>>()?)
