@@ -22,20 +22,33 @@ class Listener:
         return []
 
 
-def steps(numbers):
-    return [aura.Health(ts=at(seconds=number), metric="steps", value=number) for number in numbers]
+def steps(numbers, *, apart_s=1, has_id=False):
+    return [
+        aura.Health(ts=at(seconds=apart_s * number), id=str(number) if has_id else None, metric="steps", value=number)
+        for number in numbers
+    ]
 
 
 @pytest.mark.parametrize("size", [70, 700])
-def test_each_agent_takes_a_signal_once_however_many_came_since(home, size):
+@pytest.mark.parametrize("kind", [{}, {"apart_s": 0}, {"has_id": True}], ids=["timed", "sharing slots", "with ids"])
+def test_each_agent_takes_a_signal_once_however_many_came_since(home, size, kind):
     first, second = Listener("first"), Listener("second")
-    batches = [steps(range(start, start + size)) for start in range(0, 1400, size)]
+    batches = [steps(range(start, start + size), **kind) for start in range(0, 1400, size)]
     with aura.Engine.open(home, tz=ZONE, agents=[first]) as engine:
         assert sum(engine.ingest(batch).accepted for batch in batches) == 1400
     with aura.Engine.open(home, tz=ZONE, agents=[first, second]) as engine:
         assert sum(engine.ingest(batch).accepted for batch in reversed(batches)) == 1400
-        assert engine.ingest(steps(range(1400))).duplicates == 1400
+        assert engine.ingest(steps(range(1400), **kind)).duplicates == 1400
     assert [sorted(signal.value for signal in agent.heard) for agent in (first, second)] == [list(range(1400))] * 2
+
+
+@pytest.mark.parametrize("kind", [{}, {"has_id": True}], ids=["timed", "with ids"])
+def test_erasing_a_span_forgets_its_signals_and_no_others(home, kind):
+    signals = steps(range(5), apart_s=0.001, **kind)
+    with aura.Engine.open(home, tz=ZONE, agents=[Listener("listener")]) as engine:
+        engine.ingest(signals)
+        engine.memory.delete(since=signals[1].ts, until=signals[3].ts, now=at(1))
+        assert [engine.ingest(signal).duplicates for signal in signals] == [1, 0, 0, 1, 1]
 
 
 def test_agents_get_signals_in_time_order_and_ties_as_they_came(home):

@@ -56,7 +56,7 @@ def test_each_type_is_kept_for_its_own_time(engine, home):
         91: (0, ["HealthSnapshot", "Ola", "Transaction"], 1),
         366: (0, [], 0),
     }
-    for table in ("cards", "candidates", "signals", "agent_state", "edges"):
+    for table in ("cards", "candidates", "signals", "timed_signals", "agent_state", "edges"):
         assert query(home, f"SELECT count(*) FROM {table}") == [(0,)], table
     assert engine.audit.verify().ok
 

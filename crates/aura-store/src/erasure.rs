@@ -53,7 +53,7 @@ impl Tx<'_> {
         }
         if selection.is_only_by_time() {
             self.run("DELETE FROM agent_state WHERE ts >= ?", [selection.span().start])?;
-            self.run("DELETE FROM signals WHERE ts >= ? AND ts < ?", [selection.span().start, selection.span().end])?;
+            self.forget_signals(selection.span())?;
             self.erase_closure(selection.span(), now)?;
         }
         self.audit(Op::MemoryErase, "memory", None, now)?;

@@ -66,7 +66,7 @@ impl Tx<'_> {
         }
         // A signal is recognised for as long as anything drawn from it may be kept.
         if let Some(longest) = cutoffs.into_iter().min().flatten() {
-            uncounted += self.run("DELETE FROM signals WHERE ts < ?", [longest.ms()])?;
+            uncounted += self.forget_signals(i64::MIN..longest.ms())?;
         }
 
         let any = uncounted + counts.values().sum::<usize>() > 0;

@@ -1,8 +1,10 @@
 //! The record of which agents have taken each signal, by which a signal counts once.
 //!
 //! Hashes are random, so under its bare hash each new signal would cost a commit a page of its own. A signal without an
-//! id is therefore kept under its time. Those with one are kept together under `RECENT`, and move to their bare hashes
-//! when there are too many. No signal is under two keys.
+//! id is therefore kept in `timed_signals`, in a slot made of its time and a little of its hash. Those with one are kept
+//! together under `RECENT`. A bare hash is for one whose slot is taken, and for the recent ones when there are too many.
+
+use std::ops::Range;
 
 use aura_core::Moment;
 use serde::{Deserialize, Serialize, Serializer};
@@ -12,6 +14,8 @@ use crate::{Result, Tx, from_json, to_json};
 const RECENT: [u8; 8] = [0; 8];
 const AFTER_RECENT: [u8; 8] = 1_u64.to_be_bytes();
 const MOST_RECENT: usize = 500;
+/// As many as leave room in 64 bits for any time.
+const SLOTS_PER_MS: i64 = 1 << 15;
 
 pub struct Signal<'a> {
     /// Equal for two arrivals of one signal. Unless it `has_id`, their times are equal too.
@@ -20,17 +24,32 @@ pub struct Signal<'a> {
     pub at: Moment,
 }
 
-/// A prefix, and then the keyed hash of a signal's identity.
+/// A signal's slot, unless it has an id, and the two halves of its identity's keyed hash.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct SignalKey([u64; 3]);
+pub struct SignalKey(Option<i64>, u64, u64);
 
 impl SignalKey {
-    fn bytes(self) -> [[u8; 8]; 3] {
-        self.0.map(u64::to_be_bytes)
+    fn new(signal: &Signal, hash: [u8; 16]) -> Self {
+        let hash = u128::from_be_bytes(hash);
+        let slot = signal.at.ms() * SLOTS_PER_MS + (hash % SLOTS_PER_MS as u128) as i64;
+        Self((!signal.has_id).then_some(slot), (hash >> 64) as u64, hash as u64)
     }
 
-    fn is_recent(self) -> bool {
-        self.bytes()[0] == RECENT
+    fn slot(self) -> Option<i64> {
+        self.0
+    }
+
+    /// What tells the signals of one slot apart.
+    fn half(self) -> [u8; 8] {
+        self.1.to_be_bytes()
+    }
+
+    fn bare(self) -> Vec<u8> {
+        [self.half(), self.2.to_be_bytes()].concat()
+    }
+
+    fn recent(self) -> Vec<u8> {
+        [RECENT, self.half(), self.2.to_be_bytes()].concat()
     }
 }
 
@@ -54,43 +73,60 @@ impl Tx<'_> {
     pub fn seen(&self, signals: &[Signal]) -> Result<Vec<Seen>> {
         let hash = self.store.hasher("signal");
         let unknown = |signal: &Signal| {
-            // With its sign flipped, a time sorts as a number does, and is never `RECENT`.
-            let prefix = if signal.has_id { u64::from_be_bytes(RECENT) } else { (signal.at.ms() ^ i64::MIN) as u64 };
-            let hash = u128::from_be_bytes(hash(signal.identity));
-            Seen { key: SignalKey([prefix, (hash >> 64) as u64, hash as u64]), at: signal.at, is_new: true, takers: Vec::new() }
+            let key = SignalKey::new(signal, hash(signal.identity));
+            Seen { key, at: signal.at, is_new: true, takers: Vec::new() }
         };
         let mut all: Vec<Seen> = signals.iter().map(unknown).collect();
-        let mut find = self.prepare("SELECT takers_json FROM signals WHERE identity = ?")?;
+        let mut in_slot = self.prepare("SELECT half = ?2, takers_json FROM timed_signals WHERE slot = ?1")?;
+        let mut by_identity = self.prepare("SELECT takers_json FROM signals WHERE identity = ?")?;
+        let mut under =
+            |identity: Vec<u8>| by_identity.query([identity])?.next()?.map(|row| from_json(row, 0)).transpose();
         for seen in in_table_order(all.iter_mut(), |seen| seen.key) {
-            let whole = seen.key.bytes();
-            for key in [&whole, &whole[1..]] {
-                if let Some(row) = find.query([key.as_flattened()])?.next()? {
-                    (seen.is_new, seen.takers) = (false, from_json(row, 0)?);
-                }
-            }
+            let takers = match seen.key.slot() {
+                Some(slot) => match in_slot.query((slot, seen.key.half()))?.next()? {
+                    Some(row) if row.get(0)? => Some(from_json(row, 1)?),
+                    Some(_) => under(seen.key.bare())?,
+                    None => None,
+                },
+                None => under(seen.key.recent())?.or(under(seen.key.bare())?),
+            };
+            (seen.is_new, seen.takers) = (takers.is_none(), takers.unwrap_or_default());
         }
         Ok(all)
     }
 
     pub fn mark_seen(&self, all: &[Seen]) -> Result<()> {
-        let with_ids = all.iter().filter(|seen| seen.key.is_recent()).count();
+        let with_ids = all.iter().filter(|seen| seen.key.slot().is_none()).count();
         let fits = with_ids == 0 || self.count_recent()? + with_ids <= MOST_RECENT;
         if !fits {
             let sql = "UPDATE signals SET identity = substr(identity, length(?1) + 1)
                        WHERE identity > ?1 AND identity < ?2";
             self.run(sql, [RECENT, AFTER_RECENT])?;
         }
-        let mut put = self.prepare("REPLACE INTO signals VALUES (?, ?, ?)")?;
-        for seen in in_table_order(all.iter(), |seen| seen.key) {
-            let whole = seen.key.bytes();
-            let hash = whole[1..].as_flattened();
-            if !seen.is_new {
-                self.run("DELETE FROM signals WHERE identity = ?", [hash])?;
+        let sql =
+            "INSERT INTO timed_signals VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET takers_json = ?3 WHERE half = ?2";
+        let (mut in_slot, mut put) = (self.prepare(sql)?, self.prepare("REPLACE INTO signals VALUES (?, ?, ?)")?);
+        for Seen { key, at, is_new, takers } in in_table_order(all.iter(), |seen| seen.key) {
+            let takers = to_json(takers);
+            if !is_new {
+                self.run("DELETE FROM signals WHERE identity = ?", [key.bare()])?;
             }
-            let key = if seen.key.is_recent() && !fits { hash } else { whole.as_flattened() };
-            put.execute((key, seen.at.ms(), to_json(&seen.takers)))?;
+            let identity = match key.slot() {
+                Some(slot) if in_slot.execute((slot, key.half(), &takers))? > 0 => continue,
+                None if fits => key.recent(),
+                _ => key.bare(),
+            };
+            put.execute((identity, at.ms(), takers))?;
         }
         Ok(())
+    }
+
+    /// Returns how many were forgotten.
+    pub(crate) fn forget_signals(&self, span_ms: Range<i64>) -> Result<usize> {
+        let span_ms = [span_ms.start, span_ms.end];
+        let slots = span_ms.map(|ms| ms.saturating_mul(SLOTS_PER_MS));
+        Ok(self.run("DELETE FROM timed_signals WHERE slot >= ? AND slot < ?", slots)?
+            + self.run("DELETE FROM signals WHERE ts >= ? AND ts < ?", span_ms)?)
     }
 
     fn count_recent(&self) -> Result<usize> {

@@ -21,5 +21,14 @@ ALTER TABLE numbered_traces RENAME TO traces;
 -- Retention finds nodes through each agent's index.
 DROP INDEX nodes_by_type;
 
--- Only signals with an id are looked for among the recent ones, and the rows do not say which those are.
+-- Signals without an id. `slot` is the time, shifted left by 15 bits for the last 15 of the hash; `half` is its first half.
+CREATE TABLE timed_signals (slot INTEGER PRIMARY KEY, half BLOB NOT NULL, takers_json TEXT NOT NULL);
+
+-- The rows do not say which signals have an id, so each goes where either kind is looked for.
 UPDATE signals SET identity = substr(identity, 9) WHERE length(identity) = 24;
+WITH ends AS (SELECT *, hex(substr(identity, 15)) AS digits, '123456789ABCDEF' AS after_zero FROM signals)
+INSERT OR IGNORE INTO timed_signals
+SELECT ts * 32768 + (instr(after_zero, substr(digits, 1, 1)) % 8) * 4096 + instr(after_zero, substr(digits, 2, 1)) * 256
+           + instr(after_zero, substr(digits, 3, 1)) * 16 + instr(after_zero, substr(digits, 4, 1)),
+       substr(identity, 1, 8), takers_json
+FROM ends;
