@@ -107,8 +107,9 @@ def _look_up(core: _native.Engine, signals: Mapping[int, Signal]) -> dict[int, S
     """By place and in time order, with only the first of those that the batch repeats."""
     firsts: dict[bytes, tuple[float, int, bytes, bool]] = {}
     for place, signal in signals.items():
-        if (name := identity(signal)) not in firsts:
-            firsts[name] = signal.ts.timestamp(), place, name, goes_by_id(signal)
+        seconds = signal.ts.timestamp()
+        if (name := identity(signal, seconds)) not in firsts:
+            firsts[name] = seconds, place, name, goes_by_id(signal)
     arrivals = sorted(firsts.values())
     return dict(zip(map(itemgetter(1), arrivals), _decode_seen(core.seen(arrivals)), strict=True))
 

@@ -249,14 +249,17 @@ def goes_by_id(signal: Signal) -> bool:
     return signal.id is not None and not isinstance(signal, CalendarEvent)
 
 
-def identity(signal: Signal) -> bytes:
-    """Equal for two arrivals of one event. Stores hold its hash, so a field that is added must default to None."""
+def identity(signal: Signal, seconds: float | None = None) -> bytes:
+    """Equal for two arrivals of one event. Stores hold its hash, so a field that is added must default to None.
+
+    `seconds` is its timestamp, if the caller has that already.
+    """
     name, content_type, fields_of = _content_of(type(signal))
     if goes_by_id(signal):
         return _encode_in_order((name, signal.id))
     fields = fields_of(signal)
     content = content_type(*fields) if type(signal) in _PLAIN else content_type(*map(_canonical, fields))
-    content.ts = signal.ts.timestamp()
+    content.ts = seconds or signal.ts.timestamp()
     return _encode_in_order((name, content))
 
 

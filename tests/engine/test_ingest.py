@@ -58,6 +58,23 @@ def test_agents_get_signals_in_time_order_and_ties_as_they_came(home):
     assert listener.heard == [*steps([1]), tie, *steps([2, 3])]
 
 
+@pytest.mark.parametrize("zone", ["Pacific/Kiritimati", "Etc/GMT+12"])
+@pytest.mark.parametrize("ts", ["1900-01-01T00:00:00+14:00", "8999-12-31T23:59:59-12:00"])
+def test_what_the_built_in_agents_write_of_the_earliest_and_latest_times_is_committed(zone, ts):
+    events = [
+        {"type": "notification", "app": "chat", "sender": "Asha", "text": "can you send the slides?"},
+        {"type": "calendar", "id": "timed", "title": "Review", "start": ts, "travel_min": 10_000},
+        {"type": "calendar", "id": "all day", "title": "Leave", "start": ts[:10]},
+        {"type": "health", "metric": "sleep_min", "value": 300},
+        {"type": "health", "metric": "heart_rate_bpm", "value": 70},
+        {"type": "device", "event": "unlock"},
+        {"type": "transaction", "amount": "20", "currency": "INR", "direction": "debit", "payee": "Cafe"},
+    ]
+    with aura.Engine.temporary(tz=zone) as engine:
+        assert engine.ingest([{"ts": ts, **event} for event in events], now=at()).accepted == len(events)
+        assert engine.tick(now=at()) == []
+
+
 def test_identities_stay_as_stores_hold_them():
     sms = aura.Sms(ts=at().replace(2026, 5, 7, 9), sender="Asha", text="hi")
     payment = aura.Transaction(ts=sms.ts, amount=Decimal("4.50"), currency="INR", direction="debit")

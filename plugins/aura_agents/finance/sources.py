@@ -86,13 +86,13 @@ def check_sum(name: str, value: Decimal) -> None:
 
 def _read(signal: aura.Signal, fill: Fill | None) -> tuple[Source, str, Report | None]:
     """The kind of source, who it was, and what it said."""
+    if isinstance(signal, aura.Notification):  # by far the commonest
+        return "app", signal.app, None if signal.outgoing else _notification(signal)
     if isinstance(signal, aura.Sms):
         bank = _SENDER_ROUTING.sub("", signal.sender.strip().upper())
         return "sms", bank, read_sms(signal.sender, signal.text, fill=fill)
     if isinstance(signal, aura.Transaction):
         return "statement", "", _statement_row(signal)
-    if isinstance(signal, aura.Notification) and not signal.outgoing:
-        return "app", signal.app, _notification(signal)
     if isinstance(signal, aura.Email) and not signal.outgoing:
         domain = "".join(_DOMAIN.findall(signal.sender[:_LONGEST_NAME].lower())[-1:])
         if _BANK_DOMAIN.search(domain):

@@ -78,7 +78,8 @@ def take(agent: Agent, stage: Stage, subject: Subject, scene: Scene, earlier: Ch
             _check_count(manifest, len(candidates))  # as they come, since a generator may never end
     else:
         getattr(agent, stage)(subject, ctx)
-    if candidates or changes != NO_CHANGES:
+    # The commit checks it all again, but could not spare the other agents. A built-in's writes have fixed shapes.
+    if candidates or (changes != NO_CHANGES and not _native.is_reserved_name(manifest.name)):
         check(Turn(manifest.name, changes.since(earlier), candidates), manifest)
     return Turn(manifest.name, changes, candidates)
 
