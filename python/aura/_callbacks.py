@@ -2,15 +2,25 @@
 
 from collections.abc import Callable
 from inspect import iscoroutinefunction
+from types import CoroutineType
 from typing import TypeVar
 
 from aura._errors import InputError
 
-_F = TypeVar("_F", bound=Callable[..., object])
+_T = TypeVar("_T")
 
 
-def synchronous(callback: _F, name: str) -> _F:
+def synchronous(callback: Callable[[_T], object], name: str) -> Callable[[_T], object]:
     """Calling a coroutine function runs none of it, so a card would pass for shown and an action for done."""
+    refusal = f"`{name}` must be a plain function; for async ones, use aura.aio.AsyncEngine"
     if not callable(callback) or iscoroutinefunction(callback):
-        raise InputError(f"`{name}` must be a plain function; for async ones, use aura.aio.AsyncEngine")
-    return callback
+        raise InputError(refusal)
+
+    def call(argument: _T) -> object:
+        result = callback(argument)
+        if isinstance(result, CoroutineType):  # as from a lambda around an async function
+            result.close()
+            raise InputError(refusal)
+        return result
+
+    return call

@@ -15,6 +15,7 @@ import msgspec
 from aura import _ingest, _keys, _native, _wire, _zones
 from aura._audit import Audit
 from aura._batches import RawSignal, complaint, parse_batch
+from aura._callbacks import synchronous
 from aura._closure.energy import Energy
 from aura._driver import Driver
 from aura._errors import InputError, StoreError
@@ -368,11 +369,11 @@ class Engine:
 
     def on_event(self, callback: Callable[[Event], object]) -> None:
         """Calls `callback` after each thing that this engine commits. Nothing in an event leaves the process."""
-        self._link.listeners = [*self._link.listeners, callback]
+        self._link.listeners = [*self._link.listeners, synchronous(callback, "callback")]
 
     def on_action(self, name: str, handler: Callable[[Action], object], *, idempotent: bool = False) -> None:
         """Runs `handler` when an action of this name is confirmed. Only an idempotent one is retried after a crash."""
-        self._link.handlers[name] = (handler, idempotent)
+        self._link.handlers[_wire.text(name)] = (synchronous(handler, "handler"), idempotent)
         self._driver.wake()
 
     def run(self, *, on_card: Callable[[Card], object]) -> None:

@@ -63,6 +63,24 @@ def test_an_async_callback_is_refused_since_it_would_never_run(engine):
     assert len(engine.pending()) == 1
 
 
+async def rerun(action):
+    pass
+
+
+@pytest.mark.parametrize("callback", [rerun, None])
+def test_a_handler_or_listener_that_would_never_run_is_refused(engine, callback):
+    with pytest.raises(aura.InputError, match="`handler` must be a plain function"):
+        engine.on_action("RERUN", callback)
+    with pytest.raises(aura.InputError, match="`callback` must be a plain function"):
+        engine.on_event(callback)
+
+
+def test_an_action_whose_handler_only_makes_a_coroutine_has_failed(engine):
+    engine.on_action("RERUN", lambda action: rerun(action))
+    card = engine.offer(idea(action=aura.Action("RERUN")), now=at()).card
+    assert engine.tap(card.id, "confirm", now=at()).outcome == "failed"
+
+
 def test_stop_may_come_before_run(engine):
     engine.offer(idea())
     engine.stop()
