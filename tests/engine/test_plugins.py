@@ -189,6 +189,7 @@ def spoil(ctx):
         (cancel, "CancelledError"),
         (lambda ctx: ["junk"], "must return aura.Candidate"),
         (lambda ctx: 7, "TypeError"),
+        (lambda ctx: idea("A"), "return it in a list"),
         (lambda ctx: [idea("UNDECLARED")], "not in its manifest"),
         (lambda ctx: [idea("A", math.nan)], "`value` is nan"),
         (lambda ctx: [idea("A", 7)], "from 0 to 1"),

@@ -71,7 +71,10 @@ def take(agent: Agent, stage: Stage, subject: Subject, scene: Scene, earlier: Ch
     manifest, changes, candidates = agent.manifest, earlier.copy(), []
     ctx = scene.context(manifest, changes, consented=stage == "execute", model_s=model_s)
     if stage == "propose":
-        for candidate in agent.propose(ctx) or ():
+        proposed = agent.propose(ctx) or ()
+        if isinstance(proposed, Candidate):
+            raise InputError("propose() must yield its candidate, or return it in a list")
+        for candidate in proposed:
             if not isinstance(candidate, Candidate):
                 raise InputError(f"propose() must return aura.Candidate objects, not {type(candidate).__name__}")
             candidates.append(candidate)
