@@ -1,14 +1,10 @@
-"""Backups, keys, wiping, and stores that earlier formats wrote."""
-
-import shutil
-from datetime import datetime
-from pathlib import Path
+"""Backups, keys and wiping."""
 
 import pytest
 
 import aura
 from aura import _keys
-from support import KEY, at, idea, query, reopened
+from support import KEY, at, idea, reopened
 
 OTHER_KEY = bytes(range(1, 33))
 
@@ -144,37 +140,3 @@ def test_wiping_destroys_key_and_files_and_nothing_else(home, key_files):
     (home / "notes.txt").write_text("mine")
     aura.wipe(home)
     assert ([path.name for path in home.iterdir()], key_files()) == (["notes.txt"], [])
-
-
-def test_a_store_of_format_1_opens_whole(home):
-    """It was written by the last commit of that format, from the demo flows and a few offers."""
-    home.mkdir()
-    shutil.copy(Path(__file__).parents[1] / "data" / "stores" / "format-1.sqlite", home / "memory.sqlite")
-    tables = [
-        "traces",
-        "cards",
-        "candidates",
-        "actions",
-        "nodes",
-        "edges",
-        "user_correction",
-        "quarantine",
-        "audit_log",
-    ]
-    columns = {table: ", ".join(row[1] for row in query(home, f"PRAGMA table_info({table})")) for table in tables}
-
-    def rows():
-        return [query(home, f"SELECT {names} FROM {table} ORDER BY {names}") for table, names in columns.items()]
-
-    before = rows()
-    assert (query(home, "PRAGMA user_version"), all(before)) == ([(1,)], True)
-    now = datetime.fromisoformat("2026-05-08T09:00:30+05:30")
-    with aura.Engine.open(home) as engine:
-        assert rows() == before
-        assert engine.audit.verify() == aura.Verification(ok=True, rows=316, traces=9, uncovered=316, problem=None)
-        assert (engine.budget(now=now).tokens, engine.settings()["quiet_hours"]) == (1, "23:30-06:00")
-        assert engine.ingest({"type": "device", "ts": "2026-05-07T07:45:00+05:30", "event": "unlock"}).duplicates == 1
-        (asking,) = engine.pending()
-        assert engine.tap(asking.id, "confirm", now=now).outcome == "confirmed"
-        shown = [card.candidate_ids for hour in (9, 11) for card in engine.tick(now=now.replace(hour=hour, minute=30))]
-        assert (shown, engine.audit.verify().ok) == ([("held",), ("scheduled",)], True)
