@@ -23,12 +23,12 @@ def engine(tmp_path):
 
 def test_offer_shown(against, engine, bare_commit):
     """Three cards a day, so each third call also resets the budget, seals a day and purges another."""
-    against(offers(engine, timedelta(hours=8), 0.9, None), bare_commit, at_most=2.5)
+    against(offers(engine, timedelta(hours=8), 0.9, None), bare_commit, at_most=1.7)
 
 
 def test_offer_silent(against, engine, bare_commit):
     """One a minute, so that 60 are held and one expires at each call."""
-    against(offers(engine, timedelta(minutes=1), 0.2, "below_threshold"), bare_commit, at_most=2.5)
+    against(offers(engine, timedelta(minutes=1), 0.2, "below_threshold"), bare_commit, at_most=1.7)
 
 
 @pytest.mark.parametrize(
