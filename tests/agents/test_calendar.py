@@ -128,6 +128,22 @@ def test_eight_o_clock_stands_in_only_when_unlocks_have_stopped(last_unlock, bri
     assert shown(run(unlock(last_unlock), event())) == [(clock, "SHOW_BRIEF") for clock in briefs]
 
 
+def test_eight_o_clock_stands_in_on_the_first_such_day_for_mail_alone():
+    mail = {"type": "email", "ts": EVE, "sender": "rao@uni.example", "subject": "Viva", "text": "Please send the form"}
+    assert shown(run(unlock("2026-05-03T09:00"), mail, agents=None)) == [("08:00", "SHOW_BRIEF")]
+
+
+def test_events_come_back_when_a_clock_that_ran_ahead_is_put_right():
+    def tick(moment):
+        return [card.kinds for card in engine.tick(now=datetime.fromisoformat(f"{moment}+05:30"))]
+
+    with aura.Engine._open(None, None, ZONE, ["calendar"], replay=True) as engine:
+        engine.ingest(event(travel_min=30), now=datetime.fromisoformat(f"{EVE}+05:30"))
+        assert tick("2026-05-12T09:00") == tick("2026-05-06T22:00") == []
+        assert engine.next_deadline() is not None
+        assert tick(when("08:00")) == [("SHOW_BRIEF", "LEAVE_BY_ALERT")]
+
+
 def test_an_exported_calendar_is_briefed_at_eight_with_its_clashes():
     lines = run(
         event("lecture", "09:00", "10:00", known="00:00"),

@@ -47,7 +47,7 @@ def events_changed(day: date, ctx: aura.Context) -> None:
 def propose(ctx: aura.Context) -> list[aura.Candidate]:
     now, today = ctx.now, ctx.now.date()
     plan = ctx.load("plan", _Plan) or _Plan(today)
-    has_no_events = plan.basis and plan.look_at is None
+    has_no_events = plan.basis and plan.look_at is None and plan.day <= today  # a clock set back brings them again
     news = morning.news(ctx) if has_no_events else None
     if news and not (news.times or ctx.waiting):
         return []
