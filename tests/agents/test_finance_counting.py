@@ -107,6 +107,13 @@ COUNTS = {
         ],
         1,
     ),
+    **{
+        f"a shop's code as {payee}, and a friend's share": (
+            [row(0, payee=payee, account_last4="1234"), row(5, payee="RAVI", direction="credit", account_last4="9090")],
+            1,
+        )
+        for payee in ("PURCHASE BHARATPE MEHTA", "paytmqr28100505@paytm")
+    },
     "a transfer to savings that are not read": ([row(0, payee="Transfer to Savings")], 0),
     "a friend's share": ([alert(0), sms(5, "Rs 420 credited to A/c XX9090 from RAVI", "AD-OTHERB")], 1),
     "two people": ([alert(0, "ASHA"), sms(5, "Rs 420 credited to A/c XX9090 from RAVI", "AD-OTHERB")], 1),

@@ -9,6 +9,7 @@ _TITLES = ("the", "mr", "mrs", "ms", "dr", "shri", "sri")
 _LEGAL_WORDS = ("and", "india", "in", "pvt", "ltd", "limited", "private", "inc", "llp", "co", "com", "www")
 _PAYMENT_WORDS = ("upi", "pay", "pos", "ecom", "raz", "payu")
 FILLER = frozenset(_TITLES + _LEGAL_WORDS + _PAYMENT_WORDS)
+_QR_CODES = frozenset(("paytmqr", "bharatpe"))
 _WORD = re.compile(r"[^\W\d_]+")
 
 
@@ -20,7 +21,11 @@ def words_of(merchant: str | None) -> list[str]:
 def telling_words(merchant: str | None, filler: frozenset[str] = FILLER) -> list[str]:
     """Those that tell one merchant from another. A QR code's address, such as q51840273@ybl, has none."""
     words = [word for word in words_of(merchant) if len(word) > 2 and word not in filler]
-    return [] if words[:1] in (["paytmqr"], ["bharatpe"]) else words
+    return [] if words and words[0] in _QR_CODES else words
+
+
+def is_shops_code(merchant: str | None) -> bool:
+    return not _QR_CODES.isdisjoint(words_of(merchant))
 
 
 def agree(one: str | None, other: str | None) -> bool:

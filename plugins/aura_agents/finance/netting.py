@@ -139,7 +139,9 @@ def _is_other_leg(debit: Entry, credit: Entry) -> bool:
 
 
 def _may_be_one_person(debit: Entry, credit: Entry) -> bool:
-    """Each leg of a transfer names the person, or nobody."""
+    """Each leg of a transfer names the person, or nobody. A QR code has no name, but it is a shop's."""
+    if merchants.is_shops_code(debit.merchant):
+        return False
     payee, payer = _name(debit.merchant), _name(credit.merchant)
     return not (payee and payer) or debit.category != OTHER or merchants.words_agree(payee, payer)
 
