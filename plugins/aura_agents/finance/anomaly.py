@@ -72,9 +72,8 @@ class Outgoings:
             unbilled = history.paid_by_day(others, first, today) if len(others) < len(debits) else daily
             # Beside nothing but bills, as in a currency used only for subscriptions, any small purchase would be rare.
             has_only_bills = sum(map(bool, unbilled[:-WINDOW_DAYS])) < _FEWEST_SPENDING_DAYS
-            is_anomaly = _is_rare(
-                (daily if has_only_bills else unbilled)[:-WINDOW_DAYS], unbilled[-WINDOW_DAYS:], usual
-            )
+            earlier = (daily if has_only_bills else unbilled)[:-WINDOW_DAYS]
+            is_anomaly = _is_rare(earlier, unbilled[-WINDOW_DAYS:], usual)
         categories = [debit.category for debit in recent]
         commonest_first = sorted(dict.fromkeys(categories), key=categories.count, reverse=True)
         return Spending(

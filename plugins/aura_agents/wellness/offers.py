@@ -37,7 +37,8 @@ _Agenda, _Bursts = list[_Busy], list[Burst]
 
 def propose(ctx: aura.Context) -> list[aura.Candidate]:
     night = sleep.short_night(ctx)
-    offers = [*_glance(night, ctx), *for_safety(night, ctx)] if night else for_safety(None, ctx)
+    offers = _glance(night, ctx) if night else []
+    offers += for_safety(night, ctx)
     if ctx.waiting:
         lapsed = ctx.waiting - {offer.id for offer in offers}
         for candidate_id in sorted(lapsed):
@@ -71,7 +72,8 @@ def _relief(status: course.Status, ctx: aura.Context) -> list[aura.Candidate]:
         # A host can suppress only a channel that it named.
         if not burst.direct and now < (ends := burst.last + _BURST_QUIET):
             ctx.wake_at(burst.start if now < burst.start else ends)
-            live += [burst] if burst.start <= now else []
+            if burst.start <= now:
+                live.append(burst)
     if live:
         start = min([event.start for event in _busy(ctx) if event.start > now], default=None)
         is_soon = start and start - now <= _EVENT_SOON
@@ -79,9 +81,9 @@ def _relief(status: course.Status, ctx: aura.Context) -> list[aura.Candidate]:
             ctx.wake_at(start if is_soon else start - _EVENT_SOON)
         return [cards.mute(burst, load, 15 if is_soon else 30) for burst in live]
     gauge = gauges.present(ctx)
-    return (
-        [cards.breathe(status.since or 0, load)] if gauge.is_sustained(load, at) and not gauge.seems_asleep(at) else []
-    )
+    if gauge.is_sustained(load, at) and not gauge.seems_asleep(at):
+        return [cards.breathe(status.since or 0, load)]
+    return []
 
 
 def _glance(night: LastSleep, ctx: aura.Context) -> list[aura.Candidate]:

@@ -20,7 +20,8 @@ def digest(*parts: str) -> str:
 
 def words_of(text: str) -> list[str]:
     """As parts of a digest, which then does not depend on the spaces between them. They may come already joined."""
-    is_evenly_spaced = text.isprintable() and "  " not in text and (text := text.strip())
+    text = text.strip()
+    is_evenly_spaced = text and text.isprintable() and "  " not in text
     return [text.replace(" ", _SEPARATOR)] if is_evenly_spaced else text.split()
 
 
