@@ -169,6 +169,8 @@ def test_an_amount_and_a_link_do_not_make_a_bank_alert_spam():
         ("to Jane 5 times", 0.5),
         ("at 42 Park Street", 0.5),
         ("and cut the 2 fees by 10%", 0.5),
+        ("right away", 0.95),
+        ("if it is alright now", 0.8),
         ("it isn't urgent", 0.4),
         ("it's not an emergency", 0.4),
     ],

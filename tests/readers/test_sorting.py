@@ -1,6 +1,7 @@
-from datetime import UTC, date
+from datetime import UTC, date, datetime
 from decimal import Decimal
 from unittest.mock import patch
+from zoneinfo import ZoneInfo
 
 import pytest
 from hypothesis import given
@@ -34,6 +35,15 @@ def test_it_is_a_stable_sort_that_keeps_the_earliest_of_repeats(drawn, run_bytes
         ordered = sort(events)
         assert list(ordered) == list(expected.values())
     assert (ordered.count, ordered.repeats) == (len(expected), len(events) - len(expected))
+
+
+@pytest.mark.parametrize("run_bytes", [1, 400, 10**6], ids=["spooled", "held at first", "held"])
+def test_the_hour_that_a_clock_change_repeats_is_sorted_by_instant(monkeypatch, run_bytes):
+    monkeypatch.setattr(sorting, "RUN_BYTES", run_bytes)
+    zone = ZoneInfo("America/New_York")
+    times = [datetime(2026, 11, 1, 1, minute, tzinfo=zone, fold=fold) for minute in (10, 50) for fold in (1, 0)]
+    ordered = sort(aura.Sms(ts=ts, sender="a", text="b") for ts in times * 2)
+    assert [f"{event.ts.astimezone(UTC):%H:%M}" for event in ordered] == ["05:10", "05:50", "06:10", "06:50"]
 
 
 def test_every_type_comes_back_as_it_went_in():

@@ -1,6 +1,10 @@
 """Which lines are messages, and which are notices or quotations."""
 
+import re
+
 import pytest
+
+from aura.readers._chats import files
 
 CHAT = "17/04/2026, 21:05 - Mira: one\n18/04/2026, 09:00 - Omar: two\n"
 
@@ -144,3 +148,20 @@ def test_a_line_that_only_its_time_gives_away_gets_a_notice(read, caplog):
 def test_ios_lines_pasted_into_the_first_message(read):
     text = "look\n[17/04/2026, 21:01:00] Omar: quoted"
     assert read(f"[17/04/2026, 21:05:00] Mira: {text}\r\n").field("text") == [text]
+
+
+@pytest.mark.parametrize("line_end", [b"\n", b"\r\n", b"\r"])
+def test_it_does_not_matter_where_a_block_ends(read, monkeypatch, line_end):
+    chat = CHAT.replace("one", "one\n\n₹5\u2028each").encode().replace(b"two", b"caf\xe9").replace(b"\n", line_end)
+    for size in range(1, len(chat)):
+        monkeypatch.setattr(files, "_BLOCK", size)
+        assert read(chat).field("text") == ["one\n\n₹5\u2028each", "café"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-32"])
+def test_half_a_surrogate_pair_never_reaches_a_signal(read, encoding):
+    chat = CHAT.replace("Mira: one", "Mi\ud83dra: one\ud83d\nmore\ude00").encode(encoding, "surrogatepass")
+    first, second = read(chat).signals
+    assert re.fullmatch("Mi[^\ud800-\udfff]+ra", first.sender)
+    assert re.fullmatch("one[^\ud800-\udfff]+\nmore[^\ud800-\udfff]+", first.text)
+    assert second.text == "two"
