@@ -157,6 +157,18 @@ def test_memory_has_each_message_and_a_rolling_count(comms):
     assert [node["ts"] for node in memory["App"]] == [at(seconds=30).isoformat()]
 
 
+def test_a_sender_is_noted_once_a_day_in_each_conversation_and_again_after_being_erased(comms):
+    def heard(minutes, channel="Studio"):
+        comms.ingest(chat(1, start=minutes, channel=channel), now=at(minutes))
+        return [node["ts"] for node in kept(comms, minutes)["Person"]]
+
+    assert heard(0) == heard(5) == [at(0).isoformat()]
+    assert heard(10, "Family") == [at(10).isoformat()]
+    assert heard(24 * 60) == [at(24 * 60).isoformat()]
+    comms.memory.delete(type="Person", now=at(24 * 60))
+    assert heard(24 * 60 + 1) == [at(24 * 60 + 1).isoformat()]
+
+
 def test_messages_that_share_a_node_are_recalled_as_those_that_came_one_by_one(comms):
     for message in chat(70, asks=(3, 40), channel="Singly"):
         comms.ingest(message, now=at(12))

@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
+from operator import attrgetter
 from typing import Literal
 
 import msgspec
@@ -18,6 +19,7 @@ _QUARTER_S = 15 * 60
 _CHATTER = timedelta(minutes=5)
 _EPOCH = datetime.fromtimestamp(0, UTC)
 _MESSAGE_KEY = "message/"
+_MOST_NOTED = 40
 
 _Quarters = dict[int, list[int]]  # actionable and social messages, by the second at which a quarter of an hour begins
 
@@ -39,6 +41,13 @@ class Message(Struct, frozen=True, gc=False):
         return self.intent == "ACTIONABLE"
 
 
+class _Noted(Struct):
+    """The senders in each conversation whose nodes and edges were written on one UTC day."""
+
+    day: date
+    senders: dict[str, list[str]]
+
+
 def conversation_of(app: str, channel: str, ctx: aura.Context) -> str:
     return ctx.hash(f"{len(app)}:{app}:{channel}")
 
@@ -46,23 +55,26 @@ def conversation_of(app: str, channel: str, ctx: aura.Context) -> str:
 def remember(messages: Sequence[Message], first_number: int, ctx: aura.Context) -> None:
     """Stores the messages, which are in time order, and brings their conversations, senders and apps up to date."""
     asks, chatter = _grouped(messages, first_number)
-    people = _last_heard("Person", {message.sender: message.ts for message in messages}, ctx)
-    apps = _last_heard("App", {message.app: message.ts for message in messages}, ctx)
     quarters: defaultdict[str, _Quarters] = defaultdict(dict)
     for number, message in asks.items():
         ctx.remember(node := _node_of(number, [message]))
-        ctx.link(people[message.sender], "talked_about", node)
+        ctx.link(aura.Node("Person", message.sender, message.ts), "talked_about", node)
         quarters[message.conversation].setdefault(_quarter_of(message), [0, 0])[0] += 1
     for number, together in chatter.items():
         ctx.remember(_node_of(number, together))
         quarters[together[0].conversation].setdefault(_quarter_of(together[0]), [0, 0])[1] += len(together)
 
-    conversations = {}
-    for key, latest in {message.conversation: message for message in messages}.items():
-        conversations[key] = _count(latest, quarters[key], ctx)
-        ctx.link(conversations[key], "located_at", apps[latest.app])
-    for sender, key in dict.fromkeys([(message.sender, message.conversation) for message in messages]):
-        ctx.link(people[sender], "sent_to", conversations[key])
+    by_pair = {(message.conversation, message.sender): message for message in messages}
+    lasts = sorted(by_pair.values(), key=attrgetter("ts"))
+    latest = {message.conversation: message for message in lasts}
+    conversations = {key: _count(message, quarters[key], ctx) for key, message in latest.items()}
+    if news := _first_that_day(lasts, ctx):
+        people = _last_heard("Person", {message.sender: message.ts for message in news}, ctx)
+        apps = _last_heard("App", {message.app: message.ts for message in news}, ctx)
+        for message in news:
+            ctx.link(people[message.sender], "sent_to", conversations[message.conversation])
+        for key, app in {message.conversation: message.app for message in news}.items():
+            ctx.link(conversations[key], "located_at", apps[app])
 
 
 def recall(since: datetime, through: datetime, ctx: aura.Context) -> list[Message]:
@@ -111,6 +123,22 @@ def _messages_in(node: aura.Node) -> list[Message]:
     else:
         own = [{"ts": node.ts.astimezone(UTC)}] if node.key.startswith(_MESSAGE_KEY) else []
     return [msgspec.convert(node.data | fields, Message) for fields in own]
+
+
+def _first_that_day(lasts: list[Message], ctx: aura.Context) -> list[Message]:
+    """Those whose sender has not been noted in that conversation that day. The others' nodes need no writing."""
+    day = lasts[-1].ts.date()
+    noted = ctx.load("noted", _Noted) or _Noted(day, {})
+    if day < noted.day:
+        return lasts
+    senders = noted.senders if day == noted.day else {}
+    news = [message for message in lasts if message.sender not in senders.get(message.conversation, ())]
+    if news and (room := _MOST_NOTED - sum(map(len, senders.values()))):
+        for message in news[-room:]:
+            if message.ts.date() == day:
+                senders.setdefault(message.conversation, []).append(message.sender)
+        ctx.save("noted", _Noted(day, senders))
+    return news
 
 
 def _last_heard(type: Literal["Person", "App"], heard: dict[str, datetime], ctx: aura.Context) -> dict[str, aura.Node]:

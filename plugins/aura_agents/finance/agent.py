@@ -39,10 +39,7 @@ class FinanceAgent:
     )
 
     def observe(self, signals: Sequence[aura.Signal], ctx: aura.Context) -> None:
-        entries = sorted(
-            filter(None, (sources.entry_of(signal, ctx) for signal in signals)), key=lambda entry: entry.ts
-        )
-        if entries:
+        if entries := sources.entries_of(signals, ctx):
             chosen = corrections.load(ctx)
             evening.payments_arriving(entries[0].ts, entries[-1].ts, ctx)
             ledger.record([corrections.applied(entry, chosen) for entry in entries], ctx)

@@ -1,6 +1,7 @@
 """Turns each kind of signal into a ledger entry. Parsers are imported late: compiling them would slow every start."""
 
 import re
+from collections.abc import Sequence
 from datetime import UTC, datetime, time
 from decimal import Decimal
 from functools import lru_cache
@@ -35,7 +36,15 @@ _REFUND = re.compile(
 )
 
 
-def entry_of(signal: aura.Signal, ctx: aura.Context) -> ledger.Entry | None:
+def entries_of(signals: Sequence[aura.Signal], ctx: aura.Context) -> list[ledger.Entry]:
+    """Oldest first."""
+    apps = {signal.app for signal in signals if isinstance(signal, aura.Notification)}
+    chats = {app for app in apps if not any(_kind_of_app(app[:_LONGEST_NAME]))}  # most signals are theirs
+    entries = [_entry_of(signal, ctx) for signal in signals if getattr(signal, "app", None) not in chats]
+    return sorted(filter(None, entries), key=lambda entry: entry.ts)
+
+
+def _entry_of(signal: aura.Signal, ctx: aura.Context) -> ledger.Entry | None:
     source, sender, report = _read(signal, ctx.fill if ctx.settings["ask_model"] else None)
     if report is None:
         return None
@@ -86,7 +95,7 @@ def check_sum(name: str, value: Decimal) -> None:
 
 def _read(signal: aura.Signal, fill: Fill | None) -> tuple[Source, str, Report | None]:
     """The kind of source, who it was, and what it said."""
-    if isinstance(signal, aura.Notification):  # by far the commonest
+    if isinstance(signal, aura.Notification):
         return "app", signal.app, None if signal.outgoing else _notification(signal)
     if isinstance(signal, aura.Sms):
         bank = _SENDER_ROUTING.sub("", signal.sender.strip().upper())
