@@ -57,9 +57,12 @@ with aura.Engine.open(home, key=key, tz="UTC") as engine:
 """
 
 
-def test_starting(report, tmp_path):
+def test_starting(report, tmp_path, tmp_path_factory, monkeypatch):
     """In new interpreters, turn about, leaving out Python's own start. The store exists, and has all four agents."""
     aura.Engine.open(tmp_path, key=KEY, tz="UTC").close()
+    # Both run from bytecode, as installed packages do. A checkout may have none.
+    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
+    monkeypatch.setenv("PYTHONPYCACHEPREFIX", str(tmp_path_factory.mktemp("bytecode")))
     scripts = [TIMED.format(OPENING.format(home=str(tmp_path), key=KEY)), TIMED.format(LEAST)]
     rounds = [[float(subprocess.check_output([sys.executable, "-c", each])) for each in scripts] for _ in range(21)]
     own, least = (sorted(seconds)[10] * 1000 for seconds in zip(*rounds, strict=True))
