@@ -15,7 +15,7 @@ from aura._exports import find_exports
 from aura._exports.sorting import SortedEvents
 from aura._ingest import steers_engine
 from aura._plugins.contract import ReadOptions
-from aura._signals import SIGNAL_TYPES, Signal
+from aura._signals import TYPE_NAMES, Signal
 from aura._types import Imported
 from aura.readers._records import instant
 
@@ -25,7 +25,6 @@ LARGEST_BATCH_BYTES = 4 * 2**20
 # A commit rewrites index pages all over the store, so time is linear only if their number does not grow.
 _COMMITS = 40
 _SERIES_AHEAD = timedelta(days=366)
-_SIGNALS = frozenset(SIGNAL_TYPES.values())
 _NAMED = 5
 _log = logging.getLogger("aura")
 
@@ -75,7 +74,7 @@ def import_events(
     """Each batch commits with the record of its signals, so an import that was cut off can simply be run again."""
     imported = Imported(duplicates=events.repeats)
     for batch in _batches(events):
-        history = Checked(event for event in batch if type(event) in _SIGNALS and not steers_engine(event))
+        history = Checked(event for event in batch if type(event) in TYPE_NAMES and not steers_engine(event))
         imported.left_out += len(batch) - len(history)
         if history:
             result = engine.ingest(history, now=now)

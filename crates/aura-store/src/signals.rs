@@ -88,7 +88,10 @@ impl Tx<'_> {
                     Some(_) => under(seen.key.bare())?,
                     None => None,
                 },
-                None => under(seen.key.recent())?.or(under(seen.key.bare())?),
+                None => match under(seen.key.recent())? {
+                    None => under(seen.key.bare())?,
+                    found => found,
+                },
             };
             (seen.is_new, seen.takers) = (takers.is_none(), takers.unwrap_or_default());
         }
