@@ -51,6 +51,7 @@ mod tests {
     const SECOND: &str = "ALTER TABLE t ADD COLUMN b DEFAULT 1";
 
     fn format_one() -> Connection {
+        crate::open::start_sqlcipher();
         let connection = Connection::open_in_memory().unwrap();
         run(&connection, &[FIRST]).unwrap();
         connection

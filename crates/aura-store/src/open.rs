@@ -2,6 +2,7 @@
 
 use std::io::ErrorKind;
 use std::path::Path;
+use std::sync::Once;
 use std::time::Duration;
 
 use rusqlite::config::DbConfig;
@@ -68,7 +69,15 @@ impl Store {
     }
 }
 
+/// SQLite tells other threads that it is ready before SQLCipher is, and a key that they set in between is refused.
+pub(crate) fn start_sqlcipher() {
+    static STARTED: Once = Once::new();
+    // If this fails, so does the connection that follows, with the cause.
+    STARTED.call_once(|| drop(Connection::open_in_memory()));
+}
+
 pub(crate) fn connect(path: &Path, key: &Key) -> Result<Connection> {
+    start_sqlcipher();
     let connection =
         Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
     // Reading would create a log with the file's own mode, which would outlast a chmod of the file.
