@@ -33,6 +33,8 @@ def _plain(name, data):
         size = FRAME_HEADER + PAGE
         frames = [data[start : start + size] for start in range(LOG_HEADER, len(data), size)]
         pages = [(int.from_bytes(frame[:4]), frame[FRAME_HEADER:]) for frame in frames]
+        # The log has zeros after its end, and they stop in the middle of a frame.
+        pages = [(number, page.ljust(PAGE, b"\0")) for number, page in pages]
     else:
         return data
     plain = b"".join(_decrypt(number, page) for number, page in pages)

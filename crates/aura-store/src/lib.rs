@@ -11,6 +11,7 @@ mod erasure;
 mod error;
 mod files;
 mod history;
+mod log_room;
 mod memory;
 mod mentions;
 mod migrations;
@@ -42,6 +43,7 @@ pub use crate::days::{DayCounts, Topic};
 pub use crate::error::{Error, Result};
 pub use crate::files::{FILE_NAME, Lock};
 pub use crate::history::{Counter, History};
+use crate::log_room::LogRoom;
 pub use crate::memory::Query;
 pub use crate::retention::Purged;
 pub use crate::signals::{Seen, Signal, SignalKey};
@@ -52,6 +54,8 @@ pub use crate::verify::Verification;
 pub type Key = [u8; 32];
 
 pub struct Store {
+    /// None if commits are not flushed. It comes first, to be closed before the connection deletes the log.
+    log_room: Option<LogRoom>,
     connection: Connection,
     home: PathBuf,
     durable: bool,
@@ -65,7 +69,13 @@ pub struct Store {
 impl Store {
     /// Takes the write lock at once, so that what is read inside still holds at the commit.
     pub fn write(&self) -> Result<Tx<'_>> {
-        self.begin("BEGIN IMMEDIATE")
+        let tx = self.begin("BEGIN IMMEDIATE")?;
+        // A command that commits once and ends would gain nothing.
+        if let Some(room) = self.log_room.as_ref().filter(|_| tx.changes_before > 0) {
+            // If the disk is full, the commit may still fit, and says so if it does not.
+            let _ = room.make();
+        }
+        Ok(tx)
     }
 
     pub fn read(&self) -> Result<Tx<'_>> {
