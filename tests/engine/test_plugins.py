@@ -4,9 +4,10 @@ import asyncio
 import itertools
 import math
 import threading
-from datetime import timedelta
+from datetime import UTC, timedelta
 from decimal import Decimal
 
+import msgspec
 import pytest
 
 import aura
@@ -70,6 +71,29 @@ def test_an_agents_state_and_timer_survive_a_restart(home):
         trace = again.trace(card.id)
         assert (card.agent, trace["rationale"], again.next_deadline()) == ("doorbell", "2 rings.", None)
         assert trace["signals"] == [{"rings": 2, "rings_usual_low": 0, "rings_usual_high": 1}]
+
+
+def test_nodes_are_recalled_in_a_shape_with_those_of_the_same_call(home):
+    class Bill(msgspec.Struct):
+        amount: Decimal
+
+    def observe(signals, ctx):
+        for signal in signals:
+            node = aura.Node("Transaction", signal.name, signal.ts, dict(signal.data))
+            ctx.remember(node) if signal.data else ctx.forget(node)
+        seen.append(ctx.recall_as(Bill, "Transaction", since=at(1)))
+
+    def bill(name, minute, amount=None):
+        return aura.Custom(ts=at(minute), name=name, data={"amount": amount} if amount else {})
+
+    seen, awkward = [], 'a "b",\\ ]\né'
+    with with_agents(home, Scripted("bills", observe=observe)) as engine:
+        engine.ingest([bill("early", 0, "1"), bill("gone", 1, "2"), bill("moved", 2, "3"), bill(awkward, 3, "4.10")])
+        engine.ingest([bill("gone", 4), bill("moved", 5, "5")])
+        assert seen[1] == [(awkward, at(3), Bill(Decimal("4.10"))), ("moved", at(5), Bill(Decimal(5)))]
+        assert {ts.tzinfo for rows in seen for _, ts, _ in rows} == {UTC}
+        (failure,) = engine.ingest(bill("odd", 6, "much")).failures
+        assert failure.error.startswith("ValidationError")
 
 
 def test_the_timer_of_an_agent_that_is_not_running_wakes_no_one(home):

@@ -37,7 +37,7 @@ impl Moment {
         self.0
     }
 
-    pub(crate) fn in_utc(self) -> String {
+    pub fn in_utc(self) -> String {
         self.timestamp().to_string()
     }
 

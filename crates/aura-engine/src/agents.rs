@@ -5,14 +5,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use aura_core::health::Stage;
 use aura_core::trace::AgentStatus;
 use aura_core::{HOST, Settings};
-use aura_store::{Op, Query, Seen, Signal, Tx};
+use aura_store::{Op, Query, Recalled, Seen, Signal, Tx};
 use serde::Serialize;
 use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
 
 use crate::call::{Call, moment};
 use crate::input::Changes;
-use crate::ownership::Node;
 use crate::{Batch, Engine, Now, Reply, Result};
 
 /// So many at once are an import.
@@ -59,11 +58,26 @@ impl Engine {
         Ok(self.store.glance().agent_state(agent, key)?)
     }
 
-    /// The read is audited with the commit that ends the agent's turn.
-    pub fn recall(&mut self, agent: &str, query: &Query) -> Result<Vec<Node>> {
-        let rows = self.store.glance().recall(agent, query)?;
+    /// As JSON: each node's key, time in UTC and data. The read is audited with the commit that ends the agent's turn.
+    pub fn recall(&mut self, agent: &str, query: &Query) -> Result<String> {
+        let nodes = self.store.glance().recall(agent, query)?;
         self.unaudited_reads.push(agent.to_owned());
-        Ok(rows.into_iter().map(|row| Node::new(row, &self.zone)).collect())
+        // The data was checked when it was written, and serde would scan it again.
+        let mut json = String::from("[");
+        for Recalled { key, ts, data_json } in nodes {
+            let comma = if json.len() > 1 { "," } else { "" };
+            json.extend([
+                comma,
+                "[",
+                &serde_json::to_string(&key).expect("text can be written as JSON"),
+                ",\"",
+                &ts.in_utc(),
+                "\",",
+                &data_json,
+                "]",
+            ]);
+        }
+        Ok(json + "]")
     }
 
     pub fn sender_hash(&self, sender: &str) -> String {

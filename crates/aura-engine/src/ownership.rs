@@ -26,7 +26,7 @@ pub struct Node {
 }
 
 impl Node {
-    pub(crate) fn new(StoredNode { id, agent, node_type, key, ts, data }: StoredNode, zone: &Zone) -> Self {
+    fn new(StoredNode { id, agent, node_type, key, ts, data }: StoredNode, zone: &Zone) -> Self {
         Self { id, agent, node_type, key, ts: zone.format(ts), data }
     }
 }

@@ -77,14 +77,7 @@ pub struct Edge {
     pub target: i64,
 }
 
-macro_rules! select_nodes {
-    ($rest:literal) => {
-        concat!("SELECT id, agent, json_quote(type), key, ts, data_json FROM nodes ", $rest)
-    };
-}
-pub(crate) use select_nodes;
-
-pub(crate) fn read_node(row: &Row) -> Result<StoredNode> {
+fn read_node(row: &Row) -> Result<StoredNode> {
     Ok(StoredNode {
         id: row.get(0)?,
         agent: row.get(1)?,
@@ -98,10 +91,9 @@ pub(crate) fn read_node(row: &Row) -> Result<StoredNode> {
 impl Tx<'_> {
     /// Oldest first.
     pub fn nodes(&self, selection: &Selection) -> Result<Vec<StoredNode>> {
-        let sql = select_nodes!(
-            "WHERE (?1 IS NULL OR id IN (SELECT value FROM json_each(?1))) AND (?2 IS NULL OR type = ?2)
-             AND ts >= ?3 AND ts < ?4 ORDER BY ts DESC, id DESC LIMIT ?5"
-        );
+        let sql = "SELECT id, agent, json_quote(type), key, ts, data_json FROM nodes
+                   WHERE (?1 IS NULL OR id IN (SELECT value FROM json_each(?1))) AND (?2 IS NULL OR type = ?2)
+                   AND ts >= ?3 AND ts < ?4 ORDER BY ts DESC, id DESC LIMIT ?5";
         let (span, limit) = (selection.span(), selection.limit.map_or(-1, i64::from));
         let parts =
             (selection.ids.as_ref().map(to_json), selection.node_type.map(to_name), span.start, span.end, limit);

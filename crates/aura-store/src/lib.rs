@@ -44,7 +44,7 @@ pub use crate::error::{Error, Result};
 pub use crate::files::{FILE_NAME, Lock};
 pub use crate::history::{Counter, History};
 use crate::log_room::LogRoom;
-pub use crate::memory::Query;
+pub use crate::memory::{Query, Recalled};
 pub use crate::retention::Purged;
 pub use crate::signals::{Seen, Signal, SignalKey};
 pub use crate::tree::Root;

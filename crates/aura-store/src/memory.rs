@@ -5,8 +5,7 @@ use aura_core::{HOST, Moment, Run};
 use serde::Deserialize;
 use serde_json::json;
 
-use crate::browse::{read_node, select_nodes};
-use crate::{Result, StoredNode, Tx, to_name};
+use crate::{Error, Result, Tx, to_name};
 
 /// Selects one agent's nodes of one type, in `[since_ms, until_ms)`.
 #[derive(Debug, Deserialize)]
@@ -18,16 +17,28 @@ pub struct Query {
     pub until_ms: Option<i64>,
 }
 
+/// What an agent does not already know of a node that it asked for.
+#[derive(Debug)]
+pub struct Recalled {
+    pub key: String,
+    pub ts: Moment,
+    pub data_json: String,
+}
+
 impl Tx<'_> {
     /// By time, and then by key.
-    pub fn recall(&self, agent: &str, query: &Query) -> Result<Vec<StoredNode>> {
+    pub fn recall(&self, agent: &str, query: &Query) -> Result<Vec<Recalled>> {
         let sql = if query.key.is_some() {
-            select_nodes!("WHERE agent = ? AND type = ? AND +ts >= ? AND +ts < ? AND key = ?")
+            "SELECT key, ts, data_json FROM nodes WHERE agent = ? AND type = ? AND +ts >= ? AND +ts < ? AND key = ?"
         } else {
-            select_nodes!("INDEXED BY nodes_by_time WHERE agent = ? AND type = ? AND ts >= ? AND ts < ? AND ? IS NULL")
+            "SELECT key, ts, data_json FROM nodes INDEXED BY nodes_by_time
+             WHERE agent = ? AND type = ? AND ts >= ? AND ts < ? AND ? IS NULL"
         };
         let (since_ms, until_ms) = (query.since_ms.unwrap_or(i64::MIN), query.until_ms.unwrap_or(i64::MAX));
-        let mut nodes = self.all(sql, (agent, to_name(query.node_type), since_ms, until_ms, &query.key), read_node)?;
+        let mut nodes = self.all(sql, (agent, to_name(query.node_type), since_ms, until_ms, &query.key), |row| {
+            let ts = Moment::from_ms(row.get(1)?).map_err(|_| Error::Damaged)?;
+            Ok(Recalled { key: row.get(0)?, ts, data_json: row.get(2)? })
+        })?;
         nodes.sort_by(|a, b| (a.ts, &a.key).cmp(&(b.ts, &b.key)));
         Ok(nodes)
     }

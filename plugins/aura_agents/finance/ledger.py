@@ -64,16 +64,13 @@ class Entry(Struct, kw_only=True, omit_defaults=True, gc=False):
         return self.merchant
 
 
-_Entries = list[Entry]
-
-
 def entries(since: datetime | None, until: datetime | None, ctx: aura.Context) -> list[Entry]:
     """Those in [since, until), oldest first."""
-    nodes = ctx.recall("Transaction", since=since, until=until)
-    found = msgspec.convert([node.data for node in nodes], _Entries)
-    for entry, node in zip(found, nodes, strict=True):
-        entry.key, entry.ts, entry.date = node.key, node.ts.astimezone(UTC), node.ts.date()
-    if any(entry.order for entry in found):
+    found, zone = [], ctx.tz
+    for key, ts, entry in ctx.recall_as(Entry, "Transaction", since=since, until=until):
+        entry.key, entry.ts, entry.date = key, ts, ts.astimezone(zone).date()
+        found.append(entry)
+    if any(map(attrgetter("order"), found)):
         found.sort(key=attrgetter("ts", "order"))
     return found
 

@@ -3,8 +3,9 @@
 import time
 from collections.abc import Hashable, Mapping, Sequence
 from copy import copy
-from datetime import datetime, tzinfo
+from datetime import UTC, datetime, tzinfo
 from functools import lru_cache
+from operator import itemgetter
 from typing import Any, Literal, Protocol, TypeVar, cast
 
 import msgspec
@@ -15,6 +16,7 @@ from aura._errors import InputError
 from aura._types import Mute
 
 _T = TypeVar("_T")
+_Data = dict[str, Any]
 
 NodeType = Literal[
     "User", "Event", "App", "Person", "Place", "Transaction", "Conversation", "HealthSnapshot", "Action", "Trace"
@@ -76,6 +78,14 @@ class _Query(Struct, omit_defaults=True):
     key: str | None = None
     since_ms: int | None = None
     until_ms: int | None = None
+
+
+class _Written(Struct, frozen=True):
+    """A node that this call has remembered."""
+
+    key: str
+    ts: datetime
+    data: Raw
 
 
 class Memory(Protocol):
@@ -155,17 +165,30 @@ class Context:
         self, type: NodeType, *, key: str | None = None, since: datetime | None = None, until: datetime | None = None
     ) -> list[Node]:
         """This agent's nodes of one type with `ts` in [since, until), oldest first. Each call is audited."""
-        query = _wire.encode(_Query(type, key, _wire.millis(since), _wire.millis(until)))
-        nodes = _decode_nodes(self._memory.recall(self._agent, query))
+        found = self.recall_as(_Data, type, key=key, since=since, until=until)
+        return [Node(type, key, ts.astimezone(self.tz), data) for key, ts, data in found]
+
+    def recall_as(
+        self,
+        shape: type[_T],
+        type: NodeType,
+        *,
+        key: str | None = None,
+        since: datetime | None = None,
+        until: datetime | None = None,
+    ) -> list[tuple[str, datetime, _T]]:
+        """As `recall`, and quicker for many: each node's key, its time in UTC, and its data read as `shape`."""
+        query = _wire.encode_checked(_Query(type, key, _wire.millis(since), _wire.millis(until)))
+        found: list[tuple[str, datetime, _T]] = _decode(self._memory.recall(self._agent, query), _rows_of(shape)) or []
         written = self._changes.nodes
         addresses = [f"{type}:{key}"] if key is not None else [name for name in written if name.startswith(f"{type}:")]
         if rewritten := [written[address] for address in addresses if address in written]:
-            nodes = [node for node in nodes if _address(node) not in written]
-            for node in (_decode(each, Node) for each in rewritten):
+            found = [row for row in found if f"{type}:{row[0]}" not in written]
+            for node in (_decode(each, _Written) for each in rewritten):
                 if node and (since is None or node.ts >= since) and (until is None or node.ts < until):
-                    nodes.append(node)
-            nodes.sort(key=lambda node: (node.ts, node.key))
-        return [Node(node.type, node.key, node.ts.astimezone(self.tz), node.data) for node in nodes]
+                    found.append((node.key, node.ts.astimezone(UTC), cast(_T, _decode(node.data, shape))))
+            found.sort(key=itemgetter(1, 0))
+        return found
 
     def hash(self, text: str) -> str:
         """A stand-in for a sender, keyed to this store so that phone numbers cannot be tried one by one."""
@@ -237,4 +260,5 @@ def _decoder(type: Any) -> msgspec.json.Decoder[Any]:
     return msgspec.json.Decoder(type)
 
 
-_decode_nodes = msgspec.json.Decoder(list[Node]).decode
+def _rows_of(shape: Any) -> Any:
+    return list[tuple[str, datetime, shape]]
