@@ -1,5 +1,7 @@
 //! Candidates: as they are proposed, and as the engine keeps them.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
@@ -187,7 +189,8 @@ pub struct Entry {
     pub agent: String,
     pub id: String,
     pub arrived_at: Moment,
-    pub candidate: Candidate,
+    /// Shared, since the journal takes a copy of the entry at each change of its standing.
+    pub candidate: Arc<Candidate>,
     pub standing: Standing,
 }
 
@@ -216,7 +219,7 @@ impl Entry {
     }
 
     pub fn arrival(&self) -> Arrival {
-        let Candidate { kind, value, surface, .. } = &self.candidate;
+        let Candidate { kind, value, surface, .. } = &*self.candidate;
         Arrival { agent: self.agent.clone(), kind: kind.clone(), at: self.arrived_at, value: *value, surface: *surface }
     }
 

@@ -44,10 +44,14 @@ pub struct Journal {
 }
 
 impl Journal {
+    /// Whether these changes touch candidates that they do not hold, so that `last_entry` cannot be trusted.
+    pub fn changes_stored_entries(&self) -> bool {
+        self.changes.iter().any(|change| matches!(change, Change::Undelivered(_)))
+    }
+
     /// The candidate as these changes leave it. None if they do not say, and the store must be asked.
     pub fn last_entry(&self, agent: &str, id: &str) -> Option<&Entry> {
-        let mut known = self.changes.iter().rev().take_while(|change| !matches!(change, Change::Undelivered(_)));
-        known.find_map(|change| match change {
+        self.changes.iter().rev().find_map(|change| match change {
             Change::Candidate(entry) if entry.id == id && entry.agent == agent => Some(&**entry),
             _ => None,
         })

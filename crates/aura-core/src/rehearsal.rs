@@ -94,7 +94,7 @@ impl<'a> Rehearsal<'a> {
     fn take(&mut self, happening: Happening, now: Moment) {
         match happening {
             Happening::Arrives(entry) => {
-                let candidate = Candidate { id: Some(entry.id.clone()), ..entry.candidate.clone() };
+                let candidate = Candidate { id: Some(entry.id.clone()), ..(*entry.candidate).clone() };
                 self.arbiter.admit(&entry.agent, candidate, now, None);
             }
             Happening::IsWithdrawn(entry) => drop(self.arbiter.withdraw(&entry.agent, &entry.id, now)),

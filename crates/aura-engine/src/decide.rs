@@ -134,10 +134,12 @@ impl Call<'_> {
     }
 
     fn entry(&mut self, agent: &str, id: &str) -> Result<Option<Entry>> {
+        if self.arbiter.journal.changes_stored_entries() {
+            self.flush()?;
+        }
         if let Some(entry) = self.arbiter.journal.last_entry(agent, id) {
             return Ok(Some(entry.clone()));
         }
-        self.flush()?;
         Ok(self.tx.entries(id)?.into_iter().find(|entry| entry.agent == agent))
     }
 

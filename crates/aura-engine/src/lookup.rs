@@ -30,7 +30,7 @@ impl Decision {
         Self {
             candidate_id: entry.id,
             agent: entry.agent,
-            kind: entry.candidate.kind,
+            kind: entry.candidate.kind.clone(),
             state: entry.standing.state,
             reason_code: entry.standing.reason,
             trace_id: entry.standing.trace,

@@ -38,7 +38,7 @@ struct Subject {
 
 impl Subject {
     fn new(Entry { id, agent, arrived_at, candidate, .. }: Entry, zone: &Zone) -> Self {
-        let (kind, title, value) = (candidate.kind, candidate.title, candidate.value);
+        let (kind, title, value) = (candidate.kind.clone(), candidate.title.clone(), candidate.value);
         Self { candidate_id: id, agent, kind, title, value, ts: zone.format(arrived_at) }
     }
 }

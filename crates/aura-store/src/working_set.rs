@@ -1,5 +1,7 @@
 //! Loads what the arbiter needs, and writes its changes back.
 
+use std::sync::Arc;
+
 use aura_audit::Hash;
 use aura_core::trace::Rejected;
 use aura_core::{CandidateId, Card, CardId, Change, Entry, Evidence, Moment, Run, Saved, Settings, State};
@@ -150,7 +152,7 @@ impl Tx<'_> {
     }
 
     fn put_entry(&self, entry: &Entry) -> Result<()> {
-        let (standing, payload) = (to_json(&entry.standing), to_json(&entry.candidate));
+        let (standing, payload) = (to_json(&entry.standing), to_json(&*entry.candidate));
         let (spelt, ts_ms) = (entry.id.parse().ok().map(|CandidateId(serial)| serial), entry.arrived_at.ms());
         let named = spelt != Some(entry.serial);
         if named && let Some(earlier) = spelt {
@@ -179,7 +181,7 @@ pub(crate) fn read_entry(row: &Row) -> Result<Entry> {
         agent: row.get(1)?,
         id: row.get(2)?,
         arrived_at: Moment::from_ms(row.get(3)?).map_err(|_| Error::Damaged)?,
-        candidate: from_json(row, 4)?,
+        candidate: Arc::new(from_json(row, 4)?),
         standing: from_json(row, 5)?,
     })
 }

@@ -36,8 +36,8 @@ impl Arbiter {
         };
         if let Some(twin) = twin {
             let (serial, id) = (twin.serial, twin.id.clone());
-            if twin.is_held() && twin.candidate != candidate {
-                self.update_entry(serial, |entry| entry.candidate = candidate);
+            if twin.is_held() && *twin.candidate != candidate {
+                self.update_entry(serial, |entry| entry.candidate = candidate.into());
             }
             return id;
         }
@@ -50,7 +50,7 @@ impl Arbiter {
         self.make_room();
         let serial = self.state.serials.next(arrived_at);
         let id = candidate.id.clone().unwrap_or_else(|| CandidateId(serial).to_string());
-        let standing = Standing::default();
+        let (candidate, standing) = (candidate.into(), Standing::default());
         let entry = Entry { serial, agent: agent.to_owned(), id: id.clone(), arrived_at, candidate, standing };
         self.journal.changes.push(Change::Candidate(entry.clone().into()));
         self.waiting.insert(serial, entry);
