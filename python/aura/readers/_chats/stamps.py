@@ -65,7 +65,7 @@ def visible(text: str) -> str:
 def frame_of(lines: Iterable[str]) -> Frame | None:
     """How the first stamp in `lines` is set off from its message."""
     framed = ((frame, pattern.match(line)) for line in lines for frame, pattern in FRAMES.items())
-    return next((frame for frame, found in framed if found and _layout(found[1])), None)
+    return next((frame for frame, found in framed if found and _layout(visible(found[1]))), None)
 
 
 class StampParser:
@@ -76,6 +76,7 @@ class StampParser:
         self._layout = lru_cache(maxsize=_LAYOUTS_REMEMBERED)(_layout)
 
     def parse(self, text: str) -> Stamp | None:
+        text = visible(text)
         layout = self._layout(text.translate(self._zeros))
         if layout is None:
             return None
@@ -103,7 +104,7 @@ class _Layout(Struct, frozen=True):
 
 
 def _layout(written: str) -> _Layout | None:
-    text = unicodedata.normalize("NFKC", visible(written)).replace('"', "\u05f4")  # as Hebrew abbreviates
+    text = unicodedata.normalize("NFKC", written).replace('"', "\u05f4")  # as Hebrew abbreviates
     if reiwa := _REIWA.match(text):
         text = f"{_YEAR_BEFORE_REIWA}{text[reiwa.end() :]}"
     found = _DATE_FIRST.fullmatch(text) or _TIME_FIRST.fullmatch(text)
