@@ -160,6 +160,7 @@ def test_those_answered_are_bounded(comms, home):
         ("by 10 am tomorrow", 0.7),
         ("by next Thursday", 0.7),
         ("by May 9", 0.7),
+        ("for 7 May's meeting", 0.8),
         ("by 31 Feb", 0.7),
         ("by 20 June", 0.5),
         ("by 99", 0.5),

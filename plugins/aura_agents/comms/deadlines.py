@@ -11,7 +11,7 @@ AT_ONCE, WITHIN_HOURS, TODAY, DATED, UNDATED, NO_HURRY = 0.95, 0.9, 0.8, 0.7, 0.
 
 _YEAR = "january february march april may june july august september october november december"
 _MONTHS = {form: number for number, name in enumerate(_YEAR.split(), 1) for form in (name, name[:3])} | {"sept": 9}
-_MONTH_NAMES = frozenset(_MONTHS)
+_MONTH_NAMES = frozenset(name + ending for name in _MONTHS for ending in ("", "s"))  # "May's" is the word "mays"
 _MONTH = f"({'|'.join(_MONTHS)})"
 _DATE = re.compile(rf"\b(\d\d?)(?:st|nd|rd|th)?(?: of)? {_MONTH}\b|\b{_MONTH} (\d\d?)(?:st|nd|rd|th)?\b")
 _CLOCK = re.compile(
