@@ -1,4 +1,4 @@
-"""Forked children that report on a pipe. The parent must have no engine open when it starts one."""
+"""Forked children that report on a pipe."""
 
 import os
 import signal

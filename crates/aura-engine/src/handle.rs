@@ -1,41 +1,37 @@
 //! Shares an engine between threads, and keeps it from a forked child.
 
-use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
-use std::{mem, process};
+use std::mem;
+use std::path::Path;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use aura_store::Lock;
 
 use crate::model::Models;
+use crate::seat::Seat;
 use crate::{Engine, Error, Kind, Options, Result, error};
 
 pub struct Handle {
-    engine: Mutex<Option<Engine>>,
+    seat: Arc<Seat>,
     /// Held while agents run. It is apart from the engine, so that waiting for it stops no offer or tap.
     agents: Mutex<Option<Lock>>,
     pub(crate) models: Models,
-    home: PathBuf,
-    pid: u32,
 }
 
 impl Handle {
     pub fn open(home: &Path, key: &[u8], options: Options) -> Result<Self> {
         guarded(home, || {
-            let engine = Engine::open(home, key, options)?;
-            Ok(Self {
-                engine: Mutex::new(Some(engine)),
-                agents: Mutex::new(None),
-                models: Models::default(),
-                home: home.to_owned(),
-                pid: process::id(),
-            })
+            let handle = Self { seat: Seat::new(home)?, agents: Mutex::new(None), models: Models::default() };
+            let mut engine = handle.seat.engine();
+            *engine = Some(Engine::open(home, key, options)?);
+            drop(engine);
+            Ok(handle)
         })
     }
 
     pub fn with<T>(&self, work: impl FnOnce(&mut Engine) -> Result<T>) -> Result<T> {
         self.check_process()?;
-        let mut engine = self.engine.lock().unwrap_or_else(PoisonError::into_inner);
-        guarded(&self.home, || {
+        let mut engine = self.seat.engine();
+        guarded(self.seat.home(), || {
             let engine = engine.as_mut().ok_or_else(|| Error::new(Kind::Store, "this engine is closed"))?;
             work(engine).map_err(|error| engine.diagnose(error))
         })
@@ -43,17 +39,18 @@ impl Handle {
 
     /// A child does not inherit SQLite's locks, so using the parent's connection would corrupt the store.
     pub fn check_process(&self) -> Result<()> {
-        if process::id() == self.pid {
+        if !self.seat.is_inherited() {
             return Ok(());
         }
-        Err(Error::new(Kind::Store, "this engine was opened before fork(); open a new one here").in_home(&self.home))
+        Err(Error::new(Kind::Store, "this engine was opened before fork(); open a new one here")
+            .in_home(self.seat.home()))
     }
 
     /// False if another engine is running agents. The file is opened afresh, so that no forked child holds it.
     pub fn try_lock_agents(&self) -> Result<bool> {
         self.with(|_| Ok(()))?;
-        guarded(&self.home, || {
-            let lock = Lock::new(&self.home, "agents")?;
+        guarded(self.seat.home(), || {
+            let lock = Lock::new(self.seat.home(), "agents")?;
             let acquired = lock.try_acquire()?;
             *self.agents.lock().unwrap_or_else(PoisonError::into_inner) = acquired.then_some(lock);
             Ok(acquired)
@@ -76,7 +73,7 @@ impl Handle {
             return;
         }
         self.models.close();
-        if let Some(engine) = self.engine.lock().unwrap_or_else(PoisonError::into_inner).take() {
+        if let Some(engine) = self.seat.engine().take() {
             engine.close();
         }
     }
@@ -84,11 +81,11 @@ impl Handle {
 
 impl Drop for Handle {
     fn drop(&mut self) {
-        if self.check_process().is_err() {
-            // Closing it would checkpoint and delete the log that the parent is still using.
+        if self.seat.is_inherited() {
+            // Their threads stayed in the parent.
             mem::forget(mem::take(&mut self.models));
-            mem::forget(self.engine.get_mut().unwrap_or_else(PoisonError::into_inner).take());
         }
+        self.seat.vacate();
     }
 }
 

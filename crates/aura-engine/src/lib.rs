@@ -17,6 +17,7 @@ pub mod model;
 mod ownership;
 mod report;
 mod review;
+mod seat;
 mod zone;
 
 use std::collections::BTreeMap;

@@ -50,6 +50,11 @@ impl Store {
         Ok(())
     }
 
+    /// Closing will then write nothing, as it must not if the connection was inherited through `fork()`.
+    pub fn leave_files_on_close(&self) -> Result<()> {
+        Ok(self.connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true).map(drop)?)
+    }
+
     /// From now on, keeps enough pages for work that ranges over the whole store.
     pub fn widen_cache(&self) -> Result<()> {
         Ok(self.connection.pragma_update(None, "cache_size", -WIDE_CACHE_KIB)?)

@@ -1,0 +1,75 @@
+//! Where an engine lives, and the list of all such places that a forked child inherits.
+//!
+//! SQLite takes a file's locks once for all of a process's connections. A child inherits the record of that but not
+//! the locks, so a connection that it opened beside an inherited one would hold none, and could lose its commits.
+
+use std::path::{Path, PathBuf};
+use std::process;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, TryLockError};
+
+use crate::{Engine, Error, Kind, Result};
+
+static SEATS: Mutex<Vec<Arc<Seat>>> = Mutex::new(Vec::new());
+
+pub(crate) struct Seat {
+    engine: Mutex<Option<Engine>>,
+    home: PathBuf,
+    pid: u32,
+}
+
+impl Seat {
+    /// An empty seat, once this process has let go of the engines that it inherited for the same home.
+    pub fn new(home: &Path) -> Result<Arc<Self>> {
+        let mut seats = lock(&SEATS);
+        for seat in seats.iter().filter(|seat| seat.is_inherited() && is_same_folder(&seat.home, home)) {
+            seat.abandon()?;
+        }
+        let seat = Arc::new(Self { engine: Mutex::new(None), home: home.to_owned(), pid: process::id() });
+        seats.push(Arc::clone(&seat));
+        Ok(seat)
+    }
+
+    pub fn engine(&self) -> MutexGuard<'_, Option<Engine>> {
+        lock(&self.engine)
+    }
+
+    pub fn home(&self) -> &Path {
+        &self.home
+    }
+
+    pub fn is_inherited(&self) -> bool {
+        self.pid != process::id()
+    }
+
+    /// An inherited seat stays listed: dropping its engine would checkpoint and delete the log that the parent uses.
+    pub fn vacate(self: &Arc<Self>) {
+        if !self.is_inherited() {
+            *self.engine() = None;
+            lock(&SEATS).retain(|seat| !Arc::ptr_eq(seat, self));
+        }
+    }
+
+    fn abandon(&self) -> Result<()> {
+        let mut engine = match self.engine.try_lock() {
+            Ok(engine) => engine,
+            Err(TryLockError::Poisoned(poisoned)) => poisoned.into_inner(),
+            Err(TryLockError::WouldBlock) => {
+                let message = "another thread was using it at fork(), so this process cannot; use spawn, not fork";
+                return Err(Error::new(Kind::Store, message));
+            }
+        };
+        if let Some(inherited) = &*engine {
+            inherited.store.leave_files_on_close()?;
+        }
+        *engine = None;
+        Ok(())
+    }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn is_same_folder(one: &Path, other: &Path) -> bool {
+    matches!((one.canonicalize(), other.canonicalize()), (Ok(one), Ok(other)) if one == other)
+}
