@@ -8,6 +8,8 @@ use serde_json::Value;
 use crate::trace::{Amendment, Rejected, Valid};
 use crate::{Budget, BudgetChange, Card, Entry, Evidence, Pace, Run};
 
+const MOST_SEARCHED: usize = 256;
+
 #[derive(Debug, Clone)]
 pub enum Change {
     Budget(BudgetChange, Budget),
@@ -44,12 +46,13 @@ pub struct Journal {
 }
 
 impl Journal {
-    /// Whether these changes touch candidates that they do not hold, so that `last_entry` cannot be trusted.
-    pub fn changes_stored_entries(&self) -> bool {
-        self.changes.iter().any(|change| matches!(change, Change::Undelivered(_)))
+    /// False if the changes are too many to search, or touch candidates that they do not hold.
+    pub fn is_searchable(&self) -> bool {
+        self.changes.len() <= MOST_SEARCHED
+            && !self.changes.iter().any(|change| matches!(change, Change::Undelivered(_)))
     }
 
-    /// The candidate as these changes leave it. None if they do not say, and the store must be asked.
+    /// The candidate as these changes leave it, if they are searchable. None if the store must be asked.
     pub fn last_entry(&self, agent: &str, id: &str) -> Option<&Entry> {
         self.changes.iter().rev().find_map(|change| match change {
             Change::Candidate(entry) if entry.id == id && entry.agent == agent => Some(&**entry),

@@ -134,7 +134,7 @@ impl Call<'_> {
     }
 
     fn entry(&mut self, agent: &str, id: &str) -> Result<Option<Entry>> {
-        if self.arbiter.journal.changes_stored_entries() {
+        if !self.arbiter.journal.is_searchable() {
             self.flush()?;
         }
         if let Some(entry) = self.arbiter.journal.last_entry(agent, id) {
