@@ -54,7 +54,7 @@ pub use crate::verify::Verification;
 pub type Key = [u8; 32];
 
 pub struct Store {
-    /// None if commits are not flushed. It comes first, to be closed before the connection deletes the log.
+    /// Only for a log that is flushed and could be opened. It is dropped before the connection deletes that log.
     log_room: Option<LogRoom>,
     connection: Connection,
     home: PathBuf,

@@ -1,8 +1,8 @@
 //! Keeps zeros ahead of the write-ahead log's end.
 //!
 //! Flushing a file that has grown takes about twice as long, since its new size and blocks must be recorded too. The
-//! log starts empty after each opening and each scrub, so most commits would pay that. SQLite reads a log only as far
-//! as its checksums hold, and keeps its locks on other files.
+//! log is empty after each scrub and for a store's first opener, so most commits would pay that. SQLite reads a log
+//! only as far as its checksums hold. Its locks are on other files, so closing this handle drops none of them.
 
 use std::cell::Cell;
 use std::fs::{File, OpenOptions};
