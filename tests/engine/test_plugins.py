@@ -81,7 +81,7 @@ def test_nodes_are_recalled_in_a_shape_with_those_of_the_same_call(home):
         for signal in signals:
             node = aura.Node("Transaction", signal.name, signal.ts, dict(signal.data))
             ctx.remember(node) if signal.data else ctx.forget(node)
-        seen.append(ctx.recall_as(Bill, "Transaction", since=at(1)))
+        seen.append(ctx.recall_as("Transaction", Bill, since=at(1)))
 
     def bill(name, minute, amount=None):
         return aura.Custom(ts=at(minute), name=name, data={"amount": amount} if amount else {})
@@ -94,6 +94,8 @@ def test_nodes_are_recalled_in_a_shape_with_those_of_the_same_call(home):
         assert {ts.tzinfo for rows in seen for _, ts, _ in rows} == {UTC}
         (failure,) = engine.ingest(bill("odd", 6, "much")).failures
         assert failure.error.startswith("ValidationError")
+        engine.ingest(bill("early", 0, "much"))
+        assert engine.ingest(bill("early", 7, "6")).failures == ()
 
 
 def test_the_timer_of_an_agent_that_is_not_running_wakes_no_one(home):

@@ -58,26 +58,11 @@ impl Engine {
         Ok(self.store.glance().agent_state(agent, key)?)
     }
 
-    /// As JSON: each node's key, time in UTC and data. The read is audited with the commit that ends the agent's turn.
-    pub fn recall(&mut self, agent: &str, query: &Query) -> Result<String> {
+    /// Each node's key, time in UTC and data. The read is audited with the commit that ends the agent's turn.
+    pub fn recall(&mut self, agent: &str, query: &Query) -> Result<Vec<(String, String, Box<RawValue>)>> {
         let nodes = self.store.glance().recall(agent, query)?;
         self.unaudited_reads.push(agent.to_owned());
-        // The data was checked when it was written, and serde would scan it again.
-        let mut json = String::from("[");
-        for Recalled { key, ts, data_json } in nodes {
-            let comma = if json.len() > 1 { "," } else { "" };
-            json.extend([
-                comma,
-                "[",
-                &serde_json::to_string(&key).expect("text can be written as JSON"),
-                ",\"",
-                &ts.in_utc(),
-                "\",",
-                &data_json,
-                "]",
-            ]);
-        }
-        Ok(json + "]")
+        Ok(nodes.into_iter().map(|Recalled { key, ts, data }| (key, ts.in_utc(), data)).collect())
     }
 
     pub fn sender_hash(&self, sender: &str) -> String {

@@ -277,7 +277,7 @@ impl Engine {
     }
 
     fn recall(&self, py: Python, agent: &str, query: &[u8]) -> Json {
-        self.call(py, |engine| engine.recall(agent, &parse(query)?).map(String::into_bytes))
+        self.json(py, |engine| engine.recall(agent, &parse(query)?))
     }
 
     fn ask_model(&self, py: Python, agent: &str, question: &[u8], limit_s: Option<f64>, now_ms: Now) -> Json {

@@ -4,8 +4,9 @@ use aura_core::memory::{Address, EdgeKind, NodeType};
 use aura_core::{HOST, Moment, Run};
 use serde::Deserialize;
 use serde_json::json;
+use serde_json::value::RawValue;
 
-use crate::{Error, Result, Tx, to_name};
+use crate::{Error, Result, Tx, from_json, to_name};
 
 /// Selects one agent's nodes of one type, in `[since_ms, until_ms)`.
 #[derive(Debug, Deserialize)]
@@ -22,7 +23,7 @@ pub struct Query {
 pub struct Recalled {
     pub key: String,
     pub ts: Moment,
-    pub data_json: String,
+    pub data: Box<RawValue>,
 }
 
 impl Tx<'_> {
@@ -37,7 +38,7 @@ impl Tx<'_> {
         let (since_ms, until_ms) = (query.since_ms.unwrap_or(i64::MIN), query.until_ms.unwrap_or(i64::MAX));
         let mut nodes = self.all(sql, (agent, to_name(query.node_type), since_ms, until_ms, &query.key), |row| {
             let ts = Moment::from_ms(row.get(1)?).map_err(|_| Error::Damaged)?;
-            Ok(Recalled { key: row.get(0)?, ts, data_json: row.get(2)? })
+            Ok(Recalled { key: row.get(0)?, ts, data: from_json(row, 2)? })
         })?;
         nodes.sort_by(|a, b| (a.ts, &a.key).cmp(&(b.ts, &b.key)));
         Ok(nodes)

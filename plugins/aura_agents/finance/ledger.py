@@ -67,7 +67,7 @@ class Entry(Struct, kw_only=True, omit_defaults=True, gc=False):
 def entries(since: datetime | None, until: datetime | None, ctx: aura.Context) -> list[Entry]:
     """Those in [since, until), oldest first."""
     found, zone = [], ctx.tz
-    for key, ts, entry in ctx.recall_as(Entry, "Transaction", since=since, until=until):
+    for key, ts, entry in ctx.recall_as("Transaction", Entry, since=since, until=until):
         entry.key, entry.ts, entry.date = key, ts, ts.astimezone(zone).date()
         found.append(entry)
     if any(map(attrgetter("order"), found)):

@@ -165,30 +165,29 @@ class Context:
         self, type: NodeType, *, key: str | None = None, since: datetime | None = None, until: datetime | None = None
     ) -> list[Node]:
         """This agent's nodes of one type with `ts` in [since, until), oldest first. Each call is audited."""
-        found = self.recall_as(_Data, type, key=key, since=since, until=until)
+        found = self.recall_as(type, _Data, key=key, since=since, until=until)
         return [Node(type, key, ts.astimezone(self.tz), data) for key, ts, data in found]
 
     def recall_as(
         self,
-        shape: type[_T],
         type: NodeType,
+        data_type: type[_T],
         *,
         key: str | None = None,
         since: datetime | None = None,
         until: datetime | None = None,
     ) -> list[tuple[str, datetime, _T]]:
-        """As `recall`, and quicker for many: each node's key, its time in UTC, and its data read as `shape`."""
+        """As `recall`, and quicker for many: each node's key, its time in UTC, and its data read as `data_type`."""
         query = _wire.encode_checked(_Query(type, key, _wire.millis(since), _wire.millis(until)))
-        found: list[tuple[str, datetime, _T]] = _decode(self._memory.recall(self._agent, query), _rows_of(shape)) or []
-        written = self._changes.nodes
+        stored, written = self._memory.recall(self._agent, query), self._changes.nodes
         addresses = [f"{type}:{key}"] if key is not None else [name for name in written if name.startswith(f"{type}:")]
         if rewritten := [written[address] for address in addresses if address in written]:
-            found = [row for row in found if f"{type}:{row[0]}" not in written]
+            rows = [row for row in _decode_rows(stored, Raw) if f"{type}:{row[0]}" not in written]
             for node in (_decode(each, _Written) for each in rewritten):
                 if node and (since is None or node.ts >= since) and (until is None or node.ts < until):
-                    found.append((node.key, node.ts.astimezone(UTC), cast(_T, _decode(node.data, shape))))
-            found.sort(key=itemgetter(1, 0))
-        return found
+                    rows.append((node.key, node.ts.astimezone(UTC), node.data))
+            stored = _wire.encode_checked(sorted(rows, key=itemgetter(1, 0)))
+        return _decode_rows(stored, data_type)
 
     def hash(self, text: str) -> str:
         """A stand-in for a sender, keyed to this store so that phone numbers cannot be tried one by one."""
@@ -260,5 +259,5 @@ def _decoder(type: Any) -> msgspec.json.Decoder[Any]:
     return msgspec.json.Decoder(type)
 
 
-def _rows_of(shape: Any) -> Any:
-    return list[tuple[str, datetime, shape]]
+def _decode_rows(stored: bytes, data_type: Any) -> list[tuple[str, datetime, Any]]:
+    return _decode(stored, list[tuple[str, datetime, data_type]]) or []
