@@ -93,6 +93,13 @@ def test_a_clock_that_leaps_years_ahead_purges_nothing_until_it_has_run_for_a_we
     assert engine.traces() == []
 
 
+def test_a_wrong_clock_that_is_set_to_another_wrong_time_purges_nothing(engine):
+    engine.offer(idea(), now=at())
+    for day in (3650, 730, 731):
+        engine.tick(now=at(days=day))
+    assert len(engine.traces()) == 1
+
+
 def test_counters_outlive_the_traces_that_they_count(engine):
     engine.configure("ceiling", 5)
     for hour, action in enumerate(["useful", "dismiss", None, None]):

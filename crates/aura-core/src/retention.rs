@@ -112,9 +112,9 @@ impl Chores {
         self.probation_days == 0
     }
 
-    /// A clock that was far ahead has been corrected.
+    /// A clock that was far ahead has gone back. It may still be wrong, so a probation goes on.
     pub(crate) fn rebase(&mut self, today: Date) {
-        (self.purged_on, self.probation_days) = (Some(today), 0);
+        self.purged_on = Some(today);
     }
 
     /// The first midnight or 00:05 after `last`.
