@@ -61,6 +61,8 @@ class Days(RuleBasedStateMachine):
         self.turn_day()
         candidate = idea(kind, value, surface=surface, action=aura.Action("ACT") if acts else None)
         assert self.engine.offer(candidate, now=self.now).trace_id in self.decisions
+        # An offer can bring out a held card too, whose token would return if the host never fetched it.
+        self.engine.pending(now=self.now)
 
     @rule(minutes=st.integers(0, 900))
     def wait(self, minutes):
