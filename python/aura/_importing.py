@@ -39,6 +39,8 @@ def import_files(
     """`check` is called often, and may end the work by raising what is no `Exception`."""
     if isinstance(paths, str | os.PathLike):
         raise InputError("`paths` must be a list of paths")
+    if not isinstance(options, ReadOptions | None):
+        raise InputError("`options` must be an aura.ReadOptions")
     options = for_history(options or ReadOptions(tz=engine.tz), now)
     found = find_exports([Path(path).absolute() for path in paths], check, lenient=True, home=engine._home)
     problems = [f"{file.label}: {file.problem}" for file in found.skipped if file.is_error or file.label == file.given]
@@ -58,7 +60,7 @@ def import_files(
     if len(problems) > _NAMED:
         _log.warning("Not imported: all or part of %d more files", len(problems) - _NAMED)
     events.finish(check)
-    return import_events(engine, events, now, check)
+    return replace(import_events(engine, events, now, check), problems=tuple(problems))
 
 
 def for_history(options: ReadOptions, now: datetime | None) -> ReadOptions:

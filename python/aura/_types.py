@@ -33,7 +33,7 @@ class Trigger(Struct, frozen=True):
 class Action(Struct, frozen=True, omit_defaults=True):
     """Something to do once the person confirms.
 
-    `key` is set by the engine when it runs the action, and is the same on a retry.
+    `key` is set by the engine when it runs the action, is the same on a retry, and differs between stores.
     """
 
     name: str
@@ -65,6 +65,8 @@ class Candidate(Struct, frozen=True, kw_only=True, omit_defaults=True):
     def __post_init__(self) -> None:
         if isinstance(self.expires, int | float) or isinstance(self.deliver_at, int | float):
             raise InputError("`expires` and `deliver_at` must be datetimes with a time zone, not numbers")
+        if isinstance(self.action, Action) and self.action.key is not None:
+            raise InputError("the engine sets an action's `key`; put a key of your own in its `args`")
 
 
 class Card(Struct, frozen=True, kw_only=True):
@@ -149,7 +151,10 @@ class Ingested(Struct, frozen=True, kw_only=True):
 
 
 class Imported(Struct, kw_only=True):
-    """Counts of events. `failed` are those that an agent could not take, which the next import offers it again."""
+    """Counts of events. `failed` are those that an agent could not take, which the next import offers it again.
+
+    `problems` names each file that could not be read, in whole or in part, with the cause.
+    """
 
     added: int = 0
     duplicates: int = 0
@@ -157,3 +162,4 @@ class Imported(Struct, kw_only=True):
     failed: int = 0
     first: datetime | None = None
     last: datetime | None = None
+    problems: tuple[str, ...] = ()

@@ -117,5 +117,11 @@ def test_the_library_imports_files_and_logs_what_it_cannot(folder, caplog):
         counts = [engine.import_files([folder, folder / "missing"]) for _ in range(2)]
         with pytest.raises(aura.InputError, match="list"):
             engine.import_files(folder)
+        with pytest.raises(aura.InputError, match="ReadOptions"):
+            engine.import_files([folder], {"me": "Mira"})
+    for fields in ({"tz": "UTC"}, {"tz": engine.tz, "date_order": "DMY"}):
+        with pytest.raises(aura.InputError, match=list(fields)[-1]):
+            aura.ReadOptions(**fields)
+    assert [problem.partition(": ")[0] for problem in counts[0].problems] == [str(folder / "missing")]
     assert [(count.added, count.duplicates) for count in counts] == [(1, 0), (0, 1)]
     assert f"Not imported: {folder / 'missing'}: " in caplog.text

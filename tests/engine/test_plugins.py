@@ -98,6 +98,12 @@ def test_nodes_are_recalled_in_a_shape_with_those_of_the_same_call(home):
         assert engine.ingest(bill("early", 7, "6")).failures == ()
 
 
+@pytest.mark.parametrize("usual", [3, "seven tests fail", (1,), (1, "2"), (0, 1, 2)])
+def test_a_usual_range_is_two_numbers(engine, usual):
+    with pytest.raises(aura.InputError, match="`usual` must be two numbers"):
+        engine.offer(idea(facts={"failures": aura.Fact(7, usual)}), now=at())
+
+
 def test_the_timer_of_an_agent_that_is_not_running_wakes_no_one(home):
     engine = with_agents(home, Doorbell())
     engine.ingest(ring(1), now=at())
@@ -219,7 +225,7 @@ def spoil(ctx):
         (lambda ctx: [idea("UNDECLARED")], "not in its manifest"),
         (lambda ctx: [idea("A", math.nan)], "`value` is nan"),
         (lambda ctx: [idea("A", 7)], "from 0 to 1"),
-        (lambda ctx: ctx.remember(aura.Node("Planet", "x", ctx.now)), "unknown node type"),
+        (lambda ctx: ctx.remember(aura.Node("Planet", "x", ctx.now)), "a node's type is User, Event"),
         (lambda ctx: ctx.remember(aura.Node("Event", None, ctx.now)), "`key` must be text"),
         (lambda ctx: ctx.mute("app", "channel", ctx.now), "only in execute"),
     ],

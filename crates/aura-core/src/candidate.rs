@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::time::HOUR_MS;
+use crate::trace::Fact;
 use crate::{Action, Arrival, CardId, Invalid, Moment, Reason, TraceId, require};
 
 /// The agent name on the host's own candidates.
@@ -109,6 +110,10 @@ impl Candidate {
         if let (Some(deliver_at), Some(expires)) = (self.deliver_at, self.expires) {
             require!(deliver_at <= expires, "`deliver_at` is later than `expires`, so the card could never be shown");
         }
+        require!(
+            self.facts.values().all(|fact| Fact::of(fact).has_sound_range()),
+            "a fact's `usual` must be two numbers, the low end and the high"
+        );
         let trigger = self.trigger.as_ref().map(|trigger| &trigger.value);
         let args = self.action.as_ref().map(|action| &action.args);
         for (field, map) in

@@ -50,7 +50,7 @@ impl TryFrom<String> for Address {
 
     fn try_from(text: String) -> Result<Self, Self::Error> {
         let (name, key) = text.split_once(':').ok_or("expected Type:key")?;
-        let node_type = serde_json::from_value(name.into()).map_err(|_| "unknown node type")?;
+        let node_type = serde_json::from_value(name.into()).map_err(|_| "a node's type is User, Event, App, Person, Place, Transaction, Conversation, HealthSnapshot, Action or Trace")?;
         Ok(Self { node_type, key: key.to_owned() })
     }
 }

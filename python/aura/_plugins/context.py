@@ -178,7 +178,7 @@ class Context:
         until: datetime | None = None,
     ) -> list[tuple[str, datetime, _T]]:
         """As `recall`, and quicker for many: each node's key, its time in UTC, and its data read as `data_type`."""
-        query = _wire.encode_checked(_Query(type, key, _wire.millis(since), _wire.millis(until)))
+        query = _wire.encode_checked(_Query(type, key, _wire.millis(since, "since"), _wire.millis(until, "until")))
         stored, written = self._memory.recall(self._agent, query), self._changes.nodes
         addresses = [f"{type}:{key}"] if key is not None else [name for name in written if name.startswith(f"{type}:")]
         if rewritten := [written[address] for address in addresses if address in written]:
@@ -209,7 +209,7 @@ class Context:
 
     def wake_at(self, when: datetime) -> None:
         """In `propose`: asks for a tick at `when`. The earliest time still to come holds until the next `propose`."""
-        asked, earlier = _wire.millis(when), _wire.millis(self._changes.wake_at)
+        asked, earlier = _wire.millis(when, "when"), _wire.millis(self._changes.wake_at)
         if asked and (earlier is None or asked < earlier) and asked > (_wire.millis(self._view.now) or 0):
             self._changes.wake_at = when
 
@@ -238,6 +238,8 @@ class Context:
 
 
 def _address(node: Node) -> str:
+    if not isinstance(node, Node):
+        raise InputError(f"expected an aura.Node, not {type(node).__name__}")
     if node.key is None:  # as a signal's `id` may be. All such nodes would replace one another.
         raise InputError("a node's `key` must be text, not None")
     return f"{node.type}:{node.key}"

@@ -8,6 +8,7 @@ from typing import IO, TYPE_CHECKING, Literal, Protocol
 import pluggy
 from msgspec import Struct
 
+from aura._errors import InputError
 from aura._plugins.context import Context
 from aura._signals import Signal
 from aura._types import Candidate, Card
@@ -84,6 +85,12 @@ class ReadOptions(Struct, frozen=True, kw_only=True):
     currency: str | None = None
     me: tuple[str, ...] = ()
     cancellations: bool = False
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.tz, tzinfo):
+            raise InputError("`tz` must be a tzinfo, such as engine.tz or ZoneInfo('Asia/Kolkata')")
+        if self.date_order not in (None, "dmy", "mdy", "ymd"):
+            raise InputError("`date_order` must be dmy, mdy or ymd")
 
 
 class Unreadable(Struct, frozen=True):

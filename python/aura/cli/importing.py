@@ -62,7 +62,9 @@ def import_(
         report_problems(problems)
         _warn_of_retention(engine, imported, today, options)
     if options.json:
-        print_json({"event": "imported", **msgspec.structs.asdict(imported)})
+        counts = msgspec.structs.asdict(imported)
+        del counts["problems"]  # a command tells of them as it reads
+        print_json({"event": "imported", **counts})
     else:
         print(_summary(imported))
     if faulty:

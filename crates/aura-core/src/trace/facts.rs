@@ -15,9 +15,18 @@ impl<'a> Fact<'a> {
         let is_fact =
             |fields: &Map<String, Value>| fields.keys().all(|key| ["value", "usual", "phrase"].contains(&&**key));
         match given.get("value").filter(|_| given.as_object().is_some_and(is_fact)) {
-            Some(value) => Self { value, usual: given.get("usual"), phrase: given["phrase"].as_str() },
+            Some(value) => Self {
+                value,
+                usual: given.get("usual").filter(|usual| !usual.is_null()),
+                phrase: given["phrase"].as_str(),
+            },
             None => Self { value: given, usual: None, phrase: None },
         }
+    }
+
+    pub fn has_sound_range(&self) -> bool {
+        let is_range = |ends: &Vec<Value>| ends.len() == 2 && ends.iter().all(Value::is_number);
+        self.usual.is_none_or(|usual| usual.as_array().is_some_and(is_range))
     }
 }
 

@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 pub(crate) use self::draft::{Considered, Draft, Status, Tokens};
+pub(crate) use self::facts::Fact;
 pub(crate) use self::rationale::for_silence as silence_sentence;
 pub use self::wording::{Passage, Request, Topic, Wording, Written};
 use crate::{CardId, Moment, Outcome, TraceId};
