@@ -38,9 +38,9 @@ print(json.dumps(db.execute(sql).fetchall(), default=bytes.hex))
 """
 
 
-def query(home, sql):
+def query(home, sql, key=KEY):
     """Runs SQL as the store's owner might. In this process, a second SQLite would drop the engine's locks."""
-    command = [sys.executable, "-c", _QUERY, home / "memory.sqlite", KEY.hex(), sql]
+    command = [sys.executable, "-c", _QUERY, home / "memory.sqlite", key.hex(), sql]
     return [tuple(row) for row in json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)]
 
 

@@ -59,7 +59,8 @@ class Engine:
         self.learning = Learning(_core, self._link, self._driver)
         self.review = Review(_core)
         self._throwaway: list[Path] = []
-        self._close = weakref.finalize(self, _clean_up, os.getpid(), _core, self._runner, self._throwaway)
+        self._pid = os.getpid()
+        self._close = weakref.finalize(self, _clean_up, self._pid, _core, self._runner, self._throwaway)
 
     @classmethod
     def open(
@@ -128,7 +129,10 @@ class Engine:
         return engine
 
     def close(self) -> None:
+        """Stops `run`, and waits up to 10 s for other threads' `on_card` and action handlers."""
         self.stop()
+        if os.getpid() == self._pid:
+            self._link.underway.wait_for_other_threads()
         self._close()
 
     def __enter__(self) -> Self:
@@ -183,7 +187,7 @@ class Engine:
         *,
         now: datetime | None = None,
     ) -> Imported:
-        """Adds exports to the store as history, as `aura import` does. What cannot be read is logged and left out."""
+        """Adds exports to the store as history, as `aura import` does. What cannot be read is among the `problems`."""
         from aura._importing import import_files
 
         return import_files(self, paths, options, now)
@@ -382,7 +386,8 @@ class Engine:
         A card is acknowledged when `on_card` returns. If it raises or returns False, the delivery has failed.
         """
         try:
-            self._driver.run(self, on_card)
+            with self._link.underway.work():
+                self._driver.run(self, on_card)
         except StoreError:
             if self._close.alive:  # closing the engine from another thread is a way to stop it
                 raise

@@ -13,6 +13,7 @@ from aura import _native, _wire
 from aura._plugins.blame import describe
 from aura._plugins.runner import Runner
 from aura._types import Action, Event
+from aura._underway import Underway
 
 _T = TypeVar("_T")
 _log = logging.getLogger("aura")
@@ -21,6 +22,7 @@ _log = logging.getLogger("aura")
 class Intent(Struct, frozen=True):
     """An action that is confirmed and has yet to run."""
 
+    card_id: str
     agent: str
     action: Action
     confirmed_at: datetime
@@ -43,6 +45,7 @@ class Link:
     def __init__(self, core: _native.Engine, runner: Runner) -> None:
         self.listeners: list[Callable[[Event], object]] = []
         self.handlers: dict[str, tuple[Callable[[Action], object], bool]] = {}
+        self.underway = Underway()
         self._core = core
         self._runner = runner
 
@@ -67,34 +70,33 @@ class Link:
         return self._is_agents_own(intent) or intent.action.name in self.handlers
 
     def run(self, intents: Iterable[Intent], now: datetime | None) -> set[str]:
-        """Runs the actions that have a handler here. Returns the keys of those that failed."""
+        """Runs the actions that have a handler here. Returns the ids of the cards whose action failed."""
         failed = set()
         for intent in filter(self.can_run, intents):
-            key = str(intent.action.key)
-            started = self._core.start_action(key, self._is_idempotent(intent), _wire.millis(now))
-            if not self.receive(started, bool).value:
-                continue
-            try:
-                if not self._finish(key, intent, now):
-                    failed.add(key)
-            except BaseException:
-                self._core.release_action(key)
-                raise
+            with self.underway.work():
+                try:
+                    # Ctrl-C may come just as this returns, with the action claimed.
+                    started = self._core.start_action(intent.card_id, self._is_idempotent(intent), _wire.millis(now))
+                    if self.receive(started, bool).value and not self._finish(intent, now):
+                        failed.add(intent.card_id)
+                except BaseException:
+                    self._core.release_action(intent.card_id)
+                    raise
         return failed
 
-    def _finish(self, key: str, intent: Intent, now: datetime | None) -> bool:
+    def _finish(self, intent: Intent, now: datetime | None) -> bool:
         if self._is_agents_own(intent):
             with self._runner.exclusive(now) as view:
                 turn = self._runner.execute(intent.agent, intent.action, view)
                 error = turn.error
-                answer = self._core.finish_action(key, error, _wire.encode([turn]), _wire.millis(now))
+                answer = self._core.finish_action(intent.card_id, error, _wire.encode([turn]), _wire.millis(now))
         else:
             try:
                 self.handlers[intent.action.name][0](intent.action)
                 error = None
             except Exception as raised:
                 error = describe(raised)
-            answer = self._core.finish_action(key, error, b"[]", _wire.millis(now))
+            answer = self._core.finish_action(intent.card_id, error, b"[]", _wire.millis(now))
         self.receive(answer, type(None))
         return error is None
 

@@ -50,7 +50,8 @@ def test_a_confirmed_action_runs_once_after_its_intent_is_committed(engine, home
     engine.tap(card.id, "useful", now=at(seconds=8.42))
     assert ran == []
     assert [engine.tap(card.id, "confirm", now=at(seconds=9)).outcome for _ in range(2)] == ["confirmed"] * 2
-    assert ran == [(aura.Action("RERUN", {"build": 412}, key=card.id), "action_started")]
+    assert ran == [(aura.Action("RERUN", {"build": 412}, key=ran[0][0].key), "action_started")]
+    assert ran[0][0].key.startswith(f"{card.id}-")
     assert [op for op in ops(home) if op.startswith("action")] == ["action_intent", "action_started", "action_done"]
     assert engine.trace(card.id)["tap_lat_ms"] == 8420
     assert sorted(query(home, "SELECT kind FROM edges")) == [("confirmed_by_user",), ("triggered_by",)]
@@ -103,7 +104,27 @@ def test_an_action_waits_an_hour_for_a_handler(engine, home):
         host.tap(unhandled.id, "confirm", now=at(60))
         host.tick(now=at(120))
         assert [outcome(host, card) for card in (early, late, unhandled)] == ["timed_out", "confirmed", "failed"]
-    assert [action.key for action in ran] == [late.id]
+    assert [action.key.partition("-")[0] for action in ran] == [late.id]
+
+
+def test_an_actions_key_is_the_same_on_a_retry_and_differs_between_stores(tmp_path):
+    def interrupted_once(action):
+        keys.append(action.key)
+        if len(keys) % 2:
+            raise KeyboardInterrupt
+
+    keys, cards = [], []
+    for name in "ab":
+        with aura.Engine.open(tmp_path / name, agents=[]) as engine:
+            engine.on_action("RERUN", interrupted_once, idempotent=True)
+            cards.append(engine.offer(idea(action=RERUN), now=at()).card.id)
+            with pytest.raises(KeyboardInterrupt):
+                engine.tap(cards[-1], "confirm", now=at())
+            engine.tick(now=at(1))
+    assert cards[0] == cards[1]
+    assert keys[0] == keys[1] != keys[2] == keys[3]
+    with pytest.raises(aura.InputError, match="engine sets an action's `key`"):
+        idea(action=aura.Action("RERUN", key="mine"))
 
 
 CRASHING_HOST = """
@@ -125,7 +146,7 @@ def test_after_a_crash_only_an_idempotent_action_is_retried(engine, home, idempo
     engine.on_action("RERUN", ran.append, idempotent=idempotent)
     for seconds in (1, 2):
         engine.tick(now=at(seconds=seconds))
-    assert ([action.key for action in ran], outcome(engine, card)) == ([card.id] * runs, expected)
+    assert ([action.key.partition("-")[0] for action in ran], outcome(engine, card)) == ([card.id] * runs, expected)
 
 
 def test_an_action_that_is_still_running_is_left_alone(engine, home):

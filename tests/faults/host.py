@@ -99,7 +99,7 @@ class Host:
     def _act(self, action):
         self._report(("begin", "act", self.now, ()))
         with actions_file(self._home).open("a") as file:
-            file.write(f"{action.name} {action.key}\n")
+            file.write(f"{action.name} {action.key.partition('-')[0]}\n")
         time.sleep(0.003)  # leaves room for a kill between the deed and its record
         self._report(("end", "act", self.now, (), None))
 

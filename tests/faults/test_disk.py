@@ -14,8 +14,9 @@ from pathlib import Path
 import pytest
 
 import aura
+from aura import _keys
 from faults.processes import in_child
-from support import KEY, T0, ZONE, at, idea
+from support import KEY, T0, ZONE, at, idea, query
 
 NOBODY = 65534
 NO_ROOM = r"disk is full|[Nn]o space|too large"
@@ -101,6 +102,8 @@ def test_a_call_on_a_full_disk_changes_nothing_and_works_once_there_is_room(disk
         with aura.Engine.open(folder / "home") as engine:
             engine.on_action("PAY", deeds.append)
             before = content(engine)
+            # Or the call would fit in the room that the log keeps.
+            query(folder / "home", "PRAGMA wal_checkpoint(TRUNCATE)", key=_keys.kept_key(folder / "home"))
             with no_room(), pytest.raises(aura.StoreError) as refusal:
                 CALLS[name](engine, card, folder)
             assert (content(engine), deeds) == (before, [])

@@ -59,6 +59,28 @@ def test_the_childs_commits_outlast_the_parents_closing(engine, home, opens_firs
     assert notes_in(home) == 3
 
 
+def test_a_child_knows_its_parents_store_under_a_new_name(engine, home, tmp_path):
+    has_closed = get_context("fork").Event()
+
+    def work(report):
+        with opened(home) as own:
+            report("ready")
+            assert has_closed.wait(PATIENCE_S)
+            note(own, 1)
+
+    link = tmp_path / "link"
+    link.symlink_to(home)
+    engine.close()
+    with opened(link) as parent:
+        link.unlink()
+        with Child(work) as child:
+            next(iter(child))
+            parent.close()
+            has_closed.set()
+            child.finish()
+    assert notes_in(home) == 1
+
+
 def test_the_parents_commits_outlast_the_childs_closing(engine, home):
     def work():
         with opened(home) as own:

@@ -25,7 +25,6 @@ pub enum RunState {
     Failed,
 }
 
-/// The card's id is the action's idempotency key.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Run {
     pub card: CardId,

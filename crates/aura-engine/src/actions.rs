@@ -2,6 +2,8 @@
 //!
 //! Whoever runs one holds a lock named after it. An action that is started and unlocked has lost its process.
 
+use std::thread;
+
 use aura_core::{CardId, RunState};
 
 use crate::call::Call;
@@ -9,38 +11,45 @@ use crate::{Engine, Error, Now, Reply, Result, Turn};
 
 impl Engine {
     /// True if the caller is now to run it, and then to call `finish_action` or `release_action`.
-    pub fn start_action(&mut self, key: &str, idempotent: bool, now: Now) -> Result<Reply<bool>> {
-        let card = card_of(key)?;
+    pub fn start_action(&mut self, card_id: &str, idempotent: bool, now: Now) -> Result<Reply<bool>> {
+        let card = card_of(card_id)?;
         let mut claim = None;
         let reply = self.write(now, |call| {
             if !call.arbiter.runs().any(|run| run.card == card && run.state == RunState::Intent) {
                 return Ok(false);
             }
-            let lock = call.store.lock(key)?;
+            let lock = call.store.lock(card_id)?;
             let started = lock.try_acquire()? && call.arbiter.start_action(card, idempotent, call.now);
             claim = started.then_some(lock);
             Ok(started)
         })?;
-        self.claims.extend(claim.map(|lock| (card, lock)));
+        self.claims.extend(claim.map(|lock| (card, (thread::current().id(), lock))));
         Ok(reply)
     }
 
     /// `turns` holds what an agent wrote while it ran the action.
-    pub fn finish_action(&mut self, key: &str, error: Option<String>, turns: Vec<Turn>, now: Now) -> Result<Reply<()>> {
-        let card = card_of(key)?;
+    pub fn finish_action(
+        &mut self,
+        card_id: &str,
+        error: Option<String>,
+        turns: Vec<Turn>,
+        now: Now,
+    ) -> Result<Reply<()>> {
+        let card = card_of(card_id)?;
         let reply = self.write(now, |call| {
             call.arbiter.finish_action(card, error, call.now);
             turns.into_iter().try_for_each(|turn| call.keep(&turn.agent, turn.changes))
         })?;
-        if let Some(claim) = self.claims.remove(&card) {
+        if let Some((_, claim)) = self.claims.remove(&card) {
             claim.discard();
         }
         Ok(reply)
     }
 
-    /// Lets go of an action that was started here and not finished. The next tick recovers it.
-    pub fn release_action(&mut self, key: &str) -> Result<()> {
-        self.claims.remove(&card_of(key)?);
+    /// Lets go of an action, if this thread started it and has not finished it. The next tick recovers it.
+    pub fn release_action(&mut self, card_id: &str) -> Result<()> {
+        let card = card_of(card_id)?;
+        self.claims.retain(|claimed, (runner, _)| (*claimed, *runner) != (card, thread::current().id()));
         Ok(())
     }
 }
@@ -59,6 +68,6 @@ impl Call<'_> {
     }
 }
 
-fn card_of(key: &str) -> Result<CardId> {
-    key.parse().map_err(|()| Error::not_found("action", key))
+fn card_of(card_id: &str) -> Result<CardId> {
+    card_id.parse().map_err(|()| Error::not_found("action", card_id))
 }

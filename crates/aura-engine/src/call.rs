@@ -42,10 +42,10 @@ impl Cache {
         Ok(Self { saved: saved.state.clone(), arbiter: Arbiter::new(zone.clone(), saved), version })
     }
 
-    fn reply<T>(&mut self, value: T, zone: &Zone) -> Reply<T> {
+    fn reply<T>(&mut self, value: T, zone: &Zone, store: &aura_store::Store) -> Reply<T> {
         let intents = self.arbiter.runs().filter(|run| run.state == RunState::Intent).map(|run| {
-            let action = json!({"name": run.action.name, "args": run.action.args, "key": run.card});
-            json!({"agent": run.agent, "action": action, "confirmed_at": zone.format(run.confirmed_at)})
+            let action = json!({"name": run.action.name, "args": run.action.args, "key": store.action_key(run.card)});
+            json!({"card_id": run.card, "agent": run.agent, "action": action, "confirmed_at": zone.format(run.confirmed_at)})
         });
         Reply { value, intents: intents.collect(), events: std::mem::take(&mut self.arbiter.journal.events) }
     }
@@ -117,7 +117,7 @@ impl Engine {
                 json!({"trace_id": id, "path": fault.path, "keyword": fault.keyword}),
             );
         }
-        Ok(self.cache.insert(cache).reply(value, zone))
+        Ok(self.cache.insert(cache).reply(value, zone, store))
     }
 
     /// The state and its version, for `reload` to take up after a call that is rolled back on purpose.
@@ -140,7 +140,7 @@ impl Engine {
         let cache = Cache::refresh(self.cache.take(), &tx, &self.zone)?;
         let cache = self.cache.insert(cache);
         let value = work(&cache.arbiter, &tx, &self.zone)?;
-        Ok(cache.reply(value, &self.zone))
+        Ok(cache.reply(value, &self.zone, &self.store))
     }
 }
 

@@ -20,7 +20,7 @@ impl Engine {
             call.arbiter.run_timers(call.now);
             call.purge()
         })?;
-        self.scrub(now)?;
+        self.scrub_after_erasing(now)?;
         Ok(reply)
     }
 
@@ -39,6 +39,14 @@ impl Engine {
             Ok(())
         };
         self.write(now, clear).map(drop)
+    }
+
+    /// The erasure that came before is committed, and an error must not say otherwise.
+    pub(crate) fn scrub_after_erasing(&mut self, now: Now) -> Result<()> {
+        self.read(|_, _, _| Ok(())).and_then(|_| self.scrub(now)).map_err(|mut error| {
+            error.message += ". The change is made, but its old bytes stay in the files until `aura purge` or a tick";
+            error
+        })
     }
 
     /// The decision that came before is committed, so a scrub that fails here is only put off.

@@ -5,6 +5,7 @@ use std::path::Path;
 use aura_store::{Key, Op};
 
 use crate::audit::verified_head;
+use crate::call::Call;
 use crate::{Engine, Error, Kind, Now, Options, Result};
 
 impl Engine {
@@ -35,16 +36,16 @@ impl Engine {
         backup.store.check_pages().map_err(Error::from).map_err(about_backup)?;
         verified_head(&backup.store.read()?, None).map_err(about_backup)?;
 
-        let replaced = self.read(|arbiter, _, _| Ok(arbiter.state().clone()))?.value;
-        backup.write(now, |call| {
-            call.arbiter.resume(&replaced, call.now);
-            call.note_erasure();
-            Ok(call.tx.audit(Op::Restore, "store", None, call.now)?)
-        })?;
         self.cache = None;
-        self.store.overwrite_with(&backup.store)?;
-        self.read(|_, _, _| Ok(()))?;
-        self.scrub(now)
+        self.store.overwrite_with(&staged, |replaced| {
+            let resume = |call: &mut Call| {
+                call.arbiter.resume(&replaced, call.now);
+                call.note_erasure();
+                Ok(call.tx.audit(Op::Restore, "store", None, call.now)?)
+            };
+            backup.write(now, resume).map(drop)
+        })?;
+        self.scrub_after_erasing(now)
     }
 
     pub fn change_key(&mut self, key: &[u8], now: Now) -> Result<()> {

@@ -21,9 +21,7 @@ impl Handle {
     pub fn open(home: &Path, key: &[u8], options: Options) -> Result<Self> {
         guarded(home, || {
             let handle = Self { seat: Seat::new(home)?, agents: Mutex::new(None), models: Models::default() };
-            let mut engine = handle.seat.engine();
-            *engine = Some(Engine::open(home, key, options)?);
-            drop(engine);
+            handle.seat.fill(|| Engine::open(home, key, options))?;
             Ok(handle)
         })
     }
@@ -46,7 +44,7 @@ impl Handle {
             .in_home(self.seat.home()))
     }
 
-    /// False if another engine is running agents. The file is opened afresh, so that no forked child holds it.
+    /// False if another engine is running agents. The file is opened afresh, so that a child forked between turns lacks it.
     pub fn try_lock_agents(&self) -> Result<bool> {
         self.with(|_| Ok(()))?;
         guarded(self.seat.home(), || {

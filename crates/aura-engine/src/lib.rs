@@ -22,6 +22,7 @@ mod zone;
 
 use std::collections::BTreeMap;
 use std::path::Path;
+use std::thread::ThreadId;
 use std::time::Instant;
 
 pub use aura_core::{Candidate, LISTENING_LIMIT_MS, Moment, is_reserved_name, trace};
@@ -58,7 +59,7 @@ pub struct Engine {
     /// Agents that have read memory since the last commit, once for each query.
     unaudited_reads: Vec<String>,
     /// A lock on each action that this engine is running, by which others know that it is alive.
-    claims: BTreeMap<CardId, Lock>,
+    claims: BTreeMap<CardId, (ThreadId, Lock)>,
     scrub_failed_at: Option<Instant>,
     models: model::Books,
 }

@@ -95,8 +95,7 @@ impl Engine {
         })?;
         // The working set may still hold cards whose rows are gone.
         self.cache = None;
-        self.read(|_, _, _| Ok(()))?;
-        self.scrub(now)?;
+        self.scrub_after_erasing(now)?;
         Ok(reply)
     }
 

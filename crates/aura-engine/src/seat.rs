@@ -5,7 +5,9 @@
 
 use std::path::{Path, PathBuf};
 use std::process;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, TryLockError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, TryLockError};
+
+use aura_store::FileId;
 
 use crate::{Engine, Error, Kind, Result};
 
@@ -15,18 +17,32 @@ pub(crate) struct Seat {
     engine: Mutex<Option<Engine>>,
     home: PathBuf,
     pid: u32,
+    /// By which SQLite knows the store, whatever its path. It is set once the engine is open.
+    file: OnceLock<FileId>,
 }
 
 impl Seat {
     /// An empty seat, once this process has let go of the engines that it inherited for the same home.
     pub fn new(home: &Path) -> Result<Arc<Self>> {
         let mut seats = lock(&SEATS);
-        for seat in seats.iter().filter(|seat| seat.is_inherited() && is_same_folder(&seat.home, home)) {
+        for seat in seats.iter().filter(|seat| seat.is_inherited() && seat.is_for(home)) {
             seat.abandon()?;
         }
-        let seat = Arc::new(Self { engine: Mutex::new(None), home: home.to_owned(), pid: process::id() });
+        let seat = Arc::new(Self {
+            engine: Mutex::new(None),
+            home: home.to_owned(),
+            pid: process::id(),
+            file: OnceLock::new(),
+        });
         seats.push(Arc::clone(&seat));
         Ok(seat)
+    }
+
+    pub fn fill(&self, open: impl FnOnce() -> Result<Engine>) -> Result<()> {
+        let mut seated = self.engine();
+        let engine = seated.insert(open()?);
+        self.file.get_or_init(|| engine.store.file());
+        Ok(())
     }
 
     pub fn engine(&self) -> MutexGuard<'_, Option<Engine>> {
@@ -49,6 +65,10 @@ impl Seat {
         }
     }
 
+    fn is_for(&self, home: &Path) -> bool {
+        self.file.get().copied().or_else(|| FileId::of_store(&self.home)) == FileId::of_store(home)
+    }
+
     fn abandon(&self) -> Result<()> {
         let mut engine = match self.engine.try_lock() {
             Ok(engine) => engine,
@@ -68,8 +88,4 @@ impl Seat {
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-fn is_same_folder(one: &Path, other: &Path) -> bool {
-    matches!((one.canonicalize(), other.canonicalize()), (Ok(one), Ok(other)) if one == other)
 }

@@ -106,16 +106,16 @@ impl Engine {
         self.json(py, |engine| engine.correct(id, note, now_ms))
     }
 
-    fn start_action(&self, py: Python, key: &str, idempotent: bool, now_ms: Now) -> Json {
-        self.json(py, |engine| engine.start_action(key, idempotent, now_ms))
+    fn start_action(&self, py: Python, card_id: &str, idempotent: bool, now_ms: Now) -> Json {
+        self.json(py, |engine| engine.start_action(card_id, idempotent, now_ms))
     }
 
-    fn finish_action(&self, py: Python, key: &str, error: Option<String>, turns: &[u8], now_ms: Now) -> Json {
-        self.json(py, |engine| engine.finish_action(key, error, parse(turns)?, now_ms))
+    fn finish_action(&self, py: Python, card_id: &str, error: Option<String>, turns: &[u8], now_ms: Now) -> Json {
+        self.json(py, |engine| engine.finish_action(card_id, error, parse(turns)?, now_ms))
     }
 
-    fn release_action(&self, py: Python, key: &str) -> PyResult<()> {
-        self.call(py, |engine| engine.release_action(key))
+    fn release_action(&self, py: Python, card_id: &str) -> PyResult<()> {
+        self.call(py, |engine| engine.release_action(card_id))
     }
 
     fn budget(&self, py: Python, now_ms: Now) -> Json {

@@ -4,12 +4,15 @@ use std::fs::{self, OpenOptions};
 use std::io::{self, ErrorKind, Read};
 use std::path::Path;
 
+use aura_core::State;
 use rusqlite::Connection;
 use rusqlite::backup::{Backup, StepResult};
 use zeroize::Zeroizing;
 
+use crate::error::ran_out_of_room;
 use crate::files::{IN_USE_LOCK, OPENING_LOCK, create_private_folder, private_file, remove_own_files};
 use crate::open::{connect, key_pragma};
+use crate::working_set::stored_state;
 use crate::{Error, FILE_NAME, Key, Lock, Result, Store};
 
 /// Where a backup is prepared before it replaces the store.
@@ -20,11 +23,22 @@ impl Store {
     /// Leaves no byte of deleted rows in the files. SQLite zeroes a deleted row, but not the stale copies that
     /// rebalancing left in other pages, and the log holds old versions of pages until it is truncated.
     pub fn scrub(&self) -> Result<()> {
+        self.remove_stale_staging()?;
         // The store is rebuilt in a temporary file, which SQLCipher encrypts too. Memory is for systems without one.
         let on_disk = self.connection.execute_batch("PRAGMA temp_store = FILE; VACUUM");
         self.connection.pragma_update(None, "temp_store", "MEMORY")?;
         on_disk.or_else(|_| self.connection.execute_batch("VACUUM"))?;
         self.truncate_log()
+    }
+
+    /// A restore that was killed leaves its copy of the backup behind.
+    fn remove_stale_staging(&self) -> Result<()> {
+        let folder = self.home.join(STAGING_FOLDER);
+        if !folder.exists() {
+            return Ok(());
+        }
+        let lock = self.lock(STAGING_FOLDER)?;
+        if lock.try_acquire()? { remove_folder(&folder) } else { Ok(()) }
     }
 
     /// Copies one consistent state of the store to a new file, under `key` or else its own.
@@ -64,14 +78,25 @@ impl Store {
     }
 
     /// Replaces every page in one transaction. Other connections see the new content at their next call.
-    pub fn overwrite_with(&mut self, source: &Self) -> Result<()> {
-        copy_pages(&source.connection, &mut self.connection)?;
-        self.secret.replace(source.secret.borrow().clone());
-        Ok(())
+    ///
+    /// `prepare` gets the state that is being replaced, once nobody else can change it, and may write to `staged`.
+    pub fn overwrite_with<E: From<Error>>(
+        &mut self,
+        staged: &Staged,
+        prepare: impl FnOnce(State) -> std::result::Result<(), E>,
+    ) -> std::result::Result<(), E> {
+        let source = connect(&staged.home.join(FILE_NAME), &staged.key)?;
+        let onlooker = connect(&self.home.join(FILE_NAME), &self.key)?;
+        let copy = Backup::new(&source, &mut self.connection).map_err(Error::from)?;
+        // Copying no page takes the write lock.
+        step(&copy, 0, StepResult::More)?;
+        prepare(stored_state(&onlooker)?)?;
+        Ok(step(&copy, -1, StepResult::Done)?)
     }
 
     /// Other connections would be left holding a key that opens nothing, so there must be none.
     pub fn change_key(&mut self, key: &Key) -> Result<()> {
+        self.check_in_place()?;
         let opening = self.lock(OPENING_LOCK)?;
         opening.acquire()?;
         self.in_use.release()?;
@@ -85,12 +110,14 @@ impl Store {
     fn rekey(&mut self, key: &Key) -> Result<()> {
         self.truncate_log()?;
         self.connection.execute_batch(&key_pragma("rekey", key))?;
+        let is_full = ran_out_of_room();
         // SQLCipher reports success even when it has rolled back, so only opening the file shows which key it has.
         let path = self.home.join(FILE_NAME);
         let changed = connect(&path, key).map(drop);
         if changed.is_err() {
             self.reconnect()?;
-            return Err(Error::Io(io::Error::other("its key could not be changed, and the old one still opens it")));
+            let unexplained = io::Error::other("its key could not be changed, and the old one still opens it");
+            return Err(if is_full { Error::Full } else { unexplained.into() });
         }
         *self.key = *key;
         // The change stands either way. Until the log is folded in, the old key still reads the old pages.
@@ -113,7 +140,7 @@ pub struct Staged {
 
 impl Drop for Staged {
     fn drop(&mut self) {
-        // The next restore or wipe removes what this cannot.
+        // The next restore, scrub or wipe removes what this cannot.
         let _ = remove_folder(&self.home);
     }
 }
@@ -157,16 +184,17 @@ fn database_files() -> [String; 4] {
 }
 
 fn hold_alone(home: &Path) -> Result<[Lock; 2]> {
-    let (opening, in_use) = (Lock::new(home, OPENING_LOCK)?, Lock::new(home, IN_USE_LOCK)?);
-    opening.acquire()?;
+    let opening = Lock::acquired(home, OPENING_LOCK, Lock::acquire)?;
+    let in_use = Lock::new(home, IN_USE_LOCK)?;
     if in_use.try_acquire()? { Ok([opening, in_use]) } else { Err(Error::InUse) }
 }
 
 fn copy_pages(from: &Connection, to: &mut Connection) -> Result<()> {
-    match Backup::new(from, to)?.step(-1)? {
-        StepResult::Done => Ok(()),
-        _ => Err(Error::Busy),
-    }
+    step(&Backup::new(from, to)?, -1, StepResult::Done)
+}
+
+fn step(copy: &Backup, pages: i32, expected: StepResult) -> Result<()> {
+    if copy.step(pages)? == expected { Ok(()) } else { Err(Error::Busy) }
 }
 
 fn remove_folder(path: &Path) -> Result<()> {

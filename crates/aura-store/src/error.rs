@@ -23,6 +23,8 @@ pub enum Error {
     Busy,
     #[error("another program has it open; stop that one first")]
     InUse,
+    #[error("it was moved, replaced or deleted while it was open; open it again")]
+    Moved,
     #[error("{}: {}", .0.display(), .1)]
     File(std::path::PathBuf, std::io::Error),
     #[error("the disk is full, or a limit on its size is reached; free some space and try again")]
@@ -54,14 +56,14 @@ impl From<rusqlite::Error> for Error {
             Some(ErrorCode::DiskFull) => Self::Full,
             Some(ErrorCode::ReadOnly | ErrorCode::PermissionDenied) => Self::ReadOnly,
             Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => Self::Damaged,
-            // SQLite reports some of these as a bare I/O error. The system's own error is still the thread's last.
-            Some(ErrorCode::SystemIoFailure | ErrorCode::CannotOpen)
-                if matches!(io::Error::last_os_error().kind(), StorageFull | QuotaExceeded | FileTooLarge) =>
-            {
-                Self::Full
-            }
+            Some(ErrorCode::SystemIoFailure | ErrorCode::CannotOpen) if ran_out_of_room() => Self::Full,
             _ if matches!(error, rusqlite::Error::InvalidColumnType(..)) => Self::Damaged,
             _ => Self::Sql(error),
         }
     }
+}
+
+/// SQLite does not always say so, but the system's own error is still the thread's last.
+pub(crate) fn ran_out_of_room() -> bool {
+    matches!(io::Error::last_os_error().kind(), StorageFull | QuotaExceeded | FileTooLarge)
 }

@@ -1,12 +1,12 @@
 //! The files in a home other than the database: locks, and the list of quarantined traces.
 
-use std::fs::{self, DirBuilder, File, OpenOptions, TryLockError};
+use std::fs::{self, DirBuilder, File, Metadata, OpenOptions, TryLockError};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process;
 
 use crate::custody::unless_missing;
-use crate::{Result, Store};
+use crate::{Error, Result, Store};
 
 pub const FILE_NAME: &str = "memory.sqlite";
 pub const OPENING_LOCK: &str = "open";
@@ -29,6 +29,32 @@ pub fn private_file() -> OpenOptions {
     options
 }
 
+/// Tells a file from one that took its place. Windows needs none, since it lets nobody move an open store.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct FileId(u64, u64);
+
+impl FileId {
+    /// Of the database in `home`, if there is one.
+    pub fn of_store(home: &Path) -> Option<Self> {
+        Self::at(&home.join(FILE_NAME))
+    }
+
+    fn at(path: &Path) -> Option<Self> {
+        fs::metadata(path).ok().as_ref().map(Self::of)
+    }
+
+    #[cfg(unix)]
+    fn of(metadata: &Metadata) -> Self {
+        use std::os::unix::fs::MetadataExt;
+        Self(metadata.dev(), metadata.ino())
+    }
+
+    #[cfg(not(unix))]
+    fn of(_: &Metadata) -> Self {
+        Self::default()
+    }
+}
+
 /// A lock between processes, and between engines in one. The system releases it when its holder dies.
 pub struct Lock {
     file: File,
@@ -43,6 +69,17 @@ impl Lock {
         let open = || private_file().create(true).open(&path);
         let file = open().or_else(|_| create_private_folder(&folder).and_then(|()| open()))?;
         Ok(Self { file, path, pid: process::id() })
+    }
+
+    /// Waits for the lock. If a wipe removed its file meanwhile, it is taken again, or it would keep nobody out.
+    pub(crate) fn acquired(home: &Path, name: &str, acquire: fn(&Self) -> Result<()>) -> Result<Self> {
+        loop {
+            let lock = Self::new(home, name)?;
+            acquire(&lock)?;
+            if FileId::at(&lock.path) == Some(FileId::of(&lock.file.metadata()?)) {
+                return Ok(lock);
+            }
+        }
     }
 
     pub fn acquire(&self) -> Result<()> {
@@ -94,13 +131,16 @@ fn uninterrupted(wait: impl Fn() -> io::Result<()>) -> Result<()> {
 pub fn remove_own_files(home: &Path, held: [Lock; 2]) -> Result<()> {
     let (errors, locks) = (home.join(QUARANTINE_LIST.0), home.join(LOCKS_FOLDER));
     unless_missing(fs::remove_file(errors.join(QUARANTINE_LIST.1)))?;
-    drop(held);
+    // An opener may make new ones as soon as its lock's file is gone, so that goes last.
     for entry in fs::read_dir(&locks)? {
         let entry = entry?;
-        if entry.metadata().is_ok_and(|metadata| metadata.is_file() && metadata.len() == 0) {
+        let is_lock = entry.metadata().is_ok_and(|metadata| metadata.is_file() && metadata.len() == 0);
+        if is_lock && entry.file_name() != OPENING_LOCK {
             fs::remove_file(entry.path())?;
         }
     }
+    fs::remove_file(locks.join(OPENING_LOCK))?;
+    drop(held);
     for folder in [errors, locks] {
         let _ = fs::remove_dir(folder);
     }
@@ -108,6 +148,15 @@ pub fn remove_own_files(home: &Path, held: [Lock; 2]) -> Result<()> {
 }
 
 impl Store {
+    /// What is written to a file that has lost its name is lost with it, and its locks keep nobody out.
+    pub(crate) fn check_in_place(&self) -> Result<()> {
+        if FileId::of_store(&self.home) == Some(self.file) { Ok(()) } else { Err(Error::Moved) }
+    }
+
+    pub fn file(&self) -> FileId {
+        self.file
+    }
+
     /// The lock called `name`, not yet acquired.
     pub fn lock(&self, name: &str) -> Result<Lock> {
         Lock::new(&self.home, name)

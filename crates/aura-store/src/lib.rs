@@ -28,6 +28,7 @@ use std::cell::{Cell, RefCell};
 use std::path::PathBuf;
 
 use aura_audit::Head;
+use aura_core::CardId;
 use hmac::{Hmac, KeyInit, Mac};
 use rusqlite::{CachedStatement, Connection, OptionalExtension, Params, Row};
 use serde::Serialize;
@@ -41,7 +42,7 @@ pub use crate::closure::{StoredEvent, StoredSession};
 pub use crate::custody::{set_aside, wipe};
 pub use crate::days::{DayCounts, Topic};
 pub use crate::error::{Error, Result};
-pub use crate::files::{FILE_NAME, Lock};
+pub use crate::files::{FILE_NAME, FileId, Lock};
 pub use crate::history::{Counter, History};
 use crate::log_room::LogRoom;
 pub use crate::memory::{Query, Recalled};
@@ -58,6 +59,7 @@ pub struct Store {
     log_room: Option<LogRoom>,
     connection: Connection,
     home: PathBuf,
+    file: FileId,
     durable: bool,
     key: Zeroizing<Key>,
     /// Keys the hashes. A restore by another connection changes it.
@@ -69,6 +71,7 @@ pub struct Store {
 impl Store {
     /// Takes the write lock at once, so that what is read inside still holds at the commit.
     pub fn write(&self) -> Result<Tx<'_>> {
+        self.check_in_place()?;
         let tx = self.begin("BEGIN IMMEDIATE")?;
         // A command that commits once and ends would gain nothing.
         if let Some(room) = self.log_room.as_ref().filter(|_| tx.changes_before > 0) {
@@ -108,6 +111,11 @@ impl Store {
 
     pub fn sender_hash(&self, sender: &str) -> String {
         format!("h_{}", hex::encode(&self.hasher("sender")(sender.as_bytes())[..8]))
+    }
+
+    /// Another store can have a card with the same id, and its host may pass both keys to one service.
+    pub fn action_key(&self, card: CardId) -> String {
+        format!("{card}-{}", hex::encode(&self.hasher("action")(&card.0.to_be_bytes())[..8]))
     }
 
     fn begin(&self, sql: &str) -> Result<Tx<'_>> {

@@ -11,7 +11,7 @@ use zeroize::Zeroizing;
 
 use crate::files::{IN_USE_LOCK, OPENING_LOCK, create_private_folder, private_file};
 use crate::log_room::LogRoom;
-use crate::{Error, FILE_NAME, Key, Lock, Result, Store, migrations, random};
+use crate::{Error, FILE_NAME, FileId, Key, Lock, Result, Store, migrations, random};
 
 const BUSY_TIMEOUT: Duration = Duration::from_secs(30);
 /// A page that is not in the cache must be decrypted again. Deciding and observing touch few.
@@ -24,9 +24,8 @@ impl Store {
     pub fn open(home: &Path, key: &Key, durable: bool) -> Result<Self> {
         create_private_folder(home)?;
         // Switching to WAL does not wait for other connections, so two first openers would collide.
-        let (opening, in_use) = (Lock::new(home, OPENING_LOCK)?, Lock::new(home, IN_USE_LOCK)?);
-        opening.acquire()?;
-        in_use.acquire_shared()?;
+        let _opening = Lock::acquired(home, OPENING_LOCK, Lock::acquire)?;
+        let in_use = Lock::acquired(home, IN_USE_LOCK, Lock::acquire_shared)?;
 
         let path = home.join(FILE_NAME);
         // Only ever `create_new`: closing a second handle to a live database would drop this process's locks on it.
@@ -35,17 +34,28 @@ impl Store {
             _ => {}
         }
         let connection = connect(&path, key)?;
+        let file = FileId::of_store(home).ok_or(Error::Moved)?;
         migrations::check(&connection, migrations::ALL)?;
         let connection = configured(connection, durable)?;
         migrations::run(&connection, migrations::ALL)?;
 
         let secret = secret(&connection)?.into();
         let log_room = durable.then(|| LogRoom::open(home).ok()).flatten();
-        Ok(Self { log_room, connection, home: home.to_owned(), durable, key: Zeroizing::new(*key), secret, in_use })
+        Ok(Self {
+            log_room,
+            connection,
+            home: home.to_owned(),
+            file,
+            durable,
+            key: Zeroizing::new(*key),
+            secret,
+            in_use,
+        })
     }
 
     /// Replaces the connection, since one that has met a damaged page stays spoiled.
     pub fn reconnect(&mut self) -> Result<()> {
+        self.check_in_place()?;
         self.connection = configured(connect(&self.home.join(FILE_NAME), &self.key)?, self.durable)?;
         Ok(())
     }
@@ -62,6 +72,7 @@ impl Store {
 
     /// Checks every page's MAC and the tables' structure, on a connection of its own.
     pub fn check_pages(&self) -> Result<()> {
+        self.check_in_place()?;
         let connection = match connect(&self.home.join(FILE_NAME), &self.key) {
             Err(Error::WrongKey) => return Err(Error::Damaged),
             connection => connection?,

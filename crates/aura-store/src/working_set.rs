@@ -5,7 +5,7 @@ use std::sync::Arc;
 use aura_audit::Hash;
 use aura_core::trace::Rejected;
 use aura_core::{CandidateId, Card, CardId, Change, Entry, Evidence, Moment, Run, Saved, Settings, State};
-use rusqlite::Row;
+use rusqlite::{Connection, Row};
 use serde_json::Value;
 
 use crate::{Error, Op, Result, Tx, from_json, to_json};
@@ -29,9 +29,7 @@ impl Tx<'_> {
             // One that this release does not know must not lock the person out.
             let _ = settings.set(key, value);
         }
-        let state: State = self
-            .one("SELECT value FROM settings WHERE key = ?", [STATE_KEY], |row| from_json(row, 0))?
-            .unwrap_or_default();
+        let state = stored_state(&self.store.connection)?;
         let open_cards = "SELECT payload_json FROM cards WHERE serial >= ? AND open";
         Ok(Saved {
             cards: self.all(open_cards, [state.open_cards_from], |row| from_json(row, 0))?,
@@ -173,6 +171,11 @@ impl Tx<'_> {
         self.audit(Op::Action(run.state), &run.card.to_string(), None, now)?;
         if run.is_open() { Ok(()) } else { self.remember_action(run) }
     }
+}
+
+pub(crate) fn stored_state(connection: &Connection) -> Result<State> {
+    let mut select = connection.prepare_cached("SELECT value FROM settings WHERE key = ?")?;
+    select.query([STATE_KEY])?.next()?.map_or_else(|| Ok(State::default()), |row| from_json(row, 0))
 }
 
 pub(crate) fn read_entry(row: &Row) -> Result<Entry> {

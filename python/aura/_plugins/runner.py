@@ -52,8 +52,8 @@ class Runner:
         """Agents read their state, change it and commit, so only one thread of one process may run them."""
         self._core.check_process()
         with self._lock:
-            self._lock_out_other_engines()
             try:
+                self._lock_out_other_engines()
                 yield
             finally:
                 self._core.unlock_agents()

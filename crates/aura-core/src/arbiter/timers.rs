@@ -169,7 +169,7 @@ impl Arbiter {
         }
     }
 
-    fn expire(&mut self, serial: i64) {
+    pub(super) fn expire(&mut self, serial: i64) {
         self.update_entry(serial, |entry| entry.standing.state = CandidateState::Expired);
     }
 

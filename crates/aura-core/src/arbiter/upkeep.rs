@@ -1,7 +1,9 @@
 //! The working set's part in chores, erasing and restoring.
 
 use super::{Arbiter, State};
+use crate::card::Delivery;
 use crate::retention::Chores;
+use crate::trace::Failure;
 use crate::{BudgetChange, Card, CardId, Moment, Mute};
 
 impl Arbiter {
@@ -27,6 +29,7 @@ impl Arbiter {
     ///
     /// Whatever was open in the backup may have been answered, run or refunded since, and must not be again.
     pub fn resume(&mut self, replaced: &State, now: Moment) {
+        self.drop_actions_that_may_have_run(now);
         self.state.serials = self.state.serials.max(replaced.serials);
         self.state.ledger.resume(&replaced.ledger);
         self.state.clock.latest = self.state.clock.latest.max(replaced.clock.latest);
@@ -38,5 +41,19 @@ impl Arbiter {
             self.time_out(card, now);
         }
         self.stir(now);
+    }
+
+    /// Their cards may have been shown and confirmed since. Only one that is still to come is sure not to have been.
+    fn drop_actions_that_may_have_run(&mut self, now: Moment) {
+        let is_past = |card: &&Card| card.delivery == Delivery::Scheduled && card.at <= now && card.action.is_some();
+        for card in self.cards.values().filter(is_past).cloned().collect::<Vec<Card>>() {
+            self.call_off(card, Failure::Expired, now);
+        }
+        let held = self.waiting.values().filter(|entry| entry.is_held() && entry.due_after(now).is_none());
+        for serial in
+            held.filter(|entry| entry.candidate.action.is_some()).map(|entry| entry.serial).collect::<Vec<_>>()
+        {
+            self.expire(serial);
+        }
     }
 }

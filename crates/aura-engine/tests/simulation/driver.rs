@@ -128,7 +128,7 @@ fn outlook(engine: &mut Engine) -> Result<Outlook> {
     let deadline = engine.next_deadline()?;
     Ok(Outlook {
         zone: engine.zone().name().into(),
-        intents: deadline.intents.iter().map(|intent| text(&intent["action"]["key"]).into()).collect(),
+        intents: deadline.intents.iter().map(|intent| text(&intent["card_id"]).into()).collect(),
         deadline: deadline.value.first().map(|time| millis(time)),
         settings: engine.settings()?.into_iter().flatten().collect(),
     })
