@@ -46,7 +46,7 @@ impl Driver {
 
     fn call(&mut self, index: usize, what: &Move, at: i64) -> Result<Value> {
         let (engine, now) = (self.engine(index), Some(at));
-        Ok(match what {
+        Ok(without_store_tags(match what {
             Move::Offer(candidate) => json!(engine.offer(input(candidate)?, now)?),
             Move::Ingest(batch) => {
                 let batch = with_keys(engine, batch.clone())?;
@@ -94,8 +94,17 @@ impl Driver {
             }
             Move::Verify => plain(self.verify(index)?),
             Move::Bad(what) => self.call(index, what, at)?,
-        })
+        }))
     }
+}
+
+/// The end of an action's key comes from the store's secret, which no seed determines.
+fn without_store_tags(mut reply: Value) -> Value {
+    for intent in reply.get_mut("intents").and_then(Value::as_array_mut).into_iter().flatten() {
+        let key = &mut intent["action"]["key"];
+        *key = text(key).split('-').next().into();
+    }
+    reply
 }
 
 fn open(home: &Path, engine: usize, zone: Option<&str>) -> Result<Engine> {
