@@ -110,6 +110,9 @@ impl Arbiter {
 
     /// The next decision to make, if there is one.
     fn plan(&self, verdicts: &[Verdict], now: Moment, occasion: &Occasion) -> Option<Result<Plan, Spoiled>> {
+        if verdicts.is_empty() {
+            return None;
+        }
         let situation = self.situation(now, &self.state);
         let mut state = self.state.clone();
         let trace = TraceId(state.serials.next(now));
