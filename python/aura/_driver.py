@@ -71,6 +71,8 @@ def embed_some(engine: "Engine", now: datetime | None = None) -> bool:
 
 def _deliver(engine: "Engine", cards: Iterable[Card], on_card: Callable[[Card], object]) -> None:
     for card in cards:
+        if engine._link.underway.is_closing:
+            return  # the rest stay pending
         try:
             delivered = on_card(card) is not False
         except Exception as error:

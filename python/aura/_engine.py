@@ -131,9 +131,11 @@ class Engine:
     def close(self) -> None:
         """Stops `run`, and waits up to 10 s for other threads' `on_card` and action handlers."""
         self.stop()
-        if os.getpid() == self._pid:
-            self._link.underway.wait_for_other_threads()
-        self._close()
+        try:
+            if os.getpid() == self._pid:
+                self._link.underway.wait_for_other_threads()
+        finally:
+            self._close()
 
     def __enter__(self) -> Self:
         return self

@@ -10,6 +10,7 @@ _PATIENCE_S = 10.0
 class Underway:
     def __init__(self) -> None:
         self._threads: list[int] = []
+        self._closers: set[int] = set()
         self._changed = threading.Condition()
 
     @contextmanager
@@ -23,8 +24,13 @@ class Underway:
                 self._threads.remove(thread)
                 self._changed.notify_all()
 
+    @property
+    def is_closing(self) -> bool:
+        return bool(self._closers)
+
     def wait_for_other_threads(self) -> None:
         """Not for ever, since a callback may itself be waiting for this thread."""
-        own = {threading.get_ident()}
         with self._changed:
-            self._changed.wait_for(lambda: own.issuperset(self._threads), _PATIENCE_S)
+            self._closers.add(threading.get_ident())
+            self._changed.notify_all()
+            self._changed.wait_for(lambda: self._closers.issuperset(self._threads), _PATIENCE_S)

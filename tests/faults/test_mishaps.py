@@ -76,7 +76,9 @@ def close_during(engine, start):
 
     def slowly(_):
         is_inside.set()
-        time.sleep(0.2)
+        while not engine._link.underway.is_closing:
+            time.sleep(0.01)
+        time.sleep(0.1)
 
     with ThreadPoolExecutor() as pool:
         running = pool.submit(start, slowly)
@@ -85,11 +87,11 @@ def close_during(engine, start):
         running.result()
 
 
-def test_closing_waits_for_a_card_that_is_being_shown(engine, home):
-    engine.offer(idea(surface="SILENT"))
+def test_closing_waits_for_a_card_that_is_being_shown_and_leaves_the_rest_pending(engine, home):
+    cards = [engine.offer(idea(kind, surface="SILENT")).card for kind in "ABC"]
     close_during(engine, lambda slowly: engine.run(on_card=slowly))
     with opened(home) as again:
-        assert again.pending() == []
+        assert again.pending() == cards[1:]
 
 
 def test_closing_waits_for_an_action_that_is_running(engine, home):

@@ -23,18 +23,18 @@ impl Store {
     /// Leaves no byte of deleted rows in the files. SQLite zeroes a deleted row, but not the stale copies that
     /// rebalancing left in other pages, and the log holds old versions of pages until it is truncated.
     pub fn scrub(&self) -> Result<()> {
-        self.remove_stale_staging()?;
         // The store is rebuilt in a temporary file, which SQLCipher encrypts too. Memory is for systems without one.
         let on_disk = self.connection.execute_batch("PRAGMA temp_store = FILE; VACUUM");
         self.connection.pragma_update(None, "temp_store", "MEMORY")?;
         on_disk.or_else(|_| self.connection.execute_batch("VACUUM"))?;
-        self.truncate_log()
+        self.truncate_log()?;
+        self.remove_stale_staging()
     }
 
     /// A restore that was killed leaves its copy of the backup behind.
     fn remove_stale_staging(&self) -> Result<()> {
         let folder = self.home.join(STAGING_FOLDER);
-        if !folder.exists() {
+        if !folder.join(FILE_NAME).exists() {
             return Ok(());
         }
         let lock = self.lock(STAGING_FOLDER)?;
