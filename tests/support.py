@@ -24,9 +24,24 @@ def idea(kind="BUILD_FAILED", value=0.9, **fields):
     return aura.Candidate(kind=kind, value=value, **{"title": "main is red", **fields})
 
 
+def note(engine, number):
+    """One commit that costs no token."""
+    engine.offer(idea(surface="SILENT", title=f"note {number}"), now=at(number))
+
+
+def opened(home, **options):
+    return aura.Engine.open(home, **{"key": KEY, "agents": [], **options})
+
+
 def reopened(engine, home, **options):
     engine.close()
-    return aura.Engine.open(home, **{"key": KEY, "agents": [], **options})
+    return opened(home, **options)
+
+
+def copy_home(home, copy):
+    """In another process, since closing a store's file here would drop its locks."""
+    script = "import shutil, sys; shutil.copytree(*sys.argv[1:], dirs_exist_ok=True)"
+    subprocess.run([sys.executable, "-S", "-c", script, home, copy], check=True)
 
 
 _QUERY = """

@@ -1,20 +1,10 @@
 """The zeros that are kept ahead of the write-ahead log's end."""
 
-import subprocess
-import sys
-
-import aura
-from support import KEY, at, idea, query, reopened
-
-_COPY = "import shutil, sys; shutil.copytree(*sys.argv[1:])"  # in another process, to keep the locks
+from support import at, copy_home, note, opened, query, reopened
 
 
 def log_size(home):
     return (home / "memory.sqlite-wal").stat().st_size
-
-
-def note(engine, number):
-    engine.offer(idea(surface="SILENT", title=f"note {number}"), now=at(number))
 
 
 def test_few_commits_grow_the_log_and_it_stays_bounded(engine, home):
@@ -33,14 +23,14 @@ def test_an_engine_that_commits_once_makes_no_room(engine, home):
 
 
 def test_the_files_as_a_crash_would_leave_them_hold_every_commit(engine, home, tmp_path):
-    with aura.Engine.open(home, key=KEY, agents=[]) as other:
+    with opened(home) as other:
         for number in range(240):
             note((engine, other)[number % 2], number)
             if number % 100 == 39:
                 assert query(home, "PRAGMA wal_checkpoint(TRUNCATE)") == [(0, 0, 0)]
             if number % 20 == 0:
                 copy = tmp_path / f"copy-{number}"
-                subprocess.run([sys.executable, "-S", "-c", _COPY, home, copy], check=True)
-                with aura.Engine.open(copy, key=KEY, agents=[]) as found:
+                copy_home(home, copy)
+                with opened(copy) as found:
                     assert len(found.traces(now=at(number))) == number + 1
                     assert found.audit.verify().ok

@@ -10,7 +10,7 @@ import pytest
 
 import aura
 from faults.processes import PATIENCE_S, Child, in_child
-from support import KEY, at, idea
+from support import KEY, at, note, opened
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 
@@ -24,48 +24,48 @@ sys.stdin.read()
 """
 
 
-def opened(home):
-    return aura.Engine.open(home, key=KEY, agents=[])
-
-
-def note(engine, number):
-    engine.offer(idea(surface="SILENT", title=f"note {number}"), now=at(number))
-
-
 def notes_in(home):
     with opened(home) as engine:
         assert engine.audit.verify().ok
         return len(engine.traces(now=at(9)))
 
 
-@pytest.mark.parametrize("opens_first", [True, False], ids=["child-opens-first", "parent-closes-first"])
-def test_the_childs_commits_outlast_the_parents_closing(engine, home, opens_first):
+def fork_and_close(parent, work):
+    """Runs `work(let_parent_close)` in a child. That call returns once `parent` is closed."""
     has_closed = get_context("fork").Event()
 
-    def work(report):
+    def run(report):
+        def let_parent_close():
+            report("ready")
+            assert has_closed.wait(PATIENCE_S)
+
+        work(let_parent_close)
+
+    with Child(run) as child:
+        next(iter(child))
+        parent.close()
+        has_closed.set()
+        child.finish()
+
+
+@pytest.mark.parametrize("opens_first", [True, False], ids=["child-opens-first", "parent-closes-first"])
+def test_the_childs_commits_outlast_the_parents_closing(engine, home, opens_first):
+    def work(let_parent_close):
         early = opened(home / ".." / home.name) if opens_first else None
-        report("ready")
-        assert has_closed.wait(PATIENCE_S)
+        let_parent_close()
         with early or opened(home) as own:
             note(own, 1)
             note(own, 2)
 
     note(engine, 0)
-    with Child(work) as child:
-        next(iter(child))
-        engine.close()
-        has_closed.set()
-        child.finish()
+    fork_and_close(engine, work)
     assert notes_in(home) == 3
 
 
 def test_a_child_knows_its_parents_store_under_a_new_name(engine, home, tmp_path):
-    has_closed = get_context("fork").Event()
-
-    def work(report):
+    def work(let_parent_close):
         with opened(home) as own:
-            report("ready")
-            assert has_closed.wait(PATIENCE_S)
+            let_parent_close()
             note(own, 1)
 
     link = tmp_path / "link"
@@ -73,11 +73,7 @@ def test_a_child_knows_its_parents_store_under_a_new_name(engine, home, tmp_path
     engine.close()
     with opened(link) as parent:
         link.unlink()
-        with Child(work) as child:
-            next(iter(child))
-            parent.close()
-            has_closed.set()
-            child.finish()
+        fork_and_close(parent, work)
     assert notes_in(home) == 1
 
 

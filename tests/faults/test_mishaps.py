@@ -1,7 +1,6 @@
 """What befalls an engine in ordinary use: Ctrl-C, a close from another thread, and a home that is moved."""
 
 import shutil
-import subprocess
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -9,13 +8,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import aura
-from support import KEY, at, idea
+from support import at, copy_home, idea, opened
 
 PAY = aura.Action("PAY")
-
-
-def opened(home, key=KEY):
-    return aura.Engine.open(home, key=key, agents=[])
 
 
 class InterruptedAfter:
@@ -113,7 +108,7 @@ def test_a_store_that_has_left_its_home_refuses_to_write(engine, home, tmp_path,
     if mishap == "moved":
         home.rename(kept)
     else:
-        subprocess.run(["cp", "-a", home, kept], check=True)
+        copy_home(home, kept)
         shutil.rmtree(home)
     if mishap == "replaced":
         kept = kept.rename(home)

@@ -1,23 +1,20 @@
 """What someone who has the files, and perhaps the key, can read. No SQLite is involved."""
 
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 
-from support import KEY
+from support import KEY, copy_home
 
 PAGE, RESERVED, IV, SALT = 4096, 80, 16, 16
 LOG_HEADER, FRAME_HEADER = 32, 24
-_COPY = "import shutil, sys; shutil.copytree(*sys.argv[1:], dirs_exist_ok=True)"
 
 
 def files(folder):
-    """By relative path. Another process copies them, since closing a store's file here would drop its locks."""
+    """By relative path."""
     with tempfile.TemporaryDirectory() as copy:
-        subprocess.run([sys.executable, "-S", "-c", _COPY, folder, copy], check=True)
+        copy_home(folder, copy)
         return {str(path.relative_to(copy)): path.read_bytes() for path in Path(copy).rglob("*") if path.is_file()}
 
 
