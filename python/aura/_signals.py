@@ -216,6 +216,9 @@ def parse_signal(raw: object, zone: tzinfo, types: Mapping[str, type[_S]]) -> _S
 
 def parse_candidate(raw: Mapping[str, Any], zone: tzinfo) -> Candidate:
     """From its JSON form, whose times, id and text are read as an event's are. A null is a field left out."""
+    if unknown := raw.keys() - {*Candidate.__struct_fields__, "type", "ts"}:  # a `candidate` event may be sent as it is
+        name = min(map(str, unknown))[:40]
+        raise InputError(f"bad candidate: unknown field {name!r}; there are {', '.join(Candidate.__struct_fields__)}")
     fields = {key: _tidy(key, raw[key], zone) for key in Candidate.__struct_fields__ if raw.get(key) is not None}
     try:
         return msgspec.convert(fields, Candidate)

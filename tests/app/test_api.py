@@ -33,6 +33,10 @@ def test_a_card_goes_from_offer_to_tap(server):
     assert server.get(f"/api/traces/{card['id']}")["chosen"] == "BUILD_FAILED"
 
 
+def test_a_candidate_event_may_be_offered(server):
+    assert server.offer(type="candidate", ts="2026-05-07T09:00")["title"] == "main is red"
+
+
 def test_an_offer_is_read_as_an_event_is(server, zone):
     card = server.offer(id=412, title="cut \ud83d", expires="2099-01-01T09:00", surface=None, facts=None)
     assert (card["candidate_ids"], card["title"], card["surface"]) == (["412"], "cut \ufffd", "PHONE_CARD")
@@ -135,6 +139,7 @@ def test_eight_clients_that_overlap_have_each_event_accepted_once(shared):
         ("offer", b"{} {}", "one JSON object"),
         ("offer", b'{"kind": "A", "value": 0.5}', "`title`"),
         ("offer", b'{"kind": "A", "title": "t", "value": 2}', "value"),
+        ("offer", b'{"kind": "A", "title": "t", "value": 0.5, "deliverAt": "2099-01-01"}', "field 'deliverAt'"),
         ("offer", b'{"kind": "A", "title": "t", "value": 1e999}', "value"),
         ("offer", b'{"kind": "A", "title": "t", "value": 0.5, "data": {"a": "\\ud83d"}}', "surrogate"),
         ("offer", b'{"kind": "A", "title": "t", "value": 0.5, "expires": "soon"}', "expires"),
