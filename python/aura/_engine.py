@@ -36,6 +36,7 @@ if TYPE_CHECKING:
     from aura._closure.session import Mode, Session
 
 _log = logging.getLogger("aura")
+_Cards = list[Card]
 
 
 class Engine:
@@ -172,14 +173,13 @@ class Engine:
     def _ingest_together(self, batches: Sequence[Mapping[int, Signal]], now: datetime | None) -> list[Ingested]:
         """One commit, and a result for each batch."""
         signals, firsts = _ingest.joined(batches)
-        with self._runner.exclusive(now) as view:
-            batch, outcome = _ingest.observe(self._core, self._runner, signals, view)
-            answer = self._core.ingest(_wire.encode_checked(batch), _wire.millis(now))
+        answer, outcome = self._runner.locked(_ingest.commit, self._core, self._runner, signals, _wire.millis(now))
         self._driver.wake()
         self._link.receive(answer, type(None))
         results = list(map(outcome.of, batches, firsts))
-        failures = [msgspec.structs.asdict(failure) for result in results for failure in result.failures]
-        self._link.tell([Event(name="signal_failed", ts=view.now, data=failure) for failure in failures])
+        if outcome.failures:
+            failures = [msgspec.structs.asdict(failure) for result in results for failure in result.failures]
+            self._link.tell([Event(name="signal_failed", ts=outcome.at, data=failure) for failure in failures])
         return results
 
     def import_files(
@@ -196,10 +196,9 @@ class Engine:
 
     def tick(self, *, now: datetime | None = None) -> list[Card]:
         """Runs the timers, asks the agents, decides, and returns the cards that no call has returned before."""
-        with self._runner.exclusive(now) as view:
-            answer = self._core.tick(_wire.encode_checked(self._runner.propose(view)), _wire.millis(now))
-        reply = self._link.receive(answer, list[Card])
-        self._link.run(reply.intents, now)
+        reply = self._link.receive(self._runner.locked(self._runner.tick, _wire.millis(now)), _Cards)
+        if reply.intents:
+            self._link.run(reply.intents, now)
         return reply.value
 
     def next_deadline(self) -> datetime | None:
@@ -217,7 +216,7 @@ class Engine:
 
     def pending(self, *, now: datetime | None = None) -> list[Card]:
         """The outbox, as the last decision left it. With `now`, cards that have expired since are left out."""
-        return self._link.receive(self._core.pending(_wire.millis(now)), list[Card]).value
+        return self._link.receive(self._core.pending(_wire.millis(now)), _Cards).value
 
     def ack(self, card_id: str, *, now: datetime | None = None) -> None:
         """Says that the card reached the person, which takes it out of the outbox."""
@@ -311,8 +310,8 @@ class Engine:
 
     def restore(self, path: str | os.PathLike[str], *, key: bytes | None = None, now: datetime | None = None) -> None:
         """Replaces the store's content with a backup's, once that is found whole. The store keeps its own key."""
-        with self._runner.locked():
-            self._core.restore(Path(path).expanduser(), None if key is None else _keys.checked(key), _wire.millis(now))
+        key = None if key is None else _keys.checked(key)
+        self._runner.locked(self._core.restore, Path(path).expanduser(), key, _wire.millis(now))
         self._driver.wake()
 
     def rotate_key(self, key: bytes | None = None, *, now: datetime | None = None) -> None:
@@ -364,10 +363,12 @@ class Engine:
             if found.is_in_worker:
                 self._core.check_process()  # a forked child has none of the threads that talk to workers
             return found.run(arguments, None)[0]
-        with self._runner.exclusive(now) as view:
-            result, changes = found.run(arguments, self._runner.scene(view))
-            batch = _ingest.Batch(turns=[Turn(found.agent, changes)])
-            answer = self._core.ingest(_wire.encode(batch), _wire.millis(now))
+
+        def run_and_commit(now_ms: int | None) -> tuple[Any, bytes]:
+            result, changes = found.run(arguments, self._runner.scene(now_ms))
+            return result, self._core.ingest(_wire.encode(_ingest.Batch(turns=[Turn(found.agent, changes)])), now_ms)
+
+        result, answer = self._runner.locked(run_and_commit, _wire.millis(now))
         self._link.receive(answer, type(None))
         return result
 

@@ -1,4 +1,4 @@
-"""Sorts a batch of signals into new and seen, has the agents observe it, and builds its commit."""
+"""Sorts a batch of signals into new and seen, has the agents observe it, and commits it."""
 
 from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
@@ -9,10 +9,9 @@ import msgspec
 from msgspec import Raw, Struct
 from msgspec.structs import replace
 
-from aura import _native
-from aura._plugins.context import View
+from aura import _native, _wire
 from aura._plugins.runner import Runner
-from aura._plugins.turns import Turn
+from aura._plugins.turns import Scene, Turn
 from aura._signals import TYPE_NAMES, Device, Proposal, Signal, candidate_of, goes_by_id, identity
 from aura._types import Candidate, Failure, Ingested
 
@@ -45,6 +44,7 @@ class Batch(Struct, omit_defaults=True):
 class Outcome(Struct, frozen=True):
     """What became of the signals of one commit, by their places. Those that were not `due` are repeats."""
 
+    at: datetime
     due: set[int]
     taken: set[int]
     failures: list[Failure]
@@ -71,8 +71,18 @@ def joined(batches: Sequence[Mapping[int, Signal]]) -> tuple[dict[int, Signal], 
     return signals, firsts
 
 
-def observe(core: _native.Engine, runner: Runner, signals: Mapping[int, Signal], view: View) -> tuple[Batch, Outcome]:
-    seen = _look_up(core, signals)
+def commit(
+    core: _native.Engine, runner: Runner, signals: Mapping[int, Signal], now_ms: int | None
+) -> tuple[bytes, Outcome]:
+    """Returns the core's reply too. The caller holds the runner's lock."""
+    batch, outcome = _observe(runner, signals, _look_up(core, signals), runner.scene(now_ms))
+    return core.ingest(_wire.encode_checked(batch), now_ms), outcome
+
+
+def _observe(
+    runner: Runner, signals: Mapping[int, Signal], seen: Mapping[int, Seen], scene: Scene
+) -> tuple[Batch, Outcome]:
+    view = scene.view
     ordered = {place: signals[place] for place in seen}
     new = [place for place, own in seen.items() if own.is_new]
     present = set(map(type, ordered.values()))
@@ -87,7 +97,7 @@ def observe(core: _native.Engine, runner: Runner, signals: Mapping[int, Signal],
             due.update(wanted)
         if wanted and not view.paused:
             to_observe[name] = wanted
-    for name, (turn, errors) in runner.observe(to_observe, view).items():
+    for name, (turn, errors) in runner.observe(to_observe, scene).items():
         batch.turns.append(turn)
         batch.observers[name] = next(iter(errors.values()), None)
         failures += [Failure(index=index, agent=name, error=error) for index, error in errors.items()]
@@ -100,7 +110,7 @@ def observe(core: _native.Engine, runner: Runner, signals: Mapping[int, Signal],
     batch.heard = [(TYPE_NAMES[shape], at) for (shape, _), at in last_of_day.items()]
     taken = for_engine if view.paused else due
     batch.seen = [seen[place] for place in taken]
-    return batch, Outcome(due, taken, failures)
+    return batch, Outcome(view.now, due, taken, failures)
 
 
 def _look_up(core: _native.Engine, signals: Mapping[int, Signal]) -> dict[int, Seen]:

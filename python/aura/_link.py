@@ -40,7 +40,7 @@ def _decoder(shape: Any) -> msgspec.json.Decoder[Any]:
 
 
 class Link:
-    """None of its methods may be called with the runner's lock held, since callbacks may call the engine."""
+    """None of its public methods may be called with the runner's lock held, since callbacks may call the engine."""
 
     def __init__(self, core: _native.Engine, runner: Runner) -> None:
         self.listeners: list[Callable[[Event], object]] = []
@@ -86,10 +86,7 @@ class Link:
 
     def _finish(self, intent: Intent, now: datetime | None) -> bool:
         if self._is_agents_own(intent):
-            with self._runner.exclusive(now) as view:
-                turn = self._runner.execute(intent.agent, intent.action, view)
-                error = turn.error
-                answer = self._core.finish_action(intent.card_id, error, _wire.encode([turn]), _wire.millis(now))
+            error, answer = self._runner.locked(self._execute, intent, _wire.millis(now))
         else:
             try:
                 self.handlers[intent.action.name][0](intent.action)
@@ -99,6 +96,10 @@ class Link:
             answer = self._core.finish_action(intent.card_id, error, b"[]", _wire.millis(now))
         self.receive(answer, type(None))
         return error is None
+
+    def _execute(self, intent: Intent, now_ms: int | None) -> tuple[str | None, bytes]:
+        turn = self._runner.execute(intent.agent, intent.action, now_ms)
+        return turn.error, self._core.finish_action(intent.card_id, turn.error, _wire.encode([turn]), now_ms)
 
     def _is_agents_own(self, intent: Intent) -> bool:
         return self._runner.executes(intent.agent)

@@ -124,14 +124,12 @@ class Memory:
         if (ids, type, since, until) == (None, None, None, None):
             raise InputError("say what to delete: node ids, a type or a time range")
         # An agent in mid-turn would write back what it had read.
-        with self._runner.locked():
-            answer = self._core.erase(_selection(ids, type, since, until), _wire.millis(now))
+        answer = self._runner.locked(self._core.erase, _selection(ids, type, since, until), _wire.millis(now))
         return self._link.receive(answer, Erased).value
 
     def purge(self, *, now: datetime | None = None) -> dict[str, int]:
         """Applies the retention settings at once. Returns how much of each type was erased."""
-        with self._runner.locked():
-            answer = self._core.purge(_wire.millis(now))
+        answer = self._runner.locked(self._core.purge, _wire.millis(now))
         return self._link.receive(answer, dict[str, dict[str, int]]).value["counts"]
 
 

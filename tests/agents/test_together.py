@@ -1,13 +1,15 @@
 """The four agents together: variants of the reference flows, and what their facts give away."""
 
+import math
 import random
 from collections import defaultdict
 from datetime import date, datetime, time, timedelta
 
 import pytest
 
+import aura
 from aura._plugins.discovery import find_agents
-from support import cards, flow, replay
+from support import ZONE, at, cards, flow, idea, replay
 
 DAYS = [(date(2026, 3, 8), "America/New_York"), (date(2026, 10, 31), "Pacific/Auckland"), (date(2027, 1, 1), "UTC")]
 # Counts and clock times that say nothing of whom, where, health or money.
@@ -117,3 +119,18 @@ def test_every_personal_fact_is_declared(monkeypatch):
         assert {candidate.kind for candidate in candidates} == set(manifest.kinds) - {"MUTE_GROUP_15"}
         names = {name for candidate in candidates for name in (*candidate.facts, *candidate.trigger.value)}
         assert names - HARMLESS <= manifest.sensitive.keys()
+
+
+@pytest.mark.parametrize(
+    ("fields", "cause"), [({"title": " "}, "`title`"), ({"value": math.nan}, "nan"), ({"kind": "OTHER"}, "`kinds`")]
+)
+def test_a_built_in_agents_unsound_candidate_costs_only_its_own_turn(monkeypatch, fields, cause):
+    unsound = aura.Candidate(**{"kind": "SURFACE_ANOMALY", "title": "Spending", "value": 0.95} | fields)
+    monkeypatch.setattr("aura_agents.finance.evening.propose", lambda ctx: [unsound])
+    monkeypatch.setattr("aura_agents.comms.digests.propose", lambda ctx: [idea("BATCH_DIGEST")])
+    with aura.Engine.temporary(tz=ZONE) as engine:
+        (card,) = engine.tick(now=at())
+        reports = {report["name"]: report for report in engine.trace(card.id, now=at())["agents"]}
+    assert card.kinds == ("BATCH_DIGEST",)
+    assert [name for name, report in reports.items() if report["status"] == "failed"] == ["finance"]
+    assert cause in reports["finance"]["error"]

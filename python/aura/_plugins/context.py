@@ -1,12 +1,12 @@
 """An agent's view of the engine for one call. Its writes commit together, and only if the call returns."""
 
 import time
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from copy import copy
 from datetime import UTC, datetime, tzinfo
 from functools import lru_cache
 from operator import itemgetter
-from typing import Any, Literal, Protocol, TypeVar, cast
+from typing import Any, Literal, Protocol, TypeVar
 
 import msgspec
 from msgspec import Raw, Struct
@@ -98,6 +98,8 @@ class Memory(Protocol):
 
 
 _NULL = Raw(b"null")
+# Working out a type takes longer than decoding a small value.
+_decoder: Callable[[Any], msgspec.json.Decoder[Any]] = lru_cache(maxsize=256)(msgspec.json.Decoder)
 
 
 class Context:
@@ -249,16 +251,10 @@ def _decode(stored: Raw | bytes | None, type: type[_T]) -> _T | None:
     if stored is None or (len(stored) == len(_NULL) and bytes(stored) == b"null"):
         return None
     try:
-        decoder = _decoder(cast(Hashable, type))
+        decoder: msgspec.json.Decoder[_T] = _decoder(type)
     except TypeError:  # a type need not be hashable
         decoder = msgspec.json.Decoder(type)
-    return cast(_T, decoder.decode(stored))
-
-
-@lru_cache(maxsize=256)
-def _decoder(type: Any) -> msgspec.json.Decoder[Any]:
-    """Working out a type takes longer than decoding a small value."""
-    return msgspec.json.Decoder(type)
+    return decoder.decode(stored)
 
 
 def _decode_rows(stored: bytes, data_type: Any) -> list[tuple[str, datetime, Any]]:

@@ -2,17 +2,16 @@
 
 import threading
 import time
-from collections.abc import Callable, Collection, Iterator, Mapping
-from contextlib import contextmanager
-from datetime import datetime, tzinfo
+from collections.abc import Callable, Collection, Mapping
+from datetime import tzinfo
 from functools import partial
 from queue import SimpleQueue
-from typing import TypeVar
+from typing import TypeVar, TypeVarTuple
 
 import msgspec
 
 from aura import _native, _wire
-from aura._errors import StoreError
+from aura._errors import InputError, StoreError
 from aura._plugins import latency, turns
 from aura._plugins.blame import describe
 from aura._plugins.context import NO_CHANGES, Changes, View
@@ -30,6 +29,7 @@ _SIGNALS_PER_CALL = 500
 _decode_view = msgspec.json.Decoder(View).decode
 
 _T = TypeVar("_T")
+_Args = TypeVarTuple("_Args")
 Observed = tuple[Turn, dict[int, str]]  # what an agent drew from its signals, and an error for each that it failed on
 
 
@@ -47,43 +47,43 @@ class Runner:
         self._side_thread = SideThread() if deadlines else None
         self._lock = threading.Lock()
 
-    @contextmanager
-    def locked(self) -> Iterator[None]:
+    def locked(self, work: Callable[[*_Args], _T], *args: *_Args) -> _T:
         """Agents read their state, change it and commit, so only one thread of one process may run them."""
         self._core.check_process()
         with self._lock:
             try:
-                self._lock_out_other_engines()
-                yield
+                if not self._core.try_lock_agents():
+                    self._wait_for_other_engines()
+                return work(*args)
             finally:
                 self._core.unlock_agents()
 
-    @contextmanager
-    def exclusive(self, now: datetime | None) -> Iterator[View]:
-        """The lock, and what agents see while it is held."""
-        with self.locked():
-            yield _decode_view(self._core.view(_wire.millis(now)))
+    def scene(self, now_ms: int | None) -> Scene:
+        """What agents see. It holds while the caller has the lock."""
+        return Scene(_decode_view(self._core.view(now_ms)), self._zone, self._core)
 
-    def scene(self, view: View) -> Scene:
-        return Scene(view, self._zone, self._core)
-
-    def observe(self, signals: Mapping[str, Mapping[int, Signal]], view: View) -> dict[str, Observed]:
+    def observe(self, signals: Mapping[str, Mapping[int, Signal]], scene: Scene) -> dict[str, Observed]:
         """`signals` has each agent's, in time order."""
-        scene = self.scene(view)
         return self._for_each(signals, lambda name: self._observe(name, signals[name], scene))
 
-    def propose(self, view: View) -> list[Turn]:
+    def tick(self, now_ms: int | None) -> bytes:
+        """Asks every agent for its candidates, and returns the core's decision."""
         self.latency.save_if_due()
-        scene = self.scene(view)
+        scene = self.scene(now_ms)
         taken = self._for_each(self.agents, lambda name: self._attempt(name, "propose", None, scene, NO_CHANGES))
-        return list(taken.values())
+        try:
+            return self._core.tick(_wire.encode([*taken.values()]), now_ms)
+        except InputError:  # a built-in's turn meets its first check there, and must not spoil the others
+            if self.strict:
+                raise
+            return self._core.tick(_wire.encode([*map(turns.sound_or_failed, taken.values())]), now_ms)
 
     def executes(self, name: str) -> bool:
         """Whether the agent runs its own actions."""
         return self._workers[name].executes if name in self._workers else hasattr(self.agents.get(name), "execute")
 
-    def execute(self, name: str, action: Action, view: View) -> Turn:
-        return self._attempt(name, "execute", action, self.scene(view), NO_CHANGES)
+    def execute(self, name: str, action: Action, now_ms: int | None) -> Turn:
+        return self._attempt(name, "execute", action, self.scene(now_ms), NO_CHANGES)
 
     def close(self) -> None:
         if self._side_thread:
@@ -91,7 +91,7 @@ class Runner:
         self.agents.close()
         self.latency.save()
 
-    def _lock_out_other_engines(self) -> None:
+    def _wait_for_other_engines(self) -> None:
         give_up_at = time.monotonic() + _LOCK_PATIENCE_S
         while not self._core.try_lock_agents():
             if time.monotonic() > give_up_at:

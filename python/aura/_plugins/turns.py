@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import tzinfo
-from typing import Any, Literal
+from typing import Literal
 
 import msgspec
 from msgspec import Raw, Struct
@@ -10,6 +10,7 @@ from msgspec import Raw, Struct
 from aura import _native, _wire
 from aura._errors import InputError
 from aura._plugins import settings
+from aura._plugins.blame import describe
 from aura._plugins.context import NO_CHANGES, Changes, Context, Memory, View
 from aura._plugins.contract import Agent, Manifest
 from aura._signals import Signal
@@ -69,6 +70,7 @@ class Scene(Struct, frozen=True):
 def take(agent: Agent, stage: Stage, subject: Subject, scene: Scene, earlier: Changes, model_s: float | None) -> Turn:
     """The turn holds `earlier`, which is left as it is, and what this call adds."""
     manifest, changes, candidates = agent.manifest, earlier.copy(), []
+    is_plugin = not _native.is_reserved_name(manifest.name)
     ctx = scene.context(manifest, changes, consented=stage == "execute", model_s=model_s)
     if stage == "propose":
         proposed = agent.propose(ctx) or ()
@@ -78,30 +80,46 @@ def take(agent: Agent, stage: Stage, subject: Subject, scene: Scene, earlier: Ch
             if not isinstance(candidate, Candidate):
                 raise InputError(f"propose() must return aura.Candidate objects, not {type(candidate).__name__}")
             candidates.append(candidate)
-            _check_count(manifest, len(candidates))  # as they come, since a generator may never end
+            if is_plugin:
+                _check_count(len(candidates))  # as they come, since a generator may never end
     else:
         getattr(agent, stage)(subject, ctx)
-    # The commit checks it all again, but could not spare the other agents. A built-in's writes have fixed shapes.
-    if candidates or (changes != NO_CHANGES and not _native.is_reserved_name(manifest.name)):
+    # The commit checks it all again, but could not spare the other agents. A built-in's turn is all but always sound.
+    if is_plugin and (candidates or changes != NO_CHANGES):
         check(Turn(manifest.name, changes.since(earlier), candidates), manifest)
+    elif candidates:
+        _check_kinds(candidates, manifest)
     return Turn(manifest.name, changes, candidates)
 
 
 def check(turn: Turn, manifest: Manifest) -> None:
+    """For a third-party agent."""
     _native.check_turn(encoded := _wire.encode(turn))
     if not turn.candidates:
         return
-    proposed: Sequence[Any] = turn.candidates
-    if not _native.is_reserved_name(manifest.name):
-        _check_count(manifest, len(proposed))
-        try:
-            proposed = msgspec.json.decode(encoded, type=_Proposed).candidates
-        except msgspec.ValidationError as error:
-            raise InputError(f"a candidate is not valid: {_wire.explain(error)}") from None
-    if any(candidate.kind not in manifest.kinds for candidate in proposed):
-        raise InputError("it proposed a kind that is not in its manifest's `kinds`")
+    _check_count(len(turn.candidates))
+    try:
+        proposed = msgspec.json.decode(encoded, type=_Proposed).candidates
+    except msgspec.ValidationError as error:
+        raise InputError(f"a candidate is not valid: {_wire.explain(error)}") from None
+    _check_kinds(proposed, manifest)
 
 
-def _check_count(manifest: Manifest, count: int) -> None:
-    if count > _MOST_CANDIDATES and not _native.is_reserved_name(manifest.name):
+def sound_or_failed(turn: Turn) -> Turn:
+    """The turn, or else a failed one that says why the commit would refuse it."""
+    try:
+        _native.check_turn(_wire.encode(turn))
+    except InputError as error:
+        return Turn(turn.agent, Changes(), status="failed", error=describe(error))
+    return turn
+
+
+def _check_kinds(proposed: Sequence[Candidate | _Traced], manifest: Manifest) -> None:
+    for candidate in proposed:
+        if candidate.kind not in manifest.kinds:
+            raise InputError("it proposed a kind that is not in its manifest's `kinds`")
+
+
+def _check_count(count: int) -> None:
+    if count > _MOST_CANDIDATES:
         raise InputError(f"it proposed more than {_MOST_CANDIDATES:,} candidates at once")
