@@ -3,9 +3,8 @@
 import logging
 import os
 from contextlib import suppress
-from pathlib import Path
 
-from aura import _keys, _native
+from aura import _keys, _native, _paths
 from aura._engine import Engine
 from aura._errors import DamagedError, InputError, StoreError, WrongKeyError
 from aura._plugins import disabled, latency
@@ -25,7 +24,7 @@ def restore(
 
     A store that is damaged, or that the key does not open, is moved to the folder `damaged` in the home.
     """
-    folder = Path(home).expanduser().absolute()
+    folder = _paths.whole(home, "home")
     if backup_key is None:
         backup_key = key or _keys.from_environment() or _keys.kept_key(folder)
     if backup_key is None:
@@ -49,7 +48,7 @@ def restore(
 
 def wipe(home: str | os.PathLike[str]) -> None:
     """Destroys the store in `home`, and its key if Aura keeps that. It needs no key, and no engine may be open."""
-    folder = Path(home).expanduser().absolute()
+    folder = _paths.whole(home, "home")
     if not folder.is_dir():
         return
     _native.wipe(folder)

@@ -12,7 +12,7 @@ import msgspec
 
 from aura import _wire
 from aura._callbacks import synchronous
-from aura._errors import NotFoundError
+from aura._errors import InputError, NotFoundError
 from aura._plugins.blame import describe
 from aura._types import Card
 
@@ -27,6 +27,7 @@ class Driver:
     def __init__(self) -> None:
         self._woken = threading.Event()
         self._stopping = False
+        self._running = threading.Lock()
 
     def wake(self) -> None:
         """Says that the next deadline may have moved."""
@@ -39,6 +40,8 @@ class Driver:
 
     def run(self, engine: "Engine", on_card: Callable[[Card], object]) -> None:
         on_card, may_embed = synchronous(on_card, "on_card"), True
+        if not self._running.acquire(blocking=False):
+            raise InputError("this engine is running already; a second run() would show its cards twice")
         try:
             if not self._stopping:
                 engine.tick()
@@ -56,6 +59,7 @@ class Driver:
                     self._woken.wait(min(wait_s, LONGEST_SLEEP_S))
         finally:
             self._stopping = False
+            self._running.release()
 
 
 def next_tick_ms(engine: "Engine") -> int | None:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 
 import msgspec
 
-from aura import _ingest, _keys, _native, _wire, _zones
+from aura import _ingest, _keys, _native, _paths, _wire, _zones
 from aura._audit import Audit
 from aura._batches import RawSignal, complaint, parse_batch
 from aura._callbacks import synchronous
@@ -80,7 +80,7 @@ class Engine:
         agent objects of the host's own; by default all installed agents run. Installed third-party agents run in
         worker processes, unless `in_process` is set.
         """
-        return cls._open(Path(home), key, tz, agents, in_process=in_process)
+        return cls._open(_paths.whole(home, "home"), key, tz, agents, in_process=in_process)
 
     @classmethod
     def temporary(
@@ -109,7 +109,7 @@ class Engine:
         if home is None:
             key = os.urandom(32)
         else:
-            home, key = home.expanduser().absolute(), _keys.from_environment() if key is None else _keys.checked(key)
+            home, key = _paths.whole(home, "home"), _keys.from_environment() if key is None else _keys.checked(key)
         found = find_agents(agents, home or plugins_of, Placement(in_process, key))
 
         def open_with(key: bytes) -> _native.Engine:
@@ -229,11 +229,10 @@ class Engine:
         self._link.receive(answer, type(None))
 
     def tap(self, card_id: str, action: TapAction, *, now: datetime | None = None) -> Tap:
-        """Records the person's answer. After a confirm, the action has run by the time this returns."""
-        reply = self._link.receive(self._core.tap(_wire.text(card_id), _wire.text(action), _wire.millis(now)), Tap)
-        failed = self._link.run(reply.intents, now)
+        """Records the person's answer. After a confirm, this engine's handler has run by the time this returns."""
+        tap = self._link.tap(_wire.text(card_id), _wire.text(action), now)
         self._driver.wake()
-        return msgspec.structs.replace(reply.value, outcome="failed") if card_id in failed else reply.value
+        return tap
 
     def correct(self, trace_id: str, note: str, *, now: datetime | None = None) -> None:
         """The drawer's Edit: keeps the person's correction of a decision, given its trace's or card's id."""
@@ -306,12 +305,13 @@ class Engine:
 
     def backup(self, path: str | os.PathLike[str], *, key: bytes | None = None, now: datetime | None = None) -> None:
         """Writes an encrypted copy to a new file, under `key` or else the store's. Others may go on using the store."""
-        self._core.back_up(Path(path).expanduser(), None if key is None else _keys.checked(key), _wire.millis(now))
+        key = None if key is None else _keys.checked(key)
+        self._core.back_up(_paths.whole(path, "path"), key, _wire.millis(now))
 
     def restore(self, path: str | os.PathLike[str], *, key: bytes | None = None, now: datetime | None = None) -> None:
         """Replaces the store's content with a backup's, once that is found whole. The store keeps its own key."""
         key = None if key is None else _keys.checked(key)
-        self._runner.locked(self._core.restore, Path(path).expanduser(), key, _wire.millis(now))
+        self._runner.locked(self._core.restore, _paths.whole(path, "path"), key, _wire.millis(now))
         self._driver.wake()
 
     def rotate_key(self, key: bytes | None = None, *, now: datetime | None = None) -> None:
@@ -380,6 +380,8 @@ class Engine:
 
     def on_action(self, name: str, handler: Callable[[Action], object], *, idempotent: bool = False) -> None:
         """Runs `handler` when an action of this name is confirmed. Only an idempotent one is retried after a crash."""
+        if not isinstance(idempotent, bool):
+            raise InputError("`idempotent` must be True or False")
         self._link.handlers[_wire.text(name)] = (synchronous(handler, "handler"), idempotent)
         self._driver.wake()
 

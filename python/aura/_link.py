@@ -12,7 +12,7 @@ from msgspec import Struct
 from aura import _native, _wire
 from aura._plugins.blame import describe
 from aura._plugins.runner import Runner
-from aura._types import Action, Event
+from aura._types import Action, Event, Tap
 from aura._underway import Underway
 
 _T = TypeVar("_T")
@@ -46,6 +46,7 @@ class Link:
         self.listeners: list[Callable[[Event], object]] = []
         self.handlers: dict[str, tuple[Callable[[Action], object], bool]] = {}
         self.underway = Underway()
+        self._tapped: list[str] = []  # cards whose action is left to the thread that is tapping them
         self._core = core
         self._runner = runner
 
@@ -69,20 +70,34 @@ class Link:
     def can_run(self, intent: Intent) -> bool:
         return self._is_agents_own(intent) or intent.action.name in self.handlers
 
-    def run(self, intents: Iterable[Intent], now: datetime | None) -> set[str]:
-        """Runs the actions that have a handler here. Returns the ids of the cards whose action failed."""
-        failed = set()
+    def run(self, intents: Iterable[Intent], now: datetime | None) -> None:
+        """Runs the actions that have a handler here."""
         for intent in filter(self.can_run, intents):
-            with self.underway.work():
-                try:
-                    # Ctrl-C may come just as this returns, with the action claimed.
-                    started = self._core.start_action(intent.card_id, self._is_idempotent(intent), _wire.millis(now))
-                    if self.receive(started, bool).value and not self._finish(intent, now):
-                        failed.add(intent.card_id)
-                except BaseException:
-                    self._core.release_action(intent.card_id)
-                    raise
-        return failed
+            if intent.card_id not in self._tapped:
+                self._attempt(intent, now)
+
+    def tap(self, card_id: str, action: str, now: datetime | None) -> Tap:
+        """Runs the card's action on this thread, so that the answer can say how it ended."""
+        self._tapped.append(card_id)
+        try:
+            reply = self.receive(self._core.tap(card_id, action, _wire.millis(now)), Tap)
+            own = [intent for intent in reply.intents if intent.card_id == card_id and self.can_run(intent)]
+            has_failed = any(not self._attempt(intent, now) for intent in own)
+        finally:
+            self._tapped.remove(card_id)
+        self.run([intent for intent in reply.intents if intent.card_id != card_id], now)
+        return msgspec.structs.replace(reply.value, outcome="failed") if has_failed else reply.value
+
+    def _attempt(self, intent: Intent, now: datetime | None) -> bool:
+        """False if it ran here and failed."""
+        with self.underway.work():
+            try:
+                # Ctrl-C may come just as this returns, with the action claimed.
+                started = self._core.start_action(intent.card_id, self._is_idempotent(intent), _wire.millis(now))
+                return not self.receive(started, bool).value or self._finish(intent, now)
+            except BaseException:
+                self._core.release_action(intent.card_id)
+                raise
 
     def _finish(self, intent: Intent, now: datetime | None) -> bool:
         if self._is_agents_own(intent):

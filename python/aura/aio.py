@@ -8,11 +8,12 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from datetime import UTC, datetime, tzinfo
 from functools import partial
-from inspect import isawaitable
+from inspect import isawaitable, iscoroutinefunction
 from typing import Any, NamedTuple, ParamSpec, Self, TypeVar
 
 from aura import _wire
 from aura._batches import RawSignal, complaint, parse_batch
+from aura._callbacks import check_callable
 from aura._driver import LONGEST_SLEEP_S, embed_some, next_tick_ms
 from aura._engine import Engine
 from aura._errors import InputError, StoreError
@@ -25,6 +26,7 @@ __all__ = ["AsyncEngine"]
 _P = ParamSpec("_P")
 _T = TypeVar("_T")
 _WORKERS = 8  # so that a tap need not wait for an import or a slow agent
+_MOST_THREADS = 1024  # counting those that only wait for an action's handler
 
 
 class _Ingest(NamedTuple):
@@ -45,8 +47,11 @@ class AsyncEngine:
     """Wraps `sync`, an `Engine`, for use on one loop. A call that is cancelled may still commit."""
 
     def __init__(self, sync: Engine) -> None:
+        if not isinstance(sync, Engine):
+            raise InputError("AsyncEngine() takes an aura.Engine; to open a home, use `await AsyncEngine.open(home)`")
         self.sync = sync
-        self._workers = ThreadPoolExecutor(_WORKERS, thread_name_prefix="aura")
+        self._workers = ThreadPoolExecutor(_MOST_THREADS, thread_name_prefix="aura")
+        self._places = asyncio.Semaphore(_WORKERS)
         self._woken = asyncio.Event()
         self._queued: list[_Ingest] = []
         self._committer: asyncio.Task[None] | None = None
@@ -73,6 +78,8 @@ class AsyncEngine:
         self._closed = True
         self._woken.set()
         self.sync.stop()  # a model call need not run to its end
+        async with self._places:  # the calls that queued for a place have theirs first
+            pass
         await asyncio.to_thread(self._workers.shutdown)
         await asyncio.to_thread(self.sync.close)
 
@@ -84,6 +91,8 @@ class AsyncEngine:
 
     async def do(self, call: Callable[_P, _T], /, *args: _P.args, **kwargs: _P.kwargs) -> _T:
         """Any other use of the engine, as in `await engine.do(engine.sync.memory.search, "rent")`."""
+        if iscoroutinefunction(call):
+            raise InputError("do() takes a plain function, such as a method of `sync`; await an async one yourself")
         try:
             return await self._in_thread(partial(call, *args, **kwargs))
         finally:
@@ -150,6 +159,7 @@ class AsyncEngine:
 
     def on_event(self, callback: Callable[[Event], object]) -> None:
         """Calls `callback`, which may be async, on the running loop after each thing that this engine commits."""
+        check_callable(callback, "callback")
         loop = asyncio.get_running_loop()
 
         def tell(event: Event) -> None:
@@ -161,11 +171,16 @@ class AsyncEngine:
 
     def on_action(self, name: str, handler: Callable[[Action], object], *, idempotent: bool = False) -> None:
         """As `Engine.on_action`. `handler` may be async, and runs on the running loop while its `tap` waits."""
+        check_callable(handler, "handler")
         loop, loop_thread = asyncio.get_running_loop(), threading.current_thread()
 
         async def handle(action: Action) -> None:
-            if isawaitable(work := handler(action)):
-                await work
+            self._places.release()  # its thread only waits, and the handler's own calls may need the place
+            try:
+                if isawaitable(work := handler(action)):
+                    await work
+            finally:
+                await self._places.acquire()
 
         def wait_for(action: Action) -> None:
             if threading.current_thread() is loop_thread:  # it would wait for itself
@@ -177,7 +192,7 @@ class AsyncEngine:
 
     async def cards(self, *, clock: Callable[[], datetime] = lambda: datetime.now(UTC)) -> AsyncIterator[Card]:
         """Ticks at each deadline, and yields the pending cards and then each new one. Acknowledge what you show."""
-        cards = await self._in_thread(partial(self._catch_up, clock))
+        cards = [] if self._closed else await self._in_thread(partial(self._catch_up, clock))
         while True:
             for card in cards:
                 yield card
@@ -222,4 +237,5 @@ class AsyncEngine:
     async def _in_thread(self, call: Callable[[], _T]) -> _T:
         if self._closed:
             raise StoreError("the engine is closed")
-        return await asyncio.get_running_loop().run_in_executor(self._workers, call)
+        async with self._places:
+            return await asyncio.get_running_loop().run_in_executor(self._workers, call)

@@ -147,3 +147,50 @@ def test_the_outside_version_moves_only_for_other_engines(engine, home):
     with aura.Engine.open(home, key=KEY, agents=[]) as other:
         other.configure("ceiling", 2)
     assert engine.outside_version() != before
+
+
+def test_more_handlers_than_workers_may_all_call_the_engine(engine):
+    async def main():
+        async def handle(action):
+            await all_inside.wait()
+            tokens.append((await aio.budget(now=at())).tokens)
+
+        aio, all_inside, tokens = AsyncEngine(engine), asyncio.Barrier(20), []
+        aio.on_action("GO", handle)
+        asks = [idea(f"K{number}", surface="SILENT", action=aura.Action("GO")) for number in range(20)]
+        cards = [(await aio.offer(ask, now=at())).card for ask in asks]
+        async with asyncio.timeout(30):
+            taps = await asyncio.gather(*(aio.tap(card.id, "confirm", now=at()) for card in cards))
+        return {tap.outcome for tap in taps}, tokens
+
+    assert asyncio.run(main()) == ({"confirmed"}, [3] * 20)
+
+
+def test_closing_lets_the_calls_that_wait_for_a_worker_finish_and_ends_the_cards(engine):
+    async def main():
+        aio = AsyncEngine(engine)
+        calls = [asyncio.create_task(aio.budget(now=at())) for _ in range(40)]
+        await asyncio.sleep(0)
+        await aio.close()
+        return [budget.tokens for budget in await asyncio.gather(*calls)], [card async for card in aio.cards()]
+
+    assert asyncio.run(main()) == ([3] * 40, [])
+
+
+def test_what_would_never_run_is_refused(engine):
+    async def yields(_):
+        yield
+
+    async def main():
+        aio = AsyncEngine(engine)
+        for callback in (None, yields):
+            with pytest.raises(aura.InputError, match="`handler` must be"):
+                aio.on_action("GO", callback)
+            with pytest.raises(aura.InputError, match="`callback` must be"):
+                aio.on_event(callback)
+        with pytest.raises(aura.InputError, match="plain function"):
+            await aio.do(aio.pending)
+
+    asyncio.run(main())
+    with pytest.raises(aura.InputError, match=r"AsyncEngine\.open"):
+        AsyncEngine("a home")

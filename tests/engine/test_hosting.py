@@ -95,3 +95,46 @@ def test_callbacks_may_call_the_engine_and_may_fail(engine):
     engine.ingest(aura.Proposal(ts=at(), kind="A", title="t", value=0.9))
     assert len(engine.tick(now=at())) == 1
     assert seen == [("card", [], 2)]
+
+
+def test_a_tap_says_how_its_action_ended_though_another_thread_ticks_just_then(engine):
+    def tick_elsewhere(event):
+        if event.name == "tap":
+            other = threading.Thread(target=engine.tick, kwargs={"now": at()})
+            other.start()
+            other.join(PATIENCE_S)
+
+    engine.on_event(tick_elsewhere)
+    engine.on_action("PAY", lambda action: 1 / 0)
+    card = engine.offer(idea(action=aura.Action("PAY")), now=at()).card
+    assert engine.tap(card.id, "confirm", now=at()).outcome == "failed"
+
+
+def test_a_second_run_is_refused_and_leaves_the_first_running(engine):
+    def show(card):
+        with pytest.raises(aura.InputError, match="running already"):
+            engine.run(on_card=print)
+        shown.append(card.title)
+        engine.stop()
+
+    shown = []
+    engine.offer(idea())
+    engine.run(on_card=show)
+    assert (shown, engine.pending()) == (["main is red"], [])
+
+
+def test_a_handler_that_yields_and_a_doubtful_promise_of_idempotence_are_refused(engine):
+    with pytest.raises(aura.InputError, match="does not yield"):
+        engine.on_action("PAY", lambda action: (yield))
+    with pytest.raises(aura.InputError, match="True or False"):
+        engine.on_action("PAY", print, idempotent="no")
+
+
+@pytest.mark.parametrize("home", ["", None, "~no-such-user/aura"])
+@pytest.mark.parametrize("use", [aura.Engine.open, aura.wipe, lambda home: aura.restore(home, "backup")])
+def test_a_home_that_names_no_folder_is_refused(tmp_path, monkeypatch, use, home):
+    monkeypatch.chdir(tmp_path)
+    before = set(tmp_path.iterdir())
+    with pytest.raises(aura.InputError, match="`home`"):
+        use(home)
+    assert set(tmp_path.iterdir()) == before
