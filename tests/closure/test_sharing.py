@@ -46,6 +46,13 @@ def test_children_cannot_take_all_of_their_parents_summary(session):
         assert turn.reserve(summary=True).tokens == 5000
 
 
+def test_a_grant_is_settled_once(session):
+    with session.turn() as turn, turn.reserve(1000) as grant:
+        grant.settle(tokens_in=1000)
+        with pytest.raises(aura.InputError, match="settled already"):
+            grant.settle(tokens_in=1000)
+
+
 def test_what_is_not_settled_is_freed_and_waiting_for_it_is_no_breach(session):
     with session.turn() as turn:
         with pytest.raises(TimeoutError), turn.reserve():  # noqa: PT012

@@ -172,16 +172,18 @@ class Grant:
     def __init__(self, _scope: Scope, _id: int | None, _tokens: int) -> None:
         self._scope = _scope
         self._id = _id
-        self._is_held = _id is not None
+        self._is_settled = False
         self.tokens = _tokens
 
     def settle(
         self, *, tokens_in: int = 0, tokens_out: int = 0, tool_calls: float = 0, now: datetime | None = None
     ) -> None:
         """Charges what the call really cost, even if that is more than was granted, and frees the rest."""
+        if self._is_settled:
+            raise InputError("this grant is settled already; charge any further cost to its scope")
         line, amounts = self._scope._line, (tokens_in, tokens_out, tool_calls)
         events = line.native.charge(self._scope._address, self._id, amounts, _wire.millis(now))
-        self._is_held = False
+        self._is_settled = True
         if events:
             line.tell(events)
 
@@ -192,7 +194,7 @@ class Grant:
         return self
 
     def __exit__(self, *_: object) -> None:
-        if self._is_held and not self._scope._ended:
+        if self and not self._is_settled and not self._scope._ended:
             self.settle()
 
     async def __aenter__(self) -> Self:
