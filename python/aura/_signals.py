@@ -23,6 +23,7 @@ else:
     _DayOrTime = Any  # msgspec has no union of two types that are both written as strings
 
 _Minutes = Annotated[float, Meta(ge=0, le=7 * 24 * 60)]
+_Name = Annotated[str, Meta(min_length=1)]
 _TIME_FIELDS = ("ts", "start", "end", "expires", "deliver_at")
 _DAY_FIELDS = ("start", "end")
 _MONEY_MAGNITUDES = range(-30, 18)
@@ -79,7 +80,7 @@ class CalendarEvent(Signal, frozen=True, kw_only=True, tag="calendar"):
     `revision` orders versions in place of `ts`, and a higher one replaces all that is held of its `series`.
     """
 
-    id: str
+    id: _Name
     title: str
     start: _DayOrTime
     end: _DayOrTime | None = None
@@ -128,7 +129,7 @@ class Transaction(Signal, frozen=True, kw_only=True, tag="transaction"):
     """A payment that is already parsed, as from a statement."""
 
     amount: Decimal
-    currency: str
+    currency: _Name
     direction: Literal["debit", "credit"]
     payee: str | None = None
     account_last4: str | None = None
@@ -145,7 +146,7 @@ class Transaction(Signal, frozen=True, kw_only=True, tag="transaction"):
 class Custom(Signal, frozen=True, kw_only=True, tag="custom"):
     """For third-party agents."""
 
-    name: str
+    name: _Name
     data: Any
 
 
@@ -205,11 +206,13 @@ def parse_signal(raw: object, zone: tzinfo, types: Mapping[str, type[_S]]) -> _S
     except msgspec.ValidationError as error:
         raise InputError(f"bad {name} event: {_wire.explain(error)}") from None
     if isinstance(signal, Proposal):
+        if raw.get("action") is not None:  # dropping it would show the card without asking for consent
+            raise InputError("bad candidate event: it cannot have an `action`; offer the candidate instead")
         _native.check_candidate(_wire.encode(candidate_of(signal)))
     elif isinstance(signal, Custom):
         # As plain JSON values, so that it is the same here, in a worker process and when it is sent again.
         return cast(_S, msgspec.structs.replace(signal, data=msgspec.json.decode(_wire.encode(signal.data))))
-    elif isinstance(signal, CalendarEvent) and signal.end is not None and signal.end < signal.start:
+    elif isinstance(signal, CalendarEvent) and signal.end is not None and _is_before(signal.end, signal.start):
         raise InputError("bad calendar event: `end` is before `start`")
     return signal
 
@@ -248,8 +251,8 @@ def localised(signal: Signal, zone: tzinfo) -> Signal:
 
 
 def goes_by_id(signal: Signal) -> bool:
-    """A calendar event's `id` names the event, not one version of it."""
-    return signal.id is not None and not isinstance(signal, CalendarEvent)
+    """Many senders write an unset `id` as "". A calendar event's names the event, not one version of it."""
+    return bool(signal.id) and not isinstance(signal, CalendarEvent)
 
 
 def identity(signal: Signal, seconds: float | None = None) -> bytes:
@@ -278,6 +281,13 @@ def _canonical(value: object) -> object:
     if isinstance(value, datetime):
         return value.timestamp()
     return value.normalize() if isinstance(value, Decimal) else value
+
+
+def _is_before(one: date, other: date) -> bool:
+    """Times in one zone compare by the wall clock, which repeats an hour each autumn."""
+    if isinstance(one, datetime) and isinstance(other, datetime):
+        return one.timestamp() < other.timestamp()
+    return one < other
 
 
 def _check_reading(value: object) -> None:

@@ -14,8 +14,11 @@ Outcome = Literal["pending", "confirmed", "dismissed", "timed_out", "executed_au
 CandidateState = Literal["held", "scheduled", "shown", "shadowed", "expired", "withdrawn", "failed"]
 Scalar = str | int | float | bool | None
 
+_NUMBERS = (int, float)
+_BINARY = frozenset((bytes, bytearray, memoryview))
 
-class Fact(Struct, frozen=True, omit_defaults=True):
+
+class Fact(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     """One row of "What I saw": a value, its usual range, and a short phrase that states it on its own."""
 
     value: Scalar
@@ -23,14 +26,14 @@ class Fact(Struct, frozen=True, omit_defaults=True):
     phrase: str | None = None
 
 
-class Trigger(Struct, frozen=True):
+class Trigger(Struct, frozen=True, forbid_unknown_fields=True):
     """ "Why now": what set a candidate off."""
 
     source: str
     value: Mapping[str, Scalar] = {}
 
 
-class Action(Struct, frozen=True, omit_defaults=True):
+class Action(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     """Something to do once the person confirms.
 
     `key` is set by the engine when it runs the action, is the same on a retry, and differs between stores.
@@ -63,8 +66,13 @@ class Candidate(Struct, frozen=True, kw_only=True, omit_defaults=True):
     action: Action | None = None
 
     def __post_init__(self) -> None:
-        if isinstance(self.expires, int | float) or isinstance(self.deliver_at, int | float):
+        """Refuses what JSON would turn into something that passes. The engine checks the rest."""
+        if isinstance(self.expires, _NUMBERS) or isinstance(self.deliver_at, _NUMBERS):
             raise InputError("`expires` and `deliver_at` must be datetimes with a time zone, not numbers")
+        if not _BINARY.isdisjoint(map(type, (self.title, self.body, self.rationale, self.id, self.group))):
+            raise InputError("a candidate's text must be str, not bytes; decode it first")
+        if isinstance(self.action, dict) or isinstance(self.trigger, dict):
+            raise InputError("`action` and `trigger` must be an aura.Action and an aura.Trigger, not dicts")
         if isinstance(self.action, Action) and self.action.key is not None:
             raise InputError("the engine sets an action's `key`; put a key of your own in its `args`")
 

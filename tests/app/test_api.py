@@ -144,7 +144,9 @@ def test_eight_clients_that_overlap_have_each_event_accepted_once(shared):
         ("offer", b'{"kind": "A", "title": "t", "value": 0.5, "data": {"a": "\\ud83d"}}', "surrogate"),
         ("offer", b'{"kind": "A", "title": "t", "value": 0.5, "expires": "soon"}', "expires"),
         ("offer", b'{"kind": "A", "title": "t", "value": 0.5, "expires": "9999-12-31T23:59:59-23:00"}', "time"),
+        ("offer", b'{"kind": "A", "title": "t", "value": 0.5, "action": {"name": "B", "arguments": {}}}', "arguments"),
         ("cards/x/tap", b'{"action": "like"}', "action"),
+        ("cards/x/tap", b'{"action": "useful", "note": "n"}', "note"),
     ],
     ids=lambda value: str(value)[:40],
 )

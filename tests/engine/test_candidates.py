@@ -209,6 +209,12 @@ def nested(depth):
         ({"expires": 1778124600}, "not numbers"),
         ({"facts": {"load": math.inf}}, "a value in `facts` is inf"),
         ({"data": {"thing": object()}}, "cannot be written as JSON"),
+        ({"title": b"secret"}, "not bytes"),
+        ({"body": bytearray(b"secret")}, "not bytes"),
+        ({"group": ""}, "`group` must have"),
+        ({"action": {"name": "PAY", "key": "secret"}}, "not dicts"),
+        ({"action": aura.Action("PAY", {"ids": [2**64 + 1]})}, "`args` holds a number beyond 64 bits"),
+        ({"data": {"order": {"id": -(2**63) - 1}}}, "`data` holds a number beyond 64 bits"),
         ({"data": nested(40)}, "nested deeper"),
         ({"data": nested(200)}, "recursion limit"),
     ],
@@ -218,6 +224,11 @@ def test_a_bad_candidate_is_refused_and_changes_nothing(engine, fields, message)
         engine.offer(idea(**fields), now=at())
     assert "secret" not in str(caught.value)
     assert (engine.traces(), engine.budget(now=at()).tokens) == ([], 3)
+
+
+def test_numbers_of_64_bits_keep_their_digits(engine):
+    data = {"least": -(2**63), "most": 2**64 - 1, "share": 0.1}
+    assert engine.offer(idea(data=data), now=at()).card.data == data
 
 
 def test_now_must_have_a_zone(engine):

@@ -1,14 +1,16 @@
 """What a batch of signals leaves behind, whatever its size and order."""
 
 import math
+from datetime import datetime
 from decimal import Decimal
+from zoneinfo import ZoneInfo
 
 import pytest
 
 import aura
 from aura import _wire
 from aura._signals import identity
-from support import ZONE, at
+from support import ZONE, at, idea
 
 
 class Listener:
@@ -90,3 +92,31 @@ def test_a_number_that_json_lacks_is_told_from_none(bad, beside):
     assert _wire.encode({"a": None, "b": [beside, 1e308]}).startswith(b'{"a":null')
     with pytest.raises(aura.InputError, match="`b` is"):
         _wire.encode({"a": None, "b": [beside, bad]})
+
+
+def test_an_empty_id_is_no_id(engine):
+    switches = [aura.Device(ts=at(minute), id="", event=event) for minute, event in enumerate(("dnd_on", "dnd_off"))]
+    assert [engine.ingest(switch, now=at(2)).accepted for switch in switches * 2] == [1, 1, 0, 0]
+    assert engine.offer(idea(), now=at(2)).state == "shown"
+
+
+@pytest.mark.parametrize(
+    ("fields", "cause"),
+    [
+        ({"type": "calendar", "id": "", "title": "Lab", "start": "2026-05-07"}, "`id`"),
+        ({"type": "transaction", "amount": "1", "currency": "", "direction": "debit"}, "`currency`"),
+        ({"type": "custom", "name": "", "data": 1}, "`name`"),
+        ({"type": "candidate", "kind": "A", "title": "t", "value": 0.9, "action": {"name": "PAY"}}, "`action`"),
+    ],
+)
+def test_an_event_that_would_be_misread_is_refused(engine, fields, cause):
+    with pytest.raises(aura.InputError, match=cause):
+        engine.ingest({"ts": at(), **fields}, now=at())
+
+
+def test_an_event_may_end_in_the_hour_that_the_clocks_repeat(engine):
+    first = datetime(2027, 11, 7, 1, 40, tzinfo=ZoneInfo("America/New_York"))
+    second = first.replace(minute=10, fold=1)
+    assert engine.ingest(aura.CalendarEvent(ts=at(), id="a", title="Shift", start=first, end=second), now=at()).accepted
+    with pytest.raises(aura.InputError, match="before `start`"):
+        engine.ingest(aura.CalendarEvent(ts=at(), id="b", title="Shift", start=second, end=first), now=at())

@@ -99,11 +99,13 @@ impl Candidate {
         check_kind(&self.kind)?;
         require!((0.0..=1.0).contains(&self.value), "`value` must be from 0 to 1, not {}", self.value);
         let action_name = self.action.as_ref().map(|action| &action.name);
-        for (field, text) in [("title", Some(&self.title)), ("id", self.id.as_ref()), ("action.name", action_name)] {
+        let (id, group) = (self.id.as_ref(), self.group.as_ref());
+        for (field, text) in [("title", Some(&self.title)), ("id", id), ("group", group), ("action.name", action_name)]
+        {
             let fits = |text: &String| !text.trim().is_empty() && text.chars().count() <= MAX_NAME_CHARS;
             require!(text.is_none_or(fits), "`{field}` must have from 1 to {MAX_NAME_CHARS} characters");
         }
-        for (field, text) in [("body", &self.body), ("group", &self.group), ("rationale", &self.rationale)] {
+        for (field, text) in [("body", &self.body), ("rationale", &self.rationale)] {
             let fits = |text: &String| text.chars().count() <= MAX_BODY_CHARS;
             require!(text.as_ref().is_none_or(fits), "`{field}` is longer than {MAX_BODY_CHARS} characters");
         }
@@ -124,6 +126,12 @@ impl Candidate {
                 "`{field}` is larger than {MAX_DATA_BYTES} bytes or nested deeper than {MAX_DATA_DEPTH}"
             );
         }
+        for (field, map) in [("data", Some(&self.data)), ("args", args)] {
+            require!(
+                map.is_none_or(|map| map.values().all(keeps_its_digits)),
+                "`{field}` holds a number beyond 64 bits, which would lose digits; send it as text"
+            );
+        }
         Ok(())
     }
 }
@@ -138,6 +146,18 @@ pub fn check_kind(kind: &str) -> Result<(), Invalid> {
          in all, and not {DO_NOTHING}"
     );
     Ok(())
+}
+
+/// A whole number that is too large for 64 bits has been read as a float.
+fn keeps_its_digits(value: &Value) -> bool {
+    match value {
+        Value::Object(map) => map.values().all(keeps_its_digits),
+        Value::Array(items) => items.iter().all(keeps_its_digits),
+        Value::Number(number) if number.is_f64() => {
+            number.as_f64().is_some_and(|float| (i64::MIN as f64) < float && float < u64::MAX as f64)
+        }
+        _ => true,
+    }
 }
 
 /// Roughly the bytes that a map takes, or None if it nests too deeply.

@@ -21,7 +21,7 @@ _MOST_TRACES = 1000
 _NAMED = 3
 
 
-class _Tap(Struct):
+class _Tap(Struct, forbid_unknown_fields=True):
     action: Literal["useful", "confirm", "dismiss"]
 
 
