@@ -59,3 +59,116 @@ def test_a_petrol_station_is_no_total(read):
 )
 def test_legacy_charsets(read, header, payee, charset):
     assert read(f"{header}\n2026-04-13;{payee};-45".encode(charset)).field("payee") == [payee]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "日付,摘要,お支払金額,お預り金額\n2026/4/13,Fern,45,\n2026/4/14,Quill,,500",
+        "取引日,内容,入出金(円)\n20260413,Fern,-45\n20260414,Quill,500",
+        "交易时间,交易对方,收/支,金额(元)\n2026-04-13 10:00:00,Fern,支出,45\n2026-04-14 10:00:00,Quill,收入,500",
+        "F. Operación;F. Valor;Concepto;Importe\n13/04/2026;15/04/2026;Fern;-45\n14/04/2026;15/04/2026;Quill;500",
+        "Datum;Name;Brutto;Gebühr;Netto\n13.04.2026;Fern;-45;0;-45\n14.04.2026;Quill;510;-10;500",
+        "Datum;Name Zahlungsbeteiligter;Verwendungszweck;Betrag\n13.04.2026;Fern;a;-45\n14.04.2026;Quill;b;500",
+    ],
+)
+def test_names_of_columns(read, text):
+    assert payments(read(text)) == [("Fern", "debit", 45), ("Quill", "credit", 500)]
+
+
+@pytest.mark.parametrize(
+    ("header", "cells", "paid"),
+    [
+        ("Original Amount,Currency,Amount (GBP)", "-50,USD,-45", "45.00 GBP"),
+        ("Amount (foreign currency),Currency,Amount (EUR)", "-50,USD,-45", "45.00 EUR"),
+        ("Transaction Amount,Currency,Billing Amount,Billing Currency", "-50,USD,-45,SGD", "45.00 SGD"),
+        ("Сумма операции,Валюта операции,Сумма платежа,Валюта платежа", "-5,USD,-450,RUB", "450.00 RUB"),
+        ("CAD$,USD$", ",-45", "45.00 USD"),
+        ("Belopp,Valuta", "-45,SEK", "45.00 SEK"),
+        ("Valuta,Betrag,Währung", "14.04.2026,-45,CHF", "45.00 CHF"),
+        ("Amount (PEN)", "-45", "45.00 PEN"),
+        ("金額(円)", "-45", "45.00 JPY"),
+        ("金额(元)", "-¥45", "45.00 CNY"),
+        ("Amount", "-45 TL", "45.00 TRY"),
+        ("Amount", "-45 lei", "45.00 RON"),
+    ],
+)
+def test_a_sum_keeps_its_own_currency(read, header, cells, paid):
+    [row] = read(f"Date,Description,{header}\n2026-04-13,Fern,{cells}").signals
+    assert f"{row.amount} {row.currency}" == paid
+
+
+@pytest.mark.parametrize(("kind", "amount", "direction"), [("Credit", -5, "credit"), ("Debit", 5, "debit")])
+def test_a_card_whose_types_name_one_direction(read, kind, amount, direction):
+    rows = ["A,Purchase,45", "B,Purchase,9", "C,Payment,-500", f"D,{kind},{amount}"]
+    result = read("Date,Merchant,Type,Amount" + "".join(f"\n2026-04-13,{row}" for row in rows))
+    assert result.field("direction") == ["debit", "debit", "credit", direction]
+
+
+def test_a_lone_reversal_does_not_turn_an_account_round(read):
+    text = "Date,Payee,Type,Amount\n2026-04-13,A,POS,-45\n2026-04-14,B,POS,-9\n2026-04-15,A,Debit,45"
+    assert read(text).field("direction") == ["debit", "debit", "credit"]
+
+
+@pytest.mark.parametrize("words", ["Pagamento recebido", "ZAHLUNG ERHALTEN", "PAIEMENT - MERCI", "Pago recibido"])
+def test_a_repayment_shows_a_card_in_other_languages(read, words):
+    result = read(f"date,title,amount\n2026-04-13,A,45\n2026-04-14,{words},-500\n2026-04-15,B,5")
+    assert payments(result) == [("A", "debit", 45), (words, "credit", 500), ("B", "debit", 5)]
+
+
+@pytest.mark.parametrize(
+    "words", ["Saldo do dia", "S A L D O", "Alter Kontostand", "Solde au 13/04/2026", "Opening Balance 13/04/2026"]
+)
+def test_a_stated_balance_is_no_payment(read, words):
+    result = read(f"Date,Payee,Amount\n2026-04-13,{words},900\n2026-04-13,New Balance,-45\n2026-04-14,Saldo Bar,-5")
+    assert payments(result) == [("New Balance", "debit", 45), ("Saldo Bar", "debit", 5)]
+
+
+@pytest.mark.parametrize(
+    ("header", "booked", "other"),
+    [
+        ("État", "TERMINÉ", "En attente"),
+        ("Статус", "OK", "FAILED"),
+        ("Status", "Abgeschlossen", "Ausstehend"),
+        ("Status,Balance Impact", "Completed,Debit", "Completed,Memo"),
+    ],
+)
+def test_what_was_not_booked_is_named(read, header, booked, other):
+    result = read(f"Date,Payee,Amount,{header}\n2026-04-13,A,-45,{other}\n2026-04-13,B,-45,{booked}")
+    assert (result.field("payee"), [fault.where for fault in result.unreadable]) == (["B"], ["line 2"])
+
+
+def test_the_payees_account_is_not_the_persons(read):
+    result = read("Date,Payee,Account number,Amount\n2026-04-13,A,DE001111,-45\n2026-04-14,B,DE002222,500")
+    assert (result.field("account_last4"), result.field("direction")) == ([None, None], ["debit", "credit"])
+
+
+def test_one_balance_on_every_row_is_no_running_balance(read, caplog):
+    result = read("Date,Payee,Amount,Balance\n2026-04-13,A,-45,900\n2026-04-14,B,500,900")
+    assert (result.field("balance"), "does not follow" in caplog.text) == ([None, None], False)
+
+
+@pytest.mark.parametrize(
+    ("cells", "moment"),
+    [
+        ("2026-04-13,23:10:00,PDT", "04-14 14:10"),
+        ("2026-04-13,23:10:00,GMT+02:00", "04-14 05:10"),
+        ("2026-04-13,23:10:00,CST", "04-13 23:10"),
+        ("2026-04-13,23:10:00,somewhere", "04-13 23:10"),
+        ("2026-04-13 23:10 EDT,,", "04-14 11:10"),
+        ("2026-04-13 23:10 GMT+2,,", "04-14 05:10"),
+        ("2026-04-13,14:30:00 MESZ,", "04-13 20:30"),
+        ("13.04.2026,14.30,", "04-13 14:30"),
+        ("13.04.2026 14:30 Uhr,,", "04-13 14:30"),
+        ("13/04/2026 14h30,,", "04-13 14:30"),
+        ("20260413,143005,", "04-13 14:30"),
+        ("20260413143005,,", "04-13 14:30"),
+        ("2026/04/13 下午 02:30,,", "04-13 14:30"),
+        ("13/04/2569,,", "04-13 00:00"),
+        ("13/04/69,,", "04-13 00:00"),
+        ("115/04/13,,", "04-13 00:00"),
+    ],
+)
+def test_times_zones_and_eras(read, cells, moment):
+    [row] = read(f"Date,Time,TimeZone,Payee,Amount\n{cells},Fern,-45", tz="Asia/Shanghai").signals
+    assert f"{row.ts:%Y-%m-%d %H:%M}" == f"2026-{moment}"

@@ -14,9 +14,15 @@ import aura
 from aura.readers._bank.rows import Row
 
 _OF_A_CARD = re.compile(
-    r"credit ?card (?:statement|n)|credit limit|card ?member|purchased by|minimum (?:amount|pay)|amountsign", re.I
+    r"credit ?card (?:statement|n)|credit limit|card ?member|purchased by|minimum (?:amount|pay)|amountsign|kaartlid",
+    re.I,
 )
-_MONEY_BACK = re.compile(r"payment.{0,20}thank|payment received|\brefund\b", re.I)
+_MONEY_BACK = re.compile(
+    r"payment.{0,20}thank|payment received|\brefund\b|^directpay (?:full|min)|zahlung.{0,20}erhalten"
+    r"|(?:paiement|pr[eé]l[eè]vement).{0,30}merci|paiement re[cç]u|pago recibido|gracias por su pago"
+    r"|pagamento (?:recebido|ricevuto)|bedankt voor uw betaling",
+    re.I,
+)
 _TOTAL = re.compile(r"(?:grand |net )?totals?:?", re.I)
 _FEWEST_TO_DOUBT = 5
 _log = logging.getLogger("aura")
@@ -39,6 +45,9 @@ def payments(rows: Sequence[Row], times: Sequence[datetime], point: str, titles:
     ]
     if len(book) > 2 and _TOTAL.fullmatch(rows[-1].payee) and book[-1].change == sum(p.change for p in book[:-1]):
         book.pop()  # the name alone could be a petrol station's
+    if len(book) > 1 and len({payment.balance for payment in book}) == 1:  # the export's balance, on every row
+        for payment in book:
+            payment.balance = None
     # Within one day, only the balance shows which way the rows run.
     book = max(book, book[::-1], key=lambda book: (book[0].ts <= book[-1].ts, _steps(book, 1, -1), _steps(book, 1)))
     _take_fees(book, point)
@@ -62,7 +71,10 @@ def _signs(rows: Sequence[Row]) -> list[int]:
     for row in rows:
         lean[row.side] += -1 if row.amount.sign < 0 else 1
     if 0 in lean and any(row.amount.sign < 0 for row in rows):  # signs, and perhaps types that name some directions
-        is_inverted = lean.get(-1, 0) > 0 > lean.get(1, 0)
+        against = [lean[side] * side < 0 for side in (-1, 1) if lean.get(side)]
+        # One type alone may be a reversal, unless the other rows, too, are mostly positive, as a card's charges are.
+        is_card_like = lean[0] >= 0 and not any(row.amount.side for row in rows)
+        is_inverted = against == [True, True] or (against == [True] and is_card_like)
         return [row.amount.side or (row.amount.sign or 1) * (-1 if is_inverted else 1) for row in rows]
     return [(row.side or 1) * (-1 if (row.amount.sign < 0) != (lean[row.side] < 0) else 1) for row in rows]
 

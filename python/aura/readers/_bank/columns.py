@@ -8,7 +8,7 @@ from typing import Literal
 
 Role = Literal[
     "date", "time", "direction", "debit", "credit", "amount", "balance", "currency", "account", "status", "fee",
-    "payee", "payer", "balance side",
+    "payee", "payer", "balance side", "zone",
 ]  # fmt: skip
 Columns = dict[Role, list[int]]
 
@@ -18,62 +18,74 @@ _SUM = "(?:amounts?|amt|value|betrag|montant|importe)"
 _OUT = (
     "(?:debits?|debited|dr|withdraw(?:als?|ls?|s|n)?|(?:paid|money|funds) out|out(?:flow|going)?|spent|expenses?|soll"
     "|belastung|ausgang|af|cargos?|debe|debito|addebiti|uscite|dare|uttag|lastschrift|ut(?: fra konto)?"
-    "|расход|お?引出し?|出金(?:金?額)?|支出(?:金额)?)"
+    "|расход|お?(?:引き?出し?|支払い?)(?:金?額)?|出金(?:金?額)?|支出(?:金[额額])?)"
 )
 _IN = (
     "(?:credits?|credited|cr|deposits?|(?:paid|money|funds) in|in(?:flow|coming|come)?|received|receipts?|haben"
     "|gutschrift|eingang|bij|abonos?|haber|credito|accrediti|entrate|avere|insattning|lodgements?"
-    "|inn(?: pa konto)?|приход|お?預入れ?|入金(?:金?額)?|收入(?:金额)?)"
+    "|inn(?: pa konto)?|приход|お?預(?:け?入れ?|か?り)(?:金?額)?|入金(?:金?額)?|[收存]入(?:金[额額])?)"
 )
-_OUT_OR_IN = f"(?:{_OUT} ?(?:or )?{_IN}|{_IN} ?(?:or )?{_OUT}|d ?c|c ?d|s h)"
+_OUT_OR_IN = f"(?:{_OUT} ?(?:or )?{_IN}|{_IN} ?(?:or )?{_OUT}|d ?c|c ?d|s h|收 ?支)"
 _TXN = "(?:(?:transactions?|trans|tran|txn|trn) ?)"
 # The first pattern that fits a name gives its role. Within a role, earlier patterns are the better columns.
 _NAMES: tuple[tuple[Role, str], ...] = (
     ("date", rf"{_TXN}?(?:date|dt)(?: ?(?:and )?time| of transaction)?|timestamp|datum|fecha|data|dato|tanggal"),
-    ("date", r"date ?op|kirjauspaiva|tarih|дата(?: операции)?|日付|取引日|(?:交易)?日期"),
+    ("date", r"date ?op|kirjauspaiva|tarih|дата(?: операции)?|日付|お?取引日|年月日|(?:交易|记账)?日期|交易时间"),
     (
         "date",
         r"(?:post|posted|posting|booking|book|entry|completed|processed) ?(?:date|dt|on)|date (?:posted|completed)",
     ),
     (
         "date",
-        r"buchung(?:stag|sdatum)?|boekdatum|bokforingsdag|(?:date|fecha|data) (?:d |de )?(?:l )?(?:oper|cont|comp).*",
+        r"buchung(?:stag|sdatum)?|boekdatum|bokforingsdag|(?:date|fecha|f|data) (?:d |de )?(?:l )?(?:oper|cont|comp).*",
     ),
     (
         "date",
         r"(?:.* )?(?:date|dt|fecha|data)(?: .*)?|\w+(?:date|datum|dato)|wertstellung|posted|created(?: on| at)?|day",
     ),
     ("time", rf"{_TXN}?time|uhrzeit|heure|hora"),
+    ("zone", r"time ?zone|zeitzone|fuseau horaire|zona horaria|fuso (?:orario|horario)|tijdzone"),
     ("direction", rf"{_OUT_OR_IN}(?: indicator| flag| ind| type)?"),
     ("direction", rf"{_TXN}?(?:direction|type|sign|indicator)|(?:billing ?)?amount ?sign|typ|tipo|sens"),
     ("debit", rf"{_TXN}?(?:{_SUM} ?)?{_OUT}(?: {_OUT})?(?: ?{_SUM})?|payments?|charges?"),
     ("credit", rf"{_TXN}?(?:{_SUM} ?)?{_IN}(?: {_IN})?(?: ?{_SUM})?"),
-    ("amount", rf"(?:{_TXN}|net |billing |billed |signed )?{_SUM}(?: {_OUT} {_IN}| {_IN} {_OUT})?|net"),
-    ("amount", r"umsatz|bedrag|importo|valor|monto|belopp|belop|beløb|beløp|kwota|summa?|jumlah|tutar|gross"),
-    ("amount", r"maara(?: euroa)?|сумма(?: операции)?|金額|(?:交易)?金额|cad"),
+    # What the account was charged comes before the price, which may be in another currency.
+    ("amount", rf"bill(?:ing|ed) ?{_SUM}|(?:buchungs|abrechnungs)betrag|сумма платежа"),
+    ("amount", rf"(?:{_TXN}|net |signed )?{_SUM}(?: {_OUT} {_IN}| {_IN} {_OUT})?|net(?:to)?"),
+    ("amount", r"umsatz|bedrag|importo|valor|monto|belopp|belop|beløb|beløp|kwota|summa?|jumlah|tutar|gross|brutto"),
+    ("amount", r"maara(?: euroa)?|сумма(?: операции)?|(?:入出)?金額|入出金|(?:交易)?金额|cad|usd"),
     ("balance", r"(?:(?:closing|running|account|ledger|current|total) ?)?bal(?:ance)?(?: amount| amt| after.*)?"),
-    ("balance", r"(?:available|avl|avail) bal(?:ance)?|(?:saldo|solde|kontostand)(?: .*)?|остаток|残高|余额"),
+    ("balance", r"(?:available|avl|avail) bal(?:ance)?|(?:saldo|solde|kontostand)(?: .*)?|остаток"),
+    ("balance", r"guthaben|(?:差引|取引後)?残高|[余餘][額额]"),
+    ("currency", r"bill(?:ing|ed) ?currency(?: code)?|(?:buchungs|abrechnungs)wa?e?hrung|валюта платежа"),
+    ("currency", r"(?:account )?currency(?: code)?|ccy|curr?|wa?e?hrung|devise|moneda|moeda|divisa|munt|waluta"),
+    ("currency", r"valuta|валюта(?: операции)?"),  # in German, the first holds dates
     (
-        "currency",
-        r"(?:account |billing )?currency(?: code)?|ccy|curr?|wa?e?hrung|devise|moneda|moeda|divisa|munt|waluta",
+        "account",
+        r"(?:(?:bank )?account|acct|a c|card)(?: ?(?:number|no|num))?|(?:iban )?auftragskonto|rekening|iban bban",
     ),
-    ("account", r"(?:(?:bank )?account|acct|a c|card)(?: ?(?:number|no|num))?|auftragskonto|rekening|iban bban"),
-    ("status", rf"{_TXN}?(?:status|state)|info"),
-    ("fee", r"fees?"),
+    ("status", rf"{_TXN}?(?:status|state)|info|etat|statut|estado|stato|статус"),
+    ("status", r"balance impact|auswirkung auf guthaben"),
+    ("fee", r"fees?|gebuhr|frais"),
     ("payer", r"payer(?: name)?|zahlungspflichtige ?r?"),
     (
         "payee",
         r"(?:payee|merchant|counter ?party|partner|beneficiary)(?: name)?|name|naam(?: .*)?"
-        r"|.*empfa?e?nger.*|begue?nstig.*",
+        r"|.*empfa?e?nger.*|begue?nstig.*|name zahlungsbeteiligter|交易对方",
     ),
     ("payee", rf"{_TXN}?(?:description|desc|narration|narrative|particulars)(?: ?1)?|libelle.*|concepto|omschrijving"),
     ("payee", rf"{_TXN}?(?:details?|remarks?|memo|text)|verwendungszweck|descri(?:pcion|zione|cao)|historico|opis.*"),
-    ("payee", rf"{_TXN}ref ?1|rubrik|forklaring|tekst|avisierungstext|saaja.*|label|описание|摘要"),
+    (
+        "payee",
+        rf"{_TXN}ref ?1|rubrik|forklaring|tekst|avisierungstext|saaja.*|label|title|описание|摘要|お?(?:取引)?内容",
+    ),
     (
         "payee",
         r"(?:.* )?(?:description|narration|details)(?: .*)?|beschreibung|buchungstext|notes?|transactions?|reference",
     ),
 )
+_FOREIGN = re.compile(r"foreign|original|\bfx\b|fremd", re.IGNORECASE)
+_OTHER_PARTY = re.compile(r"(?:payee|counter ?party|partner|beneficiary)(?: name)?|empfa?e?nger")
 _BRACKETS = re.compile(r"\([^()]*\)|\[[^\[\]]*\]")
 _UNIT = re.compile(r"(?: in)? (?:rs|inr|usd|eur|euros?|gbp|aud|cad|chf|sgd|aed|nzd|zar|sek|nok|dkk|pln|brl|jpy)$")
 
@@ -100,6 +112,10 @@ def header_columns(cells: Sequence[str]) -> Columns | None:
     elif len(sides) > 1 and "balance" in columns and (after := columns["balance"][0] + 1) in sides:
         columns["direction"].remove(after)
         columns["balance side"] = [after]
+    for role in ("amount", "currency"):
+        columns.get(role, []).sort(key=lambda at: bool(_FOREIGN.search(cells[at])))
+    if "account" in columns:  # straight after the other party's name, it is theirs
+        columns["account"] = [at for at in columns["account"] if not (at and _is_party(cells[at - 1], cells[at]))]
     if "balance" in columns:  # it is the account's, whichever card paid
         columns["account"] = [at for at in columns.get("account", ()) if "card" not in plain(cells[at])]
     # A date and a "value" alone could be any measurement.
@@ -107,6 +123,10 @@ def header_columns(cells: Sequence[str]) -> Columns | None:
         plain(cells[at]) != "value" for at in columns.get("amount", ())
     )
     return columns if "date" in columns and is_about_money else None
+
+
+def _is_party(name: str, account: str) -> bool:
+    return bool(_OTHER_PARTY.fullmatch(plain(name))) and "card" not in plain(account)
 
 
 def _rank(cell: str) -> int | None:

@@ -13,7 +13,7 @@ _ZONES = {
     "INR": "Kolkata Calcutta",
     "GBP": "London",
     "EUR": "Amsterdam Athens Berlin Bratislava Brussels Dublin Helsinki Lisbon Ljubljana Luxembourg Madrid Malta "
-    "Nicosia Paris Riga Rome Tallinn Vienna Vilnius Zagreb",
+    "Nicosia Paris Riga Rome Sofia Tallinn Vienna Vilnius Zagreb",
     "USD": "New_York Chicago Denver Los_Angeles Phoenix Detroit Anchorage Honolulu Eastern Central Mountain Pacific",
     "CAD": "Toronto Vancouver Edmonton Winnipeg Halifax Regina St_Johns",
     "AUD": "Sydney Melbourne Brisbane Perth Adelaide Hobart Darwin",
@@ -25,21 +25,28 @@ _ZONES = {
     "AED": "Dubai", "SAR": "Riyadh", "QAR": "Qatar", "KWD": "Kuwait", "BHD": "Bahrain", "OMR": "Muscat",
     "JOD": "Amman", "ILS": "Jerusalem", "EGP": "Cairo", "TND": "Tunis", "NGN": "Lagos", "KES": "Nairobi",
     "ZAR": "Johannesburg", "BRL": "Sao_Paulo", "ARS": "Buenos_Aires", "CLP": "Santiago", "COP": "Bogota",
+    "PEN": "Lima", "UYU": "Montevideo", "ISK": "Reykjavik", "RSD": "Belgrade", "KZT": "Almaty", "GEL": "Tbilisi",
+    "MAD": "Casablanca", "GHS": "Accra", "TZS": "Dar_es_Salaam", "UGX": "Kampala", "BGN": "",
 }  # fmt: skip
 _MARKS = {
     "₹": "INR", "£": "GBP", "€": "EUR", "EURO": "EUR", "EUROS": "EUR", "US$": "USD", "A$": "AUD", "AU$": "AUD",
     "C$": "CAD", "CA$": "CAD", "NZ$": "NZD", "S$": "SGD", "HK$": "HKD", "R$": "BRL", "R": "ZAR", "RM": "MYR",
     "RP": "IDR", "ZŁ": "PLN", "KČ": "CZK", "FT": "HUF", "FR": "CHF", "₩": "KRW", "฿": "THB", "₱": "PHP",
     "₫": "VND", "₺": "TRY", "₽": "RUB", "₴": "UAH", "₪": "ILS", "₦": "NGN", "৳": "BDT", "円": "JPY",
+    "TL": "TRY", "LEI": "RON", "РУБ": "RUB", "RUR": "RUB", "ГРН": "UAH", "ЛВ": "BGN", "RMB": "CNY", "원": "KRW",
+    "NT$": "TWD", "KSH": "KES",
 }  # fmt: skip
 # Marks that several currencies share, the likeliest first.
 _SHARED = {
     "$": ("USD", "CAD", "AUD", "NZD", "SGD", "HKD", "MXN", "TWD", "ARS", "CLP", "COP"),
     "RS": ("INR", "PKR", "LKR", "NPR"),
     "¥": ("JPY", "CNY"),
+    "元": ("CNY", "TWD"),
     "KR": ("SEK", "NOK", "DKK"),
 }
-_NAMED = re.compile(r"(?<![A-Za-z])(?:[A-Z]{3}|Rs|[Ee]uros?)(?![A-Za-z])|[A-Z]{0,2}\$|[₹£€¥]")
+_NAMED = re.compile(
+    r"(?<![A-Za-z])(?:[A-Z]{3}|Rs|[Ee]uros?)(?![A-Za-z])|[A-Z]{0,2}\$|[₹£€¥₩฿₱₫₺₽₴₪₦]|(?<=[(\uff08])[円元]"
+)
 _LABEL = re.compile(
     r"curr|ccy|w.{1,2}hrung|devise|mone[dt]a|bal|saldo|solde|kontostand|amounts? |\bin [A-Z]{3}\b", re.I
 )

@@ -11,17 +11,27 @@ from msgspec import Struct
 import aura
 from aura.readers._bank.columns import plain
 from aura.readers._months import month_of
+from aura.readers._zones import ZONES
 
 _ORDERS = ("dmy", "mdy", "ymd")
 _LONGEST = 60
 _YEARS = range(1970, 2100)
 _SPREADSHEET_EPOCH = date(1899, 12, 30)
 _SPREADSHEET_DAYS = range(30000, 60000)
-_FILLER = re.compile(r"st|nd|rd|th|er|of|de|at|t|[年月日]|(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*")
+_BUDDHIST_ERA = 543
+_SHORT_BUDDHIST_YEARS = range(55, 80)
+_YEAR_BEFORE_MINGUO = 1911
+_FILLER = re.compile(r"st|nd|rd|th|er|of|de|at|t|uhr|kl|hs?|hrs|[年月日\u0433]|(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*")
 _CLOCK = re.compile(
-    r"(?<!\d)(\d\d?):(\d\d)(?::(\d\d)(?:[.,]\d+)?)? ?(?:([ap])\.? ?m\b\.?)?"
-    r" ?(z|utc|gmt|ist)? ?(?:([-+]\d\d):?(\d\d)?)?",
+    r"(?:([上下]午|午[前後]) ?)?(?<!\d)(\d\d?):(\d\d)(?::(\d\d)(?:[.,]\d+)?)? ?(?:([ap])\.? ?m\b\.?)?"
+    rf" ?(?:({'|'.join(ZONES)}|ist|(?-i:[A-Z]{{2,3}}T$))(?![a-z]))? ?(?:([-+]\d\d?):?(\d\d)?(?!\d))?",
     re.IGNORECASE,
+)
+_AFTERNOON = ("p", "下午", "午後")
+# After a whole date: 14.30, 14h30, 14.30.05 or 143005.
+_OTHER_CLOCK = re.compile(
+    r"(\d+[-/.]\w+[-/.]\d+,? (?:kl\.? )?)(\d\d?)[.h](\d\d)(?:\.(\d\d))?(?![\d.])"
+    r"|(\d{8}[ T]?)(\d\d)(\d\d)(\d\d)(?!\d)"
 )
 _IN_TEXT = re.compile(r"\b\d\d?[-/.]\d\d?[-/.]\d{2,4}\b")
 _PATTERN = re.compile(r"\b(d)d?\W(m)m?\W(y)y|\b(m)m?\W(d)d?\W(y)y|yy(y)?y?\W(m)m?\W(d)d?\b", re.IGNORECASE)
@@ -33,16 +43,23 @@ class Stamp(Struct, frozen=True):
     days: dict[str, date]
     is_fixed: bool
     clock: time | None = None
+    zone_name: str = ""
 
     def moment(self, order: str, zone: tzinfo) -> datetime:
         clock = self.clock or time()
-        return datetime.combine(self.days[order], clock, clock.tzinfo or zone).astimezone(UTC)
+        moment = datetime.combine(self.days[order], clock, clock.tzinfo or zone)
+        if clock.tzinfo is None and moment.tzname() != self.zone_name.upper():  # in China, CST is not Chicago's
+            moment = moment.replace(tzinfo=ZONES.get(self.zone_name, zone))
+        return moment.astimezone(UTC)
 
 
 @lru_cache(maxsize=1024)
 def parse(cell: str) -> Stamp | None:
     if len(cell) > _LONGEST:
         return None
+    if other := _OTHER_CLOCK.match(cell):
+        start, *parts = filter(None, other.groups())
+        cell = f"{start} {':'.join(parts)}{cell[other.end() :]}"
     clock = _CLOCK.search(cell)
     words = re.findall(r"\d+|[^\W\d]+", plain(_CLOCK.sub(" ", cell)))
     words = [word for word in words if not _FILLER.fullmatch(word)]
@@ -52,12 +69,9 @@ def parse(cell: str) -> Stamp | None:
         return None
     days = {order: day for order, fields in _readings(numbers, months[0] if months else None) if (day := _day(*fields))}
     is_fixed = "" in days
+    days = dict.fromkeys(_ORDERS, days[""]) if is_fixed else days
     try:
-        return (
-            Stamp(dict.fromkeys(_ORDERS, days[""]) if is_fixed else days, is_fixed, clock and _time(clock))
-            if days
-            else None
-        )
+        return Stamp(days, is_fixed, *(_time(clock) if clock else (None, ""))) if days else None
     except ValueError:
         return None
 
@@ -102,7 +116,7 @@ def _readings(numbers: Sequence[str], month: int | None) -> Iterator[tuple[str, 
             yield "", (year, month, day)
         case [day, year], int():
             yield "", (year, month, day)
-        case [year, second, third], None if len(year) == 4:
+        case [year, second, third], None if len(year) > 2:
             yield "", (year, second, third)
         case [first, second, third], None:
             yield "dmy", (third, second, first)
@@ -116,17 +130,27 @@ def _readings(numbers: Sequence[str], month: int | None) -> Iterator[tuple[str, 
 
 
 def _day(year: str | int, month: str | int, day: str | int) -> date | None:
-    full_year = int(year) + (0 if len(str(year)) != 2 else 2000 if int(year) < 70 else 1900)
+    full_year = _gregorian(str(year))
     try:
         return date(full_year, int(month), int(day)) if full_year in _YEARS else None
     except (ValueError, OverflowError):
         return None
 
 
-def _time(clock: re.Match[str]) -> time:
-    hour, minute, second, half, name, hours, minutes = clock.groups()
-    zone: tzinfo | None = UTC if name and name.lower() != "ist" else None  # India, Ireland and Israel share "IST"
-    if hours:
-        zone = timezone(timedelta(hours=int(hours), minutes=int(hours[0] + (minutes or "0"))))
-    hour = int(hour) % 12 + 12 * (half.lower() == "p") if half else int(hour)
-    return time(hour, int(minute), int(second or 0), tzinfo=zone)
+def _gregorian(written: str) -> int:
+    """Banks in Thailand count Buddhist years, and those in Taiwan years of the republic."""
+    year = int(written)
+    if len(written) == 2:
+        year += 2500 if year in _SHORT_BUDDHIST_YEARS else 2000 if year < 70 else 1900
+    elif 100 <= year < 130:
+        year += _YEAR_BEFORE_MINGUO
+    return year - _BUDDHIST_ERA if year - _BUDDHIST_ERA in _YEARS else year
+
+
+def _time(clock: re.Match[str]) -> tuple[time, str]:
+    """With its zone's name, if it has one."""
+    half_before, hour, minute, second, half, name, hours, minutes = clock.groups()
+    zone = timezone(timedelta(hours=int(hours), minutes=int(hours[0] + (minutes or "0")))) if hours else None
+    half = half or half_before
+    hour = int(hour) % 12 + 12 * (half.lower() in _AFTERNOON) if half else int(hour)
+    return time(hour, int(minute), int(second or 0), tzinfo=zone), (name or "").lower()

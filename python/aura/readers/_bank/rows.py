@@ -18,14 +18,23 @@ _LONGEST_TITLE = 500
 _MONEY: tuple[Role, ...] = ("debit", "credit", "amount", "balance")
 _SUMMARY = re.compile(
     r"(?:(?:opening|closing|beginning|ending|starting|previous|final|initial|statement) bal(?:ance)?|(?:balance )?"
-    r"(?:(?:brought|carried) (?:forward|fwd)|[bc] ?f)|anfangssaldo|endsaldo|(?:saldo|solde) (?:ini|fin|ant)\w+)"
-    r"(?: (?:as|on|at)\b.*)?"
+    r"(?:(?:brought|carried) (?:forward|fwd)|[bc] ?f)|(?:daily|end of day) balance|s a l d o"
+    r"|(?:(?:alter|neuer|ancien|nouveau|nuevo) |anfangs|end|tages|schluss|begin|eind)?(?:saldo|solde|kontostand)"
+    r"(?: (?:(?:ini|fin|ant|precedent|contab|disponi|crediteur|debiteur|atual|actual)\w*|total|do dia|del dia))*)"
+    r"(?: (?:(?:as|on|at|au|al|am|em|per|vom)\b.*|[\d ]+))?"
 )
 _SPLIT_SUM = re.compile(r"[^\d.]*\d{1,3},\d{2,3}(?:\.\d+)?")
 _TOTAL = re.compile(r"\b(?:(?:sub ?)?totals?|summary|sum|summe|gesamt|totale|balance|saldo|solde|kontostand)\b")
-_NOT_BOOKED = re.compile(r"pending|declined|failed|failure|reverted|cancell?ed|rejected|denied|(?:umsatz )?vorgemerkt")
-_DEBIT = re.compile(r"d|dr|db|dbit|debit(?:ed|o)?|withdrawal|(?:money |paid )?out|outgoing|expense|s|soll|af|cargo")
-_CREDIT = re.compile(r"c|cr|crdt|credit(?:ed|o)?|deposit|(?:money |paid )?in|incoming|income|h|haben|bij|abono")
+_NOT_BOOKED = re.compile(
+    r"pending|declined|failed|failure|reverted|cancell?ed|rejected|denied|unsuccessful|memo"
+    r"|(?:umsatz )?vorgemerkt|ausstehend|abgelehnt|fehlgeschlagen|en attente|(?:refus|annul|rejet|renvoy|echou)ee?"
+    r"|pendi?ente|(?:rechazad|cancelad|revertid|recusad|rifiutat|annullat)[oa]|in (?:sospeso|attesa|behandeling)"
+    r"|geweigerd|mislukt|reserver(?:at|t|et)|отклонена?|отменена?"
+)
+_DEBIT = re.compile(
+    r"d|dr|db|dbit|debit(?:ed|o)?|withdrawal|(?:money |paid )?out|outgoing|expense|s|soll|af|cargo|支出"
+)
+_CREDIT = re.compile(r"c|cr|crdt|credit(?:ed|o)?|deposit|(?:money |paid )?in|incoming|income|h|haben|bij|abono|收入")
 _ACCOUNT = re.compile(
     r"\b(?:account|acct|a/c|card|iban|\w*konto(?:nummer)?|compte|cuenta)\b(?: ?(?:number|no|num|ending(?: in)?))?"
     r"(?:[\W_]*(?:[a-z]{2}\d\d ?[a-z]{0,4} ?)?|.{0,40}?(?=[x*]{2}))"
@@ -62,6 +71,7 @@ class Statement:
         self._width = 0
         self._padding = 0  # empty cells that rows have beyond the header's
         self._currency = ""
+        self._codes: dict[int, str] = {}  # the currencies that headings name, by column
         self._account: str | None = None
         self._above: Row | None = None
         self._undated: set[int] = set()
@@ -100,8 +110,7 @@ class Statement:
             return self._note(cells)
         if stamp:
             self.other_dates.update(_cells(cells, self._columns["date"][1:]))
-            clock = self._first(cells, "time")
-            return self._add(line, (clock and dates.parse(f"{written} {clock}")) or stamp, cells)
+            return self._add(line, self._timed(written, cells) or stamp, cells)
         if above and not written and payee and has_sum:  # the date is given once for each day
             self._undated.add(line)
             return self._add(line, above.stamp, cells)
@@ -113,6 +122,10 @@ class Statement:
             self._note(cells)
         return None
 
+    def _timed(self, day: str, cells: Sequence[str]) -> dates.Stamp | None:
+        clock, zone = self._first(cells, "time"), self._first(cells, "zone")
+        return (zone and dates.parse(f"{day} {clock} {zone}")) or (dates.parse(f"{day} {clock}") if clock else None)
+
     def _second_header_row(self, cells: Sequence[str]) -> list[str] | None:
         """The whole header, if these cells split its "Amount" into debit and credit."""
         if "debit" in self._columns or self._has_sum(cells):
@@ -123,6 +136,7 @@ class Statement:
     def _begin(self, columns: Columns, cells: Sequence[str]) -> None:
         self._columns, self._header, self._width = columns, cells, len(cells)
         headings = [cells[at] for role in _MONEY for at in columns.get(role, ())]
+        self._codes = {at: code for at, cell in enumerate(cells) if len(code := currencies.named_in(cell)) == 3}
         titles = self.titles[self._first_title :]
         accounts = (_last4(match["number"]) for title in titles if (match := _ACCOUNT.search(title)))
         named = (currencies.named_in(" ".join(headings)), *map(currencies.in_title, titles))
@@ -165,7 +179,7 @@ class Statement:
         return any((cell := self._first(cells, role)) and sums.is_sum(cell) for role in _MONEY[:3])
 
     def _add(self, line: int, stamp: dates.Stamp, cells: Sequence[str]) -> None:
-        if _NOT_BOOKED.fullmatch(plain(self._first(cells, "status"))):
+        if any(_NOT_BOOKED.fullmatch(plain(cell)) for cell in _cells(cells, self._columns.get("status", ()))):
             raise ValueError("it is pending, or did not go through")
         amount, side = self._amount(cells)
         balance = self._sum(cells, "balance") if sums.is_sum(self._first(cells, "balance")) else None
@@ -177,7 +191,7 @@ class Statement:
         side = side or next(filter(None, map(_side, _cells(cells, self._columns.get("direction", ())))), 0)
         if balance and (stated := _side(self._first(cells, "balance side"))):
             balance = replace(balance, side=stated)
-        currency = currencies.of_cell(self._first(cells, "currency")) or amount.currency
+        currency = self._headed(cells, amount) or currencies.of_cell(self._first(cells, "currency")) or amount.currency
         self._above = Row(
             line=line,
             stamp=stamp,
@@ -192,6 +206,18 @@ class Statement:
         self.rows.append(self._above)
         self._first_title = len(self.titles)
 
+    def _headed(self, cells: Sequence[str], amount: Sum) -> str:
+        """The code in the heading of the row's sum. A column of currencies beside it is about the price abroad."""
+        places = (self._place(cells, role) for role in _MONEY[:3])
+        codes = (self._codes.get(at, "") for at in places if at < len(cells) and cells[at])
+        return "" if len(amount.currency) == 3 else next(codes, "")
+
+    def _place(self, cells: Sequence[str], role: Role) -> int:
+        """The role's best column, unless it is empty and another currency's is not. Past the end if there is none."""
+        best, *others = self._columns.get(role) or [len(cells)]
+        filled = (at for at in (best, *filter(self._codes.get, others)) if at < len(cells) and cells[at])
+        return next(filled, best) if role == "amount" else best
+
     def _amount(self, cells: Sequence[str]) -> tuple[Sum | None, int]:
         if "debit" in self._columns and "credit" in self._columns:
             debit, credit = self._sum(cells, "debit"), self._sum(cells, "credit")
@@ -205,7 +231,7 @@ class Statement:
     def _sum(self, cells: Sequence[str], role: Role) -> Sum | None:
         """Zero counts as blank, but for a balance."""
         try:
-            found = sums.parse(next(iter(_cells(cells, self._columns.get(role, [])[:1])), ""))
+            found = sums.parse(next(iter(_cells(cells, [self._place(cells, role)])), ""))
         except ValueError:
             raise ValueError(f"its {role} is not a number") from None
         return found if found and (role == "balance" or found.digits.strip("0.,")) else None

@@ -7,15 +7,10 @@ import aura
 from aura.readers._mail import headers
 from aura.readers._mail.headers import Fields, plain
 from aura.readers._months import month_of
+from aura.readers._zones import ZONES
 
 _YEARS = range(1971, 2200)  # a clock that was never set says 1970
 _LARGEST_CLOCK_ERROR = timedelta(days=1)
-# RFC 5322's abbreviations, and others with one usual meaning: IST is India's, Ireland's and Israel's.
-_ZONES = """
-    z+0 ut+0 utc+0 gmt+0 edt-4 est-5 cdt-5 cst-6 mdt-6 mst-7 pdt-7 pst-8 wet+0 west+1 bst+1 cet+1 met+1 cest+2 mest+2
-    eet+2 eest+3 msk+3 hkt+8 sgt+8 jst+9 kst+9 aest+10 aedt+11 nzst+12 nzdt+13
-"""
-_ZONE_HOURS = {name: int(hours) for name, hours in re.findall(r"([a-z]+)(\S+)", _ZONES)}
 _TIME = re.compile(
     r"(?<![\d.+:-])(?P<hour>\d\d?):(?P<minute>\d\d?)(?::(?P<second>\d\d?)(?:\.\d+)?)? ?(?:(?P<half>[ap])\.?m\b\.?)?"
     r" ?(?P<zone>[a-z]{1,4}\b)? ?(?:(?P<sign>[+-])(?P<hours>\d\d?):?(?P<minutes>\d\d)?(?!\d))?"
@@ -82,8 +77,7 @@ def _zone(clock: re.Match[str]) -> tzinfo | None:
     if clock["sign"]:
         offset = timedelta(hours=int(clock["hours"]), minutes=int(clock["minutes"] or 0))
         return timezone(offset if clock["sign"] == "+" else -offset) if offset <= timedelta(hours=14) else None
-    hours = _ZONE_HOURS.get(clock["zone"])
-    return None if hours is None else timezone(timedelta(hours=hours))
+    return ZONES.get(clock["zone"])
 
 
 def _with_zone(moment: datetime | None, zone: tzinfo) -> datetime | None:
