@@ -68,6 +68,11 @@ def test_whose_messages_are_mine_in_a_single_chat(read):
         (message("caption", photo="photos/1.jpg"), "caption"),
         (message("", file="a.tgs", media_type="sticker", sticker_emoji="👍"), "<sticker> 👍"),
         (message("", poll={"question": "Dinner?"}), "<poll> Dinner?"),
+        (message("", poll={"question": ["Tea ", {"type": "custom_emoji", "text": "🍵"}]}), "<poll> Tea 🍵"),
+        (message("", todo_list={"title": "Packing", "answers": []}), "<checklist> Packing"),
+        (message("", invoice_information="{}"), "<invoice>"),
+        (message("", game_title="Chess"), "<game>"),
+        (message(..., rich_message={"blocks": [{"type": "divider"}]}), "<rich message>"),
         (message("half \ud83d"), "half \ufffd"),
         (message(...), ""),
     ],
@@ -148,3 +153,18 @@ def test_damage_keeps_what_came_before(read, seed):
     place = generator.randrange(content.index('"id": 2'), len(content))
     damaged = content[:place] + generator.choice([*'{}[]",:\\', "null", "[" * 5000]) + content[place + 1 :]
     assert read(damaged).field("text")[0] == "one"
+
+
+def test_a_rich_message_keeps_its_words(read):
+    def plain(text):
+        return {"type": "plain", "text": text}
+
+    rent = {"type": "concat", "text": [plain("Rent is "), {"type": "bold", "text": plain("due")}]}
+    blocks = [
+        {"type": "paragraph", "text": rent},
+        {"type": "list", "items": [{"text": plain("keys")}, {"blocks": [{"type": "code", "text": plain("4B")}]}]},
+        {"type": "table", "title": {"type": "empty"}, "rows": [{"cells": [{"text": plain(c)} for c in ("May", "9")]}]},
+        {"type": "photo", "caption": {"text": plain("the door"), "credit": {"type": "empty"}}},
+    ]
+    result = read(saved(chat(message(..., rich_message={"rtl": False, "blocks": blocks}))))
+    assert result.field("text") == ["Rent is due\nkeys\n4B\nMay 9\nthe door"]

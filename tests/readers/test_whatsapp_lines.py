@@ -165,3 +165,15 @@ def test_half_a_surrogate_pair_never_reaches_a_signal(read, encoding):
     assert re.fullmatch("Mi[^\ud800-\udfff]+ra", first.sender)
     assert re.fullmatch("one[^\ud800-\udfff]+\nmore[^\ud800-\udfff]+", first.text)
     assert second.text == "two"
+
+
+@pytest.mark.parametrize(("name", "text"), [('ד"ר לוי', 'בסה"כ טוב'), ('Raj 55" TV', 'the 43" is sold')])
+def test_a_mark_in_a_name_opens_no_quotation(read, name, text):
+    notice = '18/04/2026, 09:02 - מירה שינתה את השם ל"טיול: צפון"\n'
+    result = read(f"{CHAT}18/04/2026, 09:01 - {name}: {text}\n{notice}")
+    assert (result.field("sender")[2:], result.field("text")[2:]) == ([name], [text])
+
+
+@pytest.mark.parametrize("mark", ["Wiadomość została edytowana", "このメッセージは編集されました", "此消息已编辑"])
+def test_the_mark_of_an_edit_in_other_languages(read, mark):
+    assert read(CHAT.replace("one", f"one <{mark}>")).field("text") == ["one", "two"]

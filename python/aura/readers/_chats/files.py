@@ -19,12 +19,13 @@ _EXTENSION = re.compile(r"\.(?:txt|zip)$", re.IGNORECASE)
 _CLUTTER = re.compile(r"\.|__MACOSX$")
 _ATTACHMENT = re.compile(r"0\d{3,7}-|[A-Z]{3,5}-\d{8}-WA\d")
 _MENTIONS = ("{} (", "{}>", "{} <")
-_COPY = re.compile(r"(?: ?\(\d+\)| - Copy| copy)+$")
+_COPY = re.compile(r"(?: ?\(\d\d?\)| - Copy| copy)+$")
 _TITLES = [
     re.compile(pattern, re.IGNORECASE)
     for pattern in (
         r"WhatsApp Chat - (.+)",
-        r"(?:\S+ ){0,3}?WhatsApp\S*(?: \S+){0,2}? (?:with|mit|con|com|avec|met|med|dengan|z|s|cu|\u0441|\u0437) (.+)",
+        r"(?:\S+ ){0,3}?WhatsApp\S*(?: \S+){0,2}? (?:with|mit|con|com|avec|met|med|dengan|z|s|cu|với|\u0441|\u0437)"
+        r"(?: контактом| uživatelem)? (.+)",
         r"(.+) ile WhatsApp Sohbeti",
         r"(.+) के साथ WhatsApp चैट",
         r"[與与](.+?)的 ?WhatsApp.*",

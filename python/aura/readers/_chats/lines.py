@@ -15,6 +15,7 @@ MESSAGE_WORD = "messag|mensaje|mensagem|nachricht|bericht|pesan|mesaj|сообщ
 
 _AUTHOR = r"([^:\n]{1,100}+|.{1,100}?):(?:\s|$)"  # the first choice only saves time
 _QUOTE = re.compile('["\u201c\u201d\u201e\u00ab\u00bb\u300c\u300d]')
+_NO_QUOTE = re.compile(r'(?<=[\u05d0-\u05ea])"(?=[\u05d0-\u05ea]\b)|(?<=\d)"(?= )')  # Hebrew abbreviations, and inches
 _SINGLE_QUOTE = re.compile(r"['\u2018\u2019\u203a](?!\w)")
 _OPEN_SINGLE_QUOTE = re.compile(rf"\s['\u2018\u201a\u2039](?!t |.*{_SINGLE_QUOTE.pattern})")
 _NOTICE_WORDS = re.compile(
@@ -122,7 +123,9 @@ def _name(written: str) -> str:
 
 def _closing_quote(author: str) -> re.Pattern[str] | None:
     """What would close the quotation that `author` leaves open, if it does."""
-    if len(_QUOTE.findall(author)) % 2 == 1 and not author.endswith('"'):
+    # Without those marks too, since one of them may close a quotation.
+    is_open = all(len(_QUOTE.findall(name)) % 2 for name in (author, _NO_QUOTE.sub("", author)))
+    if is_open and not author.endswith('"'):
         return _QUOTE
     return _SINGLE_QUOTE if _OPEN_SINGLE_QUOTE.search(author) else None
 

@@ -26,7 +26,13 @@ _CHAT_LISTS = ("chats", "left_chats")
 _DIRECT = ("personal_chat", "bot_chat")
 _UNNAMED = {"saved_messages": "Saved Messages", "replies": "Replies", "verification_codes": "Verification Codes"}
 _NOBODY = "Deleted Account"
-_MEDIA = {"photo": "photo", "file": "file", "location_information": "location", "contact_information": "contact"}
+_MEDIA = {
+    "photo": "photo", "file": "file", "location_information": "location", "place_name": "location",
+    "contact_information": "contact", "game_title": "game", "invoice_information": "invoice",
+    "giveaway_information": "giveaway", "giveaway_results": "giveaway", "paid_stars_amount": "paid media",
+}  # fmt: skip
+_HEADED = {"poll": ("poll", "question"), "todo_list": ("checklist", "title")}
+_DEEPEST = 32
 _PEER = re.compile(r"(?:user)?(\d+)")
 _AUTHORS_REMEMBERED = 256
 _YEARS = range(1971, 2200)
@@ -148,11 +154,33 @@ def _time(row: _Object, zone: tzinfo) -> datetime | None:
 def _text(row: _Object) -> str:
     """A message without words gets a placeholder, such as <photo>."""
     pieces = row.get("text") or row.get("text_entities")
-    if isinstance(pieces, list):
-        pieces = "".join(text_of(piece.get("text") if isinstance(piece, dict) else piece) for piece in pieces)
-    if text := text_of(pieces).strip():
+    if text := (text_of(pieces) if isinstance(pieces, str) else _inline(pieces)).strip():
         return text
-    if isinstance(poll := row.get("poll"), dict):
-        return f"<poll> {text_of(poll.get('question'))}".strip()
+    if "rich_message" in row:
+        return "\n".join(filter(None, map(str.strip, _lines(row["rich_message"])))) or "<rich message>"
+    for key, (kind, heading) in _HEADED.items():
+        if isinstance(found := row.get(key), dict):
+            return f"<{kind}> {_inline(found.get(heading))}".strip()
     kind = text_of(row.get("media_type")) or next((name for key, name in _MEDIA.items() if key in row), "")
     return f"<{kind.replace('_', ' ')}> {text_of(row.get('sticker_emoji'))}".strip() if kind else ""
+
+
+def _inline(text: object, depth: int = _DEEPEST) -> str:
+    """Formatted text is a list of pieces, each of which may wrap more."""
+    if isinstance(text, dict):
+        text = text.get("text")
+    if isinstance(text, list | dict) and depth:
+        return "".join([_inline(piece, depth - 1) for piece in (text if isinstance(text, list) else [text])])
+    return text_of(text)
+
+
+def _lines(block: object, depth: int = _DEEPEST) -> Iterator[str]:
+    """Those of a rich message: one for each paragraph, item of a list or row of a table."""
+    if not (isinstance(block, dict) and depth):
+        return
+    yield from (_inline(block.get(key)) for key in ("title", "text", "formula"))
+    for key in ("blocks", "items", "rows", "cells"):
+        inner = block[key] if isinstance(block.get(key), list) else ()
+        lines = [line for each in inner for line in _lines(each, depth - 1) if line]
+        yield from [" ".join(lines)] if key == "cells" else lines
+    yield _inline(block.get("caption"))

@@ -17,7 +17,8 @@ _APP = "com.whatsapp"
 _IOS_MEDIA = f"{APP_MARK}["
 _USUAL_DISORDER = timedelta(minutes=5)
 _EDITED = re.compile(
-    rf"\s<(?=[^<>]{{0,30}}(?:{MESSAGE_WORD}))[^<>.]{{0,30}}(?:edit|bearbeit|modifi|bewerkt|düzenl|измен)[^<>.]{{0,30}}\.?>$",
+    rf"\s<(?=[^<>]{{0,30}}(?:{MESSAGE_WORD}))[^<>.]{{0,30}}"
+    r"(?:ed[iy]t|bearbeit|modifi|bewerkt|düzenl|измен|تعديل|एडिट|編集|[编編][辑輯])[^<>.]{0,30}\.?>$",
     re.IGNORECASE,
 )
 _MEDIA = re.compile(r"<[^<>\n]{1,80}>$|[^\n]{1,200}\.\w{2,4} \([^()\n]{1,40}\)$", re.MULTILINE)
