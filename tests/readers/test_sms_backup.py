@@ -1,3 +1,4 @@
+import json
 import random
 
 import pytest
@@ -48,6 +49,7 @@ def test_only_what_was_received(read):
     [
         ("&#55357;&#56832; &#xD83D;&#xDE00; &#128512;", "😀 😀 😀"),
         ("&#55349;&#56801;&#55349;&#56814; Rs\u00a05", "Na Rs 5"),
+        ("Rs 500¹ for 1½ kg", "Rs 500 1 for 1 1\u20442 kg"),
         ("cut &#55357;", "cut \ufffd"),
         ("a&#0;\x01&#27;b\vc&#13;&#10;d", "ab\nc\nd"),
         ("&lt;#&gt; &amp;lt; &quot;A&T&quot; > 5 < 6 &#9999999;", '<#> &lt; "A&T" > 5 < 6 \ufffd'),
@@ -165,3 +167,15 @@ def test_damage_to_one_record_spoils_no_other(read, seed):
 def test_a_broken_dtd_does_not_hide_the_root(read, fault):
     backup = f'<!DOCTYPE smses [{fault}]><smses><sms date="1778112000000" body="hi" type="1" address="X"/></smses>'
     assert read(backup).field("text") == ["hi"]
+
+
+def test_rcs_cards(read):
+    def card(**message):
+        text = json.dumps({"message": message}).replace('"', "&quot;")
+        return mms(f'<part ct="application/vnd.gsma.botmessage.v1.0+json" text="{text}" />')
+
+    one = card(generalPurposeCard={"content": {"title": "Bill", "description": "Rs 450 is due"}})
+    row = card(generalPurposeCardCarousel={"content": [{"title": "A"}, {"description": "B"}]})
+    result = read(backup(one, row, card(generalPurposeCard=5)))
+    assert result.field("text") == ["Bill\nRs 450 is due", "A\nB"]
+    assert [fault.reason for fault in result.unreadable] == ["its RCS card cannot be read"]

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from datetime import UTC, datetime, timedelta
 
 import aura
+from aura.readers._json import DECODER, text_of
 from aura.readers._records import Ids, is_in_range
 
 Row = Callable[[str], str]  # gives a column's text, or "" if it is absent
@@ -18,6 +19,8 @@ _SECOND, _MILLISECOND = timedelta(seconds=1), timedelta(milliseconds=1)
 _EPOCH_TIME = re.compile(r"[1-9][0-9]{8,12}")
 _MOST_DIGITS_IN_SECONDS = 10
 _BREAK = re.compile("\r\n?|[\v\f\x85]")
+# NFKC would make further digits of a fraction, a power or a footnote's mark.
+_AFTER_A_NUMBER = re.compile(r"(?<=\d)(?=[\xb2\xb3\xb9\xbc-\xbe\u2070\u2074-\u2079\u2150-\u215e\u2460-\u2473])")
 _CONTROL = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f]")
 
 
@@ -42,8 +45,7 @@ class Inbox:
         """Also None if it has no text."""
         if not _was_received(row, "msg_box"):
             return None
-        texts = (tidy(part("text")) for part in parts if part("ct").lower().startswith("text/plain"))
-        if not (text := "\n".join(filter(None, texts))):
+        if not (text := "\n".join(filter(None, (tidy(text) for part in parts for text in _texts(part))))):
             return None
         # In a group, the row's own `address` lists every member.
         senders = (party("address") for party in parties if party("type") in (_FROM, ""))
@@ -61,6 +63,20 @@ class Inbox:
         return aura.Sms(ts=ts.astimezone(self._options.tz), id=event_id, sender=sender, text=text)
 
 
+def _texts(part: Row) -> list[str]:
+    """A business's RCS message may be one card or a row of them, with no plain text."""
+    kind = part("ct").lower()
+    if not kind.startswith("application/vnd.gsma.botmessage.") or not part("text"):
+        return [part("text")] if kind.startswith("text/plain") else []
+    try:
+        message = DECODER.decode(part("text"))["message"]
+        content = (message.get("generalPurposeCard") or message["generalPurposeCardCarousel"])["content"]
+        cards = content if isinstance(content, list) else [content]
+        return [text_of(card.get(key)) for card in cards for key in ("title", "description")]
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        raise ValueError("its RCS card cannot be read") from None
+
+
 def _was_received(row: Row, column: str) -> bool:
     box = row(column).strip()
     if not box.isdecimal():
@@ -69,7 +85,8 @@ def _was_received(row: Row, column: str) -> bool:
 
 
 def tidy(text: str) -> str:
-    text = unicodedata.normalize("NFKC", text)
+    if not unicodedata.is_normalized("NFKC", text):
+        text = unicodedata.normalize("NFKC", _AFTER_A_NUMBER.sub(" ", text))
     return text if text.isprintable() else _CONTROL.sub("", _BREAK.sub("\n", text))
 
 
