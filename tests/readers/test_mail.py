@@ -271,3 +271,31 @@ def test_undated_messages_that_share_a_message_id_stay_apart(read):
 )
 def test_dates_of_careless_mailers(read, written):
     assert read(message(Date=written)).field("ts") == [SENT]
+
+
+@pytest.mark.parametrize(
+    ("name", "outgoing"),
+    [
+        ("Sent-1", True),
+        ("Envoye\u0301s.mbox", True),
+        ("INBOX.&AMk-l&AOk-ments envoy&AOk-s", True),
+        ("Sent-to-Bo", False),
+    ],
+)
+def test_folders_as_disks_and_servers_spell_them(read, save, name, outgoing):
+    assert read(save(mailbox(message()), name)).field("outgoing") == [outgoing]
+
+
+@pytest.mark.parametrize(
+    ("labels", "bulk", "outgoing"),
+    [
+        ('Posteingang,Kategorie: "Werbung"', True, False),
+        ("Ouvert,Catégorie\u00a0: Réseaux sociaux", True, False),
+        ("Catégorie\u00a0: E-mails personnels", False, False),
+        ("Odesláno,Otevřené", False, True),
+        ('Inbox,"Invoices, sent","Contracts, drafts"', False, False),
+    ],
+)
+def test_gmails_labels(read, labels, bulk, outgoing):
+    [mail] = read(message(X_Gmail_Labels=labels)).signals
+    assert (mail.bulk, mail.outgoing) == (bulk, outgoing)

@@ -134,6 +134,8 @@ def test_recipients(mail):
         ("Yes<blockquote><p>Can you?</p><blockquote>Hi</blockquote></blockquote>Bye", "Yes\n> Can you?\n> > Hi\nBye"),
         ("<div>Sale&zwnj;&nbsp;&zwnj;&nbsp;&#847; &zwnj;</div><pre>a\nb</pre>", "Sale\na\nb"),
         ("<p>kept</p><script>lost", "kept"),
+        ('<head><title/><style type="text/css" /></head><xml:namespace prefix="o"><p>kept</p>', "kept"),
+        ("$12<sup>99</sup> on the 1<sup>st</sup>, Rs 500<sup>1</sup>", "$12 99 on the 1st, Rs 500 1"),
     ],
 )
 def test_html(mail, markup, text):
@@ -204,3 +206,25 @@ def test_what_the_standard_library_writes_is_read_back(read, seed):
 )
 def test_vendors_characters_and_a_word_that_is_cut_off(mail, words, subject):
     assert mail(f"Subject: {words}").subject == subject
+
+
+@pytest.mark.parametrize(
+    "boundary", ['boundary*1="cd"; boundary*0="a=b"', "boundary*0*=us-ascii''a%3Db; boundary*1=cd"]
+)
+def test_a_boundary_in_pieces(mail, boundary):
+    assert mail(f"Content-Type: multipart/mixed; {boundary}", "--a=bcd\n\nhi\n--a=bcd--").text == "hi"
+
+
+@pytest.mark.parametrize("named", ['Content-Type: text/plain; name="a.log"', "Content-Disposition: inline; filename=a"])
+def test_a_named_text_counts_only_if_it_comes_first(mail, named):
+    assert mail(*multipart("mixed", HTML, f"{named}\n\nfile").split("\n\n", 1)).text == "rich"
+    assert mail(*multipart("mixed", f"{named}\n\nfile", HTML).split("\n\n", 1)).text == "file\n\nrich"
+
+
+@pytest.mark.parametrize("words", ["Bitte im Browser öffnen", "Ouvrez-le dans un navigateur", "HTMLメールです"])
+def test_a_plain_part_that_points_to_the_html_in_another_language(mail, words):
+    assert mail(*multipart("alternative", f"\n{words}", HTML).split("\n\n", 1)).text == "rich"
+
+
+def test_flowed_text_loses_its_stuffing(mail):
+    assert mail("Content-Type: text/plain; format=flowed", "a gift \n From me\n  two").text == "a gift From me\n two"

@@ -17,14 +17,16 @@ _MOST_PARTS = 200
 _LONGEST_STAND_IN = 400
 # What senders put in the plain part in place of the message.
 _STAND_IN = re.compile(
-    r"\bhtml\b|\b(?:view|read|open|see|display)\w*\b[^.\n]{0,60}\b(?:browser|online|web version)\b"
-    r"|\b(?:plain.?text|text (?:version|content))\b|^\W*(?:null|undefined)?\W*$",
+    r"\b(?:(?a:html\b)|(?:(?:im|nel|in (?:je|uw|de)) browser|navigateur|navegador|webversion|браузере"
+    r"|(?:view|read|open|see|display)\w*\b[^.\n]{0,60}\b(?:browser|online|web version)"
+    r"|plain.?text|text (?:version|content))\b)|^\W*(?:null|undefined)?\W*$",
     re.IGNORECASE,
 )
 _META_CHARSET = re.compile(rb"""<meta[^<>]{0,200}charset=["']?([\w-]+)""", re.IGNORECASE)
 _BASE64_LINES = re.compile(rb"[A-Za-z0-9+/=\s]*")
 _SOFT_BREAK = re.compile(rb"=[ \t]+(?=\r?\n)")
 _FLOWED = re.compile(r"^(?!>|-- $)(.*) \n(?=[^>\n])", re.MULTILINE)
+_STUFFING = re.compile(r"^ (?![>\n])", re.MULTILINE)
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ufeff]")
 _NO_CONTROLS = {code: None for code in range(128) if _CONTROL.match(chr(code))}  # faster, on ASCII alone
 
@@ -81,7 +83,8 @@ def _text(part: _Part) -> str:
                 break
         return chosen
     if part.children:
-        return "\n\n".join(filter(None, map(_text, part.children)))
+        texts = [(child, text) for child in part.children if (text := _text(child))]
+        return "\n\n".join(text for at, (child, text) in enumerate(texts) if not (at and _is_a_file(child)))
     if not part.raw:
         return ""
     raw, content_type = _unpacked(part), plain(part.fields, b"content-type")
@@ -92,9 +95,16 @@ def _text(part: _Part) -> str:
     if part.kind == "text/html" or html.is_html(text):
         text = html.to_text(text)
     elif parameter(content_type, "format").lower() == "flowed":
+        text = _STUFFING.sub("", text)
         text = _FLOWED.sub(r"\1" if parameter(content_type, "delsp").lower() == "yes" else r"\1 ", text)
     text = text.strip()[:LONGEST_TEXT].replace("\r", "\n")
     return (text.translate(_NO_CONTROLS) if text.isascii() else _CONTROL.sub("", text)).strip()
+
+
+def _is_a_file(part: _Part) -> bool:
+    """Some mailers attach a text "inline", or with a name and no disposition. Others name the message itself."""
+    disposition, content_type = plain(part.fields, b"content-disposition"), plain(part.fields, b"content-type")
+    return bool(parameter(disposition, "filename") or parameter(content_type, "name"))
 
 
 def _stands_in(text: str) -> bool:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import groupby
+from urllib.parse import unquote
 
 from aura.readers._charsets import codec_of, decode
 
@@ -50,8 +51,13 @@ def plain(fields: Fields, name: bytes) -> str:
 
 @lru_cache(maxsize=256)
 def parameter(value: str, name: str) -> str:
-    found = re.search(rf"""\b{name}(?:\*0)?\s*=\s*(?:"([^"]*)|([^\s;]+))""", value, re.IGNORECASE)
-    return (found[1] or found[2] or "") if found else ""
+    """RFC 2231 lets it come in numbered pieces, and percent-encoded after a charset and a language."""
+    pattern = rf"""\b{name}(?:\*(\d{{1,3}}))?(\*?)\s*=\s*(?:"([^"]*)|([^\s;]+))"""
+    pieces: dict[int, str] = {}
+    for number, is_encoded, quoted, bare in re.findall(pattern, value, re.IGNORECASE):
+        piece = quoted or bare
+        pieces.setdefault(int(number or 0), unquote(piece.split("'", 2)[-1]) if is_encoded else piece)
+    return "".join(pieces[number] for number in sorted(pieces))
 
 
 def text(raw: bytes, charset: str = "") -> str:

@@ -8,7 +8,8 @@ from itertools import repeat
 # Whatever is left open runs to the end, so that no pattern goes over the same text twice.
 _ATTRIBUTES = r"""(?:>|(?:[^>=]++|=\s*+(?:"[^"<]*+"|'[^'<]*+')?)*+(?:>|\Z))"""
 _UNSEEN = re.compile(
-    r"<(?:!--(?:-?>|.*?(?:-->|\Z))|(style|script|title|xml)\b.*?(?:</\1\s*>|(?=<body)|\Z))", re.IGNORECASE | re.DOTALL
+    r"<(?:!--(?:-?>|.*?(?:-->|\Z))|(style|script|title|xml)(?![\w:-]|[^<>]*/>).*?(?:</\1\s*>|(?=<body)|\Z))",
+    re.IGNORECASE | re.DOTALL,
 )
 _TAG = re.compile(rf"<(/?[a-zA-Z][\w:-]*+|[!?]){_ATTRIBUTES}")
 _START = re.compile(r"\s*<(?:!doctype\s+html|html|head|body)\b", re.IGNORECASE)
@@ -19,14 +20,15 @@ _INVISIBLE = "\u00ad\u034f\u200b\u200c\u200d"
 _PADDING = re.compile(rf"[{_INVISIBLE[:3]}]|[{_INVISIBLE[3:]}](?![^\s\x01-\x05{_INVISIBLE}])")
 
 # Marks that stand for tags while white space is folded. A `_LINE` at the edge of a cell does not end its row's line.
-_LINE, _BREAK, _QUOTE, _UNQUOTE, _END_CELL = _MARKS = "\x01", "\x02", "\x03", "\x04", "\x05"
+_LINE, _BREAK, _QUOTE, _UNQUOTE, _END_CELL, _RAISED = _MARKS = "\x01", "\x02", "\x03", "\x04", "\x05", "\x06"
 _BLOCKS = "p div li ul ol dl dt dd h1 h2 h3 h4 h5 h6 hr pre center section article header footer address"
 _MEANINGS = {slash + name: _LINE for name in _BLOCKS.split() for slash in ("", "/")}
 _MEANINGS |= {slash + name: _BREAK for name in ("br", "tr", "table") for slash in ("", "/")}
-_MEANINGS |= {"td": " ", "th": " ", "/td": _END_CELL, "/th": _END_CELL}
+_MEANINGS |= {"td": " ", "th": " ", "/td": _END_CELL, "/th": _END_CELL, "sup": _RAISED, "/sup": _RAISED}
 _MEANINGS |= {"blockquote": _BREAK + _QUOTE, "/blockquote": _BREAK + _UNQUOTE}
 _LINES = re.compile(f"{_LINE}[ {_LINE}]++")
 _AFTER_CELL = re.compile(f"{_END_CELL}[ {_LINE}{_END_CELL}]*+")
+_BETWEEN_DIGITS = re.compile(rf"{_RAISED}(?<=\d{_RAISED})(?=\d)")
 _DEEPEST_QUOTE = 10
 
 
@@ -42,6 +44,8 @@ def to_text(markup: str) -> str:
     pieces = _TAG.split(markup)
     pieces[1::2] = map(_MEANINGS.get, map(str.lower, pieces[1::2]), repeat(""))
     text = html.unescape(_LONG_NUMBER.sub("", "".join(pieces)))
+    if _RAISED in text:  # raised cents and footnotes' marks are not further digits of a sum
+        text = _BETWEEN_DIGITS.sub(" ", text).replace(_RAISED, "")
     if any(char in text for char in _INVISIBLE):
         text = _PADDING.sub("", text)
     text = _LINES.sub(_LINE, " ".join(text.split())).replace(_LINE + _END_CELL, _END_CELL)

@@ -1,8 +1,10 @@
 """Makes an `email` event of one message, whichever kind of mailbox held it."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from datetime import datetime
+from functools import lru_cache
 
 import aura
 from aura.readers._mail import headers
@@ -17,11 +19,22 @@ _SENT = re.compile(
     r"sent(?:[ _-]?(?:mail|items|messages))?|gesendet(?:e (?:elemente|objekte))?|(?:elementos |itens )?enviad[oa]s?"
     r"|(?:messages |éléments )?envoyés?|posta inviata|inviat[ai]|verzonden(?: items)?|skickat|sendt|wysłane|terkirim"
     r"|gönderilmiş(?: postalar)?|отправленные|भेजे गए|送信済み(?:メール)?|已发送(?:邮件)?|寄件備份|보낸편지함"
+    r"|odesl(?:áno|aná pošta)|elementy wysłane|skickade(?: objekt)?|sendte elementer|lähetetyt|elküldött|надіслані"
 )
 _DRAFTS = re.compile(
     r"drafts?|entw(?:ürfe|urf)|borrador(?:es)?|rascunhos?|brouillons?|bozze|concepten|черновики|下書き|草稿"
+    r"|koncepty?|utkast|kladder|luonnokset|(?:wersje|kopie) robocze|taslaklar|임시보관함"
 )
-_BULK_FOLDER = re.compile(r"spam|junk(?: e?-?mail)?|category[ _](?:promotions|social|forums)")
+_BULK_FOLDER = re.compile(
+    r"spam|junk(?:[ -]e?-?mail)?|(?:courrier )?indésirables?|correo no deseado|posta indesiderata|lixo eletrônico"
+    r"|ongewenste e-mail|спам|迷惑メール|垃圾[邮郵]件"
+    r"|[ck]at[eé]gor(?:y|i[ea]|ía)[\W_]+(?:promo(?:tions|ciones|ções|zioni|cje)|werbung|reclame"
+    r"|social|soziale netzwerke|réseaux sociaux|for(?:ums?|en|os)|fóruns)\W*"
+)
+_LABEL = re.compile(r'(?:"[^"]*+"|[^,])++')
+_LONGEST_LABELS = 4096
+_IMAP_LETTERS = re.compile(r"&([A-Za-z0-9+,]{3,})-")
+_FOLDER_SUFFIX = re.compile(r"(?:-[1-9])?(?:\.mbo?x)?$")  # Thunderbird numbers a name that is taken
 _BULK_FIELDS = frozenset(b"list-unsubscribe list-id feedback-id x-campaign x-campaignid x-mailgun-tag x-sg-eid".split())
 _BULK_VALUES = {
     b"precedence": (b"bulk", b"list", b"junk", b"auto_reply"),
@@ -36,7 +49,7 @@ class Mailbox:
     """The messages of one file or folder, whose name may say that they were sent or are drafts."""
 
     def __init__(self, name: str, options: aura.ReadOptions) -> None:
-        self._folder = re.split(r"[./]", name.casefold().removesuffix(".mbox").removesuffix(".mbx"))[-1]
+        self._folder = _folder(name)
         self._options = options
         self._me = Me(options.me)
         self._ids = Ids("mail")
@@ -47,7 +60,7 @@ class Mailbox:
         """Nothing if the message lies outside the range. `blocks` are read only as far as is needed."""
         source = Source(blocks)
         fields = source.fields()
-        folders = [self._folder, *_labels(fields)]
+        folders = [self._folder, *_labels(fields.get(b"x-gmail-labels", b"")[:_LONGEST_LABELS])]
         ts = sent_at(fields, stored_at, self._options)
         if not fields:
             yield aura.Unreadable(where, "it has no mail headers")
@@ -85,9 +98,15 @@ class Mailbox:
         )
 
 
-def _labels(fields: Fields) -> list[str]:
-    raw = fields.get(b"x-gmail-labels")
-    return [label.strip(' "\\') for label in headers.text(raw).casefold().split(",")] if raw else []
+def _folder(name: str) -> str:
+    """Its own name, without its parents'. Servers keep it in IMAP's form of UTF-7, and Macs with accents apart."""
+    name = _IMAP_LETTERS.sub(lambda run: f"+{run[1].replace(',', '/')}-".encode().decode("utf-7", "replace"), name)
+    return re.split(r"[./]", _FOLDER_SUFFIX.sub("", unicodedata.normalize("NFC", name).casefold()))[-1]
+
+
+@lru_cache(maxsize=256)
+def _labels(raw: bytes) -> tuple[str, ...]:
+    return tuple(label.strip(' "\\') for label in _LABEL.findall(headers.text(raw).casefold()))
 
 
 def _is_bulk(fields: Fields) -> bool:
