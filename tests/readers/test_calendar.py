@@ -217,3 +217,11 @@ def test_an_unreadable_end_does_not_cost_the_event(read, caplog, end):
     result = read(calendar(event(NINE, end)))
     assert (starts(result), result.field("end")) == (["05-07 09:00"], [None])
     assert "line 2 is read without an end" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("rule", "second"), [("", "03-13 01:00"), (";BYDAY=TH", "03-13 01:00"), (";BYDAY=FR", "03-13 02:00")]
+)
+def test_an_evening_series_that_is_on_the_next_day_in_utc(read, rule, second):
+    series = event("DTSTART:20260306T020000Z", f"RRULE:FREQ=WEEKLY;COUNT=2{rule}")  # Thursday, 21:00 in New York
+    assert starts(read(calendar("X-WR-TIMEZONE:America/New_York", series), tz="UTC")) == ["03-06 02:00", second]

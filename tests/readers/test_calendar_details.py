@@ -209,3 +209,22 @@ def test_the_limit_on_events(read, monkeypatch):
     monkeypatch.setattr(diary, "MOST_EVENTS", 2)
     with pytest.raises(ValueError, match="over 2 events"):
         read(calendar(*(event(NINE, uid=str(n)) for n in range(3))))
+
+
+@pytest.mark.parametrize(
+    ("title", "charset"), [("Приём к врачу в поликлинике", "cp1251"), ("東京で打ち合わせ", "cp932")]
+)
+def test_legacy_charsets(read, title, charset):
+    assert read(calendar(event(NINE, title=title)).encode(charset)).field("title") == [title]
+
+
+@pytest.mark.parametrize(
+    ("place", "online"), [("Réunion Microsoft\u00a0Teams", True), ("Microsoft Teams Meeting\\, Room 4", False)]
+)
+def test_teams_among_the_rooms(read, place, online):
+    assert only(read, f"LOCATION:{place}").online is online
+
+
+@pytest.mark.parametrize("title", ["Inställt: Fika", "已取消\uff1a周会"])
+def test_outlook_cancels_in_other_languages(read, title):
+    assert read(calendar(event(NINE, "X-MICROSOFT-CDO-BUSYSTATUS:FREE", title=title))).signals == []

@@ -30,9 +30,13 @@ _CALL_LINK = re.compile(
     re.IGNORECASE,
 )
 # Apps put their own name among the rooms, as in "Réunion Microsoft Teams".
-_CALL_APP = re.compile(r"microsoft teams|^(?:zoom|webex|skype|google meet|online)(?: meeting)?$")
+_CALL_APP = re.compile(r"microsoft\steams|^(?:zoom|webex|skype|google meet|online)(?: meeting)?$")
 # Outlook marks these in the title alone, and leaves STATUS as CONFIRMED.
-_CALLED_OFF = re.compile(r"(?:cancell?ed|abgesagt|annulée?|cancelad[oa]|annullat[oa]|geannuleerd)\s?:", re.IGNORECASE)
+_CALLED_OFF = re.compile(
+    r"(?:cancell?ed|abgesagt|annulée?|cancelad[oa]|annullat[oa]|geannuleerd|inställ[td]|avlyst|aflyst|annulleret"
+    r"|peruutettu|anulowan[eo]|zrušeno|отменено|キャンセル済み|已取消|취소됨)\s?[:\uff1a]",
+    re.IGNORECASE,
+)
 _TURNED_DOWN = re.compile(r"(?:declined|abgelehnt|refusée?|rechazad[oa]|recusad[oa]|rifiutat[oa])\s?:", re.IGNORECASE)
 _POINT = re.compile(r"(?:^|geo:)([+-]?\d+(?:\.\d+)?) ?[;,] ?([+-]?\d+(?:\.\d+)?)(?:[;,]\D|$)", re.IGNORECASE)
 _LONGEST_TRAVEL = timedelta(days=7)
@@ -93,7 +97,7 @@ def _plain(name: str) -> str:
 
 def _is_only_a_call(event: Component) -> bool:
     """A meeting with both a link and a room is taken to be in the room: Google adds a link to every invitation."""
-    named = _CALL_LINK.sub("", event.text("LOCATION")).casefold().split(";")
+    named = re.split("[;,\n]", _CALL_LINK.sub("", event.text("LOCATION")).casefold())
     if places := [place for text in named if (place := text.strip(" ,:()\n"))]:
         return all(map(_CALL_APP.search, places))
     has_link = (_CALL_LINK.search(event.text(name)) for name in _MAY_HOLD_A_LINK)

@@ -1,14 +1,16 @@
 """Streams an iCalendar file as components, so that each is parsed alone and a broken one spoils no other."""
 
+import io
 import quopri
 import re
 from collections.abc import Container, Iterator
 from dataclasses import dataclass, field
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, TextIO
 
 import aura
-from aura.readers._text import mend, open_text
+from aura.readers._charsets import legacy_codec
+from aura.readers._text import head_of, mend, open_text
 
 LONGEST_LINE = 1_000_000
 
@@ -18,6 +20,7 @@ _NAME = re.compile(r"\s*([A-Za-z0-9-]*)")
 _REST = re.compile(r'((?:;(?:"[^"]*+"|[^":;])*+)*+)\s*:(.*)', re.DOTALL)
 _PARAMETER = re.compile(r';([^=;]++)=("[^"]*"|[^;]*)')
 _REST_OF_ZONE = re.compile(r"(\d\d(?:\D.*?)?|//.*?):(\d{4}-?\d\d-?\d\d.*)")
+_FOLD = re.compile(rb"(?:\r\n?|\n)[ \t]")
 _ESCAPE = re.compile(r"\\([\\;,:nN])")
 
 
@@ -119,11 +122,17 @@ def _decoded(raw: bytes, charset: str | None) -> str:
         return mend(raw.decode("utf-8", "surrogateescape"))
 
 
+def _opened(file: aura.File) -> TextIO:
+    """Older programs write the system's charset. The Western one is mended line by line, as UTF-8 may follow."""
+    codec = legacy_codec(_FOLD.sub(b"", head_of(file)))
+    return open_text(file) if codec in (None, "cp1252") else io.TextIOWrapper(file.open("rb"), codec, "replace")
+
+
 def _unfolded(file: aura.File) -> Iterator[tuple[int, str]]:
     """Lines with their numbers. One over the limit is cut soon after it, so that an attachment takes no memory."""
     number, start, size, parts = 0, 1, 0, [""]
     line_has_ended, ends_in_equals = True, False
-    with open_text(file) as stream:
+    with _opened(file) as stream:
         for piece in iter(partial(stream.readline, LONGEST_LINE), ""):
             number += line_has_ended
             text = piece.removesuffix("\n")

@@ -18,6 +18,7 @@ import aura
 from aura.readers._calendar import times
 
 MOST_IN_A_SERIES = 50_000
+WEEKDAYS = ("MO", "TU", "WE", "TH", "FR", "SA", "SU")
 LAST = times.bare(date(2398, 1, 1))
 
 _FAULTY = "its RRULE is not a valid rule"
@@ -25,8 +26,7 @@ _MOST_STEPS = 200_000
 _MOST_TIMES_OF_DAY = 24 * 60
 _YEARS_AHEAD = 7600  # the calendar repeats every 400 years, and so dateutil gives up just after LAST
 _NEVER = "2099"  # programs write "no end" as a day in 2099, 4500 or 9999
-_WEEKDAYS = ("MO", "TU", "WE", "TH", "FR", "SA", "SU")
-_WEEKDAY = re.compile(rf"([+-]?\d\d?)?({'|'.join(_WEEKDAYS)})")
+_WEEKDAY = re.compile(rf"([+-]?\d\d?)?({'|'.join(WEEKDAYS)})")
 _FIXED_PERIODS = {
     "SECONDLY": timedelta(seconds=1),
     "MINUTELY": timedelta(minutes=1),
@@ -156,7 +156,7 @@ def _rule(written: dict[str, str], start: date, until: datetime | None) -> Rule:
         weekdays = {(start.weekday(), 0)}
     if frequency not in rrule.FREQNAMES or not 0 < interval < 10**6 or not _can_occur(frequency, parts):
         raise ValueError
-    week_start = _WEEKDAYS.index(written.get("WKST", "MO"))
+    week_start = WEEKDAYS.index(written.get("WKST", "MO"))
     times_over = min(count, 10**9) if count > 0 else None
     return Rule(times.bare(start), frequency, interval, week_start, parts, weekdays, times_over, until)
 
@@ -167,7 +167,7 @@ def _weekdays(text: str, frequency: str, *, in_month: bool) -> set[tuple[int, in
         found = _WEEKDAY.fullmatch(item)
         if found is None or abs(place := int(found[1] or 0)) > most:
             raise ValueError
-        days.add((_WEEKDAYS.index(found[2]), 0 if frequency in _FIXED_PERIODS else place))
+        days.add((WEEKDAYS.index(found[2]), 0 if frequency in _FIXED_PERIODS else place))
     if not any(place for _, place in days):
         return days
     # Given MO,1TU, dateutil looks for a day that is both.

@@ -3,6 +3,7 @@
 Each occurrence has a slot: its start by the rules, as a bare time on the series' own clock. Exceptions name slots.
 """
 
+import re
 from bisect import bisect
 from collections.abc import Sequence
 from datetime import UTC, date, datetime, time, timedelta
@@ -13,12 +14,13 @@ import aura
 from aura.readers._calendar import times
 from aura.readers._calendar.details import NO_TITLE, Details
 from aura.readers._calendar.events import Event
-from aura.readers._calendar.rules import LAST, MOST_IN_A_SERIES, Rule, TooMany, parse_rule
+from aura.readers._calendar.rules import LAST, MOST_IN_A_SERIES, WEEKDAYS, Rule, TooMany, parse_rule
 from aura.readers._calendar.times import Length, bare
 
 FIRST_YEAR = 1970
 
 _FIRST = bare(date(FIRST_YEAR, 1, 1))
+_BY_DAY = re.compile(r"BYDAY=([^;]*)")
 _MARGIN = timedelta(days=2)  # covers any zone; the caller selects exactly
 
 
@@ -43,7 +45,7 @@ class Series:
         # Google writes a local series in UTC and names the zone whose clock changes it follows.
         if isinstance(start, datetime) and start.tzinfo is UTC and zones.own:
             local = start.astimezone(zones.own)
-            start = local if local.date() == start.date() else start
+            start = local if all(_holds_on(local, start, rule.upper()) for rule in master.rules) else start
         self._zone, self._start = times.zone_of(start, zones.home), bare(start)
         self._rules = [parse_rule(rule, start, zones.home) for rule in master.rules]
         self._removing_rules = [parse_rule(rule, start, zones.home) for rule in master.removing_rules]
@@ -126,6 +128,14 @@ class Series:
         if slot == self._start:  # as written, which tells the two halves of a repeated hour apart
             return self._master.start
         return slot.replace(tzinfo=self._zone) if self._is_timed else slot.date()
+
+
+def _holds_on(local: datetime, utc: datetime, rule: str) -> bool:
+    """Where the two clocks show different days, a rule that names days may mean those of UTC."""
+    if local.date() == utc.date() or "BY" not in rule:
+        return True
+    named = _BY_DAY.search(rule)
+    return named is not None and [WEEKDAYS[at.weekday()] in named[1] for at in (local, utc)] == [True, False]
 
 
 def _at_most(rule: Rule, first: datetime, last: datetime, *, with_start: bool = False) -> set[datetime]:
