@@ -221,3 +221,18 @@ def test_memory_does_not_grow_with_the_file(save, monkeypatch):
 
 def test_an_end_that_is_named_as_a_second_start(read):
     assert read(export(sleep("Asleep", 0, 400).replace("endDate", "startDate"))).field("value") == [400]
+
+
+@pytest.mark.parametrize(
+    ("written", "is_read"),
+    [
+        ("2026-05-07 1:00:00\u202fp.\u00a0m. +0530", True),
+        ("2026-05-07 午後1:00:00 +0530", True),
+        ("2026-05-07 1:00:00 nachm. +0530", True),
+        ("٢٠٢٦-٠٥-٠٧ ١٣:٠٠:٠٠ +0530", True),  # noqa: RUF001
+        ("2026-05-07 13:00:00 PDT +0530", False),
+    ],
+)
+def test_times_as_a_phones_settings_change_them(read, written, is_read):
+    result = read(f"<HealthData>{pulse(61).replace(stamp(0), written)}</HealthData>")
+    assert (result.field("ts"), len(result.unreadable)) == ([MIDNIGHT + timedelta(hours=13)] * is_read, 1 - is_read)

@@ -3,9 +3,12 @@
 import re
 from datetime import datetime, tzinfo
 
+from aura.readers._chats.clock import hour_of, marker_of
+
 _EARLIEST, _LATEST = 0, 7_258_118_400  # 1970 and 2200
 _SPELLED = re.compile(
-    r"(\d{1,4})[/.-](\d\d?)[/.-](\d{1,4}),?[ T](\d\d?)(:\d\d(?::\d\d(?:\.\d+)?)?)\s*(?:([AP])\.?M\.?)?\s*(\S*)",
+    r"(\d{1,4})[/.-](\d\d?)[/.-](\d{1,4}),?[ T](\D{0,20})(\d\d?):(\d\d)(?::(\d\d)(\.\d+)?)?"
+    r"([^\d+-]{0,20}?)\s*(Z|[+-][\d:]+|)",
     re.IGNORECASE,
 )
 
@@ -38,10 +41,16 @@ def _respelled(text: str, name: str, date_order: str | None) -> str:
     spelled = _SPELLED.fullmatch(text)
     if spelled is None:
         return ""
-    first, second, third, hour, rest, half, offset = spelled.groups()
+    first, second, third, before, hour, minute, seconds, fraction, after, offset = spelled.groups("")
     order = "ymd" if len(first) == 4 else date_order
     if order is None:
         raise ValueError(f"its `{name}` does not start with the year; give --date-order dmy or mdy")
     year, month, day = (int((first, second, third)[order.index(part)]) for part in "ymd")
-    hours = int(hour) % 12 + (12 if half in "Pp" else 0) if half else int(hour)
-    return f"{year + 2000 if year < 100 else year:04}-{month:02}-{day:02} {hours:02}{rest}{offset}"
+    # A phone set to a 12-hour clock adds its language's word for the half of the day, whatever the app asks for.
+    marker = marker_of(f"{before} {after}")
+    hours = hour_of(int(hour), marker)
+    if hours is None or hour_of(1, marker) is None:  # an unknown word may be a zone's name
+        return ""
+    clock = f"{hours:02}:{minute}:{seconds or '00'}{fraction}"
+    text = f"{year + 2000 if year < 100 else year:04}-{month:02}-{day:02} {clock}{offset}"
+    return re.sub(r"\d", lambda digit: str(int(digit[0])), text)
