@@ -107,3 +107,15 @@ def test_an_export_is_known_by_its_metrics_whatever_is_beside_them():
 @pytest.mark.parametrize("post", [[], {}, {"data": {}}, {"type": "custom", "data": {"metrics": []}}])
 def test_anything_else_is_not_theirs(post):
     assert read_posted(post, OPTIONS, T0) is None
+
+
+@pytest.mark.parametrize(
+    "post",
+    [
+        {"type": "notification", "app": "chat", "from": "VM-BANK", "text": "Sent Rs.995.00"},
+        {"type": "email", "from": "a@example.org", "subject": "Hello", "text": "Hello"},
+        {"data": {"events": [{"type": "device", "ts": "2026-05-07T09:00", "event": "lock"}]}},
+    ],
+)
+def test_a_miswritten_event_is_not_taken_for_theirs(post):
+    assert read_posted(post, OPTIONS, T0) is None

@@ -23,9 +23,11 @@ def read_posted(
     """What is in the decoded JSON that an SMS forwarder or Health Auto Export posts. None if it is neither's."""
     if not isinstance(post, dict) or {"type", "ts"} <= post.keys():
         return None
-    if {"from", "text"} <= post.keys():
+    if {"from", "text"} <= post.keys() and post.get("type") not in ("notification", "email"):
         return [read_forwarded(post, options, now)]
     data = post.get("data")
-    if "type" not in post and isinstance(data, dict) and ("metrics" in data or list in map(type, data.values())):
+    if "type" in post or not isinstance(data, dict) or "events" in data:  # Aura's own, wrongly wrapped, must be refused
+        return None
+    if "metrics" in data or list in map(type, data.values()):
         return read_metrics(data.get("metrics", []), options)  # it also posts workouts and more, which Aura leaves
     return None
