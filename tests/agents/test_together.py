@@ -134,3 +134,9 @@ def test_a_built_in_agents_unsound_candidate_costs_only_its_own_turn(monkeypatch
     assert card.kinds == ("BATCH_DIGEST",)
     assert [name for name, report in reports.items() if report["status"] == "failed"] == ["finance"]
     assert cause in reports["finance"]["error"]
+
+
+def test_a_notification_whose_app_has_no_name_is_taken():
+    with aura.Engine.temporary(tz=ZONE) as engine:
+        unnamed = aura.Notification(ts=at(), app="", sender="", text="Can you send it today?")
+        assert engine.ingest(unnamed, now=at()).failures == ()

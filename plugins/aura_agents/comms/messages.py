@@ -18,6 +18,7 @@ DAY = timedelta(hours=24)
 _QUARTER_S = 15 * 60
 _CHATTER = timedelta(minutes=5)
 _EPOCH = datetime.fromtimestamp(0, UTC)
+_UNNAMED_APP = "unnamed"  # a node's key cannot be empty
 _MESSAGE_KEY = "message/"
 _MOST_NOTED = 40
 
@@ -70,11 +71,11 @@ def remember(messages: Sequence[Message], first_number: int, ctx: aura.Context) 
     conversations = {key: _count(message, quarters[key], ctx) for key, message in latest.items()}
     if news := _first_that_day(lasts, ctx):
         people = _last_heard("Person", {message.sender: message.ts for message in news}, ctx)
-        apps = _last_heard("App", {message.app: message.ts for message in news}, ctx)
+        apps = _last_heard("App", {message.app or _UNNAMED_APP: message.ts for message in news}, ctx)
         for message in news:
             ctx.link(people[message.sender], "sent_to", conversations[message.conversation])
         for key, app in {message.conversation: message.app for message in news}.items():
-            ctx.link(conversations[key], "located_at", apps[app])
+            ctx.link(conversations[key], "located_at", apps[app or _UNNAMED_APP])
 
 
 def recall(since: datetime, through: datetime, ctx: aura.Context) -> list[Message]:

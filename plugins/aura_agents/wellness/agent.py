@@ -95,7 +95,8 @@ class Wellness:
 
     def intervention_select(self, ctx: aura.Context) -> dict[str, Any] | None:
         """The safety card that fits the present best, whether or not it has been shown. It proposes nothing."""
-        best = max(offers.for_safety(sleep.short_night(ctx), ctx), key=lambda offer: offer.value, default=None)
+        fitting = offers.for_safety(sleep.short_night(ctx), ctx, wake_at=lambda _: None)
+        best = max(fitting, key=lambda offer: offer.value, default=None)
         if best is None:
             return None
         return {"kind": best.kind, "title": best.title, "value": best.value, "rationale": best.rationale}
@@ -110,7 +111,7 @@ class Wellness:
 
 def _past_time(at: datetime | None, ctx: aura.Context) -> int:
     now = millis(ctx.now)
-    time = now if at is None else millis(at if at.tzinfo else at.replace(tzinfo=ctx.tz))
+    time = now if at is None else millis(at)
     if not 0 <= time <= now:
         raise aura.InputError("`at` must be a time from 1970 until now")
     return time

@@ -1,5 +1,6 @@
 """Which cards have a reason to be shown now, and when that can next change."""
 
+from collections.abc import Callable
 from datetime import UTC, date, datetime, time, timedelta
 
 from msgspec import Struct
@@ -33,12 +34,13 @@ class _Busy(Struct, frozen=True):
 
 
 _Agenda, _Bursts = list[_Busy], list[Burst]
+_WakeAt = Callable[[datetime], None]
 
 
 def propose(ctx: aura.Context) -> list[aura.Candidate]:
     night = sleep.short_night(ctx)
     offers = _glance(night, ctx) if night else []
-    offers += for_safety(night, ctx)
+    offers += for_safety(night, ctx, ctx.wake_at)
     if ctx.waiting:
         lapsed = ctx.waiting - {offer.id for offer in offers}
         for candidate_id in sorted(lapsed):
@@ -48,21 +50,21 @@ def propose(ctx: aura.Context) -> list[aura.Candidate]:
     return offers
 
 
-def for_safety(short_night: LastSleep | None, ctx: aura.Context) -> list[aura.Candidate]:
-    """A mute, a breath or a nap."""
+def for_safety(short_night: LastSleep | None, ctx: aura.Context, wake_at: _WakeAt) -> list[aura.Candidate]:
+    """A mute, a breath or a nap. `wake_at` is told of each time at which that may change."""
     status = course.follow(ctx)
     if status.next_look is not None:
-        ctx.wake_at(moment(status.next_look))
+        wake_at(moment(status.next_look))
     if ctx.mutes and (holding := [mute.end for mute in ctx.mutes if mute.start <= ctx.now < mute.end]):
-        ctx.wake_at(max(holding))
+        wake_at(max(holding))
     elif status.state == "STRESSED":
-        return _relief(status, ctx)
+        return _relief(status, ctx, wake_at)
     elif short_night and not short_night.napped:
-        return _nap(short_night, ctx)
+        return _nap(short_night, ctx, wake_at)
     return []
 
 
-def _relief(status: course.Status, ctx: aura.Context) -> list[aura.Candidate]:
+def _relief(status: course.Status, ctx: aura.Context, wake_at: _WakeAt) -> list[aura.Candidate]:
     now, at = ctx.now, millis(ctx.now)
     load = status.load_at(at, ctx)
     if load is None or load.score < HIGH:
@@ -71,14 +73,14 @@ def _relief(status: course.Status, ctx: aura.Context) -> list[aura.Candidate]:
     for burst in ctx.fact("comms", "bursts", _Bursts) or ():
         # A host can suppress only a channel that it named.
         if not burst.direct and now < (ends := burst.last + _BURST_QUIET):
-            ctx.wake_at(burst.start if now < burst.start else ends)
+            wake_at(burst.start if now < burst.start else ends)
             if burst.start <= now:
                 live.append(burst)
     if live:
         start = min([event.start for event in _busy(ctx) if event.start > now], default=None)
         is_soon = start and start - now <= _EVENT_SOON
         if start:
-            ctx.wake_at(start if is_soon else start - _EVENT_SOON)
+            wake_at(start if is_soon else start - _EVENT_SOON)
         return [cards.mute(burst, load, 15 if is_soon else 30) for burst in live]
     gauge = gauges.present(ctx)
     if gauge.is_sustained(load, at) and not gauge.seems_asleep(at):
@@ -101,11 +103,11 @@ def _glance(night: LastSleep, ctx: aura.Context) -> list[aura.Candidate]:
     return []
 
 
-def _nap(night: LastSleep, ctx: aura.Context) -> list[aura.Candidate]:
+def _nap(night: LastSleep, ctx: aura.Context, wake_at: _WakeAt) -> list[aura.Candidate]:
     day = night.ts.astimezone(ctx.tz).date()
     opens = _on(day, _NAP_OPENS, ctx)
     if ctx.now < opens:
-        ctx.wake_at(opens)
+        wake_at(opens)
         return []
     now, closes = ctx.now.astimezone(UTC), _on(day, _NAP_CLOSES, ctx)
     free_from = max(night.ts + _AWAKE_BEFORE_NAP, now)
@@ -118,10 +120,10 @@ def _nap(night: LastSleep, ctx: aura.Context) -> list[aura.Candidate]:
             break
         free_from = max(free_from, event.end)
     if now < free_from < closes:
-        ctx.wake_at(free_from)
+        wake_at(free_from)
     elif free_from == now:
         if next_event:
-            ctx.wake_at(next_event - _NAP_GAP + timedelta(milliseconds=1))
+            wake_at(next_event - _NAP_GAP + timedelta(milliseconds=1))
         is_near = next_event is not None and next_event < closes + timedelta(hours=2)
         return [cards.nap(night, next_event.astimezone(ctx.tz) if next_event and is_near else None, closes)]
     return []
