@@ -1,8 +1,9 @@
 """What the routes, the pages, the sources and the surfaces share."""
 
 import asyncio
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
@@ -12,8 +13,21 @@ from aura.app.demo import Demo
 from aura.app.outbox import Outbox
 
 
+@dataclass(frozen=True)
+class _ServiceHost:
+    """Just the members of `aura.ServiceHost`, so that a plugin comes to rely on no other."""
+
+    engine: AsyncEngine
+    home: Path
+    read_options: aura.ReadOptions
+    now: Callable[[], datetime]
+    cards: Callable[[], AsyncIterator[aura.Card]]
+    changes: Callable[[], AsyncIterator[None]]
+    changed: Callable[[], None]
+
+
 class Host:
-    """Sources and surfaces know only its `aura.ServiceHost` part."""
+    """Sources and surfaces get only `for_services()`."""
 
     def __init__(self, engine: AsyncEngine, home: Path, read_options: aura.ReadOptions, demo: Demo | None) -> None:
         self.engine = engine
@@ -24,6 +38,9 @@ class Host:
         self._subscribers: set[asyncio.Event] = set()
         self._closing = False
         engine.on_event(lambda _: self.changed())
+
+    def for_services(self) -> aura.ServiceHost:
+        return _ServiceHost(self.engine, self.home, self.read_options, self.now, self.cards, self.changes, self.changed)
 
     def now(self) -> datetime:
         return self.demo.now if self.demo else datetime.now(self.engine.sync.tz)

@@ -5,6 +5,7 @@ import logging
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager, suppress
+from functools import partial
 from typing import NamedTuple
 
 import aura
@@ -18,15 +19,16 @@ _log = logging.getLogger("aura")
 
 class Job(NamedTuple):
     name: str
-    run: Callable[[Host, str | None], Awaitable[object]]
+    run: Callable[[aura.ServiceHost, str | None], Awaitable[object]]
     argument: str | None = None
 
 
 @asynccontextmanager
 async def running(host: Host, jobs: Sequence[Job]) -> AsyncIterator[None]:
     await host.sort_outbox()  # before a tick lets what expired while the server was down lapse unreported
-    own = [Job("The timers", _keep_time), Job("The outbox", _keep_watch)]
-    tasks = [asyncio.create_task(_persist(job, host)) for job in (*own, *jobs)]
+    own = [_persist("The timers", partial(_keep_time, host)), _persist("The outbox", partial(_keep_watch, host))]
+    services = [_persist(job.name, partial(job.run, host.for_services(), job.argument)) for job in jobs]
+    tasks = [asyncio.create_task(each) for each in (*own, *services)]
     try:
         yield
     finally:
@@ -35,12 +37,12 @@ async def running(host: Host, jobs: Sequence[Job]) -> AsyncIterator[None]:
         await asyncio.wait(tasks)
 
 
-async def _keep_time(host: Host, _argument: str | None) -> None:
+async def _keep_time(host: Host) -> None:
     async for _ in host.engine.cards(clock=host.now):
         host.changed()
 
 
-async def _keep_watch(host: Host, _argument: str | None) -> None:
+async def _keep_watch(host: Host) -> None:
     version = await host.engine.do(host.engine.sync.outside_version)
     with host.subscription() as woken:
         while True:
@@ -54,17 +56,17 @@ async def _keep_watch(host: Host, _argument: str | None) -> None:
                     await woken.wait()
 
 
-async def _persist(job: Job, host: Host) -> None:
+async def _persist(name: str, run: Callable[[], Awaitable[object]]) -> None:
     """Starts a job again whenever it fails, ever more slowly. One that returns is done."""
     wait_s = _FIRST_RETRY_S
     while True:
         started = time.monotonic()
         try:
-            await job.run(host, job.argument)
+            await run()
         except (Exception, SystemExit) as error:
             # Another's message may quote a person's text.
             cause = error if isinstance(error, aura.AuraError | OSError) else type(error).__name__
-            _log.warning("%s failed, and will be tried again: %s", job.name, cause)
+            _log.warning("%s failed, and will be tried again: %s", name, cause)
         else:
             return
         wait_s = _FIRST_RETRY_S if time.monotonic() - started > _LAST_RETRY_S else min(2 * wait_s, _LAST_RETRY_S)
