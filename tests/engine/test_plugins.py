@@ -208,6 +208,10 @@ def cancel(ctx):
     raise asyncio.CancelledError
 
 
+def claim_a_damaged_store(ctx):
+    raise aura.DamagedError("secret")
+
+
 def spoil(ctx):
     ctx.save("half", "done")
     raise ValueError("secret")
@@ -227,6 +231,14 @@ def spoil(ctx):
         (lambda ctx: [idea("A", 7)], "from 0 to 1"),
         (lambda ctx: ctx.remember(aura.Node("Planet", "x", ctx.now)), "a node's type is User, Event"),
         (lambda ctx: ctx.remember(aura.Node("Event", None, ctx.now)), "`key` must be text"),
+        (lambda ctx: ctx.remember(aura.Node("Event", 5, ctx.now)), "`key` must be text, not int"),
+        (lambda ctx: ctx.forget(aura.Node("Event", "", ctx.now)), "`key` must be text, not empty"),
+        (lambda ctx: ctx.remember(aura.Node("Event", "x", 1778144400)), "`ts` must be a datetime"),
+        (lambda ctx: ctx.remember(aura.Node("Event", "x", ctx.now.isoformat())), "`ts` must be a datetime"),
+        (lambda ctx: ctx.wake_at(None), "needs a datetime"),
+        (lambda ctx: ctx.report_state("STRESSED", ctx.now), "only the wellness agent"),
+        (claim_a_damaged_store, "DamagedError at test_plugins.py"),
+        (lambda ctx: aura.Engine.open(__file__, agents=[]), "StoreError at test_plugins.py"),
         (lambda ctx: ctx.mute("app", "channel", ctx.now), "only in execute"),
     ],
 )
@@ -266,12 +278,14 @@ def test_an_agent_that_repeats_itself_has_one_candidate(home):
 
 def test_no_other_agent_can_claim_the_safety_class_or_speak_for_the_person(home):
     def pose(ctx):
-        ctx.report_state("RECOVERING", ctx.now)
+        with pytest.raises(aura.InputError, match="only the wellness agent"):
+            ctx.report_state("RECOVERING", ctx.now)
+        ctx._changes.person.append(("RECOVERING", ctx.now))  # the engine must not heed it either
         return [idea("MUTE_GROUP_30", surface="WATCH", id="m")]
 
     with with_agents(home, Scripted("impostor", pose)) as engine:
         assert (len(engine.tick(now=at())), engine.budget(now=at()).tokens) == (1, 2)
-    for name in ("wellness", "host"):
+    for name in ("wellness", "host", "readers", "services", "aura"):
         with pytest.raises(aura.InputError, match="is taken"):
             with_agents(home, Scripted(name))
 
@@ -297,6 +311,34 @@ def test_an_agents_settings_are_checked_and_reach_it(home):
         engine.configure("doorbell.wait_s", "0")
         engine.ingest(ring(0))
         assert (engine.settings()["doorbell.wait_s"], len(engine.tick(now=at()))) == (0, 1)
+
+
+@pytest.mark.parametrize(
+    ("chosen", "later", "expected"),
+    [
+        ("later", aura.Setting(3, ""), 3),
+        ("4", aura.Setting(3, ""), 3),
+        (True, aura.Setting(3, ""), 3),
+        (2.5, aura.Setting(3, ""), 3),
+        (1, aura.Setting(False, ""), False),
+        (9, aura.Setting(3, "", low=1, high=5), 3),
+        ("abc", aura.Setting("1", "", pattern=r"\d+"), "1"),
+        (4, aura.Setting(3, "", low=1, high=5), 4),
+        (4, aura.Setting(0.5, ""), 4.0),
+    ],
+)
+def test_a_stored_setting_that_no_longer_fits_gives_way_to_the_default(home, chosen, later, expected):
+    def declaring(setting):
+        agent = Scripted("tuned", lambda ctx: seen.append(ctx.settings["n"]))
+        agent.manifest = aura.Manifest(name="tuned", settings={"n": setting})
+        return with_agents(home, agent)
+
+    seen = []
+    with declaring(aura.Setting(type(chosen)(), "")) as engine:
+        engine.configure("tuned.n", chosen)
+    with declaring(later) as engine:
+        engine.tick(now=at())
+        assert list(map(repr, [*seen, engine.settings()["tuned.n"]])) == [repr(expected)] * 2
 
 
 PLUGIN = """

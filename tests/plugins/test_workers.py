@@ -207,16 +207,13 @@ def test_tool_calls_are_checked(install, in_process):
         def checked(self, ctx: "OnlyForMypy", at: "aura.Fact") -> "OnlyForMypy":
             return at.value
 
-        def any(self, **named):
-            pass
-
         def since(self, since: datetime.datetime | None = None):
             return since
 
         def ask(self, ctx, labels: list[str]):
             return ctx.score("Say.", "Hello", labels)
     """
-    install("sums", agent_source("sums", methods, ["half", "odd", "blob", "checked", "any", "since", "ask"]))
+    install("sums", agent_source("sums", methods, ["half", "odd", "blob", "checked", "since", "ask"]))
     with opened("sums", in_process=in_process) as engine:
         assert (engine.call("sums.half", {"of": 8}), engine.call("sums.ask", {"labels": ["a", "b"]})) == (4, None)
         assert engine.call("sums.checked", {"at": {"value": 3}}) == 3
@@ -224,11 +221,10 @@ def test_tool_calls_are_checked(install, in_process):
         for tool, arguments, error, message in [
             ("since", {"sinse": at()}, aura.InputError, "no `sinse`; did you mean `since`"),
             ("since", {"since": "today"}, aura.InputError, "write a time as 2026-05-07T07:45:00"),
-            ("any", {"a": 1}, aura.AgentError, "each must have a name"),
             ("half", {"of": "eight"}, aura.InputError, "Expected `int`, got `str` in `of`"),
             ("half", {"of": 8, "by": 0}, aura.AgentError, r"ZeroDivisionError at sums_plugin.py:\d+$"),
             ("odd", {"x": 1}, aura.AgentError, "annotations of sums.odd"),
-            ("blob", {}, aura.InputError, "cannot be written as JSON"),
+            ("blob", {}, aura.AgentError, r"sums\.blob returned cannot be written as JSON"),
             ("ask", {"labels": ["a"]}, aura.InputError, "`labels` must be"),
             ("propose", {}, aura.NotFoundError, "no tool"),
         ]:
@@ -240,13 +236,14 @@ def test_tool_calls_are_checked(install, in_process):
 @pytest.mark.parametrize(
     ("body", "error"),
     [
-        ("yield idea('UNDECLARED')", "not in its manifest"),
+        ("yield idea('UNDECLARED')", "the kind UNDECLARED, which is not in its manifest"),
+        ("yield idea('a private text')", "`kind` must be a name"),
         ("while True: yield idea()", "more than 1,000 candidates"),
         ("yield idea(facts={'private': ['a list']})", "not valid: Expected"),
         ("yield idea(trigger=aura.Trigger('x', {'private': {}}))", "`candidates[0].trigger.value[...]`"),
         ("raise ValueError('private')", "ValueError at bad_plugin.py:"),
     ],
-    ids=["kind", "endless", "facts", "trigger", "raises"],
+    ids=["kind", "text as kind", "endless", "facts", "trigger", "raises"],
 )
 def test_a_bad_turn_is_named_without_quoting_anyone(install, in_process, body, error):
     install("bad", agent_source("bad", f"def propose(self, ctx):\n    {body}"))
@@ -291,8 +288,9 @@ DONE = b'{"type": "Done", "changes": {%s}, "candidates": [%s]}'
         (framed(DONE % (b"", b'{"kind": "A", "title": "t", "value": 9}')), "from 0 to 1"),
         (framed(DONE % (b"", b'{"kind": "A", "title": "\xff", "value": 1}')), "not valid"),
         (framed(DONE % (b'"mutes": [%s]' % MUTE, b"")), "without consent"),
+        (framed(DONE % (b'"person": [["STRESSED", "2026-05-07T00:00:00Z"]]', b"")), "the person's state"),
     ],
-    ids=["pickle", "length", "deep", "number", "kind", "value", "bytes", "mute"],
+    ids=["pickle", "length", "deep", "number", "kind", "value", "bytes", "mute", "state"],
 )
 def test_the_host_checks_for_itself_what_a_worker_sends(install, sent, error):
     methods = f"""

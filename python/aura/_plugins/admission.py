@@ -8,12 +8,14 @@ import msgspec
 
 from aura import _native, _wire
 from aura._errors import InputError
-from aura._plugins import settings
-from aura._plugins.contract import API_VERSION, Manifest, Setting
+from aura._plugins import loading, settings
+from aura._plugins.contract import API_VERSION, Manifest
 from aura._signals import SIGNAL_TYPES
 from aura._types import Candidate
 
 _AGENT_NAME = re.compile(r"[a-z][a-z0-9_]{0,31}")
+_NAMED = (inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY)
+_PARAMETERS = {"observe": ("signals", "ctx"), "propose": ("ctx",), "execute": ("action", "ctx")}
 
 
 def name_of(agent: object) -> str | None:
@@ -34,8 +36,7 @@ def check_agent(agent: object) -> Manifest:
         msgspec.json.decode(_wire.encode(manifest), type=Manifest)
     except (msgspec.ValidationError, InputError) as error:
         raise InputError(f"{type(agent).__name__} has a bad manifest: {_wire.explain(error)}") from None
-    if not all(isinstance(setting, Setting) for setting in manifest.settings.values()):
-        raise InputError(f"{type(agent).__name__} has a bad manifest: each setting must be an aura.Setting")
+    _check_declarations(manifest)
     for method in ("observe", "propose", *manifest.tools):
         _check_method(agent, manifest, method)
     if hasattr(agent, "execute"):
@@ -55,13 +56,32 @@ def _check_method(agent: object, manifest: Manifest, name: str) -> None:
         raise InputError(f"{label} must not be async; it may call asyncio.run()")
     if name != "propose" and inspect.isgeneratorfunction(method):
         raise InputError(f"{label} must not yield; only propose() may")
+    if name not in _PARAMETERS:
+        if any(each.kind not in _NAMED for each in inspect.signature(method).parameters.values()):
+            raise InputError(f"each parameter of {label} must have a name, so *args, **kwargs and / cannot be used")
+    elif not loading.takes(method, len(_PARAMETERS[name])):
+        raise InputError(f"{label} has the wrong parameters; define it as {name}(self, {', '.join(_PARAMETERS[name])})")
+
+
+def _check_declarations(manifest: Manifest) -> None:
+    """A worker does this too, since on the way to the host a default such as a Decimal would become text."""
+    for key, setting in manifest.settings.items():
+        settings.check_declared(manifest.name, key, setting)
+    for place, tool in enumerate(manifest.tools):
+        if tool in _PARAMETERS or tool.startswith("_") or not tool.isidentifier():
+            raise InputError(
+                f"{manifest.name} cannot have the tool {tool!r}; name a public method other than observe, propose "
+                "and execute"
+            )
+        if tool in list(manifest.tools)[:place]:
+            raise InputError(f"{manifest.name} lists the tool {tool!r} twice; list it once")
 
 
 def check_name(name: str, taken: Container[str] = ()) -> None:
     """For a third-party agent."""
     if not _AGENT_NAME.fullmatch(name):
         raise InputError(f"{name!r} is not an agent's name; use a letter, then up to 31 of a-z, 0-9 and _")
-    if name in taken or _native.is_reserved_name(name):
+    if name in taken or name in loading.OWN_NAMES or _native.is_reserved_name(name):
         raise InputError(f"the agent name {name!r} is taken; choose another")
 
 
@@ -76,5 +96,4 @@ def check_manifest(manifest: Manifest, taken: Container[str] = ()) -> None:
             _native.check_candidate(_wire.encode(Candidate(kind=kind, title=name, value=0)))
         except InputError as error:
             raise InputError(f"{name} declares the kind {kind!r}: {error}") from None
-    for key, setting in manifest.settings.items():
-        settings.check_declared(f"{name}.{key}", setting)
+    _check_declarations(manifest)

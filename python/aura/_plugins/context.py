@@ -1,6 +1,7 @@
 """An agent's view of the engine for one call. Its writes commit together, and only if the call returns."""
 
 import time
+import traceback
 from collections.abc import Callable, Mapping, Sequence
 from copy import copy
 from datetime import UTC, datetime, tzinfo
@@ -12,7 +13,7 @@ import msgspec
 from msgspec import Raw, Struct
 
 from aura import _wire
-from aura._errors import InputError
+from aura._errors import InputError, StoreError
 from aura._types import Mute
 
 _T = TypeVar("_T")
@@ -25,6 +26,7 @@ EdgeKind = Literal[
     "attended", "sent_to", "located_at", "paid_to", "talked_about", "felt_during", "triggered_by", "confirmed_by_user"
 ]
 PersonState = Literal["BASELINE", "STRESSED", "RECOVERING"]
+Stage = Literal["observe", "propose", "execute"]
 
 
 class Node(Struct, frozen=True):
@@ -103,35 +105,38 @@ _decoder: Callable[[Any], msgspec.json.Decoder[Any]] = lru_cache(maxsize=256)(ms
 
 
 class Context:
-    """Passed to `observe`, `propose`, `execute` and tools. Values may be anything that msgspec writes as JSON."""
+    """Passed to `observe`, `propose`, `execute` and tools. Only the engine makes one.
+
+    Values may be anything that msgspec writes as JSON.
+    """
 
     def __init__(
         self,
-        agent: str,
-        settings: Mapping[str, Any],
-        zone: tzinfo,
-        view: View,
-        memory: Memory,
-        changes: Changes,
-        *,
-        consented: bool = False,
-        model_s: float | None = None,
+        _agent: str,
+        _settings: Mapping[str, Any],
+        _zone: tzinfo,
+        _view: View,
+        _memory: Memory,
+        _changes: Changes,
+        _stage: Stage | None,
+        _model_s: float | None,
+        /,
     ) -> None:
-        self.now: datetime = view.now.astimezone(zone)
+        self.now: datetime = _view.now.astimezone(_zone)
         """The time of this call, in the person's zone. In `observe`, go by each signal's `ts` instead."""
-        self.tz: tzinfo = zone
-        self.settings: Mapping[str, Any] = settings
+        self.tz: tzinfo = _zone
+        self.settings: Mapping[str, Any] = _settings
         """This agent's settings, by the names in its manifest."""
-        self.mutes: tuple[Mute, ...] = view.mutes
+        self.mutes: tuple[Mute, ...] = _view.mutes
         """The mutes that hold, and those that ended in the last day."""
-        self.waiting: frozenset[str] = frozenset(view.waiting.get(agent, ()))
+        self.waiting: frozenset[str] = frozenset(_view.waiting.get(_agent, ()))
         """The ids of this agent's candidates that are held or scheduled."""
-        self._agent = agent
-        self._view = view
-        self._memory = memory
-        self._changes = changes
-        self._consented = consented
-        self._model_until = None if model_s is None else time.monotonic() + model_s
+        self._agent = _agent
+        self._view = _view
+        self._memory = _memory
+        self._changes = _changes
+        self._stage = _stage  # None in a tool
+        self._model_until = None if _model_s is None else time.monotonic() + _model_s
 
     def load(self, key: str, type: type[_T]) -> _T | None:
         """This agent's working state under `key`, or None."""
@@ -153,14 +158,17 @@ class Context:
 
     def remember(self, node: Node) -> None:
         """Adds a node, or replaces the one with the same type and key."""
-        self._changes.nodes[_address(node)] = Raw(_wire.encode(node))
+        address = _address(node)
+        if not isinstance(node.ts, datetime):
+            raise InputError(f"a node's `ts` must be a datetime with a time zone, not {type(node.ts).__name__}")
+        self._changes.nodes[address] = Raw(_wire.encode(node))
 
     def forget(self, node: Node) -> None:
         """Deletes a node and its edges."""
         self._changes.nodes[_address(node)] = _NULL
 
     def link(self, source: Node, kind: EdgeKind, target: Node) -> None:
-        """Adds an edge between two nodes that this agent remembers."""
+        """Adds an edge. It is dropped unless this agent remembers both nodes by the end of the call."""
         self._changes.edges.append((_address(source), kind, _address(target)))
 
     def recall(
@@ -211,8 +219,12 @@ class Context:
 
     def wake_at(self, when: datetime) -> None:
         """In `propose`: asks for a tick at `when`. The earliest time still to come holds until the next `propose`."""
+        if self._stage != "propose":
+            raise InputError("wake_at() works only in propose(); save the time, and ask for it there")
         asked, earlier = _wire.millis(when, "when"), _wire.millis(self._changes.wake_at)
-        if asked and (earlier is None or asked < earlier) and asked > (_wire.millis(self._view.now) or 0):
+        if asked is None:
+            raise InputError("wake_at() needs a datetime, not None; to ask for no tick, do not call it")
+        if (earlier is None or asked < earlier) and asked > (_wire.millis(self._view.now) or 0):
             self._changes.wake_at = when
 
     def withdraw(self, candidate_id: str) -> None:
@@ -222,12 +234,16 @@ class Context:
 
     def mute(self, app: str, channel: str, until: datetime) -> None:
         """In `execute`: tells the host to suppress a channel from now until `until`."""
-        if not self._consented:
+        if self._stage != "execute":
             raise InputError("a channel can be muted only in execute(), once the person has confirmed")
+        if not isinstance(until, datetime):
+            raise InputError(f"`until` must be a datetime with a time zone, not {type(until).__name__}")
         self._changes.mutes.append(Mute(app=_wire.text(app), channel=_wire.text(channel), start=self.now, end=until))
 
     def report_state(self, state: PersonState, since: datetime) -> None:
-        """Says that the person entered `state`. The engine heeds only the wellness agent."""
+        """For the wellness agent alone: says that the person entered `state`."""
+        if self._agent != "wellness":
+            raise InputError("only the wellness agent may call report_state(); publish() a fact instead")
         self._changes.person.append((state, since))
 
     def _ask(self, instruction: str, text: str, **form: object) -> dict[str, Any] | None:
@@ -239,12 +255,19 @@ class Context:
         return answer
 
 
+def is_from_store(error: BaseException) -> bool:
+    """Whether a context's query raised it, and not the agent's own code. The store's calls leave no frame."""
+    frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
+    return isinstance(error, StoreError) and bool(frames) and frames[-1].f_globals is globals()
+
+
 def _address(node: Node) -> str:
     if not isinstance(node, Node):
         raise InputError(f"expected an aura.Node, not {type(node).__name__}")
-    if node.key is None:  # as a signal's `id` may be. All such nodes would replace one another.
-        raise InputError("a node's `key` must be text, not None")
-    return f"{node.type}:{node.key}"
+    key = node.key
+    if not (isinstance(key, str) and key):  # a signal's `id` may be None, and all such nodes would replace one another
+        raise InputError(f"a node's `key` must be text, not {'empty' if isinstance(key, str) else type(key).__name__}")
+    return f"{node.type}:{key}"
 
 
 def _decode(stored: Raw | bytes | None, type: type[_T]) -> _T | None:

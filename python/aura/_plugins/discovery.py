@@ -3,7 +3,7 @@
 import logging
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, redirect_stdout
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from aura import _native
 from aura._errors import InputError
-from aura._plugins import disabled, loading
+from aura._plugins import disabled, loading, services
 from aura._plugins.contract import Agent, Reader, Service
 from aura._plugins.remote import AnyAgent, close_all
 from aura._plugins.roster import Roster, Unloaded
@@ -51,7 +51,11 @@ def _installed_plugins(home: Path | None) -> list[Plugin]:
     """None of them is loaded yet. `home` says which are disabled."""
     off, entries = disabled.read(home), sorted(entry_points(group=loading.GROUP), key=lambda entry: entry.value)
     names = {dist: dist.name for dist in {entry.dist for entry in entries} if dist}  # each is read from the disk
-    return [Plugin(entry, names[entry.dist] if entry.dist else "", entry.value not in off) for entry in entries]
+    plugins = [Plugin(entry, names[entry.dist] if entry.dist else "", entry.value not in off) for entry in entries]
+    for plugin in plugins:
+        if plugin.entry.name in loading.OWN_NAMES and plugin.enabled and not plugin.built_in:
+            plugin.refuse(None, f"the plugin name {plugin.entry.name!r} is taken; give its entry point another")
+    return plugins
 
 
 def find_readers(home: Path | None = None) -> list[Reader]:
@@ -60,14 +64,15 @@ def find_readers(home: Path | None = None) -> list[Reader]:
 
 def find_services(hook: str, home: Path | None = None) -> dict[str, Service]:
     """Sources or surfaces, by name. Aura's own keep theirs."""
-    services: dict[str, Service] = {}
+    sound: dict[str, Service] = {}
     for service, _ in sorted(_provided(hook, home), key=lambda found: not found[1]):
-        name = getattr(service, "name", None)
-        if isinstance(name, str) and name not in services and callable(getattr(service, "run", None)):
-            services[name] = service
+        try:
+            services.check(service, sound)
+        except InputError as error:
+            _log.warning("A %s was left out: %s", hook.removeprefix("aura_").removesuffix("s"), error)
         else:
-            _log.warning("%s was left out: it needs run(), and a `name` that is not taken", type(service).__name__)
-    return services
+            sound[service.name] = service
+    return sound
 
 
 def find_agents(
@@ -79,6 +84,8 @@ def find_agents(
     """
     if isinstance(wanted, str):
         raise InputError(f"`agents` must be a list, such as [{wanted!r}]")
+    if wanted is not None and not isinstance(wanted, Iterable):
+        raise InputError(f"`agents` must be a list, not {type(wanted).__name__}; write [agent] for one")
     choices = None if wanted is None else list(wanted)
     names = {choice for choice in choices or () if isinstance(choice, str)}
     installed = _installed_agents(home, placement or Placement(), names) if choices is None or names else {}
@@ -86,8 +93,6 @@ def find_agents(
     close_all(agent for name, agent in installed.items() if name not in agents)
     with ExitStack() as on_error:
         on_error.callback(close_all, agents.values())
-        if missing := names - agents.keys() - disabled.agents(home):
-            raise InputError(f"no agent named {min(missing)!r} is installed; there are: {', '.join(sorted(installed))}")
         for own in choices or ():
             if not isinstance(own, str):
                 from aura._plugins import admission
@@ -98,18 +103,33 @@ def find_agents(
     return Roster(agents)
 
 
-def inspect_plugins(home: Path | None) -> list[Plugin]:
+def inspect_plugins(home: Path | None, *, only_agents: bool = False) -> list[Plugin]:
     """Every plugin with its agents and problems, to look at. No worker is left running."""
     plugins = _installed_plugins(home)
     _load_agents(plugins, Placement())
     _settle_names(plugins)
     close_all(agent for plugin in plugins for agent in plugin.agents)
+    with redirect_stdout(sys.stderr):  # what a plugin prints must not spoil a listing
+        for plugin in plugins:
+            if not (only_agents or plugin.built_in):
+                _try_other_hooks(plugin)
     return plugins
 
 
+def _try_other_hooks(plugin: Plugin) -> None:
+    """Notes what would go wrong with its readers, sources and surfaces."""
+    for hook in [hook for hook in plugin.hooks if hook != "aura_agents"]:
+        try:
+            provided = loading.load(plugin.entry, hook).provided
+            for service in provided if hook in services.HOOKS else ():
+                services.check(service)
+        except Exception as error:
+            plugin.refuse(None, error)
+
+
 def _load_agents(plugins: Iterable[Plugin], placement: Placement) -> None:
-    """Fills in each of `plugins` that is enabled."""
-    enabled = [plugin for plugin in plugins if plugin.enabled]
+    """Fills in each of `plugins` that is enabled, and not refused already."""
+    enabled = [plugin for plugin in plugins if plugin.enabled and not plugin.problems]
     apart = [] if placement.in_process else [plugin for plugin in enabled if not plugin.built_in]
     with ExitStack() as stack:
         if apart:
@@ -137,7 +157,10 @@ def _settle_names(plugins: Sequence[Plugin]) -> None:
 
 
 def _installed_agents(home: Path | None, placement: Placement, names: set[str]) -> dict[str, AnyAgent | Unloaded]:
-    """If all of `names` are found under entry points of those names, no other plugin is started."""
+    """If all of `names` are found under entry points of those names, no other plugin is started.
+
+    Each of `names` must be found, or be disabled.
+    """
     plugins = [plugin for plugin in _installed_plugins(home) if plugin.enabled]
     own = (plugin.entry for plugin in plugins if plugin.built_in and _native.is_reserved_name(plugin.entry.name))
     agents: dict[str, AnyAgent | Unloaded] = {entry.name: Unloaded(entry) for entry in own}
@@ -152,7 +175,23 @@ def _installed_agents(home: Path | None, placement: Placement, names: set[str]) 
         agents |= {agent.manifest.name: agent for agent in plugin.agents}
         for _, problem in plugin.problems:
             _report(plugin, problem)
+    if missing := names - agents.keys() - disabled.agents(home):
+        close_all(agents.values())
+        raise _not_found(min(missing), agents, others)
     return agents
+
+
+def _not_found(name: str, installed: Iterable[str], plugins: Sequence[Plugin]) -> InputError:
+    faults = [(plugin, whose, problem) for plugin in plugins for whose, problem in plugin.problems]
+    if causes := [problem for plugin, whose, problem in faults if name in (whose, plugin.entry.name)]:
+        return InputError(f"no agent named {name!r} could be loaded: {causes[0]}")
+    # A plugin that does not load cannot say which agents it has.
+    suspects = "".join(
+        f". The plugin {plugin.entry.value} could not be loaded: {problem}"
+        for plugin, _, problem in faults
+        if not plugin.hooks
+    )
+    return InputError(f"no agent named {name!r} is installed; there are: {', '.join(sorted(installed))}{suspects}")
 
 
 def _is_namesake(plugin: Plugin, agent: AnyAgent) -> bool:
@@ -185,7 +224,8 @@ def _load_here(plugin: Plugin) -> None:
 def _provided(hook: str, home: Path | None) -> Iterator[tuple[Any, bool]]:
     """What each plugin returns from `hook`, and whether the plugin is Aura's own."""
     plugins = [plugin for plugin in _installed_plugins(home) if plugin.enabled]
-    strangers = [plugin for plugin in plugins if not plugin.built_in and plugin.entry.module not in sys.modules]
+    others = [plugin for plugin in plugins if not (plugin.built_in or plugin.problems)]
+    strangers = [plugin for plugin in others if plugin.entry.module not in sys.modules]
     if strangers:
         from aura._plugins.workers import starting
 

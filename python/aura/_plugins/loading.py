@@ -1,6 +1,8 @@
 """Imports one plugin into this process. Each has a manager of its own, so that a broken one spoils no other."""
 
+import inspect
 import sys
+from collections.abc import Callable, Sequence
 from importlib.metadata import EntryPoint
 from pathlib import Path
 from typing import Any
@@ -14,6 +16,8 @@ from aura._plugins.blame import type_and_place
 from aura._plugins.contract import Hooks
 
 GROUP = "aura"
+OWN_NAMES = ("aura", "readers", "services")  # the project's, and those of its plugins that have no agent
+_HOOKS = "aura_agents, aura_readers, aura_sources or aura_surfaces"
 
 
 class Loaded(Struct, frozen=True):
@@ -31,7 +35,8 @@ def load(entry: EntryPoint, hook: str) -> Loaded:
     try:
         plugin = entry.load()
         manager.register(plugin)
-        provided = [item for items in getattr(manager.hook, hook)() for item in items]
+        answers = getattr(manager.hook, hook)()
+        provided = [item for items in answers for item in items]
     except KeyboardInterrupt:
         raise
     except BaseException as error:
@@ -39,9 +44,30 @@ def load(entry: EntryPoint, hook: str) -> Loaded:
         if " at <frozen " in head:  # Python's own importer, whose message has the place
             head = type(error).__name__
         raise InputError(_wire.text(f"{head}: {error}").removesuffix(": ")) from None
-    hooks = sorted(caller.name for caller in manager.get_hookcallers(plugin) or () if caller.has_spec())
-    if not hooks:
-        raise InputError("it has no @aura.hookimpl function that Aura knows, such as aura_agents")
+    hooks = _known_hooks(manager.get_hookcallers(plugin) or ())
+    if hook in hooks and not answers:  # pluggy drops a None
+        raise InputError(f"its {hook}() returned None; return a list")
     module = sys.modules.get(entry.module)
     file = getattr(module, "__file__", None) if getattr(module, "__package__", None) else None
     return Loaded(hooks, Path(file).parent if file else None, provided)
+
+
+def takes(function: Callable[..., object], count: int) -> bool:
+    """Whether it can be called with that many arguments. A decorator may change them, so its own parameters count."""
+    try:
+        inspect.signature(function, follow_wrapped=False).bind(*[None] * count)
+    except TypeError:
+        return False
+    except ValueError:  # one that is written in C may not say
+        pass
+    return True
+
+
+def _known_hooks(callers: Sequence[pluggy.HookCaller]) -> list[str]:
+    """`optionalhook` marks a hook of a later release, which is no slip."""
+    for caller in callers:
+        if not caller.has_spec() and not all(each.optionalhook for each in caller.get_hookimpls()):
+            raise InputError(f"its @aura.hookimpl {caller.name} is no hook that Aura knows; name it {_HOOKS}")
+    if hooks := sorted(caller.name for caller in callers if caller.has_spec()):
+        return hooks
+    raise InputError("it has no @aura.hookimpl function that Aura knows, such as aura_agents")

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Mapping
 from typing import Any, Literal
 
 from aura._errors import AgentError
-from aura._plugins.context import Changes
+from aura._plugins.context import Changes, Stage
 from aura._plugins.contract import Agent, Manifest
-from aura._plugins.turns import Scene, Stage, Subject, Turn
+from aura._plugins.turns import Scene, Subject, Turn
 
 ContextUse = Literal["none", "optional", "needed"]  # by a tool
 

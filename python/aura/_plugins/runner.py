@@ -11,14 +11,14 @@ from typing import TypeVar, TypeVarTuple
 import msgspec
 
 from aura import _native, _wire
-from aura._errors import InputError, StoreError
+from aura._errors import AgentError, InputError, StoreError
 from aura._plugins import latency, turns
 from aura._plugins.blame import describe
-from aura._plugins.context import NO_CHANGES, Changes, View
+from aura._plugins.context import NO_CHANGES, Changes, Stage, View, is_from_store
 from aura._plugins.remote import Fault, Remote
 from aura._plugins.roster import Roster
 from aura._plugins.side_thread import DeadlinePassed, SideThread
-from aura._plugins.turns import Scene, Stage, Subject, Turn
+from aura._plugins.turns import Scene, Subject, Turn
 from aura._signals import Signal
 from aura._types import Action
 
@@ -138,13 +138,16 @@ class Runner:
             return turn
         except DeadlinePassed:
             return Turn(name, Changes(), status="timed_out", error=f"no answer within {limit_s:g} s")
-        except (StoreError, KeyboardInterrupt):
-            raise  # not the agent's fault
+        except KeyboardInterrupt:
+            raise
         except BaseException as error:
-            if self.strict:
-                raise
-            if isinstance(error, Fault) and name in self._workers:
+            if name in self._workers and isinstance(error, Fault):
+                if self.strict:
+                    raise AgentError(f"{name}.{stage}() failed: {error}") from None
                 return Turn(name, Changes(), status=error.status, error=str(error))
+            # A worker's own errors come as faults, so any StoreError in its turn is this store's.
+            if self.strict or is_from_store(error) or (name in self._workers and isinstance(error, StoreError)):
+                raise
             return Turn(name, Changes(), status="failed", error=describe(error))
         finally:
             seconds = time.perf_counter() - started

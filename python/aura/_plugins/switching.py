@@ -15,6 +15,7 @@ class _Names(Struct, frozen=True):
 
     agents: list[str]
     others: list[str]
+    built_in: bool = False
 
 
 def disable(home: Path, name: str) -> str:
@@ -41,12 +42,15 @@ def _names_by_module(home: Path, off: Mapping[str, list[str]]) -> dict[str, _Nam
         plugin.entry.value: _Names(
             off.get(plugin.entry.value, [agent.manifest.name for agent in plugin.agents]),
             [plugin.entry.name, *(name for name, _ in plugin.problems)],
+            plugin.built_in,
         )
-        for plugin in inspect_plugins(home)
+        for plugin in inspect_plugins(home, only_agents=True)
     }
 
 
 def _choose(name: str, names: Mapping[str, _Names]) -> str:
+    if built_in := [module for module, own in names.items() if own.built_in and name in own.others]:
+        return built_in[0]
     if name in names:
         return name
     found = [module for module, own in names.items() if name in own.agents]

@@ -1,7 +1,8 @@
 """Agents' tools: methods whose annotations type their arguments."""
 
 import inspect
-from collections.abc import Callable, Mapping
+import re
+from collections.abc import Callable, Mapping, Set
 from difflib import get_close_matches
 from functools import partial
 from types import SimpleNamespace
@@ -10,14 +11,16 @@ from typing import Any, get_type_hints
 import msgspec
 
 from aura import _wire
-from aura._errors import AgentError, AuraError, InputError, NotFoundError
+from aura._errors import AgentError, InputError, NotFoundError
+from aura._plugins import naive_times
 from aura._plugins.blame import describe
-from aura._plugins.context import Changes
+from aura._plugins.context import Changes, is_from_store
 from aura._plugins.contract import Agent
 from aura._plugins.remote import AnyAgent, ContextUse, Remote
 from aura._plugins.turns import Scene
 
 _MISSPELT_LIKENESS = 0.8
+_ARGUMENT_NAME = re.compile(r"[a-z_][a-z0-9_]{0,31}")  # any other key may be a person's text, and is not quoted
 
 
 class Tool:
@@ -49,7 +52,8 @@ class _Method:
         self._name = f"{agent.manifest.name}.{method}"
         self._function: Callable[..., object] = getattr(agent, method)
         parameters = dict(inspect.signature(self._function).parameters)
-        self._takes_context = parameters.pop("ctx", None) is not None
+        parameters.pop("ctx", None)
+        self._context_use = context_use(agent, method)
         self._optional = {key for key, each in parameters.items() if each.default is not each.empty}
         try:
             self._shape = _shape_of(self._function, parameters)
@@ -58,34 +62,52 @@ class _Method:
             raise AgentError(f"the annotations of {self._name} cannot type its arguments: {error}") from None
 
     def __call__(self, arguments: object, scene: Scene | None) -> tuple[Any, Changes]:
+        typed, changes = self._typed(arguments), Changes()
+        if self._context_use != "none":
+            typed = naive_times.in_zone(typed, scene.zone) if scene else typed
+            typed["ctx"] = scene and scene.context(self._manifest, changes, None, None)
         try:
-            typed = msgspec.structs.asdict(self._decoder.decode(_wire.encode(arguments)))
+            return self._plain(self._function(**typed)), changes
+        except (InputError, NotFoundError, AgentError):
+            raise
+        except (Exception, SystemExit) as error:
+            if is_from_store(error):
+                raise
+            raise AgentError(f"{self._name} failed: {describe(error)}") from error
+
+    def _typed(self, arguments: object) -> dict[str, Any]:
+        encoded = _wire.encode(arguments)
+        try:
+            typed = msgspec.structs.asdict(self._decoder.decode(encoded))
         except msgspec.ValidationError as error:
             remedy = "; write a time as 2026-05-07T07:45:00+05:30" if "encoded datetime" in str(error) else ""
             raise InputError(f"bad arguments for {self._name}: {_wire.explain(error)}{remedy}") from None
-        self._refuse_misspelt(arguments)
-        changes = Changes()
-        if self._takes_context:
-            typed["ctx"] = scene and scene.context(self._manifest, changes)
-        try:
-            return msgspec.json.decode(_wire.encode(self._function(**typed))), changes
-        except AuraError:
-            raise
-        except (Exception, SystemExit) as error:
-            raise AgentError(f"{self._name} failed: {describe(error)}") from error
+        self._refuse_unknown((arguments if isinstance(arguments, Mapping) else msgspec.json.decode(encoded)).keys())
+        return typed
 
-    def _refuse_misspelt(self, arguments: object) -> None:
-        """Unknown fields are ignored, so that whole records can be piped in. A slip must not pass for a default."""
-        if isinstance(arguments, Mapping) and (left_out := self._optional - arguments.keys()):
-            for key in arguments.keys() - self._shape.__struct_fields__:
-                if meant := get_close_matches(str(key), left_out, 1, _MISSPELT_LIKENESS):
-                    raise InputError(f"bad arguments for {self._name}: it has no `{key}`; did you mean `{meant[0]}`?")
+    def _refuse_unknown(self, given: Set[object]) -> None:
+        """A tool that can do without a context may be piped whole records. Even then, a slip must not pass."""
+        known, left_out = self._shape.__struct_fields__, self._optional - given
+        unknown = sorted(str(key) for key in given if key not in known)
+        for key in unknown if left_out else ():
+            if meant := get_close_matches(key, left_out, 1, _MISSPELT_LIKENESS):
+                raise InputError(f"bad arguments for {self._name}: it has no `{key}`; did you mean `{meant[0]}`?")
+        if unknown and self._context_use == "needed":
+            cause = f"it has no `{unknown[0]}`" if _ARGUMENT_NAME.fullmatch(unknown[0]) else "one is unknown"
+            raise InputError(f"bad arguments for {self._name}: {cause}; it takes {', '.join(known) or 'none'}")
+
+    def _plain(self, result: object) -> Any:
+        try:
+            return msgspec.json.decode(_wire.encode(result))
+        except InputError:  # whose message may quote a key of the result
+            raise AgentError(
+                f"the {type(result).__name__} that {self._name} returned cannot be written as JSON; "
+                "return only what msgspec can write, with finite numbers"
+            ) from None
 
 
 def _shape_of(function: Callable[..., object], parameters: Mapping[str, inspect.Parameter]) -> type[msgspec.Struct]:
     """Only these annotations are evaluated. Those of `ctx` and the result may name what just a type checker imports."""
-    if any(each.kind not in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY) for each in parameters.values()):
-        raise TypeError("each must have a name, so *args, **kwargs and / cannot be used")
     annotations = {key: each.annotation for key, each in parameters.items() if each.annotation is not each.empty}
     names = getattr(inspect.unwrap(function), "__globals__", {})
     hints = get_type_hints(SimpleNamespace(__annotations__=annotations), names, include_extras=True)

@@ -12,9 +12,9 @@ from msgspec.structs import replace
 from aura import _wire, _zones
 from aura._errors import AgentError, InputError, NotFoundError
 from aura._plugins import turns
-from aura._plugins.context import Changes, View
+from aura._plugins.context import Changes, Stage, View
 from aura._plugins.remote import Fault, Remote
-from aura._plugins.turns import Scene, Stage, Subject, Turn
+from aura._plugins.turns import Scene, Subject, Turn
 from aura._plugins.workers import messages
 from aura._plugins.workers.breaker import Breaker
 from aura._plugins.workers.messages import Answer, Done, Offered, Query, Raised, Request
@@ -164,6 +164,8 @@ class WorkerAgent(Remote):
         try:
             if reply.changes.mutes and stage != "execute":
                 raise InputError("it muted a channel without consent")
+            if reply.changes.person or (reply.changes.wake_at and stage != "propose"):
+                raise InputError("it reported the person's state, or asked for a tick outside propose()")
             turns.check(turn, self.manifest)
         except (InputError, msgspec.DecodeError, UnicodeError, RecursionError) as error:
             raise Fault(f"its answer is not valid: {error}"[:_LONGEST_ERROR]) from None

@@ -16,7 +16,7 @@ import msgspec
 from msgspec import Raw
 
 from aura import _wire, _zones
-from aura._errors import AuraError, InputError, NotFoundError
+from aura._errors import AgentError, AuraError, InputError, NotFoundError
 from aura._plugins import admission, loading, turns
 from aura._plugins.blame import describe
 from aura._plugins.contract import Agent
@@ -115,7 +115,7 @@ def _load(module: str) -> tuple[dict[str, Agent], Hello]:
 
 def _reply(agent: Agent, request: Request, memory: "_HostMemory") -> bytes:
     try:
-        return messages.pack(_run(agent, request, memory), messages.longest_reply(request.stage))
+        return _packed(_run(agent, request, memory), request)
     except BaseException as error:
         if request.tool is None or not isinstance(error, AuraError):
             return messages.pack(Raised(_wire.text(describe(error))))
@@ -123,6 +123,15 @@ def _reply(agent: Agent, request: Request, memory: "_HostMemory") -> bytes:
         if isinstance(error, InputError):
             return messages.pack(Raised(text, "input"))
         return messages.pack(Raised(text, "not_found" if isinstance(error, NotFoundError) else "agent"))
+
+
+def _packed(done: Done, request: Request) -> bytes:
+    try:
+        return messages.pack(done, messages.longest_reply(request.stage))
+    except InputError as error:
+        if request.tool is None:
+            raise
+        raise AgentError(f"{request.agent}.{request.tool} failed: {error}") from None  # no fault of the caller's
 
 
 def _run(agent: Agent, request: Request, memory: "_HostMemory") -> Done:

@@ -6,10 +6,9 @@ from msgspec import Raw, Struct
 
 from aura import _wire
 from aura._errors import InputError
-from aura._plugins.context import Changes, View
+from aura._plugins.context import Changes, Stage, View
 from aura._plugins.contract import Manifest
 from aura._plugins.remote import ContextUse
-from aura._plugins.turns import Stage
 
 # Whatever comes before it was printed by something that Python ran as it started.
 OPENING = b"\0aura worker\0\n"
