@@ -1,13 +1,13 @@
 """For plugins' tests: a fake clock, a throwaway engine and scenario replay.
 
-No wall-clock deadline applies, so a busy machine or a debugger changes nothing. An agent's error is raised, with its
-traceback, where a host's engine would record it and go on.
+No wall-clock deadline applies, so a busy machine or a debugger changes nothing. An agent's error is raised where a
+host's engine would record it and go on: as it was, or from a worker as an `AgentError` with its type and line.
 """
 
 import inspect
 import os
-from collections.abc import Callable, Iterable, Mapping
-from datetime import UTC, datetime, timedelta, tzinfo
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from functools import wraps
 from pathlib import Path
 from typing import Any
@@ -20,12 +20,14 @@ from aura._engine import Engine
 from aura._errors import AgentError, InputError
 from aura._plugins.contract import Agent
 from aura._plugins.scenarios import read_scenario
-from aura._replay import EVENT_TYPES, Replay, end_of
+from aura._replay import EVENT_TYPES, Line, Replay, end_of
 from aura._signals import parse_signal
 from aura._times import as_time, parse_iso
 from aura._types import Card
 
 __all__ = ["Clock", "Replayed", "engine", "replay"]
+
+_MILLISECOND = timedelta(milliseconds=1)
 
 
 class Clock:
@@ -33,15 +35,21 @@ class Clock:
 
     def __init__(self, start: datetime | str = "2026-05-07T09:00", *, tz: str | tzinfo = "UTC") -> None:
         moment = parse_iso(start) if isinstance(start, str) else start
-        if moment is None:
-            raise InputError("`start` must be an ISO 8601 time, such as 2026-05-07T09:00")
+        if not isinstance(moment, date):
+            raise InputError("`start` must be a datetime or an ISO 8601 time, such as 2026-05-07T09:00")
         self.tz: tzinfo = _zones.find_zone(_zones.name_of(tz))
         self.now: datetime = _zones.in_zone(as_time(moment), self.tz)
 
     def advance(self, *, days: float = 0, hours: float = 0, minutes: float = 0, seconds: float = 0) -> datetime:
         """Lets that much time pass, so a day is 24 hours also when the clocks change. It runs no tick."""
-        span = timedelta(days=days, hours=hours, minutes=minutes, seconds=seconds)
-        self.now = (self.now.astimezone(UTC) + span).astimezone(self.tz)
+        try:
+            span = timedelta(days=days, hours=hours, minutes=minutes, seconds=seconds)
+            later = (self.now.astimezone(UTC) + span).astimezone(self.tz)
+        except (TypeError, ValueError, OverflowError):
+            raise InputError("advance() takes finite numbers that keep the clock within the year 9999") from None
+        if span < timedelta():
+            raise InputError("a clock cannot go backwards; to call the engine at an earlier time, pass `now`")
+        self.now = later
         return self.now
 
 
@@ -51,6 +59,16 @@ class Replayed(Struct, frozen=True, kw_only=True):
     cards: list[Card]
     lines: list[dict[str, Any]]
     traces: list[dict[str, Any]]
+
+
+class _DailyReplay(Replay):
+    """Also ticks at each midnight, as a live host does, so that retention runs while nothing else happens."""
+
+    def _run_timers(self, now: datetime, until: datetime) -> Iterator[Line]:
+        while (midnight := _next_midnight(now, self._engine.tz)) <= until:
+            yield from super()._run_timers(now, midnight - _MILLISECOND)
+            yield from self._step(now := midnight, [])
+        yield from super()._run_timers(now, until)
 
 
 def engine(
@@ -64,6 +82,14 @@ def engine(
 
     With `in_process=False`, installed agents run in workers, as they do for a host.
     """
+    if agents is None:
+        raise InputError("`agents` must be a list of the agents to run, not None")
+    if not isinstance(clock, Clock | None):
+        raise InputError(
+            f'`clock` must be a Clock, not {type(clock).__name__}; write testing.Clock("2026-05-07T09:00")'
+        )
+    if not isinstance(settings, Mapping | None):
+        raise InputError(f"`settings` must be a dict of values by name, not {type(settings).__name__}")
     clock = clock or Clock()
     opened = Engine._open(None, None, clock.tz, agents, replay=True, in_process=in_process)
     opened._runner.strict = True
@@ -90,11 +116,14 @@ def replay(
 ) -> Replayed:
     """Runs a file or a list of events, `clock` and `react` among them, as `aura replay` does.
 
-    The zone is `tz`, else the one that the file's times point to, else UTC.
+    It also ticks at each midnight, as a live host does. The zone is `tz`, else the one that the file's times point
+    to, else UTC.
     """
     zone = None if tz is None else _zones.name_of(tz)
     if isinstance(scenario, str | os.PathLike):
         zone, events = read_scenario(Path(scenario), zone=zone)
+    elif isinstance(scenario, Mapping) or not isinstance(scenario, Iterable):
+        raise InputError(f"`scenario` must be a file's path or a list of events, not {type(scenario).__name__}")
     else:
         zone = zone or "UTC"
         events = [parse_signal(event, _zones.find_zone(zone), EVENT_TYPES) for event in scenario]
@@ -102,12 +131,16 @@ def replay(
         raise InputError("there are no events to replay")
     clock, cards = Clock(min(event.ts for event in events), tz=zone), list[Card]()
     with engine(agents, clock, settings=settings, in_process=in_process) as opened:
-        run = Replay(opened)
+        run = _DailyReplay(opened)
         run.on_card = cards.append
         lines = list(run.run(events))
         if run.problems:
             raise AgentError(f"the replay went wrong with {run.problems[0].name}: {run.problems[0].data}")
         return Replayed(cards=cards, lines=lines, traces=opened.traces(now=end_of(events, clock.tz)))
+
+
+def _next_midnight(after: datetime, zone: tzinfo) -> datetime:
+    return datetime.combine(after.astimezone(zone).date() + timedelta(days=1), time(), zone).astimezone(UTC)
 
 
 def _going_by(clock: Clock, method: Callable[..., Any]) -> Callable[..., Any]:

@@ -1,5 +1,7 @@
 """`aura.testing`."""
 
+from datetime import datetime, timedelta
+
 import pytest
 
 import aura
@@ -42,8 +44,47 @@ def test_an_agents_error_is_raised_as_it_was(install):
             engine.ingest(aura.Custom(ts=at(), name="x", data=1))
         with pytest.raises(aura.InputError, match="not in its manifest"):
             engine.tick()
-    with pytest.raises(aura.AgentError, match=r"aura\.Candidate"):
+    with pytest.raises(aura.AgentError, match=r"junk\.propose\(\) failed: .*aura\.Candidate") as raised:
         testing.replay([{"type": "clock", "ts": at()}], ["junk"], in_process=False)
+    assert raised.type is aura.AgentError
+
+
+@pytest.mark.parametrize(
+    ("call", "cause"),
+    [
+        (lambda: testing.engine(Broken()), "must be a list"),
+        (lambda: testing.engine(None), "must be a list"),
+        (lambda: testing.engine([], "2026-05-07T09:00"), "must be a Clock"),
+        (lambda: testing.engine([], settings=["ceiling"]), "must be a dict"),
+        (lambda: testing.replay({"type": "clock", "ts": at()}, []), "a list of events"),
+        (lambda: testing.Clock(1778144400), "ISO 8601"),
+        (lambda: testing.Clock().advance(days=-1), "backwards"),
+        (lambda: testing.Clock().advance(days=float("nan")), "finite numbers"),
+    ],
+)
+def test_a_wrong_argument_is_named(call, cause):
+    with pytest.raises(aura.InputError, match=cause):
+        call()
+
+
+class Renewal:
+    manifest = aura.Manifest(name="renewal", signals=("custom",), kinds=("RENEW",))
+
+    def observe(self, signals, ctx):
+        ctx.save("due", signals[0].ts + timedelta(days=45))
+        ctx.remember(aura.Node(signals[0].name, "pass", ctx.now))
+
+    def propose(self, ctx):
+        if due := ctx.load("due", datetime):
+            ctx.wake_at(due)
+            if ctx.now >= due:
+                yield idea("RENEW", id="once")
+
+
+@pytest.mark.parametrize(("node_type", "cards"), [("Conversation", 0), ("Event", 1), ("Person", 1)])
+def test_a_replay_lets_state_expire_as_a_live_host_would(node_type, cards):
+    events = [aura.Custom(ts=at(), name=node_type, data=None), {"type": "clock", "ts": at(days=46)}]
+    assert len(testing.replay(events, [Renewal()], tz=ZONE).cards) == cards
 
 
 def test_a_list_of_events_replays_as_the_command_would():
