@@ -81,10 +81,23 @@ class Renewal:
                 yield idea("RENEW", id="once")
 
 
-@pytest.mark.parametrize(("node_type", "cards"), [("Conversation", 0), ("Event", 1), ("Person", 1)])
+@pytest.mark.parametrize(("node_type", "cards"), [("Conversation", 0), ("Action", 0), ("Event", 1), ("Person", 1)])
 def test_a_replay_lets_state_expire_as_a_live_host_would(node_type, cards):
     events = [aura.Custom(ts=at(), name=node_type, data=None), {"type": "clock", "ts": at(days=46)}]
     assert len(testing.replay(events, [Renewal()], tz=ZONE).cards) == cards
+
+
+@pytest.mark.parametrize("node_type", ["Action", "Trace"])
+def test_an_agents_own_records_of_decisions_expire_with_the_traces(node_type):
+    clock = testing.Clock(at())
+    with testing.engine([Renewal()], clock) as engine:
+        engine.ingest(aura.Custom(ts=at(), name=node_type, data=None))
+        kept = []
+        for days in (29, 2):
+            clock.advance(days=days)
+            engine.tick()
+            kept.append(len(engine.memory.nodes(type=node_type)))
+    assert kept == [1, 0]
 
 
 def test_a_list_of_events_replays_as_the_command_would():

@@ -38,18 +38,18 @@ impl Tx<'_> {
                 *count += traces;
                 uncounted += rows + self.run("DELETE FROM quarantine WHERE ts < ?", [cutoff.ms()])?;
                 uncounted += self.erase_closure(i64::MIN..cutoff.ms(), now)?;
+                // The host's own nodes have gone with their decisions.
+                let (nodes, states) = self.purge_nodes(class, cutoff, None)?;
+                uncounted += nodes + states;
             } else if class == Class::Counters {
                 let date = zone.date(cutoff).to_string();
                 *count += self.run("DELETE FROM counters WHERE date < ?", [&date])?;
                 // These hold no content, so their going is no reason to scrub the files.
                 self.run("DELETE FROM day_counts WHERE date < ?", [&date])?;
             } else {
-                for node_type in class.node_types().iter().map(to_name) {
-                    *count += self.run(delete_old_nodes!(), (&node_type, cutoff.ms(), HOST))?;
-                    let sql = "DELETE FROM agent_state
-                               WHERE agent IN (SELECT agent FROM agent_node_types WHERE type = ?) AND ts < ?";
-                    uncounted += self.run(sql, (&node_type, cutoff.ms()))?;
-                }
+                let (nodes, states) = self.purge_nodes(class, cutoff, Some(HOST))?;
+                *count += nodes;
+                uncounted += states;
             }
         }
 
@@ -74,5 +74,17 @@ impl Tx<'_> {
             self.audit(Op::Purge, "memory", None, now)?;
         }
         Ok(Purged { counts, any })
+    }
+
+    /// Returns how many nodes went, and how many pieces of their agents' working state.
+    fn purge_nodes(&self, class: Class, cutoff: Moment, host: Option<&str>) -> Result<(usize, usize)> {
+        let (mut nodes, mut states) = (0, 0);
+        for node_type in class.node_types().iter().map(to_name) {
+            nodes += self.run(delete_old_nodes!(), (&node_type, cutoff.ms(), host))?;
+            let sql = "DELETE FROM agent_state
+                       WHERE agent IN (SELECT agent FROM agent_node_types WHERE type = ?) AND ts < ?";
+            states += self.run(sql, (&node_type, cutoff.ms()))?;
+        }
+        Ok((nodes, states))
     }
 }
