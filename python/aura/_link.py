@@ -104,8 +104,8 @@ class Link:
             error, answer = self._runner.locked(self._execute, intent, _wire.millis(now))
         else:
             try:
-                self.handlers[intent.action.name][0](intent.action)
-                error = None
+                has_failed = self.handlers[intent.action.name][0](intent.action) is False
+                error = "its handler returned False" if has_failed else None
             except Exception as raised:
                 error = describe(raised)
             answer = self._core.finish_action(intent.card_id, error, b"[]", _wire.millis(now))

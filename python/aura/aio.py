@@ -174,18 +174,17 @@ class AsyncEngine:
         check_callable(handler, "handler")
         loop, loop_thread = asyncio.get_running_loop(), threading.current_thread()
 
-        async def handle(action: Action) -> None:
+        async def handle(action: Action) -> object:
             self._places.release()  # its thread only waits, and the handler's own calls may need the place
             try:
-                if isawaitable(work := handler(action)):
-                    await work
+                return await work if isawaitable(work := handler(action)) else work
             finally:
                 await self._places.acquire()
 
-        def wait_for(action: Action) -> None:
+        def wait_for(action: Action) -> object:
             if threading.current_thread() is loop_thread:  # it would wait for itself
                 raise InputError("`sync` was called on the loop; call it through do()")
-            asyncio.run_coroutine_threadsafe(handle(action), loop).result()
+            return asyncio.run_coroutine_threadsafe(handle(action), loop).result()
 
         self.sync.on_action(name, wait_for, idempotent=idempotent)
         self._woken.set()  # a confirmed action may have been waiting for it

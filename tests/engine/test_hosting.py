@@ -110,6 +110,12 @@ def test_a_tap_says_how_its_action_ended_though_another_thread_ticks_just_then(e
     assert engine.tap(card.id, "confirm", now=at()).outcome == "failed"
 
 
+def test_a_handler_that_returns_false_has_failed(engine):
+    engine.on_action("PAY", lambda action: False)
+    card = engine.offer(idea(action=aura.Action("PAY")), now=at()).card
+    assert engine.tap(card.id, "confirm", now=at()).outcome == "failed"
+
+
 def test_a_second_run_is_refused_and_leaves_the_first_running(engine):
     def show(card):
         with pytest.raises(aura.InputError, match="running already"):
