@@ -14,7 +14,7 @@ class NotFoundError(AuraError, LookupError):
 
 
 class AgentError(AuraError):
-    """An agent's tool failed."""
+    """An agent's tool failed or, under `aura.testing`, its turn in a worker did."""
 
 
 class AuditError(AuraError):

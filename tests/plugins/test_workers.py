@@ -239,11 +239,14 @@ def test_tool_calls_are_checked(install, in_process):
         ("yield idea('UNDECLARED')", "the kind UNDECLARED, which is not in its manifest"),
         ("yield idea('a private text')", "`kind` must be a name"),
         ("while True: yield idea()", "more than 1,000 candidates"),
-        ("yield idea(facts={'private': ['a list']})", "not valid: Expected"),
-        ("yield idea(trigger=aura.Trigger('x', {'private': {}}))", "`candidates[0].trigger.value[...]`"),
+        ("yield idea(facts={'private': ['a list']})", "`facts` must have plain values"),
+        ("yield idea(facts={'private': {'value': 120, 'unit': 'INR'}})", "`facts` must have plain values"),
+        ("yield idea(trigger=aura.Trigger(''))", "`trigger` must have a source"),
+        ("yield idea(rationale='private ' * 70)", "at most 500 characters"),
+        ("yield idea(trigger=aura.Trigger('x', {'private': {}}))", "`trigger` must have a source and plain values"),
         ("raise ValueError('private')", "ValueError at bad_plugin.py:"),
     ],
-    ids=["kind", "text as kind", "endless", "facts", "trigger", "raises"],
+    ids=["kind", "text as kind", "endless", "facts", "fact's field", "source", "rationale", "trigger", "raises"],
 )
 def test_a_bad_turn_is_named_without_quoting_anyone(install, in_process, body, error):
     install("bad", agent_source("bad", f"def propose(self, ctx):\n    {body}"))

@@ -50,7 +50,10 @@ def test_a_bad_signal_is_not_quoted(engine, event):
 
 @pytest.mark.parametrize("name", aura.Candidate.__struct_fields__)
 def test_a_bad_candidate_is_not_quoted(engine, name):
-    errors = [refusal(engine.offer, candidate("offer", **{name: value}), now=T0) for value in spoilt_values()]
+    def offer(value):
+        engine.offer(candidate("offer", **{name: value}), now=T0)
+
+    errors = [refusal(offer, value) for value in spoilt_values()]
     assert any(errors)
     assert fields_in(errors) <= ({"bad.value"} if name in CHOICES else set())
 

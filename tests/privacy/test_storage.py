@@ -6,7 +6,7 @@ import msgspec
 import pytest
 
 import aura
-from aura._signals import SIGNAL_TYPES
+from aura._signals import SIGNAL_TYPES, _Name
 from privacy import pages
 from privacy.markers import candidate, fields_in, signals
 from support import at, query
@@ -19,7 +19,7 @@ KEPT = {
 TIDIED = {"transaction.currency", "transaction.account_last4"}  # kept, though perhaps cut to size
 FILLED_BY_ERASING = {"audit_base", "erased_traces", "counters"}
 FILLED_BY_A_MODEL = {"embeddings"}  # from the summaries and titles of nodes; see models/test_search.py
-TEXT_TYPES = (str, str | None, tuple[str, ...])
+TEXT_TYPES = (str, _Name, str | None, tuple[str, ...])
 OFFERS = ("offer.", "held.", "scheduled.", "invalid.")
 
 

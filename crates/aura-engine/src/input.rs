@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use aura_core::memory::{Address, Content, EdgeKind};
-use aura_core::trace::AgentStatus;
+use aura_core::trace::{self, AgentStatus};
 use aura_core::{Candidate, Moment, Mute, PersonState};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -23,6 +23,14 @@ pub struct Turn {
     #[serde(default)]
     pub status: AgentStatus,
     pub error: Option<String>,
+}
+
+impl Turn {
+    /// Refuses a candidate that would spoil its trace, which would then name no culprit.
+    pub fn traceable_kinds(self) -> Result<Vec<String>> {
+        self.candidates.iter().try_for_each(trace::check_parts)?;
+        Ok(self.candidates.into_iter().map(|candidate| candidate.kind).collect())
+    }
 }
 
 /// What an agent wrote. In each map, null deletes.

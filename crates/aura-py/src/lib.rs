@@ -53,9 +53,10 @@ fn wipe(py: Python, home: PathBuf) -> PyResult<()> {
     py.detach(|| aura_engine::wipe(&home)).map_err(raise)
 }
 
+/// Returns its candidates' kinds.
 #[pyfunction]
-fn check_turn(turn: &[u8]) -> PyResult<()> {
-    parse::<Turn>(turn).map(drop).map_err(raise)
+fn check_turn(turn: &[u8]) -> PyResult<Vec<String>> {
+    parse(turn).and_then(Turn::traceable_kinds).map_err(raise)
 }
 
 #[pyfunction]

@@ -1,11 +1,9 @@
 """One call of an agent, and the checks on what comes of it. It is the same in the host and in a worker."""
 
-import re
 from collections.abc import Sequence
 from datetime import tzinfo
 from typing import Literal
 
-import msgspec
 from msgspec import Raw, Struct
 
 from aura import _native, _wire
@@ -15,7 +13,7 @@ from aura._plugins.blame import describe
 from aura._plugins.context import NO_CHANGES, Changes, Context, Memory, Stage, View
 from aura._plugins.contract import Agent, Manifest
 from aura._signals import Signal
-from aura._types import Action, Candidate, Scalar, Trigger
+from aura._types import Action, Candidate
 
 Subject = Sequence[Signal] | Action | None  # what is observed or executed
 
@@ -23,7 +21,6 @@ PROPOSE_LIMIT_S = _native.LISTENING_LIMIT_MS / 1000
 WORK_LIMIT_S = 30.0
 MODEL_SHARE = 0.7  # of a call's time; the agent needs the rest to go on without an answer
 _MOST_CANDIDATES = 1000  # of a plugin's, so that weighing them cannot hold up the decision
-_KIND = r"[A-Za-z][A-Za-z0-9_.:-]{0,63}"  # anything else may be a person's text, and is not quoted
 
 
 class Turn(Struct, omit_defaults=True):
@@ -34,22 +31,6 @@ class Turn(Struct, omit_defaults=True):
     candidates: Sequence[Candidate | Raw] = []
     status: Literal["ok", "failed", "timed_out"] = "ok"
     error: str | None = None
-
-
-class _Fact(Struct, frozen=True):
-    value: Scalar
-
-
-class _Traced(Struct, frozen=True):
-    """A plugin's candidate must keep to its annotations here. Junk would cost a whole trace, and name no culprit."""
-
-    kind: str
-    facts: dict[str, Scalar | _Fact] = {}
-    trigger: Trigger | None = None
-
-
-class _Proposed(Struct, frozen=True):
-    candidates: list[_Traced]
 
 
 class Scene(Struct, frozen=True):
@@ -85,21 +66,14 @@ def take(agent: Agent, stage: Stage, subject: Subject, scene: Scene, earlier: Ch
     if is_plugin and (candidates or changes != NO_CHANGES):
         check(Turn(manifest.name, changes.since(earlier), candidates), manifest)
     elif candidates:
-        _check_kinds(candidates, manifest)
+        _check_kinds([candidate.kind for candidate in candidates], manifest)
     return Turn(manifest.name, changes, candidates)
 
 
 def check(turn: Turn, manifest: Manifest) -> None:
     """For a third-party agent."""
-    _native.check_turn(encoded := _wire.encode(turn))
-    if not turn.candidates:
-        return
     _check_count(len(turn.candidates))
-    try:
-        proposed = msgspec.json.decode(encoded, type=_Proposed).candidates
-    except msgspec.ValidationError as error:
-        raise InputError(f"a candidate is not valid: {_wire.explain(error)}") from None
-    _check_kinds(proposed, manifest)
+    _check_kinds(_native.check_turn(_wire.encode(turn)), manifest)
 
 
 def sound_or_failed(turn: Turn) -> Turn:
@@ -111,12 +85,11 @@ def sound_or_failed(turn: Turn) -> Turn:
     return turn
 
 
-def _check_kinds(proposed: Sequence[Candidate | _Traced], manifest: Manifest) -> None:
-    for candidate in proposed:
-        if candidate.kind not in manifest.kinds:
-            is_a_name = isinstance(candidate.kind, str) and re.fullmatch(_KIND, candidate.kind)
-            which = f"the kind {candidate.kind}, which" if is_a_name else "a kind that"
-            raise InputError(f"it proposed {which} is not in its manifest's `kinds`; declare it there")
+def _check_kinds(kinds: Sequence[str], manifest: Manifest) -> None:
+    """A kind is a name, never a person's text, so it may be quoted."""
+    for kind in kinds:
+        if kind not in manifest.kinds:
+            raise InputError(f"it proposed the kind {kind}, which is not in its manifest's `kinds`; declare it there")
 
 
 def _check_count(count: int) -> None:

@@ -16,12 +16,22 @@ pub(crate) use self::draft::{Considered, Draft, Status, Tokens};
 pub(crate) use self::facts::Fact;
 pub(crate) use self::rationale::for_silence as silence_sentence;
 pub use self::wording::{Passage, Request, Topic, Wording, Written};
-use crate::{CardId, Moment, Outcome, TraceId};
+use crate::{Candidate, CardId, Invalid, Moment, Outcome, TraceId, require};
 
-static SCHEMA: LazyLock<Validator<JsonText>> = LazyLock::new(|| {
-    let schema = serde_json::from_str(include_str!("../../../../schemas/trace.v1.json")).expect("the schema is JSON");
-    jsonschema::options_for::<JsonText>().should_validate_formats(true).build(&schema).expect("the schema compiles")
+static SCHEMA: LazyLock<Validator<JsonText>> = LazyLock::new(|| compiled(&schema()));
+/// For some of a trace's fields, without the rest.
+static FIELDS: LazyLock<Validator<JsonText>> = LazyLock::new(|| {
+    let schema = schema();
+    compiled(&json!({"$schema": schema["$schema"], "$defs": schema["$defs"], "properties": schema["properties"]}))
 });
+
+fn schema() -> Value {
+    serde_json::from_str(include_str!("../../../../schemas/trace.v1.json")).expect("the schema is JSON")
+}
+
+fn compiled(schema: &Value) -> Validator<JsonText> {
+    jsonschema::options_for::<JsonText>().should_validate_formats(true).build(schema).expect("the schema compiles")
+}
 
 /// How one agent's turn went.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -128,13 +138,32 @@ impl Amendment {
 
 /// Checks the very text that is stored.
 pub fn validate(json: &[u8]) -> Result<(), Fault> {
+    validate_by(&SCHEMA, json)
+}
+
+/// Tells beforehand whether a trace would take what a candidate brings to it.
+pub fn check_parts(candidate: &Candidate) -> Result<(), Invalid> {
+    let rationale = candidate.rationale.as_ref().filter(|text| !text.trim().is_empty());
+    let parts = [
+        ("facts", Some(json!({"signals": [facts::Flat(&candidate.facts)]})), "plain values, or `Fact`s of them"),
+        ("trigger", candidate.trigger.as_ref().map(|own| json!({"trigger": own})), "a source and plain values"),
+        ("rationale", rationale.map(|text| json!({"rationale": text})), "at most 500 characters"),
+    ];
+    for (field, part, expected) in parts {
+        let fits = |part: Value| validate_by(&FIELDS, part.to_string().as_bytes()).is_ok();
+        require!(part.is_none_or(fits), "`{field}` must have {expected}");
+    }
+    Ok(())
+}
+
+fn validate_by(schema: &Validator<JsonText>, json: &[u8]) -> Result<(), Fault> {
     let document = JsonText::parse(json).map_err(|_| Fault { path: String::new(), keyword: "type".into() })?;
     let trace = document.root();
-    if SCHEMA.is_valid(trace) {
+    if schema.is_valid(trace) {
         return Ok(());
     }
     // The validator's own message quotes values, so it is not passed on.
-    SCHEMA.validate(trace).map_err(|error| Fault {
+    schema.validate(trace).map_err(|error| Fault {
         path: without_free_keys(error.instance_path().as_str()),
         keyword: error.kind().keyword().to_owned(),
     })
