@@ -83,6 +83,11 @@ def test_names_of_columns(read, text):
         ("Amount (foreign currency),Currency,Amount (EUR)", "-50,USD,-45", "45.00 EUR"),
         ("Transaction Amount,Currency,Billing Amount,Billing Currency", "-50,USD,-45,SGD", "45.00 SGD"),
         ("Сумма операции,Валюта операции,Сумма платежа,Валюта платежа", "-5,USD,-450,RUB", "450.00 RUB"),
+        ("Amount,Currency,Billing Amount", "-50,USD,-45", "45.00 INR"),
+        ("Amount,Currency,Billing Currency", "-50,USD,GBP", "50.00 USD"),
+        ("Amount,Currency,Billing Amount,Billing Currency", "-50,GBP,,", "50.00 GBP"),
+        ("Billing Amount,Currency", "-45,SGD", "45.00 SGD"),
+        ("Netto,MwSt,Betrag,Währung", "-100,-19,-119,EUR", "119.00 EUR"),
         ("CAD$,USD$", ",-45", "45.00 USD"),
         ("Belopp,Valuta", "-45,SEK", "45.00 SEK"),
         ("Valuta,Betrag,Währung", "14.04.2026,-45,CHF", "45.00 CHF"),
@@ -172,3 +177,30 @@ def test_one_balance_on_every_row_is_no_running_balance(read, caplog):
 def test_times_zones_and_eras(read, cells, moment):
     [row] = read(f"Date,Time,TimeZone,Payee,Amount\n{cells},Fern,-45", tz="Asia/Shanghai").signals
     assert f"{row.ts:%Y-%m-%d %H:%M}" == f"2026-{moment}"
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        ["Pay,ACH,2000,3000", "Rent,ACH,-900,2100", "Friend,ACH,20,2120", "Cash,Withdrawal,100,2220"],
+        ["Pay,ACH,2000,", "Shop,POS,-10,", "Friend,ACH,20,", "Pot,Deposit,-500,"],
+        ["Gehalt,,2000,", "Kindergeld,,250,", "Zahlung für erhaltene Ware,,-310,", "Markt,,-30,"],
+        ["Gehalt,,2000,", "Saldo per 30.04. Kreditkarte,,-310,"],
+    ],
+)
+def test_an_accounts_signs_stand_beside_a_row_that_looks_like_a_cards(read, rows):
+    result = read("Date,Payee,Type,Amount,Balance" + "".join(f"\n2026-04-13,{row}" for row in rows))
+    assert result.field("direction") == ["debit" if ",-" in row else "credit" for row in rows]
+
+
+@pytest.mark.parametrize("heading", ["Account", "Auftragskonto"])
+def test_the_persons_account_may_follow_the_payee(read, heading):
+    assert read(f"Date,Payee,{heading},Amount\n2026-04-13,A,12345678,-45").field("account_last4") == ["5678"]
+
+
+@pytest.mark.parametrize(
+    ("title", "currency"),
+    [("Branch: PEN. Opening Balance 100", "INR"), ("Currency: PEN", "PEN"), ("Balance 100 MAD", "MAD")],
+)
+def test_a_code_that_is_also_a_name_counts_only_beside_a_sum_or_its_label(read, title, currency):
+    assert read(f"{title},,\nDate,Payee,Amount\n2026-04-13,A,-45").field("currency") == [currency]

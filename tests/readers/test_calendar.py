@@ -225,3 +225,8 @@ def test_an_unreadable_end_does_not_cost_the_event(read, caplog, end):
 def test_an_evening_series_that_is_on_the_next_day_in_utc(read, rule, second):
     series = event("DTSTART:20260306T020000Z", f"RRULE:FREQ=WEEKLY;COUNT=2{rule}")  # Thursday, 21:00 in New York
     assert starts(read(calendar("X-WR-TIMEZONE:America/New_York", series), tz="UTC")) == ["03-06 02:00", second]
+
+
+def test_an_evening_series_exception_may_keep_its_time_in_utc(read):
+    series = event("DTSTART:20260306T020000Z", "RRULE:FREQ=WEEKLY;COUNT=3", "EXDATE:20260313T020000Z")
+    assert starts(read(calendar("X-WR-TIMEZONE:America/New_York", series), tz="UTC")) == ["03-06 02:00", "03-20 01:00"]

@@ -219,7 +219,13 @@ def test_legacy_charsets(read, title, charset):
 
 
 @pytest.mark.parametrize(
-    ("place", "online"), [("Réunion Microsoft\u00a0Teams", True), ("Microsoft Teams Meeting\\, Room 4", False)]
+    ("place", "online"),
+    [
+        ("Réunion Microsoft\u00a0Teams", True),
+        ("Microsoft Teams Meeting\\, Room 4", False),
+        ("Microsoft Teams Meeting\\, ID 123 456", True),
+        ("Microsoft Teams-Besprechung (Link folgt\\, siehe Mail)", True),
+    ],
 )
 def test_teams_among_the_rooms(read, place, online):
     assert only(read, f"LOCATION:{place}").online is online

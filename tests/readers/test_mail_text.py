@@ -134,6 +134,7 @@ def test_recipients(mail):
         ("Yes<blockquote><p>Can you?</p><blockquote>Hi</blockquote></blockquote>Bye", "Yes\n> Can you?\n> > Hi\nBye"),
         ("<div>Sale&zwnj;&nbsp;&zwnj;&nbsp;&#847; &zwnj;</div><pre>a\nb</pre>", "Sale\na\nb"),
         ("<p>kept</p><script>lost", "kept"),
+        ("<style type=text/css />a{b:c}</style>kept", "kept"),
         ('<head><title/><style type="text/css" /></head><xml:namespace prefix="o"><p>kept</p>', "kept"),
         ("$12<sup>99</sup> on the 1<sup>st</sup>, Rs 500<sup>1</sup>", "$12 99 on the 1st, Rs 500 1"),
     ],
@@ -228,3 +229,8 @@ def test_a_plain_part_that_points_to_the_html_in_another_language(mail, words):
 
 def test_flowed_text_loses_its_stuffing(mail):
     assert mail("Content-Type: text/plain; format=flowed", "a gift \n From me\n  two").text == "a gift From me\n two"
+
+
+def test_a_named_inline_body_after_a_banner_is_kept(mail):
+    body = "Content-Type: text/plain; name=message.txt\nContent-Disposition: inline\n\nbody"
+    assert mail(*multipart("mixed", "\nbanner", body).split("\n\n", 1)).text == "banner\n\nbody"

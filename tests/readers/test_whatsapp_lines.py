@@ -177,3 +177,8 @@ def test_a_mark_in_a_name_opens_no_quotation(read, name, text):
 @pytest.mark.parametrize("mark", ["Wiadomość została edytowana", "このメッセージは編集されました", "此消息已编辑"])
 def test_the_mark_of_an_edit_in_other_languages(read, mark):
     assert read(CHAT.replace("one", f"one <{mark}>")).field("text") == ["one", "two"]
+
+
+def test_a_quotation_that_ends_in_a_digit_is_not_in_inches(read):
+    notice = '18/04/2026, 09:02 - Mira hat den Gruppennamen von "Abi 2025" zu "Abi: Party" geändert\n'
+    assert read(CHAT + notice).field("text") == ["one", "two"]

@@ -18,7 +18,7 @@ _OF_A_CARD = re.compile(
     re.I,
 )
 _MONEY_BACK = re.compile(
-    r"payment.{0,20}thank|payment received|\brefund\b|^directpay (?:full|min)|zahlung.{0,20}erhalten"
+    r"payment.{0,20}thank|payment received|\brefund\b|^directpay (?:full|min)|\bzahlung(?:/\w+)? erhalten\b"
     r"|(?:paiement|pr[eé]l[eè]vement).{0,30}merci|paiement re[cç]u|pago recibido|gracias por su pago"
     r"|pagamento (?:recebido|ricevuto)|bedankt voor uw betaling",
     re.I,
@@ -41,7 +41,7 @@ def payments(rows: Sequence[Row], times: Sequence[datetime], point: str, titles:
     """For the rows of one account in one currency. Oldest first."""
     book = [
         Payment(row=row, ts=ts, change=sign * row.amount.size(point), balance=_balance(row, point))
-        for row, ts, sign in zip(rows, times, _signs(rows), strict=True)
+        for row, ts, sign in zip(rows, times, _signs(rows, point), strict=True)
     ]
     if len(book) > 2 and _TOTAL.fullmatch(rows[-1].payee) and book[-1].change == sum(p.change for p in book[:-1]):
         book.pop()  # the name alone could be a petrol station's
@@ -65,18 +65,23 @@ def payments(rows: Sequence[Row], times: Sequence[datetime], point: str, titles:
     return sorted(book, key=lambda payment: payment.ts)
 
 
-def _signs(rows: Sequence[Row]) -> list[int]:
+def _signs(rows: Sequence[Row], point: str) -> list[int]:
     """Some banks write every debit with a minus. Among debits that have none, a minus marks a reversal."""
     lean: dict[int, int] = defaultdict(int)
     for row in rows:
         lean[row.side] += -1 if row.amount.sign < 0 else 1
     if 0 in lean and any(row.amount.sign < 0 for row in rows):  # signs, and perhaps types that name some directions
         against = [lean[side] * side < 0 for side in (-1, 1) if lean.get(side)]
-        # One type alone may be a reversal, unless the other rows, too, are mostly positive, as a card's charges are.
-        is_card_like = lean[0] >= 0 and not any(row.amount.side for row in rows)
-        is_inverted = against == [True, True] or (against == [True] and is_card_like)
+        # One type alone may be a reversal.
+        is_inverted = against == [True, True] or (against == [True] and lean[0] > 0 and _is_card_like(rows, point))
         return [row.amount.side or (row.amount.sign or 1) * (-1 if is_inverted else 1) for row in rows]
     return [(row.side or 1) * (-1 if (row.amount.sign < 0) != (lean[row.side] < 0) else 1) for row in rows]
+
+
+def _is_card_like(rows: Sequence[Row], point: str) -> bool:
+    """A card's largest sum is its repayment, with a minus. Marks or a balance would tell the directions better."""
+    largest = max(rows, key=lambda row: row.amount.size(point))
+    return largest.amount.sign < 0 and not largest.side and not any(row.amount.side or row.balance for row in rows)
 
 
 def _balance(row: Row, point: str) -> Decimal | None:

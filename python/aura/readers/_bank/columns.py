@@ -27,6 +27,8 @@ _IN = (
 )
 _OUT_OR_IN = f"(?:{_OUT} ?(?:or )?{_IN}|{_IN} ?(?:or )?{_OUT}|d ?c|c ?d|s h|收 ?支)"
 _TXN = "(?:(?:transactions?|trans|tran|txn|trn) ?)"
+_BILLED_SUM = rf"bill(?:ing|ed) ?{_SUM}|(?:buchungs|abrechnungs)betrag|сумма платежа"
+_BILLED_CURRENCY = r"bill(?:ing|ed) ?currency(?: code)?|(?:buchungs|abrechnungs)wa?e?hrung|валюта платежа"
 # The first pattern that fits a name gives its role. Within a role, earlier patterns are the better columns.
 _NAMES: tuple[tuple[Role, str], ...] = (
     ("date", rf"{_TXN}?(?:date|dt)(?: ?(?:and )?time| of transaction)?|timestamp|datum|fecha|data|dato|tanggal"),
@@ -50,14 +52,16 @@ _NAMES: tuple[tuple[Role, str], ...] = (
     ("debit", rf"{_TXN}?(?:{_SUM} ?)?{_OUT}(?: {_OUT})?(?: ?{_SUM})?|payments?|charges?"),
     ("credit", rf"{_TXN}?(?:{_SUM} ?)?{_IN}(?: {_IN})?(?: ?{_SUM})?"),
     # What the account was charged comes before the price, which may be in another currency.
-    ("amount", rf"bill(?:ing|ed) ?{_SUM}|(?:buchungs|abrechnungs)betrag|сумма платежа"),
-    ("amount", rf"(?:{_TXN}|net |signed )?{_SUM}(?: {_OUT} {_IN}| {_IN} {_OUT})?|net(?:to)?"),
-    ("amount", r"umsatz|bedrag|importo|valor|monto|belopp|belop|beløb|beløp|kwota|summa?|jumlah|tutar|gross|brutto"),
+    ("amount", _BILLED_SUM),
+    ("amount", rf"(?:{_TXN}|net |signed )?{_SUM}(?: {_OUT} {_IN}| {_IN} {_OUT})?|net"),
+    ("amount", r"umsatz|bedrag|importo|valor|monto|belopp|belop|beløb|beløp|kwota|summa?|jumlah|tutar|gross"),
+    ("amount", "netto"),
+    ("amount", "brutto"),
     ("amount", r"maara(?: euroa)?|сумма(?: операции)?|(?:入出)?金額|入出金|(?:交易)?金额|cad|usd"),
     ("balance", r"(?:(?:closing|running|account|ledger|current|total) ?)?bal(?:ance)?(?: amount| amt| after.*)?"),
     ("balance", r"(?:available|avl|avail) bal(?:ance)?|(?:saldo|solde|kontostand)(?: .*)?|остаток"),
     ("balance", r"guthaben|(?:差引|取引後)?残高|[余餘][額额]"),
-    ("currency", r"bill(?:ing|ed) ?currency(?: code)?|(?:buchungs|abrechnungs)wa?e?hrung|валюта платежа"),
+    ("currency", _BILLED_CURRENCY),
     ("currency", r"(?:account )?currency(?: code)?|ccy|curr?|wa?e?hrung|devise|moneda|moeda|divisa|munt|waluta"),
     ("currency", r"valuta|валюта(?: операции)?"),  # in German, the first holds dates
     (
@@ -114,10 +118,10 @@ def header_columns(cells: Sequence[str]) -> Columns | None:
         columns["balance side"] = [after]
     for role in ("amount", "currency"):
         columns.get(role, []).sort(key=lambda at: bool(_FOREIGN.search(cells[at])))
-    if "account" in columns:  # straight after the other party's name, it is theirs
-        columns["account"] = [at for at in columns["account"] if not (at and _is_party(cells[at - 1], cells[at]))]
     if "balance" in columns:  # it is the account's, whichever card paid
         columns["account"] = [at for at in columns.get("account", ()) if "card" not in plain(cells[at])]
+    elif "account" in columns:
+        columns["account"] = [at for at in columns["account"] if not (at and _is_payees(cells[at - 1], cells[at]))]
     # A date and a "value" alone could be any measurement.
     is_about_money = any(role in columns for role in ("payee", "balance", "credit", "currency")) or any(
         plain(cells[at]) != "value" for at in columns.get("amount", ())
@@ -125,8 +129,13 @@ def header_columns(cells: Sequence[str]) -> Columns | None:
     return columns if "date" in columns and is_about_money else None
 
 
-def _is_party(name: str, account: str) -> bool:
-    return bool(_OTHER_PARTY.fullmatch(plain(name))) and "card" not in plain(account)
+def is_billed(heading: str) -> bool:
+    """Whether it is about what the account was charged, as against the price."""
+    return re.fullmatch(f"{_BILLED_SUM}|{_BILLED_CURRENCY}", _bare(heading)) is not None
+
+
+def _is_payees(before: str, heading: str) -> bool:
+    return bool(_OTHER_PARTY.fullmatch(plain(before))) and plain(heading) in ("account number", "account no")
 
 
 def _rank(cell: str) -> int | None:

@@ -50,6 +50,11 @@ _NAMED = re.compile(
 _LABEL = re.compile(
     r"curr|ccy|w.{1,2}hrung|devise|mone[dt]a|bal|saldo|solde|kontostand|amounts? |\bin [A-Z]{3}\b", re.I
 )
+_WORDS = "(?:PEN|MAD|GEL|TRY|COP|RON)"
+# These are names and words too, and so are codes only where the first group finds them.
+_CODE_OR_WORD = re.compile(
+    rf"((?:(?i:curr\w*|ccy|mone[dt]a|devise|w.{{1,2}}hrung|\bin)\W*|[\d(] ?){_WORDS}|{_WORDS}\W? ?-?\d)|\b{_WORDS}\b"
+)
 _BANKING_TERMS = {
     "INR": re.compile(r"\b(?:IFSC?|UPI|NEFT|IMPS)\b"),
     "GBP": re.compile(r"\bsort ?code\b", re.IGNORECASE),
@@ -78,7 +83,7 @@ def named_in(text: str) -> str:
 
 def in_title(title: str) -> str:
     """Only beside a word such as "currency" or "balance": names and addresses hold three capitals too."""
-    return named_in(title) if _LABEL.search(title) else ""
+    return named_in(_CODE_OR_WORD.sub(lambda found: found[1] or "", title)) if _LABEL.search(title) else ""
 
 
 def settle(named: str, texts: Sequence[str], options: aura.ReadOptions) -> str:

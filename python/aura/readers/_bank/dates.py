@@ -10,6 +10,7 @@ from msgspec import Struct
 
 import aura
 from aura.readers._bank.columns import plain
+from aura.readers._half_days import hour_of, marker_of
 from aura.readers._months import month_of
 from aura.readers._zones import ZONES
 
@@ -27,7 +28,6 @@ _CLOCK = re.compile(
     rf" ?(?:({'|'.join(ZONES)}|ist|(?-i:[A-Z]{{2,3}}T$))(?![a-z]))? ?(?:([-+]\d\d?):?(\d\d)?(?!\d))?",
     re.IGNORECASE,
 )
-_AFTERNOON = ("p", "下午", "午後")
 # After a whole date: 14.30, 14h30, 14.30.05 or 143005.
 _OTHER_CLOCK = re.compile(
     r"(\d+[-/.]\w+[-/.]\d+,? (?:kl\.? )?)(\d\d?)[.h](\d\d)(?:\.(\d\d))?(?![\d.])"
@@ -151,6 +151,6 @@ def _time(clock: re.Match[str]) -> tuple[time, str]:
     """With its zone's name, if it has one."""
     half_before, hour, minute, second, half, name, hours, minutes = clock.groups()
     zone = timezone(timedelta(hours=int(hours), minutes=int(hours[0] + (minutes or "0")))) if hours else None
-    half = half or half_before
-    hour = int(hour) % 12 + 12 * (half.lower() in _AFTERNOON) if half else int(hour)
-    return time(hour, int(minute), int(second or 0), tzinfo=zone), (name or "").lower()
+    of_24 = hour_of(int(hour), marker_of(f"{half}m" if half else half_before or ""))
+    assert of_24 is not None, "the pattern takes only known words"
+    return time(of_24, int(minute), int(second or 0), tzinfo=zone), (name or "").lower()

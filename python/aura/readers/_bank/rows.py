@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 import aura
 from aura.readers._bank import currencies, dates, sums, table
-from aura.readers._bank.columns import Columns, Role, header_columns, plain
+from aura.readers._bank.columns import Columns, Role, header_columns, is_billed, plain
 from aura.readers._bank.sums import Sum
 
 _MOST_LINES = 100_000
@@ -21,7 +21,7 @@ _SUMMARY = re.compile(
     r"(?:(?:brought|carried) (?:forward|fwd)|[bc] ?f)|(?:daily|end of day) balance|s a l d o"
     r"|(?:(?:alter|neuer|ancien|nouveau|nuevo) |anfangs|end|tages|schluss|begin|eind)?(?:saldo|solde|kontostand)"
     r"(?: (?:(?:ini|fin|ant|precedent|contab|disponi|crediteur|debiteur|atual|actual)\w*|total|do dia|del dia))*)"
-    r"(?: (?:(?:as|on|at|au|al|am|em|per|vom)\b.*|[\d ]+))?"
+    r"(?: (?:as|on|at)\b.*|(?: (?:au|al|am|em|per|vom))? [\d ]+)?"
 )
 _SPLIT_SUM = re.compile(r"[^\d.]*\d{1,3},\d{2,3}(?:\.\d+)?")
 _TOTAL = re.compile(r"\b(?:(?:sub ?)?totals?|summary|sum|summe|gesamt|totale|balance|saldo|solde|kontostand)\b")
@@ -72,6 +72,7 @@ class Statement:
         self._padding = 0  # empty cells that rows have beyond the header's
         self._currency = ""
         self._codes: dict[int, str] = {}  # the currencies that headings name, by column
+        self._billed: set[int] = set()
         self._account: str | None = None
         self._above: Row | None = None
         self._undated: set[int] = set()
@@ -137,6 +138,7 @@ class Statement:
         self._columns, self._header, self._width = columns, cells, len(cells)
         headings = [cells[at] for role in _MONEY for at in columns.get(role, ())]
         self._codes = {at: code for at, cell in enumerate(cells) if len(code := currencies.named_in(cell)) == 3}
+        self._billed = {at for role in ("amount", "currency") for at in columns.get(role, ()) if is_billed(cells[at])}
         titles = self.titles[self._first_title :]
         accounts = (_last4(match["number"]) for title in titles if (match := _ACCOUNT.search(title)))
         named = (currencies.named_in(" ".join(headings)), *map(currencies.in_title, titles))
@@ -191,7 +193,7 @@ class Statement:
         side = side or next(filter(None, map(_side, _cells(cells, self._columns.get("direction", ())))), 0)
         if balance and (stated := _side(self._first(cells, "balance side"))):
             balance = replace(balance, side=stated)
-        currency = self._headed(cells, amount) or currencies.of_cell(self._first(cells, "currency")) or amount.currency
+        currency = self._headed(cells, amount) or currencies.of_cell(self._currency_cell(cells)) or amount.currency
         self._above = Row(
             line=line,
             stamp=stamp,
@@ -212,10 +214,18 @@ class Statement:
         codes = (self._codes.get(at, "") for at in places if at < len(cells) and cells[at])
         return "" if len(amount.currency) == 3 else next(codes, "")
 
+    def _currency_cell(self, cells: Sequence[str]) -> str:
+        """A billed sum and a price each have a column of their own, if the file has both."""
+        places, as_billed = self._columns.get("currency", []), self._place(cells, "amount") in self._billed
+        own = [at for at in places if (at in self._billed) == as_billed]
+        has_both = as_billed and len(self._columns["amount"]) > 1
+        return next(iter(_cells(cells, own if own or has_both else places)), "")
+
     def _place(self, cells: Sequence[str], role: Role) -> int:
-        """The role's best column, unless it is empty and another currency's is not. Past the end if there is none."""
+        """The role's best column, or past the end. An empty amount gives way to the price, or to another currency's."""
         best, *others = self._columns.get(role) or [len(cells)]
-        filled = (at for at in (best, *filter(self._codes.get, others)) if at < len(cells) and cells[at])
+        others = others if best in self._billed else [at for at in others if at in self._codes]
+        filled = (at for at in (best, *others) if at < len(cells) and cells[at])
         return next(filled, best) if role == "amount" else best
 
     def _amount(self, cells: Sequence[str]) -> tuple[Sum | None, int]:

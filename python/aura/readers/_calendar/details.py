@@ -31,6 +31,7 @@ _CALL_LINK = re.compile(
 )
 # Apps put their own name among the rooms, as in "Réunion Microsoft Teams".
 _CALL_APP = re.compile(r"microsoft\steams|^(?:zoom|webex|skype|google meet|online)(?: meeting)?$")
+_BETWEEN_PLACES = re.compile(r"[;\n]|,(?![^()]*\)| ?(?:meeting )?(?:id|pin|pass\w*|code)\b)")
 # Outlook marks these in the title alone, and leaves STATUS as CONFIRMED.
 _CALLED_OFF = re.compile(
     r"(?:cancell?ed|abgesagt|annulée?|cancelad[oa]|annullat[oa]|geannuleerd|inställ[td]|avlyst|aflyst|annulleret"
@@ -97,7 +98,7 @@ def _plain(name: str) -> str:
 
 def _is_only_a_call(event: Component) -> bool:
     """A meeting with both a link and a room is taken to be in the room: Google adds a link to every invitation."""
-    named = re.split("[;,\n]", _CALL_LINK.sub("", event.text("LOCATION")).casefold())
+    named = _BETWEEN_PLACES.split(_CALL_LINK.sub("", event.text("LOCATION")).casefold())
     if places := [place for text in named if (place := text.strip(" ,:()\n"))]:
         return all(map(_CALL_APP.search, places))
     has_link = (_CALL_LINK.search(event.text(name)) for name in _MAY_HOLD_A_LINK)

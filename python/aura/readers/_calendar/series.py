@@ -113,6 +113,9 @@ class Series:
         slot = self._on_clock(moment)
         is_slip = bare(moment).time() in (time(), bare(self._master.start).time()) and slot.time() != self._start.time()
         if is_slip and slot not in self._added and all(rule.is_at_one_time_of_day for rule in self._rules):
+            start = self._master.start
+            if _is_in_utc(moment) and _is_in_utc(start) and bare(moment).time() == bare(start).time():
+                return self._start + (bare(moment) - bare(start))  # its day in UTC may not be its day here
             return self._on_clock(times.day_of(moment))
         return slot
 
@@ -128,6 +131,10 @@ class Series:
         if slot == self._start:  # as written, which tells the two halves of a repeated hour apart
             return self._master.start
         return slot.replace(tzinfo=self._zone) if self._is_timed else slot.date()
+
+
+def _is_in_utc(moment: date) -> bool:
+    return isinstance(moment, datetime) and moment.tzinfo is UTC
 
 
 def _holds_on(local: datetime, utc: datetime, rule: str) -> bool:

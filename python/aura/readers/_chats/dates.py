@@ -7,8 +7,8 @@ from functools import lru_cache
 from itertools import pairwise
 
 import aura
-from aura.readers._chats.clock import OFTEN_YEAR_FIRST, YEAR_FIRST
 from aura.readers._chats.stamps import Stamp
+from aura.readers._half_days import OFTEN_YEAR_FIRST, YEAR_FIRST
 
 _YEARS = range(1990, 2200)
 _FIRST_SHORT_YEAR = 9  # WhatsApp dates from 2009

@@ -15,7 +15,7 @@ MESSAGE_WORD = "messag|mensaje|mensagem|nachricht|bericht|pesan|mesaj|сообщ
 
 _AUTHOR = r"([^:\n]{1,100}+|.{1,100}?):(?:\s|$)"  # the first choice only saves time
 _QUOTE = re.compile('["\u201c\u201d\u201e\u00ab\u00bb\u300c\u300d]')
-_NO_QUOTE = re.compile(r'(?<=[\u05d0-\u05ea])"(?=[\u05d0-\u05ea]\b)|(?<=\d)"(?= )')  # Hebrew abbreviations, and inches
+_NO_QUOTE = re.compile(r'(?<=[\u05d0-\u05ea])"(?=[\u05d0-\u05ea]\b)|^[^"]*\d"(?= )')  # Hebrew abbreviations, and inches
 _SINGLE_QUOTE = re.compile(r"['\u2018\u2019\u203a](?!\w)")
 _OPEN_SINGLE_QUOTE = re.compile(rf"\s['\u2018\u201a\u2039](?!t |.*{_SINGLE_QUOTE.pattern})")
 _NOTICE_WORDS = re.compile(

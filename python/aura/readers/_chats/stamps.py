@@ -8,7 +8,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from aura.readers._chats.clock import hour_of, marker_of
+from aura.readers._half_days import hour_of, marker_of
 
 Frame = Literal["brackets", "dash", "colon"]
 

@@ -3,7 +3,7 @@
 import re
 from datetime import datetime, tzinfo
 
-from aura.readers._chats.clock import hour_of, marker_of
+from aura.readers._half_days import hour_of, marker_of
 
 _EARLIEST, _LATEST = 0, 7_258_118_400  # 1970 and 2200
 _SPELLED = re.compile(

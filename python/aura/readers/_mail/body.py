@@ -104,7 +104,7 @@ def _text(part: _Part) -> str:
 def _is_a_file(part: _Part) -> bool:
     """Some mailers attach a text "inline", or with a name and no disposition. Others name the message itself."""
     disposition, content_type = plain(part.fields, b"content-disposition"), plain(part.fields, b"content-type")
-    return bool(parameter(disposition, "filename") or parameter(content_type, "name"))
+    return bool(parameter(disposition, "filename") if disposition else parameter(content_type, "name"))
 
 
 def _stands_in(text: str) -> bool:

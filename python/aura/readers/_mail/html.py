@@ -8,7 +8,7 @@ from itertools import repeat
 # Whatever is left open runs to the end, so that no pattern goes over the same text twice.
 _ATTRIBUTES = r"""(?:>|(?:[^>=]++|=\s*+(?:"[^"<]*+"|'[^'<]*+')?)*+(?:>|\Z))"""
 _UNSEEN = re.compile(
-    r"<(?:!--(?:-?>|.*?(?:-->|\Z))|(style|script|title|xml)(?![\w:-]|[^<>]*/>).*?(?:</\1\s*>|(?=<body)|\Z))",
+    r"<(?:!--(?:-?>|.*?(?:-->|\Z))|(style|script|title|xml)(?![\w:-]|[^<>]*/>(?![^<]*</\1)).*?(?:</\1\s*>|(?=<body)|\Z))",
     re.IGNORECASE | re.DOTALL,
 )
 _TAG = re.compile(rf"<(/?[a-zA-Z][\w:-]*+|[!?]){_ATTRIBUTES}")
