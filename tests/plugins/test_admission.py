@@ -79,6 +79,23 @@ def test_a_flawed_service_is_listed_as_broken_and_left_out(install, caplog, hook
     assert (cause in broken["problem"], name in find_services(hook), cause in caplog.text) == (True, False, True)
 
 
+def test_a_service_may_be_decorated(install):
+    source = """
+import functools
+
+def logged(run):
+    return functools.wraps(run)(lambda *arguments: run(*arguments))
+
+class Bell:
+    name = "bell"
+
+    @logged
+    async def run(self, host, argument): print()
+"""
+    install("odd", with_hook("aura_sources", "return [Bell()]") + source)
+    assert "bell" in find_services("aura_sources")
+
+
 def test_a_hook_for_readers_that_returns_nothing_is_listed_as_broken(install):
     install("odd", with_hook("aura_readers", "print('not for the listing')"))
     problems = [row["problem"] for row in values("plugins", "list") if row["health"] == "broken"]
