@@ -68,20 +68,19 @@ class Link:
                     _log.error("An on_event callback failed: %s", describe(error))
 
     def can_run(self, intent: Intent) -> bool:
-        return self._is_agents_own(intent) or intent.action.name in self.handlers
+        return intent.card_id not in self._tapped and self._has_handler(intent)
 
     def run(self, intents: Iterable[Intent], now: datetime | None) -> None:
         """Runs the actions that have a handler here."""
         for intent in filter(self.can_run, intents):
-            if intent.card_id not in self._tapped:
-                self._attempt(intent, now)
+            self._attempt(intent, now)
 
     def tap(self, card_id: str, action: str, now: datetime | None) -> Tap:
         """Runs the card's action on this thread, so that the answer can say how it ended."""
         self._tapped.append(card_id)
         try:
             reply = self.receive(self._core.tap(card_id, action, _wire.millis(now)), Tap)
-            own = [intent for intent in reply.intents if intent.card_id == card_id and self.can_run(intent)]
+            own = [intent for intent in reply.intents if intent.card_id == card_id and self._has_handler(intent)]
             has_failed = any(not self._attempt(intent, now) for intent in own)
         finally:
             self._tapped.remove(card_id)
@@ -115,6 +114,9 @@ class Link:
     def _execute(self, intent: Intent, now_ms: int | None) -> tuple[str | None, bytes]:
         turn = self._runner.execute(intent.agent, intent.action, now_ms)
         return turn.error, self._core.finish_action(intent.card_id, turn.error, _wire.encode([turn]), now_ms)
+
+    def _has_handler(self, intent: Intent) -> bool:
+        return self._is_agents_own(intent) or intent.action.name in self.handlers
 
     def _is_agents_own(self, intent: Intent) -> bool:
         return self._runner.executes(intent.agent)

@@ -6,6 +6,7 @@ import threading
 from collections.abc import AsyncIterator, Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from contextvars import ContextVar
 from datetime import UTC, datetime, tzinfo
 from functools import partial
 from inspect import isawaitable, iscoroutinefunction
@@ -26,7 +27,9 @@ __all__ = ["AsyncEngine"]
 _P = ParamSpec("_P")
 _T = TypeVar("_T")
 _WORKERS = 8  # so that a tap need not wait for an import or a slow agent
-_MOST_THREADS = 1024  # counting those that only wait for an action's handler
+_MOST_FOR_HANDLERS = 1024
+# Every worker may be waiting for an action's handler, so a handler's own calls cannot wait for a worker.
+_is_handler = ContextVar("aura_is_handler", default=False)
 
 
 class _Ingest(NamedTuple):
@@ -50,8 +53,8 @@ class AsyncEngine:
         if not isinstance(sync, Engine):
             raise InputError("AsyncEngine() takes an aura.Engine; to open a home, use `await AsyncEngine.open(home)`")
         self.sync = sync
-        self._workers = ThreadPoolExecutor(_MOST_THREADS, thread_name_prefix="aura")
-        self._places = asyncio.Semaphore(_WORKERS)
+        self._workers = ThreadPoolExecutor(_WORKERS, thread_name_prefix="aura")
+        self._for_handlers = ThreadPoolExecutor(_MOST_FOR_HANDLERS, thread_name_prefix="aura-handler")
         self._woken = asyncio.Event()
         self._queued: list[_Ingest] = []
         self._committer: asyncio.Task[None] | None = None
@@ -78,9 +81,8 @@ class AsyncEngine:
         self._closed = True
         self._woken.set()
         self.sync.stop()  # a model call need not run to its end
-        async with self._places:  # the calls that queued for a place have theirs first
-            pass
-        await asyncio.to_thread(self._workers.shutdown)
+        for threads in (self._workers, self._for_handlers):
+            await asyncio.to_thread(threads.shutdown)
         await asyncio.to_thread(self.sync.close)
 
     async def __aenter__(self) -> Self:
@@ -106,6 +108,8 @@ class AsyncEngine:
 
     async def ingest(self, signals: RawSignal | Iterable[RawSignal], *, now: datetime | None = None) -> Ingested:
         """Calls that come while one commits share the next commit, and the latest `now` among them."""
+        if _is_handler.get():
+            return await self.do(self.sync.ingest, signals, now=now)
         _wire.millis(now)
         if isinstance(signals, Signal | Mapping):
             parsed, complaints = parse_batch(signals, self.sync.tz)
@@ -175,11 +179,8 @@ class AsyncEngine:
         loop, loop_thread = asyncio.get_running_loop(), threading.current_thread()
 
         async def handle(action: Action) -> object:
-            self._places.release()  # its thread only waits, and the handler's own calls may need the place
-            try:
-                return await work if isawaitable(work := handler(action)) else work
-            finally:
-                await self._places.acquire()
+            _is_handler.set(True)
+            return await work if isawaitable(work := handler(action)) else work
 
         def wait_for(action: Action) -> object:
             if threading.current_thread() is loop_thread:  # it would wait for itself
@@ -236,5 +237,5 @@ class AsyncEngine:
     async def _in_thread(self, call: Callable[[], _T]) -> _T:
         if self._closed:
             raise StoreError("the engine is closed")
-        async with self._places:
-            return await asyncio.get_running_loop().run_in_executor(self._workers, call)
+        threads = self._for_handlers if _is_handler.get() else self._workers
+        return await asyncio.get_running_loop().run_in_executor(threads, call)

@@ -6,7 +6,7 @@ import threading
 import pytest
 
 import aura
-from aura.aio import AsyncEngine
+from aura.aio import _WORKERS, AsyncEngine
 from support import KEY, T0, ZONE, at, idea
 
 
@@ -149,13 +149,15 @@ def test_the_outside_version_moves_only_for_other_engines(engine, home):
     assert engine.outside_version() != before
 
 
-def test_more_handlers_than_workers_may_all_call_the_engine(engine):
+def test_handlers_may_call_the_engine_while_every_worker_waits_for_one(engine):
     async def main():
         async def handle(action):
-            await all_inside.wait()
+            if len(tokens) == 0:
+                await all_inside.wait()
+            await aio.ingest(aura.Custom(ts=at(), name="ran", data=action.key), now=at())
             tokens.append((await aio.budget(now=at())).tokens)
 
-        aio, all_inside, tokens = AsyncEngine(engine), asyncio.Barrier(20), []
+        aio, all_inside, tokens = AsyncEngine(engine), asyncio.Barrier(_WORKERS), []
         aio.on_action("GO", handle)
         asks = [idea(f"K{number}", surface="SILENT", action=aura.Action("GO")) for number in range(20)]
         cards = [(await aio.offer(ask, now=at())).card for ask in asks]

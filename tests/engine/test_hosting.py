@@ -103,11 +103,14 @@ def test_a_tap_says_how_its_action_ended_though_another_thread_ticks_just_then(e
             other = threading.Thread(target=engine.tick, kwargs={"now": at()})
             other.start()
             other.join(PATIENCE_S)
+            deadlines.append(engine.next_deadline())
 
+    deadlines = []
     engine.on_event(tick_elsewhere)
     engine.on_action("PAY", lambda action: 1 / 0)
     card = engine.offer(idea(action=aura.Action("PAY")), now=at()).card
     assert engine.tap(card.id, "confirm", now=at()).outcome == "failed"
+    assert deadlines[0] > at()  # or `run` would tick without rest meanwhile
 
 
 def test_a_handler_that_returns_false_has_failed(engine):
