@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
+from aura import _wire
 from aura._errors import InputError
 
 Surface = Literal["PHONE_CARD", "WATCH", "EARBUD_TTS", "SILENT"]
@@ -75,6 +76,9 @@ class Candidate(Struct, frozen=True, kw_only=True, omit_defaults=True):
             raise InputError("`action` and `trigger` must be an aura.Action and an aura.Trigger, not dicts")
         if isinstance(self.action, Action) and self.action.key is not None:
             raise InputError("the engine sets an action's `key`; put a key of your own in its `args`")
+        for name, value in (("data", self.data), ("args", getattr(self.action, "args", None))):
+            if value and _wire.holds_a_long_int(value):
+                raise InputError(f"`{name}` holds a number beyond 64 bits, which would lose digits; send it as text")
 
 
 class Card(Struct, frozen=True, kw_only=True):

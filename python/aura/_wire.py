@@ -57,6 +57,17 @@ def _may_hold_nan(value: object) -> bool:
         return True
 
 
+def holds_a_long_int(value: object) -> bool:
+    """Rust would read one of over 64 bits as a float. MessagePack has no room for it either."""
+    try:
+        _packer.encode(value)
+    except OverflowError:
+        return True
+    except (TypeError, ValueError, RecursionError):
+        pass  # `encode` names the cause
+    return False
+
+
 def _plain_or_checked(value: object) -> object:
     return None if isinstance(value, msgspec.Raw) else _plain(value)  # a Raw has been through encode() already
 

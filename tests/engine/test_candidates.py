@@ -227,7 +227,7 @@ def test_a_bad_candidate_is_refused_and_changes_nothing(engine, fields, message)
 
 
 def test_numbers_of_64_bits_keep_their_digits(engine):
-    data = {"least": -(2**63), "most": 2**64 - 1, "share": 0.1}
+    data = {"least": -(2**63), "most": 2**64 - 1, "share": 0.1, "flops": 3.2e21}
     assert engine.offer(idea(data=data), now=at()).card.data == data
 
 

@@ -126,12 +126,6 @@ impl Candidate {
                 "`{field}` is larger than {MAX_DATA_BYTES} bytes or nested deeper than {MAX_DATA_DEPTH}"
             );
         }
-        for (field, map) in [("data", Some(&self.data)), ("args", args)] {
-            require!(
-                map.is_none_or(|map| map.values().all(keeps_its_digits)),
-                "`{field}` holds a number beyond 64 bits, which would lose digits; send it as text"
-            );
-        }
         Ok(())
     }
 }
@@ -146,18 +140,6 @@ pub fn check_kind(kind: &str) -> Result<(), Invalid> {
          in all, and not {DO_NOTHING}"
     );
     Ok(())
-}
-
-/// A whole number that is too large for 64 bits has been read as a float.
-fn keeps_its_digits(value: &Value) -> bool {
-    match value {
-        Value::Object(map) => map.values().all(keeps_its_digits),
-        Value::Array(items) => items.iter().all(keeps_its_digits),
-        Value::Number(number) if number.is_f64() => {
-            number.as_f64().is_some_and(|float| (i64::MIN as f64) < float && float < u64::MAX as f64)
-        }
-        _ => true,
-    }
 }
 
 /// Roughly the bytes that a map takes, or None if it nests too deeply.
