@@ -204,18 +204,11 @@ def test_a_day_that_passes_e_max_is_breached_once_and_its_decisions_go_on(engine
 def test_a_decision_that_runs_out_of_cycles_does_nothing_and_is_made_at_the_next_tick(engine, home):
     engine.configure("closure.turn_cycles", 1)
     # The first one's trace is invalid, so ranking has to start over.
-    candidates = [idea("BROKEN", 1.0, rationale="Far too long. " * 100), idea("SOUND", 0.9)]
-
-    class Proposer:
-        manifest = aura.Manifest(name="ideas", signals=(), kinds=("BROKEN", "SOUND"))
-
-        def observe(self, signals, ctx): ...
-
-        def propose(self, ctx):
-            return [candidates.pop() for _ in list(candidates)]
-
-    with aura.Engine.open(home, key=KEY, agents=[Proposer()]) as deciding:
-        assert deciding.tick(now=at()) == []
-        assert deciding.traces()[-1]["reason_code"] == "deliberation_timeout"
-        assert [card.kinds for card in deciding.tick(now=at())] == [("SOUND",)]
-    assert engine.energy.meter(now=at())[-1]["budget_breach_last_reason"] == "turn_cycles"
+    engine.ingest(aura.Device(ts=at(), event="dnd_on"), now=at())
+    engine.offer(idea("SOUND", 0.9), now=at())
+    engine.offer(idea("BROKEN", 1.0, rationale="Far too long. " * 100), now=at())
+    engine.ingest(aura.Device(ts=at(1), event="dnd_off"), now=at(1))
+    assert engine.tick(now=at(1)) == []
+    assert engine.traces()[-1]["reason_code"] == "deliberation_timeout"
+    assert [card.kinds for card in engine.tick(now=at(1))] == [("SOUND",)]
+    assert engine.energy.meter(now=at(1))[-1]["budget_breach_last_reason"] == "turn_cycles"
