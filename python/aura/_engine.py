@@ -103,13 +103,15 @@ class Engine:
     ) -> Self:
         """A replay applies no wall-clock deadline, and does not wait for the disk if its store is a throwaway.
 
-        A throwaway leaves out the plugins that are disabled in the home `plugins_of`.
+        `home` is absolute. A throwaway leaves out the plugins that are disabled in the home `plugins_of`.
         """
         zone = None if tz is None else _native.zone_name(_zones.name_of(tz))
         if home is None:
             key = os.urandom(32)
+        elif key is None:
+            key = _keys.from_environment()
         else:
-            home, key = _paths.whole(home, "home"), _keys.from_environment() if key is None else _keys.checked(key)
+            key = _keys.checked(key)
         found = find_agents(agents, home or plugins_of, Placement(in_process, key))
 
         def open_with(key: bytes) -> _native.Engine:

@@ -44,8 +44,7 @@ def end_of(events: Sequence[Signal], zone: tzinfo) -> datetime:
     last = max(_instant(event) for event in events)
     if any(isinstance(event, Clock) for event in events):
         return last
-    midnight = datetime.combine(last.astimezone(zone).date() + timedelta(days=1), time(), zone)
-    return midnight.astimezone(UTC) - _MILLISECOND
+    return _next_midnight(last, zone) - _MILLISECOND
 
 
 class Replay:
@@ -120,6 +119,20 @@ class Replay:
             self._counts[f"{event.name}s"] += 1
         if event.name in ("agent_failed", "signal_failed", "trace_quarantined"):
             self.problems.append(event)
+
+
+class DailyReplay(Replay):
+    """Also ticks at each midnight, as a live host does, so that retention runs while nothing else happens."""
+
+    def _run_timers(self, now: datetime, until: datetime) -> Iterator[Line]:
+        while (midnight := _next_midnight(now, self._engine.tz)) <= until:
+            yield from super()._run_timers(now, midnight - _MILLISECOND)
+            yield from self._step(now := midnight, [])
+        yield from super()._run_timers(now, until)
+
+
+def _next_midnight(after: datetime, zone: tzinfo) -> datetime:
+    return datetime.combine(after.astimezone(zone).date() + timedelta(days=1), time(), zone).astimezone(UTC)
 
 
 def _instant(event: Signal) -> datetime:

@@ -6,8 +6,8 @@ host's engine would record it and go on: as it was, or from a worker as an `Agen
 
 import inspect
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from datetime import UTC, date, datetime, time, timedelta, tzinfo
+from collections.abc import Callable, Iterable, Mapping
+from datetime import UTC, date, datetime, timedelta, tzinfo
 from functools import wraps
 from pathlib import Path
 from typing import Any
@@ -20,14 +20,12 @@ from aura._engine import Engine
 from aura._errors import AgentError, InputError
 from aura._plugins.contract import Agent
 from aura._plugins.scenarios import read_scenario
-from aura._replay import EVENT_TYPES, Line, Replay, end_of
+from aura._replay import EVENT_TYPES, DailyReplay, end_of
 from aura._signals import parse_signal
 from aura._times import as_time, parse_iso
 from aura._types import Card
 
 __all__ = ["Clock", "Replayed", "engine", "replay"]
-
-_MILLISECOND = timedelta(milliseconds=1)
 
 
 class Clock:
@@ -59,16 +57,6 @@ class Replayed(Struct, frozen=True, kw_only=True):
     cards: list[Card]
     lines: list[dict[str, Any]]
     traces: list[dict[str, Any]]
-
-
-class _DailyReplay(Replay):
-    """Also ticks at each midnight, as a live host does, so that retention runs while nothing else happens."""
-
-    def _run_timers(self, now: datetime, until: datetime) -> Iterator[Line]:
-        while (midnight := _next_midnight(now, self._engine.tz)) <= until:
-            yield from super()._run_timers(now, midnight - _MILLISECOND)
-            yield from self._step(now := midnight, [])
-        yield from super()._run_timers(now, until)
 
 
 def engine(
@@ -131,16 +119,12 @@ def replay(
         raise InputError("there are no events to replay")
     clock, cards = Clock(min(event.ts for event in events), tz=zone), list[Card]()
     with engine(agents, clock, settings=settings, in_process=in_process) as opened:
-        run = _DailyReplay(opened)
+        run = DailyReplay(opened)
         run.on_card = cards.append
         lines = list(run.run(events))
         if run.problems:
             raise AgentError(f"the replay went wrong with {run.problems[0].name}: {run.problems[0].data}")
         return Replayed(cards=cards, lines=lines, traces=opened.traces(now=end_of(events, clock.tz)))
-
-
-def _next_midnight(after: datetime, zone: tzinfo) -> datetime:
-    return datetime.combine(after.astimezone(zone).date() + timedelta(days=1), time(), zone).astimezone(UTC)
 
 
 def _going_by(clock: Clock, method: Callable[..., Any]) -> Callable[..., Any]:

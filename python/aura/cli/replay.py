@@ -95,7 +95,9 @@ def _run(
 ) -> None:
     with ExitStack() as stack:
         engine = stack.enter_context(
-            Engine._open(options.home, None, zone, None, replay=True, plugins_of=options.store.parent)
+            Engine._open(
+                options.home and options.home.absolute(), None, zone, None, replay=True, plugins_of=options.store.parent
+            )
         )
         progress = Progress("Replaying", len(events))
         clock = _SimulatedClock(events, engine, progress)

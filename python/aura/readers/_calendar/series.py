@@ -8,7 +8,7 @@ from bisect import bisect
 from collections.abc import Sequence
 from datetime import UTC, date, datetime, time, timedelta
 from itertools import islice
-from typing import NamedTuple
+from typing import NamedTuple, TypeGuard
 
 import aura
 from aura.readers._calendar import times
@@ -43,7 +43,7 @@ class Series:
         start, zones = master.start, master.zones
         self._master, self._is_timed = master, isinstance(start, datetime)
         # Google writes a local series in UTC and names the zone whose clock changes it follows.
-        if isinstance(start, datetime) and start.tzinfo is UTC and zones.own:
+        if _is_in_utc(start) and zones.own:
             local = start.astimezone(zones.own)
             start = local if all(_holds_on(local, start, rule.upper()) for rule in master.rules) else start
         self._zone, self._start = times.zone_of(start, zones.home), bare(start)
@@ -82,7 +82,7 @@ class Series:
         if passed := bisect(self._turns, slot):
             event = self._overrides[turn := self._turns[passed - 1]]
             start = event.start
-            if isinstance(start, datetime) and start.tzinfo is UTC:
+            if _is_in_utc(start):
                 start = start.astimezone(self._zone)
             if start.year + (slot - turn).days // 365 < times.LAST_YEAR:
                 return Occurrence(_key(planned), event.details, start + (slot - turn), event.length)
@@ -133,7 +133,7 @@ class Series:
         return slot.replace(tzinfo=self._zone) if self._is_timed else slot.date()
 
 
-def _is_in_utc(moment: date) -> bool:
+def _is_in_utc(moment: date) -> TypeGuard[datetime]:
     return isinstance(moment, datetime) and moment.tzinfo is UTC
 
 
