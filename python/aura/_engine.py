@@ -27,7 +27,6 @@ from aura._plugins.contract import Agent, ReadOptions
 from aura._plugins.discovery import Placement, find_agents
 from aura._plugins.roster import Roster
 from aura._plugins.runner import Runner
-from aura._plugins.turns import Turn
 from aura._review import Review
 from aura._signals import Signal
 from aura._types import Action, Budget, Candidate, Card, Decision, Event, Imported, Ingested, Tap, TapAction
@@ -57,7 +56,7 @@ class Engine:
         self._home = Path()
         self._key_was_given = True
         self._driver = Driver()
-        self.learning = Learning(_core, self._link, self._driver)
+        self.learning = Learning(_core, self._link, self._driver, _agents)
         self.review = Review(_core)
         self._throwaway: list[Path] = []
         self._pid = os.getpid()
@@ -358,21 +357,7 @@ class Engine:
 
     def call(self, tool: str, arguments: Mapping[str, Any], *, now: datetime | None = None) -> Any:
         """Runs an agent's tool, such as "finance.parse_sms", and returns its result as plain JSON values."""
-        from aura._plugins.tools import Tool
-
-        found = Tool(self._runner.agents, tool)
-        if found.context_use == "none":
-            if found.is_in_worker:
-                self._core.check_process()  # a forked child has none of the threads that talk to workers
-            return found.run(arguments, None)[0]
-
-        def run_and_commit(now_ms: int | None) -> tuple[Any, bytes]:
-            result, changes = found.run(arguments, self._runner.scene(now_ms))
-            return result, self._core.ingest(_wire.encode(_ingest.Batch(turns=[Turn(found.agent, changes)])), now_ms)
-
-        result, answer = self._runner.locked(run_and_commit, _wire.millis(now))
-        self._link.receive(answer, type(None))
-        return result
+        return self._link.call(tool, arguments, now=now)
 
     # Letting the engine drive
 

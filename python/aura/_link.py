@@ -1,7 +1,7 @@
 """Carries the Rust engine's replies to the host: events to callbacks, and confirmed actions to their handlers."""
 
 import logging
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from datetime import datetime
 from functools import cache
 from typing import Any, Generic, TypeVar, cast
@@ -10,8 +10,10 @@ import msgspec
 from msgspec import Struct
 
 from aura import _native, _wire
+from aura._ingest import Batch
 from aura._plugins.blame import describe
 from aura._plugins.runner import Runner
+from aura._plugins.turns import Turn
 from aura._types import Action, Event, Tap
 from aura._underway import Underway
 
@@ -86,6 +88,24 @@ class Link:
             self._tapped.remove(card_id)
         self.run([intent for intent in reply.intents if intent.card_id != card_id], now)
         return msgspec.structs.replace(reply.value, outcome="failed") if has_failed else reply.value
+
+    def call(self, tool: str, arguments: Mapping[str, Any], *, now: datetime | None) -> Any:
+        """Runs an agent's tool, and commits what it wrote."""
+        from aura._plugins.tools import Tool
+
+        found = Tool(self._runner.agents, tool)
+        if found.context_use == "none":
+            if found.is_in_worker:
+                self._core.check_process()  # a forked child has none of the threads that talk to workers
+            return found.run(arguments, None)[0]
+
+        def run_and_commit(now_ms: int | None) -> tuple[Any, bytes]:
+            result, changes = found.run(arguments, self._runner.scene(now_ms))
+            return result, self._core.ingest(_wire.encode(Batch(turns=[Turn(found.agent, changes)])), now_ms)
+
+        result, answer = self._runner.locked(run_and_commit, _wire.millis(now))
+        self.receive(answer, type(None))
+        return result
 
     def _attempt(self, intent: Intent, now: datetime | None) -> bool:
         """False if it ran here and failed."""

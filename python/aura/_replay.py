@@ -8,12 +8,12 @@ from itertools import groupby
 from typing import Any
 
 from aura._engine import Engine
-from aura._errors import InputError
+from aura._errors import InputError, NotFoundError
 from aura._limits import BATCH_SIGNALS
 from aura._signals import SIGNAL_TYPES, Signal
 from aura._types import Card, Event, TapAction
 
-_REPORTED = ("card", "silence", "shadow", "tap", "action")
+_REPORTED = ("card", "card_updated", "card_over", "silence", "shadow", "tap", "action")
 _LONGEST_REACTION_S = 366 * 24 * 3600
 _MILLISECOND = timedelta(milliseconds=1)
 
@@ -70,13 +70,23 @@ class Replay:
         if not ordered:
             raise InputError("there are no events to replay")
         now = _instant(ordered[0])
+        before = self._scorecard(now)
         for instant, group in groupby(ordered, _instant):
             yield from self._run_timers(now, instant - _MILLISECOND)
             now = instant
             yield from self._step(now, list(group))
         end = end_of(ordered, self._engine.tz)
         yield from self._run_timers(now, end)
-        yield {"event": "summary", **self._counts, "tokens": self._engine.budget(now=end).tokens}
+        summary = {"event": "summary", **self._counts, "tokens": self._engine.budget(now=end).tokens}
+        messages = {name: count - before[name] for name, count in self._scorecard(end).items()}
+        yield summary | ({"messages": messages} if any(messages.values()) else {})
+
+    def _scorecard(self, now: datetime) -> dict[str, int]:
+        """The comms agent's running totals of its cards and the person's answers. Empty if it does not run."""
+        try:
+            return dict(self._engine.call("comms.scorecard", {}, now=now))
+        except NotFoundError:
+            return {}
 
     def _run_timers(self, now: datetime, until: datetime) -> Iterator[Line]:
         while True:

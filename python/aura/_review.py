@@ -18,13 +18,14 @@ _Count = Annotated[int, Meta(ge=0, le=_MOST)]
 class CardRecord(Struct, frozen=True, kw_only=True):
     """A card, and what has become of it. `answer_by` is set while it waits for consent.
 
-    `lapsed` says that a host fetched it, and did not acknowledge it in time.
+    `lapsed` says that a host fetched it, and did not acknowledge it in time. `over` says that its agent withdrew it.
     """
 
     card: Card
     scheduled: bool
     undelivered: bool
     lapsed: bool = False
+    over: bool = False
     outcome: Outcome
     taps: tuple[TapAction, ...]
     answer_by: datetime | None
@@ -94,6 +95,13 @@ class Undelivered(Struct, frozen=True, kw_only=True):
     ts: datetime
 
 
+class UnwelcomeSource(Struct, frozen=True, kw_only=True):
+    """A source whose last urgent cards were all dismissed. The setting `urgent.NAME` takes the right away."""
+
+    name: str
+    dismissed: int
+
+
 class Checkup(Struct, frozen=True, kw_only=True):
     """Whether silence might be hiding a breakage."""
 
@@ -101,6 +109,7 @@ class Checkup(Struct, frozen=True, kw_only=True):
     failing_agents: tuple[FailingAgent, ...]
     undelivered: tuple[Undelivered, ...]
     model_errors: tuple[str, ...]
+    unwelcome_sources: tuple[UnwelcomeSource, ...] = ()
 
     @property
     def ok(self) -> bool:
@@ -109,13 +118,17 @@ class Checkup(Struct, frozen=True, kw_only=True):
 
 
 class Tally(Struct, frozen=True, kw_only=True):
-    """One agent's candidates, its cards that interrupted, the taps on those, and what shadow mode kept back."""
+    """One agent's candidates, its cards that interrupted, the taps on those, and what shadow mode kept back.
+
+    `urgent` counts those of the `cards` that were.
+    """
 
     proposed: _Count = 0
     cards: _Count = 0
     useful: _Count = 0
     dismissed: _Count = 0
     shadowed: _Count = 0
+    urgent: _Count = 0
 
 
 class Day(Struct, frozen=True, kw_only=True):

@@ -14,7 +14,7 @@ from msgspec import Meta, Struct
 from aura import _limits, _native, _wire
 from aura._errors import InputError
 from aura._times import as_time, parse_iso
-from aura._types import Candidate, Surface
+from aura._types import Candidate, Priority, Surface
 from aura._zones import in_zone
 
 if TYPE_CHECKING:
@@ -155,8 +155,12 @@ class Proposal(Signal, frozen=True, kw_only=True, tag="candidate"):
 
     kind: str
     title: str
-    value: float
+    value: float | None = None
+    priority: Priority | None = None
+    source: str | None = None
     body: str | None = None
+    private_title: str | None = None
+    private_body: str | None = None
     expires: datetime | None = None
     surface: Surface = "PHONE_CARD"
     group: str | None = None

@@ -10,6 +10,7 @@ from aura import _wire
 from aura._errors import InputError
 
 Surface = Literal["PHONE_CARD", "WATCH", "EARBUD_TTS", "SILENT"]
+Priority = Literal["low", "normal", "high", "urgent"]
 TapAction = Literal["useful", "confirm", "dismiss"]
 Outcome = Literal["pending", "confirmed", "dismissed", "timed_out", "executed_auto", "failed"]
 CandidateState = Literal["held", "scheduled", "shown", "shadowed", "expired", "withdrawn", "failed"]
@@ -48,14 +49,20 @@ class Action(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
 class Candidate(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """A proposal to show a card. `value`, from 0 to 1, is what the proposer thinks it is worth.
 
+    Without one, `priority` gives it. `source` is who sent it, as the person knows them. `private_title` and
+    `private_body` are shown in place of `title` and `body`, and are never stored.
     A candidate whose `id` was proposed before updates that one while it is held, and otherwise counts once.
     """
 
     kind: str
     title: str
-    value: float
+    value: float | None = None
+    priority: Priority | None = None
+    source: str | None = None
     id: str | None = None
     body: str | None = None
+    private_title: str | None = None
+    private_body: str | None = None
     surface: Surface = "PHONE_CARD"
     expires: datetime | None = None
     deliver_at: datetime | None = None
@@ -70,7 +77,8 @@ class Candidate(Struct, frozen=True, kw_only=True, omit_defaults=True):
         """Refuses what JSON would turn into something that passes. The engine checks the rest."""
         if isinstance(self.expires, _NUMBERS) or isinstance(self.deliver_at, _NUMBERS):
             raise InputError("`expires` and `deliver_at` must be datetimes with a time zone, not numbers")
-        if not _BINARY.isdisjoint(map(type, (self.title, self.body, self.rationale, self.id, self.group))):
+        texts = (self.title, self.body, self.private_title, self.private_body, self.rationale)
+        if not _BINARY.isdisjoint(map(type, (*texts, self.id, self.group, self.source))):
             raise InputError("a candidate's text must be str, not bytes; decode it first")
         if isinstance(self.action, dict) or isinstance(self.trigger, dict):
             raise InputError("`action` and `trigger` must be an aura.Action and an aura.Trigger, not dicts")
@@ -96,6 +104,8 @@ class Card(Struct, frozen=True, kw_only=True):
     body: str
     data: dict[str, Any]
     confirm_required: bool
+    urgent: bool = False
+    source: str | None = None
 
 
 class Decision(Struct, frozen=True, kw_only=True):
@@ -109,6 +119,15 @@ class Decision(Struct, frozen=True, kw_only=True):
     trace_id: str | None
     deliver_at: datetime | None
     card: Card | None = None
+
+
+class Fate(Struct, frozen=True, kw_only=True):
+    """What has become of one of an agent's candidates. `missed` is the person's "you should have told me"."""
+
+    state: CandidateState
+    shown_at: datetime | None
+    taps: tuple[TapAction, ...]
+    missed: bool
 
 
 class Tap(Struct, frozen=True, kw_only=True):

@@ -37,7 +37,8 @@ def test_the_figures_count_idle_days_and_hold_no_content(lived):
     report = outcome.value
     assert (report["mean_eod_budget"], report["cards_a_day"], report["useful_share"]) == (2.5, 0.75, 0.333)
     assert report["silences"] == {"below_threshold": 1}
-    assert report["agents"] == {"host": {"proposed": 4, "cards": 3, "useful": 1, "dismissed": 0, "shadowed": 0}}
+    counts = {"proposed": 4, "cards": 3, "useful": 1, "dismissed": 0, "shadowed": 0, "urgent": 0}
+    assert report["agents"] == {"host": counts}
     assert not re.search("main is red|BUILD_FAILED", outcome.out)
     assert lived("--json", "report", "--to", "2026-05-08").value["mean_eod_budget"] == 2
     assert "Tokens left at day's end 2.50 target 1.0: met" in lived("report").words

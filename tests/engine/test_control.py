@@ -1,4 +1,4 @@
-"""Snoozes, quiet hours by weekday, urgent cards and shadow mode."""
+"""Snoozes, quiet hours by weekday, and shadow mode."""
 
 import pytest
 
@@ -44,6 +44,8 @@ def test_a_rule_takes_several_kinds_and_a_range_of_days(engine):
         ("snooze.", "2026-05-07T10:00Z"),
         ("urgent_per_day", -1),
         ("urgent_kinds", "A,,B"),
+        ("urgent.", "on"),
+        ("urgent.monitor", "sometimes"),
         ("shadow", 2),
     ],
 )
@@ -52,44 +54,6 @@ def test_a_bad_value_changes_nothing(engine, key, value):
     with pytest.raises(aura.InputError):
         engine.configure(key, value)
     assert engine.settings() == before
-
-
-@pytest.fixture
-def on_call(engine):
-    for key, value in {"ceiling": 1, "urgent_per_day": 2, "urgent_kinds": "OUTAGE, PAGE_*"}.items():
-        engine.configure(key, value)
-    return engine
-
-
-def test_urgent_cards_pass_budget_cap_and_window_up_to_their_own_limit(on_call):
-    on_call.configure("daily_cap", 1)
-    kinds = ("OUTAGE", "NEWS", "PAGE_DB", "PAGE_WEB", "PAGE_DISK")
-    decisions = [on_call.offer(idea(kind), now=at(minute)) for minute, kind in enumerate(kinds)]
-    assert [bool(decision.card) for decision in decisions] == [True, False, True, True, False]
-    assert [on_call.trace(one.trace_id).get("urgent", False) for one in decisions] == [False, False, True, True, False]
-    assert on_call.offer(idea("NEWS"), now=at(days=1)).card
-    assert on_call.offer(idea("OUTAGE"), now=at(1, days=1)).card
-
-
-def test_marking_a_kind_does_nothing_without_an_allowance(on_call):
-    on_call.configure("urgent_per_day", None)
-    on_call.offer(idea("NEWS"), now=at())
-    assert on_call.offer(idea("OUTAGE"), now=at(60)).reason_code == "silence_budget_exhausted"
-
-
-def test_an_urgent_card_still_heeds_quiet_hours_and_its_cooldown(on_call):
-    on_call.offer(idea("OUTAGE"), now=at())
-    assert on_call.offer(idea("OUTAGE"), now=at(1)).reason_code == "cooldown"
-    on_call.configure("quiet_hours", "09:00-10:00")
-    assert on_call.offer(idea("PAGE_DB"), now=at(2)).reason_code == "dnd"
-
-
-def test_an_undelivered_urgent_card_returns_to_its_allowance_and_mints_no_token(on_call):
-    on_call.configure("urgent_per_day", 1)
-    on_call.offer(idea("NEWS"), now=at())
-    on_call.delivery_failed(on_call.offer(idea("OUTAGE"), now=at(1)).card.id, now=at(2))
-    assert on_call.budget(now=at(2)).tokens == 0
-    assert on_call.offer(idea("PAGE_DB"), now=at(3)).card
 
 
 def test_shadow_mode_decides_and_traces_but_shows_and_runs_nothing(engine):
@@ -124,8 +88,3 @@ def test_a_card_scheduled_before_shadow_mode_is_not_delivered_in_it(engine):
     assert engine.tick(now=at(60)) == []
     assert engine.trace(scheduled.trace_id)["failure"] == "shadow"
     assert engine.decision(scheduled.candidate_id).state == "shadowed"
-
-
-def test_an_urgent_kind_does_not_spend_a_token_on_a_trifle(on_call):
-    assert on_call.offer(idea("PAGE_DISK", 0.35), now=at()).reason_code == "below_threshold"
-    assert on_call.offer(idea("PAGE_DB", 0.6), now=at(1)).card

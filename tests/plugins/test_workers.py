@@ -111,7 +111,7 @@ def test_signals_reach_a_worker_as_they_reach_the_host_and_only_those_declared(i
     declared = tuple(name for name in SIGNAL_TYPES if name != "sms")
     install("ear", agent_source("ear", methods, ["heard"], f'"signals": {declared}'))
     signals = [
-        aura.Sms(ts=at(), sender="bank", text="private"),
+        aura.Sms(ts=at(), sender="bank", text="undeclared"),
         aura.Email(ts=at(1), sender="a", subject="नमस्ते\n", text="\x00 \ud83d", to=("b",)),
         aura.CalendarEvent(ts=at(2), id="day", title="Holi", start=date(2026, 5, 8)),
         aura.CalendarEvent(ts=at(3), id="hour", title="Quiz", start=at(60), end=at(120), travel_min=5),
@@ -127,7 +127,7 @@ def test_signals_reach_a_worker_as_they_reach_the_host_and_only_those_declared(i
             return engine.call("ear.heard", {})
 
     assert (found := heard(False)) == heard(True)
-    assert (len(found), "private" in str(found)) == (7, False)
+    assert (len(found), "undeclared" in str(found)) == (7, False)
 
 
 def test_a_batch_in_parts_sees_what_the_earlier_parts_wrote(install):

@@ -35,7 +35,8 @@ def candidate(owner, text=mark, **changes):
     fields = {
         "kind": mark(f"{owner}.kind").upper(),
         "value": 0.95,
-        **{name: of(name) for name in ("title", "id", "body", "group", "rationale")},
+        **{name: of(name) for name in ("title", "id", "body", "group", "rationale", "source")},
+        **{name: text(f"private.{owner}.{name}") for name in ("private_title", "private_body")},
         "facts": {of("fact name"): of("fact value"), "stated": aura.Fact(of("stated fact"), (0, 1), of("phrase"))},
         "trigger": aura.Trigger(of("trigger source"), {of("trigger name"): of("trigger value")}),
         "data": {of("data name"): [of("data value")]},
@@ -56,7 +57,10 @@ def signals(text=mark):
         "device": ("", {"event": "lock"}),
         "transaction": ("currency payee account_last4", {"amount": "12.50", "direction": "debit"}),
         "custom": ("name", {"data": {text("custom.data name"): [text("custom.data")]}}),
-        "candidate": ("title body group", {"kind": mark("candidate.kind").upper(), "value": 0.9}),
+        "candidate": (
+            "title body group source private_title private_body",
+            {"kind": mark("candidate.kind").upper(), "value": 0.9},
+        ),
     }
     return [
         {

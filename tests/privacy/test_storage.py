@@ -14,7 +14,7 @@ from support import at, query
 KEPT = {
     *("notification.app", "notification.channel", "calendar.id", "calendar.title", "calendar.location"),
     *("calendar.series", "sms.merchant", "transaction.payee", "refiled.merchant", "care.reason"),
-    *("candidate.id", "candidate.kind", "candidate.title", "candidate.body", "candidate.group"),
+    *("candidate.id", "candidate.kind", "candidate.title", "candidate.body", "candidate.group", "candidate.source"),
 }
 TIDIED = {"transaction.currency", "transaction.account_last4"}  # kept, though perhaps cut to size
 FILLED_BY_ERASING = {"audit_base", "erased_traces", "counters"}
@@ -31,7 +31,13 @@ def test_every_free_text_field_has_a_marker():
     marked = {event["type"]: {name for name, value in event.items() if fields_in(value)} for event in signals()}
     assert marked == {kind: text_fields(shape) for kind, shape in SIGNAL_TYPES.items()}
     offer = msgspec.structs.asdict(candidate("offer"))
-    assert {name for name in offer if not fields_in(offer[name])} == {"value", "surface", "expires", "deliver_at"}
+    assert {name for name in offer if not fields_in(offer[name])} == {
+        "value",
+        "priority",
+        "surface",
+        "expires",
+        "deliver_at",
+    }
 
 
 def test_the_tables_hold_what_may_be_kept_and_no_body_subject_sender_thread_or_note(life):
@@ -40,7 +46,8 @@ def test_the_tables_hold_what_may_be_kept_and_no_body_subject_sender_thread_or_n
     assert {name for name, rows in tables.items() if not rows} <= FILLED_BY_ERASING | FILLED_BY_A_MODEL
     found = fields_in(tables)
     assert {field for field in found if not field.startswith(OFFERS)} - TIDIED == KEPT
-    assert found >= fields_in(candidate("offer")) | {"offer.correction", "invalid.list"}
+    stored = {field for field in fields_in(candidate("offer")) if not field.startswith("private.")}
+    assert found >= stored | {"offer.correction", "invalid.list"}
 
 
 def test_no_page_ever_held_more_than_the_tables_may(life):

@@ -36,6 +36,9 @@ pub struct Ledger {
     /// Cards shown past the budget, out of `urgent_per_day`.
     #[serde(default)]
     urgent: u32,
+    /// The named source of each of those that had one, and whether it was in shadow mode.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    urgent_sources: Vec<(String, bool)>,
     /// What `spent`, `charged` and `urgent` owe to shadow mode: its paid cards, and its urgent ones.
     #[serde(default)]
     shadowed: (u32, u32),
@@ -59,6 +62,10 @@ impl Ledger {
 
     pub(crate) fn urgent(&self) -> u32 {
         self.urgent
+    }
+
+    pub(crate) fn urgent_of(&self, source: &str) -> u32 {
+        self.urgent_sources.iter().filter(|(own, _)| own == source).count() as u32
     }
 
     pub(crate) fn day(&self) -> u64 {
@@ -99,7 +106,9 @@ impl Ledger {
             *self = replaced.clone();
         } else if replaced.as_of == self.as_of {
             (self.spent, self.charged) = (self.spent.max(replaced.spent), self.charged.max(replaced.charged));
-            self.urgent = self.urgent.max(replaced.urgent);
+            if replaced.urgent > self.urgent {
+                (self.urgent, self.urgent_sources) = (replaced.urgent, replaced.urgent_sources.clone());
+            }
         }
         self.day = day;
     }
@@ -118,24 +127,28 @@ impl Ledger {
         self.charged += 1;
     }
 
-    pub(crate) fn spend_urgent(&mut self) {
+    pub(crate) fn spend_urgent(&mut self, source: Option<&str>, in_shadow: bool) {
         self.urgent += 1;
+        self.urgent_sources.extend(source.map(|name| (name.to_owned(), in_shadow)));
     }
 
-    pub(crate) fn cancel_urgent(&mut self) {
+    pub(crate) fn cancel_urgent(&mut self, source: Option<&str>) {
         self.urgent = self.urgent.saturating_sub(1);
+        let place = self.urgent_sources.iter().position(|(own, in_shadow)| Some(&**own) == source && !in_shadow);
+        place.map(|place| self.urgent_sources.remove(place));
     }
 
     /// Notes that the last charge was for a card that nobody saw.
-    pub(crate) fn note_shadowed(&mut self, is_urgent: bool) {
-        *if is_urgent { &mut self.shadowed.1 } else { &mut self.shadowed.0 } += 1;
+    pub(crate) fn note_shadowed(&mut self, is_extra: bool) {
+        *if is_extra { &mut self.shadowed.1 } else { &mut self.shadowed.0 } += 1;
     }
 
     /// Undoes what shadow mode charged today. False if it took no token.
     pub(crate) fn leave_shadow(&mut self) -> bool {
         let (paid, urgent) = std::mem::take(&mut self.shadowed);
         (0..paid).for_each(|_| self.cancel());
-        (0..urgent).for_each(|_| self.cancel_urgent());
+        self.urgent = self.urgent.saturating_sub(urgent);
+        self.urgent_sources.retain(|(_, in_shadow)| !in_shadow);
         paid > 0
     }
 

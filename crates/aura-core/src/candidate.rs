@@ -5,35 +5,42 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use crate::card::CardText;
 use crate::time::HOUR_MS;
 use crate::trace::Fact;
-use crate::{Action, Arrival, CardId, Invalid, Moment, Reason, TraceId, require};
+use crate::urgency::Origin;
+use crate::{Action, Arrival, CardId, Invalid, Moment, Reason, TraceId, require, trust};
 
-/// The agent name on the host's own candidates.
-pub const HOST: &str = "host";
-pub const WELLNESS: &str = "wellness";
 pub const DO_NOTHING: &str = "do_nothing";
-
-const BUILT_IN_AGENTS: [&str; 4] = ["calendar", "comms", "finance", WELLNESS];
-pub const SETTING_GROUPS: [&str; 7] = ["closure", "memory", "model", "retention", "rule", "snooze", "surface"];
-const SAFETY_FAMILIES: [&str; 3] = [MUTE_FAMILY, "BREATHE_", "NAP_"];
-const MUTE_FAMILY: &str = "MUTE_";
-const TRUSTED_KINDS: [&str; 5] = ["SHOW_BRIEF", "LEAVE_BY_ALERT", "BATCH_DIGEST", "SURFACE_ANOMALY", "PROJECT_BALANCE"];
 
 const DEFAULT_LIFE_MS: i64 = HOUR_MS;
 const MAX_KIND_CHARS: usize = 64;
+const MAX_SOURCE_CHARS: usize = 100;
 const MAX_NAME_CHARS: usize = 1000;
 const MAX_BODY_CHARS: usize = 10_000;
 const MAX_DATA_BYTES: usize = 256 * 1024;
 const MAX_DATA_DEPTH: usize = 32;
 
-/// Names that no third-party agent may take, since rules and settings go by them.
-pub fn is_reserved_name(name: &str) -> bool {
-    name == HOST || BUILT_IN_AGENTS.contains(&name) || SETTING_GROUPS.contains(&name)
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Priority {
+    Low,
+    #[default]
+    Normal,
+    High,
+    Urgent,
 }
 
-pub(crate) fn is_safety(agent: &str, kind: &str) -> bool {
-    agent == WELLNESS && SAFETY_FAMILIES.iter().any(|family| kind.starts_with(family))
+impl Priority {
+    /// The value of a candidate that states none.
+    pub(crate) fn value(self) -> f64 {
+        match self {
+            Self::Low => 0.25,
+            Self::Normal => 0.55,
+            Self::High => 0.80,
+            Self::Urgent => 0.97,
+        }
+    }
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -69,7 +76,18 @@ pub struct Trigger {
 pub struct Candidate {
     pub kind: String,
     pub title: String,
-    pub value: f64,
+    /// Admission fills it in from the priority.
+    pub value: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub priority: Option<Priority>,
+    /// Who sent it, as the person knows them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub source: Option<String>,
+    /// These two are shown in place of `title` and `body`. They are never written, and admission takes them out.
+    #[serde(skip_serializing)]
+    pub private_title: Option<String>,
+    #[serde(skip_serializing)]
+    pub private_body: Option<String>,
     #[serde(default)]
     pub surface: Surface,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -95,17 +113,36 @@ pub struct Candidate {
 }
 
 impl Candidate {
+    pub fn value(&self) -> f64 {
+        self.value.unwrap_or(self.priority.unwrap_or_default().value())
+    }
+
+    /// Removes the private text, and returns the wording that it gives. None if there was none.
+    pub(crate) fn take_private(&mut self) -> Option<CardText> {
+        let (title, body) = (self.private_title.take(), self.private_body.take());
+        (title.is_some() || body.is_some()).then(|| {
+            let stored = CardText::of(self);
+            CardText { title: title.unwrap_or(stored.title), body: body.unwrap_or(stored.body) }
+        })
+    }
+
     pub fn check(&self) -> Result<(), Invalid> {
         check_kind(&self.kind)?;
-        require!((0.0..=1.0).contains(&self.value), "`value` must be from 0 to 1, not {}", self.value);
-        let action_name = self.action.as_ref().map(|action| &action.name);
-        let (id, group) = (self.id.as_ref(), self.group.as_ref());
-        for (field, text) in [("title", Some(&self.title)), ("id", id), ("group", group), ("action.name", action_name)]
-        {
-            let fits = |text: &String| !text.trim().is_empty() && text.chars().count() <= MAX_NAME_CHARS;
-            require!(text.is_none_or(fits), "`{field}` must have from 1 to {MAX_NAME_CHARS} characters");
+        require!((0.0..=1.0).contains(&self.value()), "`value` must be from 0 to 1, not {}", self.value());
+        for (field, text, most) in [
+            ("title", Some(&self.title), MAX_NAME_CHARS),
+            ("private_title", self.private_title.as_ref(), MAX_NAME_CHARS),
+            ("id", self.id.as_ref(), MAX_NAME_CHARS),
+            ("group", self.group.as_ref(), MAX_NAME_CHARS),
+            ("source", self.source.as_ref(), MAX_SOURCE_CHARS),
+            ("action.name", self.action.as_ref().map(|action| &action.name), MAX_NAME_CHARS),
+        ] {
+            let fits = |text: &String| !text.trim().is_empty() && text.chars().count() <= most;
+            require!(text.is_none_or(fits), "`{field}` must have from 1 to {most} characters");
         }
-        for (field, text) in [("body", &self.body), ("rationale", &self.rationale)] {
+        for (field, text) in
+            [("body", &self.body), ("private_body", &self.private_body), ("rationale", &self.rationale)]
+        {
             let fits = |text: &String| text.chars().count() <= MAX_BODY_CHARS;
             require!(text.as_ref().is_none_or(fits), "`{field}` is longer than {MAX_BODY_CHARS} characters");
         }
@@ -226,8 +263,20 @@ impl Entry {
     }
 
     pub fn arrival(&self) -> Arrival {
-        let Candidate { kind, value, surface, .. } = &*self.candidate;
-        Arrival { agent: self.agent.clone(), kind: kind.clone(), at: self.arrived_at, value: *value, surface: *surface }
+        let candidate = &self.candidate;
+        Arrival {
+            agent: self.agent.clone(),
+            kind: candidate.kind.clone(),
+            at: self.arrived_at,
+            value: candidate.value(),
+            surface: candidate.surface,
+            priority: candidate.priority,
+            source: candidate.source.clone(),
+        }
+    }
+
+    pub(crate) fn origin(&self) -> Origin<'_> {
+        Origin { agent: &self.agent, source: self.candidate.source.as_deref() }
     }
 
     /// When to deliver it, if that is still to come.
@@ -236,18 +285,14 @@ impl Entry {
     }
 
     pub(crate) fn is_safety(&self) -> bool {
-        is_safety(&self.agent, &self.candidate.kind)
+        trust::is_safety(&self.agent, &self.candidate.kind)
     }
 
     pub(crate) fn needs_consent(&self) -> bool {
-        let trusted = BUILT_IN_AGENTS.contains(&self.agent.as_str()) && TRUSTED_KINDS.contains(&&*self.candidate.kind);
-        self.candidate.action.is_some() && !trusted
+        self.candidate.action.is_some() && !trust::may_act_unasked(&self.agent, &self.candidate.kind)
     }
 
-    /// What counts as one kind for cooldowns and repetition.
     pub(crate) fn family(&self) -> &str {
-        let kind = &self.candidate.kind;
-        let families = if self.agent == WELLNESS { &SAFETY_FAMILIES[..] } else { &[MUTE_FAMILY] };
-        families.iter().copied().find(|family| kind.starts_with(family)).unwrap_or(kind)
+        trust::family(&self.agent, &self.candidate.kind)
     }
 }

@@ -1,10 +1,16 @@
 //! Cards: what a decision puts in the outbox.
 
+use std::ops::Not;
+
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::phase::Step;
-use crate::{Action, CardId, Entry, Invalid, Moment, Phase, Surface, TraceId, Zone};
+use crate::urgency::Origin;
+use crate::{Action, Candidate, CardId, Entry, Invalid, Moment, Phase, PrivateText, Surface, TraceId, Zone};
+
+/// A card names this many candidates, and only counts any more.
+pub const MAX_NAMED: usize = 8;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -46,6 +52,31 @@ pub enum Delivery {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct CardText {
+    pub title: String,
+    pub body: String,
+}
+
+impl CardText {
+    pub fn of(candidate: &Candidate) -> Self {
+        Self { title: candidate.title.clone(), body: candidate.body.clone().unwrap_or_default() }
+    }
+
+    /// Adds another candidate's title and body to this body.
+    pub fn add(&mut self, other: &Self) {
+        self.add_line(&other.title);
+        self.add_line(&other.body);
+    }
+
+    fn add_line(&mut self, line: &str) {
+        if !self.body.is_empty() && !line.is_empty() {
+            self.body.push('\n');
+        }
+        self.body.push_str(line);
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Card {
     pub id: CardId,
     pub trace: TraceId,
@@ -60,8 +91,9 @@ pub struct Card {
     pub(crate) expires_at: Moment,
     pub(crate) answer_by: Option<Moment>,
     pub(crate) surface: Surface,
-    pub(crate) title: String,
-    pub(crate) body: String,
+    /// The stored wording, which private text may stand in for.
+    #[serde(flatten)]
+    pub(crate) text: CardText,
     pub(crate) data: Map<String, Value>,
     pub(crate) action: Option<Action>,
     pub(crate) confirm_required: bool,
@@ -79,31 +111,33 @@ pub struct Card {
     /// The value that was stated for each of `kinds`.
     #[serde(default)]
     pub(crate) values: Vec<f64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) source: Option<String>,
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub(crate) is_urgent: bool,
     /// Whether it came out of `urgent_per_day`, and not out of the budget.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub(crate) urgent: bool,
+    #[serde(default, rename = "urgent", skip_serializing_if = "Not::not")]
+    pub(crate) is_extra: bool,
+    /// How many candidates joined it beyond those that it names.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub unnamed: u32,
+    /// Those of its candidates that their agent has withdrawn since it was shown.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) withdrawn: Vec<String>,
 }
 
 impl Card {
     /// One card for `members`, which are in score order. It has yet to be paid for and shown.
     pub(crate) fn new(id: CardId, trace: TraceId, members: &[&Entry], surface: Surface, now: Moment) -> Self {
         let lead = members[0];
-        let mut data = Map::new();
-        for (key, value) in members.iter().flat_map(|member| &member.candidate.data) {
-            data.entry(key).or_insert_with(|| value.clone());
-        }
-        let further =
-            members[1..].iter().flat_map(|member| [Some(&member.candidate.title), member.candidate.body.as_ref()]);
-        let lines: Vec<&str> =
-            [lead.candidate.body.as_ref()].into_iter().chain(further).flatten().map(|line| &**line).collect();
         let mut phase = Phase::Idle;
         phase.follow(&[Step::Wake, Step::Proposed]);
-        Self {
+        let mut card = Self {
             id,
             trace,
             agent: lead.agent.clone(),
-            kinds: members.iter().map(|member| member.candidate.kind.clone()).collect(),
-            candidate_ids: members.iter().map(|member| member.id.clone()).collect(),
+            kinds: Vec::new(),
+            candidate_ids: Vec::new(),
             at: lead.due_after(now).unwrap_or(now),
             outcome: Outcome::Pending,
             phase,
@@ -111,21 +145,74 @@ impl Card {
             expires_at: members.iter().map(|member| member.expires_at()).fold(lead.expires_at(), Moment::min),
             answer_by: None,
             surface,
-            title: lead.candidate.title.clone(),
-            body: lines.join("\n"),
-            data,
+            text: CardText::of(&lead.candidate),
+            data: Map::new(),
             action: lead.candidate.action.clone(),
             confirm_required: lead.needs_consent(),
             safety: lead.is_safety(),
-            families: members.iter().map(|member| member.family().to_owned()).collect(),
+            families: Vec::new(),
             owns_trace: true,
             paid_on: None,
             shown_on: None,
             taps: Vec::new(),
             listed: false,
-            values: members.iter().map(|member| member.candidate.value).collect(),
-            urgent: false,
+            values: Vec::new(),
+            source: lead.candidate.source.clone(),
+            is_urgent: false,
+            is_extra: false,
+            unnamed: 0,
+            withdrawn: Vec::new(),
+        };
+        for member in members {
+            card.add_member(member);
         }
+        card
+    }
+
+    /// Puts a candidate on the card. False if there is no room to name it, and it is only counted.
+    pub(crate) fn add_member(&mut self, member: &Entry) -> bool {
+        if self.kinds.len() >= MAX_NAMED {
+            self.unnamed += 1;
+            return false;
+        }
+        if !self.kinds.is_empty() {
+            self.text.add(&CardText::of(&member.candidate));
+        }
+        for (key, value) in &member.candidate.data {
+            self.data.entry(key).or_insert_with(|| value.clone());
+        }
+        self.kinds.push(member.candidate.kind.clone());
+        self.candidate_ids.push(member.id.clone());
+        self.families.push(member.family().to_owned());
+        self.values.push(member.candidate.value());
+        true
+    }
+
+    /// Whether more urgent candidates may join it. The person would miss them on a card that they have answered.
+    pub(crate) fn takes_members(&self) -> bool {
+        self.is_urgent && self.shown_on.is_some() && self.action.is_none() && self.taps.is_empty() && !self.has_ended()
+    }
+
+    pub(crate) fn origin(&self) -> Origin<'_> {
+        Origin { agent: &self.agent, source: self.source.as_deref() }
+    }
+
+    pub fn is_urgent(&self) -> bool {
+        self.is_urgent || self.is_extra
+    }
+
+    /// Whether all that it was about has been withdrawn.
+    pub(crate) fn is_over(&self) -> bool {
+        self.withdrawn.len() == self.candidate_ids.len() + self.unnamed as usize
+    }
+
+    /// Whether it was dismissed, withdrawn or never delivered. Otherwise it lasts until it expires.
+    pub(crate) fn has_ended(&self) -> bool {
+        self.taps.contains(&Tap::Dismiss) || self.is_over() || self.delivery == Delivery::Failed
+    }
+
+    pub fn taps(&self) -> &[Tap] {
+        &self.taps
     }
 
     /// Whether the engine still has work to do for it.
@@ -163,7 +250,7 @@ impl Card {
     }
 
     pub(crate) fn costs_a_token(&self) -> bool {
-        self.surface.interrupts() && !self.safety && !self.urgent
+        self.surface.interrupts() && !self.safety && !self.is_extra
     }
 
     /// The outcome that it has as soon as it is shown.
@@ -171,7 +258,11 @@ impl Card {
         if self.confirm_required { Outcome::Pending } else { Outcome::ExecutedAuto }
     }
 
-    pub fn view(&self, zone: &Zone) -> CardView {
+    pub fn view(&self, zone: &Zone, private: &PrivateText) -> CardView {
+        let mut text = private.of_card(self).clone();
+        if self.unnamed > 0 {
+            text.add_line(&format!("And {} more.", self.unnamed));
+        }
         CardView {
             id: self.id,
             trace_id: self.trace,
@@ -181,21 +272,24 @@ impl Card {
             kinds: self.kinds.clone(),
             candidate_ids: self.candidate_ids.clone(),
             surface: self.surface,
-            title: self.title.clone(),
-            body: self.body.clone(),
+            title: text.title,
+            body: text.body,
             data: self.data.clone(),
             confirm_required: self.confirm_required,
+            urgent: self.is_urgent(),
+            source: self.source.clone(),
         }
     }
 
     /// None for a scheduled card that was called off.
-    pub fn record(&self, zone: &Zone) -> Option<CardRecord> {
+    pub fn record(&self, zone: &Zone, private: &PrivateText) -> Option<CardRecord> {
         let scheduled = self.delivery == Delivery::Scheduled;
         (scheduled || self.shown_on.is_some()).then(|| CardRecord {
-            card: self.view(zone),
+            card: self.view(zone, private),
             scheduled,
             undelivered: self.delivery == Delivery::Failed,
-            lapsed: self.delivery == Delivery::Lapsed,
+            lapsed: self.delivery == Delivery::Lapsed && !self.is_over(),
+            over: self.is_over(),
             outcome: self.outcome,
             taps: self.taps.clone(),
             answer_by: self.answer_by.map(|by| zone.format(by)),
@@ -210,6 +304,7 @@ pub struct CardRecord {
     scheduled: bool,
     undelivered: bool,
     lapsed: bool,
+    over: bool,
     outcome: Outcome,
     taps: Vec<Tap>,
     answer_by: Option<String>,
@@ -230,4 +325,10 @@ pub struct CardView {
     pub body: String,
     pub data: Map<String, Value>,
     pub confirm_required: bool,
+    pub urgent: bool,
+    pub source: Option<String>,
+}
+
+fn is_zero(count: &u32) -> bool {
+    *count == 0
 }

@@ -60,7 +60,11 @@ impl<'a> Situation<'a> {
     }
 
     pub fn score(&self, entry: &Entry) -> Score {
-        score::of(entry, self)
+        self.score_as(entry, self.is_urgent(entry))
+    }
+
+    pub fn score_as(&self, entry: &Entry, is_urgent: bool) -> Score {
+        score::of(entry, self, is_urgent)
     }
 
     /// How many more cards can be paid for today, barring refunds.
@@ -77,48 +81,68 @@ impl<'a> Situation<'a> {
     pub fn blocks_with(&self, entry: &Entry, score: impl Fn() -> Score) -> Option<Reason> {
         let (surface, zone) = (self.surface(entry), self.mind.zone);
         let due = entry.due_after(self.now);
-        let is_urgent = self.may_be_urgent(entry);
-        let pays = !entry.is_safety() && !is_urgent;
+        let (is_urgent, pays) = (self.is_urgent(entry), !entry.is_safety());
         // A card is not paid for now if its hour is one that would stop it.
         let when_due = due.filter(|due| zone.date(*due) == self.local.date()).map(|due| self.at(due));
         let at_either_time = |stops: &dyn Fn(&Self) -> bool| stops(self) || when_due.as_ref().is_some_and(stops);
 
         Some(match () {
             () if self.now > entry.expires_at() => Reason::Expired,
-            () if at_either_time(&|then| then.person_forbids(&entry.candidate.kind, &entry.agent, surface)) => {
+            () if at_either_time(&|then| {
+                then.person_forbids(&entry.candidate.kind, &entry.agent, surface, is_urgent)
+            }) =>
+            {
                 Reason::UserRule
             }
             () if due.is_some_and(|due| zone.date(due) > self.local.date()) => Reason::NotDue,
-            () if !surface.interrupts() => return None,
+            () if !surface.interrupts() || is_urgent => return None,
             () if pays && self.tokens() == 0 => Reason::SilenceBudgetExhausted,
             () if pays && self.room_under_cap() == 0 => Reason::DailyCap,
             () if at_either_time(&|then| then.dnd_stops(surface, entry.is_safety())) => Reason::Dnd,
             () if self.waits_for(Reason::Recovering, entry) => Reason::Recovering,
             () if due.is_none() && self.waits_for(Reason::Cooldown, entry) => Reason::Cooldown,
-            () if !is_urgent && self.window_stops(entry) => Reason::WindowCap,
+            () if due.is_none() && self.waits_for(Reason::WindowCap, entry) => Reason::WindowCap,
             () if !self.bar.is_beaten_by(score()) => Reason::BelowThreshold,
             () => return None,
         })
     }
 
-    /// Whether the person has marked its kind urgent, and has an extra card left for it.
-    pub fn may_be_urgent(&self, entry: &Entry) -> bool {
-        self.state.ledger.urgent() < self.mind.settings.urgent_allowance(&entry.candidate.kind)
+    /// Whether it claims urgency, and a token or an extra card is left for it. Past that it is an ordinary candidate.
+    pub fn is_urgent(&self, entry: &Entry) -> bool {
+        let (ledger, urgency) = (&self.state.ledger, &self.mind.settings.urgency);
+        let has_share = || entry.origin().share().is_none_or(|name| ledger.urgent_of(name) < urgency.per_source());
+        self.claims_urgency(entry) && (self.can_pay(entry) || (ledger.urgent() < urgency.per_day() && has_share()))
     }
 
-    /// Whether the budget, the cap or the window stands in its way, which only an urgent card gets past.
-    pub fn takes_urgent_card(&self, entry: &Entry) -> bool {
-        let lacks_token = !entry.is_safety() && self.cards_left() == 0;
-        self.surface(entry).interrupts() && (lacks_token || self.window_stops(entry))
+    /// Whether its card would take a token, and there is one.
+    pub fn can_pay(&self, entry: &Entry) -> bool {
+        !entry.is_safety() && self.cards_left() > 0
+    }
+
+    /// Whether it could go on an urgent card that is already paid for.
+    pub fn may_join(&self, entry: &Entry) -> bool {
+        self.claims_urgency(entry)
+            && self.now <= entry.expires_at()
+            && entry.due_after(self.now).is_none()
+            && entry.candidate.action.is_none()
+            && !self.person_forbids(&entry.candidate.kind, &entry.agent, self.surface(entry), true)
     }
 
     /// When the passing of time alone may open the gate. None if it takes a signal, a tap or a setting.
     pub fn lifts_at(&self, reason: Reason, entry: &Entry) -> Option<Moment> {
+        // Midnight brings new extra cards.
+        let refill = (self.claims_urgency(entry) && !self.is_urgent(entry)).then(|| self.mind.zone.next_day(self.now));
+        self.end_of(reason, entry).into_iter().chain(refill).min()
+    }
+
+    fn end_of(&self, reason: Reason, entry: &Entry) -> Option<Moment> {
         let (attention, Mind { settings, zone, .. }) = (&self.state.attention, self.mind);
         match reason {
             Reason::UserRule => match settings.rule(&entry.candidate.kind, &entry.agent, self.local) {
                 Some(rule) => rule.span.end_after(self.now, zone),
-                None => self.snooze_end(&entry.candidate.kind, self.surface(entry)).or(entry.due_after(self.now)),
+                None => self
+                    .snooze_end(&entry.candidate.kind, self.surface(entry), self.is_urgent(entry))
+                    .or(entry.due_after(self.now)),
             },
             Reason::NotDue | Reason::SilenceBudgetExhausted | Reason::DailyCap => Some(zone.next_day(self.now)),
             Reason::Dnd if !attention.dnd() => match settings.quiet_span(self.local) {
@@ -139,8 +163,14 @@ impl<'a> Situation<'a> {
     }
 
     /// By a rule or a snooze.
-    pub fn person_forbids(&self, kind: &str, agent: &str, surface: Surface) -> bool {
-        self.mind.settings.rule(kind, agent, self.local).is_some() || self.snooze_end(kind, surface).is_some()
+    pub fn person_forbids(&self, kind: &str, agent: &str, surface: Surface, is_urgent: bool) -> bool {
+        self.mind.settings.rule(kind, agent, self.local).is_some()
+            || self.snooze_end(kind, surface, is_urgent).is_some()
+    }
+
+    fn claims_urgency(&self, entry: &Entry) -> bool {
+        self.mind.settings.urgency.applies_to(entry.origin(), &entry.candidate.kind, entry.candidate.priority)
+            && self.surface(entry).interrupts()
     }
 
     fn at(&self, then: Moment) -> Self {
@@ -155,16 +185,12 @@ impl<'a> Situation<'a> {
         self.mind.settings.daily_cap().saturating_sub(self.state.ledger.charged())
     }
 
-    fn snooze_end(&self, kind: &str, surface: Surface) -> Option<Moment> {
-        self.mind.settings.snoozed_until(kind).filter(|end| *end > self.now && surface.interrupts())
+    fn snooze_end(&self, kind: &str, surface: Surface, is_urgent: bool) -> Option<Moment> {
+        self.mind.settings.snoozed_until(kind, is_urgent).filter(|end| *end > self.now && surface.interrupts())
     }
 
     fn waits_for(&self, reason: Reason, entry: &Entry) -> bool {
-        self.lifts_at(reason, entry).is_some_and(|end| end > self.now)
-    }
-
-    fn window_stops(&self, entry: &Entry) -> bool {
-        entry.due_after(self.now).is_none() && self.waits_for(Reason::WindowCap, entry)
+        self.end_of(reason, entry).is_some_and(|end| end > self.now)
     }
 
     /// The first quarter of an hour in which the bar has fallen below the candidate, or else the next day's start.

@@ -19,6 +19,7 @@ pub mod memory;
 mod model;
 mod pacing;
 mod phase;
+mod private_text;
 pub mod redaction;
 pub mod rehearsal;
 pub mod retention;
@@ -28,12 +29,14 @@ mod settings;
 mod span;
 mod time;
 pub mod trace;
+mod trust;
+mod urgency;
 
 pub use action::{Action, Run, RunState};
 pub use arbiter::{Arbiter, Occasion, Saved, State};
 pub use attention::{Mute, PersonState};
 pub use budget::{Budget, BudgetChange, Ledger};
-pub use candidate::{Candidate, CandidateState, DO_NOTHING, Entry, HOST, Standing, Surface, is_reserved_name};
+pub use candidate::{Candidate, CandidateState, DO_NOTHING, Entry, Priority, Standing, Surface};
 pub use card::{Card, CardRecord, CardView, Outcome, Tap};
 pub use gates::Reason;
 pub use id::{CandidateId, CardId, TraceId};
@@ -43,8 +46,10 @@ pub use learning::{Evidence, Learned};
 pub use model::{ModelSettings, RATIONALE_LIMIT_MS};
 pub use pacing::{Arrival, Pace};
 pub use phase::{DELIBERATING_LIMIT_MS, LISTENING_LIMIT_MS, Phase};
+pub use private_text::{Note, PrivateText};
 pub use settings::Settings;
 pub use time::{DAY_MS, Moment, Zone};
+pub use trust::{HOST, is_reserved_name};
 
 /// Input that the rules refuse. The message names the cause and quotes no one's text.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]

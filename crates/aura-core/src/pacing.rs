@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::learning::{Background, ByKind};
 use crate::time::MINUTE_MS;
-use crate::{DAY_MS, Moment, Surface, Zone, score};
+use crate::{DAY_MS, Moment, Priority, Surface, Zone, score};
 
 /// How far back past candidates count.
 pub const HISTORY_MS: i64 = 28 * DAY_MS;
@@ -37,6 +37,8 @@ pub struct Arrival {
     pub at: Moment,
     pub value: f64,
     pub surface: Surface,
+    pub priority: Option<Priority>,
+    pub source: Option<String>,
 }
 
 /// The plan for one budget day.

@@ -13,7 +13,7 @@ const BALANCE_STEP: f64 = 500.0;
 const PHONE_DIGITS: usize = 7;
 const HIDDEN: &str = "REDACTED";
 const MAX_RATIONALE_CHARS: usize = 500;
-const PLAIN_FIELDS: [&str; 13] = [
+const PLAIN_FIELDS: [&str; 14] = [
     "trace_id",
     "ts",
     "confirm_required",
@@ -23,12 +23,14 @@ const PLAIN_FIELDS: [&str; 13] = [
     "tap_lat_ms",
     "budget",
     "urgent",
+    "joined",
     "shadow",
     "energy",
     "active_s",
     "candidates_omitted",
 ];
-const PLAIN_CANDIDATE_FIELDS: [&str; 6] = ["surface", "score", "components", "status", "reason_code", "signal"];
+const PLAIN_CANDIDATE_FIELDS: [&str; 7] =
+    ["surface", "priority", "score", "components", "status", "reason_code", "signal"];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -104,7 +106,7 @@ impl Redactor<'_> {
             copy.insert("title".into(), in_words(kind).into());
         }
         copy.extend(kept(row, &PLAIN_CANDIDATE_FIELDS));
-        let private = ["id", "title", "action", "args"].into_iter().filter(|field| row.get(field).is_some());
+        let private = ["id", "title", "source", "action", "args"].into_iter().filter(|field| row.get(field).is_some());
         self.removed.extend(private.map(|field| format!("candidates.{field}")));
         copy.into()
     }

@@ -91,6 +91,9 @@ pub struct Chores {
     probation_days: u8,
     /// Set while the files may still hold the bytes of something that was erased.
     pub unscrubbed_since: Option<Moment>,
+    /// Counts the person's erasures, so that every process knows to drop the private text that it holds.
+    #[serde(default)]
+    pub(crate) erasures: u64,
 }
 
 impl Chores {

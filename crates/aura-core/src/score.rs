@@ -29,7 +29,7 @@ const PATIENT_LIFE_MS: (f64, f64) = (20.0 * MINUTE_MS as f64, 360.0 * MINUTE_MS 
 /// A stated value that wins while the person has given no feedback, and one that wins unless they dismissed its kind.
 const ASSURED_UNTAUGHT: f64 = 0.8;
 const ASSURED: f64 = 0.95;
-/// Times the value, so that assured candidates keep their order.
+/// Times the value, so that assured and urgent candidates keep their order.
 const ASSURED_LEAD: f64 = 0.01;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize)]
@@ -49,12 +49,14 @@ pub struct Score {
     free: f64,
     #[serde(skip_serializing_if = "is_zero")]
     assured: f64,
+    #[serde(skip_serializing_if = "is_zero")]
+    urgent: f64,
 }
 
 impl Score {
     pub fn total(self) -> f64 {
-        let Self { value, state, surface, repetition, feedback, stakes, age, patience, free, assured } = self;
-        rounded(value + state + surface + repetition + feedback + stakes + age + patience + free + assured)
+        let Self { value, state, surface, repetition, feedback, stakes, age, patience, free, assured, urgent } = self;
+        rounded(value + state + surface + repetition + feedback + stakes + age + patience + free + assured + urgent)
     }
 
     /// The total as a whole number, for sorting.
@@ -90,24 +92,22 @@ impl Bar {
     }
 }
 
-pub fn of(entry: &Entry, situation: &Situation) -> Score {
+pub fn of(entry: &Entry, situation: &Situation, is_urgent: bool) -> Score {
     let (candidate, surface, bar) = (&entry.candidate, situation.surface(entry), situation.bar);
-    let lessons = situation.mind.lessons;
-    let feedback = lessons.correction(&entry.agent, &candidate.kind).min(1.0 - candidate.value);
-    let mut score = Score { value: rounded(candidate.value), feedback: rounded(feedback), ..Score::default() };
-    let is_urgent = situation.may_be_urgent(entry);
-    let is_free = !surface.interrupts() || entry.is_safety() || (is_urgent && situation.takes_urgent_card(entry));
-    score.free = match (is_free, is_urgent) {
-        (true, _) => bar.keep,
-        // With an extra card to fall back on, no token is worth more than the reserve.
-        (false, true) => rounded((bar.keep - RESERVE).max(0.0)),
-        (false, false) => 0.0,
-    };
+    let (lessons, value) = (situation.mind.lessons, candidate.value());
+    let shortfall = |score: Score| rounded((bar.total() + ASSURED_LEAD * value - score.total()).max(0.0));
+    let mut score = Score { value: rounded(value), ..Score::default() };
+    if is_urgent {
+        return Score { urgent: shortfall(score), ..score };
+    }
+    let feedback = lessons.correction(&entry.agent, &candidate.kind).min(1.0 - value);
+    let is_free = !surface.interrupts() || entry.is_safety();
+    (score.feedback, score.free) = (rounded(feedback), if is_free { bar.keep } else { 0.0 });
     if !surface.interrupts() {
         return score;
     }
 
-    let (attention, worth) = (&situation.state.attention, (candidate.value + feedback).max(0.0));
+    let (attention, worth) = (&situation.state.attention, (value + feedback).max(0.0));
     let repeats = attention.showings(entry.family()).filter(|at| situation.now - *at < MEMORY_MS).count();
     let (start, end) = (entry.due_at(), entry.expires_at());
     if attention.is_stressed() {
@@ -117,13 +117,13 @@ pub fn of(entry: &Entry, situation: &Situation) -> Score {
     score.repetition = rounded(-REPEAT_COST * repeats.min(MAX_REPEATS) as f64);
     score.stakes = rounded(stakes(worth));
     score.age = rounded(-AGEING * worth * ramp((situation.now - start) as f64, (0.0, (end - start).max(1) as f64)));
-    if !is_free && !is_urgent && situation.cards_left() == 1 && entry.due_after(situation.now).is_none() {
+    if !is_free && situation.cards_left() == 1 && entry.due_after(situation.now).is_none() {
         score.patience = rounded(-PATIENCE * bar.keep * ramp((end - situation.now) as f64, PATIENT_LIFE_MS));
     }
-    let is_assured = (candidate.value >= ASSURED_UNTAUGHT && !lessons.has_feedback())
-        || (candidate.value >= ASSURED && !lessons.was_dismissed(&entry.agent, &candidate.kind));
+    let is_assured = (value >= ASSURED_UNTAUGHT && !lessons.has_feedback())
+        || (value >= ASSURED && !lessons.was_dismissed(&entry.agent, &candidate.kind));
     if is_assured {
-        score.assured = rounded((bar.total() + ASSURED_LEAD * candidate.value - score.total()).max(0.0));
+        score.assured = shortfall(score);
     }
     score
 }

@@ -7,19 +7,24 @@ use jiff::civil::DateTime;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use crate::candidate::{SETTING_GROUPS, check_kind};
+use crate::candidate::check_kind;
 use crate::pacing::MAX_TOKENS;
 use crate::retention::{Class, Period};
-use crate::rule::{Kinds, Rule};
+use crate::rule::Rule;
 use crate::span::Span;
 use crate::time::{MINUTE_MS, SECOND_MS};
+use crate::urgency::{self, UrgencySettings};
 use crate::{Invalid, ModelSettings, Moment, Surface, require};
+
+/// What may stand before the dot in a key of the engine's own. Any other name there is an agent's.
+pub const GROUPS: [&str; 8] = ["closure", "memory", "model", "retention", "rule", "snooze", "surface", "urgent"];
 
 const CEILING: u32 = 3;
 const WINDOW_MIN: u32 = 30;
 const CONFIRM_TIMEOUT_S: u32 = 60;
 const NAMES: &str = "ceiling, daily_cap, window_min, confirm_timeout_s, quiet_hours, urgent_per_day, urgent_kinds, \
- shadow, snooze, snooze.KIND, surface.KIND, rule.NAME, retention.TYPE, memory.paused, closure.NAME, model.NAME";
+ urgent.SOURCE, shadow, snooze, snooze.KIND, surface.KIND, rule.NAME, retention.TYPE, memory.paused, closure.NAME, \
+ model.NAME";
 
 #[derive(Debug, Clone, Default)]
 pub struct Settings {
@@ -28,8 +33,7 @@ pub struct Settings {
     window_min: Option<u32>,
     confirm_timeout_s: Option<u32>,
     quiet_hours: Vec<Span>,
-    urgent_per_day: Option<u32>,
-    urgent_kinds: Kinds,
+    pub(crate) urgency: UrgencySettings,
     shadow: bool,
     /// When each ends, by kind. The empty name stands for every kind.
     snoozes: BTreeMap<String, Moment>,
@@ -46,7 +50,7 @@ pub struct Settings {
 impl Settings {
     /// Whether `key` has the form of an agent's setting, `AGENT.NAME`.
     pub fn belongs_to_agent(key: &str) -> Option<&str> {
-        key.split_once('.').map(|(owner, _)| owner).filter(|owner| !SETTING_GROUPS.contains(owner))
+        key.split_once('.').map(|(owner, _)| owner).filter(|owner| !GROUPS.contains(owner))
     }
 
     /// Whether the text switches a setting off.
@@ -70,11 +74,17 @@ impl Settings {
                 self.quiet_hours = text.map(Span::several).transpose()?.unwrap_or_default();
                 json!(text)
             }
-            _ if key == "urgent_per_day" => number(&mut self.urgent_per_day, 0..=24)?,
+            _ if key == "urgent_per_day" => number(&mut self.urgency.per_day, 0..=24)?,
             _ if key == "urgent_kinds" => {
                 let text = text_unless_off(key, value)?;
-                self.urgent_kinds = text.map(str::parse).transpose()?.unwrap_or_default();
+                self.urgency.kinds = text.map(str::parse).transpose()?.unwrap_or_default();
                 json!(text)
+            }
+            ("urgent", source) => {
+                require!(!source.trim().is_empty(), "name a source or an agent, as in urgent.monitor");
+                let stored = switch(key, value, &mut false)?;
+                put(&mut self.urgency.rights, source, stored.as_bool());
+                stored
             }
             _ if key == "shadow" => switch(key, value, &mut self.shadow)?,
             ("snooze", kind) => {
@@ -122,7 +132,7 @@ impl Settings {
             ("window_min", json!(WINDOW_MIN)),
             ("confirm_timeout_s", json!(CONFIRM_TIMEOUT_S)),
             ("quiet_hours", Value::Null),
-            ("urgent_per_day", json!(0)),
+            ("urgent_per_day", json!(urgency::DEFAULT_PER_DAY)),
             ("urgent_kinds", Value::Null),
             ("shadow", json!(false)),
             ("memory.paused", json!(false)),
@@ -169,17 +179,13 @@ impl Settings {
         self.shadow
     }
 
-    /// How many extra cards a day this kind may draw on.
-    pub(crate) fn urgent_allowance(&self, kind: &str) -> u32 {
-        self.urgent_per_day.filter(|_| self.urgent_kinds.contains(kind)).unwrap_or_default()
-    }
-
     pub(crate) fn quiet_span(&self, local: DateTime) -> Option<&Span> {
         self.quiet_hours.iter().find(|span| span.contains(local))
     }
 
-    pub(crate) fn snoozed_until(&self, kind: &str) -> Option<Moment> {
-        self.snoozes.get("").max(self.snoozes.get(kind)).copied()
+    /// When the kind's snooze ends. An urgent card heeds only a snooze of its own kind.
+    pub(crate) fn snoozed_until(&self, kind: &str, is_urgent: bool) -> Option<Moment> {
+        self.snoozes.get("").filter(|_| !is_urgent).max(self.snoozes.get(kind)).copied()
     }
 
     /// A snooze speaks of now, and shadow mode would hide what a rehearsal is meant to show.

@@ -46,7 +46,7 @@ fn proposal() -> impl Strategy<Value = Move> {
             let candidate = Candidate {
                 kind: kind.into(),
                 title: format!("{value}"),
-                value,
+                value: Some(value),
                 surface,
                 group: grouped.then(|| "group".into()),
                 action: acts.then(|| Action { name: "ACT".into(), args: Default::default() }),
@@ -309,7 +309,7 @@ proptest! {
 #[test]
 fn past_its_limit_deliberation_stays_silent_and_keeps_the_candidate() {
     let mut world = World::new();
-    let candidate = Candidate { kind: "NEWS".into(), title: "News".into(), value: 1.0, ..Candidate::default() };
+    let candidate = Candidate { kind: "NEWS".into(), title: "News".into(), value: Some(1.0), ..Candidate::default() };
     world.arbiter.turn_day(world.now);
     world.arbiter.admit("host", candidate, world.now, None);
     let turn = &Deliberation::new(&world.arbiter.settings().closure, &|| 0.0);

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use aura_core::health::Stage;
 use aura_core::trace::AgentStatus;
-use aura_core::{HOST, Settings};
+use aura_core::{CandidateState, HOST, Settings, Tap};
 use aura_store::{Op, Query, Recalled, Seen, Signal, Tx};
 use serde::Serialize;
 use serde_json::value::RawValue;
@@ -25,6 +25,15 @@ pub struct View {
     waiting: BTreeMap<String, Vec<String>>,
     mutes: Vec<Value>,
     paused: bool,
+}
+
+/// What has become of one of an agent's candidates.
+#[derive(Debug, Serialize)]
+pub struct Fate {
+    state: CandidateState,
+    shown_at: Option<String>,
+    taps: Vec<Tap>,
+    missed: bool,
 }
 
 impl Engine {
@@ -56,6 +65,28 @@ impl Engine {
 
     pub fn agent_state(&self, agent: &str, key: &str) -> Result<Option<String>> {
         Ok(self.store.glance().agent_state(agent, key)?)
+    }
+
+    /// The private text that `owner` keeps under `key`, if `agent` may read it.
+    pub fn private_text(&self, agent: &str, owner: &str, key: &str, now: Now) -> Result<Option<String>> {
+        Ok(self.private.note(agent, owner, key, moment(now)?).map(str::to_owned))
+    }
+
+    pub fn fate(&mut self, agent: &str, candidate_id: &str) -> Result<Option<Fate>> {
+        let reply = self.read(|arbiter, tx, zone| {
+            let Some(entry) = tx.entries(candidate_id)?.into_iter().find(|entry| entry.agent == agent) else {
+                return Ok(None);
+            };
+            let card = entry.standing.card.map(|id| tx.card(id)).transpose()?.flatten();
+            let card = card.filter(|card| card.reception().is_some());
+            Ok(Some(Fate {
+                state: entry.standing.state,
+                shown_at: card.as_ref().map(|card| zone.format(card.at)),
+                taps: card.map(|card| card.taps().to_vec()).unwrap_or_default(),
+                missed: arbiter.was_missed(&entry),
+            }))
+        })?;
+        Ok(reply.value)
     }
 
     /// Each node's key, time in UTC and data. The read is audited with the commit that ends the agent's turn.
@@ -128,11 +159,30 @@ impl Call<'_> {
         for id in &changes.withdrawn {
             self.arbiter.withdraw(agent, id, self.now);
         }
+        for id in &changes.ended {
+            self.end_candidate(agent, id)?;
+        }
+        for (key, note) in changes.private {
+            self.arbiter.private.put_note(agent, key, note);
+        }
         for (state, since) in changes.person {
             self.arbiter.report_person(agent, state, since);
         }
         self.tend_cooloff(None)?;
         changes.mutes.into_iter().for_each(|mute| self.arbiter.mute(mute));
+        Ok(())
+    }
+
+    /// Withdraws a candidate, whether it still waits or is on a card.
+    fn end_candidate(&mut self, agent: &str, id: &str) -> Result<()> {
+        if self.arbiter.withdraw(agent, id, self.now) {
+            return Ok(());
+        }
+        self.flush()?;
+        let card = self.entry(agent, id)?.and_then(|entry| entry.standing.card);
+        if let Some(card) = card.map(|card| self.tx.card(card)).transpose()?.flatten() {
+            self.arbiter.withdraw_shown(card, id, self.now);
+        }
         Ok(())
     }
 }

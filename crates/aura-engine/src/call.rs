@@ -1,5 +1,7 @@
 //! The frame round every call: begin, bring the working set up to date, do the work, commit.
 
+use std::mem;
+
 use aura_core::trace::Rejected;
 use aura_core::{Arbiter, Card, Event, Moment, RunState, Settings, State, Zone};
 use aura_store::{Op, Tx};
@@ -47,7 +49,7 @@ impl Cache {
             let action = json!({"name": run.action.name, "args": run.action.args, "key": store.action_key(run.card)});
             json!({"card_id": run.card, "agent": run.agent, "action": action, "confirmed_at": zone.format(run.confirmed_at)})
         });
-        Reply { value, intents: intents.collect(), events: std::mem::take(&mut self.arbiter.journal.events) }
+        Reply { value, intents: intents.collect(), events: mem::take(&mut self.arbiter.journal.events) }
     }
 }
 
@@ -92,10 +94,14 @@ impl Engine {
             tx.audit(Op::MemoryRead, agent, None, now)?;
         }
 
+        self.private.follow_erasures(cache.saved.erasures());
+        cache.arbiter.private = mem::take(&mut self.private);
         let (store, zone, options, models) = (&self.store, &self.zone, &self.options, &mut self.models);
         let mut call =
             Call { now, arbiter: &mut cache.arbiter, tx: &tx, store, zone, options, models, quarantined: Vec::new() };
-        let value = work(&mut call)?;
+        let done = work(&mut call);
+        self.private = mem::take(&mut call.arbiter.private);
+        let value = done?;
         call.settle_model_use()?;
         call.flush()?;
         let quarantined = call.quarantined;
@@ -105,6 +111,8 @@ impl Engine {
         }
         tx.commit()?;
 
+        self.private.follow_erasures(cache.saved.erasures());
+        self.private.sweep(|serial| cache.arbiter.is_waiting(serial), now);
         self.unaudited_reads.clear();
         self.models.clear();
         for Rejected { id, at, fault, .. } in quarantined {
@@ -139,6 +147,7 @@ impl Engine {
         let tx = self.store.read()?;
         let cache = Cache::refresh(self.cache.take(), &tx, &self.zone)?;
         let cache = self.cache.insert(cache);
+        self.private.follow_erasures(cache.saved.erasures());
         let value = work(&cache.arbiter, &tx, &self.zone)?;
         Ok(cache.reply(value, &self.zone, &self.store))
     }

@@ -133,7 +133,7 @@ impl Call<'_> {
         Ok(self.arbiter.admit(agent, candidate, arrived_at, past.map(|entry| entry.standing.state)))
     }
 
-    fn entry(&mut self, agent: &str, id: &str) -> Result<Option<Entry>> {
+    pub(crate) fn entry(&mut self, agent: &str, id: &str) -> Result<Option<Entry>> {
         if !self.arbiter.journal.is_searchable() {
             self.flush()?;
         }

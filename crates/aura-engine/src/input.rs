@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use aura_core::memory::{Address, Content, EdgeKind};
 use aura_core::trace::{self, AgentStatus};
-use aura_core::{Candidate, Moment, Mute, PersonState};
+use aura_core::{Candidate, Moment, Mute, Note, PersonState};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -42,6 +42,9 @@ pub struct Changes {
     pub nodes: BTreeMap<Address, Option<Content>>,
     pub edges: Vec<(Address, EdgeKind, Address)>,
     pub withdrawn: Vec<String>,
+    /// Candidates to withdraw even if they have been shown.
+    pub ended: Vec<String>,
+    pub private: BTreeMap<String, Option<Note>>,
     pub mutes: Vec<Mute>,
     pub person: Vec<(PersonState, Moment)>,
     pub wake_at: Option<Moment>,
@@ -92,6 +95,7 @@ impl Checked for Turn {
         if !self.changes.nodes.values().flatten().all(is_object) {
             return Err(Error::input("a node's `data` must be an object"));
         }
+        self.changes.private.iter().try_for_each(|(key, note)| note.iter().try_for_each(|note| note.check(key)))?;
         self.candidates.check()
     }
 }

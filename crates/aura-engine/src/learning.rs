@@ -20,7 +20,12 @@ impl Engine {
         })
     }
 
-    pub fn reset_learning(&mut self, agent: Option<&str>, kind: Option<&str>, now: Now) -> Result<Reply<usize>> {
+    pub fn reset_learning(
+        &mut self,
+        agent: Option<&str>,
+        kind: Option<&str>,
+        now: Now,
+    ) -> Result<Reply<Vec<(String, String)>>> {
         self.write(now, |call| {
             call.tx.audit(Op::MemoryErase, "lessons", None, call.now)?;
             call.note_erasure();

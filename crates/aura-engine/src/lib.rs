@@ -26,7 +26,7 @@ use std::thread::ThreadId;
 use std::time::Instant;
 
 pub use aura_core::{Candidate, LISTENING_LIMIT_MS, Moment, is_reserved_name, trace};
-use aura_core::{CardId, Zone};
+use aura_core::{CardId, PrivateText, Zone};
 pub use aura_store::{FILE_NAME, Selection, Signal};
 use aura_store::{Lock, Op, Store};
 
@@ -62,6 +62,7 @@ pub struct Engine {
     claims: BTreeMap<CardId, (ThreadId, Lock)>,
     scrub_failed_at: Option<Instant>,
     models: model::Books,
+    private: PrivateText,
 }
 
 impl Engine {
@@ -90,6 +91,7 @@ impl Engine {
             claims: BTreeMap::new(),
             scrub_failed_at: None,
             models: model::Books::default(),
+            private: PrivateText::default(),
         })
     }
 

@@ -38,7 +38,7 @@ struct Subject {
 
 impl Subject {
     fn new(Entry { id, agent, arrived_at, candidate, .. }: Entry, zone: &Zone) -> Self {
-        let (kind, title, value) = (candidate.kind.clone(), candidate.title.clone(), candidate.value);
+        let (kind, title, value) = (candidate.kind.clone(), candidate.title.clone(), candidate.value());
         Self { candidate_id: id, agent, kind, title, value, ts: zone.format(arrived_at) }
     }
 }
@@ -66,6 +66,7 @@ pub struct Checkup {
     sources: Vec<Source>,
     failing_agents: Vec<FailingAgent>,
     undelivered: Vec<Undelivered>,
+    unwelcome_sources: Vec<UnwelcomeSource>,
     /// Left for the handle, since checking a model must not hold the engine's lock.
     model_errors: Vec<String>,
 }
@@ -88,6 +89,12 @@ struct FailingAgent {
 }
 
 #[derive(Debug, Serialize)]
+struct UnwelcomeSource {
+    name: String,
+    dismissed: u32,
+}
+
+#[derive(Debug, Serialize)]
 struct Undelivered {
     card_id: CardId,
     kinds: Vec<String>,
@@ -102,9 +109,8 @@ impl Handle {
 
 impl Engine {
     pub fn cards(&mut self, since_ms: Option<i64>, now: Now) -> Result<Vec<CardRecord>> {
-        self.look(Op::Read, "cards", now, |tx, zone| {
-            Ok(tx.cards_since(since_ms.unwrap_or(i64::MIN))?.iter().filter_map(|card| card.record(zone)).collect())
-        })
+        let cards = self.look(Op::Read, "cards", now, |tx, _| Ok(tx.cards_since(since_ms.unwrap_or(i64::MIN))?))?;
+        Ok(cards.iter().filter_map(|card| card.record(&self.zone, &self.private)).collect())
     }
 
     pub fn why_not(&mut self, since_ms: Option<i64>, limit: Option<u32>, now: Now) -> Result<Vec<Withheld>> {
@@ -188,6 +194,10 @@ impl Engine {
                 sources: sources.collect(),
                 failing_agents: failing.collect(),
                 undelivered: undelivered.collect(),
+                unwelcome_sources: arbiter
+                    .unwelcome_sources()
+                    .map(|(name, dismissed)| UnwelcomeSource { name: name.into(), dismissed })
+                    .collect(),
                 model_errors: Vec::new(),
             })
         })?;

@@ -276,6 +276,14 @@ impl Engine {
         self.call(py, |engine| Ok(engine.agent_state(agent, key)?.map(String::into_bytes)))
     }
 
+    fn private_text(&self, py: Python, agent: &str, owner: &str, key: &str, now_ms: Now) -> PyResult<Option<String>> {
+        self.call(py, |engine| engine.private_text(agent, owner, key, now_ms))
+    }
+
+    fn fate(&self, py: Python, agent: &str, candidate_id: &str) -> Json {
+        self.json(py, |engine| engine.fate(agent, candidate_id))
+    }
+
     fn recall(&self, py: Python, agent: &str, query: &[u8]) -> Json {
         self.json(py, |engine| engine.recall(agent, &parse(query)?))
     }

@@ -15,10 +15,11 @@ pub enum Topic {
     Ceiling,
     /// By reason.
     Silences,
-    // The rest are by agent, and the last three count only cards that interrupted.
+    // The rest are by agent, and the last four count only cards that interrupted.
     Proposed,
     Shadowed,
     Cards,
+    Urgent,
     Useful,
     Dismissed,
 }
@@ -29,9 +30,12 @@ pub struct DayCounts(pub BTreeMap<Date, BTreeMap<(Topic, String), u32>>);
 impl DayCounts {
     pub(crate) fn add_card(&mut self, card: &Card, zone: &Zone) {
         if let Some((_, dismissed)) = card.reception().filter(|_| card.interrupts()) {
-            for (topic, applies) in
-                [(Topic::Cards, true), (Topic::Useful, card.was_useful()), (Topic::Dismissed, dismissed)]
-            {
+            for (topic, applies) in [
+                (Topic::Cards, true),
+                (Topic::Urgent, card.is_urgent()),
+                (Topic::Useful, card.was_useful()),
+                (Topic::Dismissed, dismissed),
+            ] {
                 self.add(zone.date(card.at), topic, &card.agent, applies.into());
             }
         }

@@ -8,7 +8,8 @@ use crate::{Error, Result, Tx, from_json};
 
 impl Tx<'_> {
     pub fn arrivals(&self, since: Moment) -> Result<Vec<Arrival>> {
-        let sql = "SELECT agent, payload_json ->> 'kind', ts, payload_json ->> 'value', payload_json -> 'surface'
+        let sql = "SELECT agent, payload_json ->> 'kind', ts, payload_json ->> 'value', payload_json -> 'surface',
+                          coalesce(payload_json -> 'priority', 'null'), payload_json ->> 'source'
                    FROM candidates WHERE ts >= ? ORDER BY serial";
         self.all(sql, [since.ms()], |row| {
             Ok(Arrival {
@@ -17,6 +18,8 @@ impl Tx<'_> {
                 at: Moment::from_ms(row.get(2)?).map_err(|_| Error::Damaged)?,
                 value: row.get(3)?,
                 surface: from_json(row, 4)?,
+                priority: from_json(row, 5)?,
+                source: row.get(6)?,
             })
         })
     }

@@ -62,6 +62,15 @@ impl Tx<'_> {
         Ok(entries)
     }
 
+    /// The candidates on a card. Only one that does not name them all costs a scan.
+    fn members(&self, card: &Card) -> Result<Vec<Entry>> {
+        if card.unnamed > 0 {
+            return self.all(select_entries!("WHERE standing_json ->> 'card' = ?"), [card.id.to_string()], read_entry);
+        }
+        let named = card.candidate_ids.iter().map(|id| self.entries(id)).collect::<Result<Vec<_>>>()?;
+        Ok(named.into_iter().flatten().filter(|entry| entry.standing.card == Some(card.id)).collect())
+    }
+
     /// Writes one change. Returns a trace if it went to quarantine.
     pub fn apply(&self, change: Change, now: Moment) -> Result<Option<Rejected>> {
         match change {
@@ -70,9 +79,8 @@ impl Tx<'_> {
             Change::Quarantine(trace) => return self.quarantine(&trace).map(|()| Some(trace)),
             Change::Candidate(entry) => self.put_entry(&entry)?,
             Change::Undelivered(card) => {
-                for id in &card.candidate_ids {
-                    let own = self.entries(id)?.into_iter().find(|entry| entry.standing.card == Some(card.id));
-                    own.map(|entry| self.put_entry(&entry.undelivered())).transpose()?;
+                for entry in self.members(&card)? {
+                    self.put_entry(&entry.undelivered())?;
                 }
             }
             Change::Card(card) => {

@@ -67,6 +67,8 @@ def _check_declarations(manifest: Manifest) -> None:
     """A worker does this too, since on the way to the host a default such as a Decimal would become text."""
     for key, setting in manifest.settings.items():
         settings.check_declared(manifest.name, key, setting)
+    if manifest.learns and not {"lessons", "reset_lessons"} <= set(manifest.tools):
+        raise InputError(f"{manifest.name} declares `learns`, so it must have the tools lessons and reset_lessons")
     for place, tool in enumerate(manifest.tools):
         if tool in _PARAMETERS or tool.startswith("_") or not tool.isidentifier():
             raise InputError(

@@ -14,7 +14,7 @@ from msgspec import Raw, Struct
 
 from aura import _wire
 from aura._errors import InputError, StoreError
-from aura._types import Mute
+from aura._types import Fate, Mute
 
 _T = TypeVar("_T")
 _Data = dict[str, Any]
@@ -49,6 +49,13 @@ class View(Struct, frozen=True):
     paused: bool
 
 
+class _Note(Struct, frozen=True):
+    """Private text, and when to drop it."""
+
+    text: str
+    until: datetime
+
+
 class Changes(Struct, omit_defaults=True):
     """What one agent wrote, as the engine commits it."""
 
@@ -57,6 +64,8 @@ class Changes(Struct, omit_defaults=True):
     nodes: dict[str, Raw] = {}  # by "type:key"; null forgets one
     edges: list[tuple[str, str, str]] = []
     withdrawn: list[str] = []
+    ended: list[str] = []  # withdrawn even if shown
+    private: dict[str, _Note | None] = {}
     mutes: list[Mute] = []
     person: list[tuple[PersonState, datetime]] = []
     wake_at: datetime | None = None
@@ -94,6 +103,8 @@ class Memory(Protocol):
     """The queries that a context may make. Arguments and answers are plain data."""
 
     def agent_state(self, agent: str, key: str) -> bytes | None: ...
+    def private_text(self, agent: str, owner: str, key: str, now_ms: int | None) -> str | None: ...
+    def fate(self, agent: str, candidate_id: str) -> bytes: ...
     def recall(self, agent: str, query: bytes) -> bytes: ...
     def keyed_hash(self, text: str) -> str: ...
     def ask_model(self, agent: str, question: bytes, limit_s: float | None, now_ms: int | None) -> bytes: ...
@@ -155,6 +166,27 @@ class Context:
     def publish(self, name: str, value: object) -> None:
         """Shows a small fact to all agents, from the next call on; None takes it back."""
         self._changes.facts[_wire.text(name)] = Raw(_wire.encode(value))
+
+    def keep_private(self, key: str, text: str | None, until: datetime) -> None:
+        """Keeps text for a later call's `private_title` or `private_body`, in this process's memory. None drops it."""
+        if not isinstance(until, datetime):
+            raise InputError(f"`until` must be a datetime with a time zone, not {type(until).__name__}")
+        self._changes.private[_wire.text(key)] = None if text is None else _Note(_wire.text(text), until)
+
+    def private(self, key: str, agent: str | None = None) -> str | None:
+        """The text kept under `key`. None once it has lapsed, and after a restart or an erasure.
+
+        Only the built-in agents can read one another's, by naming the `agent`.
+        """
+        owner, key = _wire.text(agent or self._agent), _wire.text(key)
+        if owner == self._agent and key in self._changes.private:
+            note = self._changes.private[key]
+            return note.text if note and self.now <= note.until else None
+        return self._memory.private_text(self._agent, owner, key, _wire.millis(self.now))
+
+    def fate(self, candidate_id: str) -> Fate | None:
+        """What has become of one of this agent's candidates. None if there is none, or it has been erased."""
+        return _decode(self._memory.fate(self._agent, _wire.text(candidate_id)), Fate)
 
     def remember(self, node: Node) -> None:
         """Adds a node, or replaces the one with the same type and key."""
@@ -227,9 +259,11 @@ class Context:
         if (earlier is None or asked < earlier) and asked > (_wire.millis(self._view.now) or 0):
             self._changes.wake_at = when
 
-    def withdraw(self, candidate_id: str) -> None:
-        """Takes back a held or scheduled candidate whose reason no longer holds. Any other id is ignored."""
-        if candidate_id in self.waiting:
+    def withdraw(self, candidate_id: str, *, shown: bool = False) -> None:
+        """Takes back a held or scheduled candidate whose reason no longer holds. With `shown`, its card ends too."""
+        if shown:
+            self._changes.ended.append(_wire.text(candidate_id))
+        elif candidate_id in self.waiting:
             self._changes.withdrawn.append(candidate_id)
 
     def mute(self, app: str, channel: str, until: datetime) -> None:

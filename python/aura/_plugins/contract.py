@@ -39,7 +39,8 @@ class Manifest(Struct, frozen=True, kw_only=True):
 
     `signals` are the event types that it gets, and `kinds` the candidates that it may propose. Each of `tools`
     names a method, whose annotations type its arguments; a parameter called `ctx` gets a `Context`. `sensitive`
-    says which of its candidates' facts are personal, and how.
+    says which of its candidates' facts are personal, and how. `learns` names the kinds whose values it learns for
+    itself; the person lists and resets that through its tools `lessons` and `reset_lessons`.
     """
 
     name: str
@@ -49,6 +50,7 @@ class Manifest(Struct, frozen=True, kw_only=True):
     tools: tuple[str, ...] = ()
     settings: Mapping[str, Setting] = {}
     sensitive: Mapping[str, Sensitivity] = {}
+    learns: tuple[str, ...] = ()
 
 
 class Agent(Protocol):

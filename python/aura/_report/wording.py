@@ -30,8 +30,10 @@ def headlines(report: Report | Pilot) -> list[tuple[str, str, str]]:
         if field == "mean_eod_budget":
             verdict = "" if mean is None else ": met" if mean >= TARGET_TOKENS_LEFT else ": missed"
             notes.append(f"target {TARGET_TOKENS_LEFT:.1f}{verdict}")
-        if field == "cards_a_day" and isinstance(report, Report) and (kept := total(report.agents.values()).shadowed):
-            notes.append(f"and {kept:,} in all that shadow mode kept back")
+        if field == "cards_a_day" and isinstance(report, Report):
+            overall = total(report.agents.values())
+            notes.append(f"{overall.urgent:,} urgent in all" if overall.urgent else "")
+            notes.append(f"and {overall.shadowed:,} in all that shadow mode kept back" if overall.shadowed else "")
         rows.append((label, number(mean, form), "; ".join(filter(None, notes))))
     return rows
 
@@ -53,8 +55,8 @@ def agents(report: Report | Pilot) -> Table:
             [name, _with_interval(figures["cards_a_day"], ".2f"), _with_interval(figures["useful_share"], ".0%")]
             for name, figures in report.agents.items()
         ]
-    return [["Agent", "Proposed", "Cards", "Useful", "Dismissed"]] + [
-        [name, f"{tally.proposed:,}", f"{tally.cards:,}"]
+    return [["Agent", "Proposed", "Cards", "Urgent", "Useful", "Dismissed"]] + [
+        [name, f"{tally.proposed:,}", f"{tally.cards:,}", f"{tally.urgent:,}"]
         + [number(share(taps, tally.cards), ".0%") for taps in (tally.useful, tally.dismissed)]
         for name, tally in report.agents.items()
     ]

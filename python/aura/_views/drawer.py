@@ -142,8 +142,11 @@ def _considered(candidate: Mapping[str, Any], chosen: str) -> Considered:
 
 
 def _left_out(trace: Trace) -> Iterator[str]:
-    if trace.get("urgent"):
-        yield "You marked its kind urgent, so it went past the budget, the cap or the window."
+    if joined := trace.get("joined"):
+        yield f"It is urgent, and was added to the card {joined} at no cost."
+    elif trace.get("urgent"):
+        is_paid = trace["budget"]["after"] < trace["budget"]["before"]
+        yield f"It is urgent, so it did not wait, and took {'a token' if is_paid else 'an extra card'}."
     if omitted := trace.get("candidates_omitted"):
         yield f"And {omitted} more still held, which earlier traces list."
     for agent in trace.get("agents", ()):
@@ -154,7 +157,7 @@ def _left_out(trace: Trace) -> Iterator[str]:
 
 def _choices(trace: Trace, card: Mapping[str, Any] | None, kind: str | None) -> tuple[Choice, ...]:
     if card is None:
-        no_confirm = no_dismiss = "no card was shown"
+        no_confirm = no_dismiss = f"it is part of {trace['joined']}" if "joined" in trace else "no card was shown"
     else:
         ended = outcome_in_words(trace)
         no_confirm = "it needs no consent" if not trace["confirm_required"] else ""

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from datetime import datetime, tzinfo
 
-from aura._review import Checkup
+from aura._review import Checkup, UnwelcomeSource
 from aura._views.words import counted, day_and_time
 
 _MOST_UNDELIVERED = 3
@@ -26,3 +26,7 @@ def problems(checkup: Checkup, zone: tzinfo) -> Iterator[str]:
         yield f"The {'+'.join(card.kinds)} card of {when(card.ts)} never reached you ({card.card_id})."
     if earlier := len(checkup.undelivered[:-_MOST_UNDELIVERED]):
         yield f"Nor did {counted(earlier, 'earlier card')} this week."
+
+
+def advice_on(source: UnwelcomeSource) -> str:
+    return f"You dismissed the last {source.dismissed} urgent cards from {source.name}."

@@ -10,7 +10,7 @@ from msgspec import Struct
 from aura._engine import Engine
 from aura._review import CardRecord, Withheld
 from aura._types import Budget, Card
-from aura._views.health import problems
+from aura._views.health import advice_on, problems
 from aura._views.reasons import why_withheld
 from aura._views.words import PLACES, day_and_time
 
@@ -41,6 +41,7 @@ class Tile(Struct, frozen=True, kw_only=True):
     useful: bool
     dismissed: bool
     takes_taps: bool
+    over: bool = False
 
 
 class Held(Struct, frozen=True, kw_only=True):
@@ -59,6 +60,7 @@ class Today(Struct, frozen=True, kw_only=True):
     """`cards` interrupted; `silent`, `scheduled` and `held` are the tray. Each has its latest 50, newest first.
 
     `more` says that some were left out. `notices` tell why Aura may be quieter than it should be.
+    `unwelcome` has a sentence for each source that the person may want to keep from being urgent, by its name.
     """
 
     date: date
@@ -70,6 +72,7 @@ class Today(Struct, frozen=True, kw_only=True):
     more: bool
     notices: tuple[str, ...]
     has_signals: bool
+    unwelcome: Mapping[str, str] = {}
 
 
 def dots_of(budget: Budget) -> Dots:
@@ -108,6 +111,7 @@ def today_of(engine: Engine, *, now: datetime | None = None) -> Today:
         more=any(len(group) > _LISTED for group in (*groups, held)),
         notices=(*_modes(engine.settings(), moment, engine.tz), *problems(checkup, engine.tz)),
         has_signals=bool(checkup.sources),
+        unwelcome={source.name: advice_on(source) for source in checkup.unwelcome_sources},
     )
 
 
@@ -127,6 +131,8 @@ def _tile(record: CardRecord, now: datetime) -> Tile:
     outcome = "timed_out" if answer_by and answer_by <= now else record.outcome
     if record.scheduled:
         status = f"Due at {card.ts:%H:%M}"
+    elif record.over:
+        status = "It no longer needs you"
     else:
         status = "It could not be delivered" if record.undelivered else _ENDINGS.get(outcome, "")
     return Tile(
@@ -137,6 +143,7 @@ def _tile(record: CardRecord, now: datetime) -> Tile:
         useful="useful" in record.taps,
         dismissed=outcome == "dismissed",
         takes_taps=not (record.scheduled or record.undelivered),
+        over=record.over,
     )
 
 

@@ -6,7 +6,7 @@ from typing import Any, Literal, get_args
 import click
 import msgspec
 
-from aura._types import Candidate, Event, Surface, TapAction
+from aura._types import Candidate, Event, Priority, Surface, TapAction
 from aura.cli.options import Options, now_option, pass_options, text, time, zoned
 from aura.cli.output import print_json
 
@@ -14,8 +14,17 @@ from aura.cli.output import print_json
 @click.command(short_help="Propose one card, and see it or why it is held.")
 @click.argument("kind", type=text)
 @click.argument("title", type=text)
-@click.option("--value", type=float, required=True, metavar="0..1", help="What the card is worth to the person.")
+@click.option(
+    "--priority",
+    type=click.Choice(get_args(Priority), case_sensitive=False),
+    metavar="PRIORITY",
+    help="low, normal (the default), high or urgent.",
+)
+@click.option("--value", type=float, metavar="0..1", help="What the card is worth; by default, its priority says.")
+@click.option("--source", type=text, metavar="NAME", help="Who sent it, as the person knows them.")
 @click.option("--body", type=text, help="The text under the title.")
+@click.option("--private-title", type=text, help="Shown in place of TITLE, and never stored.")
+@click.option("--private-body", type=text, help="Shown in place of the body, and never stored.")
 @click.option("--id", type=text, metavar="ID", help="Names the candidate, so that offering it again counts once.")
 @click.option(
     "--surface",
@@ -37,7 +46,8 @@ def offer(
     If a card that was held or scheduled comes out too, it is printed as well.
 
     \b
-      aura offer BUILD_FAILED "main is red" --value 0.8
+      aura offer BUILD_FAILED "main is red" --priority high
+      aura offer LEAK "Water under the sink" --priority urgent --source house
     """
     with options.open() as engine:
         now = zoned(now, engine.tz)
@@ -47,13 +57,15 @@ def offer(
         decision = engine.offer(candidate, now=now)
         own = [decision.card.id] if decision.card else []
         others = [{"ts": e.ts, **e.data} for e in events if e.name == "card" and e.data["card_id"] not in own]
+        updated = [{"ts": event.ts, **event.data} for event in events if event.name == "card_updated"]
         budget = engine.budget(now=now)
         if options.json:
-            print_json({**msgspec.structs.asdict(decision), "tokens": budget.tokens, "other_cards": others})
+            cards = {"other_cards": others, "updated_cards": updated}
+            print_json({**msgspec.structs.asdict(decision), "tokens": budget.tokens, **cards})
         else:
             from aura.cli.views import answers
 
-            answers.show_offer(decision, others, budget, engine.tz, options.command)
+            answers.show_offer(decision, others, updated, budget, engine.tz, options.command)
         # Only now: a card that could not be printed stays pending.
         for card_id in own + [card["card_id"] for card in others]:
             engine.ack(card_id, now=now)

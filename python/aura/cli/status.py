@@ -57,4 +57,4 @@ def status(options: Options, now: datetime | None) -> None:
     else:
         from aura.cli.views import answers
 
-        answers.show_status(budget, found, engine.tz, now)
+        answers.show_status(budget, found, engine.tz, now, options.command)

@@ -2,6 +2,7 @@
 
 use super::Arbiter;
 use crate::trace::Failure;
+use crate::urgency::Origin;
 use crate::{Candidate, CandidateId, CandidateState, Change, Entry, HOST, Moment, Reason, Standing};
 
 /// Past this, the least valuable held candidate fails to make room.
@@ -12,6 +13,10 @@ impl Arbiter {
         self.waiting.values()
     }
 
+    pub fn is_waiting(&self, serial: i64) -> bool {
+        self.waiting.contains_key(&serial)
+    }
+
     pub fn find_waiting(&self, agent: &str, id: &str) -> Option<&Entry> {
         self.waiting.values().rev().find(|entry| entry.id == id && entry.agent == agent)
     }
@@ -20,10 +25,15 @@ impl Arbiter {
     pub fn admit(
         &mut self,
         agent: &str,
-        candidate: Candidate,
+        mut candidate: Candidate,
         arrived_at: Moment,
         past: Option<CandidateState>,
     ) -> String {
+        let private = candidate.take_private();
+        let origin = Origin { agent, source: candidate.source.as_deref() };
+        let priority = self.settings.urgency.heeded(origin, candidate.priority.unwrap_or_default());
+        candidate.value.get_or_insert(priority.value());
+
         let twin = match &candidate.id {
             Some(id) => self.find_waiting(agent, id),
             None if agent == HOST => None,
@@ -32,12 +42,16 @@ impl Arbiter {
                 entry.agent == agent
                     && entry.candidate.kind == candidate.kind
                     && entry.candidate.title == candidate.title
+                    && entry.candidate.source == candidate.source
             }),
         };
         if let Some(twin) = twin {
             let (serial, id) = (twin.serial, twin.id.clone());
-            if twin.is_held() && *twin.candidate != candidate {
-                self.update_entry(serial, |entry| entry.candidate = candidate.into());
+            if twin.is_held() {
+                if *twin.candidate != candidate {
+                    self.update_entry(serial, |entry| entry.candidate = candidate.into());
+                }
+                self.private.put_candidate(&self.waiting[&serial], private);
             }
             return id;
         }
@@ -53,6 +67,7 @@ impl Arbiter {
         let (candidate, standing) = (candidate.into(), Standing::default());
         let entry = Entry { serial, agent: agent.to_owned(), id: id.clone(), arrived_at, candidate, standing };
         self.journal.changes.push(Change::Candidate(entry.clone().into()));
+        self.private.put_candidate(&entry, private);
         self.waiting.insert(serial, entry);
         id
     }
@@ -75,7 +90,7 @@ impl Arbiter {
             return;
         }
         let held = self.waiting.values().filter(|entry| entry.is_held());
-        if let Some(least) = held.min_by(|a, b| a.candidate.value.total_cmp(&b.candidate.value)) {
+        if let Some(least) = held.min_by(|a, b| a.candidate.value().total_cmp(&b.candidate.value())) {
             self.fail(least.serial, Reason::TooManyHeld);
         }
     }

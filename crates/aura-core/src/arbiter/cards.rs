@@ -1,9 +1,9 @@
 //! A card's way from being chosen to leaving the outbox.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::Arbiter;
-use crate::card::Delivery;
+use crate::card::{CardText, Delivery};
 use crate::phase::Step;
 use crate::time::MINUTE_MS;
 use crate::trace::{Amendment, Failure};
@@ -23,7 +23,7 @@ impl Arbiter {
             |card: &Card| now.is_none_or(|now| now <= card.expires_at && card.answer_by.is_none_or(|by| now < by));
         let cards: Vec<Card> =
             self.cards.values().filter(|card| card.is_in_outbox() && is_live(card)).cloned().collect();
-        let views = cards.iter().map(|card| card.view(&self.zone)).collect();
+        let views = cards.iter().map(|card| card.view(&self.zone, &self.private)).collect();
         for card in cards.into_iter().filter(Card::is_unseen) {
             self.put_card(Card { listed: true, ..card });
         }
@@ -34,7 +34,7 @@ impl Arbiter {
     pub fn hand_over(&mut self, is_wanted: impl Fn(&Card) -> bool) -> Vec<CardView> {
         let new = self.cards.values().filter(|card| card.delivery == Delivery::New && is_wanted(card));
         let new: Vec<Card> = new.cloned().collect();
-        let views = new.iter().map(|card| card.view(&self.zone)).collect();
+        let views = new.iter().map(|card| card.view(&self.zone, &self.private)).collect();
         for card in new {
             self.put_card(Card { delivery: Delivery::Returned, ..card });
         }
@@ -58,6 +58,30 @@ impl Arbiter {
         Ok(())
     }
 
+    /// Withdraws one candidate of a card that was shown. The card is over once all of them are.
+    pub fn withdraw_shown(&mut self, mut card: Card, candidate_id: &str, now: Moment) {
+        if card.has_ended() || card.withdrawn.iter().any(|id| id == candidate_id) {
+            return;
+        }
+        card.withdrawn.push(candidate_id.to_owned());
+        if card.is_over() {
+            if card.is_unseen() {
+                self.return_payment(&mut card);
+            }
+            if card.is_in_outbox() {
+                card.delivery = Delivery::Lapsed;
+            }
+            if card.answer_by.is_some() {
+                self.refuse(&mut card, Outcome::Failed, now);
+                self.amend(&card, Some(Failure::Withdrawn), None, now);
+            }
+            // The person had no reason to tap it, so that they did not says nothing.
+            self.stop_awaiting(card.id);
+            self.emit("card_over", now, json!({"card_id": card.id, "tokens": self.tokens()}));
+        }
+        self.put_card(card);
+    }
+
     /// Takes back a card that was shown in vain.
     pub(super) fn undo(&mut self, mut card: Card, now: Moment) {
         self.state.attention.forget(card.id);
@@ -70,6 +94,7 @@ impl Arbiter {
     /// Shows a card that was just chosen, or keeps it until it is due.
     pub(super) fn place(&mut self, card: Card, now: Moment) {
         let state = if card.at > now { CandidateState::Scheduled } else { CandidateState::Shown };
+        let shown = self.shown_text(&card);
         for serial in self.members(&card) {
             self.update_entry(serial, |entry| {
                 let standing = &mut entry.standing;
@@ -77,14 +102,15 @@ impl Arbiter {
                 (standing.trace, standing.card) = (Some(card.trace), Some(card.id));
             });
         }
-        if card.at > now { self.put_card(card) } else { self.show(card, now) }
+        if card.at > now { self.put_card(card) } else { self.show(card, shown, now) }
     }
 
     /// Ends the candidates of a card that shadow mode keeps from the person. The card itself is not stored.
     pub(super) fn shadow(&mut self, card: &Card, now: Moment) {
         if card.paid_on.is_some() {
-            self.state.ledger.note_shadowed(card.urgent);
+            self.state.ledger.note_shadowed(card.is_extra);
         }
+        let title = self.shown_text(card).title;
         for serial in self.members(card) {
             self.update_entry(serial, |entry| {
                 let standing = &mut entry.standing;
@@ -96,7 +122,7 @@ impl Arbiter {
             "kinds": card.kinds,
             "candidate_ids": card.candidate_ids,
             "surface": card.surface,
-            "title": card.title,
+            "title": title,
             "tokens": self.tokens(),
         });
         self.emit("shadow", now, data);
@@ -105,13 +131,14 @@ impl Arbiter {
     /// A scheduled card has come due.
     pub(super) fn deliver(&mut self, card: Card, now: Moment) {
         let situation = self.situation(now, &self.state);
+        let is_urgent = card.is_urgent() && !self.settings.urgency.is_barred(card.origin().name());
         let stops = [
             (now > card.expires_at, Failure::Expired),
             (
-                card.kinds.iter().any(|kind| situation.person_forbids(kind, &card.agent, card.surface)),
+                card.kinds.iter().any(|kind| situation.person_forbids(kind, &card.agent, card.surface, is_urgent)),
                 Failure::UserRule,
             ),
-            (situation.dnd_stops(card.surface, card.safety), Failure::Dnd),
+            (!is_urgent && situation.dnd_stops(card.surface, card.safety), Failure::Dnd),
             (self.settings.shadow(), Failure::Shadow),
         ];
         if let Some((_, failure)) = stops.into_iter().find(|(applies, _)| *applies) {
@@ -139,29 +166,18 @@ impl Arbiter {
         self.put_card(card);
     }
 
-    fn show(&mut self, mut card: Card, now: Moment) {
+    fn show(&mut self, mut card: Card, shown: CardText, now: Moment) {
         (card.delivery, card.outcome) = (Delivery::New, card.first_outcome());
         (card.shown_on, card.expires_at) = (Some(self.state.ledger.day()), card.expires_at.max(now + SHORTEST_LIFE_MS));
-        let data = json!({
-            "card_id": card.id,
-            "trace_id": card.trace,
-            "kinds": card.kinds,
-            "candidate_ids": card.candidate_ids,
-            "surface": card.surface,
-            "title": card.title,
-            "body": card.body,
-            "data": card.data,
-            "confirm_required": card.confirm_required,
-            "tokens": self.tokens(),
-        });
-        self.emit("card", now, data);
-        if card.interrupts() {
+        let answer_by = card.confirm_required.then(|| now + self.settings.confirm_timeout_ms());
+        (card.answer_by, card.expires_at) = (answer_by, card.expires_at.max(answer_by.unwrap_or(now)));
+        self.private.put_card(&card, shown);
+        self.emit("card", now, self.card_event(&card));
+        if card.interrupts() && !card.is_urgent() {
             self.await_answer(&card);
         }
         if card.confirm_required {
-            let answer_by = now + self.settings.confirm_timeout_ms();
             card.phase.follow(&[Step::Ask]);
-            (card.answer_by, card.expires_at) = (Some(answer_by), card.expires_at.max(answer_by));
         } else {
             card.phase.follow(&[Step::Proceed]);
             self.execute(&mut card, now);
@@ -169,15 +185,47 @@ impl Arbiter {
         self.put_card(card);
     }
 
-    /// For a card that never reached the person.
-    fn give_up(&mut self, card: &mut Card, failure: Failure, now: Moment) {
+    /// What the host is told of a card that is new or has changed.
+    pub(super) fn card_event(&self, card: &Card) -> Value {
+        let view = card.view(&self.zone, &self.private);
+        json!({
+            "card_id": view.id,
+            "trace_id": view.trace_id,
+            "kinds": view.kinds,
+            "candidate_ids": view.candidate_ids,
+            "surface": view.surface,
+            "title": view.title,
+            "body": view.body,
+            "data": view.data,
+            "confirm_required": view.confirm_required,
+            "urgent": view.urgent,
+            "source": view.source,
+            "tokens": self.tokens(),
+        })
+    }
+
+    /// The card's wording with the private text of its candidates, which must still be waiting.
+    fn shown_text(&self, card: &Card) -> CardText {
+        let mut texts = self.members(card).into_iter().map(|serial| self.private.of_candidate(&self.waiting[&serial]));
+        let mut shown = texts.next().unwrap_or_else(|| card.text.clone());
+        texts.for_each(|text| shown.add(&text));
+        shown
+    }
+
+    /// Gives back the token or the extra card that it took, if that was today.
+    fn return_payment(&mut self, card: &mut Card) {
         let was_paid_today = card.paid_on.take() == Some(self.state.ledger.day());
-        if was_paid_today && card.urgent {
-            self.state.ledger.cancel_urgent();
+        if was_paid_today && card.is_extra {
+            self.state.ledger.cancel_urgent(card.origin().share());
         } else if was_paid_today {
             self.state.ledger.cancel();
             self.note_budget(BudgetChange::Refund);
         }
+    }
+
+    /// Ends a card that never reached the person.
+    fn give_up(&mut self, card: &mut Card, failure: Failure, now: Moment) {
+        self.return_payment(card);
         if card.phase.take(Step::Abandon) {
             card.phase.follow(&[Step::Logged]);
         }

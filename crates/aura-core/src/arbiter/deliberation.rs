@@ -8,13 +8,13 @@ use std::cmp::Reverse;
 use serde_json::json;
 
 use super::{Arbiter, State};
+use crate::card::MAX_NAMED;
 use crate::closure::Deliberation;
 use crate::gates::Situation;
 use crate::score::Score;
 use crate::trace::{AgentReport, Considered, Draft, Rejected, Request, Status, Tokens, Valid, Written};
 use crate::{BudgetChange, CandidateState, Card, CardId, Change, Entry, Moment, Reason, TraceId};
 
-const MAX_COMBINED: usize = 8;
 /// How many losers that an earlier trace has explained are listed again beside a winner.
 const MAX_RELISTED: usize = 3;
 /// When more than this many go back to a reason that they have had before, their rows are left until they end.
@@ -27,8 +27,17 @@ pub struct Occasion<'a> {
     pub turn: &'a Deliberation<'a>,
 }
 
+/// Candidates are decided in this order, and only against those of their own lane.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Lane {
+    Urgent,
+    Silent,
+    Ordinary,
+}
+
 struct Verdict<'a> {
     entry: &'a Entry,
+    lane: Lane,
     blocked: Option<Reason>,
     /// Worked out only if a gate or a trace wants it.
     score: OnceCell<Score>,
@@ -36,7 +45,12 @@ struct Verdict<'a> {
 
 impl<'a> Verdict<'a> {
     fn new(entry: &'a Entry, situation: &Situation) -> Self {
-        let mut verdict = Self { entry, blocked: None, score: OnceCell::new() };
+        let lane = match () {
+            () if situation.is_urgent(entry) => Lane::Urgent,
+            () if situation.surface(entry).interrupts() => Lane::Ordinary,
+            () => Lane::Silent,
+        };
+        let mut verdict = Self { entry, lane, blocked: None, score: OnceCell::new() };
         verdict.blocked = situation.blocks_with(entry, || verdict.score(situation));
         verdict
     }
@@ -67,6 +81,7 @@ impl Arbiter {
     /// Decides until every held candidate is shown, scheduled or explained. It follows `catch_up`.
     pub fn deliberate(&mut self, now: Moment, occasion: &Occasion) {
         loop {
+            self.join_urgent_cards(now, occasion);
             let verdicts = self.judge(now, occasion);
             match self.plan(&verdicts, now, occasion) {
                 Some(Ok(plan)) => {
@@ -100,8 +115,10 @@ impl Arbiter {
         verdicts.extend(held.map(|entry| Verdict::new(entry, &situation)));
         let (is_overdue, has_room) = ((occasion.is_overdue)(), occasion.turn.begin_cycle());
         if is_overdue || !has_room {
-            // A Closure Budget never cuts a safety kind.
-            for verdict in verdicts.iter_mut().filter(|verdict| is_overdue || !verdict.entry.is_safety()) {
+            // A Closure Budget never cuts a safety kind, and no limit holds back what is urgent.
+            let is_cut =
+                |verdict: &&mut Verdict| verdict.lane != Lane::Urgent && (is_overdue || !verdict.entry.is_safety());
+            for verdict in verdicts.iter_mut().filter(is_cut) {
                 verdict.blocked.get_or_insert(Reason::DeliberationTimeout);
             }
         }
@@ -119,15 +136,15 @@ impl Arbiter {
 
         let mut cards = Vec::new();
         let mut rows;
-        if verdicts.iter().all(|verdict| verdict.blocked.is_some()) {
-            rows = ranked(verdicts.iter().filter(|verdict| is_news(verdict.entry, verdict.blocked)), &situation);
-        } else {
-            // Silent cards compete with nothing, so they are decided first and apart.
-            let interrupts = |verdict: &Verdict| situation.surface(verdict.entry).interrupts();
-            let loud = verdicts.iter().all(|verdict| verdict.blocked.is_some() || interrupts(verdict));
-            rows = ranked(verdicts.iter().filter(|verdict| interrupts(verdict) == loud), &situation);
+        if let Some(lane) =
+            verdicts.iter().filter(|verdict| verdict.blocked.is_none()).map(|verdict| verdict.lane).min()
+        {
+            rows = ranked(verdicts.iter().filter(|verdict| verdict.lane == lane), &situation);
             cards = self.choose(&mut rows, &mut state, trace, now);
-            rows.retain(|row| loud || row.won());
+            // Only ordinary candidates compete. The others get their turn next.
+            rows.retain(|row| lane == Lane::Ordinary || row.won());
+        } else {
+            rows = ranked(verdicts.iter().filter(|verdict| is_news(verdict.entry, verdict.blocked)), &situation);
         }
         if rows.is_empty() {
             return None;
@@ -138,7 +155,9 @@ impl Arbiter {
         rows.retain(|row| row.won() || is_news(row.entry, row.reason) || relisted.next().is_some());
         let ceiling = self.settings.ceiling();
         let has_model = self.settings.model.path.is_some() && !self.settings.shadow();
-        let request = cards.first().filter(|_| has_model).and_then(|card| Request::of(card, &rows));
+        // An urgent card does not wait for a model's wording.
+        let request =
+            cards.first().filter(|card| has_model && !card.is_urgent).and_then(|card| Request::of(card, &rows));
         let written = request.as_ref().and_then(|request| self.wording.find(request));
         let worded = written.and_then(Written::text);
         let draft = Draft {
@@ -148,6 +167,7 @@ impl Arbiter {
             considered: &rows,
             omitted: considered - rows.len(),
             cards: &cards,
+            joins: None,
             agents: occasion.agents,
             bar: situation.bar,
             shadow: self.settings.shadow(),
@@ -178,13 +198,15 @@ impl Arbiter {
                 let members = combine(&mut rows[index..], now);
                 let mut card = Card::new(CardId(state.serials.next(now)), trace, &members, row.surface, now);
                 card.owns_trace = cards.is_empty();
-                card.urgent = self.situation(now, state).takes_urgent_card(row.entry);
-                if card.urgent {
-                    state.ledger.spend_urgent();
+                let situation = self.situation(now, state);
+                card.is_urgent = situation.is_urgent(row.entry);
+                card.is_extra = card.is_urgent && !situation.can_pay(row.entry);
+                if card.is_extra {
+                    state.ledger.spend_urgent(card.origin().share(), self.settings.shadow());
                 } else if card.costs_a_token() {
                     state.ledger.spend();
                 }
-                card.paid_on = (card.urgent || card.costs_a_token()).then_some(state.ledger.day());
+                card.paid_on = (card.is_extra || card.costs_a_token()).then_some(state.ledger.day());
                 cards.push(card);
             }
         }
@@ -248,6 +270,7 @@ fn ranked<'a>(verdicts: impl Iterator<Item = &'a Verdict<'a>>, situation: &Situa
         score: verdict.score(situation),
         status: if verdict.blocked.is_some() { Status::Blocked } else { Status::Outranked },
         reason: verdict.blocked,
+        is_urgent: verdict.lane == Lane::Urgent,
     };
     let mut rows = Vec::with_capacity(verdicts.size_hint().1.unwrap_or_default());
     rows.extend(verdicts.map(row));
@@ -259,10 +282,14 @@ fn ranked<'a>(verdicts: impl Iterator<Item = &'a Verdict<'a>>, situation: &Situa
 fn combine<'a>(rows: &mut [Considered<'a>], now: Moment) -> Vec<&'a Entry> {
     let lead = rows[0];
     let due = lead.entry.due_after(now);
+    let group = &lead.entry.candidate.group;
+    let belongs = |entry: &Entry| match lead.is_urgent {
+        true => entry.origin() == lead.entry.origin(),
+        false => group.is_some() && (&entry.agent, &entry.candidate.group) == (&lead.entry.agent, group),
+    };
     let is_partner = |row: &Considered| {
-        lead.entry.candidate.group.is_some()
+        belongs(row.entry)
             && !lead.entry.needs_consent()
-            && (&row.entry.agent, &row.entry.candidate.group) == (&lead.entry.agent, &lead.entry.candidate.group)
             && (row.entry.due_after(now), row.entry.is_safety()) == (due, lead.entry.is_safety())
             && row.entry.candidate.action.is_none()
             && (row.status == Status::Outranked || row.reason == Some(Reason::BelowThreshold))
@@ -273,7 +300,7 @@ fn combine<'a>(rows: &mut [Considered<'a>], now: Moment) -> Vec<&'a Entry> {
         (row.status, row.reason) = (status, None);
         row.entry
     };
-    members.take(MAX_COMBINED).map(join).collect()
+    members.take(MAX_NAMED).map(join).collect()
 }
 
 /// Of the candidates whose content is in a spoiled trace, those that spoil one alone.

@@ -9,6 +9,7 @@ mod taps;
 mod teaching;
 mod timers;
 mod upkeep;
+mod urgent;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -17,7 +18,6 @@ use serde_json::{Value, json};
 
 pub use self::deliberation::Occasion;
 use crate::attention::Attention;
-use crate::candidate::WELLNESS;
 use crate::closure::OwnBooks;
 use crate::gates::{Mind, Situation};
 use crate::health::Health;
@@ -25,9 +25,10 @@ use crate::id::Serials;
 use crate::learning::Lessons;
 use crate::retention::Chores;
 use crate::trace::Wording;
+use crate::urgency::Dismissals;
 use crate::{
     Budget, BudgetChange, Card, CardId, Change, Entry, Event, Evidence, Invalid, Journal, Ledger, Moment, Mute, Pace,
-    PersonState, Run, Settings, Zone,
+    PersonState, PrivateText, Run, Settings, Zone, trust,
 };
 
 /// The small state that is stored as one row.
@@ -46,6 +47,8 @@ pub struct State {
     pub health: Health,
     #[serde(default, skip_serializing_if = "OwnBooks::is_empty")]
     care: OwnBooks,
+    #[serde(default, skip_serializing_if = "Dismissals::is_empty")]
+    urgent_dismissals: Dismissals,
     /// No card with a lower serial is open. An index of the open ones would cost each decision a page.
     #[serde(default)]
     pub open_cards_from: i64,
@@ -66,14 +69,30 @@ struct Clock {
 
 impl State {
     pub fn needs_saving(&self, saved: &Self) -> bool {
-        let Self { ledger, attention, serials, wakes, chores, unanswered, health, care, open_cards_from: _, clock: _ } =
-            self;
+        let Self {
+            ledger,
+            attention,
+            serials,
+            wakes,
+            chores,
+            unanswered,
+            health,
+            care,
+            urgent_dismissals,
+            open_cards_from: _,
+            clock: _,
+        } = self;
         (ledger, attention, serials, wakes) != (&saved.ledger, &saved.attention, &saved.serials, &saved.wakes)
             || (chores, unanswered, health, care) != (&saved.chores, &saved.unanswered, &saved.health, &saved.care)
+            || *urgent_dismissals != saved.urgent_dismissals
     }
 
     pub fn budget(&self, ceiling: u32) -> Option<Budget> {
         self.ledger.budget(ceiling)
+    }
+
+    pub fn erasures(&self) -> u64 {
+        self.chores.erasures
     }
 
     pub fn unscrubbed_since(&self) -> Option<Moment> {
@@ -105,6 +124,8 @@ pub struct Arbiter {
     runs: BTreeMap<CardId, Run>,
     pub journal: Journal,
     pub wording: Wording,
+    /// Lent by the caller for each call, since it must outlive a working set that is loaded again.
+    pub private: PrivateText,
 }
 
 impl Arbiter {
@@ -120,6 +141,7 @@ impl Arbiter {
             runs: saved.runs.into_iter().map(|run| (run.card, run)).collect(),
             journal: Journal::default(),
             wording: Wording::default(),
+            private: PrivateText::default(),
         }
     }
 
@@ -165,9 +187,8 @@ impl Arbiter {
         self.state.attention.set_dnd(on, at, now);
     }
 
-    /// Only the wellness agent speaks for the person's state.
     pub fn report_person(&mut self, agent: &str, state: PersonState, since: Moment) {
-        if agent == WELLNESS {
+        if trust::may_report_state(agent) {
             self.state.attention.set_person(state, since);
         }
     }
@@ -213,6 +234,9 @@ impl Arbiter {
 
     /// Stores a card that was changed, and keeps it at hand while it is open.
     fn put_card(&mut self, card: Card) {
+        if card.has_ended() {
+            self.private.drop_card(card.id);
+        }
         if card.is_open() {
             self.cards.insert(card.id, card.clone());
         } else {

@@ -27,6 +27,9 @@ impl Arbiter {
             self.note_budget(BudgetChange::Refund);
         }
         self.emit("tap", now, json!({"card_id": card.id, "action": tap, "tokens": self.tokens()}));
+        if card.is_urgent() {
+            self.note_urgent_tap(&card, tap, now);
+        }
         match tap {
             Tap::Useful => self.learn(&card, Sign::Useful, now),
             Tap::Confirm => self.confirm(&mut card, now),
@@ -71,7 +74,7 @@ impl Arbiter {
     }
 
     /// Ends the wait for consent, if the card is in one.
-    fn refuse(&mut self, card: &mut Card, outcome: Outcome, at: Moment) {
+    pub(super) fn refuse(&mut self, card: &mut Card, outcome: Outcome, at: Moment) {
         if card.phase.take(Step::Abandon) {
             card.phase.follow(&[Step::Logged]);
             (card.outcome, card.answer_by) = (outcome, None);

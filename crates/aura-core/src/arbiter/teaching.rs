@@ -3,10 +3,11 @@
 use serde::{Deserialize, Serialize};
 
 use super::Arbiter;
-use crate::candidate::is_safety;
 use crate::learning::{Background, Evidence, Learned, Sign};
 use crate::pacing::{self, Arrival, Expected};
 use crate::retention::Class;
+use crate::trust::is_safety;
+use crate::urgency::Origin;
 use crate::{CandidateState, Card, CardId, Change, Entry, Invalid, Moment, require, score};
 
 const MAX_UNANSWERED: usize = 24;
@@ -31,6 +32,7 @@ impl Arbiter {
     pub fn plan_day(&mut self, arrivals: &[Arrival], now: Moment) {
         let today = self.zone.date(now);
         self.weigh_silence(now);
+        self.state.urgent_dismissals.forget_old(now);
         let past: Vec<&Arrival> =
             arrivals.iter().filter(|one| pacing::is_history(one, now, today, &self.zone)).collect();
         let first = past.iter().map(|one| one.at).min().map_or(today, |at| self.zone.date(at));
@@ -39,11 +41,14 @@ impl Arbiter {
         self.lessons.reconsider(&self.pace.background);
 
         let mut expected = Expected::new(first, today);
-        for Arrival { agent, kind, at, value, surface } in past {
+        for Arrival { agent, kind, at, value, surface, priority, source } in past {
             let (surface, local) = (self.settings.surface_for(kind).unwrap_or(*surface), self.zone.local(*at));
             let is_barred =
                 self.settings.quiet_span(local).is_some() || self.settings.rule(kind, agent, local).is_some();
-            if surface.interrupts() && !is_safety(agent, kind) && !is_barred {
+            // No token need be kept for what has extra cards to fall back on.
+            let is_urgent =
+                self.settings.urgency.applies_to(Origin { agent, source: source.as_deref() }, kind, *priority);
+            if surface.interrupts() && !is_safety(agent, kind) && !is_barred && !is_urgent {
                 let worth = value + self.lessons.correction(agent, kind);
                 expected.add(local.date(), local.time(), score::gain(worth, surface));
             }
@@ -63,9 +68,14 @@ impl Arbiter {
             entry.standing.state != CandidateState::Shown,
             "that candidate was shown; mark its card useful instead"
         );
-        let seen = Evidence { about: entry.serial, at: now, value: entry.candidate.value, sign: Sign::Missed };
+        let seen = Evidence { about: entry.serial, at: now, value: entry.candidate.value(), sign: Sign::Missed };
         self.learn_from(&entry.agent, &entry.candidate.kind, seen);
         Ok(())
+    }
+
+    pub fn was_missed(&self, entry: &Entry) -> bool {
+        let evidence = self.lessons.evidence(&entry.agent, &entry.candidate.kind);
+        evidence.iter().any(|seen| seen.about == entry.serial && seen.sign == Sign::Missed)
     }
 
     pub fn note_edit(&mut self, card: &Card, now: Moment) {
@@ -74,8 +84,8 @@ impl Arbiter {
         }
     }
 
-    /// Forgets what was learned of one agent, one kind, both or all. Returns how many kinds that was.
-    pub fn reset_learning(&mut self, agent: Option<&str>, kind: Option<&str>) -> usize {
+    /// Forgets what was learned of one agent, one kind, both or all. Returns the agents and kinds that lost anything.
+    pub fn reset_learning(&mut self, agent: Option<&str>, kind: Option<&str>) -> Vec<(String, String)> {
         let is_picked = |own_agent: &str, own_kind: &str| {
             agent.is_none_or(|agent| agent == own_agent) && kind.is_none_or(|kind| kind == own_kind)
         };
@@ -103,8 +113,12 @@ impl Arbiter {
         }
     }
 
+    /// Takes an answer to a card as evidence. An urgent card gives none: people dismiss an alarm that they have heeded.
     pub(super) fn learn(&mut self, card: &Card, sign: Sign, at: Moment) {
         self.stop_awaiting(card.id);
+        if card.is_urgent() {
+            return;
+        }
         for (kind, value) in card.kinds.iter().zip(&card.values) {
             self.teach(&card.agent, kind, Evidence { about: card.id.0, at, value: *value, sign });
         }
@@ -130,16 +144,16 @@ impl Arbiter {
         self.forget(|_, _, seen| seen.about == card.id.0);
     }
 
-    fn forget(&mut self, is_picked: impl Fn(&str, &str, &Evidence) -> bool) -> usize {
+    fn forget(&mut self, is_picked: impl Fn(&str, &str, &Evidence) -> bool) -> Vec<(String, String)> {
         let forgotten = self.lessons.forget(is_picked);
         forgotten.iter().for_each(|(agent, kind)| self.store_lesson(agent, kind));
         if !forgotten.is_empty() {
             self.lessons.reconsider(&self.pace.background);
         }
-        forgotten.len()
+        forgotten
     }
 
-    fn stop_awaiting(&mut self, card: CardId) {
+    pub(super) fn stop_awaiting(&mut self, card: CardId) {
         self.state.unanswered.retain(|own| own.card != card);
     }
 

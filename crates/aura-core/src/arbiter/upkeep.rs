@@ -21,6 +21,12 @@ impl Arbiter {
         self.state.clock = earlier.clock;
     }
 
+    /// Notes that the person erased memory, after which no process may go on holding private text.
+    pub fn note_memory_erased(&mut self) {
+        self.state.chores.erasures += 1;
+        self.state.urgent_dismissals = Default::default();
+    }
+
     pub fn drop_mutes(&mut self, is_erased: impl Fn(&Mute) -> bool) {
         self.state.attention.drop_mutes(is_erased);
     }
@@ -31,6 +37,7 @@ impl Arbiter {
     pub fn resume(&mut self, replaced: &State, now: Moment) {
         self.drop_actions_that_may_have_run(now);
         self.state.serials = self.state.serials.max(replaced.serials);
+        self.state.chores.erasures = self.state.erasures().max(replaced.erasures()) + 1;
         self.state.ledger.resume(&replaced.ledger);
         self.state.clock.latest = self.state.clock.latest.max(replaced.clock.latest);
         self.note_budget(BudgetChange::Restore);

@@ -10,7 +10,7 @@ use super::{AgentReport, Rejected, Valid, rationale, seal};
 use crate::candidate::{DO_NOTHING, Trigger};
 use crate::closure::Spent;
 use crate::score::{Bar, Score};
-use crate::{Card, CardId, Entry, Moment, Outcome, Reason, Surface, TraceId, Zone};
+use crate::{Card, CardId, Entry, Moment, Outcome, Priority, Reason, Surface, TraceId, Zone};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -29,6 +29,7 @@ pub struct Considered<'a> {
     pub score: Score,
     pub status: Status,
     pub reason: Option<Reason>,
+    pub is_urgent: bool,
 }
 
 impl Considered<'_> {
@@ -53,6 +54,8 @@ pub struct Draft<'a> {
     pub omitted: usize,
     /// The winner's card, then the scheduled ones beside it. None for a silence.
     pub cards: &'a [Card],
+    /// The card, already shown, that the one candidate goes on.
+    pub joins: Option<CardId>,
     pub agents: &'a [AgentReport],
     pub tokens: Tokens,
     pub bar: Bar,
@@ -82,6 +85,8 @@ struct Trace<'a> {
     budget: Tokens,
     #[serde(skip_serializing_if = "Not::not")]
     urgent: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    joined: Option<CardId>,
     #[serde(skip_serializing_if = "Not::not")]
     shadow: bool,
     energy: f64,
@@ -100,6 +105,10 @@ enum Row<'a> {
         kind: &'a str,
         agent: &'a str,
         title: &'a str,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        source: Option<&'a str>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        priority: Option<Priority>,
         surface: Surface,
         score: f64,
         components: Score,
@@ -146,11 +155,16 @@ impl Draft<'_> {
             signals,
             candidates,
             candidates_omitted: Some(self.omitted).filter(|omitted| *omitted > 0),
-            chosen: card.map_or(DO_NOTHING.into(), |card| card.kinds.join("+")),
+            chosen: match card {
+                Some(card) => card.kinds.join("+"),
+                None if self.joins.is_some() => lead.entry.candidate.kind.clone(),
+                None => DO_NOTHING.into(),
+            },
             reason_code: lead.reason,
             rationale: match (lead.reason, self.worded) {
                 (Some(reason), _) => rationale::for_silence(&lead.entry.candidate.kind, reason),
                 (None, Some(text)) => text.to_owned(),
+                (None, None) if self.joins.is_some() => rationale::FOR_JOINING.into(),
                 (None, None) => rationale::for_card(&members, self.bar.total()),
             },
             rationale_source: if self.worded.is_some() { "llm" } else { "template" },
@@ -161,7 +175,8 @@ impl Draft<'_> {
                 None => Outcome::ExecutedAuto,
             },
             budget: self.tokens,
-            urgent: self.cards.iter().any(|card| card.urgent),
+            urgent: self.joins.is_some() || self.cards.iter().any(Card::is_urgent),
+            joined: self.joins,
             shadow: self.shadow,
             cards: self.cards.iter().filter(|_| !self.shadow).map(|card| self.card_row(card)).collect(),
             energy: self.spent.energy,
@@ -182,6 +197,8 @@ impl Draft<'_> {
                 kind: &candidate.kind,
                 agent: &row.entry.agent,
                 title: &candidate.title,
+                source: candidate.source.as_deref(),
+                priority: candidate.priority,
                 surface: row.surface,
                 score: row.score.total(),
                 components: row.score,
@@ -193,7 +210,7 @@ impl Draft<'_> {
             });
             signals.extend(shows_facts.then_some(Flat(&candidate.facts)));
         }
-        let status = if self.cards.is_empty() { Status::Chosen } else { Status::Outranked };
+        let status = if self.cards.is_empty() && self.joins.is_none() { Status::Chosen } else { Status::Outranked };
         let score = self.bar.total();
         let place = self.considered.partition_point(|row| row.score.total() > score);
         rows.insert(place, Row::DoNothing { kind: DO_NOTHING, score, components: self.bar, status });
@@ -205,7 +222,7 @@ impl Draft<'_> {
             card_id: card.id,
             kinds: &card.kinds,
             deliver_at: (card.at > self.now).then(|| self.zone.format(card.at)),
-            urgent: card.urgent,
+            urgent: card.is_urgent(),
         }
     }
 }

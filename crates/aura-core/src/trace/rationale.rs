@@ -6,12 +6,14 @@ use crate::{Entry, Reason};
 
 /// The schema's limit. Text that the engine composes is kept within it; a proposer's own is not cut.
 pub(super) const MAX_CHARS: usize = 500;
+pub const FOR_JOINING: &str = "It is urgent, and joined the card that its source raised in the last minute.";
 
 pub fn for_card(members: &[&Considered], needed: f64) -> String {
     let (surface, score) = (members[0].surface, members[0].score.total());
     let reasons: Vec<String> = members.iter().filter_map(|member| stated(member.entry)).collect();
     match reasons.split_first() {
         Some((first, rest)) => rest.iter().fold(first.clone(), |text, next| joined(text, next)),
+        None if members[0].is_urgent => "It is urgent, so it does not wait.".into(),
         None if surface.interrupts() => format!("It scored {score:.2}, against {needed:.2} for staying silent."),
         None => "It waits in the app, where it interrupts no one and costs no token.".into(),
     }

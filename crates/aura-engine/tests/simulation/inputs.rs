@@ -7,6 +7,8 @@ use crate::random::Random;
 
 const SURFACES: [&str; 6] = ["PHONE_CARD", "PHONE_CARD", "WATCH", "WATCH", "EARBUD_TTS", "SILENT"];
 pub const URGENT_KINDS: [&str; 2] = ["BILL", "BUILD_FAILED"];
+pub const PRIVATE: &str = "For your eyes only";
+const PRIORITIES: [&str; 6] = ["low", "normal", "high", "urgent", "urgent", "urgent"];
 const NODES: [&str; 4] = ["Person:a", "Person:b", "Transaction:a", "HealthSnapshot:a"];
 
 pub fn candidate(random: &mut Random, agent: &str, now: i64) -> Value {
@@ -22,6 +24,18 @@ pub fn candidate(random: &mut Random, agent: &str, now: i64) -> Value {
         "value": random.within(30..=100) as f64 / 100.0,
         "surface": random.pick(&SURFACES),
     });
+    if random.percent(35) {
+        candidate["priority"] = random.pick(&PRIORITIES).into();
+    }
+    if random.percent(15) {
+        candidate["value"] = Value::Null;
+    }
+    if random.percent(50) {
+        candidate["source"] = random.pick(&["monitor", "monitor", "house"]).into();
+    }
+    if random.percent(30) {
+        (candidate["private_title"], candidate["private_body"]) = (PRIVATE.into(), PRIVATE.into());
+    }
     if random.percent(80) {
         candidate["id"] = format!("c{}", random.below(40)).into();
     }
@@ -108,7 +122,7 @@ fn changes(random: &mut Random, now: i64) -> Value {
 }
 
 pub fn setting(random: &mut Random) -> Move {
-    let (key, value) = match random.below(17) {
+    let (key, value) = match random.below(19) {
         0..3 => ("ceiling", json!(random.within(1..=5))),
         3 => ("daily_cap", json!(random.within(1..=8))),
         4 | 5 => ("window_min", json!(random.pick(&[0, 0, 5, 120]))),
@@ -117,8 +131,9 @@ pub fn setting(random: &mut Random) -> Move {
         8 => ("surface.NEWS", json!(random.pick(&SURFACES))),
         9 => ("rule.own", json!(random.pick(&["kind=BILL", "agent=stranger hours=09:00-17:00", "days=sat,sun"]))),
         10 | 11 => ("retention.traces", random.pick(&[json!(7), json!(7), json!(90), json!("never")])),
-        12 | 13 => ("urgent_per_day", json!(random.below(3))),
+        12 | 13 => ("urgent_per_day", json!(random.below(4))),
         14 | 15 => ("urgent_kinds", json!(URGENT_KINDS.join(","))),
+        16 | 17 => (random.pick(&["urgent.stranger", "urgent.monitor", "urgent.host"]), json!(random.percent(50))),
         _ => ("finance.limit", json!(random.below(9))),
     };
     Move::Configure(key, if random.percent(15) { Value::Null } else { value })

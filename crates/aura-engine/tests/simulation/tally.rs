@@ -17,7 +17,8 @@ effects! {
     AgentFailed AgentTimedOut Silence SilenceForDnd SilenceForBudget TraceQuarantined Withdrawn
     HeldCardShown CombinedCardShown ScheduledCardShown SilentCardShown SafetyCardShown ConsentCardShown
     Acknowledged DeliveryFailed Dismissed Confirmed ConfirmRefused TapRepeated
-    TokenSpent UrgentCardTaken TokenRefunded TokenReturned BudgetRefilled ClockBackRefilledNothing WrongClockCorrected
+    UrgentCardPaid ExtraCardTaken UrgentCardJoined UrgencyRefused AllowanceUsedUp SourceShareUsedUp PrivateTextShown
+    TokenSpent TokenRefunded TokenReturned BudgetRefilled ClockBackRefilledNothing WrongClockCorrected
     ActionStarted ActionStartRefused ActionDone ActionFailed ActionCutShort ActionRetried ActionGivenUp
     RunningActionLeftAlone
     Restarted ZoneChanged StatementFailed TransactionRolledBack CommitFailed BadCallRefused

@@ -54,9 +54,13 @@ class _Call:
     def _look_up(self, query: Query) -> bytes | None:
         if self.scene is None:
             raise InputError("this tool has no context")
-        memory = self.scene.memory
+        memory, now_ms = self.scene.memory, _wire.millis(self.scene.view.now)
         if query.about == "state":
             return memory.agent_state(self.agent, query.argument)
+        if query.about == "private":
+            return _wire.encode(memory.private_text(self.agent, self.agent, query.argument, now_ms))
+        if query.about == "fate":
+            return memory.fate(self.agent, query.argument)
         if query.about == "recall":
             self._recalls += 1
             if self.is_urgent and self._recalls > _MOST_URGENT_RECALLS:
@@ -66,7 +70,7 @@ class _Call:
             return _wire.encode(memory.keyed_hash(query.argument))
         self.limit_s = self.longest_s
         left_s = self.began + turns.MODEL_SHARE * self.longest_s - time.monotonic()
-        return memory.ask_model(self.agent, query.argument.encode(), left_s, _wire.millis(self.scene.view.now))
+        return memory.ask_model(self.agent, query.argument.encode(), left_s, now_ms)
 
 
 class WorkerAgent(Remote):

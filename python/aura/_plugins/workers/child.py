@@ -166,6 +166,13 @@ class _HostMemory:
     def agent_state(self, agent: str, key: str) -> bytes:
         return self._ask(Query("state", _wire.text(key)))
 
+    def private_text(self, agent: str, owner: str, key: str, now_ms: int | None) -> str | None:
+        text: str | None = msgspec.json.decode(self._ask(Query("private", key))) if owner == agent else None
+        return text
+
+    def fate(self, agent: str, candidate_id: str) -> bytes:
+        return self._ask(Query("fate", candidate_id))
+
     def recall(self, agent: str, query: bytes) -> bytes:
         return self._ask(Query("recall", query.decode()))
 

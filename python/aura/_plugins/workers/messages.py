@@ -51,7 +51,7 @@ class Request(Struct, frozen=True):
 class Query(Struct, frozen=True, tag=True):
     """What a context asks of the host during a call. It names no agent: the host knows who is asking."""
 
-    about: Literal["state", "recall", "hash", "model"]
+    about: Literal["state", "private", "fate", "recall", "hash", "model"]
     argument: str
 
 

@@ -8,6 +8,7 @@ from aura.app.pages.screen import Said, Screen, Visit, sentence
 
 _ROOTS = 30
 _RETENTION = "retention."
+_URGENT = "urgent."
 
 
 def _look(visit: Visit) -> dict[str, Any]:
@@ -17,6 +18,7 @@ def _look(visit: Visit) -> dict[str, Any]:
         "dots": views.dots_of(engine.budget(now=visit.now)),
         "settings": settings,
         "rules": rules.rules_of(visit),
+        "rights": {key.removeprefix(_URGENT): may for key, may in settings.items() if key.startswith(_URGENT)},
         "days": rules.DAYS,
         "retention": {key: str(period) for key, period in settings.items() if key.startswith(_RETENTION)},
         "roots": engine.audit.roots(now=visit.now)[-_ROOTS:][::-1],
@@ -31,6 +33,16 @@ def _ceiling(visit: Visit) -> Said:
 def _quiet_hours(visit: Visit) -> Said:
     visit.engine.configure("quiet_hours", visit.field("hours") or None, now=visit.now)
     return Said("Quiet hours are set." if visit.engine.settings()["quiet_hours"] else "Quiet hours are off.")
+
+
+def _urgent_per_day(visit: Visit) -> Said:
+    visit.engine.configure("urgent_per_day", visit.field("count") or None, now=visit.now)
+    return Said("The limit is saved." if visit.engine.settings()["urgent_per_day"] else "Nothing is urgent now.")
+
+
+def _forget_right(visit: Visit) -> Said:
+    visit.engine.configure(_URGENT + visit.form.get("source", ""), None, now=visit.now)
+    return Said("It is back to its default.")
 
 
 def _retention(visit: Visit) -> Said:
@@ -59,6 +71,8 @@ SCREEN = Screen(
     {
         "ceiling": _ceiling,
         "quiet": _quiet_hours,
+        "urgent": _urgent_per_day,
+        "forget-right": _forget_right,
         "rule": rules.add,
         "unrule": rules.remove,
         "retention": _retention,

@@ -79,6 +79,11 @@ def _missed(visit: Visit) -> Said:
     return Said("Noted. Its kind will count for more.")
 
 
+def _not_urgent(visit: Visit) -> Said:
+    visit.engine.configure(f"urgent.{visit.form.get('source', '')}", False, now=visit.now)
+    return Said("Its cards are no longer urgent. Settings can undo that.")
+
+
 SCREEN = Screen(
     "/",
     "today.html",
@@ -90,6 +95,7 @@ SCREEN = Screen(
         "edit": _edit,
         "rule": rules.add,
         "missed": _missed,
+        "not-urgent": _not_urgent,
         "options": energy.move_to_options,
     },
 )

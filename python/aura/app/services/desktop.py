@@ -18,6 +18,7 @@ _RULE = f"type='signal',sender='{bus.NOTIFICATIONS}',interface='{bus.NOTIFICATIO
 _CONTROL = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f]")  # the bus refuses a NUL, and XML the rest
 _MOST_SHOWN = 200  # some desktops never say that one has closed
 _CLOSING_S = 3
+_CRITICAL = Variant("y", 2)  # desktops show these during do-not-disturb, and keep them until they are closed
 
 
 class Desktop:
@@ -92,7 +93,7 @@ class _Notices:
             *("Aura", 0, "", summary),
             html.escape(body, quote=False) if "body-markup" in abilities else body,
             [word for tap in taps for word in (tap, _BUTTONS[tap])],
-            {bus.OWN_HINT: Variant("s", card.id)},
+            {bus.OWN_HINT: Variant("s", card.id)} | ({"urgency": _CRITICAL} if card.urgent else {}),
             stays_ms,
         )
         self._shown[desktop, number] = card

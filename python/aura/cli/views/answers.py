@@ -5,9 +5,11 @@ from datetime import datetime, tzinfo
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from aura._types import Budget, Card, Decision, Tap, TapAction
 from aura._views.glance import earbud_line_of
-from aura._views.health import problems
+from aura._views.health import advice_on, problems
 from aura._views.today import dots_of
 from aura._views.words import counted, day_and_time, long_day
 from aura.cli.status import Status
@@ -17,21 +19,28 @@ from aura.cli.views.screen import Phrase, Screen, Span
 
 
 def show_offer(
-    decision: Decision, others: Sequence[Mapping[str, Any]], budget: Budget, zone: tzinfo, command: Command
+    decision: Decision,
+    others: Sequence[Mapping[str, Any]],
+    updated: Sequence[Mapping[str, Any]],
+    budget: Budget,
+    zone: tzinfo,
+    command: Command,
 ) -> None:
     screen = Screen()
     steps = [("See why", command("why", decision.trace_id))] if decision.trace_id else []
     if card := decision.card:
         _show_card(screen, card)
         steps.append(("Mark it useful", command("tap", card.id, "useful")))
-    else:
+    elif decision.state != "shown" or not updated:
         again = " It counts once." if decision.state == "shown" else ""
         screen.prose([f"{decision.kind} ", *standing(decision, zone), again])
+    for grown in updated:
+        screen.prose(("Added to the urgent card of the last minute:", "dim"))
+        show_card(screen, grown, [(grown["card_id"], "dim")])
     for other in others:
         screen.blank()
         screen.prose(("This one was waiting, and its turn has come:", "dim"))
-        fields = {name: other[name] for name in ("surface", "title", "body", "kinds", "confirm_required")}
-        show_card(screen, **fields, details=[(other["card_id"], "dim")])
+        show_card(screen, other, [(other["card_id"], "dim")])
     screen.blank()
     screen.prose(today(dots_of(budget)))
     screen.blank()
@@ -59,13 +68,17 @@ def show_correction(corrected_id: str) -> None:
     Screen().prose(f"Your correction of {corrected_id} is kept.")
 
 
-def show_status(budget: Budget, status: Status, zone: tzinfo, now: datetime) -> None:
+def show_status(budget: Budget, status: Status, zone: tzinfo, now: datetime, command: Command) -> None:
     screen, deadline = Screen(), status.next_deadline
     screen.items([today(dots_of(budget)), (long_day(budget.as_of), "dim")])
     screen.blank()
     for problem in problems(status.health, zone):
         screen.prose((problem, "yellow"), "  ", first=("! ", "bold yellow"))
     if not status.healthy:
+        screen.blank()
+    for source in status.health.unwelcome_sources:
+        screen.prose(advice_on(source))
+        show_commands(screen, [(("To make its cards wait:", "dim"), command("config", f"urgent.{source.name}", "off"))])
         screen.blank()
     for card in status.pending:
         _show_card(screen, card)
@@ -102,14 +115,6 @@ def _setting(value: object) -> Span:
 
 
 def _show_card(screen: Screen, card: Card) -> None:
-    show_card(
-        screen,
-        surface=card.surface,
-        title=card.title,
-        body=card.body,
-        kinds=card.kinds,
-        confirm_required=card.confirm_required,
-        details=[(card.id, "dim")],
-    )
+    show_card(screen, msgspec.structs.asdict(card), [(card.id, "dim")])
     if card.surface == "EARBUD_TTS":
         screen.prose((f"Read aloud: {earbud_line_of(card)}", "dim"), "  ")

@@ -1,6 +1,7 @@
 """What several views show: dots, cards and commands to copy."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
 from aura._views.today import Dots
 from aura._views.words import PLACES
@@ -19,26 +20,19 @@ def today(left: Dots) -> list[Span]:
     return [("Today ", "bold"), *dots(sum(left.filled), len(left.filled)), (f"  {left.label}", "dim")]
 
 
-def show_card(
-    screen: Screen,
-    *,
-    surface: str,
-    title: str,
-    body: str,
-    kinds: Sequence[str],
-    confirm_required: bool,
-    details: Sequence[Phrase],
-    gutter: str = "",
-) -> None:
-    """Every line has the bar, so that no text in a card can pass for the program's own."""
-    place, colour = PLACES[surface], _COLOURS[surface]
+def show_card(screen: Screen, card: Mapping[str, Any], details: Sequence[Phrase], gutter: str = "") -> None:
+    """Prints a card, given its fields. Every line has the bar, so that none of its text can pass for the program's."""
+    surface = card["surface"]
+    place, colour = PLACES[surface], "red" if card["urgent"] else _COLOURS[surface]
     bar: Span = ("│ " if surface == "SILENT" else "┃ ", colour)
     margin: list[Span] = [" " * len(gutter), bar]
-    screen.prose((title, "bold"), margin, first=[gutter, bar])
-    for line in body.splitlines():
+    screen.prose((card["title"], "bold"), margin, first=[gutter, bar])
+    for line in card["body"].splitlines():
         screen.prose(line, margin)
-    consent: Span = ("asks first" if confirm_required else "", "yellow")
-    screen.items([("+".join(kinds), "dim"), (place, "dim"), consent, *details], margin)
+    consent: Span = ("asks first" if card["confirm_required"] else "", "yellow")
+    urgent: Span = ("urgent" if card["urgent"] else "", "bold red")
+    kinds = "+".join(dict.fromkeys(card["kinds"]))
+    screen.items([urgent, (kinds, "dim"), (card["source"] or "", "dim"), (place, "dim"), consent, *details], margin)
 
 
 def show_commands(screen: Screen, rows: Sequence[tuple[Span, Span]], margin: str = "") -> None:

@@ -57,7 +57,9 @@ def show_lessons(lessons: Sequence[Lesson], command: Command) -> None:
             (", ".join(answers) or "no answers", "dim"),
             (rate, "dim"),
         ]
-        screen.items(items, " " * len("+0.00  "), first=(f"{lesson.correction:+.2f}  ", colour))
+        screen.items(items, _MARGIN, first=(f"{lesson.correction:+.2f}  ", colour))
+        for note in lesson.notes:
+            screen.prose(note, _MARGIN)
     screen.blank()
     screen.prose(("Each figure is added to the value that the agent states.", "dim"))
     show_commands(screen, [(("To forget your answers to one:", "dim"), command("learned", "KIND", "--reset"))])

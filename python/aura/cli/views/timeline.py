@@ -45,7 +45,7 @@ class Timeline:
             self._summary(line)
             return
         now = datetime.fromisoformat(line["ts"]).astimezone(self._engine.tz)
-        is_card = line["event"] == "card"
+        is_card = line["event"] in ("card", "card_updated")
         if now.date() != self._day:
             self._day = now.date()
             self._screen.blank()
@@ -58,9 +58,8 @@ class Timeline:
 
     def _card(self, line: Line, now: datetime) -> None:
         self._card_lines[line["card_id"]] = line
-        fields = {name: line[name] for name in ("surface", "title", "body", "kinds", "confirm_required")}
         details: list[Phrase] = [(line["trace_id"], "dim"), dots(line["tokens"], self._ceiling)]
-        show_card(self._screen, **fields, details=details, gutter=f"{now:%H:%M}  ")
+        show_card(self._screen, line, details, f"{now:%H:%M}  ")
         if not self._drawers:
             return
         self._screen.blank()
@@ -71,6 +70,13 @@ class Timeline:
             self._explained[line["trace_id"]] = f"{now:%H:%M}"
             drawer = drawer_of(self._engine.trace(line["trace_id"], now=now), line["card_id"])
             show_drawer(self._screen, drawer, self._command, margin)
+
+    def _card_updated(self, line: Line, now: datetime) -> None:
+        show_card(self._screen, line, [("the same card, with more on it", "dim")], f"{now:%H:%M}  ")
+
+    def _card_over(self, line: Line, now: datetime) -> None:
+        what = f"{self._card_of(line).get('title', 'A card')}: no longer needs you"
+        self._entry((f"{now:%H:%M}  ", "dim"), (what, "dim"))
 
     def _silence(self, line: Line, now: datetime) -> None:
         subject = subject_of(self._engine.trace(line["trace_id"], now=now))
@@ -110,6 +116,17 @@ class Timeline:
         counts = [(counted(line[f"{noun}s"], noun), "bold") for noun in ("signal", "card", "silence")]
         left: list[Span] = [*dots(line["tokens"], self._ceiling), f" {line['tokens']} of {self._ceiling} left"]
         self._screen.items([*counts, left])
+        if messages := line.get("messages"):
+            self._screen.blank()
+            self._screen.prose(_how_it_did(**messages))
+
+
+def _how_it_did(cards: int, answered: int, missed: int, sent: int) -> str:
+    raised = f"Aura raised {counted(cards, 'card')} about messages"
+    if not sent:
+        return f"{raised}. Include what you sent, to see how many of them you went on to answer."
+    overlooked = f"It missed {counted(missed, 'message')} that you answered."
+    return f"{raised}, and you went on to answer {answered:,} of them. {overlooked}"
 
 
 def show_next_steps(command: Command | None, *, drawers_shown: bool) -> None:

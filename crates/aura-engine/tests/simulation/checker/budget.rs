@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::cards::{Cards, Changes};
 use super::memory::Memory;
-use crate::inputs::URGENT_KINDS;
+use super::urgency::{Allowance, check_joining};
 use crate::moves::{DAY_MS, Move, Step, date, list, text};
 use crate::tables::Tables;
 use crate::tally::{Effect, Tally};
@@ -17,16 +17,17 @@ pub struct Budget {
     as_of: Option<Date>,
     /// The latest time given since the clock was last found to be wrong.
     latest: i64,
-    /// What was spent on each date that a corrected clock left behind.
-    left: BTreeMap<Date, i64>,
+    /// What was spent and charged on each date that a corrected clock left behind.
+    left: BTreeMap<Date, (i64, i64)>,
     spent: i64,
+    /// Cards that were paid for, whether or not they were found useful.
+    charged: i64,
     /// Counts refills. The two maps hold it for each card.
     day: u32,
     paid_on: BTreeMap<String, u32>,
     shown_on: BTreeMap<String, u32>,
     refunded: BTreeSet<String>,
-    /// The extra cards that this day has used.
-    urgent: BTreeSet<String>,
+    allowance: Allowance,
 }
 
 impl Budget {
@@ -47,27 +48,25 @@ impl Budget {
         assert_eq!(step.events("budget_reset").count(), usize::from(refills), "each new date refills once");
 
         for id in &changes.given_up {
-            self.urgent.remove(id);
+            self.allowance.give_back(id);
             if self.paid_on.get(id) == Some(&self.day) {
+                self.charged = (self.charged - 1).max(0);
                 tally.note_if(self.give_back(id), Effect::TokenReturned);
             }
         }
         for trace in decisions {
             let before = self.tokens(ceiling);
+            self.allowance.check_losers(trace, self.can_pay(memory), memory, tally);
+            if let Some(id) = trace["joined"].as_str() {
+                check_joining(trace, &cards.0[id], step.now, memory, tally);
+            }
             for id in list(&trace["cards"]).iter().map(|card| text(&card["card_id"])) {
+                self.allowance.follow_card(&cards.0[id], trace, self.can_pay(memory), memory, tally);
                 if cards.0[id].costs_a_token() {
-                    assert!(self.tokens(ceiling) > 0, "{id} was chosen without a token");
-                    self.spent += 1;
+                    assert!(self.can_pay(memory), "{id} was chosen without a token, or past the cap");
+                    (self.spent, self.charged) = (self.spent + 1, self.charged + 1);
                     self.paid_on.insert(id.into(), self.day);
                     tally.note(Effect::TokenSpent);
-                } else if cards.0[id].is_urgent() {
-                    self.urgent.insert(id.into());
-                    assert!(
-                        URGENT_KINDS.contains(&cards.0[id].kind()) && trace["urgent"] == true,
-                        "{id} is not urgent"
-                    );
-                    assert!(self.urgent.len() as i64 <= memory.setting("urgent_per_day", 0), "{id} is one too many");
-                    tally.note(Effect::UrgentCardTaken);
                 }
             }
             let expected = json!({"before": before, "after": self.tokens(ceiling), "ceiling": ceiling});
@@ -101,7 +100,7 @@ impl Budget {
             if stored["as_of"] == json!(today) {
                 assert!(back_ms > 2 * DAY_MS, "the budget's date went back, though the clock was not far ahead");
                 (self.as_of, self.latest) = (Some(today), step.now);
-                self.left.insert(as_of, self.spent);
+                self.left.insert(as_of, (self.spent, self.charged));
                 self.return_to(today);
                 tally.note_if(back_ms > 300 * DAY_MS, Effect::WrongClockCorrected);
             } else {
@@ -117,15 +116,17 @@ impl Budget {
         self.left.retain(|left, _| *left > today);
         if !leaps_back {
             tally.note_if(self.spent > 0, Effect::BudgetRefilled);
-            (self.day, self.spent) = (self.day + 1, 0);
-            self.urgent.clear();
+            (self.day, self.spent, self.charged) = (self.day + 1, 0, 0);
+            self.allowance = Allowance::default();
         }
         !leaps_back
     }
 
     /// False unless the date was left behind.
     fn return_to(&mut self, date: Date) -> bool {
-        self.left.remove(&date).inspect(|spent| self.spent = self.spent.max(*spent)).is_some()
+        let Some((spent, charged)) = self.left.remove(&date) else { return false };
+        (self.spent, self.charged) = (self.spent.max(spent), self.charged.max(charged));
+        true
     }
 
     /// False if the budget is full.
@@ -134,6 +135,11 @@ impl Budget {
         let had_spent = self.spent > 0;
         self.spent -= i64::from(had_spent);
         had_spent
+    }
+
+    fn can_pay(&self, memory: &Memory) -> bool {
+        let ceiling = memory.setting("ceiling", 3);
+        self.tokens(ceiling) > 0 && self.charged < memory.setting("daily_cap", 2 * ceiling)
     }
 
     fn tokens(&self, ceiling: i64) -> i64 {

@@ -26,7 +26,7 @@ enum Known {
 pub struct Candidates(BTreeMap<String, Known>);
 
 impl Candidates {
-    pub fn follow(&mut self, step: &Step, cards: &Cards, tally: &mut Tally) {
+    pub fn follow(&mut self, step: &Step, cards: &Cards, decisions: &[Value], tally: &mut Tally) {
         for turn in step.what.turns() {
             let agent = text(&turn["agent"]);
             list(&turn["changes"]["withdrawn"]).iter().for_each(|id| self.withdraw(agent, text(id)));
@@ -48,12 +48,11 @@ impl Candidates {
         }
         for event in step.events("card") {
             let agent = text(&cards.0[text(&event["card_id"])].row["agent"]);
-            for id in list(&event["candidate_ids"]).iter().map(text) {
-                let before = self.0.insert(format!("{agent}/{id}"), Known::Shown);
-                // The engine names a candidate that has no id, and only an offer's reply tells that name.
-                let is_fresh = before.map_or(id.starts_with("cn_"), |known| known == Known::Proposed);
-                assert!(is_fresh, "{agent}/{id} was shown, though it was {before:?}");
-            }
+            list(&event["candidate_ids"]).iter().for_each(|id| self.show(agent, text(id)));
+        }
+        for trace in decisions.iter().filter(|trace| !trace["joined"].is_null()) {
+            let rows = list(&trace["candidates"]).iter().filter(|row| row["status"] == "chosen");
+            rows.for_each(|row| self.show(text(&row["agent"]), text(&row["id"])));
         }
         if let Move::Offer(_) = step.what {
             self.check_decision(step.value(), tally);
@@ -108,6 +107,13 @@ impl Candidates {
                 *known = Known::Proposed;
             }
         }
+    }
+
+    fn show(&mut self, agent: &str, id: &str) {
+        let before = self.0.insert(format!("{agent}/{id}"), Known::Shown);
+        // The engine names a candidate that has no id, and only an offer's reply tells that name.
+        let is_fresh = before.map_or(id.starts_with("cn_"), |known| known == Known::Proposed);
+        assert!(is_fresh, "{agent}/{id} was shown, though it was {before:?}");
     }
 
     fn withdraw(&mut self, agent: &str, id: &str) {

@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 
 use super::erasure::Erased;
 use super::memory::Memory;
+use crate::inputs::PRIVATE;
 use crate::moves::{Move, SECOND_MS, Step, list, number, text};
 use crate::tables::{Tables, from_json};
 use crate::tally::{Effect, Tally};
@@ -34,10 +35,14 @@ pub struct Card {
 
 impl Card {
     pub fn costs_a_token(&self) -> bool {
-        self.row["surface"] != "SILENT" && !self.is_safety() && !self.is_urgent()
+        self.row["surface"] != "SILENT" && !self.is_safety() && !self.is_extra()
     }
 
     pub fn is_urgent(&self) -> bool {
+        self.row["is_urgent"] == true
+    }
+
+    pub fn is_extra(&self) -> bool {
         self.row["urgent"] == true
     }
 
@@ -45,7 +50,7 @@ impl Card {
         !self.row["action"].is_null() && self.row["agent"] == "finance" && TRUSTED_KINDS.contains(&self.kind())
     }
 
-    fn is_safety(&self) -> bool {
+    pub fn is_safety(&self) -> bool {
         self.row["agent"] == "wellness" && SAFETY_FAMILIES.iter().any(|family| self.kind().starts_with(family))
     }
 
@@ -97,6 +102,7 @@ impl Cards {
             assert_eq!(event["confirm_required"], asks, "{id} is wrong about consent");
             card.answer_by = asks.then(|| step.now + memory.setting("confirm_timeout_s", 60) * SECOND_MS);
             tally.note_if(asks, Effect::ConsentCardShown);
+            tally.note_if(text(&event["title"]).contains(PRIVATE), Effect::PrivateTextShown);
             tally.note_if(card.is_safety(), Effect::SafetyCardShown);
             tally.note_if(event["surface"] == "SILENT", Effect::SilentCardShown);
             tally.note_if(list(&event["kinds"]).len() > 1, Effect::CombinedCardShown);

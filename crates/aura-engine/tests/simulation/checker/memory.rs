@@ -24,6 +24,10 @@ impl Memory {
         self.settings.get(key).map_or(default, number)
     }
 
+    pub fn chosen(&self, key: &str) -> Option<&Value> {
+        self.settings.get(key)
+    }
+
     /// How long a row of this sort must be kept. None is for ever.
     pub fn retention_days(&self, row: &str) -> Option<i64> {
         match row {

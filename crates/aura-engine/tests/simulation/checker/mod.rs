@@ -9,6 +9,7 @@ mod cards;
 mod erasure;
 mod memory;
 mod traces;
+mod urgency;
 
 use aura_engine::{Error, Kind};
 
@@ -20,6 +21,7 @@ use self::erasure::Erasure;
 use self::memory::Memory;
 use self::traces::Traces;
 use crate::faults::{Failure, Fault};
+use crate::inputs::PRIVATE;
 use crate::moves::{Move, Order, Step, list};
 use crate::tables::Tables;
 use crate::tally::{Effect, Tally};
@@ -95,7 +97,7 @@ impl Checker {
         let erased = self.erasure.follow(step, tables, &self.memory, tally);
         let changes = self.cards.follow(step, tables, &self.memory, &erased, tally);
         let decisions = self.traces.follow(step, tables, &self.cards, &changes, tally);
-        self.candidates.follow(step, &self.cards, tally);
+        self.candidates.follow(step, &self.cards, &decisions, tally);
         self.budget.follow(step, tables, &self.memory, (&self.cards, &changes), &decisions, tally);
         self.actions.follow(step, &self.cards, tally);
         self.memory.forget(&erased);
@@ -134,6 +136,15 @@ impl Checker {
         self.candidates.review(&self.tables, &self.traces);
         self.actions.review(&self.tables);
         self.memory.review(&self.tables);
+        let sql = "SELECT name, payload_json FROM (
+                       SELECT 'candidates' AS name, payload_json FROM candidates
+                       UNION ALL SELECT 'cards', payload_json FROM cards
+                       UNION ALL SELECT 'traces', payload_json FROM traces
+                       UNION ALL SELECT 'quarantine', payload_json FROM quarantine
+                       UNION ALL SELECT 'settings', value FROM settings
+                   ) WHERE instr(payload_json, ?)";
+        let leaks = self.tables.texts(sql, [PRIVATE]);
+        assert!(leaks.is_empty(), "private text was stored: {leaks:?}");
     }
 
     fn check_error(&mut self, step: &Step, error: &Error) {

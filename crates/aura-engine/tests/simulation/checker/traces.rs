@@ -38,7 +38,7 @@ impl Traces {
                 assert!(cards.0.get(card).is_some_and(|card| card.row["trace"] == id), "{card} is not of {id}");
                 carded.push(card.to_owned());
             }
-            if list(&trace["cards"]).is_empty() {
+            if list(&trace["cards"]).is_empty() && trace["joined"].is_null() {
                 silences.push(id.clone());
                 tally.note(Effect::Silence);
                 tally.note_if(trace["reason_code"] == "dnd", Effect::SilenceForDnd);
