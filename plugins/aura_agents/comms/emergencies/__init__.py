@@ -1,0 +1,45 @@
+"""Recognises a person telling of present danger to life or home, or begging for a call."""
+
+from collections import Counter
+
+from msgspec import Struct
+
+from aura_agents.comms.emergencies.features import evidence_of
+from aura_agents.comms.emergencies.model import log_odds, shipped_weights
+
+__all__ = ["Emergency", "recognise"]
+
+_DANGERS = {
+    "medical": "it tells of a medical emergency",
+    "accident": "it tells of an accident",
+    "fire": "it tells of a fire",
+    "disaster": "it tells of danger to a home",
+    "crime": "it tells of violence or an intruder",
+    "selfharm": "it tells of a life at risk",
+    "missing": "it tells of a missing person",
+    "death": "it tells of grave news",
+    "trapped": "it tells of someone trapped",
+}
+
+
+class Emergency(Struct, frozen=True):
+    """`phrase` says what sort it is in fixed words that quote nothing, so it may be stored."""
+
+    phrase: str
+
+
+def recognise(text: str, subject: str = "") -> Emergency | None:
+    """The emergency that a message tells of in its sender's own first words, if any."""
+    evidence = evidence_of(text, subject)
+    if evidence is None or log_odds(evidence, shipped_weights()) <= 0:
+        return None
+    told = [sign for sign in evidence.signs if sign.mood == "told"]
+    dangers = Counter[str]()
+    for sign in told:
+        if sign.sort in _DANGERS:
+            dangers[sign.sort] += 3 if sign.rule == sign.sort else 1
+    if dangers:
+        return Emergency(_DANGERS[dangers.most_common(1)[0][0]])
+    if told:
+        return Emergency("it begs for a call" if "concept call" in evidence.meaning else "it begs for help")
+    return Emergency("it tells of an emergency")

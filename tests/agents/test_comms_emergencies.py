@@ -1,0 +1,134 @@
+import subprocess
+import sys
+import time
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from aura_agents.comms.emergencies import recognise
+from aura_agents.comms.emergencies.forms import english_stem, hindi_sound
+
+ALARM = "Dad collapsed, we are taking him to hospital. Call me now"
+
+
+@pytest.mark.parametrize(
+    ("text", "phrase"),
+    [
+        (ALARM, "it tells of a medical emergency"),
+        ("Zubin's uncle is unconscious and his lips are blue", "it tells of a medical emergency"),
+        ("nanaji behosh ho gaye, saans nahi aa rahi", "it tells of a medical emergency"),
+        ("नानी बेहोश हो गईं, जल्दी आओ", "it tells of a medical emergency"),
+        ("my sister just got run over, she's bleeding", "it tells of an accident"),
+        ("our garage is on fire and it's spreading", "it tells of a fire"),
+        ("dukan me aag lag gayi hai", "it tells of a fire"),
+        ("I smell gas all over the house and the kids are dizzy", "it tells of danger to a home"),
+        ("a man is breaking in, I'm hiding upstairs", "it tells of violence or an intruder"),
+        ("I want to end my life tonight. goodbye", "it tells of a life at risk"),
+        ("our daughter has gone missing, we've searched everywhere", "it tells of a missing person"),
+        ("we are trapped in the basement and can't get out", "it tells of someone trapped"),
+        ("please call me right now, it's an emergency", "it begs for a call"),
+        ("somebody help me please, hurry", "it begs for help"),
+    ],
+)
+def test_an_emergency_is_named_in_words_that_quote_nothing(text, phrase):
+    assert recognise(text).phrase == phrase
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "",
+        "See you at six",
+        "that video gave me a heart attack lol",
+        "bhook se mar raha hu yaar 😂",
+        "Officials say 30 injured as fire sweeps through market",
+        "My uncle collapsed two years ago, and has been careful since",
+        "If the house is on fire, leave by the back stairs",
+        "There will be a fire drill on Wednesday",
+        "in the film her husband gets stabbed",
+        "False alarm, nobody is hurt",
+        "prod is on fire and the database died",
+        "help needed with my code",
+        "URGENT! Your card is blocked, call now to verify",
+        "call me when you have time",
+    ],
+)
+def test_a_look_alike_is_no_emergency(text):
+    assert recognise(text) is None
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        ALARM.upper(),
+        ALARM.lower().replace(",", "").replace(".", ""),
+        ALARM.replace(". ", "\r\n"),
+        ALARM.replace(" ", "\u00a0"),
+        f"\ufeff*{ALARM}*!!!",
+        f"Hi Asha,\n\n{ALARM}\n\nRavi\n\nSent from my iPhone",
+        f"{ALARM}\n\nOn Monday, Asha wrote:\n> haha that film was hilarious",
+    ],
+)
+def test_the_way_it_is_typed_does_not_matter(text):
+    assert recognise(text) == recognise(ALARM) is not None
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"Thinking of you.\n\nOn Monday, Ravi wrote:\n> {ALARM}",
+        f"Thinking of you.\n-----Original Message-----\n{ALARM}",
+        f"> {ALARM}",
+        f"```\n{ALARM}\n```",
+        f"try `{ALARM}`",
+    ],
+)
+def test_quoted_mail_and_code_do_not_count(text):
+    assert recognise(text) is None
+
+
+def test_a_subject_counts_unless_it_is_answered():
+    assert recognise("", subject=ALARM)
+    assert recognise("Thinking of you.", subject=f"Re: {ALARM}") is None
+
+
+@pytest.mark.parametrize(
+    ("form", "words"),
+    [
+        (english_stem, "collapse collapses collapsed collapsing"),
+        (english_stem, "choke choked choking"),
+        (english_stem, "stab stabs stabbed"),
+        (hindi_sound, "khoon khun खून"),
+        (hindi_sound, "bachao bachaao बचाओ"),
+        (hindi_sound, "gayi gai gyi गई"),
+        (hindi_sound, "zahar jahar ज़हर"),
+    ],
+)
+def test_the_forms_of_a_word_are_one(form, words):
+    assert len(set(map(form, words.split()))) == 1
+
+
+@pytest.mark.parametrize("piece", ["help ", "a", "`", "\n", "> x\n", "आग ", "not breathing "])
+def test_a_huge_message_takes_little_time(piece):
+    text = piece * 2_000_000
+    recognise(ALARM)
+    start = time.process_time()
+    recognise(text, text)
+    assert time.process_time() - start < 0.1
+
+
+@given(st.text(), st.text())
+def test_any_text_gives_a_fixed_phrase_or_nothing(text, subject):
+    found = recognise(f"help {text}", subject)
+    assert found is None or found.phrase.startswith(("it tells of ", "it begs for "))
+
+
+def test_importing_reads_no_table_and_recognising_needs_no_numpy():
+    program = f"""
+import sys
+from aura_agents.comms.emergencies import concepts, model, recognise
+assert concepts._phrases.cache_info().currsize == model.shipped_weights.cache_info().currsize == 0
+assert recognise({ALARM!r}) and "numpy" not in sys.modules
+"""
+    assert subprocess.run([sys.executable, "-c", program], check=False).returncode == 0
