@@ -10,14 +10,14 @@ use aura_engine::{Candidate, Error, Kind, Turn, parse};
 use pyo3::prelude::*;
 
 mod exceptions {
-    pyo3::import_exception!(aura._errors, AuditError);
-    pyo3::import_exception!(aura._errors, AuraError);
-    pyo3::import_exception!(aura._errors, DamagedError);
-    pyo3::import_exception!(aura._errors, InputError);
-    pyo3::import_exception!(aura._errors, NewerFormatError);
-    pyo3::import_exception!(aura._errors, NotFoundError);
-    pyo3::import_exception!(aura._errors, StoreError);
-    pyo3::import_exception!(aura._errors, WrongKeyError);
+    pyo3::import_exception!(aura, AuditError);
+    pyo3::import_exception!(aura, AuraError);
+    pyo3::import_exception!(aura, DamagedError);
+    pyo3::import_exception!(aura, InputError);
+    pyo3::import_exception!(aura, NewerFormatError);
+    pyo3::import_exception!(aura, NotFoundError);
+    pyo3::import_exception!(aura, StoreError);
+    pyo3::import_exception!(aura, WrongKeyError);
 }
 
 fn raise(Error { kind, message, .. }: Error) -> PyErr {
