@@ -14,7 +14,7 @@ from onnxruntime import InferenceSession
 from tokenizers import Tokenizer
 
 import aura
-from aura import _hub
+from aura._models import download
 from support import KEY, query
 from workloads import START
 
@@ -25,7 +25,7 @@ COPY = "Xenova/all-MiniLM-L6-v2"
 
 def embedded_by_aura(home):
     """Pairs of a stored title and its vector."""
-    folder = _hub.download(_hub.find("minilm").repo, show_progress=False)
+    folder = download.download(download.find("minilm").repo, show_progress=False)
     when = {"ts": START, "start": START + timedelta(days=1), "end": START + timedelta(days=2)}
     with aura.Engine.open(home, key=KEY, tz="UTC", agents=["calendar"]) as engine:
         engine.configure("model.embeddings", str(folder), now=START)

@@ -8,8 +8,9 @@ from itertools import count
 import pytest
 
 import aura
-from aura._replay import EVENT_TYPES, Replay
-from aura._signals import parse_signal
+from aura._api.replay_events import EVENT_TYPES
+from aura._api.signals import parse_signal
+from aura._replay.run import Replay
 from support import ZONE, cards, flow
 from workloads import KEY
 

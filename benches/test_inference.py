@@ -22,7 +22,8 @@ from threadpoolctl import threadpool_limits
 
 import random_lora
 import random_models
-from aura import _hub, _native
+from aura import _native
+from aura._models import download
 from llama_reference import Reference, quantize
 from workloads import KEY, WITH_PEAK_MEMORY
 
@@ -109,9 +110,9 @@ def test_perplexity(model, show):
 
 def test_adapter(tmp_path, show):
     """Aura applies a LoRA to SmolLM2-135M, and llama.cpp runs weights that it was merged into."""
-    source = _hub.download(_hub.find("smollm2-135m").repo, show_progress=False)
+    source = download.download(download.find("smollm2-135m").repo, show_progress=False)
     adapter, merged = random_lora.write(source, tmp_path)
-    base, merged = (_hub.install(at, at.name, "Q8_0", tmp_path, lambda *_: None) for at in (source, merged))
+    base, merged = (download.install(at, at.name, "Q8_0", tmp_path, lambda *_: None) for at in (source, merged))
     with closing(Reference(merged, THREADS)) as reference:
         tokens = reference.tokenize(TEXT)
         theirs = reference.perplexity(tokens)

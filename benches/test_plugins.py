@@ -8,7 +8,7 @@ import pytest
 
 import aura
 from aura import _native
-from aura.cli import bench
+from aura.cli.commands import bench
 from plugin_support import FAULTS, faulty_source, lay_out, lay_out_project
 from workloads import KEY, START
 

@@ -10,7 +10,7 @@ from statistics import fmean, median
 from sklearn.metrics import roc_auc_score
 
 import aura
-from aura._replay import Replay
+from aura._replay.run import Replay
 from evaluation import wellness_months as months
 from evaluation.figure import Figure
 

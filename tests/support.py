@@ -8,8 +8,9 @@ from importlib.resources import files
 from zoneinfo import ZoneInfo
 
 import aura
-from aura._replay import EVENT_TYPES, Replay
-from aura._signals import parse_signal
+from aura._api.replay_events import EVENT_TYPES
+from aura._api.signals import parse_signal
+from aura._replay.run import Replay
 
 ZONE = "Asia/Kolkata"
 KEY = bytes(range(32))

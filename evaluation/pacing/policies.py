@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 
 import aura
-from aura._replay import EVENT_TYPES, Replay
-from aura._signals import parse_signal
+from aura._api.replay_events import EVENT_TYPES
+from aura._api.signals import parse_signal
+from aura._replay.run import Replay
 from evaluation.pacing.people import START, Person
 
 _CAP = 3

@@ -1,23 +1,7 @@
 """Aura decides when an app may interrupt a person. Only the names in `__all__` are public."""
 
-from aura._audit import DailyRoot, Verification, check_proof
-from aura._custody import restore, wipe
-from aura._engine import Engine
-from aura._errors import (
-    AgentError,
-    AuditError,
-    AuraError,
-    DamagedError,
-    InputError,
-    NewerFormatError,
-    NotFoundError,
-    StoreError,
-    WrongKeyError,
-)
-from aura._learning import Lesson
-from aura._memory import DailyCounter, Edge, Erased, StoredNode
-from aura._plugins.context import Context, Node
-from aura._plugins.contract import (
+from aura._api.context import Context, Node
+from aura._api.contract import (
     Agent,
     File,
     Manifest,
@@ -29,8 +13,18 @@ from aura._plugins.contract import (
     Unreadable,
     hookimpl,
 )
-from aura._review import CardRecord, Checkup, Day, WhatIf, Withheld
-from aura._signals import (
+from aura._api.errors import (
+    AgentError,
+    AuditError,
+    AuraError,
+    DamagedError,
+    InputError,
+    NewerFormatError,
+    NotFoundError,
+    StoreError,
+    WrongKeyError,
+)
+from aura._api.signals import (
     CalendarEvent,
     Custom,
     Device,
@@ -43,7 +37,7 @@ from aura._signals import (
     Transaction,
     Usage,
 )
-from aura._types import (
+from aura._api.types import (
     Action,
     Budget,
     Candidate,
@@ -59,6 +53,12 @@ from aura._types import (
     Tap,
     Trigger,
 )
+from aura._engine.audit import DailyRoot, Verification, check_proof
+from aura._engine.backup import restore, wipe
+from aura._engine.engine import Engine
+from aura._engine.learning import Lesson
+from aura._engine.memory import DailyCounter, Edge, Erased, StoredNode
+from aura._engine.review import CardRecord, Checkup, Day, WhatIf, Withheld
 
 __all__ = [
     "Action",

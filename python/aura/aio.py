@@ -12,15 +12,15 @@ from functools import partial
 from inspect import isawaitable, iscoroutinefunction
 from typing import Any, NamedTuple, ParamSpec, Self, TypeVar
 
-from aura import _wire
-from aura._batches import RawSignal, complaint, parse_batch
-from aura._callbacks import check_callable
-from aura._driver import LONGEST_SLEEP_S, embed_some, next_tick_ms
-from aura._engine import Engine
-from aura._errors import InputError, StoreError
-from aura._plugins.contract import Agent, ReadOptions
-from aura._signals import Signal, parse_candidate
-from aura._types import Action, Budget, Candidate, Card, Decision, Event, Imported, Ingested, Tap, TapAction
+from aura._api import wire
+from aura._api.batches import RawSignal, complaint, parse_batch
+from aura._api.contract import Agent, ReadOptions
+from aura._api.errors import InputError, StoreError
+from aura._api.signals import Signal, parse_candidate
+from aura._api.types import Action, Budget, Candidate, Card, Decision, Event, Imported, Ingested, Tap, TapAction
+from aura._engine.callbacks import check_callable
+from aura._engine.engine import Engine
+from aura._engine.scheduler import LONGEST_SLEEP_S, embed_some, next_tick_ms
 
 __all__ = ["AsyncEngine"]
 
@@ -110,7 +110,7 @@ class AsyncEngine:
         """Calls that come while one commits share the next commit, and the latest `now` among them."""
         if _is_handler.get():
             return await self.do(self.sync.ingest, signals, now=now)
-        _wire.millis(now)
+        wire.millis(now)
         if isinstance(signals, Signal | Mapping):
             parsed, complaints = parse_batch(signals, self.sync.tz)
         else:

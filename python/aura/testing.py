@@ -14,16 +14,17 @@ from typing import Any
 
 from msgspec import Struct
 
-from aura import _zones
-from aura._batches import RawSignal
-from aura._engine import Engine
-from aura._errors import AgentError, InputError
-from aura._plugins.contract import Agent
-from aura._plugins.scenarios import read_scenario
-from aura._replay import EVENT_TYPES, DailyReplay, end_of
-from aura._signals import parse_signal
-from aura._times import as_time, parse_iso
-from aura._types import Card
+from aura._api import zones
+from aura._api.batches import RawSignal
+from aura._api.contract import Agent
+from aura._api.errors import AgentError, InputError
+from aura._api.replay_events import EVENT_TYPES
+from aura._api.signals import parse_signal
+from aura._api.times import as_time, parse_iso
+from aura._api.types import Card
+from aura._engine.engine import Engine
+from aura._replay.run import DailyReplay, end_of
+from aura._replay.scenarios import read_scenario
 
 __all__ = ["Clock", "Replayed", "engine", "replay"]
 
@@ -35,8 +36,8 @@ class Clock:
         moment = parse_iso(start) if isinstance(start, str) else start
         if not isinstance(moment, date):
             raise InputError("`start` must be a datetime or an ISO 8601 time, such as 2026-05-07T09:00")
-        self.tz: tzinfo = _zones.find_zone(_zones.name_of(tz))
-        self.now: datetime = _zones.in_zone(as_time(moment), self.tz)
+        self.tz: tzinfo = zones.find_zone(zones.name_of(tz))
+        self.now: datetime = zones.in_zone(as_time(moment), self.tz)
 
     def advance(self, *, days: float = 0, hours: float = 0, minutes: float = 0, seconds: float = 0) -> datetime:
         """Lets that much time pass, so a day is 24 hours also when the clocks change. It runs no tick."""
@@ -107,14 +108,14 @@ def replay(
     It also ticks at each midnight, as a live host does. The zone is `tz`, else the one that the file's times point
     to, else UTC.
     """
-    zone = None if tz is None else _zones.name_of(tz)
+    zone = None if tz is None else zones.name_of(tz)
     if isinstance(scenario, str | os.PathLike):
         zone, events = read_scenario(Path(scenario), zone=zone)
     elif isinstance(scenario, Mapping) or not isinstance(scenario, Iterable):
         raise InputError(f"`scenario` must be a file's path or a list of events, not {type(scenario).__name__}")
     else:
         zone = zone or "UTC"
-        events = [parse_signal(event, _zones.find_zone(zone), EVENT_TYPES) for event in scenario]
+        events = [parse_signal(event, zones.find_zone(zone), EVENT_TYPES) for event in scenario]
     if not events:
         raise InputError("there are no events to replay")
     clock, cards = Clock(min(event.ts for event in events), tz=zone), list[Card]()

@@ -3,11 +3,11 @@
 Their strings hold people's text as it is, so a host escapes them for its own medium.
 """
 
-from aura._report.charts import Chart
 from aura._views.drawer import Drawer, drawer_of
 from aura._views.glance import Glance, earbud_line_of, glance_of
 from aura._views.meter import Meter, meter_of
 from aura._views.nodes import gist_of
+from aura._views.report.charts import Chart
 from aura._views.summary import Summary, summary_of
 from aura._views.today import Dots, Tile, Today, dots_of, today_of
 

@@ -8,7 +8,7 @@ from datetime import date, datetime, time, timedelta
 import pytest
 
 import aura
-from aura._plugins.discovery import find_agents
+from aura._agents.discovery import find_agents
 from support import ZONE, at, cards, flow, idea, replay
 
 DAYS = [(date(2026, 3, 8), "America/New_York"), (date(2026, 10, 31), "Pacific/Auckland"), (date(2027, 1, 1), "UTC")]

@@ -5,7 +5,7 @@ import sys
 import pytest
 from click.testing import CliRunner
 
-from aura._plugins import discovery
+from aura._agents import discovery
 from aura.cli import main
 from support import ZONE
 

@@ -3,7 +3,8 @@ import itertools
 import pytest
 
 import aura
-from aura.cli import bench, flows, timings
+from aura.cli import flows, timings
+from aura.cli.commands import bench
 
 
 @pytest.fixture(autouse=True)

@@ -5,7 +5,7 @@ from html.parser import HTMLParser
 
 import pytest
 
-from aura._report.pilot import _critical_t
+from aura._views.report.pilot import _critical_t
 
 
 @pytest.fixture

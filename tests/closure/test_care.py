@@ -3,7 +3,7 @@
 import pytest
 
 import aura
-from aura._plugins import discovery
+from aura._agents import discovery
 from support import KEY, ZONE, at, idea, reopened
 
 

@@ -3,7 +3,7 @@
 import pytest
 
 import aura
-from aura import _keys
+from aura._engine import keys
 from support import KEY, at, idea, reopened
 
 OTHER_KEY = bytes(range(1, 33))
@@ -88,7 +88,7 @@ def test_after_rotation_only_the_new_key_opens_the_store(engine, home):
 @pytest.fixture
 def key_files(monkeypatch):
     monkeypatch.delenv("AURA_KEY")
-    return lambda: sorted(_keys._key_file("any").parent.glob("*"))
+    return lambda: sorted(keys._key_file("any").parent.glob("*"))
 
 
 @pytest.mark.parametrize("cut_short", [False, True])
@@ -97,7 +97,7 @@ def test_a_kept_key_is_replaced_even_if_rotation_is_cut_short(home, key_files, m
         engine.offer(idea(), now=at())
         before = key_files()
         if cut_short:
-            patch.setattr(_keys, "_promote", lambda name_file: None)
+            patch.setattr(keys, "_promote", lambda name_file: None)
         engine.rotate_key()
     with aura.Engine.open(home, agents=[]) as engine:
         assert len(engine.traces()) == 1
@@ -107,9 +107,9 @@ def test_a_kept_key_is_replaced_even_if_rotation_is_cut_short(home, key_files, m
 
 def test_a_kept_key_is_replaced_when_the_same_key_was_also_given(home, key_files):
     aura.Engine.open(home, agents=[]).close()
-    with aura.Engine.open(home, key=_keys.kept_key(home), agents=[]) as engine:
+    with aura.Engine.open(home, key=keys.kept_key(home), agents=[]) as engine:
         engine.rotate_key(OTHER_KEY)
-    assert (_keys.kept_key(home), len(key_files())) == (OTHER_KEY, 1)
+    assert (keys.kept_key(home), len(key_files())) == (OTHER_KEY, 1)
 
 
 def test_a_store_that_the_key_does_not_open_is_set_aside_by_a_restore_and_not_lost(engine, home, tmp_path):

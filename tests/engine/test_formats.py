@@ -5,7 +5,7 @@ from datetime import datetime
 from pathlib import Path
 
 import aura
-from aura._signals import SIGNAL_TYPES
+from aura._api.signals import SIGNAL_TYPES
 from support import flow, query
 
 NOW = datetime.fromisoformat("2026-05-08T09:00:30+05:30")

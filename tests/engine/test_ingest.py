@@ -8,8 +8,8 @@ from zoneinfo import ZoneInfo
 import pytest
 
 import aura
-from aura import _wire
-from aura._signals import identity
+from aura._api import wire
+from aura._api.signals import identity
 from support import ZONE, at, idea
 
 
@@ -89,9 +89,9 @@ def test_identities_stay_as_stores_hold_them():
 @pytest.mark.parametrize("bad", [math.nan, -math.nan, math.inf, -math.inf])
 @pytest.mark.parametrize("beside", [None, 10**30])
 def test_a_number_that_json_lacks_is_told_from_none(bad, beside):
-    assert _wire.encode({"a": None, "b": [beside, 1e308]}).startswith(b'{"a":null')
+    assert wire.encode({"a": None, "b": [beside, 1e308]}).startswith(b'{"a":null')
     with pytest.raises(aura.InputError, match="`b` is"):
-        _wire.encode({"a": None, "b": [beside, bad]})
+        wire.encode({"a": None, "b": [beside, bad]})
 
 
 def test_an_empty_id_is_no_id(engine):

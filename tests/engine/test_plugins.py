@@ -11,7 +11,7 @@ import msgspec
 import pytest
 
 import aura
-from aura._plugins import turns
+from aura._agents import turns
 from support import ZONE, at, idea, ops, reopened
 
 

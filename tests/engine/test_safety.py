@@ -4,7 +4,7 @@ import pytest
 
 import aura
 from aura import _native
-from aura._plugins.roster import Roster
+from aura._agents.roster import Roster
 from support import KEY, ZONE, at, idea
 
 

@@ -14,7 +14,7 @@ from pathlib import Path
 import pytest
 
 import aura
-from aura import _keys
+from aura._engine import keys
 from faults.processes import in_child
 from support import KEY, T0, ZONE, at, idea, query
 
@@ -103,7 +103,7 @@ def test_a_call_on_a_full_disk_changes_nothing_and_works_once_there_is_room(disk
             engine.on_action("PAY", deeds.append)
             before = content(engine)
             # Or the call would fit in the room that the log keeps.
-            query(folder / "home", "PRAGMA wal_checkpoint(TRUNCATE)", key=_keys.kept_key(folder / "home"))
+            query(folder / "home", "PRAGMA wal_checkpoint(TRUNCATE)", key=keys.kept_key(folder / "home"))
             with no_room(), pytest.raises(aura.StoreError) as refusal:
                 CALLS[name](engine, card, folder)
             assert (content(engine), deeds) == (before, [])

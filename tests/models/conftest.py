@@ -7,8 +7,8 @@ from pathlib import Path
 import platformdirs
 import pytest
 
-from aura import _hub
-from aura._plugins import turns
+from aura._agents import turns
+from aura._models import download
 
 # Read now, since each test gets a HOME of its own.
 CACHE = Path(os.environ.get("AURA_TEST_MODELS") or platformdirs.user_cache_path("aura-tests"))
@@ -17,8 +17,8 @@ CONVERTER = Path(__file__).parents[2] / "crates" / "aura-infer" / "src" / "conve
 
 def downloaded(name):
     try:
-        return _hub.download(_hub.find(name).repo, show_progress=False)
-    except _hub.HubUnavailable as error:
+        return download.download(download.find(name).repo, show_progress=False)
+    except download.HubUnavailable as error:
         pytest.skip(str(error))
 
 
@@ -40,7 +40,7 @@ def smol(smol_source):
     sources = b"".join(path.read_bytes() for path in sorted(CONVERTER.glob("*.rs")))
     name = f"smol-{hashlib.sha256(sources).hexdigest()[:8]}"
     path = CACHE / f"{name}-Q8_0.gguf"
-    return path if path.exists() else _hub.install(smol_source, name, "Q8_0", CACHE, lambda done, total: None)
+    return path if path.exists() else download.install(smol_source, name, "Q8_0", CACHE, lambda done, total: None)
 
 
 @pytest.fixture(scope="session")

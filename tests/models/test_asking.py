@@ -8,7 +8,7 @@ from decimal import Decimal
 import pytest
 
 import aura
-from aura._plugins import turns
+from aura._agents import turns
 from aura_agents.finance import sms
 from model_support import Asker, command, events_of, replaying
 from support import ZONE, at

@@ -12,8 +12,9 @@ from pathlib import Path
 import pytest
 
 import aura
-from aura import _hub
-from aura.cli import bench, timings
+from aura._models import download
+from aura.cli import timings
+from aura.cli.commands import bench
 from model_support import command, values
 
 
@@ -29,7 +30,7 @@ def pull_from(port, home, name="gemma-2b"):
 
 
 def test_pull_quantizes_into_the_home_and_uses_the_result(smol_source, minilm, home, monkeypatch):
-    monkeypatch.setattr(_hub, "download", lambda repo, **_: minilm if "Mini" in repo else smol_source)
+    monkeypatch.setattr(download, "download", lambda repo, **_: minilm if "Mini" in repo else smol_source)
     command("--home", home, "model", "pull", "SmolLM2-135M-Instruct", "--quant", "q4_0")
     for _ in range(2):
         command("--home", home, "model", "pull", "minilm")
@@ -48,7 +49,7 @@ def test_an_interrupted_conversion_leaves_no_file(smol_source, tmp_path):
         raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        _hub.install(smol_source, "smol", "Q8_0", tmp_path, interrupt)
+        download.install(smol_source, "smol", "Q8_0", tmp_path, interrupt)
     assert list(tmp_path.iterdir()) == []
 
 

@@ -3,8 +3,8 @@ import sys
 
 import pytest
 
-from aura._plugins import turns
-from aura._plugins.workers import agent, process
+from aura._agents import turns
+from aura._agents.workers import agent, process
 from plugin_support import lay_out
 
 

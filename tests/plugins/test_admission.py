@@ -3,7 +3,7 @@
 import pytest
 
 import aura
-from aura._plugins.discovery import find_services
+from aura._agents.discovery import find_services
 from model_support import values
 from plugin_support import agent_source
 

@@ -8,7 +8,8 @@ from pathlib import Path
 import pytest
 
 import aura
-from aura.cli import bench, timings
+from aura.cli import timings
+from aura.cli.commands import bench
 from model_support import command, values
 from plugin_support import agent_source, faulty_source, lay_out_project
 from support import at

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import aura
-from aura._plugins.workers import process
+from aura._agents.workers import process
 from plugin_support import FAULTS, agent_source, faulty_source
 from support import ZONE, at, replay
 
@@ -268,7 +268,7 @@ faulthandler.dump_traceback_later = lambda seconds, **options: arm(1 if seconds 
 import os, aura
 engine = aura.Engine.open({str(site / "home")!r}, agents=["orphan"])
 print(engine.call("orphan.pid", {{}}), flush=True)
-aura._plugins.turns.WORK_LIMIT_S = 600
+aura._agents.turns.WORK_LIMIT_S = 600
 engine.call("orphan.stick", {{}}) if {is_stuck} else os.kill(os.getpid(), 9)
 """
     with subprocess.Popen([sys.executable, "-c", host], cwd=site, stdout=subprocess.PIPE) as started:

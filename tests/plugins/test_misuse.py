@@ -6,7 +6,7 @@ from datetime import datetime
 import pytest
 
 import aura
-from aura._plugins.context import Changes
+from aura._api.context import Changes
 from aura.aio import AsyncEngine
 from aura.app import upkeep
 from aura.app.host import Host

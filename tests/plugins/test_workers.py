@@ -10,9 +10,9 @@ from decimal import Decimal
 import pytest
 
 import aura
-from aura._plugins import admission
-from aura._plugins.discovery import find_agents
-from aura._signals import SIGNAL_TYPES
+from aura._agents import admission
+from aura._agents.discovery import find_agents
+from aura._api.signals import SIGNAL_TYPES
 from plugin_support import agent_source
 from support import KEY, ZONE, at, cards, flow, replay
 

@@ -10,7 +10,7 @@ import jsonschema
 import pytest
 
 import aura
-from aura._plugins.contract import Sensitivity
+from aura._api.contract import Sensitivity
 from privacy.markers import SHARING, candidate, fields_in, live, mark
 from support import KEY, T0, ZONE, at, idea
 

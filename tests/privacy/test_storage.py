@@ -6,7 +6,7 @@ import msgspec
 import pytest
 
 import aura
-from aura._signals import SIGNAL_TYPES, _Name
+from aura._api.signals import SIGNAL_TYPES, _Name
 from privacy import pages
 from privacy.markers import candidate, fields_in, signals
 from support import at, query

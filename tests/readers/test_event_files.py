@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from aura._api.replay_events import Clock, React
+from aura._api.times import parse_iso
 from aura._exports import event_files
-from aura._replay import Clock, React
-from aura._times import parse_iso
 from support import T0, at, flow
 
 EVENTS = [

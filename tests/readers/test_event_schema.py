@@ -9,8 +9,8 @@ import pytest
 from jsonschema import Draft202012Validator
 
 import aura
-from aura._replay import EVENT_TYPES
-from aura._signals import parse_signal
+from aura._api.replay_events import EVENT_TYPES
+from aura._api.signals import parse_signal
 from support import flow
 
 SCHEMA = json.loads((Path(__file__).parents[2] / "schemas" / "event.v1.json").read_text("utf-8"))

@@ -15,8 +15,8 @@ import pytest
 
 import aura
 import aura.readers
+from aura._api.zones import find_zone
 from aura._exports import find_exports, guess_zone, read_together, walk, zone_guess
-from aura._zones import find_zone
 from support import T0, ZONE
 
 OPTIONS = aura.ReadOptions(tz=ZoneInfo(ZONE))

@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import aura
+from aura._api.replay_events import EVENT_TYPES, React
+from aura._api.signals import parse_signal
 from aura._exports import SortedEvents, sorting, spool
-from aura._replay import EVENT_TYPES, React
-from aura._signals import parse_signal
 from support import T0, at, flow
 
 

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import NoReturn, TextIO
 
-from aura._errors import InputError
-from aura._plugins.contract import File, ReadOptions, Unreadable
-from aura._replay import EVENT_TYPES
-from aura._signals import Signal, parse_signal
-from aura._times import parse_iso
+from aura._api.contract import File, ReadOptions, Unreadable
+from aura._api.errors import InputError
+from aura._api.replay_events import EVENT_TYPES
+from aura._api.signals import Signal, parse_signal
+from aura._api.times import parse_iso
 from aura.readers._records import is_selected
 from aura.readers._text import HEAD_BYTES, has_stray_bytes, head_text, open_text
 

@@ -8,14 +8,14 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 
-from aura._errors import InputError
+from aura._api.blame import describe
+from aura._api.contract import Reader, ReadOptions, Unreadable
+from aura._api.errors import InputError
+from aura._api.signals import SIGNAL_TYPES, Signal, parse_signal
+from aura._api.zones import find_zone
 from aura._exports.event_files import EventFileReader, times_with_offsets
 from aura._exports.files import Entry, FileFault, OnDisk
 from aura._exports.zone_guess import best_zone
-from aura._plugins.blame import describe
-from aura._plugins.contract import Reader, ReadOptions, Unreadable
-from aura._signals import SIGNAL_TYPES, Signal, parse_signal
-from aura._zones import find_zone
 from aura.readers import _health
 from aura.readers._calendar.reader import CalendarReader
 from aura.readers._chats.whatsapp import WhatsAppReader

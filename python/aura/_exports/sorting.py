@@ -9,9 +9,9 @@ from operator import attrgetter, or_
 
 import msgspec
 
+from aura._api.replay_events import EVENT_TYPES, React
+from aura._api.signals import CalendarEvent, Custom, Signal, identity, parse_signal
 from aura._exports.spool import BLOCK_BYTES, Spool
-from aura._replay import EVENT_TYPES, React
-from aura._signals import CalendarEvent, Custom, Signal, identity, parse_signal
 
 RUN_BYTES = 16 * 2**20
 

@@ -6,7 +6,7 @@ import weakref
 from array import array
 from typing import IO
 
-from aura._errors import InputError
+from aura._api.errors import InputError
 
 IN_MEMORY_BYTES = 4 * 2**20
 BLOCK_BYTES = 64 * 1024

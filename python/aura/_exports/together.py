@@ -6,9 +6,9 @@ from datetime import datetime, timedelta
 
 import msgspec
 
+from aura._api.contract import ReadOptions, Unreadable
+from aura._api.signals import Signal
 from aura._exports.export import Export
-from aura._plugins.contract import ReadOptions, Unreadable
-from aura._signals import Signal
 from aura.readers._records import instant, is_selected
 
 Record = Signal | Unreadable

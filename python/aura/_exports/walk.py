@@ -9,15 +9,15 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from aura._errors import InputError
+from aura._agents.discovery import find_readers
+from aura._api.blame import describe
+from aura._api.contract import Reader
+from aura._api.errors import InputError
 from aura._exports import unknown, zips
 from aura._exports.event_files import EventFileReader
 from aura._exports.export import Export, name_of
 from aura._exports.files import NOT_A_FILE, Copy, Entry, FileFault, Meter, OnDisk, explained
 from aura._exports.spool import Spool
-from aura._plugins.blame import describe
-from aura._plugins.contract import Reader
-from aura._plugins.discovery import find_readers
 from aura.readers._text import HEAD_BYTES
 
 _EVENTS = EventFileReader()

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from zoneinfo import ZoneInfo, available_timezones
 
-from aura._zones import find_zone, name_of
+from aura._api.zones import find_zone, name_of
 
 # Many zones change their clocks together. These are tried first, so that the name is a familiar one.
 _FAMILIAR = (

@@ -4,7 +4,7 @@ import re
 
 from msgspec import Struct
 
-from aura._types import Card
+from aura._api.types import Card
 from aura._views.drawer import Drawer
 
 _WORDS = 3

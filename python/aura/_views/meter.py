@@ -6,8 +6,8 @@ from typing import Any
 
 from msgspec import Struct
 
-from aura._engine import Engine
-from aura._types import Event
+from aura._api.types import Event
+from aura._engine.engine import Engine
 from aura._views.words import duration, figure
 
 Record = Mapping[str, Any]

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from aura._review import Withheld
+from aura._engine.review import Withheld
 
 DO_NOTHING = "do_nothing"
 

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 
-from aura._report import wording
-from aura._report.charts import Chart, Column
-from aura._report.figures import TARGET_TOKENS_LEFT, Report, report_of, total
-from aura._report.pilot import Pilot
-from aura._review import Day
+from aura._engine.review import Day
+from aura._views.report import wording
+from aura._views.report.charts import Chart, Column
+from aura._views.report.figures import TARGET_TOKENS_LEFT, Report, report_of, total
+from aura._views.report.pilot import Pilot
 
 _TOKENS, _CARDS = "Tokens left at day's end", "Cards a day"
 _TARGET_NOTE = f"The dashed line is the target for the mean, {TARGET_TOKENS_LEFT:.1f}. Idle days count."

@@ -38,10 +38,10 @@ _MODULES = {
     "audit": "audit",
     "memory": "memory",
     "purge": "memory",
-    "backup": "custody",
-    "restore": "custody",
-    "key": "custody",
-    "wipe": "custody",
+    "backup": "backup",
+    "restore": "backup",
+    "key": "backup",
+    "wipe": "backup",
     "bench": "bench",
 }
 
@@ -52,7 +52,7 @@ class _Program(click.Group):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         for name in [cmd_name] if cmd_name in _MODULES else _MODULES:  # click suggests from those that are loaded
-            module = import_module(f"{__name__}.{_MODULES[name]}")
+            module = import_module(f"{__name__}.commands.{_MODULES[name]}")
             self.add_command(getattr(module, f"{name}_" if iskeyword(name) else name.replace("-", "_")))
         return super().get_command(ctx, cmd_name)
 

@@ -4,7 +4,7 @@ import sys
 
 import click
 
-from aura._errors import InputError
+from aura._api.errors import InputError
 from aura.cli.output import notice
 
 _LONGEST_ANSWER = 100

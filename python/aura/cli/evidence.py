@@ -9,7 +9,7 @@ from typing import Any
 
 import msgspec
 
-from aura._errors import InputError
+from aura._api.errors import InputError
 
 _LARGEST_BYTES = 64 * 1024 * 1024
 

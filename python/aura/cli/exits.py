@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 import click
 from click.exceptions import Exit, NoArgsIsHelpError
 
-from aura._errors import AuditError, AuraError
+from aura._api.errors import AuditError, AuraError
 from aura.cli.output import notice
 from aura.cli.text import clean
 

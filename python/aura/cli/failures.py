@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from aura._types import Event
+from aura._api.types import Event
 from aura._views.words import counted
 from aura.cli.output import notice
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import TypeVar
 
-from aura._errors import InputError
+from aura._api.contract import Unreadable
+from aura._api.errors import InputError
+from aura._api.signals import Signal
 from aura._exports import Export, Found, Skipped
 from aura._exports.unknown import ENCRYPTED
-from aura._plugins.contract import Unreadable
-from aura._signals import Signal
 from aura._views.words import counted
 from aura.cli.output import notice
 

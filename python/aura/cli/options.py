@@ -9,12 +9,13 @@ from typing import Any, TypeVar
 
 import click
 
-from aura import _native, _zones
-from aura._engine import Engine
-from aura._errors import AuraError, NotFoundError
-from aura._plugins import disabled
-from aura._signals import YEARS
-from aura._times import as_time, parse_iso
+from aura import _native
+from aura._agents import disabled
+from aura._api import zones
+from aura._api.errors import AuraError, NotFoundError
+from aura._api.signals import YEARS
+from aura._api.times import as_time, parse_iso
+from aura._engine.engine import Engine
 
 _F = TypeVar("_F", bound=Callable[..., Any])
 
@@ -64,7 +65,7 @@ class Options:
         return own if "model.path" in own else {}
 
     def display_zone(self, engine: Engine) -> tzinfo:
-        return _zones.find_zone(self.tz) if self.tz else engine.tz
+        return zones.find_zone(self.tz) if self.tz else engine.tz
 
     def command(self, *words: str) -> str:
         """A command to copy, which uses the same store."""
@@ -104,7 +105,7 @@ def expanded(path: str) -> Path:
 
 
 def zoned(moment: datetime | None, zone: tzinfo) -> datetime | None:
-    return None if moment is None else _zones.in_zone(moment, zone)
+    return None if moment is None else zones.in_zone(moment, zone)
 
 
 def zoned_range(start: datetime | None, end: datetime | None, zone: tzinfo) -> tuple[datetime | None, datetime | None]:

@@ -7,9 +7,9 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from aura._plugins import disabled, latency
-from aura._plugins.discovery import Plugin, inspect_plugins
-from aura._review import FailingAgent
+from aura._agents import disabled, latency
+from aura._agents.discovery import Plugin, inspect_plugins
+from aura._engine.review import FailingAgent
 from aura.cli.timings import percentiles_ms
 
 

@@ -3,8 +3,8 @@
 from pathlib import Path
 from string import Template
 
-from aura._errors import InputError
-from aura._plugins.admission import check_name
+from aura._agents.admission import check_name
+from aura._api.errors import InputError
 
 _TEMPLATES = Path(__file__).parent / "template"
 _PLACES = {

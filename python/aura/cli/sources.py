@@ -10,10 +10,10 @@ from typing import Any, Literal
 
 import click
 
-from aura._errors import InputError
+from aura._api.contract import ReadOptions, Unreadable
+from aura._api.errors import InputError
+from aura._api.signals import Signal
 from aura._exports import Export, Found, SortedEvents, find_exports, guess_zone, read_together
-from aura._plugins.contract import ReadOptions, Unreadable
-from aura._signals import Signal
 from aura.cli.findings import Findings
 from aura.cli.options import text, time, zoned_range
 from aura.cli.output import Progress, notice

@@ -13,10 +13,10 @@ import msgspec
 from msgspec import Struct
 
 from aura import _native
-from aura._engine import Engine
-from aura._replay import Replay
-from aura._signals import Signal
-from aura._types import Candidate, Event
+from aura._api.signals import Signal
+from aura._api.types import Candidate, Event
+from aura._engine.engine import Engine
+from aura._replay.run import Replay
 
 TARGETS_MS: Mapping[str, Mapping[str, float]] = {
     "agent": {"p50": 300, "p95": 700},

@@ -1,0 +1,98 @@
+"""One call of an agent, and the checks on what comes of it. It is the same in the host and in a worker."""
+
+from collections.abc import Sequence
+from datetime import tzinfo
+from typing import Literal
+
+from msgspec import Raw, Struct
+
+from aura import _native
+from aura._agents import results, settings
+from aura._api import wire
+from aura._api.blame import describe
+from aura._api.context import NO_CHANGES, Changes, Context, Memory, Stage, View
+from aura._api.contract import Agent, Manifest
+from aura._api.errors import InputError
+from aura._api.signals import Signal
+from aura._api.types import Action, Candidate
+
+Subject = Sequence[Signal] | Action | None  # what is observed or executed
+
+PROPOSE_LIMIT_S = _native.LISTENING_LIMIT_MS / 1000
+WORK_LIMIT_S = 30.0
+MODEL_SHARE = 0.7  # of a call's time; the agent needs the rest to go on without an answer
+_MOST_CANDIDATES = 1000  # of a plugin's, so that weighing them cannot hold up the decision
+
+
+class Turn(Struct, omit_defaults=True):
+    """The result of calling one agent. A worker's candidates stay as JSON."""
+
+    agent: str
+    changes: Changes
+    candidates: Sequence[Candidate | Raw] = []
+    status: Literal["ok", "failed", "timed_out"] = "ok"
+    error: str | None = None
+
+
+class Scene(Struct, frozen=True):
+    """What agents' contexts are made from."""
+
+    view: View
+    zone: tzinfo
+    memory: Memory
+
+    def context(self, manifest: Manifest, changes: Changes, stage: Stage | None, model_s: float | None) -> Context:
+        own = settings.of_agent(manifest, self.view.settings)
+        return Context(manifest.name, own, self.zone, self.view, self.memory, changes, stage, model_s)
+
+
+def take(agent: Agent, stage: Stage, subject: Subject, scene: Scene, earlier: Changes, model_s: float | None) -> Turn:
+    """The turn holds `earlier`, which is left as it is, and what this call adds."""
+    manifest, changes, candidates = agent.manifest, earlier.copy(), []
+    is_plugin = not _native.is_reserved_name(manifest.name)
+    ctx = scene.context(manifest, changes, stage, model_s)
+    if stage == "propose":
+        proposed = agent.propose(ctx) or ()
+        if isinstance(proposed, Candidate):
+            raise InputError("propose() must yield its candidate, or return it in a list")
+        for candidate in proposed:
+            if not isinstance(candidate, Candidate):
+                raise InputError(f"propose() must return aura.Candidate objects, not {type(candidate).__name__}")
+            candidates.append(candidate)
+            if is_plugin:
+                _check_count(len(candidates))  # as they come, since a generator may never end
+    elif (result := getattr(agent, stage)(subject, ctx)) is not None:
+        results.check(stage, result)
+    # The commit checks it all again, but could not spare the other agents. A built-in's turn is all but always sound.
+    if is_plugin and (candidates or changes != NO_CHANGES):
+        check(Turn(manifest.name, changes.since(earlier), candidates), manifest)
+    elif candidates:
+        _check_kinds([candidate.kind for candidate in candidates], manifest)
+    return Turn(manifest.name, changes, candidates)
+
+
+def check(turn: Turn, manifest: Manifest) -> None:
+    """For a third-party agent."""
+    _check_count(len(turn.candidates))
+    _check_kinds(_native.check_turn(wire.encode(turn)), manifest)
+
+
+def sound_or_failed(turn: Turn) -> Turn:
+    """The turn, or else a failed one that says why the commit would refuse it."""
+    try:
+        _native.check_turn(wire.encode(turn))
+    except InputError as error:
+        return Turn(turn.agent, Changes(), status="failed", error=describe(error))
+    return turn
+
+
+def _check_kinds(kinds: Sequence[str], manifest: Manifest) -> None:
+    """A kind is a name, never a person's text, so it may be quoted."""
+    for kind in kinds:
+        if kind not in manifest.kinds:
+            raise InputError(f"it proposed the kind {kind}, which is not in its manifest's `kinds`; declare it there")
+
+
+def _check_count(count: int) -> None:
+    if count > _MOST_CANDIDATES:
+        raise InputError(f"it proposed more than {_MOST_CANDIDATES:,} candidates at once")

@@ -1,0 +1,22 @@
+"""Says where an error in someone else's code came from."""
+
+import traceback
+from pathlib import Path
+
+from aura._api.errors import InputError
+
+_OWN = Path(__file__).parent.parent
+
+
+def describe(error: BaseException) -> str:
+    """An error's type and place. Its message is left out, since it may quote a person's text, unless Aura wrote it."""
+    frames = traceback.extract_tb(error.__traceback__)
+    is_own = isinstance(error, InputError) and frames and Path(frames[-1].filename).is_relative_to(_OWN)
+    return type_and_place(error) + (f": {error}" if is_own else "")
+
+
+def type_and_place(error: BaseException) -> str:
+    frames = traceback.extract_tb(error.__traceback__)
+    outside = [frame for frame in frames if not Path(frame.filename).is_relative_to(_OWN)]
+    place = f" at {Path(outside[-1].filename).name}:{outside[-1].lineno}" if outside else ""
+    return f"{type(error).__name__}{place}"

@@ -1,0 +1,318 @@
+"""An agent's view of the engine for one call. Its writes commit together, and only if the call returns."""
+
+import time
+import traceback
+from collections.abc import Callable, Mapping, Sequence
+from copy import copy
+from datetime import UTC, datetime, tzinfo
+from functools import lru_cache
+from operator import itemgetter
+from typing import Any, Literal, Protocol, TypeVar
+
+import msgspec
+from msgspec import Raw, Struct
+
+from aura._api import wire
+from aura._api.errors import InputError, StoreError
+from aura._api.types import Fate, Mute
+
+_T = TypeVar("_T")
+_Data = dict[str, Any]
+
+NodeType = Literal[
+    "User", "Event", "App", "Person", "Place", "Transaction", "Conversation", "HealthSnapshot", "Action", "Trace"
+]
+EdgeKind = Literal[
+    "attended", "sent_to", "located_at", "paid_to", "talked_about", "felt_during", "triggered_by", "confirmed_by_user"
+]
+PersonState = Literal["BASELINE", "STRESSED", "RECOVERING"]
+Stage = Literal["observe", "propose", "execute"]
+
+
+class Node(Struct, frozen=True):
+    """A node of the memory graph. `key` is unique among one agent's nodes of one type."""
+
+    type: NodeType
+    key: str
+    ts: datetime
+    data: dict[str, Any] = {}
+
+
+class View(Struct, frozen=True):
+    """What all agents see at the start of a call."""
+
+    now: datetime
+    settings: dict[str, Any]
+    facts: dict[str, dict[str, Raw]]
+    waiting: dict[str, list[str]]
+    mutes: tuple[Mute, ...]
+    paused: bool
+
+
+class _Note(Struct, frozen=True):
+    """Private text, and when to drop it."""
+
+    text: str
+    until: datetime
+
+
+class Changes(Struct, omit_defaults=True):
+    """What one agent wrote, as the engine commits it."""
+
+    state: dict[str, Raw] = {}
+    facts: dict[str, Raw] = {}
+    nodes: dict[str, Raw] = {}  # by "type:key"; null forgets one
+    edges: list[tuple[str, str, str]] = []
+    withdrawn: list[str] = []
+    ended: list[str] = []  # withdrawn even if shown
+    private: dict[str, _Note | None] = {}
+    mutes: list[Mute] = []
+    person: list[tuple[PersonState, datetime]] = []
+    wake_at: datetime | None = None
+
+    def copy(self) -> "Changes":
+        return Changes() if self == NO_CHANGES else Changes(*map(copy, msgspec.structs.astuple(self)))
+
+    def since(self, earlier: "Changes") -> "Changes":
+        """Without the nodes and edges that were already in `earlier`, of which this began as a copy."""
+        if not earlier.nodes and not earlier.edges:
+            return self
+        nodes = {address: node for address, node in self.nodes.items() if earlier.nodes.get(address) is not node}
+        return msgspec.structs.replace(self, nodes=nodes, edges=self.edges[len(earlier.edges) :])
+
+
+NO_CHANGES = Changes()  # never written to
+
+
+class _Query(Struct, omit_defaults=True):
+    type: NodeType
+    key: str | None = None
+    since_ms: int | None = None
+    until_ms: int | None = None
+
+
+class _Written(Struct, frozen=True):
+    """A node that this call has remembered."""
+
+    key: str
+    ts: datetime
+    data: Raw
+
+
+class Memory(Protocol):
+    """The queries that a context may make. Arguments and answers are plain data."""
+
+    def agent_state(self, agent: str, key: str) -> bytes | None: ...
+    def private_text(self, agent: str, owner: str, key: str, now_ms: int | None) -> str | None: ...
+    def fate(self, agent: str, candidate_id: str) -> bytes: ...
+    def recall(self, agent: str, query: bytes) -> bytes: ...
+    def keyed_hash(self, text: str) -> str: ...
+    def ask_model(self, agent: str, question: bytes, limit_s: float | None, now_ms: int | None) -> bytes: ...
+
+
+_NULL = Raw(b"null")
+# Working out a type takes longer than decoding a small value.
+_decoder: Callable[[Any], msgspec.json.Decoder[Any]] = lru_cache(maxsize=256)(msgspec.json.Decoder)
+
+
+class Context:
+    """Passed to `observe`, `propose`, `execute` and tools. Only the engine makes one.
+
+    Values may be anything that msgspec writes as JSON.
+    """
+
+    def __init__(
+        self,
+        _agent: str,
+        _settings: Mapping[str, Any],
+        _zone: tzinfo,
+        _view: View,
+        _memory: Memory,
+        _changes: Changes,
+        _stage: Stage | None,
+        _model_s: float | None,
+        /,
+    ) -> None:
+        self.now: datetime = _view.now.astimezone(_zone)
+        """The time of this call, in the person's zone. In `observe`, go by each signal's `ts` instead."""
+        self.tz: tzinfo = _zone
+        self.settings: Mapping[str, Any] = _settings
+        """This agent's settings, by the names in its manifest."""
+        self.mutes: tuple[Mute, ...] = _view.mutes
+        """The mutes that hold, and those that ended in the last day."""
+        self.waiting: frozenset[str] = frozenset(_view.waiting.get(_agent, ()))
+        """The ids of this agent's candidates that are held or scheduled."""
+        self._agent = _agent
+        self._view = _view
+        self._memory = _memory
+        self._changes = _changes
+        self._stage = _stage  # None in a tool
+        self._model_until = None if _model_s is None else time.monotonic() + _model_s
+
+    def load(self, key: str, type: type[_T]) -> _T | None:
+        """This agent's working state under `key`, or None."""
+        stored = self._changes.state.get(key) or self._memory.agent_state(self._agent, key)
+        return _decode(stored, type)
+
+    def save(self, key: str, value: object) -> None:
+        """Keeps a small piece of working state; None deletes it. History belongs in nodes."""
+        self._changes.state[wire.text(key)] = Raw(wire.encode(value))
+
+    def fact(self, agent: str, name: str, type: type[_T]) -> _T | None:
+        """What `agent` last published under `name`, or None."""
+        own = self._changes.facts.get(name) if agent == self._agent else None
+        return _decode(own or self._view.facts.get(agent, {}).get(name), type)
+
+    def publish(self, name: str, value: object) -> None:
+        """Shows a small fact to all agents, from the next call on; None takes it back."""
+        self._changes.facts[wire.text(name)] = Raw(wire.encode(value))
+
+    def keep_private(self, key: str, text: str | None, until: datetime) -> None:
+        """Keeps text for a later call's `private_title` or `private_body`, in this process's memory. None drops it."""
+        if not isinstance(until, datetime):
+            raise InputError(f"`until` must be a datetime with a time zone, not {type(until).__name__}")
+        self._changes.private[wire.text(key)] = None if text is None else _Note(wire.text(text), until)
+
+    def private(self, key: str, agent: str | None = None) -> str | None:
+        """The text kept under `key`. None once it has lapsed, and after a restart or an erasure.
+
+        Only the built-in agents can read one another's, by naming the `agent`.
+        """
+        owner, key = wire.text(agent or self._agent), wire.text(key)
+        if owner == self._agent and key in self._changes.private:
+            note = self._changes.private[key]
+            return note.text if note and self.now <= note.until else None
+        return self._memory.private_text(self._agent, owner, key, wire.millis(self.now))
+
+    def fate(self, candidate_id: str) -> Fate | None:
+        """What has become of one of this agent's candidates. None if there is none, or it has been erased."""
+        return _decode(self._memory.fate(self._agent, wire.text(candidate_id)), Fate)
+
+    def remember(self, node: Node) -> None:
+        """Adds a node, or replaces the one with the same type and key."""
+        address = _address(node)
+        if not isinstance(node.ts, datetime):
+            raise InputError(f"a node's `ts` must be a datetime with a time zone, not {type(node.ts).__name__}")
+        self._changes.nodes[address] = Raw(wire.encode(node))
+
+    def forget(self, node: Node) -> None:
+        """Deletes a node and its edges."""
+        self._changes.nodes[_address(node)] = _NULL
+
+    def link(self, source: Node, kind: EdgeKind, target: Node) -> None:
+        """Adds an edge. It is dropped unless this agent remembers both nodes by the end of the call."""
+        self._changes.edges.append((_address(source), kind, _address(target)))
+
+    def recall(
+        self, type: NodeType, *, key: str | None = None, since: datetime | None = None, until: datetime | None = None
+    ) -> list[Node]:
+        """This agent's nodes of one type with `ts` in [since, until), oldest first. Each call is audited."""
+        found = self.recall_as(type, _Data, key=key, since=since, until=until)
+        return [Node(type, key, ts.astimezone(self.tz), data) for key, ts, data in found]
+
+    def recall_as(
+        self,
+        type: NodeType,
+        data_type: type[_T],
+        *,
+        key: str | None = None,
+        since: datetime | None = None,
+        until: datetime | None = None,
+    ) -> list[tuple[str, datetime, _T]]:
+        """As `recall`, and quicker for many: each node's key, its time in UTC, and its data read as `data_type`."""
+        query = wire.encode_checked(_Query(type, key, wire.millis(since, "since"), wire.millis(until, "until")))
+        stored, written = self._memory.recall(self._agent, query), self._changes.nodes
+        addresses = [f"{type}:{key}"] if key is not None else [name for name in written if name.startswith(f"{type}:")]
+        if rewritten := [written[address] for address in addresses if address in written]:
+            rows = [row for row in _decode_rows(stored, Raw) if f"{type}:{row[0]}" not in written]
+            for node in (_decode(each, _Written) for each in rewritten):
+                if node and (since is None or node.ts >= since) and (until is None or node.ts < until):
+                    rows.append((node.key, node.ts.astimezone(UTC), node.data))
+            stored = wire.encode_checked(sorted(rows, key=itemgetter(1, 0)))
+        return _decode_rows(stored, data_type)
+
+    def hash(self, text: str) -> str:
+        """A stand-in for a sender, keyed to this store so that phone numbers cannot be tried one by one."""
+        return self._memory.keyed_hash(wire.text(text))
+
+    def score(self, instruction: str, text: str, labels: Sequence[str]) -> dict[str, float] | None:
+        """The model's odds on each label for `text`, which add up to 1.
+
+        None if there is no model, or this call is running out of time or Closure Budget.
+        """
+        return self._ask(instruction, text, labels=labels)
+
+    def fill(self, instruction: str, text: str, shape: Mapping[str, object]) -> dict[str, Any] | None:
+        """The model's values for the fields of `shape`, or None as for `score`. They fit it, but may be wrong.
+
+        A field is a list of choices, or "string", "number", "integer" or "boolean", with "?" after it to allow null.
+        """
+        return self._ask(instruction, text, shape=shape)
+
+    def wake_at(self, when: datetime) -> None:
+        """In `propose`: asks for a tick at `when`. The earliest time still to come holds until the next `propose`."""
+        if self._stage != "propose":
+            raise InputError("wake_at() works only in propose(); save the time, and ask for it there")
+        asked, earlier = wire.millis(when, "when"), wire.millis(self._changes.wake_at)
+        if asked is None:
+            raise InputError("wake_at() needs a datetime, not None; to ask for no tick, do not call it")
+        if (earlier is None or asked < earlier) and asked > (wire.millis(self._view.now) or 0):
+            self._changes.wake_at = when
+
+    def withdraw(self, candidate_id: str, *, shown: bool = False) -> None:
+        """Takes back a held or scheduled candidate whose reason no longer holds. With `shown`, its card ends too."""
+        if shown:
+            self._changes.ended.append(wire.text(candidate_id))
+        elif candidate_id in self.waiting:
+            self._changes.withdrawn.append(candidate_id)
+
+    def mute(self, app: str, channel: str, until: datetime) -> None:
+        """In `execute`: tells the host to suppress a channel from now until `until`."""
+        if self._stage != "execute":
+            raise InputError("a channel can be muted only in execute(), once the person has confirmed")
+        if not isinstance(until, datetime):
+            raise InputError(f"`until` must be a datetime with a time zone, not {type(until).__name__}")
+        self._changes.mutes.append(Mute(app=wire.text(app), channel=wire.text(channel), start=self.now, end=until))
+
+    def report_state(self, state: PersonState, since: datetime) -> None:
+        """For the wellness agent alone: says that the person entered `state`."""
+        if self._agent != "wellness":
+            raise InputError("only the wellness agent may call report_state(); publish() a fact instead")
+        self._changes.person.append((state, since))
+
+    def _ask(self, instruction: str, text: str, **form: object) -> dict[str, Any] | None:
+        question = wire.encode({"instruction": wire.text(instruction), "text": wire.text(text), **form})
+        limit_s = None if self._model_until is None else self._model_until - time.monotonic()
+        answer: dict[str, Any] | None = msgspec.json.decode(
+            self._memory.ask_model(self._agent, question, limit_s, wire.millis(self.now))
+        )
+        return answer
+
+
+def is_from_store(error: BaseException) -> bool:
+    """Whether a context's query raised it, and not the agent's own code. The store's calls leave no frame."""
+    frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
+    return isinstance(error, StoreError) and bool(frames) and frames[-1].f_globals is globals()
+
+
+def _address(node: Node) -> str:
+    if not isinstance(node, Node):
+        raise InputError(f"expected an aura.Node, not {type(node).__name__}")
+    key = node.key
+    if not (isinstance(key, str) and key):  # a signal's `id` may be None, and all such nodes would replace one another
+        raise InputError(f"a node's `key` must be text, not {'empty' if isinstance(key, str) else type(key).__name__}")
+    return f"{node.type}:{key}"
+
+
+def _decode(stored: Raw | bytes | None, type: type[_T]) -> _T | None:
+    if stored is None or (len(stored) == len(_NULL) and bytes(stored) == b"null"):
+        return None
+    try:
+        decoder: msgspec.json.Decoder[_T] = _decoder(type)
+    except TypeError:  # a type need not be hashable
+        decoder = msgspec.json.Decoder(type)
+    return decoder.decode(stored)
+
+
+def _decode_rows(stored: bytes, data_type: Any) -> list[tuple[str, datetime, Any]]:
+    return _decode(stored, list[tuple[str, datetime, data_type]]) or []

@@ -1,0 +1,195 @@
+"""What a plugin provides: agents, readers, sources and surfaces, through hooks."""
+
+from collections.abc import AsyncIterator, Iterable, Iterator, Mapping, Sequence
+from datetime import datetime, tzinfo
+from pathlib import Path
+from typing import IO, TYPE_CHECKING, Literal, Protocol
+
+import pluggy
+from msgspec import Struct
+
+from aura._api.context import Context
+from aura._api.errors import InputError
+from aura._api.signals import Signal
+from aura._api.types import Candidate, Card
+
+if TYPE_CHECKING:
+    from aura.aio import AsyncEngine
+
+API_VERSION = 1
+
+hookimpl = pluggy.HookimplMarker("aura")
+_hookspec = pluggy.HookspecMarker("aura")
+
+Sensitivity = Literal["channel", "sender", "location", "health", "text", "account", "balance", "money"]
+
+
+class Setting(Struct, frozen=True):
+    """One of an agent's settings. Its type is that of its default, and text must match all of `pattern`."""
+
+    default: bool | int | float | str
+    help: str
+    low: float | None = None
+    high: float | None = None
+    pattern: str | None = None
+
+
+class Manifest(Struct, frozen=True, kw_only=True):
+    """What an agent is and needs.
+
+    `signals` are the event types that it gets, and `kinds` the candidates that it may propose. Each of `tools`
+    names a method, whose annotations type its arguments; a parameter called `ctx` gets a `Context`. `sensitive`
+    says which of its candidates' facts are personal, and how. `learns` names the kinds whose values it learns for
+    itself; the person lists and resets that through its tools `lessons` and `reset_lessons`.
+    """
+
+    name: str
+    api_version: int = API_VERSION
+    signals: tuple[str, ...] = ()
+    kinds: tuple[str, ...] = ()
+    tools: tuple[str, ...] = ()
+    settings: Mapping[str, Setting] = {}
+    sensitive: Mapping[str, Sensitivity] = {}
+    learns: tuple[str, ...] = ()
+
+
+class Agent(Protocol):
+    """Turns signals into facts, and facts into candidates. It keeps nothing on itself: a restart loses that.
+
+    An agent whose candidates act also has `execute(action, ctx)`. If running one twice does no harm, name it in
+    an `idempotent` attribute, and it is retried after a crash.
+    """
+
+    @property
+    def manifest(self) -> Manifest: ...
+
+    def observe(self, signals: Sequence[Signal], ctx: Context) -> None:
+        """Draws facts from new signals, which come in time order and are not kept."""
+
+    def propose(self, ctx: Context) -> Iterable[Candidate]:
+        """Returns what is worth showing now, with every agent's facts in view."""
+
+
+class ReadOptions(Struct, frozen=True, kw_only=True):
+    """`tz` is for times that the file gives without a zone.
+
+    `start` and `end` select from [start, end): signals by `ts`, calendar events by when they occur. Without an
+    `end`, a series that never ends is read up to `horizon`. `currency` is for amounts that name none, and `me`
+    holds the person's own names and addresses, which tell what they sent from what they got. `cancellations` asks
+    also for calendar events that were called off, so that they replace what an earlier import stored.
+    """
+
+    tz: tzinfo
+    start: datetime | None = None
+    end: datetime | None = None
+    horizon: datetime | None = None
+    date_order: Literal["dmy", "mdy", "ymd"] | None = None
+    currency: str | None = None
+    me: tuple[str, ...] = ()
+    cancellations: bool = False
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.tz, tzinfo):
+            raise InputError("`tz` must be a tzinfo, such as engine.tz or ZoneInfo('Asia/Kolkata')")
+        if self.date_order not in (None, "dmy", "mdy", "ymd"):
+            raise InputError("`date_order` must be dmy, mdy or ymd")
+
+
+class Unreadable(Struct, frozen=True):
+    """A record that a reader left out: `where` is such as "line 12". Neither field quotes a person's text.
+
+    `is_error` marks a fault that the person can mend or that cuts the file short, and makes a command exit 2.
+    """
+
+    where: str
+    reason: str
+    is_error: bool = False
+
+
+class File(Protocol):
+    """A file or folder, on disk or inside a zip. A zip is a folder, and a pipe has no name.
+
+    In a test, a `pathlib.Path` serves as one.
+    """
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def parent(self) -> "File": ...
+
+    def is_dir(self) -> bool: ...
+
+    def iterdir(self) -> Iterator["File"]: ...
+
+    def open(self, mode: Literal["rb"], /) -> IO[bytes]:
+        """A new stream from the start. Seeking may be slow."""
+
+
+class Reader(Protocol):
+    """Reads one kind of export. It may also have `zone(path)`, giving the zone that a file names, or None."""
+
+    @property
+    def name(self) -> str: ...
+
+    def recognises(self, path: File, head: bytes) -> bool:
+        """Tells by content, given the first 64 KiB. A folder or zip has an empty `head`; claim one to read it whole."""
+
+    def read(self, path: File, options: ReadOptions) -> Iterator[Signal | Unreadable]:
+        """Raises `InputError` only if the file as a whole cannot be read."""
+
+
+class ServiceHost(Protocol):
+    """`aura serve`, as its sources and surfaces see it.
+
+    Whatever puts a card before the person acknowledges it. One that nothing acknowledges gives its token back.
+    """
+
+    @property
+    def engine(self) -> "AsyncEngine": ...
+
+    @property
+    def home(self) -> Path: ...
+
+    @property
+    def read_options(self) -> ReadOptions: ...
+
+    def now(self) -> datetime:
+        """The time to pass to the engine, since a demo has a clock of its own."""
+
+    def cards(self) -> AsyncIterator[Card]:
+        """The cards that wait to be shown, and then each new one. It ends when the server stops."""
+
+    def changes(self) -> AsyncIterator[None]:
+        """Yields at once, and then whenever something has changed since. It ends when the server stops."""
+
+    def changed(self) -> None:
+        """Wakes `changes`. Cards, taps, silences, a new day and other processes' writes do so by themselves."""
+
+
+class Service(Protocol):
+    """A source or a surface. It runs on the server's loop until it is cancelled, and is run again if it raises."""
+
+    @property
+    def name(self) -> str: ...
+
+    async def run(self, host: ServiceHost, argument: str | None) -> None:
+        """`argument` is what follows the = in `--source NAME=ARGUMENT` or `--surface NAME=ARGUMENT`."""
+
+
+class Hooks(Protocol):
+    @_hookspec
+    def aura_agents(self) -> Iterable[Agent]:
+        """New instances of the plugin's agents."""
+
+    @_hookspec
+    def aura_readers(self) -> Iterable[Reader]:
+        """The plugin's readers of exports."""
+
+    @_hookspec
+    def aura_sources(self) -> Iterable[Service]:
+        """What feeds `aura serve` with events. Each runs only if the person names it."""
+
+    @_hookspec
+    def aura_surfaces(self) -> Iterable[Service]:
+        """What shows the cards of `aura serve`."""

@@ -1,0 +1,318 @@
+"""Signals: what hosts tell the engine. `schemas/event.v1.json` describes the same shapes as JSON."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from datetime import date, datetime, tzinfo
+from decimal import Decimal
+from functools import cache
+from operator import attrgetter
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar, cast, get_args
+
+import msgspec
+from msgspec import Meta, Struct
+
+from aura import _native
+from aura._api import limits, wire
+from aura._api.errors import InputError
+from aura._api.times import as_time, parse_iso
+from aura._api.types import Candidate, Priority, Surface
+from aura._api.zones import in_zone
+
+if TYPE_CHECKING:
+    _DayOrTime = datetime | date
+else:
+    _DayOrTime = Any  # msgspec has no union of two types that are both written as strings
+
+_Minutes = Annotated[float, Meta(ge=0, le=7 * 24 * 60)]
+_Name = Annotated[str, Meta(min_length=1)]
+_TIME_FIELDS = ("ts", "start", "end", "expires", "deliver_at")
+_DAY_FIELDS = ("start", "end")
+_MONEY_MAGNITUDES = range(-30, 18)
+YEARS = range(1900, 9000)
+
+
+class Signal(Struct, frozen=True, kw_only=True, omit_defaults=True, tag_field="type"):
+    """The base of all signals. A `ts` without an offset is in the store's zone."""
+
+    ts: datetime
+    id: str | None = None
+
+    @property
+    def type(self) -> str:
+        return _tag_of(self.__class__)
+
+
+@cache
+def _tag_of(shape: type[Signal]) -> str:
+    return str(shape.__struct_config__.tag)
+
+
+class Notification(Signal, frozen=True, kw_only=True, tag="notification"):
+    """`outgoing` marks a message that the person sent; its `sender` is then whom it went to."""
+
+    app: str
+    sender: str
+    text: str
+    channel: str | None = None
+    outgoing: bool = False
+
+
+class Email(Signal, frozen=True, kw_only=True, tag="email"):
+    """`bulk` marks mail whose headers say that a list or a machine sent it, and `outgoing` the person's own."""
+
+    sender: str
+    subject: str
+    text: str
+    thread: str | None = None
+    to: tuple[str, ...] = ()
+    cc: tuple[str, ...] = ()
+    bulk: bool = False
+    outgoing: bool = False
+
+
+class Sms(Signal, frozen=True, kw_only=True, tag="sms"):
+    sender: str
+    text: str
+
+
+class CalendarEvent(Signal, frozen=True, kw_only=True, tag="calendar"):
+    """`ts` is when it became known, and the same `id` again updates it. An all-day event has dates.
+
+    `revision` orders versions in place of `ts`, and a higher one replaces all that is held of its `series`.
+    """
+
+    id: _Name
+    title: str
+    start: _DayOrTime
+    end: _DayOrTime | None = None
+    location: str | None = None
+    travel_min: _Minutes | None = None
+    buffer_min: _Minutes | None = None
+    cancelled: bool = False
+    declined: bool = False
+    free: bool = False
+    online: bool = False
+    latitude: Annotated[float, Meta(ge=-90, le=90)] | None = None
+    longitude: Annotated[float, Meta(ge=-180, le=180)] | None = None
+    series: str | None = None
+    revision: Annotated[int, Meta(ge=0, le=2**53)] | None = None
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.start, date) or not isinstance(self.end, date | None):
+            raise InputError("`start` and `end` must be dates or times")
+        if self.end is not None and isinstance(self.start, datetime) != isinstance(self.end, datetime):
+            raise InputError("`start` and `end` must both be dates or both be times")
+
+
+class Health(Signal, frozen=True, kw_only=True, tag="health"):
+    """One reading. There is one `sleep_min` for each sleep, stamped at waking."""
+
+    metric: Literal["rmssd_ms", "sdnn_ms", "heart_rate_bpm", "steps", "sleep_min"]
+    value: float
+
+    def __post_init__(self) -> None:
+        _check_reading(self.value)
+
+
+class Usage(Signal, frozen=True, kw_only=True, tag="usage"):
+    metric: Literal["app_switches_per_min", "typing_entropy", "screen_on_min", "dismiss_rate"]
+    value: float
+
+    def __post_init__(self) -> None:
+        _check_reading(self.value)
+
+
+class Device(Signal, frozen=True, kw_only=True, tag="device"):
+    event: Literal["unlock", "lock", "dnd_on", "dnd_off"]
+
+
+class Transaction(Signal, frozen=True, kw_only=True, tag="transaction"):
+    """A payment that is already parsed, as from a statement."""
+
+    amount: Decimal
+    currency: _Name
+    direction: Literal["debit", "credit"]
+    payee: str | None = None
+    account_last4: str | None = None
+    balance: Decimal | None = None
+
+    def __post_init__(self) -> None:
+        for name, figure in (("amount", self.amount), ("balance", self.balance)):
+            if isinstance(figure, Decimal) and not (figure.is_finite() and figure.adjusted() in _MONEY_MAGNITUDES):
+                raise InputError(f"`{name}` must be a finite number of at most 18 digits before the point")
+        if isinstance(self.amount, Decimal) and self.amount < 0:
+            raise InputError("`amount` must be 0 or more; `direction` gives the sign")
+
+
+class Custom(Signal, frozen=True, kw_only=True, tag="custom"):
+    """For third-party agents."""
+
+    name: _Name
+    data: Any
+
+
+class Proposal(Signal, frozen=True, kw_only=True, tag="candidate"):
+    """The host's own candidate, sent as a signal. It competes at the next tick."""
+
+    kind: str
+    title: str
+    value: float | None = None
+    priority: Priority | None = None
+    source: str | None = None
+    body: str | None = None
+    private_title: str | None = None
+    private_body: str | None = None
+    expires: datetime | None = None
+    surface: Surface = "PHONE_CARD"
+    group: str | None = None
+    deliver_at: datetime | None = None
+
+
+def candidate_of(proposal: Proposal) -> Candidate:
+    fields = msgspec.structs.asdict(proposal)
+    del fields["ts"]
+    return Candidate(**fields)
+
+
+SIGNAL_TYPES: Mapping[str, type[Signal]] = {
+    _tag_of(shape): shape
+    for shape in (Notification, Email, Sms, CalendarEvent, Health, Usage, Device, Transaction, Custom, Proposal)
+}
+
+TYPE_NAMES: Mapping[type[Signal], str] = {shape: name for name, shape in SIGNAL_TYPES.items()}
+
+# The types whose annotations and `__post_init__` are all the checks that they need, and whose only time is `ts`.
+_Plain = Notification | Email | Sms | Health | Usage | Device
+_PLAIN = frozenset(get_args(_Plain))
+
+_decode_plain = msgspec.json.Decoder(list[_Plain]).decode
+_encode_in_order = msgspec.json.Encoder(order="deterministic").encode
+
+_S = TypeVar("_S", bound=Signal)
+
+
+def parse_signal(raw: object, zone: tzinfo, types: Mapping[str, type[_S]]) -> _S:
+    """Checks a signal or its JSON form. Times without an offset are read in `zone`; others keep theirs."""
+    if isinstance(raw, Signal):
+        if types.get(raw.type) is type(raw) and (sound := copies_if_sound([raw])):
+            return cast(_S, msgspec.structs.replace(sound[0], ts=raw.ts))
+        raw = {"type": raw.type, **msgspec.structs.asdict(raw)}
+    if not isinstance(raw, Mapping):
+        raise InputError("an event must be an object with `type` and `ts`")
+    name = raw.get("type")
+    if not isinstance(name, str) or name not in types:
+        found = f"unknown event type {name[:40]!r}" if isinstance(name, str) else "the event has no `type`"
+        raise InputError(f"{found}; use one of {', '.join(types)}")
+    fields = {key: raw[key] for key in types[name].__struct_fields__ if key in raw}
+    limits.check_event(fields)
+    fields = {key: _tidy(key, value, zone) for key, value in fields.items()}
+    try:
+        signal = msgspec.convert(fields, types[name])
+    except msgspec.ValidationError as error:
+        raise InputError(f"bad {name} event: {wire.explain(error)}") from None
+    if isinstance(signal, Proposal):
+        if raw.get("action") is not None:  # dropping it would show the card without asking for consent
+            raise InputError("bad candidate event: it cannot have an `action`; offer the candidate instead")
+        _native.check_candidate(wire.encode(candidate_of(signal)))
+    elif isinstance(signal, Custom):
+        # As plain JSON values, so that it is the same here, in a worker process and when it is sent again.
+        return cast(_S, msgspec.structs.replace(signal, data=msgspec.json.decode(wire.encode(signal.data))))
+    elif isinstance(signal, CalendarEvent) and signal.end is not None and _is_before(signal.end, signal.start):
+        raise InputError("bad calendar event: `end` is before `start`")
+    return signal
+
+
+def parse_candidate(raw: Mapping[str, Any], zone: tzinfo) -> Candidate:
+    """From its JSON form, whose times, id and text are read as an event's are. A null is a field left out."""
+    if unknown := raw.keys() - {*Candidate.__struct_fields__, "type", "ts"}:  # a `candidate` event may be sent as it is
+        name = min(map(str, unknown))[:40]
+        raise InputError(f"bad candidate: unknown field {name!r}; there are {', '.join(Candidate.__struct_fields__)}")
+    fields = {key: _tidy(key, raw[key], zone) for key in Candidate.__struct_fields__ if raw.get(key) is not None}
+    try:
+        return msgspec.convert(fields, Candidate)
+    except (msgspec.ValidationError, UnicodeError) as error:
+        raise InputError(f"bad candidate: {wire.explain(error)}") from None
+
+
+def copies_if_sound(signals: list[Any]) -> Sequence[Signal] | None:
+    """A quick way past the checks: signals that come back from JSON unchanged have nothing to mend or refuse."""
+    if not _PLAIN.issuperset(map(type, signals)):
+        return None
+    try:
+        encoded = msgspec.json.encode(signals)
+        copies = _decode_plain(encoded)
+    except (TypeError, ValueError, OverflowError, RecursionError, msgspec.MsgspecError):
+        return None
+    if len(encoded) > limits.EVENT_VALUES or copies != signals:
+        return None
+    return None if [copy for copy in copies if copy.ts.tzinfo is None or copy.ts.year not in YEARS] else copies
+
+
+def localised(signal: Signal, zone: tzinfo) -> Signal:
+    if type(signal) in _PLAIN:
+        return signal if signal.ts.tzinfo is zone else msgspec.structs.replace(signal, ts=signal.ts.astimezone(zone))
+    times = {name: value for name in _TIME_FIELDS if isinstance(value := getattr(signal, name, None), datetime)}
+    return msgspec.structs.replace(signal, **{name: value.astimezone(zone) for name, value in times.items()})
+
+
+def goes_by_id(signal: Signal) -> bool:
+    """Many senders write an unset `id` as "". A calendar event's names the event, not one version of it."""
+    return bool(signal.id) and not isinstance(signal, CalendarEvent)
+
+
+def identity(signal: Signal, seconds: float | None = None) -> bytes:
+    """Equal for two arrivals of one event. Stores hold its hash, so a field that is added must default to None.
+
+    `seconds` is its timestamp, if the caller has that already.
+    """
+    name, content_type, fields_of = _content_of(type(signal))
+    if goes_by_id(signal):
+        return _encode_in_order((name, signal.id))
+    fields = fields_of(signal)
+    content = content_type(*fields) if type(signal) in _PLAIN else content_type(*map(_canonical, fields))
+    content.ts = seconds or signal.ts.timestamp()
+    return _encode_in_order((name, content))
+
+
+@cache
+def _content_of(shape: type[Signal]) -> tuple[str, Any, Callable[[Signal], tuple[object, ...]]]:
+    """Its name, a struct that writes its fields in order of name and without those that are None, and their getter."""
+    names = sorted(shape.__struct_fields__)
+    content_type = msgspec.defstruct("Content", [(name, Any, None) for name in names], omit_defaults=True, gc=False)
+    return _tag_of(shape), content_type, attrgetter(*names)
+
+
+def _canonical(value: object) -> object:
+    if isinstance(value, datetime):
+        return value.timestamp()
+    return value.normalize() if isinstance(value, Decimal) else value
+
+
+def _is_before(one: date, other: date) -> bool:
+    """Times in one zone compare by the wall clock, which repeats an hour each autumn."""
+    if isinstance(one, datetime) and isinstance(other, datetime):
+        return one.timestamp() < other.timestamp()
+    return one < other
+
+
+def _check_reading(value: object) -> None:
+    if not isinstance(value, int | float) or not 0 <= value < math.inf:
+        raise InputError("`value` must be a finite number, 0 or more")
+
+
+def _tidy(field: str, value: object, zone: tzinfo) -> object:
+    if field in _TIME_FIELDS and value is not None:
+        return _time(field, value, zone)
+    if field == "id" and type(value) is int:
+        return str(value)
+    return wire.text(value) if isinstance(value, str) else value
+
+
+def _time(field: str, value: object, zone: tzinfo) -> date:
+    if isinstance(value, str) and (value := parse_iso(value)) and field not in _DAY_FIELDS:
+        value = as_time(value)
+    if not isinstance(value, date):
+        raise InputError(f"`{field}` must be an ISO 8601 time, such as 2026-05-07T07:45:00+05:30")
+    if value.year not in YEARS:
+        raise InputError(f"`{field}` must be a time in the years {YEARS[0]} to {YEARS[-1]}")
+    return in_zone(value, zone) if isinstance(value, datetime) and value.tzinfo is None else value

@@ -1,0 +1,64 @@
+"""Restores or wipes a home, whatever state its store is in."""
+
+import logging
+import os
+from contextlib import suppress
+
+from aura import _native
+from aura._agents import disabled, latency
+from aura._api import paths
+from aura._api.errors import DamagedError, InputError, StoreError, WrongKeyError
+from aura._engine import keys
+from aura._engine.engine import Engine
+
+_SIDE_FILES = ("sender-token", "watched-files", disabled.FILE, disabled.DRAFT, latency.FILE)
+_log = logging.getLogger("aura")
+
+
+def restore(
+    home: str | os.PathLike[str],
+    backup: str | os.PathLike[str],
+    *,
+    key: bytes | None = None,
+    backup_key: bytes | None = None,
+) -> None:
+    """Like `Engine.restore`, for a home whose store may be missing or damaged. `key` is as for `Engine.open`.
+
+    A store that is damaged, or that the key does not open, is moved to the folder `damaged` in the home.
+    """
+    folder = paths.whole(home, "home")
+    if backup_key is None:
+        backup_key = key or keys.from_environment() or keys.kept_key(folder)
+    if backup_key is None:
+        raise InputError("this home has no key yet, so the backup's key must be given, as in AURA_BACKUP_KEY")
+    with Engine.temporary(agents=[]) as trial:  # so that a bad backup leaves the home as it is
+        trial.restore(backup, key=backup_key)
+
+    def restore_in_place() -> None:
+        with Engine.open(folder, key=key, agents=[]) as engine:
+            engine.restore(backup, key=backup_key)
+
+    try:
+        restore_in_place()
+    except (DamagedError, WrongKeyError):
+        if not (key or keys.from_environment() or keys.kept_key(folder)):
+            raise  # the keyring may only be locked
+        _native.set_aside(folder)
+        _log.warning("The store could not be read, and was moved to %s.", folder / "damaged")
+        restore_in_place()
+
+
+def wipe(home: str | os.PathLike[str]) -> None:
+    """Destroys the store in `home`, and its key if Aura keeps that. It needs no key, and no engine may be open."""
+    folder = paths.whole(home, "home")
+    if not folder.is_dir():
+        return
+    _native.wipe(folder)
+    keys.destroy_kept_keys(folder)
+    for name in _SIDE_FILES:
+        try:
+            (folder / name).unlink(missing_ok=True)
+        except OSError as error:
+            raise StoreError(f"the store is destroyed, but {folder / name} is left: {error.strerror}") from None
+    with suppress(OSError):  # it may hold files that are not Aura's
+        folder.rmdir()

@@ -1,0 +1,1 @@
+"""Gets models onto the device."""

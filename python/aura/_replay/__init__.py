@@ -1,0 +1,1 @@
+"""Runs events through an engine on a simulated clock."""

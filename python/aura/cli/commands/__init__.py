@@ -1,0 +1,1 @@
+"""The commands of `aura`, in a module for each task."""

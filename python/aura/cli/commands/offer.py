@@ -1,0 +1,112 @@
+"""`offer` and `tap`: the engine as a gate for a script's own ideas."""
+
+from datetime import datetime
+from typing import Any, Literal, get_args
+
+import click
+import msgspec
+
+from aura._api.types import Candidate, Event, Priority, Surface, TapAction
+from aura.cli.options import Options, now_option, pass_options, text, time, zoned
+from aura.cli.output import print_json
+
+
+@click.command(short_help="Propose one card, and see it or why it is held.")
+@click.argument("kind", type=text)
+@click.argument("title", type=text)
+@click.option(
+    "--priority",
+    type=click.Choice(get_args(Priority), case_sensitive=False),
+    metavar="PRIORITY",
+    help="low, normal (the default), high or urgent.",
+)
+@click.option("--value", type=float, metavar="0..1", help="What the card is worth; by default, its priority says.")
+@click.option("--source", type=text, metavar="NAME", help="Who sent it, as the person knows them.")
+@click.option("--body", type=text, help="The text under the title.")
+@click.option("--private-title", type=text, help="Shown in place of TITLE, and never stored.")
+@click.option("--private-body", type=text, help="Shown in place of the body, and never stored.")
+@click.option("--id", type=text, metavar="ID", help="Names the candidate, so that offering it again counts once.")
+@click.option(
+    "--surface",
+    type=click.Choice(get_args(Surface), case_sensitive=False),
+    default="PHONE_CARD",
+    metavar="SURFACE",
+    help="PHONE_CARD (the default), WATCH, EARBUD_TTS or SILENT.",
+)
+@click.option("--expires", type=time, metavar="TIME", help="When it stops mattering; by default in an hour.")
+@click.option("--deliver-at", type=time, metavar="TIME", help="Schedule it for this time.")
+@click.option("--group", type=text, metavar="NAME", help="Two of one group can share a card, if both are held.")
+@now_option
+@pass_options
+def offer(
+    options: Options, expires: datetime | None, deliver_at: datetime | None, now: datetime | None, **fields: Any
+) -> None:
+    """Propose one card, and see it or why it is held. The exit code is 0 either way.
+
+    If a card that was held or scheduled comes out too, it is printed as well.
+
+    \b
+      aura offer BUILD_FAILED "main is red" --priority high
+      aura offer LEAK "Water under the sink" --priority urgent --source house
+    """
+    with options.open() as engine:
+        now = zoned(now, engine.tz)
+        candidate = Candidate(expires=zoned(expires, engine.tz), deliver_at=zoned(deliver_at, engine.tz), **fields)
+        events: list[Event] = []
+        engine.on_event(events.append)
+        decision = engine.offer(candidate, now=now)
+        own = [decision.card.id] if decision.card else []
+        others = [{"ts": e.ts, **e.data} for e in events if e.name == "card" and e.data["card_id"] not in own]
+        updated = [{"ts": event.ts, **event.data} for event in events if event.name == "card_updated"]
+        budget = engine.budget(now=now)
+        if options.json:
+            cards = {"other_cards": others, "updated_cards": updated}
+            print_json({**msgspec.structs.asdict(decision), "tokens": budget.tokens, **cards})
+        else:
+            from aura.cli.render import answers
+
+            answers.show_offer(decision, others, updated, budget, engine.tz, options.command)
+        # Only now: a card that could not be printed stays pending.
+        for card_id in own + [card["card_id"] for card in others]:
+            engine.ack(card_id, now=now)
+
+
+@click.command(short_help="Answer a card.")
+@click.argument("card_id", type=text)
+@click.argument("action", type=click.Choice([*get_args(TapAction), "edit"], case_sensitive=False), metavar="ACTION")
+@click.option("--note", type=text, help="With edit: your correction.")
+@now_option
+@pass_options
+def tap(
+    options: Options, card_id: str, action: TapAction | Literal["edit"], note: str | None, now: datetime | None
+) -> None:
+    """Answer a card. ACTION is one of:
+
+    \b
+      useful   gives a token back
+      confirm  lets the card's action run
+      dismiss  says that it was not wanted
+      edit     keeps your --note as a correction; also takes a trace's id
+    """
+    if action == "edit" and not note:
+        raise click.UsageError("edit needs --note TEXT, saying what was wrong")
+    if action != "edit" and note is not None:
+        raise click.UsageError("--note goes only with edit")
+    with options.open_existing() as engine:
+        now = zoned(now, engine.tz)
+        if action == "edit":
+            engine.correct(card_id, str(note), now=now)
+            if options.json:
+                print_json({"id": card_id, "action": action})
+            else:
+                from aura.cli.render import answers
+
+                answers.show_correction(card_id)
+            return
+        result = engine.tap(card_id, action, now=now)
+        if options.json:
+            print_json({**msgspec.structs.asdict(result), "action": action})
+        else:
+            from aura.cli.render import answers
+
+            answers.show_tap(action, result, engine.budget(now=now))

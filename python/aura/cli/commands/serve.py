@@ -1,0 +1,118 @@
+"""`serve`: the page, the JSON API, and the live sources and surfaces."""
+
+import threading
+from collections.abc import Iterator, Sequence
+from importlib.util import find_spec
+from typing import TYPE_CHECKING
+
+import click
+
+from aura._agents.discovery import find_services
+from aura._api.errors import InputError
+from aura.cli.options import Options, pass_options
+from aura.cli.output import notice, print_json
+from aura.cli.sources import Hints, pass_hints
+
+if TYPE_CHECKING:
+    from aura.app.address import Address
+    from aura.app.tokens import Tokens
+    from aura.app.upkeep import Job
+
+_PORT = 2872
+_EXTRA = ("jinja2", "starlette", "uvicorn", "watchfiles")
+
+
+@click.command(short_help="Run Aura live, with its page and JSON API.")
+@click.option("--host", default="127.0.0.1", show_default=True, metavar="ADDRESS", help="Where to listen.")
+@click.option(
+    "--port", type=click.IntRange(0, 65535), default=_PORT, show_default=True, metavar="N", help="0 takes a free one."
+)
+@click.option("--allow-host", "names", multiple=True, metavar="NAME", help="Another name that the server goes by.")
+@click.option("--no-open", is_flag=True, help="Do not open the page in a browser.")
+@click.option("--demo", is_flag=True, help="Walk through the three sample flows, in a throwaway store.")
+@click.option(
+    "--watch",
+    type=click.Path(exists=True),
+    multiple=True,
+    metavar="PATH",
+    help="Import the exports, calendars and mail that appear in this folder or file.",
+)
+@click.option(
+    "--source", "sources", multiple=True, metavar="NAME[=ARG]", help="Turn on a source, such as notifications."
+)
+@click.option(
+    "--surface",
+    "surfaces",
+    multiple=True,
+    metavar="NAME[=ARG]",
+    help="Show cards only on the page and here; none for the page alone. By default, on all that are installed.",
+)
+@pass_hints
+@pass_options
+def serve(
+    options: Options,
+    host: str,
+    port: int,
+    names: Sequence[str],
+    no_open: bool,
+    demo: bool,
+    watch: Sequence[str],
+    sources: Sequence[str],
+    surfaces: Sequence[str],
+    hints: Hints,
+) -> None:
+    """Show cards on a page and on the desktop, and take events from phones, folders and other programs.
+
+    It runs until Ctrl-C or SIGTERM.
+    """
+    if missing := [name for name in _EXTRA if not find_spec(name)]:
+        raise InputError(f"the server needs {missing[0]}; in Aura's clone, run: pip install '.[app]'")
+    import asyncio
+
+    from aura.app import server
+    from aura.app.address import Address
+
+    jobs = [
+        *_jobs("source", options, [*sources, *(f"folder={path}" for path in watch)]),
+        *_jobs("surface", options, [name for name in surfaces if name != "none"] if surfaces or demo else None),
+    ]
+    address, home = Address(host, port, names), None if demo else options.store.parent
+    plan = server.Plan(home=home, tz=options.tz, address=address, read_options=hints.options, jobs=jobs)
+
+    def on_ready(tokens: "Tokens") -> None:
+        _announce(address, tokens, as_json=options.json)
+        if not no_open:
+            threading.Thread(target=_open_page, args=[f"{address.url}/?token={tokens.once}"], daemon=True).start()
+
+    with address.socket:
+        asyncio.run(server.serve(plan, on_ready))
+
+
+def _jobs(sort: str, options: Options, wanted: Sequence[str] | None) -> Iterator["Job"]:
+    """None wants all that are installed."""
+    from aura.app.upkeep import Job
+
+    installed = find_services(f"aura_{sort}s", options.store.parent) if wanted != [] else {}
+    for choice in installed if wanted is None else dict.fromkeys(wanted):
+        name, _, argument = choice.partition("=")
+        if name not in installed:
+            raise InputError(f"no {sort} named {name!r} is installed; there are: {', '.join(installed) or 'none'}")
+        yield Job(f"The {sort} {name}", installed[name].run, argument or None)
+
+
+def _announce(address: "Address", tokens: "Tokens", *, as_json: bool) -> None:
+    link = f"{address.url}/?token={tokens.owner}"
+    if address.is_exposed:
+        notice("Other machines can reach this server, and plain HTTP is not private. Use a VPN or a TLS proxy.")
+    if as_json:
+        print_json({"url": address.url, "token": tokens.owner, "sender_token": tokens.sender, "link": link})
+    else:
+        print(f"Aura is at {link}")
+        print(f"Phones post to {address.url}/api/events with the header Authorization: Bearer {tokens.sender}")
+        print("Ctrl-C stops it.", flush=True)
+
+
+def _open_page(link: str) -> None:
+    import webbrowser
+
+    webbrowser.open(link)

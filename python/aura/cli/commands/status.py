@@ -1,0 +1,60 @@
+"""`status`: today's dots, what is waiting, and whether silence hides a breakage."""
+
+from datetime import UTC, datetime
+
+import click
+import msgspec
+from msgspec import Struct
+
+from aura._api.types import Card
+from aura._engine.review import Checkup
+from aura._views.today import snoozes_of
+from aura.cli.options import Options, now_option, pass_options, zoned
+from aura.cli.output import path_in_json, print_json
+
+
+class Status(Struct, frozen=True, kw_only=True):
+    """`snoozes` has each one's end by its kind, or by `*`."""
+
+    pending: list[Card]
+    next_deadline: datetime | None
+    agents: list[str]
+    tz: str
+    memory_paused: bool
+    shadow: bool
+    snoozes: dict[str, datetime]
+    model: str | None
+    healthy: bool
+    health: Checkup
+    store: str
+
+
+@click.command(short_help="Show today's dots, and anything that is broken.")
+@now_option
+@pass_options
+def status(options: Options, now: datetime | None) -> None:
+    """Show today's dots, what is waiting, and any quiet source, failing agent or undelivered card."""
+    with options.open() as engine:
+        now = zoned(now, engine.tz)
+        budget, settings = engine.budget(now=now), engine.settings()
+        now = now or datetime.now(UTC)
+        health = engine.review.checkup(now=now)
+        found = Status(
+            pending=engine.pending(now=now),
+            next_deadline=engine.next_deadline(),
+            agents=list(engine._runner.agents),
+            tz=engine._core.zone(),
+            memory_paused=settings["memory.paused"],
+            shadow=settings["shadow"],
+            snoozes=snoozes_of(settings, now, engine.tz),
+            model=settings["model.path"],
+            healthy=health.ok,
+            health=health,
+            store=path_in_json(options.store),
+        )
+    if options.json:
+        print_json(msgspec.structs.asdict(budget) | msgspec.structs.asdict(found))
+    else:
+        from aura.cli.render import answers
+
+        answers.show_status(budget, found, engine.tz, now, options.command)

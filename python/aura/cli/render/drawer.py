@@ -1,0 +1,88 @@
+"""A drawer in the terminal."""
+
+import re
+from collections.abc import Sequence
+
+from aura._views.drawer import TITLES, Choice, Considered, Drawer, Seen
+from aura._views.glance import glance_of
+from aura._views.reasons import DO_NOTHING
+from aura.cli.render.parts import Command, show_commands
+from aura.cli.render.screen import Phrase, Screen, Span
+
+
+def show_drawer(screen: Screen, drawer: Drawer, command: Command | None, margin: str = "") -> None:
+    """Without `command` the store is a throwaway, so the choices are described and no command is offered."""
+    inner = margin + "  "
+    sections = (_why_now, _saw, _considered, _chose)
+    for title, section in zip(TITLES[:-1], sections, strict=True):
+        screen.prose((title, "bold cyan"), margin)
+        section(screen, drawer, inner)
+        if not margin:  # inside a timeline it is kept compact
+            screen.blank()
+    screen.prose((TITLES[-1], "bold cyan"), margin)
+    rows = [_choice(drawer, choice, command) for choice in drawer.choices]
+    if command:
+        show_commands(screen, rows, inner)
+    else:
+        screen.pairs(rows, inner)
+
+
+def _why_now(screen: Screen, drawer: Drawer, margin: str) -> None:
+    screen.prose(drawer.why_now, margin)
+
+
+def _saw(screen: Screen, drawer: Drawer, margin: str) -> None:
+    rows: Sequence[Sequence[Phrase]] = [[(seen.key, "dim"), seen.value, _usual(seen)] for seen in drawer.saw]
+    if not rows:
+        screen.prose(("No facts came with it.", "dim"), margin)
+    elif screen.fits(rows, margin):
+        screen.table(rows, margin)
+    else:
+        screen.pairs([((seen.key, "dim"), [seen.value, "  ", _usual(seen)]) for seen in drawer.saw], margin)
+
+
+def _usual(seen: Seen) -> Span:
+    return (f"usually {seen.usual}" if seen.usual else "", "dim")
+
+
+def _considered(screen: Screen, drawer: Drawer, margin: str) -> None:
+    scores = [f"{row.score:.2f}" for row in drawer.considered]
+    width = max(map(len, scores), default=0)
+    under = margin + " " * (width + 2)
+    for score, row in zip(scores, drawer.considered, strict=True):
+        name: Span = (row.kind, "bold" if row.won else "")
+        screen.items([name, (row.verdict, "green" if row.won else "")], under, f"{margin}{score:>{width}}  ")
+        if row.title:
+            screen.prose((row.title, "dim"), under)
+        screen.items(_terms(row), under)
+    for note in drawer.left_out:
+        screen.prose((note, "yellow"), margin)
+
+
+def _terms(row: Considered) -> list[Phrase]:
+    return [(f"{name} {term:+.2f}", "dim") for name, term in row.components.items() if round(term, 2)]
+
+
+def _chose(screen: Screen, drawer: Drawer, margin: str) -> None:
+    whose = "" if drawer.kind in drawer.chosen.split("+") else f"{drawer.kind}, scheduled with it: "
+    screen.items(
+        [(drawer.chosen, "bold"), (whose + drawer.outcome if drawer.chosen != DO_NOTHING else "", "dim")], margin
+    )
+    screen.prose(drawer.rationale, margin)
+    if any(row.won and (row.kind, row.surface) == (drawer.kind, "WATCH") for row in drawer.considered):
+        glance = glance_of(drawer)
+        screen.prose((f'On a watch: {glance.chosen}, "{glance.words}"', "dim"), margin)
+
+
+def _choice(drawer: Drawer, choice: Choice, command: Command | None) -> tuple[Span, Span]:
+    if not choice.applies:
+        return (choice.label, "dim"), (f"({choice.note})", "dim")
+    if command is None:
+        return choice.label, choice.note
+    if choice.name == "rule":
+        words = ["config", "rule." + re.sub(r"[^a-z0-9]", "-", str(drawer.kind).lower()), f"kind={drawer.kind}"]
+    elif choice.name == "edit":
+        words = ["tap", drawer.card_id or drawer.trace_id, "edit", "--note", "TEXT"]
+    else:
+        words = ["tap", str(drawer.card_id), choice.name]
+    return choice.label, command(*words)
