@@ -4,10 +4,9 @@ import re
 import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from statistics import median
 
 from aura_agents.comms.emergencies import recognise
-from evaluation.emergencies.messages import Message, labelled, real
+from evaluation.emergencies.messages import Message, labelled, received
 from evaluation.figure import Figure
 
 _KEYWORDS = re.compile(
@@ -18,13 +17,27 @@ _KEYWORDS = re.compile(
 
 
 def figures(data: Path) -> Iterator[Figure]:
-    ordinary, set_aside = real(data, set_aside=True), labelled("set-aside")
-    emergencies = [message for message in set_aside if message.is_emergency]
-    look_alikes = [message for message in set_aside if not message.is_emergency]
-    yield _rate("Emergencies recognised, % of", emergencies, 100, at_least=90)
-    yield _rate("Look-alikes taken for one, % of", look_alikes, 100, at_most=5)
-    yield _rate("Real messages taken for one, in 2,000 of", ordinary, 2000, at_most=1)
-    yield Figure(name="Median time for a real message, µs", value=median(map(_microseconds, ordinary)))
+    """The real messages are measured too if a folder `lives` lies beside `data`."""
+    lives = data.resolve().parent / "lives"
+    return measure(lives if lives.is_dir() else None)
+
+
+def measure(lives: Path | None) -> Iterator[Figure]:
+    set_aside, unfamiliar = labelled("set-aside"), labelled("unfamiliar")
+    yield _rate("Set-aside emergencies, % of", _those(set_aside, are_emergencies=True), 100, at_least=90)
+    yield _rate("Set-aside look-alikes, % of", _those(set_aside, are_emergencies=False), 100, at_most=5)
+    yield _rate("Unfamiliar emergencies, % of", _those(unfamiliar, are_emergencies=True), 100)
+    yield _rate("Unfamiliar look-alikes, % of", _those(unfamiliar, are_emergencies=False), 100)
+    if lives is not None:
+        real = received(lives)
+        yield _rate("Real messages, in 2,000 of", real, 2000, at_most=1)
+        times = sorted(map(_microseconds, real))
+        yield Figure(name="Median time for a real message, µs", value=times[len(times) // 2])
+        yield Figure(name="99th percentile, µs", value=times[len(times) * 99 // 100])
+
+
+def _those(messages: Sequence[Message], *, are_emergencies: bool) -> list[Message]:
+    return [message for message in messages if message.is_emergency == are_emergencies]
 
 
 def _rate(

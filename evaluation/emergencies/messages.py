@@ -3,10 +3,8 @@
 import csv
 import gzip
 import json
-from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
-from zlib import crc32
 
 _HERE = Path(__file__).parent
 
@@ -18,40 +16,42 @@ class Message(NamedTuple):
 
 
 def labelled(name: str) -> list[Message]:
-    """The messages of `tuning` or `set-aside`. A mail among them starts with its subject."""
-    messages = []
-    for row in map(json.loads, (_HERE / f"{name}.jsonl").read_text("utf-8").splitlines()):
-        head, _, body = row["text"].partition("\n")
-        subject = head.removeprefix("Subject: ")
-        text, subject = (row["text"], "") if subject == head else (body, subject)
-        messages.append(Message(text, subject, row["emergency"]))
-    return messages
+    """The messages of `tuning`, `set-aside` or `unfamiliar`."""
+    rows = map(json.loads, (_HERE / f"{name}.jsonl").read_text("utf-8").splitlines())
+    return [_message(row["text"], is_emergency=row["emergency"]) for row in rows]
 
 
 def written() -> list[Message]:
     return [
-        Message(line, "", name == "emergencies")
+        _message(line.replace("\\n", "\n"), is_emergency=name == "emergencies")
         for name in ("emergencies", "look-alikes")
         for line in (_HERE / f"training-{name}.txt").read_text("utf-8").splitlines()
         if not line.startswith("#")
     ]
 
 
-def real(data: Path, *, set_aside: bool) -> list[Message]:
-    """Half of the distinct real messages, all taken to be no emergency. A hash of the text picks the half."""
-    distinct = dict.fromkeys([*_public(data), *_lives(data.resolve().parent / "lives")])
-    return [message for message in distinct if crc32(message.text.encode("utf-8", "replace")) % 2 == set_aside]
-
-
-def _public(data: Path) -> Iterator[Message]:
+def public(data: Path) -> list[Message]:
+    """The distinct SMS and mail sentences of the public data sets, all taken to be no emergency."""
     with (data / "india-sms-spam.csv").open(encoding="utf-8", newline="") as file:
-        yield from (Message(row["Msg"]) for row in csv.DictReader(file))
-    for line in (data / "email-intent.tsv").read_text("utf-8").rstrip("\n").split("\n"):
-        yield Message(line.split("\t", 1)[1])
+        texts = [row["Msg"] for row in csv.DictReader(file)]
+    lines = (data / "email-intent.tsv").read_text("utf-8").rstrip("\n").split("\n")
+    return [Message(text) for text in dict.fromkeys([*texts, *(line.split("\t", 1)[1] for line in lines)])]
 
 
-def _lives(lives: Path) -> Iterator[Message]:
-    for folder in ("mail", "chat"):
-        for path in sorted((lives / folder).iterdir()):
-            for event in json.loads(gzip.decompress(path.read_bytes()))["events"]:
-                yield Message(event.get("text", ""), event.get("subject", ""))
+def received(lives: Path) -> list[Message]:
+    """The distinct mail and chat that real people received, all taken to be no emergency. Never train on them."""
+    messages = (
+        Message(event.get("text", ""), event.get("subject", ""))
+        for folder in ("mail", "chat")
+        for path in sorted((lives / folder).glob("*.json.gz"))
+        for event in json.loads(gzip.decompress(path.read_bytes()))["events"]
+        if not event.get("outgoing")
+    )
+    return list(dict.fromkeys(messages))
+
+
+def _message(text: str, *, is_emergency: bool) -> Message:
+    """A mail starts with its subject."""
+    head, _, body = text.partition("\n")
+    subject = head.removeprefix("Subject: ")
+    return Message(text, "", is_emergency) if subject == head else Message(body, subject, is_emergency)

@@ -10,23 +10,40 @@ from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 
 from aura_agents.comms.emergencies import model
-from aura_agents.comms.emergencies.features import Evidence, evidence_of
-from evaluation.emergencies.messages import Message, labelled, real, written
+from aura_agents.comms.emergencies.features import Evidence, evidence_in
+from evaluation.emergencies.messages import Message, labelled, public, written
 
 WEIGHTS = Path(__file__).parents[2] / "plugins" / "aura_agents" / "comms" / "emergencies" / model.WEIGHTS_FILE.name
 
-# How freely each family of features may take weight. Meaning carries over to new messages better than wording.
-_SCALES = {"total": 0.5, "sign": 0.7, "rule": 0.7, "mood": 1.0, "concept": 1.0, "order": 0.5, "word": 0.7, "words": 0.5}
+# How freely each family of features may take weight. Cross-validation chose these.
+_SCALES = {
+    "told": 1,
+    "mood": 1,
+    "total": 0.5,
+    "sign": 0.5,
+    "rule": 0.5,
+    "concept": 0.5,
+    "order": 0.3,
+    "word": 1,
+    "words": 0.7,
+}
 _SLACK = 3.0  # the inverse strength of regularisation
 _REAL_WEIGHT = 1.0
-_THRESHOLD = 0.0  # in log-odds
+_THRESHOLD = 0.3  # in log-odds
 _SMALLEST_WEIGHT = 0.02
 
 Example = tuple[Evidence, bool]
 
 
 def read(messages: Sequence[Message]) -> list[Example]:
-    return [(found, one.is_emergency) for one in messages if (found := evidence_of(one.text, one.subject))]
+    """A message with passages teaches by them if it is an emergency, since its opening may be small talk."""
+    examples = []
+    for message in messages:
+        found = list(evidence_in(message.text, message.subject))
+        if message.is_emergency:
+            found = [evidence for evidence in found if evidence.is_passage][:1] or found
+        examples += [(evidence, message.is_emergency) for evidence in found]
+    return examples
 
 
 def train(own: Sequence[Example], others: Sequence[Example]) -> dict[str, float]:
@@ -59,7 +76,7 @@ def _scale(name: str) -> float:
 @click.command(help=__doc__)
 @click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
 def main(data: Path) -> None:
-    weights = train(read([*written(), *labelled("tuning")]), read(real(data, set_aside=False)))
+    weights = train(read([*written(), *labelled("tuning")]), read(public(data)))
     WEIGHTS.write_text("".join(f"{name}\t{weight:.2f}\n" for name, weight in weights.items()), "utf-8")
     click.echo(f"Wrote {len(weights):,} weights to {WEIGHTS.name}")
 

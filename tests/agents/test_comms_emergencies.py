@@ -1,14 +1,22 @@
+import gzip
+import json
 import subprocess
 import sys
 import time
 
 import pytest
+from click.testing import CliRunner
 from hypothesis import given
 from hypothesis import strategies as st
 
 from aura_agents.comms.emergencies import recognise
 from aura_agents.comms.emergencies.forms import english_stem, hindi_sound
+from aura_agents.comms.emergencies.slips import mended
+from evaluation import emergencies as evaluation
+from evaluation.emergencies.__main__ import main
+from evaluation.emergencies.messages import Message, labelled, received, written
 
+SMALL_TALK = "I hope that the move went well and that you have found a place for all those boxes. " * 7
 ALARM = "Dad collapsed, we are taking him to hospital. Call me now"
 
 
@@ -88,6 +96,29 @@ def test_quoted_mail_and_code_do_not_count(text):
     assert recognise(text) is None
 
 
+@pytest.mark.parametrize("who", ["Dad", "my wife", "your son", "Zubin"])
+@pytest.mark.parametrize(
+    "what", ["is not breathing", "has collapsed", "won't wake up", "was hit by a car", "has overdosed", "is missing"]
+)
+def test_a_plain_statement_needs_no_plea(who, what):
+    assert recognise(f"{who} {what}")
+
+
+@pytest.mark.parametrize("text", ["mum isnt breahting", "hes unconscous", "papa behos hogye", "dukan m aag laggyi h"])
+def test_slips_and_shorthand_are_read(text):
+    assert recognise(text)
+
+
+@pytest.mark.parametrize("word", ["heat", "hear", "sacred", "tapped", "stoke"])
+def test_a_word_is_not_taken_for_a_slip(word):
+    assert mended(word) == (word,)
+
+
+def test_a_long_mail_may_come_to_the_point_late():
+    assert recognise(f"{SMALL_TALK}\n\n{ALARM}") == recognise(ALARM)
+    assert recognise(f"{SMALL_TALK}\n\nDad collapsed two years ago, and has been careful since.") is None
+
+
 def test_a_subject_counts_unless_it_is_answered():
     assert recognise("", subject=ALARM)
     assert recognise("Thinking of you.", subject=f"Re: {ALARM}") is None
@@ -109,7 +140,9 @@ def test_the_forms_of_a_word_are_one(form, words):
     assert len(set(map(form, words.split()))) == 1
 
 
-@pytest.mark.parametrize("piece", ["help ", "a", "`", "\n", "> x\n", "आग ", "not breathing "])
+@pytest.mark.parametrize(
+    "piece", ["help ", "a", "`", "\n", "> x\n", "आग ", "not breathing ", "my dad fell lol. ", ":a", "a."]
+)
 def test_a_huge_message_takes_little_time(piece):
     text = piece * 2_000_000
     recognise(ALARM)
@@ -132,3 +165,35 @@ assert concepts._phrases.cache_info().currsize == model.shipped_weights.cache_in
 assert recognise({ALARM!r}) and "numpy" not in sys.modules
 """
     assert subprocess.run([sys.executable, "-c", program], check=False).returncode == 0
+
+
+def test_no_measured_message_is_trained_on():
+    trained = {message.text.lower() for message in (*written(), *labelled("tuning"))}
+    measured = {message.text.lower() for message in (*labelled("set-aside"), *labelled("unfamiliar"))}
+    shared = len(trained & measured)  # a count, so that a failure shows no set-aside message
+    assert shared == 0
+
+
+@pytest.fixture
+def lives(tmp_path):
+    events = [{"text": ALARM}, {"text": "See you at six"}, {"text": "On my way", "outgoing": True}]
+    for folder in ("mail", "chat"):
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / "one.json.gz").write_bytes(gzip.compress(json.dumps({"events": events}).encode()))
+    return tmp_path
+
+
+def test_only_distinct_received_messages_are_measured(lives):
+    assert received(lives) == [Message(ALARM), Message("See you at six")]
+
+
+def test_the_command_measures_real_messages_only_if_given_them(lives, monkeypatch):
+    monkeypatch.setattr(evaluation, "labelled", lambda _: [Message(ALARM, is_emergency=True), Message("Hello")])
+    without, given_lives = (CliRunner().invoke(main, arguments) for arguments in ([], [str(lives)]))
+    assert (without.exit_code, "Real messages" in without.output) == (0, False)
+    assert given_lives.exit_code == 1
+    assert "1000.00" in given_lives.output
+
+
+def test_the_command_refuses_a_folder_without_lives(tmp_path):
+    assert CliRunner().invoke(main, [str(tmp_path)]).exit_code == 2

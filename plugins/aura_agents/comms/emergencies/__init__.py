@@ -4,7 +4,7 @@ from collections import Counter
 
 from msgspec import Struct
 
-from aura_agents.comms.emergencies.features import evidence_of
+from aura_agents.comms.emergencies.features import evidence_in
 from aura_agents.comms.emergencies.model import log_odds, shipped_weights
 
 __all__ = ["Emergency", "recognise"]
@@ -29,9 +29,9 @@ class Emergency(Struct, frozen=True):
 
 
 def recognise(text: str, subject: str = "") -> Emergency | None:
-    """The emergency that a message tells of in its sender's own first words, if any."""
-    evidence = evidence_of(text, subject)
-    if evidence is None or log_odds(evidence, shipped_weights()) <= 0:
+    """The emergency that a message tells of in its sender's own words, if any."""
+    evidence = next((found for found in evidence_in(text, subject) if log_odds(found, shipped_weights()) > 0), None)
+    if evidence is None:
         return None
     told = [sign for sign in evidence.signs if sign.mood == "told"]
     dangers = Counter[str]()

@@ -8,19 +8,21 @@ from pathlib import Path
 from msgspec import Struct, field
 
 from aura_agents.comms.emergencies.forms import english_stem, hindi_sound
+from aura_agents.comms.emergencies.slips import mended
 from aura_agents.comms.spelling import standard_words
 
-_MOST_WORDS = 90
+_MOST_WORDS = 400
 _LONGEST_CHUNK = 40
 _MOST_KEPT_CHUNKS = 8192
-_ENDS = frozenset(".?!\n")
-_BREAKS = _ENDS | {",", ";", ":", "but", "and", "lekin", "aur"}
+ENDS = frozenset(".?!\n")
+_BREAKS = ENDS | {",", ";", ":", "but", "and", "lekin", "aur"}
 # These may stand inside a phrase.
 _FILLERS = "a an the my his her your our their is are am was has have been just really very all being so hi bhi bahut"
 # One of these marks a message as Hindi. None is also an English word.
 _HINDI_MARKERS = """hai raha rahe nahi gaya gya gayi gyi gaye gye gai ko ne ka ki ke se mein mujhe mera meri mere karo
     kar jaldi bachao aao aaja madad liya diya hua hui tha thi hu hoon kya koi kuch bahut ghar aag yaar turant uthao
-    bulao bhejo lagi laga wala wale aaya aayi hum khoon behosh jao pe ho maine apna nai aur pahucho jaunga jaungi"""
+    bulao bhejo lagi laga wala wale aaya aayi hum khoon behosh jao pe ho maine apna nai aur pahucho jaunga jaungi
+    aya ayi pada utha karu aapke aapka aapki bhai hogi chal sakta sakti"""
 _MARKERS = frozenset(_HINDI_MARKERS.split())
 
 
@@ -58,7 +60,7 @@ def words_of(text: str) -> list[Word]:
             words += _read(chunk[:_LONGEST_CHUNK])
             if len(words) >= _MOST_WORDS:
                 return words
-        if words and words[-1].text not in _ENDS:
+        if words and words[-1].text not in ENDS:
             words.append(_LINE_END)
     return words[:-1] if words and words[-1] is _LINE_END else words
 
@@ -79,7 +81,7 @@ def mentions_in(words: list[Word], *, is_hindi: bool) -> list[Mention]:
             found.append(Mention(concept, start, end, clause, sentence))
         if (text := words[start].text) in _BREAKS:
             clause += 1
-            sentence += text in _ENDS
+            sentence += text in ENDS
         start = end if concepts else start + 1
     return found
 
@@ -96,7 +98,11 @@ _SKIPPED = frozenset(form(word) for word in _FILLERS.split() for form in (englis
 
 @lru_cache(_MOST_KEPT_CHUNKS)
 def _read(chunk: str) -> tuple[Word, ...]:
-    return tuple(map(_word, standard_words(chunk)))
+    return tuple(map(_word, _spelled(chunk)))
+
+
+def _spelled(chunk: str) -> list[str]:
+    return [text for word in standard_words(chunk) for text in mended(word)]
 
 
 def _longest(phrases: _Phrases, forms: list[str], start: int) -> tuple[int, tuple[str, ...]]:
@@ -116,7 +122,7 @@ def _longest(phrases: _Phrases, forms: list[str], start: int) -> tuple[int, tupl
 def _phrases(language: str, form: Callable[[str], str]) -> _Phrases:
     @cache
     def forms(word: str) -> list[str]:
-        return [word] if word.startswith("<") else [form(text) for text in standard_words(word)]
+        return [word] if word.startswith("<") else [form(text) for text in _spelled(word)]
 
     root = _Phrases()
     for concept, words in _entries(language):

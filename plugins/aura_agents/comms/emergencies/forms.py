@@ -36,6 +36,8 @@ _SOUNDS = {
     "yi": "i",
     "ye": "e",
 }
+# These are read so only in a Hindi message, since in English they are other words.
+_CLIPPED = {"m": "me", "mei": "me", "mein": "me", "ni": "nahi", "nai": "nahi", "lia": "liya", "dia": "diya"}
 _SOUND = re.compile("|".join(_SOUNDS))
 _DOUBLED = re.compile(r"(.)\1+")
 _INNER_A = re.compile(r"(?<=.)a(?=.)")
@@ -54,6 +56,7 @@ def english_stem(word: str) -> str:
 @lru_cache(_MOST_KEPT_WORDS)
 def hindi_sound(word: str) -> str:
     """The word without what writers disagree on: long vowels, doubled letters and the inner "a"."""
+    word = _CLIPPED.get(word, word)
     if not word.isascii():
         word = _UNSPOKEN.sub("", word.translate(_TO_LATIN)).lower()
     return _INNER_A.sub("", _DOUBLED.sub(r"\1", _SOUND.sub(lambda sound: _SOUNDS[sound[0]], word)))

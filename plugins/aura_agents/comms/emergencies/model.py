@@ -7,6 +7,8 @@ from aura_agents.comms.emergencies.features import Evidence
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.tsv")
 BIAS = "bias"
+# A passage must be this much surer than an opening, in log-odds: it lacks its context, and a long mail has many.
+_PASSAGE_MARGIN = 2.5
 
 
 @cache
@@ -17,4 +19,5 @@ def shipped_weights() -> dict[str, float]:
 
 def log_odds(evidence: Evidence, weights: dict[str, float]) -> float:
     meaning = sum([weights.get(name, 0) for name in evidence.meaning])
-    return weights[BIAS] + meaning + evidence.damping * sum([weights.get(name, 0) for name in evidence.wording])
+    wording = evidence.damping * sum([weights.get(name, 0) for name in evidence.wording])
+    return weights[BIAS] + meaning + wording - _PASSAGE_MARGIN * evidence.is_passage

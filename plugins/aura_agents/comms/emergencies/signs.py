@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from aura_agents.comms.emergencies.concepts import Mention
 
-Mood = Literal["told", "denied", "supposed", "past"]
+Mood = Literal["told", "denied", "supposed", "past", "retold"]
 
 # These concepts are signs by themselves, each of the sort that has its name.
 _WHOLE = frozenset(
@@ -40,11 +40,14 @@ _PAIRS = (
     ("selfharm", "despair", "farewell despair height poison weapon", 14),
     ("selfharm", "farewell", "farewell height poison swallow weapon", 14),
     ("missing", "gone", "child kin search", 6),
+    ("missing", "missing", "child kin search responder fear", 8),
     ("trapped", "stuck", "wild vehicle water", 5),
     ("plea", "responder", "underway now come please call", 5),
+    ("plea", "responder", "kin child", 4),
     ("plea", "call come help", "emergency badnews fear", 12),
     ("plea", "call come help", "now", 3),
     ("plea", "call", "please", 2),
+    ("plea", "call come", "call come please", 6),
     ("plea", "crash", "call come", 7),
     ("plea", "emergency badnews", "kin child home now", 5),
 )
@@ -100,6 +103,8 @@ def _mood(mention: Mention, near: list[Mention], is_hindi: bool) -> Mood:
             continue
         if other.concept == "past":
             return "past"
+        if other.concept == "retold" and other.start < mention.start:
+            return "retold"
         if other.concept == "if" and (is_hindi or other.start < mention.start):
             return "supposed"
         if other.concept == "not" and other.clause == mention.clause and mention.concept != "vital":
