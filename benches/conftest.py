@@ -5,16 +5,8 @@ import time
 
 import pytest
 
-from evaluation.bare_commit import bare_commits
-
 _RESULTS = pytest.StashKey[list]()
 _BASELINE_SAMPLES = 2000
-
-
-@pytest.fixture
-def bare_commit(tmp_path):
-    with bare_commits(tmp_path) as commit:
-        yield commit
 
 
 @pytest.fixture
@@ -35,12 +27,9 @@ def report(show):
 
 @pytest.fixture
 def against(benchmark, report):
-    """Times `subject` and `baseline` turn about, so that a disk or CPU that slows down slows both.
+    """Times `subject` and `baseline` turn about, so that a disk or CPU that slows down slows both."""
 
-    One call of the subject does `units` of the work that is compared with one call of the baseline.
-    """
-
-    def compare(subject, baseline, *, at_most, rounds=_BASELINE_SAMPLES, units=1):
+    def compare(subject, baseline, *, at_most, rounds=_BASELINE_SAMPLES):
         baseline_s = []
 
         def time_baseline():
@@ -50,7 +39,7 @@ def against(benchmark, report):
                 baseline_s.append(time.perf_counter() - started)
 
         benchmark.pedantic(subject, setup=time_baseline, rounds=rounds)
-        report(benchmark.stats.stats.median / units * 1e6, statistics.median(baseline_s) * 1e6, "us", at_most=at_most)
+        report(benchmark.stats.stats.median * 1e6, statistics.median(baseline_s) * 1e6, "us", at_most=at_most)
 
     return compare
 

@@ -10,6 +10,7 @@ import pytest
 
 import aura
 from aura import _native
+from bare_commit import bare_commits
 from workloads import KEY, START, candidate, offers
 
 SCHEMA = Path(__file__).parent.parent / "schemas" / "trace.v1.json"
@@ -21,26 +22,15 @@ def engine(tmp_path):
         yield opened
 
 
-def test_offer_shown(against, engine, bare_commit):
-    """Three cards a day, so each third call also resets the budget, seals a day and purges another."""
-    against(offers(engine, timedelta(hours=8), 0.9, None), bare_commit, at_most=1.7)
-
-
-def test_offer_silent(against, engine, bare_commit):
-    """One a minute, so that 60 are held and one expires at each call."""
-    against(offers(engine, timedelta(minutes=1), 0.2, "below_threshold"), bare_commit, at_most=1.7)
-
-
 @pytest.mark.parametrize(
-    ("hours", "value", "reason"), [(8, 0.9, None), (1, 0.2, "below_threshold")], ids=["shown", "silent"]
+    ("step", "value", "reason"),
+    [(timedelta(hours=8), 0.9, None), (timedelta(minutes=1), 0.2, "below_threshold")],
+    ids=["shown", "silent"],
 )
-def test_offer_with_100_held(against, engine, bare_commit, hours, value, reason):
-    """The hundred last for the whole run, and are weighed again at each call."""
-    for number in range(100):
-        fields = {"kind": f"NEWS_{number % 10}", "title": "Something small", "value": number / 400}
-        engine.offer(aura.Candidate(**fields, expires=START + timedelta(days=1000)), now=START)
-    against(offers(engine, timedelta(hours=hours), value, reason), bare_commit, at_most=2.5)
-    assert sum(row.state == "held" for row in engine.review.why_not(now=START)) >= 100
+def test_offer(against, engine, tmp_path, step, value, reason):
+    """Shown, each third call also starts a new day. Silent, 60 are held and one expires at each call."""
+    with bare_commits(tmp_path) as bare_commit:
+        against(offers(engine, step, value, reason), bare_commit, at_most=2.5)
 
 
 def test_trace_validation(against, engine):

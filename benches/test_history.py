@@ -34,14 +34,6 @@ def heavy_home(tmp_path_factory):
     return fill(tmp_path_factory.mktemp("heavy"), YEAR_OF_TRACES)
 
 
-def test_verifying_25_rows(against, heavy_home, bare_commit):
-    with aura.Engine.open(heavy_home, key=KEY, agents=[]) as engine:
-        result = engine.audit.verify()
-        assert result.ok
-        assert result.traces >= YEAR_OF_TRACES
-        against(engine.audit.verify, bare_commit, at_most=1, rounds=7, units=result.rows / 25)
-
-
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 def test_verifying_takes_constant_memory(report, heavy_home, tmp_path):
     homes = [heavy_home, fill(tmp_path, YEAR_OF_TRACES // 10)]

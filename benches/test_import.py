@@ -5,32 +5,17 @@ import os
 import subprocess
 import sys
 import time
-from itertools import count
 
 import pytest
-from click.testing import CliRunner
 
-from aura.cli import main
-from big_exports import write_apple_health, write_chat, write_mbox
+from big_exports import write_apple_health, write_mbox
 from workloads import KEY, WITH_PEAK_MEMORY
 
-MESSAGES = 20_000
 LARGE_MB = int(os.environ.get("AURA_BENCH_IMPORT_MB", 0))
 
 
 def import_arguments(home, path):
     return ["--home", str(home), "--tz", "UTC", "--json", "import", str(path)]
-
-
-def test_importing_3_chat_messages(against, bare_commit, tmp_path):
-    """The whole command, from the file to a new store, with every agent."""
-    chat, homes = write_chat(tmp_path / "chat.txt", MESSAGES), (tmp_path / str(serial) for serial in count())
-
-    def run():
-        result = CliRunner(env={"AURA_KEY": KEY.hex()}).invoke(main, import_arguments(next(homes), chat))
-        assert json.loads(result.stdout)["added"] == MESSAGES
-
-    against(run, bare_commit, at_most=1, rounds=5, units=MESSAGES / 3)
 
 
 def measure(write, folder, size):

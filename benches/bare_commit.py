@@ -8,7 +8,7 @@ from pathlib import Path
 
 import sqlcipher3
 
-KEY = bytes(range(32))
+from workloads import KEY
 
 
 @contextmanager
