@@ -9,8 +9,8 @@ from pathlib import Path
 from statistics import median
 
 import aura
-from aura_agents.finance import history
-from aura_agents.finance.history import Flow
+from aura_agents.finance.ledger import history
+from aura_agents.finance.ledger.history import Flow
 from evaluation import forecast_accounts
 from evaluation.figure import Figure
 
@@ -46,7 +46,7 @@ def evenings_told(flows: Sequence[Flow]) -> list[date]:
     """Through the engine, with each day's payments at noon and a tick at 20:00."""
     on = {day: list(theirs) for day, theirs in groupby(flows, lambda flow: flow.date)}
     told = []
-    with aura.Engine._open(None, None, "UTC", ["finance"], replay=True) as engine:
+    with aura.Engine.temporary(tz="UTC", agents=["finance"], simulated=True) as engine:
         for day in (flows[0].date + timedelta(days=n) for n in range((flows[-1].date - flows[0].date).days + 1)):
             noon, evening = (datetime.combine(day, time(hour), UTC) for hour in (12, 20))
             engine.ingest([_signal(flow, noon, f"{day} {n}") for n, flow in enumerate(on.get(day, ()))], now=noon)

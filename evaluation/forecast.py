@@ -6,7 +6,7 @@ from datetime import date, timedelta
 from pathlib import Path
 from statistics import fmean, median
 
-from aura_agents.finance import forecast
+from aura_agents.finance.insights import forecast
 from evaluation import forecast_accounts
 from evaluation.figure import Figure
 from evaluation.forecast_accounts import Account

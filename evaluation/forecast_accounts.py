@@ -12,7 +12,7 @@ from functools import cached_property
 from itertools import accumulate
 from pathlib import Path
 
-from aura_agents.finance.history import Flow, change, paid_by_day
+from aura_agents.finance.ledger.history import Flow, change, paid_by_day
 
 _FIRST, _LAST = date(2024, 1, 1), date(2025, 6, 30)
 _DAYS = [_FIRST + timedelta(days=n) for n in range((_LAST - _FIRST).days + 1)]

@@ -6,7 +6,7 @@ from datetime import date
 import numpy as np
 from numpy.typing import NDArray
 
-from aura_agents.finance.forecast import month_end
+from aura_agents.finance.insights.forecast import month_end
 from evaluation.forecast_accounts import Account
 
 Array = NDArray[np.float64]

@@ -11,7 +11,7 @@ from typing import Any
 import click
 
 import aura
-from aura_agents.finance import sms
+from aura_agents.finance.parsing import sms
 from evaluation.sms import SET_ASIDE
 
 _FIRST_DAY = datetime(2026, 1, 1, tzinfo=UTC)

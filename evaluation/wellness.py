@@ -80,7 +80,7 @@ def _months() -> Iterator[Figure]:
 
 def card_times(signals: Sequence[aura.Signal]) -> list[datetime]:
     """When the wellness agent shows a card, in a replay from an empty store."""
-    with aura.Engine._open(None, None, months.ZONE, ["comms", "wellness"], replay=True) as engine:
+    with aura.Engine.temporary(tz=months.ZONE, agents=["comms", "wellness"], simulated=True) as engine:
         replay = Replay(engine)
         cards = [
             line for line in replay.run(signals) if line["event"] == "card" and "BATCH_DIGEST" not in line["kinds"]

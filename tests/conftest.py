@@ -7,6 +7,15 @@ from support import KEY, ZONE
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
+_FULL_TIER_FIXTURES = {"browser", "serve", "shared", "smol_source", "minilm"}
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if _FULL_TIER_FIXTURES.intersection(item.fixturenames):
+            item.add_marker("full")
+
 
 @pytest.fixture(autouse=True)
 def private_machine(monkeypatch, tmp_path_factory):

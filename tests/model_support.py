@@ -20,7 +20,8 @@ def worded(phrases=PHRASES, value=0.99, **fields):
 @contextmanager
 def replaying(settings, agents=(), home=None):
     """An engine that applies no wall-clock deadline, so that a busy machine changes nothing."""
-    with aura.Engine._open(home, KEY, ZONE, agents, replay=True) as engine:
+    options = {"tz": ZONE, "agents": agents, "simulated": True}
+    with aura.Engine.open(home, key=KEY, **options) if home else aura.Engine.temporary(**options) as engine:
         for key, value in settings.items():
             engine.configure(key, str(value))
         yield engine

@@ -10,7 +10,6 @@ import time
 from datetime import UTC, datetime
 
 import httpx
-import pytest
 
 NO_BUS = "unix:path=/nonexistent/bus"
 
@@ -18,11 +17,6 @@ NO_BUS = "unix:path=/nonexistent/bus"
 def midday_zone():
     """A server runs on the real clock. In this zone it is about noon, so no test meets a midnight."""
     return f"Etc/GMT{datetime.now(UTC).hour - 12:+}"
-
-
-def lacking(what):
-    """A developer may do without it, but CI may not."""
-    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"these tests need {what}")
 
 
 class Server:

@@ -1,11 +1,14 @@
 """Helpers shared by the tests."""
 
 import json
+import os
 import subprocess
 import sys
 from datetime import datetime, timedelta
 from importlib.resources import files
 from zoneinfo import ZoneInfo
+
+import pytest
 
 import aura
 from aura._api.replay_events import EVENT_TYPES
@@ -72,12 +75,17 @@ def flow(name):
 def replay(events, tz=ZONE, engine=None):
     """Replays dicts or signals and returns the lines of `aura replay --json`. No agent may fail."""
     if engine is None:
-        with aura.Engine._open(None, None, tz, None, replay=True) as throwaway:
+        with aura.Engine.temporary(tz=tz, simulated=True) as throwaway:
             return replay(events, engine=throwaway)
     run = Replay(engine)
     lines = list(run.run([parse_signal(event, engine.tz, EVENT_TYPES) for event in events]))
     assert run.problems == []
     return lines
+
+
+def lacking(what):
+    """A developer may do without it, but CI may not."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"these tests need {what}")
 
 
 def cards(lines, kind=None):

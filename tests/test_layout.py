@@ -57,7 +57,7 @@ def names_taken_from_aura(path):
             yield f"aura.{node.attr}"
 
 
-@pytest.mark.parametrize("folder", ["plugins/aura_agents", "python/aura/readers"])
+@pytest.mark.parametrize("folder", ["plugins/aura_agents", "plugins/aura_connectors", "python/aura/readers"])
 def test_built_in_plugins_use_only_public_names(folder):
     used = {name for path in (ROOT / folder).rglob("*.py") for name in names_taken_from_aura(path)}
     assert "aura.hookimpl" in used

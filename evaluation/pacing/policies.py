@@ -25,7 +25,7 @@ class Run:
 
 def by_aura(person: Person, settings: Mapping[str, object]) -> Run:
     """The replay that `aura replay` runs."""
-    with aura.Engine._open(None, None, START.tzinfo, [], replay=True) as engine:
+    with aura.Engine.temporary(tz=START.tzinfo, agents=[], simulated=True) as engine:
         for key, value in settings.items():
             engine.configure(key, value, now=START)
         lines = Replay(engine).run([parse_signal(event, engine.tz, EVENT_TYPES) for event in person.events])

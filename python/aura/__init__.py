@@ -24,6 +24,8 @@ from aura._api.errors import (
     StoreError,
     WrongKeyError,
 )
+from aura._api.records import DailyCounter, DailyRoot, Edge, Erased, Lesson, StoredNode, Verification
+from aura._api.review import CardRecord, Checkup, Day, WhatIf, Withheld
 from aura._api.signals import (
     CalendarEvent,
     Custom,
@@ -53,12 +55,9 @@ from aura._api.types import (
     Tap,
     Trigger,
 )
-from aura._engine.audit import DailyRoot, Verification, check_proof
+from aura._client.native import check_proof
 from aura._engine.backup import restore, wipe
 from aura._engine.engine import Engine
-from aura._engine.learning import Lesson
-from aura._engine.memory import DailyCounter, Edge, Erased, StoredNode
-from aura._engine.review import CardRecord, Checkup, Day, WhatIf, Withheld
 
 __all__ = [
     "Action",

@@ -11,10 +11,9 @@ from msgspec.structs import replace
 from aura._api.batches import Checked
 from aura._api.contract import ReadOptions
 from aura._api.errors import InputError
-from aura._api.signals import TYPE_NAMES, Signal
+from aura._api.signals import TYPE_NAMES, Signal, steers_engine
 from aura._api.types import Imported
 from aura._engine.engine import Engine
-from aura._engine.ingest import steers_engine
 from aura._exports import find_exports
 from aura._exports.sorting import SortedEvents
 from aura.readers._records import instant

@@ -20,7 +20,6 @@ from aura._api.signals import Signal, parse_candidate
 from aura._api.types import Action, Budget, Candidate, Card, Decision, Event, Imported, Ingested, Tap, TapAction
 from aura._engine.callbacks import check_callable
 from aura._engine.engine import Engine
-from aura._engine.scheduler import LONGEST_SLEEP_S, embed_some, next_tick_ms
 
 __all__ = ["AsyncEngine"]
 
@@ -59,7 +58,6 @@ class AsyncEngine:
         self._queued: list[_Ingest] = []
         self._committer: asyncio.Task[None] | None = None
         self._listening: set[asyncio.Future[object]] = set()  # the loop keeps only weak references
-        self._may_embed = True
         self._closed = False
 
     @classmethod
@@ -110,7 +108,7 @@ class AsyncEngine:
         """Calls that come while one commits share the next commit, and the latest `now` among them."""
         if _is_handler.get():
             return await self.do(self.sync.ingest, signals, now=now)
-        wire.millis(now)
+        now = None if now is None else wire.aware(now, "now")  # so that it can be compared with the others
         if isinstance(signals, Signal | Mapping):
             parsed, complaints = parse_batch(signals, self.sync.tz)
         else:
@@ -192,16 +190,14 @@ class AsyncEngine:
 
     async def cards(self, *, clock: Callable[[], datetime] = lambda: datetime.now(UTC)) -> AsyncIterator[Card]:
         """Ticks at each deadline, and yields the pending cards and then each new one. Acknowledge what you show."""
-        cards = [] if self._closed else await self._in_thread(partial(self._catch_up, clock))
-        while True:
+        steps = self.sync._scheduler.steps(self.sync, clock)
+        while not self._closed:
+            self._woken.clear()
+            cards, sleep_s = await self._in_thread(steps.__next__)
             for card in cards:
                 yield card
-            if self._closed:
-                return
-            self._woken.clear()
-            cards, wait_s = await self._in_thread(partial(self._do_what_is_due, clock))
             with suppress(TimeoutError):
-                async with asyncio.timeout(wait_s):
+                async with asyncio.timeout(sleep_s):
                     await self._woken.wait()
 
     async def _commit_queued(self) -> None:
@@ -219,20 +215,6 @@ class AsyncEngine:
             if len(calls) == 1 or isinstance(error, StoreError):
                 return [error] * len(calls)
         return [(await self._commit([call]))[0] for call in calls]  # one caller's fault must not be the others'
-
-    def _catch_up(self, clock: Callable[[], datetime]) -> list[Card]:
-        self.sync.tick(now=clock())
-        return self.sync.pending()
-
-    def _do_what_is_due(self, clock: Callable[[], datetime]) -> tuple[list[Card], float]:
-        """Returns the new cards, and how long to sleep."""
-        due_ms, now = next_tick_ms(self.sync), clock()
-        wait_s = LONGEST_SLEEP_S if due_ms is None else due_ms / 1000 - now.timestamp()
-        if wait_s <= 0:
-            self._may_embed = True
-            return self.sync.tick(now=now), 0
-        self._may_embed = self._may_embed and embed_some(self.sync, now)
-        return [], 0 if self._may_embed else min(wait_s, LONGEST_SLEEP_S)
 
     async def _in_thread(self, call: Callable[[], _T]) -> _T:
         if self._closed:

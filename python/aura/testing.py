@@ -80,7 +80,7 @@ def engine(
     if not isinstance(settings, Mapping | None):
         raise InputError(f"`settings` must be a dict of values by name, not {type(settings).__name__}")
     clock = clock or Clock()
-    opened = Engine._open(None, None, clock.tz, agents, replay=True, in_process=in_process)
+    opened = Engine.temporary(tz=clock.tz, agents=agents, in_process=in_process, simulated=True)
     opened._runner.strict = True
     for part in (opened, opened.audit, opened.energy, opened.learning, opened.memory, opened.review):
         for name, method in inspect.getmembers(part, inspect.ismethod):

@@ -31,7 +31,7 @@ def unlock(clock):
 
 
 def run(*events, until="23:00", tz=ZONE, agents=("calendar",)):
-    with aura.Engine._open(None, None, tz, agents, replay=True) as engine:
+    with aura.Engine.temporary(tz=tz, agents=agents, simulated=True) as engine:
         return replay([*events, {"type": "clock", "ts": when(until)}], engine=engine)
 
 
@@ -137,7 +137,7 @@ def test_events_come_back_when_a_clock_that_ran_ahead_is_put_right():
     def tick(moment):
         return [card.kinds for card in engine.tick(now=datetime.fromisoformat(f"{moment}+05:30"))]
 
-    with aura.Engine._open(None, None, ZONE, ["calendar"], replay=True) as engine:
+    with aura.Engine.temporary(tz=ZONE, agents=["calendar"], simulated=True) as engine:
         engine.ingest(event(travel_min=30), now=datetime.fromisoformat(f"{EVE}+05:30"))
         assert tick("2026-05-12T09:00") == tick("2026-05-06T22:00") == []
         assert engine.next_deadline() is not None
@@ -283,7 +283,7 @@ def test_another_event_at_the_same_time_has_its_own_alert():
 def test_the_person_is_still_at_a_place_after_midnight():
     place = {"location": "Observatory"}
     events = [event("talk", "22:00", "23:30", **place), event("watch", "2026-05-08T01:00", **place)]
-    with aura.Engine._open(None, None, ZONE, ["calendar"], replay=True) as engine:
+    with aura.Engine.temporary(tz=ZONE, agents=["calendar"], simulated=True) as engine:
         engine.configure("calendar.places", "Observatory=20", now=datetime.fromisoformat(f"{EVE}+05:30"))
         lines = replay([*events, {"type": "clock", "ts": "2026-05-08T02:00"}], engine=engine)
     assert alerts(lines) == [("21:10", "21:25")]

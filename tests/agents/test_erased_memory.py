@@ -26,7 +26,7 @@ def across(home, events, moment, loss):
     early = [event for event in events if datetime.fromisoformat(event["ts"]) <= cut]
     shown = []
     for part, statements in ((early, loss), (events[len(early) :], [])):
-        with aura.Engine._open(home, KEY, ZONE, None, replay=True) as engine:
+        with aura.Engine.open(home, key=KEY, tz=ZONE, simulated=True) as engine:
             shown.append(cards(replay([*part, clock(moment)], engine=engine)))
         for statement in statements:
             query(home, statement)

@@ -48,7 +48,7 @@ def quiet(start, end):
 
 
 def run(events, tz=ZONE):
-    with aura.Engine._open(None, None, tz, ["finance"], replay=True) as engine:
+    with aura.Engine.temporary(tz=tz, agents=["finance"], simulated=True) as engine:
         return replay(events, engine=engine)
 
 

@@ -41,7 +41,7 @@ def mailed(minutes, text, **fields):
 
 
 def spending(batches, now):
-    with aura.Engine._open(None, None, ZONE, ["finance"], replay=True) as engine:
+    with aura.Engine.temporary(tz=ZONE, agents=["finance"], simulated=True) as engine:
         for batch in batches:
             assert engine.ingest(batch, now=now).failures == ()
         found = engine.call("finance.anomaly_flag", {}, now=now)

@@ -8,8 +8,8 @@ from statistics import fmean
 import numpy as np
 import pytest
 
-from aura_agents.finance import forecast, recurring
-from aura_agents.finance.history import Flow
+from aura_agents.finance.insights import forecast, recurring
+from aura_agents.finance.ledger.history import Flow
 from evaluation import forecast as back_test
 from evaluation import forecast_accounts, lstm
 

@@ -4,7 +4,7 @@ import random
 from datetime import date, timedelta
 from decimal import Decimal
 
-from aura_agents.finance.history import Flow
+from aura_agents.finance.ledger.history import Flow
 from evaluation.anomaly import evenings_told
 
 FIRST = date(2026, 1, 1)

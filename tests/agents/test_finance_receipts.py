@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import aura
-from aura_agents.finance import receipts
+from aura_agents.finance.parsing import receipts
 from support import ZONE
 
 

@@ -9,8 +9,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from aura_agents.finance import sms
 from aura_agents.finance.agent import FinanceAgent
+from aura_agents.finance.parsing import sms
 
 DATA = Path(__file__).parents[1] / "data"
 SAMPLES, TUNING = (

@@ -126,7 +126,7 @@ def test_every_personal_fact_is_declared(monkeypatch):
 )
 def test_a_built_in_agents_unsound_candidate_costs_only_its_own_turn(monkeypatch, fields, cause):
     unsound = aura.Candidate(**{"kind": "SURFACE_ANOMALY", "title": "Spending", "value": 0.95} | fields)
-    monkeypatch.setattr("aura_agents.finance.evening.propose", lambda ctx: [unsound])
+    monkeypatch.setattr("aura_agents.finance.insights.evening.propose", lambda ctx: [unsound])
     monkeypatch.setattr("aura_agents.comms.digests.propose", lambda ctx: [idea("BATCH_DIGEST")])
     with aura.Engine.temporary(tz=ZONE) as engine:
         (card,) = engine.tick(now=at())

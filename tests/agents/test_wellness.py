@@ -319,5 +319,5 @@ def test_an_ordinary_month_gives_no_card():
             }
             events += readings(minute, values | (BODY | {"steps": 2000} if minute % DAY in (540, 560) else {}))
         events += burst(day * DAY + 302) if day % 3 == 0 else []
-    with aura.Engine._open(None, None, ZONE, ["comms", "wellness"], replay=True) as engine:
+    with aura.Engine.temporary(tz=ZONE, agents=["comms", "wellness"], simulated=True) as engine:
         assert cards(replay(events, engine=engine)) == []

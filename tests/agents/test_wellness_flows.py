@@ -154,7 +154,7 @@ class Reopening(Replay):
     """Closes and opens the store before every step."""
 
     def __init__(self, home):
-        self._open = lambda: aura.Engine._open(home, KEY, ZONE, AGENTS, replay=True)
+        self._open = lambda: aura.Engine.open(home, key=KEY, tz=ZONE, agents=AGENTS, simulated=True)
         super().__init__(self._open())
 
     def _step(self, now, events):
@@ -173,7 +173,7 @@ def test_restarts_change_nothing(home, name):
     lines = list(run.run([parse_signal(event, ZoneInfo(ZONE), EVENT_TYPES) for event in flow(name)]))
     run._engine.close()
     assert cards(lines)
-    with aura.Engine._open(None, None, ZONE, AGENTS, replay=True) as unbroken:
+    with aura.Engine.temporary(tz=ZONE, agents=AGENTS, simulated=True) as unbroken:
         assert without_ids(lines) == without_ids(replay(flow(name), engine=unbroken))
 
 

@@ -179,7 +179,7 @@ def test_the_size_of_an_imports_batches_changes_nothing(tmp_path):
 
 def test_simulated_days_give_cards_for_stress_and_none_for_workouts():
     signals = [s for s in months.month(months.PEOPLE["runner"], 1, has_stress=True) if s.ts.day <= 13]
-    with aura.Engine._open(None, None, ZONE, ["comms", "wellness"], replay=True) as engine:
+    with aura.Engine.temporary(tz=ZONE, agents=["comms", "wellness"], simulated=True) as engine:
         shown = [card["ts"] for card in cards(replay(signals, engine=engine)) if card["surface"] == "WATCH"]
     assert shown
     assert {ts[:13] for ts in shown} <= {months.at(start).isoformat()[:13] for start in months.episodes()}

@@ -33,6 +33,16 @@ def test_a_card_goes_from_offer_to_tap(server):
     assert server.get(f"/api/traces/{card['id']}")["chosen"] == "BUILD_FAILED"
 
 
+def test_an_urgent_offer_passes_the_window_and_shows_text_that_no_trace_has(server):
+    server.offer()
+    leak = {"kind": "LEAK", "title": "A sensor", "private_title": "Water under Asha's sink", "source": "kitchen"}
+    card = server.post("/api/offer", leak | {"priority": "urgent"})["card"]
+    assert (card["urgent"], card["source"], card["title"]) == (True, "kitchen", "Water under Asha's sink")
+    assert server.get("/api/cards")[-1] == card
+    assert "Asha" not in json.dumps(server.get("/api/traces"))
+    assert server.post("/api/offer", leak | {"priority": "high", "kind": "DAMP"})["reason_code"] == "window_cap"
+
+
 def test_a_candidate_event_may_be_offered(server):
     assert server.offer(type="candidate", ts="2026-05-07T09:00")["title"] == "main is red"
 

@@ -11,7 +11,8 @@ from pathlib import Path
 
 import pytest
 
-from server_support import eventually, lacking
+from server_support import eventually
+from support import lacking
 
 if sys.platform != "linux":
     pytest.skip("D-Bus is for Linux", allow_module_level=True)

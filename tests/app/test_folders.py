@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 import aura
-from aura.app.services.stamps import stamps_under
+from aura_connectors.folder.stamps import stamps_under
 from server_support import eventually
 from support import T0
 

@@ -4,6 +4,7 @@ import re
 from html.parser import HTMLParser
 
 import pytest
+from scipy import stats
 
 from aura._views.report.pilot import _critical_t
 
@@ -52,7 +53,7 @@ def test_csv_has_a_row_for_each_day(lived):
 def test_the_page_has_charts_and_needs_nothing_else(lived, tmp_path):
     lived("report", "--html", tmp_path / "report.html")
     page = (tmp_path / "report.html").read_text("utf-8")
-    assert page.count("<svg") == 2
+    assert len(re.findall('<svg [^>]*role="img"', page)) == 2
     assert "2026-05-07: 3 shown, 1 useful, 0 dismissed" in page
     assert not re.search(r"<script|src=|href=|url\(", page)
 
@@ -79,9 +80,9 @@ def test_a_report_can_be_merged_as_it_is_printed(lived, run, tmp_path):
     assert pilot["mean_eod_budget"] == {"mean": 2.5, "low": None, "high": None, "people": 1}
 
 
-@pytest.mark.parametrize(("freedom", "t"), [(1, 12.706), (2, 4.303), (10, 2.228), (1000, 1.962)])
-def test_critical_values_match_the_tables(freedom, t):
-    assert _critical_t(freedom) == pytest.approx(t, abs=0.001)
+def test_critical_values_match_scipys():
+    freedoms = [*range(1, 200), 1000, 10**6]
+    assert list(map(_critical_t, freedoms)) == pytest.approx(list(stats.t.ppf(0.975, freedoms)), abs=0.001)
 
 
 def test_names_from_a_file_stay_text(run, tmp_path):

@@ -113,7 +113,7 @@ def test_cognitive_load_halves_turns_while_it_lasts(session, spin):
 
 @pytest.fixture(scope="module")
 def shared_engine():
-    with aura.Engine._open(None, None, "UTC", [], replay=True) as engine:
+    with aura.Engine.temporary(tz="UTC", agents=[], simulated=True) as engine:
         yield engine
 
 

@@ -1,8 +1,10 @@
-"""Stores that Aura wrote in each kept format, from the demo flows and a few offers. They are never written again."""
+"""Stores that Aura wrote in each released format, from the demo flows and a few offers. They are never rewritten."""
 
 import shutil
 from datetime import datetime
 from pathlib import Path
+
+import pytest
 
 import aura
 from aura._api.signals import SIGNAL_TYPES
@@ -27,15 +29,25 @@ def opened_whole(home, format):
     return engine
 
 
-def test_a_store_of_format_1_opens_whole(home):
-    with opened_whole(home, 1) as engine:
-        assert engine.audit.verify() == aura.Verification(ok=True, rows=316, traces=9, uncovered=316, problem=None)
-        assert (engine.budget(now=NOW).tokens, engine.settings()["quiet_hours"]) == (1, "23:30-06:00")
-        assert engine.ingest({"type": "device", "ts": "2026-05-07T07:45:00+05:30", "event": "unlock"}).duplicates == 1
-        (asking,) = engine.pending()
-        assert engine.tap(asking.id, "confirm", now=NOW).outcome == "confirmed"
-        shown = [card.candidate_ids for hour in (9, 11) for card in engine.tick(now=NOW.replace(hour=hour, minute=30))]
-        assert (shown, engine.audit.verify().ok) == ([("held",), ("scheduled",)], True)
+def test_a_new_store_has_the_tables_of_a_released_one(engine, home, tmp_path):
+    sql = """
+        SELECT type, own.name, tbl_name, list.wr, sql LIKE '%AUTOINCREMENT%',
+          (SELECT json_group_array(json_array(name, type, "notnull", dflt_value, pk)) FROM pragma_table_info(own.name)),
+          (SELECT json_group_array(json_array("table", "from", on_delete)) FROM pragma_foreign_key_list(own.name)),
+          (SELECT json_group_array(name) FROM pragma_index_info(own.name)), sql LIKE '%WHERE%'
+        FROM sqlite_schema AS own
+        LEFT JOIN (SELECT name AS listed, wr FROM pragma_table_list) AS list ON listed = own.name
+        ORDER BY own.name"""
+    opened_whole(tmp_path / "released", 7).close()
+    assert query(home, sql) == query(tmp_path / "released", sql)
+
+
+def test_a_format_from_before_the_first_release_is_refused_untouched(engine, home):
+    engine.close()
+    query(home, "PRAGMA user_version = 6")
+    with pytest.raises(aura.StoreError, match="older than the first release"):
+        aura.Engine.open(home)
+    assert query(home, "PRAGMA user_version") == [(6,)]
 
 
 def test_a_store_of_format_7_opens_whole(home):

@@ -53,6 +53,19 @@ def test_erasing_a_span_forgets_its_signals_and_no_others(home, kind):
         assert [engine.ingest(signal).duplicates for signal in signals] == [1, 0, 0, 1, 1]
 
 
+def test_a_batch_says_which_signals_were_repeats_and_which_wait_for_memory_to_resume(home):
+    listener, quiet = Listener("listener"), aura.Device(ts=at(), event="dnd_on")
+    with aura.Engine.open(home, tz=ZONE, agents=[listener]) as engine:
+        engine.ingest(steps([0]), now=at(1))
+        engine.configure("memory.paused", True, now=at(1))
+        batch = [*steps([0, 1, 1, 2]), quiet]
+        assert engine.ingest(batch, now=at(1)) == aura.Ingested(accepted=1, duplicates=2, paused=2, failures=())
+        assert engine.offer(idea(), now=at(1)).reason_code == "dnd"
+        engine.configure("memory.paused", None, now=at(1))
+        assert engine.ingest(batch, now=at(1)) == aura.Ingested(accepted=2, duplicates=3, failures=())
+    assert listener.heard == steps([0, 1, 2])
+
+
 def test_agents_get_signals_in_time_order_and_ties_as_they_came(home):
     listener, tie = Listener("listener"), aura.Sms(ts=at(seconds=2), sender="Asha", text="hi")
     with aura.Engine.open(home, tz=ZONE, agents=[listener]) as engine:

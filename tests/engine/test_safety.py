@@ -3,8 +3,9 @@
 import pytest
 
 import aura
-from aura import _native
 from aura._agents.roster import Roster
+from aura._agents.runner import Runner
+from aura._client.client import Client
 from support import KEY, ZONE, at, idea
 
 
@@ -36,8 +37,10 @@ def wellness():
 @pytest.fixture
 def engine(home, wellness):
     # Built by hand, since Engine.open() refuses a stranger that bears this name.
-    core = _native.Engine(home, KEY, ZONE, ["wellness"], deadlines=False, durable=False)
-    with aura.Engine(_core=core, _agents=Roster({"wellness": wellness}), _deadlines=False) as opened:
+    agents = Roster({"wellness": wellness})
+    client = Client(home, KEY, ZONE, agents, deadlines=False, durable=False)
+    runner = Runner(client, agents, deadlines=False)
+    with aura.Engine(client, runner, home, _keeps_key=False, _throwaway=False) as opened:
         yield opened
 
 

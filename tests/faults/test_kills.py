@@ -18,10 +18,12 @@ from faults.host import ONCE, Host, actions_file
 from faults.processes import Killer
 from support import KEY, T0, ZONE, at, idea
 
+pytestmark = pytest.mark.full
+
 KILLS = int(os.environ.get("CRASH_KILLS", "15"))
 SEED = int(os.environ.get("CRASH_SEED", "0"))
 KILLS_PER_STORE = 15
-KILLS_IN_CUSTODY = max(6, KILLS // 4)
+KILLS_IN_BACKUP = max(6, KILLS // 4)
 TARGETS = ("open", "offer", "act", "ingest", "tap", "tick", "act", "purge", "offer", "delete", "tap", "act")
 
 
@@ -103,14 +105,14 @@ def test_a_store_opens_with_its_kept_key_after_a_kill_in_rotation(home, monkeypa
             report(("end", "rotate"))
 
     killer, names = Killer(Random(SEED)), set()
-    for _ in range(KILLS_IN_CUSTODY):
+    for _ in range(KILLS_IN_BACKUP):
         killer.run(rotate, "rotate", after=1)
         with aura.Engine.open(home, agents=[]) as engine:
             assert engine.audit.verify(checkpoint).problem is None
             assert engine.traces(now=at(60)) == traces
             assert len(engine.memory.export(now=at(60))["cards"]) == len(traces)
         names.add((home / "key-name").read_text())
-    assert len(names) == KILLS_IN_CUSTODY
+    assert len(names) == KILLS_IN_BACKUP
 
 
 def test_a_store_is_the_old_one_or_the_backup_after_a_kill_in_restore(home, tmp_path):
@@ -129,7 +131,7 @@ def test_a_store_is_the_old_one_or_the_backup_after_a_kill_in_restore(home, tmp_
 
     random = Random(SEED)
     killer = Killer(random)
-    for _ in range(KILLS_IN_CUSTODY):
+    for _ in range(KILLS_IN_BACKUP):
         stage, _, last = killer.run(restore, "restore", after=random.randint(1, 2))[-1]
         with aura.Engine.open(home, agents=[]) as engine:
             found = engine.traces(now=at(60))
@@ -156,7 +158,7 @@ def test_restoring_a_damaged_store_can_be_run_again_after_a_kill(home, tmp_path)
             report(("end", "recover"))
 
     killer = Killer(Random(SEED))
-    for _ in range(KILLS_IN_CUSTODY):
+    for _ in range(KILLS_IN_BACKUP):
         killer.run(recover, "recover", after=1)
         aura.restore(home, tmp_path / "backup")
         with aura.Engine.open(home, agents=[]) as engine:

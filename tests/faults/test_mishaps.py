@@ -36,7 +36,7 @@ def test_an_action_whose_start_was_interrupted_is_run_by_the_next_tick(engine):
     ran = []
     engine.on_action("PAY", ran.append, idempotent=True)
     card = engine.offer(idea(action=PAY), now=at()).card
-    engine._link._core = InterruptedAfter(engine._core, "start_action")
+    engine._client.core = InterruptedAfter(engine._client.core, "start_action")
     with pytest.raises(KeyboardInterrupt):
         engine.tap(card.id, "confirm", now=at())
     engine.tick(now=at(1))
@@ -47,7 +47,7 @@ def test_one_thread_does_not_let_go_of_an_action_that_another_is_running(engine)
     def pay(action):
         ran.append(action)
         with ThreadPoolExecutor() as pool:
-            pool.submit(engine._core.release_action, card.id).result()
+            pool.submit(engine._client.release_action, card.id).result()
         engine.tick(now=at(1))
 
     ran = []
@@ -58,11 +58,11 @@ def test_one_thread_does_not_let_go_of_an_action_that_another_is_running(engine)
 
 
 def test_an_interrupted_tick_leaves_the_agents_to_other_engines(engine, home):
-    engine._runner._core = InterruptedAfter(engine._core, "try_lock_agents")
+    engine._client.core = InterruptedAfter(engine._client.core, "try_lock_agents")
     with pytest.raises(KeyboardInterrupt):
         engine.tick(now=at())
     with opened(home) as other:
-        assert other._core.try_lock_agents()
+        assert other._client.core.try_lock_agents()
 
 
 def close_during(engine, start):
@@ -71,7 +71,7 @@ def close_during(engine, start):
 
     def slowly(_):
         is_inside.set()
-        while not engine._link.underway.is_closing:
+        while not engine._in_flight.is_closing:
             time.sleep(0.01)
         time.sleep(0.1)
 

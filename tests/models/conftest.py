@@ -9,6 +9,7 @@ import pytest
 
 from aura._agents import turns
 from aura._models import download
+from support import lacking
 
 # Read now, since each test gets a HOME of its own.
 CACHE = Path(os.environ.get("AURA_TEST_MODELS") or platformdirs.user_cache_path("aura-tests"))
@@ -19,7 +20,7 @@ def downloaded(name):
     try:
         return download.download(download.find(name).repo, show_progress=False)
     except download.HubUnavailable as error:
-        pytest.skip(str(error))
+        lacking(f"the model {name}: {error}")
 
 
 @pytest.fixture

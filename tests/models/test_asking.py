@@ -9,7 +9,7 @@ import pytest
 
 import aura
 from aura._agents import turns
-from aura_agents.finance import sms
+from aura_agents.finance.parsing import sms
 from model_support import Asker, command, events_of, replaying
 from support import ZONE, at
 

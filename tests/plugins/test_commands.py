@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 import aura
+from aura._agents.discovery import find_readers, find_services
 from aura.cli import timings
 from aura.cli.commands import bench
 from model_support import command, values
@@ -17,6 +18,7 @@ from support import at
 EXAMPLE = Path(__file__).parents[2] / "plugins" / "aura-loans"
 READER = """
 import aura
+from aura._agents.discovery import find_readers, find_services
 
 class Notes:
     name = "notes"
@@ -97,13 +99,24 @@ def test_a_disabled_plugin_is_not_even_imported_until_it_is_enabled(install, hom
     assert "plugins enable guest" in command(*here, "call", "guest.pid", code=2).stderr
     assert "plugins enable finance" in command(*here, "call", "finance.parse_sms", code=2).stderr
     with aura.Engine.open(home, agents=["guest", "comms"]) as engine:
-        assert list(engine._runner.agents) == ["comms"]
+        assert list(engine.agents) == ["comms"]
     assert not mark.exists()
     command(*here, "plugins", "enable", "entry")
     assert "guest" in values(*here, "status")[0]["agents"]
     assert "no plugin named 'gest'" in command(*here, "plugins", "disable", "gest", code=2).stderr
     command(*here, "wipe", "--yes")
     assert not home.exists()
+
+
+def test_what_the_first_release_disabled_stays_disabled(home):
+    home.mkdir()
+    (home / "plugins-disabled.json").write_text(
+        '{"aura.readers":[],"aura.app.services":[],"aura_agents.finance":["finance"]}\n'
+    )
+    assert (find_readers(home), find_services("aura_sources", home)) == ([], {})
+    assert values("--home", home, "status")[0]["agents"] == ["calendar", "comms", "wellness"]
+    command("--home", home, "plugins", "enable", "services")
+    assert (find_readers(home), "folder" in find_services("aura_sources", home)) == ([], True)
 
 
 def test_the_demo_and_the_bench_leave_a_disabled_plugin_alone(install, tmp_path, monkeypatch):

@@ -155,7 +155,7 @@ def test_a_hang_in_observe_loses_the_signal_only_until_it_is_sent_again(install,
 def test_a_replay_gives_up_on_a_plugin_that_hangs(install, limit):
     install("culprit", faulty_source("culprit", "loop"))
     limit(0.2)
-    with aura.Engine._open(None, None, ZONE, ["culprit"], replay=True) as engine:
+    with aura.Engine.temporary(tz=ZONE, agents=["culprit"], simulated=True) as engine:
         assert decide(engine)["culprit"] == ("timed_out", "no answer within 0.2 s")
         assert decide(engine, 600)["culprit"][1].startswith("resting")
 

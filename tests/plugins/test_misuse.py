@@ -111,10 +111,10 @@ def test_a_result_that_is_too_long_for_a_worker_is_blamed_on_the_tool(install):
 
 def test_the_stores_own_error_is_not_blamed_on_the_agent_that_met_it(running):
     with running("def propose(self, ctx):\n    ctx.load('a', int)") as engine:
-        scene = engine._runner.scene(None)
-        engine._core.close()
+        snapshot = engine._runner.snapshot(None)
+        engine._client.close()
         with pytest.raises(aura.StoreError, match="closed"):
-            engine._runner._attempt("odd", "propose", None, scene, Changes())
+            engine._runner._attempt("odd", "propose", None, snapshot, Changes())
 
 
 def test_a_service_is_given_just_the_members_of_its_protocol(home):

@@ -38,6 +38,25 @@ def test_the_host_imports_a_plugin_only_if_it_chooses_to(install, in_process):
 
 
 @both_ways
+def test_private_text_and_a_cards_fate_reach_an_agent(install, in_process):
+    methods = """
+        def keep(self, text: str, ctx):
+            ctx.keep_private("line", text, ctx.now.replace(year=2030))
+        def propose(self, ctx):
+            yield aura.Candidate(kind="A", id="one", title="A message", private_title=ctx.private("line"), value=0.9)
+        def taps(self, ctx):
+            return ctx.fate("one").taps
+    """
+    install("guest", agent_source("guest", methods, tools=("keep", "taps")))
+    with aura.Engine.temporary(tz=ZONE, agents=["guest"], in_process=in_process, simulated=True) as engine:
+        engine.call("guest.keep", {"text": "Asha: call me"}, now=at())
+        (card,) = engine.tick(now=at())
+        engine.tap(card.id, "useful", now=at())
+        assert (card.title, engine.call("guest.taps", {}, now=at())) == ("Asha: call me", ["useful"])
+        assert "Asha" not in str(engine.memory.export(now=at()))
+
+
+@both_ways
 def test_asking_for_one_agent_starts_no_other_plugin_unless_it_must_be_looked_for(install, tmp_path, in_process):
     mark = tmp_path / "imported"
     install("guest", agent_source("guest"))
@@ -45,7 +64,7 @@ def test_asking_for_one_agent_starts_no_other_plugin_unless_it_must_be_looked_fo
     opened("guest", "comms", in_process=in_process).close()
     assert not mark.exists()
     with opened("guest", "hidden", in_process=in_process) as engine:
-        assert list(engine._runner.agents) == ["guest", "hidden"]
+        assert list(engine.agents) == ["guest", "hidden"]
 
 
 @both_ways
@@ -88,7 +107,7 @@ def aura_agents():
     )
 
     def run(agent):
-        with aura.Engine._open(None, None, ZONE, [agent], replay=True) as engine:
+        with aura.Engine.temporary(tz=ZONE, agents=[agent], simulated=True) as engine:
             lines = replay(flow("morning-brief" if name == "calendar" else "spend-mirror"), engine=engine)
             nodes = sorted((node.type, node.ts) for node in engine.memory.nodes(now=at()))
         return [(card["ts"], card["title"], card["body"], card["data"]) for card in cards(lines)], nodes
@@ -298,7 +317,7 @@ DONE = b'{"type": "Done", "changes": {%s}, "candidates": [%s]}'
 def test_the_host_checks_for_itself_what_a_worker_sends(install, sent, error):
     methods = f"""
         def propose(self, ctx):
-            pipe = ctx._memory._pipes[1]
+            pipe = ctx._queries._pipes[1]
             pipe.write({sent!r})
             pipe.flush()
             time.sleep(600)

@@ -29,7 +29,7 @@ def life(tmp_path_factory):
     logger.setLevel(logging.DEBUG)
     logger.addHandler(log)
     try:
-        with aura.Engine._open(folder / "home", KEY, ZONE, None, replay=True) as engine:
+        with aura.Engine.open(folder / "home", key=KEY, tz=ZONE, simulated=True) as engine:
             markers.live(engine)
             exports = {name: list(engine.export(name, now=at(days=3))) for name in (*markers.SHARING, "raw")}
             engine.backup(folder / "backup.sqlite", now=at(days=3))

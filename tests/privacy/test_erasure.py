@@ -41,7 +41,7 @@ def event(number, padding, known_at):
 def stocked(tmp_path_factory):
     """Rows of many sizes, some longer than a page, that grow and shrink after they are written."""
     home, random, numbers = tmp_path_factory.mktemp("stocked") / "home", Random(0), range(DAYS * ROWS_A_DAY)
-    with aura.Engine._open(home, KEY, ZONE, None, replay=True) as engine:
+    with aura.Engine.open(home, key=KEY, tz=ZONE, simulated=True) as engine:
         for number in sorted((n for n in numbers if n // DAYS % 2), key=time_of):
             text, now = row("decision", number), time_of(number)
             body = f"{text} " * random.choice((1, 30, 800))

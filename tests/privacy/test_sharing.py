@@ -117,7 +117,7 @@ class Plugin:
 
 
 def exports_of(plugin, *offers):
-    with aura.Engine._open(None, None, ZONE, [plugin], replay=True) as engine:
+    with aura.Engine.temporary(tz=ZONE, agents=[plugin], simulated=True) as engine:
         assert engine.tick(now=T0)
         assert all(engine.offer(offer, now=T0).card for offer in offers)
         exports = {profile: list(engine.export(profile, now=T0)) for profile in (*SHARING, "raw")}
@@ -171,7 +171,7 @@ def test_a_phone_number_in_a_signal_is_never_shared(home):
     def spell(field):
         return planted.setdefault(field, str(PHONES[len(planted) % len(PHONES)]))
 
-    with aura.Engine._open(home, KEY, ZONE, None, replay=True) as engine:
+    with aura.Engine.open(home, key=KEY, tz=ZONE, simulated=True) as engine:
         live(engine, spell)
         exports = {profile: list(engine.export(profile, now=at(days=3))) for profile in (*SHARING, "raw")}
     assert all(holding(planted[field], exports["raw"]) for field in ("notification.channel", "calendar.title"))

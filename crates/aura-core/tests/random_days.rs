@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use aura_core::closure::Deliberation;
 use aura_core::{
-    Action, Arbiter, BudgetChange, Candidate, Card, CardId, Change, Entry, Moment, Occasion, PersonState, Run, Saved,
-    Surface, Tap, Zone, trace,
+    Action, Arbiter, BudgetChange, Candidate, Card, CardId, Change, DecisionInputs, Entry, Moment, PersonState, Run,
+    Saved, Surface, Tap, Zone, trace,
 };
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
@@ -163,7 +163,7 @@ impl World {
             self.arbiter.plan_day(&self.entries.values().map(Entry::arrival).collect::<Vec<_>>(), self.now);
         }
         let turn = &Deliberation::new(&self.arbiter.settings().closure, &|| 0.0);
-        self.arbiter.deliberate(self.now, &Occasion { agents: &[], is_overdue: &|| false, turn });
+        self.arbiter.deliberate(self.now, &DecisionInputs { agents: &[], is_overdue: &|| false, turn });
         self.shown.extend(self.arbiter.hand_over(|_| true).iter().map(|card| card.id));
         let events = std::mem::take(&mut self.arbiter.journal.events);
         assert!(!self.checker.shadow || events.iter().all(|event| event.name != "card"), "shadow mode showed a card");
@@ -313,7 +313,7 @@ fn past_its_limit_deliberation_stays_silent_and_keeps_the_candidate() {
     world.arbiter.turn_day(world.now);
     world.arbiter.admit("host", candidate, world.now, None);
     let turn = &Deliberation::new(&world.arbiter.settings().closure, &|| 0.0);
-    world.arbiter.deliberate(world.now, &Occasion { agents: &[], is_overdue: &|| true, turn });
+    world.arbiter.deliberate(world.now, &DecisionInputs { agents: &[], is_overdue: &|| true, turn });
     assert_eq!(world.arbiter.journal.events[0].data["reason_code"], "deliberation_timeout");
     assert_eq!((world.arbiter.tokens(), world.arbiter.next_deadline(&[])), (3, Some(world.now)));
 

@@ -5,17 +5,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use aura_core::health::Stage;
 use aura_core::trace::AgentStatus;
 use aura_core::{CandidateState, HOST, Settings, Tap};
-use aura_store::{Op, Query, Recalled, Seen, Signal, Tx};
+use aura_store::{Op, Query, Recalled, Tx};
 use serde::Serialize;
 use serde_json::value::RawValue;
-use serde_json::{Map, Value, json};
+use serde_json::{Map, Value};
 
 use crate::call::{Call, moment};
 use crate::input::Changes;
 use crate::{Batch, Engine, Now, Reply, Result};
-
-/// So many at once are an import.
-const BULK_SIGNALS: usize = 1000;
 
 #[derive(Debug, Default, Serialize)]
 pub struct View {
@@ -23,8 +20,15 @@ pub struct View {
     settings: Map<String, Value>,
     facts: BTreeMap<String, BTreeMap<String, Box<RawValue>>>,
     waiting: BTreeMap<String, Vec<String>>,
-    mutes: Vec<Value>,
-    paused: bool,
+    mutes: Vec<MuteView>,
+}
+
+#[derive(Debug, Serialize)]
+struct MuteView {
+    app: String,
+    channel: String,
+    start: String,
+    end: String,
 }
 
 /// What has become of one of an agent's candidates.
@@ -40,27 +44,21 @@ impl Engine {
     pub fn view(&mut self, now: Now) -> Result<View> {
         let reply = self.read(|arbiter, tx, zone| {
             let mut view = View { now: zone.format(moment(now)?), settings: agent_settings(tx)?, ..View::default() };
-            view.paused = arbiter.settings().memory_paused();
             for (agent, name, value) in tx.facts()? {
                 view.facts.entry(agent).or_default().insert(name, value);
             }
             for entry in arbiter.waiting().filter(|entry| entry.agent != HOST) {
                 view.waiting.entry(entry.agent.clone()).or_default().push(entry.id.clone());
             }
-            view.mutes.extend(arbiter.mutes().iter().map(|mute| {
-                json!({"app": mute.app, "channel": mute.channel, "start": zone.format(mute.start), "end": zone.format(mute.end)})
+            view.mutes.extend(arbiter.mutes().iter().map(|mute| MuteView {
+                app: mute.app.clone(),
+                channel: mute.channel.clone(),
+                start: zone.format(mute.start),
+                end: zone.format(mute.end),
             }));
             Ok(view)
         })?;
         Ok(reply.value)
-    }
-
-    /// What is known of each signal. `ingest` takes these back, with the agents that have taken them since.
-    pub fn seen(&self, signals: &[Signal]) -> Result<Vec<Seen>> {
-        if signals.len() >= BULK_SIGNALS {
-            self.store.widen_cache()?;
-        }
-        Ok(self.store.read()?.seen(signals)?)
     }
 
     pub fn agent_state(&self, agent: &str, key: &str) -> Result<Option<String>> {
@@ -121,7 +119,7 @@ impl Engine {
                 call.admit(HOST, candidate, at)?;
             }
             if call.tx.has_written() || !call.arbiter.journal.changes.is_empty() {
-                call.arbiter.stir(call.now);
+                call.arbiter.request_tick(call.now);
             }
             Ok(())
         })

@@ -1,12 +1,14 @@
 //! The frame round every call: begin, bring the working set up to date, do the work, commit.
 
+use std::convert::Infallible;
 use std::mem;
+use std::ops::ControlFlow::{self, Break, Continue};
 
 use aura_core::trace::Rejected;
-use aura_core::{Arbiter, Card, Event, Moment, RunState, Settings, State, Zone};
+use aura_core::{Arbiter, Card, CardId, Event, Moment, RunState, Settings, State, Zone};
 use aura_store::{Op, Tx};
 use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use crate::{Engine, Error, Options, Result, model};
 
@@ -17,8 +19,23 @@ pub type Now = Option<i64>;
 pub struct Reply<T> {
     pub value: T,
     pub events: Vec<Event>,
-    /// Confirmed actions that wait for a handler.
-    pub intents: Vec<Value>,
+    pub intents: Vec<Intent>,
+}
+
+/// A confirmed action that waits for its handler.
+#[derive(Debug, Serialize)]
+pub struct Intent {
+    pub card_id: CardId,
+    agent: String,
+    action: KeyedAction,
+    confirmed_at: String,
+}
+
+#[derive(Debug, Serialize)]
+struct KeyedAction {
+    name: String,
+    args: Map<String, Value>,
+    key: String,
 }
 
 impl<T> Reply<T> {
@@ -46,8 +63,13 @@ impl Cache {
 
     fn reply<T>(&mut self, value: T, zone: &Zone, store: &aura_store::Store) -> Reply<T> {
         let intents = self.arbiter.runs().filter(|run| run.state == RunState::Intent).map(|run| {
-            let action = json!({"name": run.action.name, "args": run.action.args, "key": store.action_key(run.card)});
-            json!({"card_id": run.card, "agent": run.agent, "action": action, "confirmed_at": zone.format(run.confirmed_at)})
+            let (name, args) = (run.action.name.clone(), run.action.args.clone());
+            Intent {
+                card_id: run.card,
+                agent: run.agent.clone(),
+                action: KeyedAction { name, args, key: store.action_key(run.card) },
+                confirmed_at: zone.format(run.confirmed_at),
+            }
         });
         Reply { value, intents: intents.collect(), events: mem::take(&mut self.arbiter.journal.events) }
     }
@@ -61,7 +83,7 @@ pub(crate) struct Call<'a> {
     pub store: &'a aura_store::Store,
     pub zone: &'a Zone,
     pub options: &'a Options,
-    pub models: &'a mut model::Books,
+    pub models: &'a mut model::PendingModelUsage,
     quarantined: Vec<Rejected>,
 }
 
@@ -85,8 +107,18 @@ impl Call<'_> {
 }
 
 impl Engine {
-    /// All of it commits, or none. The working set is put back only after the commit.
+    /// Runs `work` in a transaction. All of it commits, or none.
     pub(crate) fn write<T>(&mut self, now: Now, work: impl FnOnce(&mut Call) -> Result<T>) -> Result<Reply<T>> {
+        let Continue(reply) = self.write_or_roll_back::<Infallible, _>(now, |call| work(call).map(Continue))?;
+        Ok(reply)
+    }
+
+    /// As `write`, but a `Break` rolls the transaction back. The working set is put back only after a commit.
+    pub(crate) fn write_or_roll_back<B, T>(
+        &mut self,
+        now: Now,
+        work: impl FnOnce(&mut Call) -> Result<ControlFlow<B, T>>,
+    ) -> Result<ControlFlow<B, Reply<T>>> {
         let tx = self.store.write()?;
         let now = moment(now)?;
         let mut cache = Cache::refresh(self.cache.take(), &tx, &self.zone)?;
@@ -101,7 +133,10 @@ impl Engine {
             Call { now, arbiter: &mut cache.arbiter, tx: &tx, store, zone, options, models, quarantined: Vec::new() };
         let done = work(&mut call);
         self.private = mem::take(&mut call.arbiter.private);
-        let value = done?;
+        let value = match done? {
+            Continue(value) => value,
+            Break(cause) => return Ok(Break(cause)),
+        };
         call.settle_model_use()?;
         call.flush()?;
         let quarantined = call.quarantined;
@@ -125,7 +160,7 @@ impl Engine {
                 json!({"trace_id": id, "path": fault.path, "keyword": fault.keyword}),
             );
         }
-        Ok(self.cache.insert(cache).reply(value, zone, store))
+        Ok(Continue(self.cache.insert(cache).reply(value, zone, store)))
     }
 
     /// The state and its version, for `reload` to take up after a call that is rolled back on purpose.

@@ -1,5 +1,6 @@
 //! The calls that decide, and those that follow a card.
 
+use std::ops::ControlFlow::{Break, Continue};
 use std::path::{self, Path};
 use std::time::Instant;
 
@@ -7,7 +8,7 @@ use aura_core::closure::Deliberation;
 use aura_core::health::Stage;
 use aura_core::trace::{AgentReport, AgentStatus};
 use aura_core::{
-    Budget, Candidate, CardView, DELIBERATING_LIMIT_MS, Entry, HOST, ModelSettings, Moment, Occasion, Outcome,
+    Budget, Candidate, CardView, DELIBERATING_LIMIT_MS, DecisionInputs, Entry, HOST, ModelSettings, Moment, Outcome,
     Settings, Tap,
 };
 use serde::Serialize;
@@ -15,6 +16,7 @@ use serde_json::{Value, json};
 
 use crate::call::Call;
 use crate::lookup::Decision;
+use crate::model::{Decided, RationaleRequest, Rationales};
 use crate::{Engine, Error, Kind, Now, Reply, Result, Turn};
 
 #[derive(Debug, Serialize)]
@@ -26,24 +28,28 @@ pub struct Tapped {
 }
 
 impl Engine {
-    pub fn offer(&mut self, candidate: Candidate, now: Now) -> Result<Reply<Decision>> {
-        let reply = self.write(now, |call| {
+    pub fn offer(&mut self, candidate: Candidate, rationales: Rationales, now: Now) -> Result<Decided<Decision>> {
+        let decided = self.write_decision(now, |call| {
             call.arbiter.turn_day(call.now);
             let id = call.admit(HOST, candidate, call.now)?;
-            call.deliberate(&[])?;
+            if let Some(request) = call.deliberate(&[], rationales)? {
+                return Ok(Break(request));
+            }
             let entry = call.entry(HOST, &id)?.ok_or_else(|| Error::not_found("candidate", &id))?;
             // Not by the id, which an open card may still bear from a candidate that retention has erased.
             let card = call.arbiter.hand_over(|card| Some(card.id) == entry.standing.card).pop();
             call.do_chores()?;
-            Ok(Decision::new(entry, card, call.zone))
+            Ok(Continue(Decision::new(entry, card, call.zone)))
         })?;
-        self.scrub_after_deciding(now, false);
-        Ok(reply)
+        if matches!(decided, Decided::Made(_)) {
+            self.scrub_after_deciding(now, false);
+        }
+        Ok(decided)
     }
 
     /// `turns` are the agents' proposals. Returns the cards that no call has returned before.
-    pub fn tick(&mut self, turns: Vec<Turn>, now: Now) -> Result<Reply<Vec<CardView>>> {
-        let reply = self.write(now, |call| {
+    pub fn tick(&mut self, turns: Vec<Turn>, rationales: Rationales, now: Now) -> Result<Decided<Vec<CardView>>> {
+        let decided = self.write_decision(now, |call| {
             call.arbiter.turn_day(call.now);
             call.recover_actions()?;
             let mut reports = Vec::new();
@@ -66,12 +72,16 @@ impl Engine {
                 }
                 reports.push(AgentReport { name: agent, status, error });
             }
-            call.deliberate(&reports)?;
+            if let Some(request) = call.deliberate(&reports, rationales)? {
+                return Ok(Break(request));
+            }
             call.do_chores()?;
-            Ok(call.arbiter.hand_over(|_| true))
+            Ok(Continue(call.arbiter.hand_over(|_| true)))
         })?;
-        self.scrub_after_deciding(now, true);
-        Ok(reply)
+        if matches!(decided, Decided::Made(_)) {
+            self.scrub_after_deciding(now, true);
+        }
+        Ok(decided)
     }
 
     pub fn withdraw(&mut self, candidate_id: &str, now: Now) -> Result<Reply<bool>> {
@@ -116,7 +126,7 @@ impl Engine {
         self.write(now, |call| {
             let owner = Settings::belongs_to_agent(key);
             let stored = if call.options.agents.iter().any(|agent| Some(&**agent) == owner) {
-                call.arbiter.stir(call.now);
+                call.arbiter.request_tick(call.now);
                 value
             } else {
                 call.noting_budget_update(|arbiter| arbiter.configure(key, &value))?
@@ -143,7 +153,8 @@ impl Call<'_> {
         Ok(self.tx.entries(id)?.into_iter().find(|entry| entry.agent == agent))
     }
 
-    fn deliberate(&mut self, agents: &[AgentReport]) -> Result<()> {
+    /// Returns a request if the decision needs rationales, and must then be rolled back.
+    fn deliberate(&mut self, agents: &[AgentReport], rationales: Rationales) -> Result<Option<Box<RationaleRequest>>> {
         self.arbiter.catch_up(self.now);
         if let Some(since) = self.arbiter.plan_needs(self.now) {
             self.arbiter.plan_day(&self.tx.arrivals(since)?, self.now);
@@ -153,10 +164,13 @@ impl Call<'_> {
             || started.is_some_and(|started| started.elapsed().as_millis() > DELIBERATING_LIMIT_MS as u128);
         let clock = || started.map_or(0.0, |started| started.elapsed().as_secs_f64());
         let turn = &Deliberation::new(&self.arbiter.settings().closure, &clock);
-        self.with_wording(|call| {
-            call.arbiter.deliberate(call.now, &Occasion { agents, is_overdue: &is_overdue, turn })
-        })?;
-        self.account_for(turn)
+        let request = self.with_rationales(rationales, |call| {
+            call.arbiter.deliberate(call.now, &DecisionInputs { agents, is_overdue: &is_overdue, turn })
+        });
+        if request.is_none() {
+            self.account_for(turn)?;
+        }
+        Ok(request)
     }
 }
 

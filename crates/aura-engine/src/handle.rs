@@ -7,11 +7,11 @@ use std::sync::{Arc, Mutex, PoisonError};
 use aura_store::Lock;
 
 use crate::model::Models;
-use crate::seat::Seat;
+use crate::slot::EngineSlot;
 use crate::{Engine, Error, Kind, Options, Result, error};
 
 pub struct Handle {
-    seat: Arc<Seat>,
+    slot: Arc<EngineSlot>,
     /// Held while agents run. It is apart from the engine, so that waiting for it stops no offer or tap.
     agents: Mutex<Option<Lock>>,
     pub(crate) models: Models,
@@ -20,16 +20,16 @@ pub struct Handle {
 impl Handle {
     pub fn open(home: &Path, key: &[u8], options: Options) -> Result<Self> {
         guarded(home, || {
-            let handle = Self { seat: Seat::new(home)?, agents: Mutex::new(None), models: Models::default() };
-            handle.seat.fill(|| Engine::open(home, key, options))?;
+            let handle = Self { slot: EngineSlot::new(home)?, agents: Mutex::new(None), models: Models::default() };
+            handle.slot.fill(|| Engine::open(home, key, options))?;
             Ok(handle)
         })
     }
 
     pub fn with<T>(&self, work: impl FnOnce(&mut Engine) -> Result<T>) -> Result<T> {
         self.check_process()?;
-        let mut engine = self.seat.engine();
-        guarded(self.seat.home(), || {
+        let mut engine = self.slot.engine();
+        guarded(self.slot.home(), || {
             let engine = engine.as_mut().ok_or_else(|| Error::new(Kind::Store, "this engine is closed"))?;
             work(engine).map_err(|error| engine.diagnose(error))
         })
@@ -37,18 +37,18 @@ impl Handle {
 
     /// A child does not inherit SQLite's locks, so using the parent's connection would corrupt the store.
     pub fn check_process(&self) -> Result<()> {
-        if !self.seat.is_inherited() {
+        if !self.slot.is_inherited() {
             return Ok(());
         }
         Err(Error::new(Kind::Store, "this engine was opened before fork(); open a new one here")
-            .in_home(self.seat.home()))
+            .in_home(self.slot.home()))
     }
 
     /// False if another engine is running agents. The file is opened afresh, so that a child forked between turns lacks it.
     pub fn try_lock_agents(&self) -> Result<bool> {
         self.with(|_| Ok(()))?;
-        guarded(self.seat.home(), || {
-            let lock = Lock::new(self.seat.home(), "agents")?;
+        guarded(self.slot.home(), || {
+            let lock = Lock::new(self.slot.home(), "agents")?;
             let acquired = lock.try_acquire()?;
             *self.agents.lock().unwrap_or_else(PoisonError::into_inner) = acquired.then_some(lock);
             Ok(acquired)
@@ -71,7 +71,7 @@ impl Handle {
             return;
         }
         self.models.close();
-        if let Some(engine) = self.seat.engine().take() {
+        if let Some(engine) = self.slot.engine().take() {
             engine.close();
         }
     }
@@ -79,11 +79,11 @@ impl Handle {
 
 impl Drop for Handle {
     fn drop(&mut self) {
-        if self.seat.is_inherited() {
+        if self.slot.is_inherited() {
             // Their threads stayed in the parent.
             mem::forget(mem::take(&mut self.models));
         }
-        self.seat.vacate();
+        self.slot.vacate();
     }
 }
 

@@ -3,21 +3,22 @@
 mod actions;
 mod agents;
 mod audit;
+mod backup;
 mod call;
 mod chores;
 pub mod closure;
-mod custody;
 mod decide;
 mod error;
 mod handle;
 mod input;
+mod intake;
 mod learning;
 mod lookup;
 pub mod model;
 mod ownership;
 mod report;
 mod review;
-mod seat;
+mod slot;
 mod zone;
 
 use std::collections::BTreeMap;
@@ -25,17 +26,18 @@ use std::path::Path;
 use std::thread::ThreadId;
 use std::time::Instant;
 
-pub use aura_core::{Candidate, LISTENING_LIMIT_MS, Moment, is_reserved_name, trace};
+pub use aura_core::{Candidate, LISTENING_LIMIT_MS, Moment, Reason, is_reserved_name, may_report_state, trace};
 use aura_core::{CardId, PrivateText, Zone};
 pub use aura_store::{FILE_NAME, Selection, Signal};
 use aura_store::{Lock, Op, Store};
 
 pub use crate::audit::check_proof;
-pub use crate::call::{Now, Reply};
-pub use crate::custody::{set_aside, wipe};
+pub use crate::backup::{set_aside, wipe};
+pub use crate::call::{Intent, Now, Reply};
 pub use crate::error::{Error, Kind, Result};
 pub use crate::handle::Handle;
 pub use crate::input::{Batch, Checked, Turn, parse};
+pub use crate::intake::{Arrival, Intake, Observed, Receipt};
 pub use crate::zone::find_zone;
 
 #[derive(Clone)]
@@ -61,13 +63,13 @@ pub struct Engine {
     /// A lock on each action that this engine is running, by which others know that it is alive.
     claims: BTreeMap<CardId, (ThreadId, Lock)>,
     scrub_failed_at: Option<Instant>,
-    models: model::Books,
+    models: model::PendingModelUsage,
     private: PrivateText,
 }
 
 impl Engine {
     pub fn open(home: &Path, key: &[u8], options: Options) -> Result<Self> {
-        let key = custody::as_key(key)?;
+        let key = backup::as_key(key)?;
         let given = options.zone.as_deref().map(|name| find_zone(Some(name))).transpose()?;
         let store = Store::open(home, key, options.durable)?;
         let stored = store.read()?.zone()?;
@@ -90,7 +92,7 @@ impl Engine {
             unaudited_reads: Vec::new(),
             claims: BTreeMap::new(),
             scrub_failed_at: None,
-            models: model::Books::default(),
+            models: model::PendingModelUsage::default(),
             private: PrivateText::default(),
         })
     }

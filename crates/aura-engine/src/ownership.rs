@@ -88,7 +88,7 @@ impl Engine {
             let is_in_span = |ms| selection.is_only_by_time() && selection.span().contains(&ms);
             call.arbiter.drop_mutes(|mute| is_in_span(mute.start.ms()) || erasure.names.are_in(&mute.channel));
             call.arbiter.note_memory_erased();
-            call.arbiter.stir(call.now);
+            call.arbiter.request_tick(call.now);
             call.flush()?;
             let (traces, _) = call.tx.erase_history(&history, call.zone, call.now)?;
             call.note_erasure();

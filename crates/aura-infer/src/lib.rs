@@ -15,5 +15,5 @@ pub use crate::embed::Embedder;
 pub use crate::error::{Error, Result};
 pub use crate::gguf::Gguf;
 pub use crate::network::{Adapter, Network, Sequence, Speed};
-pub use crate::tasks::{Call, Labels, Model, Outcome, Rationale, Shape, Stopped};
+pub use crate::tasks::{Call, Completion, Labels, Model, Rationale, Shape, Stopped};
 pub use crate::tokenizer::Tokenizer;

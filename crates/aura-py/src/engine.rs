@@ -1,10 +1,11 @@
 //! The engine's methods. Each crosses into Rust once, with the GIL released.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use aura_engine::{Handle, Moment, Now, Options, Result, Signal, parse};
+use aura_engine::{Arrival, Batch, Handle, Now, Options, Reply, Result, parse};
 use pyo3::prelude::*;
-use pyo3::pybacked::PyBackedBytes;
+use pyo3::pybacked::{PyBackedBytes, PyBackedStr};
 use serde::Serialize;
 
 use crate::raise;
@@ -13,6 +14,17 @@ type Json = PyResult<Vec<u8>>;
 
 #[pyclass(frozen, module = "aura._native")]
 pub struct Engine(pub Handle);
+
+/// A batch of signals, between `sort_signals` and `ingest`.
+#[pyclass(frozen, module = "aura._native")]
+pub struct Intake(aura_engine::Intake);
+
+#[pymethods]
+impl Intake {
+    fn deliveries(&self) -> BTreeMap<String, Vec<usize>> {
+        self.0.deliveries()
+    }
+}
 
 impl Engine {
     fn call<T: Send>(
@@ -67,15 +79,44 @@ impl Engine {
     }
 
     fn offer(&self, py: Python, candidate: &[u8], now_ms: Now) -> Json {
-        self.unlocked(py, |handle| handle.decide(|engine| engine.offer(parse(candidate)?, now_ms)))
+        self.unlocked(py, |handle| {
+            handle.decide(|engine, rationales| engine.offer(parse(candidate)?, rationales, now_ms))
+        })
     }
 
-    fn ingest(&self, py: Python, batch: &[u8], now_ms: Now) -> Json {
-        self.json(py, |engine| engine.ingest(parse(batch)?, now_ms))
+    /// Takes each signal's type, its time in seconds, its identity, and whether that is an id.
+    fn sort_signals(
+        &self,
+        py: Python,
+        signals: Vec<(PyBackedStr, f64, PyBackedBytes, bool)>,
+        subscriptions: BTreeMap<String, Vec<String>>,
+    ) -> PyResult<Intake> {
+        let arrivals: Vec<_> = signals
+            .iter()
+            .map(|(signal_type, seconds, identity, has_id)| Arrival {
+                signal_type,
+                seconds: *seconds,
+                identity,
+                has_id: *has_id,
+            })
+            .collect();
+        self.call(py, |engine| engine.sort_signals(&arrivals, subscriptions)).map(Intake)
+    }
+
+    fn ingest(&self, py: Python, intake: &Intake, observed: &[u8], now_ms: Now) -> Json {
+        self.json(py, |engine| {
+            let (batch, receipts) = intake.0.settle(parse(observed)?);
+            let Reply { events, intents, .. } = engine.ingest(batch, now_ms)?;
+            Ok(Reply { value: receipts, events, intents })
+        })
+    }
+
+    fn commit_turns(&self, py: Python, turns: &[u8], now_ms: Now) -> Json {
+        self.json(py, |engine| engine.ingest(Batch { turns: parse(turns)?, ..Batch::default() }, now_ms))
     }
 
     fn tick(&self, py: Python, turns: &[u8], now_ms: Now) -> Json {
-        self.unlocked(py, |handle| handle.decide(|engine| engine.tick(parse(turns)?, now_ms)))
+        self.unlocked(py, |handle| handle.decide(|engine, rationales| engine.tick(parse(turns)?, rationales, now_ms)))
     }
 
     fn next_deadline(&self, py: Python) -> Json {
@@ -260,16 +301,6 @@ impl Engine {
 
     fn view(&self, py: Python, now_ms: Now) -> Json {
         self.json(py, |engine| engine.view(now_ms))
-    }
-
-    /// Takes each signal's time in seconds, its place in the batch, its identity, and whether that is an id.
-    fn seen(&self, py: Python, signals: Vec<(f64, usize, PyBackedBytes, bool)>) -> Json {
-        self.json(py, |engine| {
-            let signals = signals.iter().map(|(seconds, _, identity, has_id)| {
-                Ok(Signal { identity, has_id: *has_id, at: Moment::from_seconds(*seconds)? })
-            });
-            engine.seen(&signals.collect::<Result<Vec<_>>>()?)
-        })
     }
 
     fn agent_state(&self, py: Python, agent: &str, key: &str) -> PyResult<Option<Vec<u8>>> {

@@ -6,7 +6,7 @@ mod model;
 
 use std::path::PathBuf;
 
-use aura_engine::{Candidate, Error, Kind, Turn, parse};
+use aura_engine::{Candidate, Error, Kind, Reason, Turn, parse};
 use pyo3::prelude::*;
 
 mod exceptions {
@@ -65,6 +65,16 @@ fn is_reserved_name(name: &str) -> bool {
 }
 
 #[pyfunction]
+fn may_report_state(agent: &str) -> bool {
+    aura_engine::may_report_state(agent)
+}
+
+#[pyfunction]
+fn reason_in_words(code: &str) -> Option<&'static str> {
+    serde_json::from_value(code.into()).ok().map(Reason::in_words)
+}
+
+#[pyfunction]
 fn validate_trace(trace: &[u8]) -> Option<(String, String)> {
     aura_engine::trace::validate(trace).err().map(|fault| (fault.path, fault.keyword))
 }
@@ -78,8 +88,9 @@ fn zone_name(name: Option<&str>) -> PyResult<String> {
 mod _native {
     #[pymodule_export]
     use super::{
-        check_candidate, check_proof, check_turn, engine::Engine, is_reserved_name, set_aside, validate_trace, wipe,
-        zone_name,
+        check_candidate, check_proof, check_turn,
+        engine::{Engine, Intake},
+        is_reserved_name, may_report_state, reason_in_words, set_aside, validate_trace, wipe, zone_name,
     };
 
     #[pymodule_export]

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use aura_audit::Hash;
 use aura_core::Moment;
-use aura_core::closure::{Books, Event, Name, Spent};
+use aura_core::closure::{Event, Name, SessionState, Spent};
 use rusqlite::Row;
 use serde_json::Value;
 
@@ -66,14 +66,14 @@ macro_rules! select_events {
 }
 
 impl Tx<'_> {
-    pub fn put_session(&self, session: &StoredSession, books: &Books) -> Result<()> {
+    pub fn put_session(&self, session: &StoredSession, state: &SessionState) -> Result<()> {
         let StoredSession { id, at, is_open, record } = session;
-        let (record, books, salt) = (to_json(record), to_json(books), random::<16>()?);
-        let digest = digest(&salt, at.ms(), [id, &record, &books].map(String::as_bytes));
+        let (record, state, salt) = (to_json(record), to_json(state), random::<16>()?);
+        let digest = digest(&salt, at.ms(), [id, &record, &state].map(String::as_bytes));
         let audit_seq = self.audit(Op::ClosureRecord, id, Some(digest), *at)?;
         let sql = "INSERT INTO closure_sessions VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT
                    DO UPDATE SET ts = ?2, open = ?3, record_json = ?4, books_json = ?5, salt = ?6, audit_seq = ?7";
-        self.run(sql, (id, at.ms(), is_open, record, books, salt, audit_seq)).map(drop)
+        self.run(sql, (id, at.ms(), is_open, record, state, salt, audit_seq)).map(drop)
     }
 
     /// The log is never erased, so its row does not name the event: a cool-off would tell of stress.
@@ -85,8 +85,8 @@ impl Tx<'_> {
         self.run(sql, (audit_seq, session_id, at.ms(), name, data, salt)).map(drop)
     }
 
-    /// A session's books, and whether they are as they were audited.
-    pub fn books(&self, session_id: &str) -> Result<Option<(Books, bool)>> {
+    /// A session's state, and whether it is as it was audited.
+    pub fn session_state(&self, session_id: &str) -> Result<Option<(SessionState, bool)>> {
         self.one(audited_sessions!("WHERE session_id = ?"), [session_id], |row| {
             Ok((from_json(row, 6)?, is_as_audited(row)))
         })

@@ -17,6 +17,8 @@ pub enum Error {
     NewerFormat { found: u32, known: u32 },
     #[error("it is some other program's database; choose another home")]
     Foreign,
+    #[error("its format, {0}, is older than the first release; choose another home")]
+    UnreleasedFormat(u32),
     #[error("this build lacks SQLCipher, and Aura never writes plaintext; reinstall it")]
     NoCipher,
     #[error("another process has held it for too long; try again")]

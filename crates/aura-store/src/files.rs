@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process;
 
-use crate::custody::unless_missing;
+use crate::backup::unless_missing;
 use crate::{Error, Result, Store};
 
 pub const FILE_NAME: &str = "memory.sqlite";

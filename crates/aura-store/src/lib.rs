@@ -2,16 +2,15 @@
 
 mod agents;
 mod audit;
+mod backup;
 mod browse;
 mod closure;
-mod custody;
 mod days;
 mod embeddings;
 mod erasure;
 mod error;
 mod files;
 mod history;
-mod log_room;
 mod memory;
 mod mentions;
 mod migrations;
@@ -37,14 +36,13 @@ use sha2::Sha256;
 use zeroize::Zeroizing;
 
 pub use crate::audit::Op;
+pub use crate::backup::{set_aside, wipe};
 pub use crate::browse::{Edge, Selection, StoredNode};
 pub use crate::closure::{StoredEvent, StoredSession};
-pub use crate::custody::{set_aside, wipe};
 pub use crate::days::{DayCounts, Topic};
 pub use crate::error::{Error, Result};
 pub use crate::files::{FILE_NAME, FileId, Lock};
 pub use crate::history::{Counter, History};
-use crate::log_room::LogRoom;
 pub use crate::memory::{Query, Recalled};
 pub use crate::retention::Purged;
 pub use crate::signals::{Seen, Signal, SignalKey};
@@ -55,8 +53,6 @@ pub use crate::verify::Verification;
 pub type Key = [u8; 32];
 
 pub struct Store {
-    /// Only for a log that is flushed and could be opened. It is dropped before the connection deletes that log.
-    log_room: Option<LogRoom>,
     connection: Connection,
     home: PathBuf,
     file: FileId,
@@ -72,13 +68,7 @@ impl Store {
     /// Takes the write lock at once, so that what is read inside still holds at the commit.
     pub fn write(&self) -> Result<Tx<'_>> {
         self.check_in_place()?;
-        let tx = self.begin("BEGIN IMMEDIATE")?;
-        // A command that commits once and ends would gain nothing.
-        if let Some(room) = self.log_room.as_ref().filter(|_| tx.changes_before > 0) {
-            // If the disk is full, the commit may still fit, and says so if it does not.
-            let _ = room.make();
-        }
-        Ok(tx)
+        self.begin("BEGIN IMMEDIATE")
     }
 
     pub fn read(&self) -> Result<Tx<'_>> {

@@ -10,7 +10,6 @@ use rusqlite::{Connection, OpenFlags, OptionalExtension};
 use zeroize::Zeroizing;
 
 use crate::files::{IN_USE_LOCK, OPENING_LOCK, create_private_folder, private_file};
-use crate::log_room::LogRoom;
 use crate::{Error, FILE_NAME, FileId, Key, Lock, Result, Store, migrations, random};
 
 const BUSY_TIMEOUT: Duration = Duration::from_secs(30);
@@ -40,17 +39,7 @@ impl Store {
         migrations::run(&connection, migrations::ALL)?;
 
         let secret = secret(&connection)?.into();
-        let log_room = durable.then(|| LogRoom::open(home).ok()).flatten();
-        Ok(Self {
-            log_room,
-            connection,
-            home: home.to_owned(),
-            file,
-            durable,
-            key: Zeroizing::new(*key),
-            secret,
-            in_use,
-        })
+        Ok(Self { connection, home: home.to_owned(), file, durable, key: Zeroizing::new(*key), secret, in_use })
     }
 
     /// Replaces the connection, since one that has met a damaged page stays spoiled.

@@ -7,7 +7,7 @@
 use std::ops::Range;
 
 use aura_core::Moment;
-use serde::{Deserialize, Serialize, Serializer};
+use serde::{Deserialize, Serialize};
 
 use crate::{Result, Tx, from_json, to_json};
 
@@ -59,13 +59,6 @@ pub struct Seen {
     pub at: Moment,
     pub is_new: bool,
     pub takers: Vec<String>,
-}
-
-/// As an array, since one goes to the host and back for each signal.
-impl Serialize for Seen {
-    fn serialize<S: Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
-        (self.key, self.at, self.is_new, &self.takers).serialize(serializer)
-    }
 }
 
 impl Tx<'_> {

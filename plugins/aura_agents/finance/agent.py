@@ -6,8 +6,10 @@ from decimal import Decimal
 from typing import Any
 
 import aura
-from aura_agents.finance import anomaly, categories, corrections, evening, forecast, ledger, recurring, sources
-from aura_agents.finance.history import Flow
+from aura_agents.finance.insights import anomaly, evening, forecast, recurring
+from aura_agents.finance.ledger import categories, corrections, payments
+from aura_agents.finance.ledger.history import Flow
+from aura_agents.finance.parsing import sources
 from aura_agents.finance.report import Report
 
 _YEARS = range(1900, 9000)
@@ -42,7 +44,7 @@ class FinanceAgent:
         if entries := sources.entries_of(signals, ctx):
             chosen = corrections.load(ctx)
             evening.payments_arriving(entries[0].ts, entries[-1].ts, ctx)
-            ledger.record([corrections.applied(entry, chosen) for entry in entries], ctx)
+            payments.record([corrections.applied(entry, chosen) for entry in entries], ctx)
 
     def propose(self, ctx: aura.Context) -> list[aura.Candidate]:
         return evening.propose(ctx)

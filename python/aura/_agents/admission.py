@@ -6,13 +6,13 @@ from collections.abc import Container
 
 import msgspec
 
-from aura import _native
 from aura._agents import loading, settings
 from aura._api import wire
 from aura._api.contract import API_VERSION, Manifest
 from aura._api.errors import InputError
 from aura._api.signals import SIGNAL_TYPES
 from aura._api.types import Candidate
+from aura._client import native
 
 _AGENT_NAME = re.compile(r"[a-z][a-z0-9_]{0,31}")
 _NAMED = (inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY)
@@ -84,7 +84,7 @@ def check_name(name: str, taken: Container[str] = ()) -> None:
     """For a third-party agent."""
     if not _AGENT_NAME.fullmatch(name):
         raise InputError(f"{name!r} is not an agent's name; use a letter, then up to 31 of a-z, 0-9 and _")
-    if name in taken or name in loading.OWN_NAMES or _native.is_reserved_name(name):
+    if name in taken or name in loading.OWN_NAMES or native.is_reserved_name(name):
         raise InputError(f"the agent name {name!r} is taken; choose another")
 
 
@@ -96,7 +96,7 @@ def check_manifest(manifest: Manifest, taken: Container[str] = ()) -> None:
         raise InputError(f"{name} asks for the unknown signal type {unknown[0]!r}; use {', '.join(SIGNAL_TYPES)}")
     for kind in manifest.kinds:
         try:
-            _native.check_candidate(wire.encode(Candidate(kind=kind, title=name, value=0)))
+            native.check_candidate(Candidate(kind=kind, title=name, value=0))
         except InputError as error:
             raise InputError(f"{name} declares the kind {kind!r}: {error}") from None
     _check_declarations(manifest)

@@ -9,6 +9,7 @@ import msgspec
 from aura._api.errors import StoreError
 
 FILE, DRAFT = "plugins-disabled.json", "plugins-disabled.new"
+_MOVED = {"aura.readers": "aura_readers", "aura.app.services": "aura_connectors"}  # as the first release wrote them
 
 
 def read(home: Path | None) -> dict[str, list[str]]:
@@ -16,9 +17,10 @@ def read(home: Path | None) -> dict[str, list[str]]:
     if home is None or not os.path.isfile(path := home / FILE):  # noqa: PTH113 - Path's raises for a closed folder
         return {}
     try:
-        return msgspec.json.decode(path.read_text("utf-8-sig"), type=dict[str, list[str]])
+        found = msgspec.json.decode(path.read_text("utf-8-sig"), type=dict[str, list[str]])
     except (OSError, ValueError, RecursionError, msgspec.DecodeError) as error:
         raise StoreError(f"{path} cannot be read ({error}); delete it, and disable the plugins again") from None
+    return {_MOVED.get(module, module): agents for module, agents in found.items()}
 
 
 def agents(home: Path | None) -> set[str]:

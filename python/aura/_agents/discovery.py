@@ -4,40 +4,21 @@ import logging
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, redirect_stdout
-from importlib.metadata import EntryPoint, entry_points
+from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any
 
 from msgspec import Struct
 
-from aura import _native
 from aura._agents import disabled, loading, services
+from aura._agents.plugin import Plugin
 from aura._agents.remote import AnyAgent, close_all
 from aura._agents.roster import Roster, Unloaded
 from aura._api.contract import Agent, Reader, Service
 from aura._api.errors import InputError
+from aura._client import native
 
-_OWN_DISTRIBUTION = "aura-engine"
 _log = logging.getLogger("aura")
-
-
-class Plugin(Struct):
-    """One entry point. `problems` has the name and the fault of each agent that is left out, or of the whole."""
-
-    entry: EntryPoint
-    distribution: str
-    enabled: bool
-    hooks: list[str] = []
-    folder: Path | None = None
-    agents: list[AnyAgent] = []
-    problems: list[tuple[str, str]] = []
-
-    @property
-    def built_in(self) -> bool:
-        return self.distribution == _OWN_DISTRIBUTION
-
-    def refuse(self, agent: str | None, problem: object) -> None:
-        self.problems.append((agent or self.entry.name, str(problem)))
 
 
 class Placement(Struct, frozen=True):
@@ -162,10 +143,10 @@ def _installed_agents(home: Path | None, placement: Placement, names: set[str]) 
     Each of `names` must be found, or be disabled.
     """
     plugins = [plugin for plugin in _installed_plugins(home) if plugin.enabled]
-    own = (plugin.entry for plugin in plugins if plugin.built_in and _native.is_reserved_name(plugin.entry.name))
+    own = (plugin.entry for plugin in plugins if plugin.built_in and native.is_reserved_name(plugin.entry.name))
     agents: dict[str, AnyAgent | Unloaded] = {entry.name: Unloaded(entry) for entry in own}
     others = [plugin for plugin in plugins if not plugin.built_in]
-    sought = {name for name in names if not _native.is_reserved_name(name)}
+    sought = {name for name in names if not native.is_reserved_name(name)}
     _load_agents(named := [plugin for plugin in others if plugin.entry.name in sought], placement)
     found = {plugin.entry.name for plugin in named for agent in plugin.agents if _is_namesake(plugin, agent)}
     if not names or sought - found:

@@ -22,10 +22,10 @@ def read(home: Path) -> dict[str, list[float]]:
 
 
 class Recorder:
-    """It keeps nothing until it has a `home`."""
+    """Gathers the times of calls, and adds them to the file in `home`. With no home it keeps nothing."""
 
-    def __init__(self, agents: Iterable[str]) -> None:
-        self.home: Path | None = None
+    def __init__(self, agents: Iterable[str], home: Path | None) -> None:
+        self._home = home
         self.unsaved = {name: deque[float](maxlen=_KEPT_CALLS) for name in agents}
         self._save_at = time.monotonic() + _SAVE_EVERY_S
 
@@ -35,12 +35,12 @@ class Recorder:
 
     def save(self) -> None:
         self._save_at = time.monotonic() + _SAVE_EVERY_S
-        if self.home is None or not any(self.unsaved.values()):
+        if self._home is None or not any(self.unsaved.values()):
             return
-        kept = read(self.home)
+        kept = read(self._home)
         for name, seconds in self.unsaved.items():
             kept[name] = [*kept.get(name, ()), *(round(each, 6) for each in seconds.copy())][-_KEPT_CALLS:]
             seconds.clear()
         with suppress(OSError):
-            (self.home / FILE).touch(0o600)
-            (self.home / FILE).write_bytes(msgspec.json.encode(kept))
+            (self._home / FILE).touch(0o600)
+            (self._home / FILE).write_bytes(msgspec.json.encode(kept))

@@ -3,10 +3,11 @@
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal
 
-from aura._agents.turns import Scene, Subject, Turn
+from aura._agents.turns import AgentSnapshot, Subject
 from aura._api.context import Changes, Stage
 from aura._api.contract import Agent, Manifest
 from aura._api.errors import AgentError
+from aura._client.messages import Turn
 
 ContextUse = Literal["none", "optional", "needed"]  # by a tool
 
@@ -25,11 +26,13 @@ class Remote:  # no ABC, whose isinstance() would slow each call of a built-in a
     idempotent: tuple[str, ...]
     tools: Mapping[str, ContextUse]
 
-    def take_turn(self, stage: Stage, subject: Subject, scene: Scene, earlier: Changes, *, live: bool) -> Turn:
+    def take_turn(
+        self, stage: Stage, subject: Subject, snapshot: AgentSnapshot, earlier: Changes, *, live: bool
+    ) -> Turn:
         """As `turns.take`, or raises `Fault`. A replay is not `live`."""
         raise NotImplementedError
 
-    def call_tool(self, method: str, arguments: object, scene: Scene | None) -> tuple[Any, Changes]:
+    def call_tool(self, method: str, arguments: object, snapshot: AgentSnapshot | None) -> tuple[Any, Changes]:
         raise NotImplementedError
 
     def close(self) -> None:

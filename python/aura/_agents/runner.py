@@ -3,101 +3,97 @@
 import threading
 import time
 from collections.abc import Callable, Collection, Mapping
-from datetime import tzinfo
+from datetime import datetime
 from functools import partial
+from pathlib import Path
 from queue import SimpleQueue
-from typing import TypeVar, TypeVarTuple
+from typing import Any, TypeVar
 
-import msgspec
-
-from aura import _native
 from aura._agents import latency, turns
 from aura._agents.remote import Fault, Remote
 from aura._agents.roster import Roster
 from aura._agents.side_thread import DeadlinePassed, SideThread
-from aura._agents.turns import Scene, Subject, Turn
-from aura._api import wire
+from aura._agents.turns import AgentSnapshot, Subject
 from aura._api.blame import describe
-from aura._api.context import NO_CHANGES, Changes, Stage, View, is_from_store
+from aura._api.context import NO_CHANGES, Changes, Stage, is_from_store
 from aura._api.errors import AgentError, InputError, StoreError
 from aura._api.signals import Signal
-from aura._api.types import Action
+from aura._api.types import Action, Card
+from aura._client import native
+from aura._client.client import Client
+from aura._client.messages import Reply, Turn
 
-_LOCK_PATIENCE_S = 30.0
-_LOCK_POLL_S = 0.002
 _SIGNALS_PER_CALL = 500
 
-_decode_view = msgspec.json.Decoder(View).decode
 
 _T = TypeVar("_T")
-_Args = TypeVarTuple("_Args")
-Observed = tuple[Turn, dict[int, str]]  # what an agent drew from its signals, and an error for each that it failed on
+_Observed = tuple[Turn, dict[int, str]]  # what an agent drew from its signals, and an error for each that it failed on
 
 
 class Runner:
-    """If `strict` is set, as in a plugin's own tests, an agent's error is raised to the caller."""
+    """Runs one engine's agents. But for `call_tool`, the caller must have locked them.
 
-    def __init__(self, core: _native.Engine, agents: Roster, zone: tzinfo, *, deadlines: bool) -> None:
+    If `strict` is set, as in a plugin's own tests, an agent's error is raised to the caller.
+    """
+
+    def __init__(self, client: Client, agents: Roster, *, deadlines: bool, home: Path | None = None) -> None:
         self.agents = agents
         self.on_timing: Callable[[str, float], None] | None = None
-        self.latency = latency.Recorder(self.agents)
+        self.latency = latency.Recorder(self.agents, home)
         self.strict = False
         self._workers = agents.workers
-        self._core = core
-        self._zone = zone
+        self._client = client
         self._side_thread = SideThread() if deadlines else None
-        self._lock = threading.Lock()
 
-    def locked(self, work: Callable[[*_Args], _T], *args: *_Args) -> _T:
-        """Agents read their state, change it and commit, so only one thread of one process may run them."""
-        self._core.check_process()
-        with self._lock:
-            try:
-                if not self._core.try_lock_agents():
-                    self._wait_for_other_engines()
-                return work(*args)
-            finally:
-                self._core.unlock_agents()
+    def snapshot(self, now: datetime | None) -> AgentSnapshot:
+        """What agents see. It holds while they are locked."""
+        return AgentSnapshot(self._client.view(now), self._client.zone, self._client)
 
-    def scene(self, now_ms: int | None) -> Scene:
-        """What agents see. It holds while the caller has the lock."""
-        return Scene(_decode_view(self._core.view(now_ms)), self._zone, self._core)
-
-    def observe(self, signals: Mapping[str, Mapping[int, Signal]], scene: Scene) -> dict[str, Observed]:
+    def observe(self, signals: Mapping[str, Mapping[int, Signal]], snapshot: AgentSnapshot) -> dict[str, _Observed]:
         """`signals` has each agent's, in time order."""
-        return self._for_each(signals, lambda name: self._observe(name, signals[name], scene))
+        return self._for_each(signals, lambda name: self._observe(name, signals[name], snapshot))
 
-    def tick(self, now_ms: int | None) -> bytes:
+    def tick(self, now: datetime | None) -> Reply[list[Card]]:
         """Asks every agent for its candidates, and returns the core's decision."""
         self.latency.save_if_due()
-        scene = self.scene(now_ms)
-        taken = self._for_each(self.agents, lambda name: self._attempt(name, "propose", None, scene, NO_CHANGES))
+        snapshot = self.snapshot(now)
+        taken = self._for_each(self.agents, lambda name: self._attempt(name, "propose", None, snapshot, NO_CHANGES))
         try:
-            return self._core.tick(wire.encode([*taken.values()]), now_ms)
+            return self._client.tick([*taken.values()], now)
         except InputError:  # a built-in's turn meets its first check there, and must not spoil the others
             if self.strict:
                 raise
-            return self._core.tick(wire.encode([*map(turns.sound_or_failed, taken.values())]), now_ms)
+            return self._client.tick([*map(turns.sound_or_failed, taken.values())], now)
 
     def executes(self, name: str) -> bool:
         """Whether the agent runs its own actions."""
         return self._workers[name].executes if name in self._workers else hasattr(self.agents.get(name), "execute")
 
-    def execute(self, name: str, action: Action, now_ms: int | None) -> Turn:
-        return self._attempt(name, "execute", action, self.scene(now_ms), NO_CHANGES)
+    def execute(self, name: str, action: Action, now: datetime | None) -> Turn:
+        return self._attempt(name, "execute", action, self.snapshot(now), NO_CHANGES)
+
+    def call_tool(self, name: str, arguments: Mapping[str, Any], now: datetime | None) -> Any:
+        """Runs an agent's tool, and commits what it wrote."""
+        from aura._agents.tools import Tool
+
+        tool = Tool(self.agents, name)
+        if tool.context_use == "none":
+            if tool.is_in_worker:
+                self._client.check_process()  # a forked child has none of the threads that talk to workers
+            return tool.run(arguments, None)[0]
+
+        def run_and_commit() -> Any:
+            result, changes = tool.run(arguments, self.snapshot(now))
+            self._client.commit_turn(Turn(tool.agent, changes), now)
+            return result
+
+        return self._client.with_agents_locked(run_and_commit)
 
     def close(self) -> None:
         if self._side_thread:
             self._side_thread.close()
         self.agents.close()
         self.latency.save()
-
-    def _wait_for_other_engines(self) -> None:
-        give_up_at = time.monotonic() + _LOCK_PATIENCE_S
-        while not self._core.try_lock_agents():
-            if time.monotonic() > give_up_at:
-                raise StoreError("another process has been running this store's agents for too long; try again")
-            time.sleep(_LOCK_POLL_S)
 
     def _for_each(self, names: Collection[str], work: Callable[[str], _T]) -> dict[str, _T]:
         """In the order of `names`, whichever answers first."""
@@ -107,13 +103,13 @@ class Runner:
         here = {name: work(name) for name in names if name not in aside}
         return {name: aside[name]() if name in aside else here[name] for name in names}
 
-    def _observe(self, name: str, signals: Mapping[int, Signal], scene: Scene) -> Observed:
+    def _observe(self, name: str, signals: Mapping[int, Signal], snapshot: AgentSnapshot) -> _Observed:
         ordered = list(signals)
         batches = [ordered[at : at + _SIGNALS_PER_CALL] for at in range(0, len(ordered), _SIGNALS_PER_CALL)][::-1]
         kept, errors = Turn(name, Changes()), {}
         while batches:
             batch = batches.pop()
-            turn = self._attempt(name, "observe", [signals[index] for index in batch], scene, kept.changes)
+            turn = self._attempt(name, "observe", [signals[index] for index in batch], snapshot, kept.changes)
             if turn.error is None:
                 kept = turn
             elif turn.status == "failed" and len(batch) > 1:
@@ -122,18 +118,18 @@ class Runner:
                 errors.update(dict.fromkeys(batch, turn.error))
         return kept, errors
 
-    def _attempt(self, name: str, stage: Stage, subject: Subject, scene: Scene, earlier: Changes) -> Turn:
+    def _attempt(self, name: str, stage: Stage, subject: Subject, snapshot: AgentSnapshot, earlier: Changes) -> Turn:
         agent, side_thread = self.agents[name], self._side_thread
         limit_s = turns.PROPOSE_LIMIT_S if stage == "propose" else turns.WORK_LIMIT_S
         started = time.perf_counter()
         try:
             if isinstance(agent, Remote):
-                return agent.take_turn(stage, subject, scene, earlier, live=side_thread is not None)
+                return agent.take_turn(stage, subject, snapshot, earlier, live=side_thread is not None)
             if side_thread is None:
-                return turns.take(agent, stage, subject, scene, earlier, None)
-            work = partial(turns.take, agent, stage, subject, scene, earlier, turns.MODEL_SHARE * limit_s)
+                return turns.take(agent, stage, subject, snapshot, earlier, None)
+            work = partial(turns.take, agent, stage, subject, snapshot, earlier, turns.MODEL_SHARE * limit_s)
             # A built-in agent always returns, and its turn takes less time than a change of thread would.
-            turn = work() if _native.is_reserved_name(name) else side_thread.call(name, work, limit_s)
+            turn = work() if native.is_reserved_name(name) else side_thread.call(name, work, limit_s)
             if time.perf_counter() - started > limit_s:
                 raise DeadlinePassed
             return turn

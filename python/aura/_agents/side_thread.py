@@ -10,8 +10,8 @@ from typing import Any, TypeVar, cast
 
 _T = TypeVar("_T")
 # Gets a call's result and its error. A Future would take several more switches of thread to hand them over.
-_Outcome = SimpleQueue[tuple[Any, BaseException | None]]
-_Job = tuple[Callable[[], Any], _Outcome]
+_Result = SimpleQueue[tuple[Any, BaseException | None]]
+_Job = tuple[Callable[[], Any], _Result]
 
 
 class DeadlinePassed(Exception):
@@ -23,7 +23,7 @@ class SideThread:
 
     def __init__(self) -> None:
         self._jobs: SimpleQueue[_Job | None] | None = None
-        self._late: dict[str, _Outcome] = {}
+        self._late: dict[str, _Result] = {}
 
     def call(self, owner: str, work: Callable[[], _T], limit_s: float) -> _T:
         if owner in self._late and self._late[owner].empty():
@@ -32,7 +32,7 @@ class SideThread:
             self._jobs = SimpleQueue()
             # A daemon, unlike an executor's thread, does not keep a process with a stuck agent from exiting.
             threading.Thread(target=_serve, args=(self._jobs,), name="aura-agents", daemon=True).start()
-        outcome: _Outcome = SimpleQueue()
+        outcome: _Result = SimpleQueue()
         self._jobs.put((work, outcome))
         try:
             result, error = outcome.get(timeout=limit_s)

@@ -12,7 +12,7 @@ import msgspec
 
 from aura._agents import naive_times
 from aura._agents.remote import AnyAgent, ContextUse, Remote
-from aura._agents.turns import Scene
+from aura._agents.turns import AgentSnapshot
 from aura._api import wire
 from aura._api.blame import describe
 from aura._api.context import Changes, is_from_store
@@ -24,7 +24,7 @@ _ARGUMENT_NAME = re.compile(r"[a-z_][a-z0-9_]{0,31}")  # any other key may be a 
 
 
 class Tool:
-    """`run(arguments, scene)` returns the result as plain JSON values, and what the tool wrote."""
+    """`run(arguments, snapshot)` returns the result as plain JSON values, and what the tool wrote."""
 
     def __init__(self, agents: Mapping[str, AnyAgent], name: str) -> None:
         """Finds the tool called `name`, as in "finance.parse_sms"."""
@@ -32,7 +32,7 @@ class Tool:
         if name not in known:
             raise NotFoundError(f"there is no tool {name!r}; there are: {', '.join(known) or 'none'}")
         self.agent, _, method = name.partition(".")
-        self.run: Callable[[object, Scene | None], tuple[Any, Changes]]
+        self.run: Callable[[object, AgentSnapshot | None], tuple[Any, Changes]]
         agent = agents[self.agent]
         self.is_in_worker = isinstance(agent, Remote)
         if isinstance(agent, Remote):
@@ -61,11 +61,11 @@ class _Method:
         except (NameError, TypeError) as error:
             raise AgentError(f"the annotations of {self._name} cannot type its arguments: {error}") from None
 
-    def __call__(self, arguments: object, scene: Scene | None) -> tuple[Any, Changes]:
+    def __call__(self, arguments: object, snapshot: AgentSnapshot | None) -> tuple[Any, Changes]:
         typed, changes = self._typed(arguments), Changes()
         if self._context_use != "none":
-            typed = naive_times.in_zone(typed, scene.zone) if scene else typed
-            typed["ctx"] = scene and scene.context(self._manifest, changes, None, None)
+            typed = naive_times.in_zone(typed, snapshot.zone) if snapshot else typed
+            typed["ctx"] = snapshot and snapshot.context(self._manifest, changes, None, None)
         try:
             return self._plain(self._function(**typed)), changes
         except (InputError, NotFoundError, AgentError):

@@ -2,55 +2,46 @@
 
 from collections.abc import Sequence
 from datetime import tzinfo
-from typing import Literal
 
-from msgspec import Raw, Struct
+from msgspec import Struct
 
-from aura import _native
 from aura._agents import results, settings
-from aura._api import wire
 from aura._api.blame import describe
-from aura._api.context import NO_CHANGES, Changes, Context, Memory, Stage, View
+from aura._api.context import NO_CHANGES, Changes, Context, Queries, Stage, View
 from aura._api.contract import Agent, Manifest
 from aura._api.errors import InputError
 from aura._api.signals import Signal
 from aura._api.types import Action, Candidate
+from aura._client import native
+from aura._client.messages import Turn
 
 Subject = Sequence[Signal] | Action | None  # what is observed or executed
 
-PROPOSE_LIMIT_S = _native.LISTENING_LIMIT_MS / 1000
+PROPOSE_LIMIT_S = native.LISTENING_LIMIT_MS / 1000
 WORK_LIMIT_S = 30.0
 MODEL_SHARE = 0.7  # of a call's time; the agent needs the rest to go on without an answer
 _MOST_CANDIDATES = 1000  # of a plugin's, so that weighing them cannot hold up the decision
 
 
-class Turn(Struct, omit_defaults=True):
-    """The result of calling one agent. A worker's candidates stay as JSON."""
-
-    agent: str
-    changes: Changes
-    candidates: Sequence[Candidate | Raw] = []
-    status: Literal["ok", "failed", "timed_out"] = "ok"
-    error: str | None = None
-
-
-class Scene(Struct, frozen=True):
+class AgentSnapshot(Struct, frozen=True):
     """What agents' contexts are made from."""
 
     view: View
     zone: tzinfo
-    memory: Memory
+    queries: Queries
 
     def context(self, manifest: Manifest, changes: Changes, stage: Stage | None, model_s: float | None) -> Context:
         own = settings.of_agent(manifest, self.view.settings)
-        return Context(manifest.name, own, self.zone, self.view, self.memory, changes, stage, model_s)
+        return Context(manifest.name, own, self.zone, self.view, self.queries, changes, stage, model_s)
 
 
-def take(agent: Agent, stage: Stage, subject: Subject, scene: Scene, earlier: Changes, model_s: float | None) -> Turn:
+def take(
+    agent: Agent, stage: Stage, subject: Subject, snapshot: AgentSnapshot, earlier: Changes, model_s: float | None
+) -> Turn:
     """The turn holds `earlier`, which is left as it is, and what this call adds."""
     manifest, changes, candidates = agent.manifest, earlier.copy(), []
-    is_plugin = not _native.is_reserved_name(manifest.name)
-    ctx = scene.context(manifest, changes, stage, model_s)
+    is_plugin = not native.is_reserved_name(manifest.name)
+    ctx = snapshot.context(manifest, changes, stage, model_s)
     if stage == "propose":
         proposed = agent.propose(ctx) or ()
         if isinstance(proposed, Candidate):
@@ -74,13 +65,13 @@ def take(agent: Agent, stage: Stage, subject: Subject, scene: Scene, earlier: Ch
 def check(turn: Turn, manifest: Manifest) -> None:
     """For a third-party agent."""
     _check_count(len(turn.candidates))
-    _check_kinds(_native.check_turn(wire.encode(turn)), manifest)
+    _check_kinds(native.check_turn(turn), manifest)
 
 
 def sound_or_failed(turn: Turn) -> Turn:
     """The turn, or else a failed one that says why the commit would refuse it."""
     try:
-        _native.check_turn(wire.encode(turn))
+        native.check_turn(turn)
     except InputError as error:
         return Turn(turn.agent, Changes(), status="failed", error=describe(error))
     return turn

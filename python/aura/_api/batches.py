@@ -5,15 +5,11 @@ from datetime import tzinfo
 from itertools import islice
 from typing import Any
 
-from msgspec.structs import replace
-
 from aura._api import limits
 from aura._api.errors import InputError
-from aura._api.signals import SIGNAL_TYPES, Signal, copies_if_sound, localised, parse_signal
+from aura._api.signals import SIGNAL_TYPES, Signal, localised, parse_signal
 
 RawSignal = Signal | Mapping[str, Any]
-
-_CHECKED_TOGETHER = 64
 
 
 class Checked(list[Signal]):
@@ -31,16 +27,11 @@ def parse_batch(batch: RawSignal | Iterable[RawSignal], zone: tzinfo) -> tuple[d
         raise InputError(f"a batch holds at most {limits.BATCH_SIGNALS:,} signals; send them in parts")
     signals: dict[int, Signal] = {}
     complaints = []
-    for first in range(0, len(raws), _CHECKED_TOGETHER):
-        part = raws[first : first + _CHECKED_TOGETHER]
-        if sound := copies_if_sound(part):
-            signals.update(enumerate([replace(signal, ts=signal.ts.astimezone(zone)) for signal in sound], first))
-            continue
-        for place, raw in enumerate(part, first):
-            try:
-                signals[place] = localised(parse_signal(raw, zone, SIGNAL_TYPES), zone)
-            except InputError as error:
-                complaints.append(f"signal {place}: {error}")
+    for place, raw in enumerate(raws):
+        try:
+            signals[place] = localised(parse_signal(raw, zone, SIGNAL_TYPES), zone)
+        except InputError as error:
+            complaints.append(f"signal {place}: {error}")
     return signals, complaints
 
 

@@ -15,6 +15,7 @@ from msgspec import Raw, Struct
 from aura._api import wire
 from aura._api.errors import InputError, StoreError
 from aura._api.types import Fate, Mute
+from aura._native import may_report_state
 
 _T = TypeVar("_T")
 _Data = dict[str, Any]
@@ -46,7 +47,6 @@ class View(Struct, frozen=True):
     facts: dict[str, dict[str, Raw]]
     waiting: dict[str, list[str]]
     mutes: tuple[Mute, ...]
-    paused: bool
 
 
 class _Note(Struct, frozen=True):
@@ -84,11 +84,13 @@ class Changes(Struct, omit_defaults=True):
 NO_CHANGES = Changes()  # never written to
 
 
-class _Query(Struct, omit_defaults=True):
+class NodeQuery(Struct, omit_defaults=True):
+    """Which of its nodes an agent recalls."""
+
     type: NodeType
     key: str | None = None
-    since_ms: int | None = None
-    until_ms: int | None = None
+    since: datetime | None = None
+    until: datetime | None = None
 
 
 class _Written(Struct, frozen=True):
@@ -99,15 +101,15 @@ class _Written(Struct, frozen=True):
     data: Raw
 
 
-class Memory(Protocol):
-    """The queries that a context may make. Arguments and answers are plain data."""
+class Queries(Protocol):
+    """What a context may ask of the store. Answers in bytes are JSON, which a worker's host passes on unread."""
 
     def agent_state(self, agent: str, key: str) -> bytes | None: ...
-    def private_text(self, agent: str, owner: str, key: str, now_ms: int | None) -> str | None: ...
+    def private_text(self, agent: str, owner: str, key: str, now: datetime) -> str | None: ...
     def fate(self, agent: str, candidate_id: str) -> bytes: ...
-    def recall(self, agent: str, query: bytes) -> bytes: ...
+    def recall(self, agent: str, query: NodeQuery) -> bytes: ...
     def keyed_hash(self, text: str) -> str: ...
-    def ask_model(self, agent: str, question: bytes, limit_s: float | None, now_ms: int | None) -> bytes: ...
+    def ask_model(self, agent: str, question: bytes, limit_s: float | None, now: datetime) -> bytes: ...
 
 
 _NULL = Raw(b"null")
@@ -127,7 +129,7 @@ class Context:
         _settings: Mapping[str, Any],
         _zone: tzinfo,
         _view: View,
-        _memory: Memory,
+        _queries: Queries,
         _changes: Changes,
         _stage: Stage | None,
         _model_s: float | None,
@@ -144,14 +146,14 @@ class Context:
         """The ids of this agent's candidates that are held or scheduled."""
         self._agent = _agent
         self._view = _view
-        self._memory = _memory
+        self._queries = _queries
         self._changes = _changes
         self._stage = _stage  # None in a tool
         self._model_until = None if _model_s is None else time.monotonic() + _model_s
 
     def load(self, key: str, type: type[_T]) -> _T | None:
         """This agent's working state under `key`, or None."""
-        stored = self._changes.state.get(key) or self._memory.agent_state(self._agent, key)
+        stored = self._changes.state.get(key) or self._queries.agent_state(self._agent, key)
         return _decode(stored, type)
 
     def save(self, key: str, value: object) -> None:
@@ -182,11 +184,11 @@ class Context:
         if owner == self._agent and key in self._changes.private:
             note = self._changes.private[key]
             return note.text if note and self.now <= note.until else None
-        return self._memory.private_text(self._agent, owner, key, wire.millis(self.now))
+        return self._queries.private_text(self._agent, owner, key, self.now)
 
     def fate(self, candidate_id: str) -> Fate | None:
         """What has become of one of this agent's candidates. None if there is none, or it has been erased."""
-        return _decode(self._memory.fate(self._agent, wire.text(candidate_id)), Fate)
+        return _decode(self._queries.fate(self._agent, wire.text(candidate_id)), Fate)
 
     def remember(self, node: Node) -> None:
         """Adds a node, or replaces the one with the same type and key."""
@@ -220,8 +222,7 @@ class Context:
         until: datetime | None = None,
     ) -> list[tuple[str, datetime, _T]]:
         """As `recall`, and quicker for many: each node's key, its time in UTC, and its data read as `data_type`."""
-        query = wire.encode_checked(_Query(type, key, wire.millis(since, "since"), wire.millis(until, "until")))
-        stored, written = self._memory.recall(self._agent, query), self._changes.nodes
+        stored, written = self._queries.recall(self._agent, NodeQuery(type, key, since, until)), self._changes.nodes
         addresses = [f"{type}:{key}"] if key is not None else [name for name in written if name.startswith(f"{type}:")]
         if rewritten := [written[address] for address in addresses if address in written]:
             rows = [row for row in _decode_rows(stored, Raw) if f"{type}:{row[0]}" not in written]
@@ -233,7 +234,7 @@ class Context:
 
     def hash(self, text: str) -> str:
         """A stand-in for a sender, keyed to this store so that phone numbers cannot be tried one by one."""
-        return self._memory.keyed_hash(wire.text(text))
+        return self._queries.keyed_hash(wire.text(text))
 
     def score(self, instruction: str, text: str, labels: Sequence[str]) -> dict[str, float] | None:
         """The model's odds on each label for `text`, which add up to 1.
@@ -253,10 +254,10 @@ class Context:
         """In `propose`: asks for a tick at `when`. The earliest time still to come holds until the next `propose`."""
         if self._stage != "propose":
             raise InputError("wake_at() works only in propose(); save the time, and ask for it there")
-        asked, earlier = wire.millis(when, "when"), wire.millis(self._changes.wake_at)
-        if asked is None:
+        if when is None:
             raise InputError("wake_at() needs a datetime, not None; to ask for no tick, do not call it")
-        if (earlier is None or asked < earlier) and asked > (wire.millis(self._view.now) or 0):
+        asked, earlier = wire.aware(when, "when").timestamp(), self._changes.wake_at
+        if asked > self.now.timestamp() and (earlier is None or asked < earlier.timestamp()):
             self._changes.wake_at = when
 
     def withdraw(self, candidate_id: str, *, shown: bool = False) -> None:
@@ -276,7 +277,7 @@ class Context:
 
     def report_state(self, state: PersonState, since: datetime) -> None:
         """For the wellness agent alone: says that the person entered `state`."""
-        if self._agent != "wellness":
+        if not may_report_state(self._agent):
             raise InputError("only the wellness agent may call report_state(); publish() a fact instead")
         self._changes.person.append((state, since))
 
@@ -284,15 +285,15 @@ class Context:
         question = wire.encode({"instruction": wire.text(instruction), "text": wire.text(text), **form})
         limit_s = None if self._model_until is None else self._model_until - time.monotonic()
         answer: dict[str, Any] | None = msgspec.json.decode(
-            self._memory.ask_model(self._agent, question, limit_s, wire.millis(self.now))
+            self._queries.ask_model(self._agent, question, limit_s, self.now)
         )
         return answer
 
 
 def is_from_store(error: BaseException) -> bool:
-    """Whether a context's query raised it, and not the agent's own code. The store's calls leave no frame."""
+    """Whether a context's query raised it, and not the agent's own code."""
     frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
-    return isinstance(error, StoreError) and bool(frames) and frames[-1].f_globals is globals()
+    return isinstance(error, StoreError) and any(frame.f_globals is globals() for frame in frames)
 
 
 def _address(node: Node) -> str:

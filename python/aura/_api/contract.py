@@ -1,22 +1,24 @@
 """What a plugin provides: agents, readers, sources and surfaces, through hooks."""
 
-from collections.abc import AsyncIterator, Iterable, Iterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime, tzinfo
+from os import PathLike
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Literal, Protocol
+from typing import IO, Any, Literal, ParamSpec, Protocol, TypeVar
 
 import pluggy
 from msgspec import Struct
 
+from aura._api.batches import RawSignal
 from aura._api.context import Context
 from aura._api.errors import InputError
 from aura._api.signals import Signal
-from aura._api.types import Candidate, Card
-
-if TYPE_CHECKING:
-    from aura.aio import AsyncEngine
+from aura._api.types import Action, Budget, Candidate, Card, Decision, Event, Imported, Ingested, Tap, TapAction
 
 API_VERSION = 1
+
+_P = ParamSpec("_P")
+_T = TypeVar("_T")
 
 hookimpl = pluggy.HookimplMarker("aura")
 _hookspec = pluggy.HookspecMarker("aura")
@@ -139,6 +141,29 @@ class Reader(Protocol):
         """Raises `InputError` only if the file as a whole cannot be read."""
 
 
+class ServiceEngine(Protocol):
+    """The calls of `aura.aio.AsyncEngine`, which is what a source or a surface is given."""
+
+    @property
+    def sync(self) -> Any:
+        """The `aura.Engine`, for use through `do`."""
+
+    async def do(self, call: Callable[_P, _T], /, *args: _P.args, **kwargs: _P.kwargs) -> _T: ...
+    async def offer(self, candidate: Candidate | Mapping[str, Any], *, now: datetime | None = None) -> Decision: ...
+    async def ingest(self, signals: RawSignal | Iterable[RawSignal], *, now: datetime | None = None) -> Ingested: ...
+    async def import_files(
+        self, paths: Iterable[str | PathLike[str]], options: ReadOptions | None = None, *, now: datetime | None = None
+    ) -> Imported: ...
+    async def pending(self, *, now: datetime | None = None) -> list[Card]: ...
+    async def ack(self, card_id: str, *, now: datetime | None = None) -> None: ...
+    async def delivery_failed(self, card_id: str, *, now: datetime | None = None) -> None: ...
+    async def tap(self, card_id: str, action: TapAction, *, now: datetime | None = None) -> Tap: ...
+    async def budget(self, *, now: datetime | None = None) -> Budget: ...
+    async def trace(self, trace_id: str, *, now: datetime | None = None) -> dict[str, Any]: ...
+    def on_event(self, callback: Callable[[Event], object]) -> None: ...
+    def on_action(self, name: str, handler: Callable[[Action], object], *, idempotent: bool = False) -> None: ...
+
+
 class ServiceHost(Protocol):
     """`aura serve`, as its sources and surfaces see it.
 
@@ -146,7 +171,7 @@ class ServiceHost(Protocol):
     """
 
     @property
-    def engine(self) -> "AsyncEngine": ...
+    def engine(self) -> ServiceEngine: ...
 
     @property
     def home(self) -> Path: ...

@@ -1,22 +1,22 @@
 """Signals: what hosts tell the engine. `schemas/event.v1.json` describes the same shapes as JSON."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from datetime import date, datetime, tzinfo
 from decimal import Decimal
 from functools import cache
 from operator import attrgetter
-from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar, cast, get_args
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar, cast
 
 import msgspec
 from msgspec import Meta, Struct
 
-from aura import _native
 from aura._api import limits, wire
 from aura._api.errors import InputError
 from aura._api.times import as_time, parse_iso
 from aura._api.types import Candidate, Priority, Surface
 from aura._api.zones import in_zone
+from aura._native import check_candidate
 
 if TYPE_CHECKING:
     _DayOrTime = datetime | date
@@ -168,6 +168,11 @@ class Proposal(Signal, frozen=True, kw_only=True, tag="candidate"):
     deliver_at: datetime | None = None
 
 
+def steers_engine(signal: Signal) -> bool:
+    """Whether it is for the engine itself, and so makes no sense as history."""
+    return type(signal) is Proposal or (type(signal) is Device and signal.event in ("dnd_on", "dnd_off"))
+
+
 def candidate_of(proposal: Proposal) -> Candidate:
     fields = msgspec.structs.asdict(proposal)
     del fields["ts"]
@@ -181,11 +186,9 @@ SIGNAL_TYPES: Mapping[str, type[Signal]] = {
 
 TYPE_NAMES: Mapping[type[Signal], str] = {shape: name for name, shape in SIGNAL_TYPES.items()}
 
-# The types whose annotations and `__post_init__` are all the checks that they need, and whose only time is `ts`.
-_Plain = Notification | Email | Sms | Health | Usage | Device
-_PLAIN = frozenset(get_args(_Plain))
+# The types whose only time is `ts`, and whose fields each have one spelling.
+_PLAIN = frozenset((Notification, Email, Sms, Health, Usage, Device))
 
-_decode_plain = msgspec.json.Decoder(list[_Plain]).decode
 _encode_in_order = msgspec.json.Encoder(order="deterministic").encode
 
 _S = TypeVar("_S", bound=Signal)
@@ -194,8 +197,6 @@ _S = TypeVar("_S", bound=Signal)
 def parse_signal(raw: object, zone: tzinfo, types: Mapping[str, type[_S]]) -> _S:
     """Checks a signal or its JSON form. Times without an offset are read in `zone`; others keep theirs."""
     if isinstance(raw, Signal):
-        if types.get(raw.type) is type(raw) and (sound := copies_if_sound([raw])):
-            return cast(_S, msgspec.structs.replace(sound[0], ts=raw.ts))
         raw = {"type": raw.type, **msgspec.structs.asdict(raw)}
     if not isinstance(raw, Mapping):
         raise InputError("an event must be an object with `type` and `ts`")
@@ -213,7 +214,7 @@ def parse_signal(raw: object, zone: tzinfo, types: Mapping[str, type[_S]]) -> _S
     if isinstance(signal, Proposal):
         if raw.get("action") is not None:  # dropping it would show the card without asking for consent
             raise InputError("bad candidate event: it cannot have an `action`; offer the candidate instead")
-        _native.check_candidate(wire.encode(candidate_of(signal)))
+        check_candidate(wire.encode(candidate_of(signal)))
     elif isinstance(signal, Custom):
         # As plain JSON values, so that it is the same here, in a worker process and when it is sent again.
         return cast(_S, msgspec.structs.replace(signal, data=msgspec.json.decode(wire.encode(signal.data))))
@@ -234,20 +235,6 @@ def parse_candidate(raw: Mapping[str, Any], zone: tzinfo) -> Candidate:
         raise InputError(f"bad candidate: {wire.explain(error)}") from None
 
 
-def copies_if_sound(signals: list[Any]) -> Sequence[Signal] | None:
-    """A quick way past the checks: signals that come back from JSON unchanged have nothing to mend or refuse."""
-    if not _PLAIN.issuperset(map(type, signals)):
-        return None
-    try:
-        encoded = msgspec.json.encode(signals)
-        copies = _decode_plain(encoded)
-    except (TypeError, ValueError, OverflowError, RecursionError, msgspec.MsgspecError):
-        return None
-    if len(encoded) > limits.EVENT_VALUES or copies != signals:
-        return None
-    return None if [copy for copy in copies if copy.ts.tzinfo is None or copy.ts.year not in YEARS] else copies
-
-
 def localised(signal: Signal, zone: tzinfo) -> Signal:
     if type(signal) in _PLAIN:
         return signal if signal.ts.tzinfo is zone else msgspec.structs.replace(signal, ts=signal.ts.astimezone(zone))
@@ -260,17 +247,14 @@ def goes_by_id(signal: Signal) -> bool:
     return bool(signal.id) and not isinstance(signal, CalendarEvent)
 
 
-def identity(signal: Signal, seconds: float | None = None) -> bytes:
-    """Equal for two arrivals of one event. Stores hold its hash, so a field that is added must default to None.
-
-    `seconds` is its timestamp, if the caller has that already.
-    """
+def identity(signal: Signal) -> bytes:
+    """Equal for two arrivals of one event. Stores hold its hash, so a field that is added must default to None."""
     name, content_type, fields_of = _content_of(type(signal))
     if goes_by_id(signal):
         return _encode_in_order((name, signal.id))
     fields = fields_of(signal)
     content = content_type(*fields) if type(signal) in _PLAIN else content_type(*map(_canonical, fields))
-    content.ts = seconds or signal.ts.timestamp()
+    content.ts = signal.ts.timestamp()
     return _encode_in_order((name, content))
 
 

@@ -12,7 +12,7 @@ from aura._api.errors import InputError
 Surface = Literal["PHONE_CARD", "WATCH", "EARBUD_TTS", "SILENT"]
 Priority = Literal["low", "normal", "high", "urgent"]
 TapAction = Literal["useful", "confirm", "dismiss"]
-Outcome = Literal["pending", "confirmed", "dismissed", "timed_out", "executed_auto", "failed"]
+CardOutcome = Literal["pending", "confirmed", "dismissed", "timed_out", "executed_auto", "failed"]
 CandidateState = Literal["held", "scheduled", "shown", "shadowed", "expired", "withdrawn", "failed"]
 Scalar = str | int | float | bool | None
 
@@ -134,7 +134,7 @@ class Tap(Struct, frozen=True, kw_only=True):
     """What a tap did."""
 
     card_id: str
-    outcome: Outcome
+    outcome: CardOutcome
     refunded: bool
     tokens: int
 

@@ -1,16 +1,15 @@
-"""What crosses into Rust: JSON bytes, and times as milliseconds since the epoch."""
+"""Checks the values that hosts and agents give, and writes them as the JSON that the core reads."""
 
+import json
 import math
 import re
 from collections.abc import Mapping
-from datetime import UTC, datetime, timedelta
+from datetime import datetime
 
 import msgspec
 
 from aura._api.errors import InputError
 
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-_MILLISECOND = timedelta(milliseconds=1)
 _FREELY_KEYED = ("facts", "data", "args", "value")  # a key in these may be a merchant or a channel, so none is quoted
 
 
@@ -29,13 +28,18 @@ def _plain(value: object) -> object:
 
 _encoder = msgspec.json.Encoder(enc_hook=_plain)
 _packer = msgspec.msgpack.Encoder(enc_hook=_plain)
-_PACKED_NAN = re.compile(rb"\xcb[\x7f\xff][\xf0-\xff]")  # a float whose exponent is all ones
+_encode_finite = json.JSONEncoder(allow_nan=False, check_circular=False).encode
 
 
 def encode(value: object) -> bytes:
+    """Writes JSON. It refuses NaN and infinity, which msgspec would write as null."""
     encoded = encode_checked(value)
-    if encoded.find(b"null") >= 0 and _may_hold_nan(value):  # msgspec writes NaN and infinity as null
-        _refuse_nan(msgspec.to_builtins(value, enc_hook=_plain_or_checked), "a value")
+    if b"null" in encoded:
+        plain = msgspec.to_builtins(value, enc_hook=_plain_or_checked, str_keys=True)
+        try:
+            _encode_finite(plain)
+        except ValueError:
+            _refuse_nan(plain, "a value")
     return encoded
 
 
@@ -49,16 +53,8 @@ def encode_checked(value: object) -> bytes:
         raise InputError(str(error)) from None
 
 
-def _may_hold_nan(value: object) -> bool:
-    """Most nulls are None. MessagePack keeps a float's bits, and tells so far sooner than a walk in Python."""
-    try:
-        return _PACKED_NAN.search(_packer.encode(value)) is not None
-    except (TypeError, ValueError, OverflowError):
-        return True
-
-
 def holds_a_long_int(value: object) -> bool:
-    """Rust would read one of over 64 bits as a float. MessagePack has no room for it either."""
+    """Whether it holds a whole number of over 64 bits, which Rust would read as a float and MessagePack refuses."""
     try:
         _packer.encode(value)
     except OverflowError:
@@ -108,10 +104,7 @@ def count(value: object) -> int:
     return value
 
 
-def millis(now: datetime | None, name: str = "now") -> int | None:
-    """None leaves it to the engine to read the clock, which it does once it holds the write lock."""
-    if now is None:
-        return None
-    if not isinstance(now, datetime) or now.utcoffset() is None:
+def aware(moment: datetime, name: str) -> datetime:
+    if not isinstance(moment, datetime) or moment.utcoffset() is None:
         raise InputError(f"`{name}` must be a datetime with a time zone, such as datetime.now(UTC)")
-    return (now - _EPOCH) // _MILLISECOND
+    return moment

@@ -4,14 +4,14 @@ import re
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from zoneinfo import ZoneInfo
 
-from aura import _native
+from aura._native import zone_name
 
 _OFFSET = re.compile(r"([+-])(\d\d):(\d\d)")
 
 
 def find_zone(name: str | None) -> tzinfo:
     """The zone with this name, or the system's for None."""
-    name = _native.zone_name(name)
+    name = zone_name(name)
     if offset := _OFFSET.fullmatch(name):
         span = timedelta(hours=int(offset[2]), minutes=int(offset[3]))
         return timezone(span if offset[1] == "+" else -span)

@@ -1,74 +1,31 @@
-"""Carries the Rust engine's replies to the host: events to callbacks, and confirmed actions to their handlers."""
+"""Runs confirmed actions, through the host's handlers or the agent that proposed them."""
 
-import logging
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from datetime import datetime
-from functools import cache
-from typing import Any, Generic, TypeVar, cast
 
 import msgspec
-from msgspec import Struct
 
-from aura import _native
 from aura._agents.runner import Runner
-from aura._agents.turns import Turn
-from aura._api import wire
 from aura._api.blame import describe
-from aura._api.types import Action, Event, Tap
-from aura._engine.in_flight import Underway
-from aura._engine.ingest import Batch
-
-_T = TypeVar("_T")
-_log = logging.getLogger("aura")
+from aura._api.types import Action, Tap
+from aura._client.client import Client
+from aura._client.messages import Intent
+from aura._engine.in_flight import InFlightCalls
 
 
-class Intent(Struct, frozen=True):
-    """An action that is confirmed and has yet to run."""
+class Actions:
+    """Handlers may call the engine, so nothing here may be called while the agents are locked."""
 
-    card_id: str
-    agent: str
-    action: Action
-    confirmed_at: datetime
-
-
-class Reply(Struct, Generic[_T], frozen=True):
-    value: _T
-    events: list[Event]
-    intents: list[Intent]
-
-
-@cache
-def _decoder(shape: Any) -> msgspec.json.Decoder[Any]:
-    return msgspec.json.Decoder(Reply[shape])
-
-
-class Link:
-    """None of its public methods may be called with the runner's lock held, since callbacks may call the engine."""
-
-    def __init__(self, core: _native.Engine, runner: Runner) -> None:
-        self.listeners: list[Callable[[Event], object]] = []
-        self.handlers: dict[str, tuple[Callable[[Action], object], bool]] = {}
-        self.underway = Underway()
-        self._tapped: list[str] = []  # cards whose action is left to the thread that is tapping them
-        self._core = core
+    def __init__(self, client: Client, runner: Runner, in_flight: InFlightCalls) -> None:
+        self._client = client
         self._runner = runner
+        self._in_flight = in_flight
+        self._handlers: dict[str, tuple[Callable[[Action], object], bool]] = {}
+        self._tapped: list[str] = []  # cards whose action is left to the thread that is tapping them
 
-    def receive(self, answer: bytes, shape: type[_T]) -> Reply[_T]:
-        reply: Reply[_T] = _decoder(cast(Any, shape)).decode(answer)
-        self.tell(reply.events)
-        return reply
-
-    def tell(self, events: Iterable[Event]) -> None:
-        for event in events:
-            if event.name == "trace_quarantined" and not self.listeners:
-                _log.warning("%(trace_id)s was quarantined: it fails %(keyword)s at '%(path)s'", event.data)
-            if event.name == "model_failed":
-                _log.warning("Aura goes on without its model: %(error)s", event.data)
-            for listener in self.listeners:
-                try:
-                    listener(event)
-                except Exception as error:  # the commit stands, so the caller must still get its result
-                    _log.error("An on_event callback failed: %s", describe(error))
+    def add_handler(self, name: str, handler: Callable[[Action], object], idempotent: bool) -> None:
+        self._handlers[name] = (handler, idempotent)
+        self._client.changed.set()  # a confirmed action may have been waiting for it
 
     def can_run(self, intent: Intent) -> bool:
         return intent.card_id not in self._tapped and self._has_handler(intent)
@@ -79,10 +36,10 @@ class Link:
             self._attempt(intent, now)
 
     def tap(self, card_id: str, action: str, now: datetime | None) -> Tap:
-        """Runs the card's action on this thread, so that the answer can say how it ended."""
+        """Records a tap, and runs the card's action on this thread, so that the answer can say how it ended."""
         self._tapped.append(card_id)
         try:
-            reply = self.receive(self._core.tap(card_id, action, wire.millis(now)), Tap)
+            reply = self._client.tap(card_id, action, now)
             own = [intent for intent in reply.intents if intent.card_id == card_id and self._has_handler(intent)]
             has_failed = any(not self._attempt(intent, now) for intent in own)
         finally:
@@ -90,59 +47,38 @@ class Link:
         self.run([intent for intent in reply.intents if intent.card_id != card_id], now)
         return msgspec.structs.replace(reply.value, outcome="failed") if has_failed else reply.value
 
-    def call(self, tool: str, arguments: Mapping[str, Any], *, now: datetime | None) -> Any:
-        """Runs an agent's tool, and commits what it wrote."""
-        from aura._agents.tools import Tool
-
-        found = Tool(self._runner.agents, tool)
-        if found.context_use == "none":
-            if found.is_in_worker:
-                self._core.check_process()  # a forked child has none of the threads that talk to workers
-            return found.run(arguments, None)[0]
-
-        def run_and_commit(now_ms: int | None) -> tuple[Any, bytes]:
-            result, changes = found.run(arguments, self._runner.scene(now_ms))
-            return result, self._core.ingest(wire.encode(Batch(turns=[Turn(found.agent, changes)])), now_ms)
-
-        result, answer = self._runner.locked(run_and_commit, wire.millis(now))
-        self.receive(answer, type(None))
-        return result
-
     def _attempt(self, intent: Intent, now: datetime | None) -> bool:
-        """False if it ran here and failed."""
-        with self.underway.work():
+        """Claims an action and runs it. False if it ran here and failed."""
+        with self._in_flight.work():
             try:
                 # Ctrl-C may come just as this returns, with the action claimed.
-                started = self._core.start_action(intent.card_id, self._is_idempotent(intent), wire.millis(now))
-                return not self.receive(started, bool).value or self._finish(intent, now)
+                if not self._client.start_action(intent.card_id, self._is_idempotent(intent), now):
+                    return True
+                if self._runner.executes(intent.agent):
+                    return self._client.with_agents_locked(self._run_agent, intent, now)
+                return self._run_handler(intent, now)
             except BaseException:
-                self._core.release_action(intent.card_id)
+                self._client.release_action(intent.card_id)
                 raise
 
-    def _finish(self, intent: Intent, now: datetime | None) -> bool:
-        if self._is_agents_own(intent):
-            error, answer = self._runner.locked(self._execute, intent, wire.millis(now))
-        else:
-            try:
-                has_failed = self.handlers[intent.action.name][0](intent.action) is False
-                error = "its handler returned False" if has_failed else None
-            except Exception as raised:
-                error = describe(raised)
-            answer = self._core.finish_action(intent.card_id, error, b"[]", wire.millis(now))
-        self.receive(answer, type(None))
+    def _run_agent(self, intent: Intent, now: datetime | None) -> bool:
+        turn = self._runner.execute(intent.agent, intent.action, now)
+        self._client.finish_action(intent.card_id, turn.error, [turn], now)
+        return turn.error is None
+
+    def _run_handler(self, intent: Intent, now: datetime | None) -> bool:
+        handler, _ = self._handlers[intent.action.name]
+        try:
+            error = "its handler returned False" if handler(intent.action) is False else None
+        except Exception as raised:
+            error = describe(raised)
+        self._client.finish_action(intent.card_id, error, [], now)
         return error is None
 
-    def _execute(self, intent: Intent, now_ms: int | None) -> tuple[str | None, bytes]:
-        turn = self._runner.execute(intent.agent, intent.action, now_ms)
-        return turn.error, self._core.finish_action(intent.card_id, turn.error, wire.encode([turn]), now_ms)
-
     def _has_handler(self, intent: Intent) -> bool:
-        return self._is_agents_own(intent) or intent.action.name in self.handlers
-
-    def _is_agents_own(self, intent: Intent) -> bool:
-        return self._runner.executes(intent.agent)
+        return self._runner.executes(intent.agent) or intent.action.name in self._handlers
 
     def _is_idempotent(self, intent: Intent) -> bool:
-        if self._is_agents_own(intent):
+        if self._runner.executes(intent.agent):
             return intent.action.name in getattr(self._runner.agents[intent.agent], "idempotent", ())
-        return self.handlers[intent.action.name][1]
+        return self._handlers[intent.action.name][1]

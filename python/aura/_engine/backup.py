@@ -4,10 +4,10 @@ import logging
 import os
 from contextlib import suppress
 
-from aura import _native
 from aura._agents import disabled, latency
 from aura._api import paths
 from aura._api.errors import DamagedError, InputError, StoreError, WrongKeyError
+from aura._client import native
 from aura._engine import keys
 from aura._engine.engine import Engine
 
@@ -43,7 +43,7 @@ def restore(
     except (DamagedError, WrongKeyError):
         if not (key or keys.from_environment() or keys.kept_key(folder)):
             raise  # the keyring may only be locked
-        _native.set_aside(folder)
+        native.set_aside(folder)
         _log.warning("The store could not be read, and was moved to %s.", folder / "damaged")
         restore_in_place()
 
@@ -53,7 +53,7 @@ def wipe(home: str | os.PathLike[str]) -> None:
     folder = paths.whole(home, "home")
     if not folder.is_dir():
         return
-    _native.wipe(folder)
+    native.wipe(folder)
     keys.destroy_kept_keys(folder)
     for name in _SIDE_FILES:
         try:

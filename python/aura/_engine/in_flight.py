@@ -7,7 +7,7 @@ from contextlib import contextmanager
 _PATIENCE_S = 10.0
 
 
-class Underway:
+class InFlightCalls:
     def __init__(self) -> None:
         self._threads: list[int] = []
         self._closers: set[int] = set()

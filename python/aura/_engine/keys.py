@@ -13,8 +13,9 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
 
-from aura import _native
 from aura._api.errors import AuraError, InputError, StoreError, WrongKeyError
+from aura._client import native
+from aura._client.client import Client
 
 _T = TypeVar("_T")
 _SERVICE = "aura-engine"
@@ -37,7 +38,7 @@ def from_environment(variable: str = "AURA_KEY") -> bytes | None:
 def open_with_kept_key(home: Path, open_with: Callable[[bytes], _T]) -> _T:
     """Makes a key only for a home that has no store yet. Finishes a rotation that was cut short."""
     with _reaching(home):
-        if not (home / _NAME_FILE).exists() and not (home / _native.STORE_FILE).exists():
+        if not (home / _NAME_FILE).exists() and not (home / native.STORE_FILE).exists():
             home.mkdir(mode=0o700, parents=True, exist_ok=True)
             _keep(os.urandom(32), home / _NAME_FILE)
         refusal = WrongKeyError(f"no key for the store in {home} was found; unlock the keyring, or set AURA_KEY")
@@ -76,7 +77,7 @@ def kept_key(home: Path) -> bytes | None:
 
 def kept_key_opens(home: Path) -> bool:
     try:
-        _native.Engine(home, kept_key(home) or b"", None, [], deadlines=False, durable=True).close()
+        Client(home, kept_key(home) or b"", None, [], deadlines=False, durable=True).close()
     except AuraError:
         return False
     return True

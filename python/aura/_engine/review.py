@@ -1,175 +1,38 @@
 """Looking back: what was shown or held back, what other settings would have shown, and whether anything is broken."""
 
 from collections.abc import Mapping
-from datetime import date, datetime
-from typing import Annotated, Literal
+from datetime import datetime
 
-import msgspec
-from msgspec import Meta, Struct
-
-from aura import _native
-from aura._api import wire
 from aura._api.errors import InputError
-from aura._api.types import CandidateState, Card, Outcome, TapAction
-
-_MOST = 2**32 - 1
-_Count = Annotated[int, Meta(ge=0, le=_MOST)]
-
-
-class CardRecord(Struct, frozen=True, kw_only=True):
-    """A card, and what has become of it. `answer_by` is set while it waits for consent.
-
-    `lapsed` says that a host fetched it, and did not acknowledge it in time. `over` says that its agent withdrew it.
-    """
-
-    card: Card
-    scheduled: bool
-    undelivered: bool
-    lapsed: bool = False
-    over: bool = False
-    outcome: Outcome
-    taps: tuple[TapAction, ...]
-    answer_by: datetime | None
-
-
-class _Proposed(Struct, frozen=True, kw_only=True):
-    candidate_id: str
-    agent: str
-    kind: str
-    title: str
-    value: float
-    ts: datetime
-
-
-class Withheld(_Proposed, frozen=True, kw_only=True):
-    """A candidate that did not reach the person. `score` and `needed` are its and `do_nothing`'s when it lost."""
-
-    expires: datetime
-    state: CandidateState
-    reason_code: str | None
-    trace_id: str | None
-    score: float | None
-    needed: float | None
-
-
-class Difference(_Proposed, frozen=True, kw_only=True):
-    """A candidate that fares differently. `reason_code` is what holds it back on the side where it is not shown."""
-
-    shown_before: datetime | None
-    shown_after: datetime | None
-    reason_code: str | None
-
-
-class WhatIf(Struct, frozen=True, kw_only=True):
-    """The stored candidates, replayed under today's settings and under others. Silent cards are not counted."""
-
-    candidates: int
-    cards_before: int
-    cards_after: int
-    differences: tuple[Difference, ...]
-
-
-class Source(Struct, frozen=True, kw_only=True):
-    """One type of signal. It is `quiet` after twice its longest pause of the last two months."""
-
-    name: str
-    last: datetime
-    usual_pause_days: int
-    quiet: bool
-
-
-class FailingAgent(Struct, frozen=True, kw_only=True):
-    """An agent whose last turn at `stage` went wrong."""
-
-    agent: str
-    stage: Literal["observe", "propose"]
-    status: Literal["failed", "timed_out"]
-    since: datetime
-    error: str | None
-
-
-class Undelivered(Struct, frozen=True, kw_only=True):
-    """A card of the last week that the host could not show, or never fetched."""
-
-    card_id: str
-    kinds: tuple[str, ...]
-    ts: datetime
-
-
-class UnwelcomeSource(Struct, frozen=True, kw_only=True):
-    """A source whose last urgent cards were all dismissed. The setting `urgent.NAME` takes the right away."""
-
-    name: str
-    dismissed: int
-
-
-class Checkup(Struct, frozen=True, kw_only=True):
-    """Whether silence might be hiding a breakage."""
-
-    sources: tuple[Source, ...]
-    failing_agents: tuple[FailingAgent, ...]
-    undelivered: tuple[Undelivered, ...]
-    model_errors: tuple[str, ...]
-    unwelcome_sources: tuple[UnwelcomeSource, ...] = ()
-
-    @property
-    def ok(self) -> bool:
-        faults = self.failing_agents or self.undelivered or self.model_errors
-        return not (faults or any(source.quiet for source in self.sources))
-
-
-class Tally(Struct, frozen=True, kw_only=True):
-    """One agent's candidates, its cards that interrupted, the taps on those, and what shadow mode kept back.
-
-    `urgent` counts those of the `cards` that were.
-    """
-
-    proposed: _Count = 0
-    cards: _Count = 0
-    useful: _Count = 0
-    dismissed: _Count = 0
-    shadowed: _Count = 0
-    urgent: _Count = 0
-
-
-class Day(Struct, frozen=True, kw_only=True):
-    """One day's figures, which hold no content. `tokens_left` is None until the day has ended."""
-
-    date: date
-    tokens_left: _Count | None
-    ceiling: _Count
-    silences: dict[str, _Count]
-    agents: dict[str, Tally]
+from aura._api.review import CardRecord, Checkup, Day, WhatIf, Withheld
+from aura._client.client import Client
 
 
 class Review:
     """`engine.review`. Nothing here changes a decision, a setting or the budget's day."""
 
-    def __init__(self, _core: _native.Engine) -> None:
-        self._core = _core
+    def __init__(self, _client: Client) -> None:
+        self._client = _client
 
     def cards(self, *, since: datetime | None = None, now: datetime | None = None) -> list[CardRecord]:
         """The cards that were shown or are scheduled, in the order in which they were chosen."""
-        found = self._core.cards(wire.millis(since, "since"), wire.millis(now))
-        return msgspec.json.decode(found, type=list[CardRecord])
+        return self._client.cards(since, now)
 
     def why_not(
         self, *, since: datetime | None = None, limit: int | None = None, now: datetime | None = None
     ) -> list[Withheld]:
         """The candidates that are held or ended unseen, or the last `limit` of them, oldest first."""
-        most = None if limit is None else min(wire.count(limit), _MOST)
-        found = self._core.why_not(wire.millis(since, "since"), most, wire.millis(now))
-        return msgspec.json.decode(found, type=list[Withheld])
+        return self._client.why_not(since, limit, now)
 
     def what_if(self, settings: Mapping[str, object], *, now: datetime | None = None) -> WhatIf:
         """Replays the stored candidates and taps with these settings changed, and says what would differ."""
         if not isinstance(settings, Mapping):
             raise InputError('what_if() takes a mapping of settings, such as {"ceiling": 2}')
-        return msgspec.json.decode(self._core.what_if(wire.encode(settings), wire.millis(now)), type=WhatIf)
+        return self._client.what_if(settings, now)
 
     def checkup(self, *, now: datetime | None = None) -> Checkup:
-        return msgspec.json.decode(self._core.checkup(wire.millis(now)), type=Checkup)
+        return self._client.checkup(now)
 
     def days(self, *, now: datetime | None = None) -> list[Day]:
         """Each day on record, and the idle ones between them, unless those are more than four weeks in a row."""
-        return msgspec.json.decode(self._core.days(wire.millis(now)), type=list[Day])
+        return self._client.days(now)

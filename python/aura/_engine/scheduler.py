@@ -1,90 +1,65 @@
-"""Ticks an engine on the wall clock, and hands its cards to the host."""
+"""The tick loop. It says what to show and how long to sleep, and leaves the sleeping to a thread or to asyncio."""
 
-import logging
 import threading
-import time
-from collections.abc import Callable, Iterable
-from contextlib import suppress
-from datetime import datetime
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterator
+from datetime import UTC, datetime
+from typing import NamedTuple, Protocol
 
-import msgspec
-
-from aura._api import wire
-from aura._api.blame import describe
-from aura._api.errors import InputError, NotFoundError
+from aura._api.errors import InputError
 from aura._api.types import Card
-from aura._engine.callbacks import synchronous
+from aura._client.client import Client
 
-if TYPE_CHECKING:
-    from aura._engine.engine import Engine
-
-LONGEST_SLEEP_S = 2.0  # so that it notices other processes' writes, a suspend and a changed clock
-_log = logging.getLogger("aura")
+_LONGEST_SLEEP_S = 2.0  # so that it notices other processes' writes, a suspend and a changed clock
 
 
-class Driver:
-    def __init__(self) -> None:
-        self._woken = threading.Event()
+class Ticking(Protocol):
+    def tick(self, *, now: datetime | None = None) -> list[Card]: ...
+    def next_deadline(self) -> datetime | None: ...
+
+
+class Step(NamedTuple):
+    cards: list[Card]
+    sleep_s: float
+
+
+class Scheduler:
+    def __init__(self, client: Client) -> None:
+        self._client = client
         self._stopping = False
         self._running = threading.Lock()
 
-    def wake(self) -> None:
-        """Says that the next deadline may have moved."""
-        if not self._woken.is_set():
-            self._woken.set()
+    def steps(self, ticking: Ticking, clock: Callable[[], datetime | None] = lambda: None) -> Iterator[Step]:
+        """Gives the pending cards, and then at each step does what is due. Without a `clock` it reads the wall's."""
+        ticking.tick(now=clock())
+        yield Step(self._client.pending(None), 0)
+        may_embed = True
+        while True:
+            times = filter(None, (ticking.next_deadline(), self._client.next_chore()))
+            due, now = min(times, default=None), clock()
+            wait_s = _LONGEST_SLEEP_S if due is None else due.timestamp() - (now or datetime.now(UTC)).timestamp()
+            if wait_s <= 0:
+                may_embed = True
+                yield Step(ticking.tick(now=now), 0)
+            else:
+                may_embed = may_embed and self._client.embed_some(now)
+                yield Step([], 0 if may_embed else min(wait_s, _LONGEST_SLEEP_S))
 
-    def stop(self) -> None:
-        self._stopping = True
-        self.wake()
-
-    def run(self, engine: "Engine", on_card: Callable[[Card], object]) -> None:
-        on_card, may_embed = synchronous(on_card, "on_card"), True
+    def run(self, ticking: Ticking, deliver: Callable[[list[Card]], None]) -> None:
+        """Takes the steps on this thread until `stop`. Any change to the store cuts a sleep short."""
         if not self._running.acquire(blocking=False):
             raise InputError("this engine is running already; a second run() would show its cards twice")
         try:
-            if not self._stopping:
-                engine.tick()
-                _deliver(engine, engine.pending(), on_card)
+            steps = self.steps(ticking)
             while not self._stopping:
-                self._woken.clear()
-                due_ms = next_tick_ms(engine)
-                wait_s = LONGEST_SLEEP_S if due_ms is None else due_ms / 1000 - time.time()
-                if wait_s <= 0:
-                    _deliver(engine, engine.tick(), on_card)
-                    may_embed = True
-                elif may_embed:
-                    may_embed = embed_some(engine)
-                elif not self._stopping:
-                    self._woken.wait(min(wait_s, LONGEST_SLEEP_S))
+                self._client.changed.clear()
+                cards, sleep_s = next(steps)
+                deliver(cards)
+                if not self._stopping:
+                    self._client.changed.wait(sleep_s)
         finally:
             self._stopping = False
             self._running.release()
 
-
-def next_tick_ms(engine: "Engine") -> int | None:
-    """The next deadline or daily chore."""
-    times_ms = (wire.millis(engine.next_deadline()), msgspec.json.decode(engine._core.next_chore()))
-    return min((ms for ms in times_ms if ms is not None), default=None)
-
-
-def embed_some(engine: "Engine", now: datetime | None = None) -> bool:
-    """Work for an idle moment. Returns whether there may be more."""
-    return engine._link.receive(engine._core.embed_some(wire.millis(now)), bool).value
-
-
-def _deliver(engine: "Engine", cards: Iterable[Card], on_card: Callable[[Card], object]) -> None:
-    for card in cards:
-        if engine._link.underway.is_closing:
-            return  # the rest stay pending
-        try:
-            delivered = on_card(card) is not False
-        except Exception as error:
-            _log.error("on_card failed for %s: %s", card.id, describe(error))
-            delivered = False
-        # The person may have erased the card while it was being shown.
-        with suppress(NotFoundError):
-            if delivered:
-                engine.ack(card.id)
-            else:
-                engine.delivery_failed(card.id)
+    def stop(self) -> None:
+        self._stopping = True
+        self._client.changed.set()

@@ -11,8 +11,8 @@ from typing import Literal
 import msgspec
 from msgspec import Struct
 
-from aura import _native
 from aura._api.errors import InputError, NotFoundError
+from aura._client import native
 
 Quant = Literal["Q8_0", "Q4_0"]
 
@@ -116,9 +116,9 @@ def install(source: Path, name: str, quant: Quant, folder: Path, progress: Calla
     folder.mkdir(parents=True, exist_ok=True)
     if not _is_an_embedder(source):
         out = folder / f"{name}-{quant}.gguf"
-        _native.convert_model(source, out, quant, progress)
+        native.convert_model(source, out, quant, progress)
         return out
-    _native.check_model(None, [], source)
+    native.check_model(None, [], source)
     with tempfile.TemporaryDirectory(dir=folder, suffix=".part") as staging:
         copy = shutil.copytree(source, Path(staging) / name)
         if (folder / name).exists():

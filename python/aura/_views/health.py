@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from datetime import datetime, tzinfo
 
-from aura._engine.review import Checkup, UnwelcomeSource
+from aura._api.review import Checkup, UnwelcomeSource
 from aura._views.words import counted, day_and_time
 
 _MOST_UNDELIVERED = 3

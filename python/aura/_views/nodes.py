@@ -2,7 +2,7 @@
 
 import msgspec
 
-from aura._engine.memory import StoredNode
+from aura._api.records import StoredNode
 
 _GIST_CHARS = 60
 

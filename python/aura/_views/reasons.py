@@ -3,28 +3,13 @@
 from collections.abc import Mapping
 from typing import Any
 
-from aura._engine.review import Withheld
+from aura._api.review import Withheld
+from aura._client import native
 
 DO_NOTHING = "do_nothing"
 
 Trace = Mapping[str, Any]
 
-_REASONS = {
-    "expired": "it was too late to matter",
-    "user_rule": "one of your rules or snoozes says not to",
-    "not_due": "it is not due yet",
-    "silence_budget_exhausted": "today's budget is spent",
-    "daily_cap": "today's cap on cards is reached",
-    "dnd": "do-not-disturb or quiet hours are on",
-    "recovering": "you are still recovering",
-    "cooldown": "its kind was shown recently",
-    "window_cap": "a card was shown recently",
-    "below_threshold": "it is not worth interrupting",
-    "deliberation_timeout": "deciding took too long",
-    "invalid_trace": "its trace was not valid",
-    "delivery_failed": "it could not be delivered",
-    "too_many_held": "too many others were waiting",
-}
 _OUTCOMES = {
     "pending": "waiting for your answer",
     "confirmed": "you confirmed it",
@@ -45,7 +30,7 @@ _FAILURES = {
 
 
 def reason_in_words(code: str | None) -> str:
-    return _REASONS.get(code, code.replace("_", " ")) if code else "another candidate scored higher"
+    return (native.reason_in_words(code) or code.replace("_", " ")) if code else "another candidate scored higher"
 
 
 def outcome_in_words(trace: Trace) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 
-from aura._engine.review import Day
+from aura._api.review import Day
 from aura._views.report import wording
 from aura._views.report.charts import Chart, Column
 from aura._views.report.figures import TARGET_TOKENS_LEFT, Report, report_of, total
@@ -27,6 +27,14 @@ class Summary(Struct, frozen=True, kw_only=True):
     charts: Sequence[Chart]
     silences: Sequence[tuple[str, float, str]]
     agents: Sequence[Sequence[str]]
+
+    def html(self, *, title: str | None = None) -> str:
+        """Escaped HTML with no style of its own. With a `title`, a whole page, which runs and loads nothing."""
+        import jinja2
+
+        loader = jinja2.PackageLoader("aura._views.report")
+        templates = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True)
+        return templates.get_template("page.html" if title else "figures.html").render(summary=self, title=title)
 
 
 def summary_of(days: Sequence[Day]) -> Summary:

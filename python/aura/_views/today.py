@@ -7,9 +7,9 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
+from aura._api.review import CardRecord, Withheld
 from aura._api.types import Budget, Card
 from aura._engine.engine import Engine
-from aura._engine.review import CardRecord, Withheld
 from aura._views.health import advice_on, problems
 from aura._views.reasons import why_withheld
 from aura._views.words import PLACES, day_and_time

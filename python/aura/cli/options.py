@@ -9,12 +9,12 @@ from typing import Any, TypeVar
 
 import click
 
-from aura import _native
 from aura._agents import disabled
 from aura._api import zones
 from aura._api.errors import AuraError, NotFoundError
 from aura._api.signals import YEARS
 from aura._api.times import as_time, parse_iso
+from aura._client import native
 from aura._engine.engine import Engine
 
 _F = TypeVar("_F", bound=Callable[..., Any])
@@ -33,7 +33,7 @@ class Options:
         import platformdirs
 
         home = self.home or platformdirs.user_data_path("aura", appauthor=False)
-        return home.absolute() / _native.STORE_FILE
+        return home.absolute() / native.STORE_FILE
 
     def open(self, agents: Iterable[str] | None = None) -> Engine:
         return Engine.open(self.store.parent, tz=self.tz, agents=agents)
@@ -52,7 +52,7 @@ class Options:
         if not self.store.exists():
             return None
         with self.open_to_look() as engine:
-            return engine._core.zone() if engine._core.zone_is_chosen() else None
+            return engine._client.chosen_zone()
 
     def model_settings(self) -> dict[str, Any]:
         """What a throwaway store needs to use this store's language model. Empty if there is none, or no way in."""
@@ -132,7 +132,7 @@ def _folder(value: str) -> Path:
 
 
 def _zone(value: str) -> str:
-    return _native.zone_name(text(value))
+    return native.zone_name(text(value))
 
 
 def _keep(ctx: click.Context, parameter: click.Parameter, value: object) -> None:

@@ -8,8 +8,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from aura._agents import disabled, latency
-from aura._agents.discovery import Plugin, inspect_plugins
-from aura._engine.review import FailingAgent
+from aura._agents.discovery import inspect_plugins
+from aura._agents.plugin import Plugin
+from aura._api.review import FailingAgent
 from aura.cli.timings import percentiles_ms
 
 

@@ -12,9 +12,9 @@ from typing import Any, Literal
 import msgspec
 from msgspec import Struct
 
-from aura import _native
 from aura._api.signals import Signal
 from aura._api.types import Candidate, Event
+from aura._client import native
 from aura._engine.engine import Engine
 from aura._replay.run import Replay
 
@@ -92,7 +92,7 @@ def time_agents(
         happened.clear()
         advance(count)
 
-    with Engine._open(None, None, zone, agents, replay=True, plugins_of=home) as engine:
+    with Engine.temporary(tz=zone, agents=agents, simulated=True, plugins_of=home) as engine:
         engine._runner.on_timing = note_time
         engine.on_event(lambda event: happened.add(event.name))
         run = Replay(engine, end_tick)
@@ -128,7 +128,7 @@ def time_worded_card(
     """
     seconds = samples.stages["signal to card", "with model"]
     step_ends: list[float] = []
-    with Engine._open(None, None, zone, None, plugins_of=home) as engine:
+    with Engine.temporary(tz=zone, plugins_of=home) as engine:
         for key, value in model.items():
             engine.configure(key, value, now=events[0].ts)
         lines = Replay(engine, lambda _: step_ends.append(time.perf_counter())).run(events)
@@ -145,7 +145,7 @@ def time_validation(samples: Samples, checks: int, advance: Callable[[int], None
     for index in range(checks):
         payload = payloads[index % len(payloads)]
         started = time.perf_counter()
-        fault = _native.validate_trace(payload)
+        fault = native.validate_trace(payload)
         seconds.append(time.perf_counter() - started)
         if fault:
             samples.stage_failures.setdefault("validation", f"a stored trace is not valid at {fault[0]}")

@@ -6,7 +6,8 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from server_support import NO_BUS, lacking
+from server_support import NO_BUS
+from support import lacking
 
 _NAMES = ("chromium", "chromium-browser", "google-chrome")
 _REFUSED_FORM = "the server responded with a status of 400"

@@ -15,6 +15,8 @@ def test_every_screen_is_accessible(chatty, server, visit, width, scheme):
     chatty.offer(idea(long, 1, title=long, body=long, facts=facts, surface="WATCH", action=aura.Action("RERUN")))
     chatty.tap(chatty.offer(idea(surface="SILENT")).card.id, "useful")
     chatty.offer(idea("TRIFLE", 0.1))
+    chatty.configure(f"urgent.{long}", True)
+    chatty.offer(idea("LEAK", priority="urgent", source=long))
     chatty.configure(f"rule.{long}", f"kind=X{long}")
     server.post(
         "/api/events", {"type": "calendar", "ts": "2026-05-07", "id": "1", "title": long, "start": "2099-05-08"}

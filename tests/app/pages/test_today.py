@@ -3,6 +3,7 @@
 import re
 import subprocess
 import sys
+from datetime import UTC, datetime, timedelta
 
 from playwright.sync_api import expect
 
@@ -242,3 +243,21 @@ def test_the_watch_on_the_page_can_fail(server, visit, complaints):
     page.evaluate("document.body.setAttribute('style', 'color: red')")
     eventually(lambda: page.evaluate("true") and complaints)
     assert "Content Security Policy" in complaints.pop()
+
+
+def test_a_source_whose_urgent_cards_are_dismissed_can_lose_the_right_and_get_it_back(engine, server, visit):
+    now = datetime.now(UTC)
+    for number in range(3):
+        alarm = idea(title=f"Alarm {number}", priority="urgent", source="monitor")
+        card = engine.offer(alarm, now=now - timedelta(minutes=2 * (3 - number))).card
+        engine.tap(card.id, "dismiss", now=card.ts)
+    page = visit(server)
+    expect(item(page, "Alarm 2")).to_contain_text("Urgent")
+    button(page, "Make its cards wait").click()
+    expect_said(page, "no longer urgent")
+    assert engine.settings()["urgent.monitor"] is False
+    page.goto("/settings")
+    expect(page.locator("#rights")).to_contain_text("monitor may not be urgent")
+    page.locator("#rights").get_by_role("button").click()
+    expect_said(page, "back to its default")
+    assert "urgent.monitor" not in engine.settings()

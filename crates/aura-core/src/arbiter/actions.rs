@@ -3,8 +3,8 @@
 use serde_json::json;
 
 use super::Arbiter;
-use crate::phase::Step;
 use crate::trace::Failure;
+use crate::types::phase::Step;
 use crate::{Card, CardId, Change, HOST, Moment, Outcome, Run, RunState};
 
 impl Arbiter {
@@ -35,7 +35,7 @@ impl Arbiter {
         }
         self.announce_action(&card, now);
         if card.agent != HOST {
-            self.stir(now);
+            self.request_tick(now);
         }
         self.put_card(card);
     }

@@ -1,8 +1,8 @@
 //! Candidates coming in, and being taken back.
 
 use super::Arbiter;
+use crate::policy::urgency::Origin;
 use crate::trace::Failure;
-use crate::urgency::Origin;
 use crate::{Candidate, CandidateId, CandidateState, Change, Entry, HOST, Moment, Reason, Standing};
 
 /// Past this, the least valuable held candidate fails to make room.

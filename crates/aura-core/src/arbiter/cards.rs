@@ -3,10 +3,10 @@
 use serde_json::{Value, json};
 
 use super::Arbiter;
-use crate::card::{CardText, Delivery};
-use crate::phase::Step;
-use crate::time::MINUTE_MS;
 use crate::trace::{Amendment, Failure};
+use crate::types::card::{CardText, Delivery};
+use crate::types::phase::Step;
+use crate::types::time::MINUTE_MS;
 use crate::{BudgetChange, CandidateState, Card, CardId, CardView, Change, Invalid, Moment, Outcome, require};
 
 /// A card that has been paid for gets at least this long to be picked up.

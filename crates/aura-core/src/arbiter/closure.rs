@@ -4,8 +4,8 @@ use serde_json::Value;
 
 use super::Arbiter;
 use crate::Moment;
-use crate::closure::{Cause, Deliberation, Event, ModelUse, Purse, Spent};
-use crate::id::spell;
+use crate::closure::{Cause, Deliberation, Event, ModelBudget, ModelUse, Spent};
+use crate::types::id::spell;
 
 impl Arbiter {
     pub fn is_stressed(&self) -> bool {
@@ -25,9 +25,9 @@ impl Arbiter {
     }
 
     /// A third-party agent's, or else the one that the engine shares with its own agents.
-    pub fn purse(&self, plugin: Option<&str>, now: Moment) -> Purse {
+    pub fn model_budget(&self, plugin: Option<&str>, now: Moment) -> ModelBudget {
         let spent = plugin.map(|plugin| self.state.care.plugin_energy(self.zone.date(now), plugin));
-        Purse::new(&self.settings.closure, self.day_energy(now), spent)
+        ModelBudget::new(&self.settings.closure, self.day_energy(now), spent)
     }
 
     pub fn add_model_use(&mut self, plugin: Option<&str>, calls: &[ModelUse], turn: &Deliberation, now: Moment) {

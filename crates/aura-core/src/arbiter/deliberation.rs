@@ -8,11 +8,11 @@ use std::cmp::Reverse;
 use serde_json::json;
 
 use super::{Arbiter, State};
-use crate::card::MAX_NAMED;
 use crate::closure::Deliberation;
-use crate::gates::Situation;
-use crate::score::Score;
+use crate::policy::gates::Situation;
+use crate::policy::score::Score;
 use crate::trace::{AgentReport, Considered, Draft, Rejected, Request, Status, Tokens, Valid, Written};
+use crate::types::card::MAX_NAMED;
 use crate::{BudgetChange, CandidateState, Card, CardId, Change, Entry, Moment, Reason, TraceId};
 
 /// How many losers that an earlier trace has explained are listed again beside a winner.
@@ -20,7 +20,8 @@ const MAX_RELISTED: usize = 3;
 /// When more than this many go back to a reason that they have had before, their rows are left until they end.
 const MAX_REWRITTEN: usize = 8;
 
-pub struct Occasion<'a> {
+/// What the engine gives one decision, beside the time.
+pub struct DecisionInputs<'a> {
     pub agents: &'a [AgentReport],
     /// Whether deliberating has run past its limit.
     pub is_overdue: &'a dyn Fn() -> bool,
@@ -79,14 +80,14 @@ struct Spoiled {
 
 impl Arbiter {
     /// Decides until every held candidate is shown, scheduled or explained. It follows `catch_up`.
-    pub fn deliberate(&mut self, now: Moment, occasion: &Occasion) {
+    pub fn deliberate(&mut self, now: Moment, inputs: &DecisionInputs) {
         loop {
-            self.join_urgent_cards(now, occasion);
-            let verdicts = self.judge(now, occasion);
-            match self.plan(&verdicts, now, occasion) {
+            self.join_urgent_cards(now, inputs);
+            let verdicts = self.judge(now, inputs);
+            match self.plan(&verdicts, now, inputs) {
                 Some(Ok(plan)) => {
                     self.carry_out(plan, now);
-                    occasion.turn.end_turn();
+                    inputs.turn.end_turn();
                 }
                 Some(Err(spoiled)) => self.quarantine(spoiled, now),
                 None => {
@@ -108,12 +109,12 @@ impl Arbiter {
         }
     }
 
-    fn judge(&self, now: Moment, occasion: &Occasion) -> Vec<Verdict<'_>> {
+    fn judge(&self, now: Moment, inputs: &DecisionInputs) -> Vec<Verdict<'_>> {
         let situation = self.situation(now, &self.state);
         let held = self.waiting.values().filter(|entry| entry.is_held() && !self.must_ask(&entry.agent, now));
         let mut verdicts = Vec::with_capacity(self.waiting.len());
         verdicts.extend(held.map(|entry| Verdict::new(entry, &situation)));
-        let (is_overdue, has_room) = ((occasion.is_overdue)(), occasion.turn.begin_cycle());
+        let (is_overdue, has_room) = ((inputs.is_overdue)(), inputs.turn.begin_cycle());
         if is_overdue || !has_room {
             // A Closure Budget never cuts a safety kind, and no limit holds back what is urgent.
             let is_cut =
@@ -126,7 +127,7 @@ impl Arbiter {
     }
 
     /// The next decision to make, if there is one.
-    fn plan(&self, verdicts: &[Verdict], now: Moment, occasion: &Occasion) -> Option<Result<Plan, Spoiled>> {
+    fn plan(&self, verdicts: &[Verdict], now: Moment, inputs: &DecisionInputs) -> Option<Result<Plan, Spoiled>> {
         if verdicts.is_empty() {
             return None;
         }
@@ -168,10 +169,10 @@ impl Arbiter {
             omitted: considered - rows.len(),
             cards: &cards,
             joins: None,
-            agents: occasion.agents,
+            agents: inputs.agents,
             bar: situation.bar,
             shadow: self.settings.shadow(),
-            spent: occasion.turn.spent(written.map(|written| &written.used)),
+            spent: inputs.turn.spent(written.map(|written| &written.used)),
             worded: worded.as_deref(),
             tokens: Tokens { before: self.tokens(), after: state.ledger.tokens(ceiling), ceiling },
         };

@@ -5,6 +5,8 @@ mod admission;
 mod cards;
 mod closure;
 mod deliberation;
+pub mod health;
+pub mod rehearsal;
 mod taps;
 mod teaching;
 mod timers;
@@ -16,19 +18,20 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-pub use self::deliberation::Occasion;
-use crate::attention::Attention;
+pub use self::deliberation::DecisionInputs;
+use crate::arbiter::health::Health;
 use crate::closure::OwnBooks;
-use crate::gates::{Mind, Situation};
-use crate::health::Health;
-use crate::id::Serials;
-use crate::learning::Lessons;
-use crate::retention::Chores;
+use crate::policy::attention::Attention;
+use crate::policy::gates::{Policy, Situation};
+use crate::policy::learning::Lessons;
+use crate::policy::trust;
+use crate::policy::urgency::Dismissals;
+use crate::privacy::retention::Chores;
 use crate::trace::Wording;
-use crate::urgency::Dismissals;
+use crate::types::id::Serials;
 use crate::{
     Budget, BudgetChange, Card, CardId, Change, Entry, Event, Evidence, Invalid, Journal, Ledger, Moment, Mute, Pace,
-    PersonState, PrivateText, Run, Settings, Zone, trust,
+    PersonState, PrivateText, Run, Settings, Zone,
 };
 
 /// The small state that is stored as one row.
@@ -62,7 +65,8 @@ struct Clock {
     last: Option<Moment>,
     latest: Option<Moment>,
     /// When something last happened that agents should look at, and those that have been asked since.
-    stirred_at: Option<Moment>,
+    #[serde(rename = "stirred_at")]
+    tick_requested_at: Option<Moment>,
     #[serde(default)]
     asked: BTreeSet<String>,
 }
@@ -214,7 +218,7 @@ impl Arbiter {
 
     fn situation<'a>(&'a self, now: Moment, state: &'a State) -> Situation<'a> {
         let Self { settings, lessons, pace, zone, .. } = self;
-        Situation::new(now, state, Mind { settings, lessons, pace, zone })
+        Situation::new(now, state, Policy { settings, lessons, pace, zone })
     }
 
     fn note_budget(&mut self, change: BudgetChange) {

@@ -4,9 +4,9 @@ use serde_json::json;
 
 use super::Arbiter;
 use super::cards::require_shown;
-use crate::card::Delivery;
-use crate::learning::Sign;
-use crate::phase::Step;
+use crate::policy::learning::Sign;
+use crate::types::card::Delivery;
+use crate::types::phase::Step;
 use crate::{BudgetChange, Card, Invalid, Moment, Outcome, Tap};
 
 impl Arbiter {

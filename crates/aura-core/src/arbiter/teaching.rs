@@ -3,12 +3,13 @@
 use serde::{Deserialize, Serialize};
 
 use super::Arbiter;
-use crate::learning::{Background, Evidence, Learned, Sign};
-use crate::pacing::{self, Arrival, Expected};
-use crate::retention::Class;
-use crate::trust::is_safety;
-use crate::urgency::Origin;
-use crate::{CandidateState, Card, CardId, Change, Entry, Invalid, Moment, require, score};
+use crate::policy::learning::{Background, Evidence, Learned, Sign};
+use crate::policy::pacing::{self, Arrival, Expected};
+use crate::policy::score;
+use crate::policy::trust::is_safety;
+use crate::policy::urgency::Origin;
+use crate::privacy::retention::Class;
+use crate::{CandidateState, Card, CardId, Change, Entry, Invalid, Moment, require};
 
 const MAX_UNANSWERED: usize = 24;
 

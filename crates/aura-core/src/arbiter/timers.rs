@@ -3,11 +3,11 @@
 use serde_json::json;
 
 use super::Arbiter;
-use crate::card::Delivery;
-use crate::gates::Situation;
-use crate::phase::{COOLDOWN_MS, Step};
-use crate::time::{HOUR_MS, MINUTE_MS};
+use crate::policy::gates::Situation;
 use crate::trace::Failure;
+use crate::types::card::Delivery;
+use crate::types::phase::{COOLDOWN_MS, Step};
+use crate::types::time::{HOUR_MS, MINUTE_MS};
 use crate::{BudgetChange, CandidateState, Card, CardId, Change, Entry, HOST, Moment, Phase, Run};
 
 /// A clock that goes back further than this is taken to have been wrong before.
@@ -37,7 +37,7 @@ impl Arbiter {
             self.journal.changes.extend(yesterday.map(Change::DayEnded));
             self.drop_plan();
             self.state.chores.rebase(today);
-            self.stir(now);
+            self.request_tick(now);
         } else if let Some(change) = self.state.ledger.roll(today) {
             self.note_budget(change);
             if change == BudgetChange::Reset {
@@ -78,9 +78,9 @@ impl Arbiter {
         }
     }
 
-    /// Notes that the agents have something new to look at.
-    pub fn stir(&mut self, now: Moment) {
-        self.state.clock.stirred_at = Some(now);
+    /// Makes a tick due at once, since the agents have something new to look at.
+    pub fn request_tick(&mut self, now: Moment) {
+        self.state.clock.tick_requested_at = Some(now);
         self.state.clock.asked.clear();
     }
 
@@ -96,11 +96,11 @@ impl Arbiter {
     /// Whether the agent has yet to see something that might make it withdraw a candidate.
     pub(super) fn must_ask(&self, agent: &str, now: Moment) -> bool {
         let is_overdue = self.state.wakes.get(agent).is_some_and(|at| *at <= now);
-        agent != HOST && (is_overdue || self.stirred_for(agent).is_some())
+        agent != HOST && (is_overdue || self.tick_requested_for(agent).is_some())
     }
 
-    fn stirred_for(&self, agent: &str) -> Option<Moment> {
-        self.state.clock.stirred_at.filter(|_| !self.state.clock.asked.contains(agent))
+    fn tick_requested_for(&self, agent: &str) -> Option<Moment> {
+        self.state.clock.tick_requested_at.filter(|_| !self.state.clock.asked.contains(agent))
     }
 
     /// An agent that failed could not ask for its next tick, and may have had something to say.
@@ -119,7 +119,8 @@ impl Arbiter {
             Timer::CardExpired(_) | Timer::Cooled(_) => None,
             _ => Some(at),
         });
-        let wakes = agents.iter().flat_map(|agent| [self.state.wakes.get(agent).copied(), self.stirred_for(agent)]);
+        let wakes =
+            agents.iter().flat_map(|agent| [self.state.wakes.get(agent).copied(), self.tick_requested_for(agent)]);
         let unreturned = self.cards.values().filter(|card| card.delivery == Delivery::New).map(|card| card.at);
         let held = self.waiting.values().filter(|entry| entry.is_held() && is_here(&entry.agent));
         let last = self.state.clock.last.map(|last| self.situation(last, &self.state));

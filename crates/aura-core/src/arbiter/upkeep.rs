@@ -1,9 +1,9 @@
 //! The working set's part in chores, erasing and restoring.
 
 use super::{Arbiter, State};
-use crate::card::Delivery;
-use crate::retention::Chores;
+use crate::privacy::retention::Chores;
 use crate::trace::Failure;
+use crate::types::card::Delivery;
 use crate::{BudgetChange, Card, CardId, Moment, Mute};
 
 impl Arbiter {
@@ -47,7 +47,7 @@ impl Arbiter {
         for card in self.cards.values().filter(|card| card.answer_by.is_some()).cloned().collect::<Vec<Card>>() {
             self.time_out(card, now);
         }
-        self.stir(now);
+        self.request_tick(now);
     }
 
     /// Their cards may have been shown and confirmed since. Only one that is still to come is sure not to have been.

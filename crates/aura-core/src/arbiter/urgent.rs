@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use super::{Arbiter, Occasion};
+use super::{Arbiter, DecisionInputs};
+use crate::policy::urgency::JOINING_MS;
 use crate::trace::{Considered, Draft, Status, Tokens};
-use crate::urgency::JOINING_MS;
 use crate::{CandidateState, Card, CardId, Change, Entry, Moment, Reason, Tap, TraceId};
 
 impl Arbiter {
@@ -23,7 +23,7 @@ impl Arbiter {
     }
 
     /// Adds each held urgent candidate to the card that its source raised in the last minute, if there is one.
-    pub(super) fn join_urgent_cards(&mut self, now: Moment, occasion: &Occasion) {
+    pub(super) fn join_urgent_cards(&mut self, now: Moment, inputs: &DecisionInputs) {
         let is_recent = |card: &&Card| card.takes_members() && (0..=JOINING_MS).contains(&(now - card.at));
         let recent: Vec<&Card> = self.cards.values().rev().filter(is_recent).collect();
         if recent.is_empty() || self.settings.shadow() {
@@ -36,7 +36,7 @@ impl Arbiter {
         let joins = self.waiting.values().filter(may_join).filter_map(|entry| Some((entry.serial, card_for(entry)?)));
 
         let joins: Vec<(i64, CardId)> = joins.collect();
-        let joined = joins.into_iter().filter(|(serial, card)| self.join(*serial, *card, now, occasion));
+        let joined = joins.into_iter().filter(|(serial, card)| self.join(*serial, *card, now, inputs));
         for card in joined.map(|(_, card)| card).collect::<BTreeSet<_>>() {
             let data = self.card_event(&self.cards[&card]);
             self.emit("card_updated", now, data);
@@ -44,7 +44,7 @@ impl Arbiter {
     }
 
     /// False if the candidate failed, by spoiling its trace.
-    fn join(&mut self, serial: i64, card: CardId, now: Moment, occasion: &Occasion) -> bool {
+    fn join(&mut self, serial: i64, card: CardId, now: Moment, inputs: &DecisionInputs) -> bool {
         let id = TraceId(self.state.serials.next(now));
         let (entry, situation) = (&self.waiting[&serial], self.situation(now, &self.state));
         let (surface, score) = (situation.surface(entry), situation.score_as(entry, true));
@@ -56,11 +56,11 @@ impl Arbiter {
             omitted: 0,
             cards: &[],
             joins: Some(card),
-            agents: occasion.agents,
+            agents: inputs.agents,
             tokens: Tokens { before: self.tokens(), after: self.tokens(), ceiling: self.settings.ceiling() },
             bar: situation.bar,
             shadow: false,
-            spent: occasion.turn.spent(None),
+            spent: inputs.turn.spent(None),
             worded: None,
         };
         match draft.seal() {

@@ -22,9 +22,9 @@ pub struct ModelUse {
     pub met: Option<Limit>,
 }
 
-/// A turn's calls draw on this, one after another.
+/// What a turn's model calls may still spend. They draw on it one after another.
 #[derive(Debug, Clone, Copy)]
-pub struct Purse {
+pub struct ModelBudget {
     config: Config,
     /// Without `used`.
     day_energy: f64,
@@ -33,7 +33,7 @@ pub struct Purse {
     used: Usage,
 }
 
-impl Purse {
+impl ModelBudget {
     pub(crate) fn new(config: &Config, day_energy: f64, plugin_energy: Option<f64>) -> Self {
         Self { config: *config, day_energy, plugin_energy, used: Usage::default() }
     }
@@ -76,12 +76,12 @@ mod tests {
 
     #[test]
     fn the_tighter_of_the_turn_and_the_day_binds() {
-        let mut purse = Purse::new(&Config::default(), 0.0, None);
-        purse.pay(&ModelUse { tokens: 40_000, seconds: 30.0, met: None });
+        let mut budget = ModelBudget::new(&Config::default(), 0.0, None);
+        budget.pay(&ModelUse { tokens: 40_000, seconds: 30.0, met: None });
         let of_turn = Allowance { tokens: (60_000, Limit::TurnTokens), seconds: (150.0, Limit::TurnSeconds) };
-        assert_eq!(purse.allowance(), of_turn);
+        assert_eq!(budget.allowance(), of_turn);
         let of_day = Allowance { tokens: (2000, Limit::EMax), seconds: (40.0, Limit::EMax) };
-        assert_eq!(Purse::new(&Config::default(), 498.0, None).allowance(), of_day);
-        assert_eq!(Purse::new(&Config::default(), 501.0, None).allowance().tokens, (0, Limit::EMax));
+        assert_eq!(ModelBudget::new(&Config::default(), 498.0, None).allowance(), of_day);
+        assert_eq!(ModelBudget::new(&Config::default(), 501.0, None).allowance().tokens, (0, Limit::EMax));
     }
 }

@@ -127,7 +127,7 @@ impl Session {
     /// What has ended work in this scope, short of its own loop's limits.
     pub(super) fn stopped(&self, turn: &Turn, index: usize) -> Option<Cause> {
         let stopped = turn.stopped(index);
-        let is_over = self.books.is_exhausted && !turn.is_past_allowance;
+        let is_over = self.state.is_exhausted && !turn.is_past_allowance;
         let is_asked = matches!(stopped, Some(Cause::Stop | Cause::MoveToOptions));
         if is_over && !is_asked { Some(Cause::Limit(Limit::EMax)) } else { stopped }
     }
@@ -144,8 +144,8 @@ impl Session {
         let is_put_off = self.profile.is_eco() && !style.urgent && self.is_above(self.config.eco_defer_at);
         let refusals = [
             // A fresh question gets one pass.
-            (self.books.is_exhausted && (style.deep || !is_first), Cause::Limit(Limit::EMax)),
-            (style.deep && !self.books.care.is_at_ease(), Cause::CareCooloff),
+            (self.state.is_exhausted && (style.deep || !is_first), Cause::Limit(Limit::EMax)),
+            (style.deep && !self.state.care.is_at_ease(), Cause::CareCooloff),
             (style.reflect_only && self.profile.decides_first(), Cause::DecideFirst),
             (style.deep && is_first && is_put_off, Cause::EcoDeferred),
             (is_last, Cause::Shorten),

@@ -20,7 +20,7 @@ mod summary;
 mod tests;
 mod turn;
 
-pub use self::allowance::{Allowance, ModelUse, Purse};
+pub use self::allowance::{Allowance, ModelBudget, ModelUse};
 pub use self::config::Config;
 pub use self::deliberation::{Deliberation, Spent};
 pub use self::energy::{Charge, rounded};
@@ -31,6 +31,6 @@ pub use self::loops::{Request, Style};
 pub(crate) use self::own::OwnBooks;
 pub use self::own::{is_own_session, own_session_id};
 pub use self::reports::Report;
-pub use self::session::{Books, Session};
-pub use self::summary::{Cause, Note, Outcome, Reflection};
+pub use self::session::{Session, SessionState};
+pub use self::summary::{Cause, Note, Reflection, Summary};
 pub use self::turn::ScopeId;

@@ -16,7 +16,7 @@ use super::deliberation::{Deliberation, Spent};
 use super::energy::{SLACK, Usage};
 use super::event::{Breach, Event};
 use super::limits::Limit;
-use super::session::{Books, Session};
+use super::session::{Session, SessionState};
 use super::summary::Cause;
 use crate::Moment;
 
@@ -145,18 +145,18 @@ impl OwnBooks {
 
     /// The record of a day with these decisions and breaches.
     pub(crate) fn record(&self, day: Date, turns: &[Spent], breaches: &[Cause], config: &Config, now: Moment) -> Value {
-        let mut books = Books {
+        let mut state = SessionState {
             turns: turns.len() as u32,
             breaches: breaches.len() as u32,
             last_breach: breaches.last().copied(),
             care: self.care.clone(),
-            ..Books::default()
+            ..SessionState::default()
         };
         let aside = self.day.filter(|own| own.date == day).and_then(|own| own.aside).map(|(spent, _)| spent);
         for &Spent { energy, seconds } in turns.iter().chain(&aside) {
-            books.used += Usage { energy, seconds, ..Usage::default() };
+            state.used += Usage { energy, seconds, ..Usage::default() };
         }
-        books.last_turn.extend(turns.last().map(|turn| ("E_turn".into(), turn.energy.into())));
-        Session::resume(books, *config, now).record(&own_session_id(day))
+        state.last_turn.extend(turns.last().map(|turn| ("E_turn".into(), turn.energy.into())));
+        Session::resume(state, *config, now).record(&own_session_id(day))
     }
 }

@@ -23,7 +23,7 @@ const TURN_FIELDS: [&str; 9] = [
 impl Session {
     /// The turn's fields are those of the latest turn, and are null before the first.
     pub fn record(&self, id: &str) -> Value {
-        let (books, used, cooloff) = (&self.books, &self.books.used, self.books.care.cooloff.as_ref());
+        let (state, used, cooloff) = (&self.state, &self.state.used, self.state.care.cooloff.as_ref());
         let mut record = fields(json!({
             "session_id": id,
             "E_session": rounded(used.energy),
@@ -33,24 +33,24 @@ impl Session {
             "tokens_out": number(used.tokens_out),
             "tool_calls": number(rounded(used.tool_calls)),
             "wall_time_s": rounded(used.seconds),
-            "turns": books.turns,
+            "turns": state.turns,
             "open_turns": self.turns.len(),
             "closure_budget_spec": self.profile.spec(&self.config),
             "care_mode": if self.profile.decides_first() { "decide_first" } else { "standard" },
             "eco_mode": self.profile.is_eco(),
-            "budget_breach_count": books.breaches,
-            "budget_breach_last_reason": books.last_breach,
-            "escalated": f64::from(books.breaches) >= self.config.escalate_at,
+            "budget_breach_count": state.breaches,
+            "budget_breach_last_reason": state.last_breach,
+            "escalated": f64::from(state.breaches) >= self.config.escalate_at,
             "cooloff_active": cooloff.is_some(),
             "cooloff_reason": cooloff.map(|cooloff| &cooloff.reason),
             "cooloff_elapsed_ms": cooloff.map_or(0, |cooloff| (self.now - cooloff.since).max(0)),
-            "scope_adjacent_moves": books.drift_moves,
-            "clb_throttled": books.is_loaded,
+            "scope_adjacent_moves": state.drift_moves,
+            "clb_throttled": state.is_loaded,
             "memory_writes_allowed": !self.blocks_memory(),
         }));
         record.extend(TURN_FIELDS.map(|name| (name.to_owned(), Value::Null)));
         let open = self.turns.last_key_value().map(|(number, turn)| self.turn_fields(*number, turn));
-        record.extend(open.unwrap_or_else(|| books.last_turn.clone()));
+        record.extend(open.unwrap_or_else(|| state.last_turn.clone()));
         record.extend(fields(footprint(used.seconds, &self.config)));
         record.insert(
             "co2_hidden".into(),

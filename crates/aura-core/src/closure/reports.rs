@@ -27,7 +27,7 @@ pub enum Report {
 impl Session {
     pub fn report(&mut self, report: Report) -> Result<(), Invalid> {
         // Only a summary lifts this, whatever is reported.
-        self.books.blocks_memory = self.blocks_memory();
+        self.state.blocks_memory = self.blocks_memory();
         match report {
             Report::ConstraintAdopted => self.adopt_constraint(),
             Report::CareOverride(reason) => {
@@ -39,51 +39,51 @@ impl Session {
                 );
                 self.start_cooloff(Some(&reason));
             }
-            Report::CareCleared => self.books.care.clear_report(),
+            Report::CareCleared => self.state.care.clear_report(),
             Report::Drift => self.drift(),
             Report::Load(is_high) => {
-                self.books.is_loaded = is_high;
+                self.state.is_loaded = is_high;
                 self.tighten_turns();
             }
-            Report::Resonance(is_high) => self.books.is_resonant = is_high,
+            Report::Resonance(is_high) => self.state.is_resonant = is_high,
             Report::Paused(is_paused) => self.is_paused = is_paused,
         }
-        self.events.extend(self.books.care.review(self.now));
+        self.events.extend(self.state.care.review(self.now));
         Ok(())
     }
 
     /// `was_stressed` is whether the person has entered that state since the last call.
     pub fn follow_person(&mut self, was_stressed: bool, is_stressed: bool) {
-        if (was_stressed || is_stressed) && !self.books.care.knows_of_stress() {
+        if (was_stressed || is_stressed) && !self.state.care.knows_of_stress() {
             self.start_cooloff(None);
         }
         if !is_stressed {
-            self.books.care.clear_stress();
+            self.state.care.clear_stress();
         }
-        self.events.extend(self.books.care.review(self.now));
+        self.events.extend(self.state.care.review(self.now));
     }
 
     fn start_cooloff(&mut self, reason: Option<&str>) {
         self.turns.values_mut().for_each(|turn| turn.is_full = false);
-        self.events.extend(self.books.care.start(reason, self.now, self.profile.spec(&self.config)));
+        self.events.extend(self.state.care.start(reason, self.now, self.profile.spec(&self.config)));
     }
 
     fn adopt_constraint(&mut self) {
-        let books = &mut self.books;
-        (books.allowance_from, books.is_exhausted, books.drift_moves) = (books.used.energy, false, 0);
+        let state = &mut self.state;
+        (state.allowance_from, state.is_exhausted, state.drift_moves) = (state.used.energy, false, 0);
         for turn in self.turns.values_mut() {
             turn.is_past_allowance = false;
             turn.scopes[ROOT].cut.take_if(|cause| *cause == Cause::ScopeAdjacentCumulative);
         }
         self.events
-            .push(Event { name: Name::ConstraintAdopted, data: json!({"E_session": rounded(books.used.energy)}) });
+            .push(Event { name: Name::ConstraintAdopted, data: json!({"E_session": rounded(state.used.energy)}) });
     }
 
     fn drift(&mut self) {
-        self.books.drift_moves += 1;
-        let (used, limit) = (f64::from(self.books.drift_moves), self.config.drift_moves);
+        self.state.drift_moves += 1;
+        let (used, limit) = (f64::from(self.state.drift_moves), self.config.drift_moves);
         if used >= limit {
-            self.books.drift_moves = 0;
+            self.state.drift_moves = 0;
             for turn in self.turns.values_mut() {
                 turn.scopes[ROOT].cut.get_or_insert(Cause::ScopeAdjacentCumulative);
             }

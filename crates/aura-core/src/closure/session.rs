@@ -1,4 +1,4 @@
-//! A session: its books, its open turns, and the charges and time that fill them.
+//! A session: its state, its open turns, and the charges and time that fill them.
 
 use std::collections::BTreeMap;
 
@@ -11,14 +11,14 @@ use super::config::Config;
 use super::energy::{Charge, SLACK, Usage};
 use super::event::{Breach, Event, Name};
 use super::limits::{Caps, Limit, Limits, Profile};
-use super::summary::{Cause, Outcome};
+use super::summary::{Cause, Summary};
 use super::turn::{ROOT, ScopeId, Turn};
 use crate::{Invalid, Moment};
 
 /// What outlasts a restart. It includes what open turns have spent so far.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Books {
+pub struct SessionState {
     pub(super) profile: Profile,
     pub(super) used: Usage,
     pub(super) turns: u32,
@@ -38,7 +38,7 @@ pub struct Books {
 
 #[derive(Debug)]
 pub struct Session {
-    pub(super) books: Books,
+    pub(super) state: SessionState,
     pub(super) config: Config,
     /// The session's own profile with the modes that are on for all, and the limits that this gives.
     pub(super) profile: Profile,
@@ -53,19 +53,19 @@ pub struct Session {
 
 impl Session {
     pub fn new(profile: Profile, config: Config, now: Moment) -> Result<Self, Invalid> {
-        let mut books = Books::default();
-        books.profile.tighten(profile, &config)?;
-        Ok(Self::resume(books, config, now))
+        let mut state = SessionState::default();
+        state.profile.tighten(profile, &config)?;
+        Ok(Self::resume(state, config, now))
     }
 
-    pub fn resume(books: Books, config: Config, now: Moment) -> Self {
-        let profile = books.profile.clone().with_modes_of(&config.profile());
+    pub fn resume(state: SessionState, config: Config, now: Moment) -> Self {
+        let profile = state.profile.clone().with_modes_of(&config.profile());
         let (limits, turns) = (profile.in_force(&config), BTreeMap::new());
-        Self { books, config, profile, limits, turns, grants: 0, is_paused: false, now, events: Vec::new() }
+        Self { state, config, profile, limits, turns, grants: 0, is_paused: false, now, events: Vec::new() }
     }
 
-    pub fn books(&self) -> &Books {
-        &self.books
+    pub fn saved(&self) -> &SessionState {
+        &self.state
     }
 
     pub fn open_turns(&self) -> Vec<u32> {
@@ -78,7 +78,7 @@ impl Session {
         let usage = Usage::of_time(if self.is_paused { 0.0 } else { seconds }, &self.config);
         for turn in self.turns.values_mut() {
             turn.spend(ROOT, usage, &self.config);
-            self.books.used += usage;
+            self.state.used += usage;
         }
     }
 
@@ -90,7 +90,7 @@ impl Session {
     }
 
     pub fn tighten(&mut self, profile: Profile) -> Result<(), Invalid> {
-        self.books.profile.tighten(profile, &self.config)?;
+        self.state.profile.tighten(profile, &self.config)?;
         self.update(self.config);
         Ok(())
     }
@@ -99,25 +99,25 @@ impl Session {
     pub fn begin_turn(&mut self) -> ScopeId {
         self.is_paused = false;
         self.check_allowance();
-        let mut turn = Turn::new(self.books.is_exhausted);
-        turn.is_loaded = self.books.is_loaded;
+        let mut turn = Turn::new(self.state.is_exhausted);
+        turn.is_loaded = self.state.is_loaded;
         turn.tighten(&self.profile, &self.config);
-        self.books.turns += 1;
-        self.turns.insert(self.books.turns, turn);
-        ScopeId(self.books.turns, ROOT)
+        self.state.turns += 1;
+        self.turns.insert(self.state.turns, turn);
+        ScopeId(self.state.turns, ROOT)
     }
 
     /// Returns how each of its scopes came out, by place.
-    pub fn end_turn(&mut self, number: u32) -> Vec<Outcome> {
+    pub fn end_turn(&mut self, number: u32) -> Vec<Summary> {
         self.check_overrun(ScopeId(number, ROOT));
         let Some(mut turn) = self.turns.remove(&number) else { return Vec::new() };
         let outcomes: Vec<_> = (0..turn.scopes.len()).map(|index| self.outcome_of(&turn, index)).collect();
         turn.state = outcomes[ROOT].state;
-        self.books.last_turn = self.turn_fields(number, &turn);
-        self.events.push(Event { name: Name::ClosureTurnEnded, data: self.books.last_turn.clone().into() });
+        self.state.last_turn = self.turn_fields(number, &turn);
+        self.events.push(Event { name: Name::ClosureTurnEnded, data: self.state.last_turn.clone().into() });
         let Usage { energy, seconds, .. } = turn.root().used;
-        self.books.care.end_turn(Spent { energy, seconds }, turn.is_full, &self.config);
-        self.events.extend(self.books.care.review(self.now));
+        self.state.care.end_turn(Spent { energy, seconds }, turn.is_full, &self.config);
+        self.events.extend(self.state.care.review(self.now));
         outcomes
     }
 
@@ -134,7 +134,7 @@ impl Session {
     }
 
     pub(super) fn spend(&mut self, scope: ScopeId, usage: Usage) {
-        self.books.used += usage;
+        self.state.used += usage;
         if let Some(turn) = self.turns.get_mut(&scope.0).filter(|turn| scope.1 < turn.scopes.len()) {
             turn.spend(scope.1, usage, &self.config);
         }
@@ -151,7 +151,7 @@ impl Session {
 
     /// The E that counts against `E_max`.
     pub(super) fn allowance_used(&self) -> f64 {
-        self.books.used.energy - self.books.allowance_from
+        self.state.used.energy - self.state.allowance_from
     }
 
     pub(super) fn is_above(&self, share: f64) -> bool {
@@ -166,12 +166,12 @@ impl Session {
     }
 
     pub(super) fn blocks_memory(&self) -> bool {
-        self.books.blocks_memory || (self.books.is_resonant && self.is_above(self.config.resonance_at))
+        self.state.blocks_memory || (self.state.is_resonant && self.is_above(self.config.resonance_at))
     }
 
     /// An allowance is breached once, however many loops then meet its end.
     pub(super) fn exhaust(&mut self) {
-        if !std::mem::replace(&mut self.books.is_exhausted, true) {
+        if !std::mem::replace(&mut self.state.is_exhausted, true) {
             let (used, limit) = (self.allowance_used(), self.limits[Limit::EMax]);
             self.breach(Breach { cause: Cause::Limit(Limit::EMax), used, limit });
         }
@@ -179,7 +179,7 @@ impl Session {
 
     /// So is a scope, and what lies within one that was cut adds no breach of its own.
     pub(super) fn cut(&mut self, scope: ScopeId, breach: Breach) {
-        let is_exhausted = self.books.is_exhausted;
+        let is_exhausted = self.state.is_exhausted;
         let Ok(turn) = self.turn_mut(scope) else { return };
         let is_cut_by_session = is_exhausted && !turn.is_past_allowance;
         let is_first = !is_cut_by_session && turn.chain(scope.1).all(|index| turn.scopes[index].cut.is_none());
@@ -190,14 +190,14 @@ impl Session {
     }
 
     pub(super) fn breach(&mut self, breach: Breach) {
-        self.books.breaches += 1;
-        self.books.last_breach = Some(breach.cause);
-        self.events.extend(breach.events(self.books.breaches, self.books.used.energy, &self.config));
+        self.state.breaches += 1;
+        self.state.last_breach = Some(breach.cause);
+        self.events.extend(breach.events(self.state.breaches, self.state.used.energy, &self.config));
     }
 
     pub(super) fn tighten_turns(&mut self) {
         for turn in self.turns.values_mut() {
-            turn.is_loaded |= self.books.is_loaded;
+            turn.is_loaded |= self.state.is_loaded;
             turn.tighten(&self.profile, &self.config);
         }
     }
@@ -215,9 +215,9 @@ impl Session {
     fn update(&mut self, config: Config) {
         let (before, e_max) = (self.profile.spec(&self.config), self.limits[Limit::EMax]);
         self.config = config;
-        self.profile = self.books.profile.clone().with_modes_of(&config.profile());
+        self.profile = self.state.profile.clone().with_modes_of(&config.profile());
         self.limits = self.profile.in_force(&config);
-        self.books.is_exhausted &= self.limits[Limit::EMax] <= e_max || self.is_above(1.0);
+        self.state.is_exhausted &= self.limits[Limit::EMax] <= e_max || self.is_above(1.0);
         self.tighten_turns();
         self.events.extend(Event::update(before, self.profile.spec(&config)));
     }

@@ -80,7 +80,7 @@ pub enum Note {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
-pub struct Outcome {
+pub struct Summary {
     pub state: Reflection,
     /// None if nothing cut the work short.
     pub reason: Option<Cause>,
@@ -107,15 +107,15 @@ impl Session {
     }
 
     /// Where the scope stands. A summary is the checkpoint that high resonance waits for.
-    pub fn summarise(&mut self, scope: ScopeId) -> Option<Outcome> {
+    pub fn summarise(&mut self, scope: ScopeId) -> Option<Summary> {
         let outcome = self.outcome_of(self.turn(scope)?, scope.1);
         if self.blocks_memory() {
-            (self.books.blocks_memory, self.books.is_resonant) = (false, false);
+            (self.state.blocks_memory, self.state.is_resonant) = (false, false);
         }
         Some(outcome)
     }
 
-    pub(super) fn outcome_of(&self, turn: &Turn, index: usize) -> Outcome {
+    pub(super) fn outcome_of(&self, turn: &Turn, index: usize) -> Summary {
         let is_in_line = |scope: usize| turn.is_within(scope, index) || turn.is_within(index, scope);
         let noted = |wanted: Note| -> Vec<String> {
             let mut seen = BTreeSet::new();
@@ -143,7 +143,7 @@ impl Session {
         if options.is_empty() && state == Reflection::Options {
             options = FALLBACK_OPTIONS.map(String::from).into();
         }
-        let mut outcome = Outcome {
+        let mut outcome = Summary {
             state,
             reason,
             summary: String::new(),
@@ -160,7 +160,7 @@ impl Session {
     }
 }
 
-impl Outcome {
+impl Summary {
     fn in_words(&self, quoted: usize) -> String {
         let mut lines = vec![self.reason.map_or("Finished within the budget.", Cause::sentence).to_owned()];
         let sections = [

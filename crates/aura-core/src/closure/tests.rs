@@ -5,7 +5,7 @@ use proptest::test_runner::RngSeed;
 use serde_json::json;
 
 use super::*;
-use crate::{Arbiter, Candidate, Moment, Occasion, Saved, Zone};
+use crate::{Arbiter, Candidate, DecisionInputs, Moment, Saved, Zone};
 
 /// The cards and breaches of one decision whose clock shows `seconds`.
 fn decide(agent: &str, kind: &str, seconds: f64) -> (usize, Vec<Event>) {
@@ -17,7 +17,7 @@ fn decide(agent: &str, kind: &str, seconds: f64) -> (usize, Vec<Event>) {
     arbiter.set_wake(agent, None);
     let clock = || seconds;
     let turn = &Deliberation::new(&arbiter.settings().closure, &clock);
-    arbiter.deliberate(now, &Occasion { agents: &[], is_overdue: &|| false, turn });
+    arbiter.deliberate(now, &DecisionInputs { agents: &[], is_overdue: &|| false, turn });
     (arbiter.hand_over(|_| true).len(), turn.breach_events(2, 0.0))
 }
 

@@ -7,9 +7,9 @@ use serde_json::{Map, Value};
 
 use super::facts::Flat;
 use super::{AgentReport, Rejected, Valid, rationale, seal};
-use crate::candidate::{DO_NOTHING, Trigger};
 use crate::closure::Spent;
-use crate::score::{Bar, Score};
+use crate::policy::score::{Bar, Score};
+use crate::types::candidate::{DO_NOTHING, Trigger};
 use crate::{Card, CardId, Entry, Moment, Outcome, Priority, Reason, Surface, TraceId, Zone};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]

@@ -20,21 +20,7 @@ pub fn for_card(members: &[&Considered], needed: f64) -> String {
 }
 
 pub fn for_silence(kind: &str, reason: Reason) -> String {
-    let cause = match reason {
-        Reason::Expired => "it came too late to matter",
-        Reason::UserRule => "one of your rules or snoozes says not to",
-        Reason::NotDue => "it is for another day",
-        Reason::SilenceBudgetExhausted => "today's tokens are spent",
-        Reason::DailyCap => "today's cap on cards is reached",
-        Reason::Dnd => "do-not-disturb or quiet hours are on",
-        Reason::Recovering => "you are recovering from a busy stretch",
-        Reason::Cooldown => "a card like it was shown a short while ago",
-        Reason::WindowCap => "another card was shown a short while ago",
-        Reason::BelowThreshold => "it is not worth an interruption",
-        Reason::DeliberationTimeout => "deciding took too long",
-        Reason::InvalidTrace | Reason::DeliveryFailed | Reason::TooManyHeld => "it failed",
-    };
-    format!("Stayed silent on {kind}: {cause}.")
+    format!("Stayed silent on {kind}: {}.", reason.in_words())
 }
 
 /// The proposer's own rationale, or else its facts' phrases as sentences.

@@ -75,7 +75,7 @@ impl Call<'_> {
     /// Returns the ids of the sessions that were asked: those with a turn open.
     fn request(&mut self, request: Request, only: Option<&str>) -> Result<Vec<Value>> {
         if let Some(id) = only {
-            self.tx.books(id)?.ok_or_else(|| Error::not_found("session", id))?;
+            self.tx.session_state(id)?.ok_or_else(|| Error::not_found("session", id))?;
         }
         let event = Event { name: Name::ClosureRequest, data: json!({"request": request}) };
         let mut asked = Vec::new();

@@ -38,7 +38,7 @@ impl Session {
             let (id, mut rules) = match id {
                 None => (call.arbiter.new_session_id(call.now), rules::Session::new(profile, config, call.now)?),
                 Some(id) => {
-                    let mut rules = rules::Session::resume(call.books(&id)?, config, call.now);
+                    let mut rules = rules::Session::resume(call.session_state(&id)?, config, call.now);
                     rules.tighten(profile)?;
                     (id, rules)
                 }
@@ -166,21 +166,21 @@ impl Live {
             call.add_closure_event(id, event)?;
         }
         let session = StoredSession { id: id.to_owned(), at: call.now, is_open, record: self.rules.record(id) };
-        call.tx.put_session(&session, self.rules.books())?;
+        call.tx.put_session(&session, self.rules.saved())?;
         self.claim.take_if(|_| !is_open).into_iter().for_each(Lock::discard);
         Ok(())
     }
 }
 
 impl Call<'_> {
-    fn books(&self, id: &str) -> Result<rules::Books> {
-        let (books, is_as_audited) = self.tx.books(id)?.ok_or_else(|| Error::not_found("session", id))?;
+    fn session_state(&self, id: &str) -> Result<rules::SessionState> {
+        let (state, is_as_audited) = self.tx.session_state(id)?.ok_or_else(|| Error::not_found("session", id))?;
         if !is_as_audited {
             // Storing it again would hide the edit.
             return Err(Error::new(Kind::Audit, format!("the session {id} differs from its audit row")));
         }
         self.tx.audit(Op::Read, id, None, self.now)?;
-        Ok(books)
+        Ok(state)
     }
 }
 

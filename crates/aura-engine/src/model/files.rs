@@ -77,7 +77,7 @@ pub fn convert(folder: &Path, out: &Path, quant: &str, progress: &mut dyn FnMut(
 impl Handle {
     /// What is wrong with the models that the settings name. They are checked again only if a file has changed.
     pub(crate) fn model_errors(&self) -> Result<Vec<String>> {
-        let ModelSettings { path, embeddings, adapters, .. } = self.with(|engine| engine.model_terms(None))?.settings;
+        let ModelSettings { path, embeddings, adapters, .. } = self.with(|engine| engine.model_limits(None))?.settings;
         let stamps = path.iter().chain(&embeddings).chain(adapters.values()).map(|place| Stamp::of(place)).collect();
         let mut verdicts = locked(&self.models.verdicts);
         if verdicts.0 != stamps {

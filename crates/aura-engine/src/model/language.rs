@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use aura_infer::{Adapter, Call, Model, Outcome, Stopped};
+use aura_infer::{Adapter, Call, Completion, Model, Stopped};
 
 use super::Models;
 use super::files::Stamp;
-use super::meter::{Meter, Run, Shift};
+use super::meter::{Meter, ModelTurn, Run};
 
 pub(super) struct Loaded {
     model: Model,
@@ -26,7 +26,7 @@ impl Speaker<'_> {
     /// None if the task was cut short.
     pub fn run<T>(
         &mut self,
-        task: impl FnOnce(&Model, &Call) -> aura_infer::Result<Outcome<T>>,
+        task: impl FnOnce(&Model, &Call) -> aura_infer::Result<Completion<T>>,
     ) -> aura_infer::Result<Option<T>> {
         let call = Call { adapter: self.adapter, tokens: self.meter.tokens_left(), stop: &|| self.meter.must_stop() };
         let outcome = task(self.model, &call)?;
@@ -39,15 +39,15 @@ impl Speaker<'_> {
 }
 
 impl Models {
-    /// Loads the model that the shift's settings name, and the agent's adapter, unless they are at hand.
+    /// Loads the model that the turn's settings name, and the agent's adapter, unless they are at hand.
     pub(super) fn speak<T: Send + 'static>(
         &self,
-        shift: &mut Shift,
+        turn: &mut ModelTurn,
         agent: &str,
         work: impl FnOnce(&mut Speaker) -> aura_infer::Result<Option<T>> + Send + 'static,
     ) -> Run<T> {
-        let (settings, agent) = (shift.terms.settings.clone(), agent.to_owned());
-        shift.run(&self.language, move |slot, meter| {
+        let (settings, agent) = (turn.limits.settings.clone(), agent.to_owned());
+        turn.run(&self.language, move |slot, meter| {
             let Some(path) = settings.path.as_deref() else { return Ok(None) };
             let made_from = (Stamp::of(path), settings.threads.unwrap_or_default() as usize);
             let loaded = match slot.take().filter(|loaded| loaded.made_from == made_from) {

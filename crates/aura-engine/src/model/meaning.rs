@@ -5,7 +5,7 @@ use aura_store::Op;
 
 use super::files::Stamp;
 use super::locked;
-use super::meter::Shift;
+use super::meter::ModelTurn;
 use crate::{Handle, Now, Reply, Result};
 
 /// Below this cosine, two short texts have little to do with each other.
@@ -21,7 +21,7 @@ pub(super) type Progress = (String, i64);
 /// One turn of embedding.
 struct Errand<'a> {
     handle: &'a Handle,
-    shift: Shift,
+    turn: ModelTurn,
     folder: String,
     tag: String,
     now: Now,
@@ -61,10 +61,10 @@ impl Handle {
 
 impl<'a> Errand<'a> {
     fn new(handle: &'a Handle, now: Now) -> Result<Option<Self>> {
-        let terms = handle.with(|engine| engine.model_terms(now))?;
-        Ok(terms.settings.embeddings.clone().map(|folder| {
-            let (shift, tag) = (Shift::new(&handle.models, terms, None), Stamp::of(&folder).tag());
-            Self { handle, shift, folder, tag, now }
+        let limits = handle.with(|engine| engine.model_limits(now))?;
+        Ok(limits.settings.embeddings.clone().map(|folder| {
+            let (turn, tag) = (ModelTurn::new(&handle.models, limits, None), Stamp::of(&folder).tag());
+            Self { handle, turn, folder, tag, now }
         }))
     }
 
@@ -94,7 +94,7 @@ impl<'a> Errand<'a> {
 
     fn embed(&mut self, texts: Vec<String>) -> Result<Option<Vec<Vec<f32>>>> {
         let folder = self.folder.clone();
-        let run = self.shift.run(&self.handle.models.embedder, move |slot, meter| {
+        let run = self.turn.run(&self.handle.models.embedder, move |slot, meter| {
             let stamp = Stamp::of(&folder);
             let loaded = match slot.take().filter(|loaded| loaded.0 == stamp) {
                 Some(loaded) => loaded,

@@ -6,7 +6,7 @@ use std::sync::mpsc::RecvTimeoutError;
 use std::time::{Duration, Instant};
 
 use aura_core::ModelSettings;
-use aura_core::closure::{Allowance, ModelUse, Purse};
+use aura_core::closure::{Allowance, ModelBudget, ModelUse};
 
 use super::resident::Resident;
 use super::{Models, locked};
@@ -16,9 +16,9 @@ const GRACE: Duration = Duration::from_millis(50);
 
 /// What a turn's model calls go by. They are read under the engine's lock, and used outside it.
 #[derive(Debug)]
-pub(crate) struct Terms {
+pub(crate) struct ModelLimits {
     pub settings: ModelSettings,
-    pub purse: Purse,
+    pub budget: ModelBudget,
     /// A replay is not, and then time costs nothing and stops nothing.
     pub is_timed: bool,
 }
@@ -40,16 +40,16 @@ pub(super) struct Meter {
 }
 
 /// A turn's calls, under one deadline.
-pub(super) struct Shift {
-    pub terms: Terms,
+pub(super) struct ModelTurn {
+    pub limits: ModelLimits,
     deadline: Option<Instant>,
     cancelled: Arc<AtomicBool>,
 }
 
-impl Shift {
-    pub fn new(models: &Models, terms: Terms, limit: Option<Duration>) -> Self {
+impl ModelTurn {
+    pub fn new(models: &Models, limits: ModelLimits, limit: Option<Duration>) -> Self {
         let deadline = limit.and_then(|limit| Instant::now().checked_add(limit));
-        Self { terms, deadline, cancelled: locked(&models.cancelled).clone() }
+        Self { limits, deadline, cancelled: locked(&models.cancelled).clone() }
     }
 
     pub fn run<M: 'static, T: Send + 'static>(
@@ -59,7 +59,7 @@ impl Shift {
     ) -> Run<T> {
         let meter = self.meter();
         let patience = meter.started.and(Duration::try_from_secs_f64(meter.limit_s).ok());
-        let keep_for = Duration::from_secs(self.terms.settings.idle_s().into());
+        let keep_for = Duration::from_secs(self.limits.settings.idle_s().into());
         let mut own = meter.clone();
         let done = resident.run(patience.map(|time| time.saturating_add(GRACE)), keep_for, move |model| {
             let answer = if own.must_stop() || !own.has_room_for(1) { Ok(None) } else { work(model, &mut own) };
@@ -69,16 +69,16 @@ impl Shift {
             RecvTimeoutError::Timeout => meter.end(Ok(None)),
             RecvTimeoutError::Disconnected => meter.end(Err("the model hit a bug of Aura's own".into())),
         });
-        self.terms.purse.pay(&run.used);
+        self.limits.budget.pay(&run.used);
         run
     }
 
     fn meter(&self) -> Meter {
-        let (allowance, now) = (self.terms.purse.allowance(), Instant::now());
+        let (allowance, now) = (self.limits.budget.allowance(), Instant::now());
         let left_s = self.deadline.map_or(f64::INFINITY, |end| end.saturating_duration_since(now).as_secs_f64());
         Meter {
             allowance,
-            started: self.terms.is_timed.then_some(now),
+            started: self.limits.is_timed.then_some(now),
             limit_s: left_s.min(allowance.seconds.0),
             cancelled: self.cancelled.clone(),
             used: ModelUse::default(),

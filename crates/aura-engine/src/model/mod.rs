@@ -1,6 +1,5 @@
 //! Puts the models to work. None of it runs under the engine's lock or inside a transaction.
 
-mod books;
 mod files;
 mod language;
 mod meaning;
@@ -8,14 +7,16 @@ mod meter;
 mod questions;
 mod rationales;
 mod resident;
+mod usage;
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
-pub(crate) use self::books::Books;
 pub use self::files::{bench, check, convert, perplexity};
 pub use self::questions::Question;
+pub use self::rationales::{Decided, RationaleRequest, Rationales};
 use self::resident::Resident;
+pub(crate) use self::usage::PendingModelUsage;
 
 #[derive(Default)]
 pub(crate) struct Models {

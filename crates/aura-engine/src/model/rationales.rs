@@ -1,72 +1,98 @@
 //! A decision that wants a model's rationale is rolled back, and made again once that is written.
 
 use std::mem;
+use std::ops::ControlFlow::{self, Break, Continue};
 use std::time::Duration;
 
 use aura_core::RATIONALE_LIMIT_MS;
 use aura_core::trace::{Passage, Request, Written};
 
 use super::Models;
-use super::meter::{Shift, Terms};
+use super::meter::{ModelLimits, ModelTurn};
 use crate::call::Call;
-use crate::{Engine, Error, Handle, Kind, Result};
+use crate::{Engine, Handle, Now, Reply, Result};
 
-enum Attempt<T> {
-    Done(T),
-    Paused(Box<(Vec<Request>, Terms)>),
+/// What a decision has of the model's wording.
+pub enum Rationales {
+    /// None yet, and it may ask for some.
+    MayAsk,
+    /// All that it will get. A card that has none keeps its template.
+    Written(Vec<Written>),
+}
+
+/// The rationales that a decision asks for, and what writing them may cost.
+pub struct RationaleRequest {
+    requests: Vec<Request>,
+    limits: ModelLimits,
+}
+
+/// A decision that is committed, or one that was rolled back because it needs rationales.
+pub enum Decided<T> {
+    Made(Reply<T>),
+    NeedsRationales(Box<RationaleRequest>),
 }
 
 impl Handle {
-    /// As `with`, for an offer or a tick, which may be run twice. A card that only the second run chooses keeps its
-    /// template.
-    pub fn decide<T>(&self, work: impl Fn(&mut Engine) -> Result<T>) -> Result<T> {
-        let (requests, terms) = match self.with(|engine| engine.attempt(&work))? {
-            Attempt::Done(done) => return Ok(done),
-            Attempt::Paused(order) => *order,
-        };
-        let mut shift = Shift::new(&self.models, terms, Some(Duration::from_millis(RATIONALE_LIMIT_MS)));
-        let (written, failures): (Vec<_>, Vec<_>) =
-            requests.into_iter().map(|request| self.models.write(&mut shift, request)).unzip();
-        self.with(|engine| {
-            failures.into_iter().for_each(|failure| engine.models.note_failure(failure));
-            (engine.models.may_pause, engine.models.written) = (false, written);
-            let done = work(engine);
-            engine.models.written.clear();
-            done
-        })
+    /// Runs an offer or a tick. If it needs rationales, they are written with no lock held, and it is run again.
+    pub fn decide<T>(&self, work: impl Fn(&mut Engine, Rationales) -> Result<Decided<T>>) -> Result<Reply<T>> {
+        let (mut rationales, mut failures) = (Rationales::MayAsk, Vec::new());
+        loop {
+            let decided = self.with(|engine| {
+                failures.drain(..).for_each(|failure| engine.models.note_failure(failure));
+                work(engine, rationales)
+            })?;
+            let RationaleRequest { requests, limits } = match decided {
+                Decided::Made(reply) => return Ok(reply),
+                Decided::NeedsRationales(request) => *request,
+            };
+            let mut turn = ModelTurn::new(&self.models, limits, Some(Duration::from_millis(RATIONALE_LIMIT_MS)));
+            let written;
+            (written, failures) = requests.into_iter().map(|request| self.models.write(&mut turn, request)).unzip();
+            rationales = Rationales::Written(written);
+        }
     }
 }
 
 impl Engine {
-    fn attempt<T>(&mut self, work: impl Fn(&mut Self) -> Result<T>) -> Result<Attempt<T>> {
+    /// As `write`, for a call that deliberates.
+    pub(crate) fn write_decision<T>(
+        &mut self,
+        now: Now,
+        work: impl FnOnce(&mut Call) -> Result<ControlFlow<Box<RationaleRequest>, T>>,
+    ) -> Result<Decided<T>> {
         let unsaved = self.unsaved_state(|settings| settings.model.path.is_some());
-        self.models.may_pause = true;
-        let done = work(self);
-        self.models.may_pause = false;
-        let Some(order) = self.models.order.take() else { return done.map(Attempt::Done) };
-        self.reload(unsaved)?;
-        Ok(Attempt::Paused(order.into()))
+        match self.write_or_roll_back(now, work)? {
+            Continue(reply) => Ok(Decided::Made(reply)),
+            Break(request) => self.reload(unsaved).map(|()| Decided::NeedsRationales(request)),
+        }
     }
 }
 
 impl Call<'_> {
-    /// Deliberates with the rationales that are written. Fails, so that nothing commits, if others may still be.
-    pub(crate) fn with_wording(&mut self, deliberate: impl FnOnce(&mut Self)) -> Result<()> {
-        self.arbiter.wording.written = mem::take(&mut self.models.written);
+    /// Deliberates with `rationales`, and returns a request for those that it lacks, if it may still ask.
+    pub(crate) fn with_rationales(
+        &mut self,
+        rationales: Rationales,
+        deliberate: impl FnOnce(&mut Self),
+    ) -> Option<Box<RationaleRequest>> {
+        let (may_ask, written) = match rationales {
+            Rationales::MayAsk => (true, Vec::new()),
+            Rationales::Written(written) => (false, written),
+        };
+        self.arbiter.wording.written = written;
         deliberate(self);
-        let wanted = mem::take(&mut self.arbiter.wording.wanted);
-        if wanted.is_empty() || !self.models.may_pause {
-            return Ok(());
-        }
-        self.models.order = Some((wanted, self.models.terms(None, self.arbiter, self.options, self.now)));
-        Err(Error::new(Kind::Internal, "the decision waits for its rationale"))
+        let requests = mem::take(&mut self.arbiter.wording.wanted);
+        (may_ask && !requests.is_empty()).then(|| {
+            let limits = self.models.limits(None, self.arbiter, self.options, self.now);
+            Box::new(RationaleRequest { requests, limits })
+        })
     }
 }
 
 impl Models {
-    fn write(&self, shift: &mut Shift, request: Request) -> (Written, Option<String>) {
+    fn write(&self, turn: &mut ModelTurn, request: Request) -> (Written, Option<String>) {
         let topics = request.topics.clone();
-        let run = self.speak(shift, &request.agent, move |speaker| {
+        let run = self.speak(turn, &request.agent, move |speaker| {
             let mut passages = Vec::new();
             for topic in &topics {
                 let phrases: Vec<&str> = topic.phrases.iter().map(String::as_str).collect();

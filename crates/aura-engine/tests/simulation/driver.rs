@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use aura_engine::model::{Decided, Rationales};
 use aura_engine::{Checked, Engine, Moment, Options, Result, Signal, parse};
 use rusqlite::Connection;
 use serde::Serialize;
@@ -47,12 +48,12 @@ impl Driver {
     fn call(&mut self, index: usize, what: &Move, at: i64) -> Result<Value> {
         let (engine, now) = (self.engine(index), Some(at));
         Ok(without_store_tags(match what {
-            Move::Offer(candidate) => json!(engine.offer(input(candidate)?, now)?),
+            Move::Offer(candidate) => made(engine.offer(input(candidate)?, Rationales::MayAsk, now)?),
             Move::Ingest(batch) => {
                 let batch = with_keys(engine, batch.clone())?;
                 json!(engine.ingest(input(&batch)?, now)?)
             }
-            Move::Tick(turns) => json!(engine.tick(input(turns)?, now)?),
+            Move::Tick(turns) => made(engine.tick(input(turns)?, Rationales::MayAsk, now)?),
             Move::Tap(card, tap) => json!(engine.tap(card, tap, now)?),
             Move::Ack(card) => json!(engine.ack(card, now)?),
             Move::DeliveryFailed(card) => json!(engine.delivery_failed(card, now)?),
@@ -129,6 +130,11 @@ fn input<T: Checked>(value: &Value) -> Result<T> {
     parse(value.to_string().as_bytes())
 }
 
+fn made<T: Serialize>(decided: Decided<T>) -> Value {
+    let Decided::Made(reply) = decided else { panic!("a store with no model asked for a rationale") };
+    json!(reply)
+}
+
 fn plain(value: impl Serialize) -> Value {
     json!({"value": value})
 }
@@ -137,7 +143,7 @@ fn outlook(engine: &mut Engine) -> Result<Outlook> {
     let deadline = engine.next_deadline()?;
     Ok(Outlook {
         zone: engine.zone().name().into(),
-        intents: deadline.intents.iter().map(|intent| text(&intent["card_id"]).into()).collect(),
+        intents: deadline.intents.iter().map(|intent| intent.card_id.to_string()).collect(),
         deadline: deadline.value.first().map(|time| millis(time)),
         settings: engine.settings()?.into_iter().flatten().collect(),
     })

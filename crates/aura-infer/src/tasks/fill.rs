@@ -6,7 +6,7 @@ use super::choice::choose;
 use super::run::{Halt, Run};
 use super::shape::{Field, Kind};
 use super::value::{Reading, read};
-use super::{Call, Model, Outcome, Shape};
+use super::{Call, Completion, Model, Shape};
 use crate::Result;
 
 impl Model {
@@ -17,7 +17,7 @@ impl Model {
         text: &str,
         shape: &Shape,
         call: &Call,
-    ) -> Result<Outcome<Map<String, Value>>> {
+    ) -> Result<Completion<Map<String, Value>>> {
         let instruction = format!("{}\nAnswer in JSON: {shape}", instruction.trim());
         self.ask(&instruction, text, call, |run| {
             let (mut filled, mut answer) = (Map::new(), String::from("{"));

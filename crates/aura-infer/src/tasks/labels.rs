@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 
 use super::choice::weigh;
-use super::{Call, Model, Outcome};
+use super::{Call, Completion, Model};
 use crate::{Error, Result};
 
 const MOST_LABELS: usize = 64;
@@ -27,7 +27,7 @@ impl Labels {
 
 impl Model {
     /// How likely the model is to answer with each label. The scores sum to 1.
-    pub fn score(&self, instruction: &str, text: &str, labels: &Labels, call: &Call) -> Result<Outcome<Vec<f32>>> {
+    pub fn score(&self, instruction: &str, text: &str, labels: &Labels, call: &Call) -> Result<Completion<Vec<f32>>> {
         let instruction = format!("{}\nAnswer with one of: {}.", instruction.trim(), labels.0.join(", "));
         let answers: Vec<String> = labels.0.iter().map(|label| format!("The answer is {label}.")).collect();
         self.ask(&instruction, text, call, |run| weigh(run, &answers))

@@ -55,7 +55,7 @@ pub struct Call<'a> {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Outcome<T> {
+pub struct Completion<T> {
     pub answer: std::result::Result<T, Stopped>,
     /// A cached prefix counts too, so that a call costs the same whatever came before it.
     pub tokens_in: usize,
@@ -119,9 +119,9 @@ impl Model {
         text: &str,
         call: &Call,
         task: impl FnOnce(&mut Run) -> std::result::Result<T, Halt>,
-    ) -> Result<Outcome<T>> {
+    ) -> Result<Completion<T>> {
         if instruction.len() + text.len() > MOST_BYTES {
-            return Ok(Outcome { answer: Err(Stopped::Context), tokens_in: 0, tokens_out: 0 });
+            return Ok(Completion { answer: Err(Stopped::Context), tokens_in: 0, tokens_out: 0 });
         }
         let mut prefix = self.take_prefix(instruction, call.adapter)?;
         let mut run = Run::new(self, &mut prefix.sequence, self.prompt(instruction, text), call);
@@ -134,7 +134,7 @@ impl Model {
         prefix.bytes = prefix.bytes.max(prefix.sequence.bytes());
         prefix.sequence.keep_prefix(&self.prompt(instruction, ""), call.adapter);
         self.prefixes().push(prefix);
-        Ok(Outcome { answer, tokens_in, tokens_out })
+        Ok(Completion { answer, tokens_in, tokens_out })
     }
 
     /// The caller has it to itself, so no call waits on another's lock past its deadline.

@@ -2,7 +2,7 @@
 //! tokens, so it can hold nothing else.
 
 use super::choice::choose;
-use super::{Call, Model, Outcome};
+use super::{Call, Completion, Model};
 use crate::{Error, Result};
 
 const INSTRUCTION: &str = "Say why the alert was shown, using only the facts that matter most.";
@@ -38,7 +38,7 @@ impl Model {
         phrases: &[&str],
         max_chars: usize,
         call: &Call,
-    ) -> Result<Outcome<Rationale>> {
+    ) -> Result<Completion<Rationale>> {
         let phrases = usable(phrases, max_chars);
         if phrases.is_empty() {
             return Err(Error::Invalid("a rationale needs a phrase that fits in it".into()));

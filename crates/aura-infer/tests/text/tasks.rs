@@ -2,7 +2,7 @@ use std::cell::Cell;
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
-use aura_infer::{Adapter, Call, Labels, Model, Outcome, Rationale, Shape, Stopped};
+use aura_infer::{Adapter, Call, Completion, Labels, Model, Rationale, Shape, Stopped};
 use proptest::prelude::*;
 use serde_json::{Map, Value, json};
 use tempfile::TempDir;
@@ -20,11 +20,11 @@ fn llama() -> Model {
     Folder::new("llama", smollm()).model()
 }
 
-fn scored(model: &Model, text: &str, call: &Call) -> Outcome<Vec<f32>> {
+fn scored(model: &Model, text: &str, call: &Call) -> Completion<Vec<f32>> {
     model.score("Sort it.", text, &Labels::new(&LABELS).unwrap(), call).unwrap()
 }
 
-fn are_close(a: &Outcome<Vec<f32>>, b: &Outcome<Vec<f32>>) -> bool {
+fn are_close(a: &Completion<Vec<f32>>, b: &Completion<Vec<f32>>) -> bool {
     let mut pairs = a.answer.as_ref().unwrap().iter().zip(b.answer.as_ref().unwrap());
     pairs.all(|(a, b)| (a - b).abs() < 1e-3) && (a.tokens_in, a.tokens_out) == (b.tokens_in, b.tokens_out)
 }
@@ -196,7 +196,7 @@ fn a_call_stopped_at_any_point_leaves_the_model_sound() {
 fn text_that_does_not_fit_is_not_read() {
     for length in [2_000, 10_000_000] {
         let outcome = scored(&MODELS[0], &"z".repeat(length), &Call::default());
-        assert_eq!(outcome, Outcome { answer: Err(Stopped::Context), tokens_in: 0, tokens_out: 0 });
+        assert_eq!(outcome, Completion { answer: Err(Stopped::Context), tokens_in: 0, tokens_out: 0 });
     }
 }
 

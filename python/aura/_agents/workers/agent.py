@@ -11,14 +11,15 @@ from msgspec.structs import replace
 
 from aura._agents import turns
 from aura._agents.remote import Fault, Remote
-from aura._agents.turns import Scene, Subject, Turn
+from aura._agents.turns import AgentSnapshot, Subject
 from aura._agents.workers import messages
 from aura._agents.workers.breaker import Breaker
 from aura._agents.workers.messages import Answer, Done, Offered, Query, Raised, Request
 from aura._agents.workers.process import Launch, Process
 from aura._api import wire, zones
-from aura._api.context import Changes, Stage, View
+from aura._api.context import Changes, NodeQuery, Stage, View
 from aura._api.errors import AgentError, InputError, NotFoundError
+from aura._client.messages import Turn
 
 _FIRST_SIGNAL_S = 5.0
 _EACH_SIGNAL_S = 0.05
@@ -35,8 +36,10 @@ class _NotAsked(Fault):
 class _Call:
     """One call's time and queries. It has `limit_s`, or `longest_s` once it has asked the model."""
 
-    def __init__(self, agent: str, scene: Scene | None, limit_s: float, longest_s: float, *, is_urgent: bool) -> None:
-        self.agent, self.scene = agent, scene
+    def __init__(
+        self, agent: str, snapshot: AgentSnapshot | None, limit_s: float, longest_s: float, *, is_urgent: bool
+    ) -> None:
+        self.agent, self.snapshot = agent, snapshot
         self.limit_s, self.longest_s = limit_s, longest_s
         self.is_urgent = is_urgent  # a decision waits for it, so a worker's start counts against its time
         self.began = time.monotonic()
@@ -52,25 +55,25 @@ class _Call:
             return Answer(error=str(error))
 
     def _look_up(self, query: Query) -> bytes | None:
-        if self.scene is None:
+        if self.snapshot is None:
             raise InputError("this tool has no context")
-        memory, now_ms = self.scene.memory, wire.millis(self.scene.view.now)
+        queries, now = self.snapshot.queries, self.snapshot.view.now
         if query.about == "state":
-            return memory.agent_state(self.agent, query.argument)
+            return queries.agent_state(self.agent, query.argument)
         if query.about == "private":
-            return wire.encode(memory.private_text(self.agent, self.agent, query.argument, now_ms))
+            return wire.encode(queries.private_text(self.agent, self.agent, query.argument, now))
         if query.about == "fate":
-            return memory.fate(self.agent, query.argument)
+            return queries.fate(self.agent, query.argument)
         if query.about == "recall":
             self._recalls += 1
             if self.is_urgent and self._recalls > _MOST_URGENT_RECALLS:
                 raise InputError(f"propose() may call recall() at most {_MOST_URGENT_RECALLS:,} times")
-            return memory.recall(self.agent, query.argument.encode())
+            return queries.recall(self.agent, _node_query(query.argument))
         if query.about == "hash":
-            return wire.encode(memory.keyed_hash(query.argument))
+            return wire.encode(queries.keyed_hash(query.argument))
         self.limit_s = self.longest_s
         left_s = self.began + turns.MODEL_SHARE * self.longest_s - time.monotonic()
-        return memory.ask_model(self.agent, query.argument.encode(), left_s, now_ms)
+        return queries.ask_model(self.agent, query.argument.encode(), left_s, now)
 
 
 class WorkerAgent(Remote):
@@ -85,12 +88,16 @@ class WorkerAgent(Remote):
         # One for each stage, so that an agent which hangs as it proposes still hears its signals.
         self._breakers = {"observe": Breaker(), "propose": Breaker()}
 
-    def take_turn(self, stage: Stage, subject: Subject, scene: Scene, earlier: Changes, *, live: bool) -> Turn:
+    def take_turn(
+        self, stage: Stage, subject: Subject, snapshot: AgentSnapshot, earlier: Changes, *, live: bool
+    ) -> Turn:
         # What the person has confirmed is always tried.
-        breaker, now = self._breakers.get(stage) or Breaker(), scene.view.now
+        breaker, now = self._breakers.get(stage) or Breaker(), snapshot.view.now
         breaker.check(now, live=live)
         signals = len(subject) if isinstance(subject, Sequence) else 0
-        call = _Call(self.manifest.name, scene, *_limits(stage, signals, live), is_urgent=live and stage == "propose")
+        call = _Call(
+            self.manifest.name, snapshot, *_limits(stage, signals, live), is_urgent=live and stage == "propose"
+        )
         try:
             reply = self._exchange(call, stage, None, subject, earlier)
         except _NotAsked:
@@ -106,8 +113,8 @@ class WorkerAgent(Remote):
         nodes, edges = earlier.nodes | added.changes.nodes, earlier.edges + added.changes.edges
         return replace(added, changes=replace(added.changes, nodes=nodes, edges=edges))
 
-    def call_tool(self, method: str, arguments: object, scene: Scene | None) -> tuple[Any, Changes]:
-        call = _Call(self.manifest.name, scene, turns.WORK_LIMIT_S, turns.WORK_LIMIT_S, is_urgent=False)
+    def call_tool(self, method: str, arguments: object, snapshot: AgentSnapshot | None) -> tuple[Any, Changes]:
+        call = _Call(self.manifest.name, snapshot, turns.WORK_LIMIT_S, turns.WORK_LIMIT_S, is_urgent=False)
         try:
             reply = self._exchange(call, None, method, arguments, Changes())
             if isinstance(reply, Raised):
@@ -123,8 +130,8 @@ class WorkerAgent(Remote):
     def _exchange(
         self, call: _Call, stage: Stage | None, tool: str | None, subject: object, earlier: Changes
     ) -> Done | Raised:
-        scene, name = call.scene, self.manifest.name
-        view, zone = (_narrowed(scene.view, name), zones.name_of(scene.zone)) if scene else (None, None)
+        snapshot, name = call.snapshot, self.manifest.name
+        view, zone = (_narrowed(snapshot.view, name), zones.name_of(snapshot.zone)) if snapshot else (None, None)
         request = messages.pack(
             Request(name, stage, tool, Raw(wire.encode(subject)), view, zone, earlier, call.longest_s)
         )
@@ -174,6 +181,13 @@ class WorkerAgent(Remote):
         except (InputError, msgspec.DecodeError, UnicodeError, RecursionError) as error:
             raise Fault(f"its answer is not valid: {error}"[:_LONGEST_ERROR]) from None
         return turn
+
+
+def _node_query(text: str) -> NodeQuery:
+    try:
+        return msgspec.json.decode(text, type=NodeQuery)
+    except msgspec.DecodeError as error:
+        raise InputError(f"bad recall: {wire.explain(error)}") from None
 
 
 def _limits(stage: Stage, signals: int, live: bool) -> tuple[float, float]:

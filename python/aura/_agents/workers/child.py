@@ -7,7 +7,7 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
-from datetime import tzinfo
+from datetime import datetime, tzinfo
 from functools import cache
 from importlib.metadata import EntryPoint
 from typing import IO, Any, NoReturn
@@ -17,11 +17,12 @@ from msgspec import Raw
 
 from aura._agents import admission, loading, turns
 from aura._agents.tools import Tool, context_use
-from aura._agents.turns import Scene, Subject
+from aura._agents.turns import AgentSnapshot, Subject
 from aura._agents.workers import messages
 from aura._agents.workers.messages import Answer, Done, Hello, Offered, Query, Raised, Request
 from aura._api import wire, zones
 from aura._api.blame import describe
+from aura._api.context import NodeQuery
 from aura._api.contract import Agent
 from aura._api.errors import AgentError, AuraError, InputError, NotFoundError
 from aura._api.signals import SIGNAL_TYPES, localised, parse_signal
@@ -49,9 +50,9 @@ def _serve(module: str, start_limit_s: float, incoming: IO[bytes], outgoing: IO[
     messages.send(outgoing, messages.pack(hello))
     while True:
         request = msgspec.json.decode(messages.receive(incoming), type=Request)
-        memory = _HostMemory(incoming, outgoing, messages.longest_reply(request.stage))
-        with _watchdog(request.longest_s), closing(memory):
-            reply = _reply(agents[request.agent], request, memory)
+        queries = _HostQueries(incoming, outgoing, messages.longest_reply(request.stage))
+        with _watchdog(request.longest_s), closing(queries):
+            reply = _reply(agents[request.agent], request, queries)
         messages.send(outgoing, reply)
         del request, reply  # an idle worker must not keep message bodies
 
@@ -113,9 +114,9 @@ def _load(module: str) -> tuple[dict[str, Agent], Hello]:
     return agents, hello
 
 
-def _reply(agent: Agent, request: Request, memory: "_HostMemory") -> bytes:
+def _reply(agent: Agent, request: Request, queries: "_HostQueries") -> bytes:
     try:
-        return _packed(_run(agent, request, memory), request)
+        return _packed(_run(agent, request, queries), request)
     except BaseException as error:
         if request.tool is None or not isinstance(error, AuraError):
             return messages.pack(Raised(wire.text(describe(error))))
@@ -134,13 +135,13 @@ def _packed(done: Done, request: Request) -> bytes:
         raise AgentError(f"{request.agent}.{request.tool} failed: {error}") from None  # no fault of the caller's
 
 
-def _run(agent: Agent, request: Request, memory: "_HostMemory") -> Done:
-    scene = None if request.view is None else Scene(request.view, zones.find_zone(request.zone), memory)
-    if request.stage is None or scene is None:
+def _run(agent: Agent, request: Request, queries: "_HostQueries") -> Done:
+    snapshot = None if request.view is None else AgentSnapshot(request.view, zones.find_zone(request.zone), queries)
+    if request.stage is None or snapshot is None:
         tool = Tool({request.agent: agent}, f"{request.agent}.{request.tool}")
-        result, changes = tool.run(msgspec.json.decode(request.subject), scene)
+        result, changes = tool.run(msgspec.json.decode(request.subject), snapshot)
         return Done(changes, result=Raw(wire.encode(result)))
-    turn = turns.take(agent, request.stage, _subject(request, scene.zone), scene, request.earlier, None)
+    turn = turns.take(agent, request.stage, _subject(request, snapshot.zone), snapshot, request.earlier, None)
     return Done(turn.changes.since(request.earlier), [Raw(wire.encode(each)) for each in turn.candidates])
 
 
@@ -151,7 +152,7 @@ def _subject(request: Request, zone: tzinfo) -> Subject:
     return action
 
 
-class _HostMemory:
+class _HostQueries:
     """A context's queries, for as long as one call lasts. The host goes by its own agent, clock and time limit."""
 
     def __init__(self, incoming: IO[bytes], outgoing: IO[bytes], longest: int) -> None:
@@ -166,15 +167,15 @@ class _HostMemory:
     def agent_state(self, agent: str, key: str) -> bytes:
         return self._ask(Query("state", wire.text(key)))
 
-    def private_text(self, agent: str, owner: str, key: str, now_ms: int | None) -> str | None:
+    def private_text(self, agent: str, owner: str, key: str, now: datetime) -> str | None:
         text: str | None = msgspec.json.decode(self._ask(Query("private", key))) if owner == agent else None
         return text
 
     def fate(self, agent: str, candidate_id: str) -> bytes:
         return self._ask(Query("fate", candidate_id))
 
-    def recall(self, agent: str, query: bytes) -> bytes:
-        return self._ask(Query("recall", query.decode()))
+    def recall(self, agent: str, query: NodeQuery) -> bytes:
+        return self._ask(Query("recall", wire.encode_checked(query).decode()))
 
     def keyed_hash(self, text: str) -> str:
         return msgspec.json.decode(self._ask(Query("hash", text)), type=str)

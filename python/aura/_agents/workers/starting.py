@@ -8,7 +8,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from aura._agents import admission
-from aura._agents.discovery import Plugin
+from aura._agents.plugin import Plugin
 from aura._agents.remote import Fault
 from aura._agents.workers.agent import WorkerAgent
 from aura._agents.workers.messages import Hello

@@ -6,16 +6,18 @@ from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from datetime import datetime
-from typing import Self
+from typing import Self, TypeVar
 
 import msgspec
 
 from aura._api import wire
 from aura._api.blame import describe
+from aura._api.closure import Outcome, State
 from aura._api.errors import InputError
-from aura._engine.closure.line import Address, Line, off_loop
-from aura._engine.closure.outcome import Outcome, State
+from aura._client.messages import Granted
+from aura._client.session import Address, SessionClient
 
+_T = TypeVar("_T")
 _log = logging.getLogger("aura")
 entered: ContextVar[tuple["Turn", ...]] = ContextVar("aura_turns", default=())
 
@@ -25,8 +27,8 @@ Writer = Callable[[Outcome, "Grant"], str | Awaitable[str]]
 class Scope:
     """A part of a turn. It is safe to share between threads and tasks."""
 
-    def __init__(self, _line: Line, _address: Address, _ended: list[Outcome]) -> None:
-        self._line = _line
+    def __init__(self, _client: SessionClient, _address: Address, _ended: list[Outcome]) -> None:
+        self._client = _client
         self._address = _address
         self._ended = _ended  # shared by all scopes of a turn, and filled when it ends
 
@@ -34,9 +36,7 @@ class Scope:
         self, *, tokens_in: int = 0, tokens_out: int = 0, tool_calls: float = 0, now: datetime | None = None
     ) -> None:
         """Counts what was spent. Going over a limit raises nothing: it ends the loops at their next cycle."""
-        line = self._line
-        if events := line.native.charge(self._address, None, (tokens_in, tokens_out, tool_calls), wire.millis(now)):
-            line.tell(events)
+        self._client.charge(self._address, None, (tokens_in, tokens_out, tool_calls), now)
 
     def reserve(
         self,
@@ -52,8 +52,8 @@ class Scope:
         The grant is false if fewer than `at_least` are left. Only a `summary` may draw on the share kept for it.
         """
         wish = {"tokens": tokens, "at_least": at_least, "tool_calls": tool_calls, "summary": summary}
-        granted = self._line.run({"reserve": [self._address, wish]}, dict[str, int] | None, now)
-        return Grant(self, granted["id"], granted["tokens"]) if granted else Grant(self, None, 0)
+        granted = self._client.run({"reserve": [self._address, wish]}, Granted | None, now)
+        return Grant(self, granted.id, granted.tokens) if granted else Grant(self, None, 0)
 
     def note(
         self,
@@ -67,7 +67,7 @@ class Scope:
         notes = {"key_point": key_point, "trade_off": trade_off, "open_question": open_question, "option": option}
         for kind, text in notes.items():
             if text is not None:
-                self._line.run({"note": [self._address, kind, wire.text(text)]}, type(None))
+                self._client.run({"note": [self._address, kind, wire.text(text)]}, type(None))
 
     def loop(
         self,
@@ -89,8 +89,8 @@ class Scope:
         if summarise is not None and not callable(summarise):
             raise InputError("`summarise` must be a function of an outcome and a grant")
         style = {"deep": deep, "cycles": cycles, "urgent": urgent, "reflect_only": reflect_only}
-        address = self._line.run({"begin_loop": [self._address, {**style, "obligation": obligation}]}, Address, now)
-        return Loop(Scope(self._line, address, self._ended), summarise)
+        address = self._client.run({"begin_loop": [self._address, {**style, "obligation": obligation}]}, Address, now)
+        return Loop(Scope(self._client, address, self._ended), summarise)
 
     def child(
         self,
@@ -104,17 +104,17 @@ class Scope:
         """A sub-agent's turn, which draws on this one's budget. Its own limits can only add to those."""
         given = {"turn_cycles": cycles, "turn_tool_calls": tool_calls, "turn_tokens": tokens}
         caps = {name: cap for name, cap in given.items() if cap is not None}
-        address = self._line.run({"begin_child": [self._address, caps, obligation]}, Address, now)
-        return Turn(self._line, address, self._ended)
+        address = self._client.run({"begin_child": [self._address, caps, obligation]}, Address, now)
+        return Turn(self._client, address, self._ended)
 
     @property
     def nudge(self) -> str | None:
         """The name of a limit that is nearly met, or the person's request. It is time to narrow or summarise."""
-        nudge: str | None = self._line.run({"nudge": self._address}, str | None)
+        nudge: str | None = self._client.run({"nudge": self._address}, str | None)
         return nudge
 
     def _outcome(self) -> Outcome:
-        return self._line.outcome(self._address, self._ended)
+        return self._client.outcome(self._address, self._ended)
 
 
 class Turn(Scope):
@@ -122,11 +122,11 @@ class Turn(Scope):
 
     def hold(self, *, now: datetime | None = None) -> bool:
         """Begins a hold on the system's part, which cuts the turn. False if Decide-First skips it."""
-        return bool(self._line.run({"hold": self._address}, bool, now))
+        return bool(self._client.run({"hold": self._address}, bool, now))
 
     @property
     def state(self) -> State:
-        state: State | None = self._line.run({"state": self._address}, State | None)
+        state: State | None = self._client.run({"state": self._address}, State | None)
         return state or self._outcome().state
 
     def summarise(self) -> Outcome:
@@ -137,7 +137,7 @@ class Turn(Scope):
         """Ends the turn and stores the record. A child has nothing of its own to end."""
         number, place = self._address
         if place == 0:
-            self._line.end_turn(number, now)
+            self._client.end_turn(number, now)
 
     def __enter__(self) -> Self:
         entered.set((*entered.get(), self))
@@ -162,7 +162,7 @@ class Cycle(Scope):
     """One pass of a loop. `number` counts from 1."""
 
     def __init__(self, _loop: Scope, _number: int) -> None:
-        super().__init__(_loop._line, _loop._address, _loop._ended)
+        super().__init__(_loop._client, _loop._address, _loop._ended)
         self.number = _number
 
 
@@ -181,11 +181,8 @@ class Grant:
         """Charges what the call really cost, even if that is more than was granted, and frees the rest."""
         if self._is_settled:
             raise InputError("this grant is settled already; charge any further cost to its scope")
-        line, amounts = self._scope._line, (tokens_in, tokens_out, tool_calls)
-        events = line.native.charge(self._scope._address, self._id, amounts, wire.millis(now))
+        self._scope._client.charge(self._scope._address, self._id, (tokens_in, tokens_out, tool_calls), now)
         self._is_settled = True
-        if events:
-            line.tell(events)
 
     def __bool__(self) -> bool:
         return self._id is not None
@@ -244,7 +241,7 @@ class Loop:
         raise StopAsyncIteration
 
     def _next_cycle(self) -> Cycle | None:
-        number = self._scope._line.run({"next_cycle": self._scope._address}, int | None)
+        number = self._scope._client.run({"next_cycle": self._scope._address}, int | None)
         return Cycle(self._scope, number) if number else None
 
     def _take_writer(self) -> Writer | None:
@@ -255,6 +252,14 @@ class Loop:
     def _keep(self, text: object) -> None:
         if isinstance(text, str) and text.strip():
             self._written = text
+
+
+async def off_loop(work: Callable[[], _T]) -> _T:
+    """For a call that may wait for the disk, which must not hold up the host's other tasks."""
+    import asyncio
+
+    # Cancelling the caller must not keep a turn from being ended and stored.
+    return await asyncio.shield(asyncio.to_thread(work))
 
 
 @contextmanager

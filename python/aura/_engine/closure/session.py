@@ -5,8 +5,8 @@ from datetime import datetime
 from typing import Any, Literal, Self
 
 from aura._api import wire
-from aura._engine.closure.line import Line, off_loop
-from aura._engine.closure.scopes import Turn, entered
+from aura._client.session import SessionClient
+from aura._engine.closure.scopes import Turn, entered, off_loop
 
 Mode = Literal["standard", "eco", "decide_first", "regulatory"]
 
@@ -26,20 +26,20 @@ class Session:
     Once a call has given `now`, the caller is the session's clock, and a call that gives none takes no time.
     """
 
-    def __init__(self, _line: Line) -> None:
-        self._line = _line
-        self.id = _line.native.id()
+    def __init__(self, _client: SessionClient) -> None:
+        self._client = _client
+        self.id = _client.id
 
     def turn(self, *, now: datetime | None = None) -> Turn:
         """Begins a turn. Inside the `with` block of another, it gives a child, so that no sub-agent starts afresh."""
         for outer in reversed(entered.get()):
-            if outer._line is self._line and not outer._ended:
+            if outer._client is self._client and not outer._ended:
                 return outer.child(now=now)
-        return Turn(self._line, *self._line.begin_turn(now))
+        return Turn(self._client, *self._client.begin_turn(now))
 
     def record(self, *, now: datetime | None = None) -> dict[str, Any]:
         """`E_session`, `budget_breach_count` and the rest, as plain JSON values. This also works once it is closed."""
-        record: dict[str, Any] = self._line.run("record", dict[str, Any], now)
+        record: dict[str, Any] = self._client.run("record", dict[str, Any], now)
         return record
 
     @property
@@ -55,7 +55,7 @@ class Session:
         now: datetime | None = None,
     ) -> None:
         """Adds modes or lowers limits, for the rest of the session. A higher limit is refused."""
-        self._line.run({"tighten": _profile(mode, limits)}, type(None), now)
+        self._client.run({"tighten": _profile(mode, limits)}, type(None), now)
 
     def adopt_constraint(self, *, now: datetime | None = None) -> None:
         """Says that the person has decided or narrowed something, which opens a new `E_max` allowance."""
@@ -90,7 +90,7 @@ class Session:
 
     def close(self, *, now: datetime | None = None) -> None:
         """Ends its turns and stores it. `Engine.session(id=...)` takes it up again."""
-        self._line.close(now)
+        self._client.close(now)
 
     def __enter__(self) -> Self:
         return self
@@ -105,4 +105,4 @@ class Session:
         await off_loop(self.close)
 
     def _report(self, report: object, now: datetime | None) -> None:
-        self._line.run({"report": report}, type(None), now)
+        self._client.run({"report": report}, type(None), now)

@@ -7,7 +7,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from aura._engine.review import Day, Tally
+from aura._api.review import Day, Tally
 
 TARGET_TOKENS_LEFT = 1.0
 

@@ -2,15 +2,19 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from functools import cache
 from statistics import fmean, stdev
 
 from msgspec import Struct
 
-from aura._engine.review import Tally
+from aura._api.review import Tally
 from aura._views.report.figures import TARGET_TOKENS_LEFT, Report, share
 
-_CONFIDENCE = 0.95
+# Student's t for a 95% interval, with 1 to 30 degrees of freedom.
+_CRITICAL_T = (
+    *(12.706, 4.303, 3.182, 2.776, 2.571, 2.447, 2.365, 2.306, 2.262, 2.228),
+    *(2.201, 2.179, 2.160, 2.145, 2.131, 2.120, 2.110, 2.101, 2.093, 2.086),
+    *(2.080, 2.074, 2.069, 2.064, 2.060, 2.056, 2.052, 2.048, 2.045, 2.042),
+)
 
 
 class Estimate(Struct, frozen=True, kw_only=True):
@@ -69,13 +73,6 @@ def estimate(figures: Iterable[float | None], at_most: float = math.inf) -> Esti
     return Estimate(mean=round(mean, 3), low=round(low, 3), high=round(high, 3), people=len(known))
 
 
-@cache
 def _critical_t(freedom: int) -> float:
-    """With t = √n·tan(θ), the density of θ goes as cos(θ) to the power n - 1, which is easy to sum."""
-    steps = 20_000
-    width = math.pi / 2 / steps
-    slices = [math.cos((step + 0.5) * width) ** (freedom - 1) for step in range(steps)]
-    wanted, step = _CONFIDENCE * sum(slices), 0
-    while wanted > slices[step]:
-        wanted, step = wanted - slices[step], step + 1
-    return math.sqrt(freedom) * math.tan((step + wanted / slices[step]) * width)
+    """Past the table, this is within 0.001 of the true value."""
+    return _CRITICAL_T[freedom - 1] if freedom <= len(_CRITICAL_T) else 1.96 + 2.45 / freedom

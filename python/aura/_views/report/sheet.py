@@ -4,7 +4,7 @@ import csv
 import io
 from collections.abc import Iterator
 
-from aura._engine.review import Tally
+from aura._api.review import Tally
 from aura._views.report.figures import Report, total
 from aura._views.report.pilot import Estimate, Pilot
 

@@ -4,7 +4,7 @@ import sys
 
 import click
 
-from aura._engine.audit import check_proof
+from aura._client.native import check_proof
 from aura.cli.evidence import checkpoint_in, naming, proof_in
 from aura.cli.exits import FAILED_CHECK
 from aura.cli.options import Options, global_options, pass_options, text

@@ -11,8 +11,8 @@ import msgspec
 
 from aura._api.context import NodeType
 from aura._api.errors import NotFoundError
+from aura._api.records import StoredNode
 from aura._engine.engine import Engine
-from aura._engine.memory import StoredNode
 from aura._views.words import counted
 from aura.cli.consent import ask, yes_option
 from aura.cli.listing import limit_option, limited

@@ -7,8 +7,8 @@ from typing import Any, get_args
 
 import click
 
-from aura import _native
 from aura._api.errors import InputError, NotFoundError
+from aura._client import native
 from aura._models import download
 from aura.cli.options import Options, expanded, global_options, pass_options, text
 from aura.cli.output import Progress, notice, path_in_json, print_json
@@ -82,11 +82,11 @@ def use(options: Options, path: Path, agent: str | None) -> None:
         _use(options, path)
         return
     with options.open() as engine:
-        if agent not in (agents := ["host", *engine._runner.agents]):
+        if agent not in (agents := ["host", *engine.agents]):
             raise NotFoundError(f"no agent is called {agent!r}; there are: {', '.join(agents)}")
         if not (base := engine.settings()[_PATH]):
             raise InputError("an adapter needs a language model; run `aura model pull` or `aura model use` first")
-        _native.check_model(Path(base), [path], None)
+        native.check_model(Path(base), [path], None)
         engine.configure(_ADAPTER + agent, str(path))
     _tell(options, {_ADAPTER + agent: path_in_json(path)}, f"The {agent} agent's adapter is {path}.")
 
@@ -112,7 +112,7 @@ def off(options: Options, agent: str | None) -> None:
 @pass_options
 def bench(options: Options, path: Path, threads: int | None, prompt_tokens: int, new_tokens: int) -> None:
     """Time reading a prompt and writing new tokens, with no cached prefix and no constraint."""
-    prefill, decode, used = _native.bench_model(path, threads or 0, prompt_tokens, new_tokens)
+    prefill, decode, used = native.bench_model(path, threads or 0, prompt_tokens, new_tokens)
     figures = {"prefill_tokens_per_s": prefill, "decode_tokens_per_s": decode}
     _tell(
         options,
@@ -125,10 +125,10 @@ def _use(options: Options, place: Path) -> None:
     if (place / "adapter_config.json").exists():
         raise InputError(f"{place} is a LoRA adapter; say whose with --adapter-for AGENT")
     if place.is_dir():
-        _native.check_model(None, [], place)
+        native.check_model(None, [], place)
         key, purpose = _EMBEDDINGS, "`aura memory search` now goes by meaning"
     else:
-        _native.check_model(place, [], None)
+        native.check_model(place, [], None)
         key, purpose = _PATH, "Rationales are now written"
     with options.open() as engine:
         engine.configure(key, str(place))

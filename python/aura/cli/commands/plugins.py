@@ -7,7 +7,7 @@ import click
 
 from aura._agents import switching
 from aura._api.errors import AuraError
-from aura._engine.review import FailingAgent
+from aura._api.review import FailingAgent
 from aura.cli import scaffold
 from aura.cli.options import Options, global_options, pass_options, text
 from aura.cli.output import notice, path_in_json, print_json

@@ -95,9 +95,9 @@ def _run(
 ) -> None:
     with ExitStack() as stack:
         engine = stack.enter_context(
-            Engine._open(
-                options.home and options.home.absolute(), None, zone, None, replay=True, plugins_of=options.store.parent
-            )
+            Engine.open(options.home, tz=zone, simulated=True)
+            if options.home
+            else Engine.temporary(tz=zone, simulated=True, plugins_of=options.store.parent)
         )
         progress = Progress("Replaying", len(events))
         clock = _SimulatedClock(events, engine, progress)

@@ -10,9 +10,8 @@ import msgspec
 
 from aura._api import wire
 from aura._api.errors import InputError
-from aura._engine.review import Day
+from aura._api.review import Day
 from aura._views.report.figures import Counters, Report, report_of
-from aura._views.report.page import page_of
 from aura._views.report.pilot import pilot_of
 from aura._views.report.sheet import sheet_of
 from aura._views.summary import pilot_summary_of, summary_of
@@ -69,7 +68,7 @@ def report(
         _print_utf8(sheet_of(pilot or reports[0]))
     elif html is not None:
         summary = pilot_summary_of(pilot, reports) if pilot else summary_of(reports[0].days)
-        _write(html, page_of("Aura pilot" if pilot else "Aura report", summary))
+        _write(html, summary.html(title="Aura pilot" if pilot else "Aura report"))
     else:
         from aura.cli.render import figures
 

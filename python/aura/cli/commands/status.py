@@ -4,29 +4,12 @@ from datetime import UTC, datetime
 
 import click
 import msgspec
-from msgspec import Struct
 
-from aura._api.types import Card
-from aura._engine.review import Checkup
+from aura._api import zones
+from aura._views.status import Status
 from aura._views.today import snoozes_of
 from aura.cli.options import Options, now_option, pass_options, zoned
 from aura.cli.output import path_in_json, print_json
-
-
-class Status(Struct, frozen=True, kw_only=True):
-    """`snoozes` has each one's end by its kind, or by `*`."""
-
-    pending: list[Card]
-    next_deadline: datetime | None
-    agents: list[str]
-    tz: str
-    memory_paused: bool
-    shadow: bool
-    snoozes: dict[str, datetime]
-    model: str | None
-    healthy: bool
-    health: Checkup
-    store: str
 
 
 @click.command(short_help="Show today's dots, and anything that is broken.")
@@ -42,8 +25,8 @@ def status(options: Options, now: datetime | None) -> None:
         found = Status(
             pending=engine.pending(now=now),
             next_deadline=engine.next_deadline(),
-            agents=list(engine._runner.agents),
-            tz=engine._core.zone(),
+            agents=list(engine.agents),
+            tz=zones.name_of(engine.tz),
             memory_paused=settings["memory.paused"],
             shadow=settings["shadow"],
             snoozes=snoozes_of(settings, now, engine.tz),

@@ -10,9 +10,9 @@ import msgspec
 from aura._api.types import Budget, Card, Decision, Tap, TapAction
 from aura._views.glance import earbud_line_of
 from aura._views.health import advice_on, problems
+from aura._views.status import Status
 from aura._views.today import dots_of
 from aura._views.words import counted, day_and_time, long_day
-from aura.cli.commands.status import Status
 from aura.cli.render.history import standing
 from aura.cli.render.parts import Command, show_card, show_commands, today
 from aura.cli.render.screen import Phrase, Screen, Span

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from aura._engine.audit import DailyRoot, Verification
+from aura._api.records import DailyRoot, Verification
 from aura._views.words import counted
 from aura.cli.render.screen import Screen
 

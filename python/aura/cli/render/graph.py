@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from datetime import tzinfo
 from itertools import groupby
 
-from aura._engine.memory import DailyCounter, Edge, Erased, StoredNode
+from aura._api.records import DailyCounter, Edge, Erased, StoredNode
 from aura._views.nodes import gist_of, written
 from aura._views.words import counted, day_and_time, long_day
 from aura.cli.render.parts import Command, show_commands

@@ -5,8 +5,8 @@ from datetime import tzinfo
 from itertools import groupby
 from typing import TypeVar
 
-from aura._engine.learning import Lesson
-from aura._engine.review import Difference, WhatIf, Withheld
+from aura._api.records import Lesson
+from aura._api.review import Difference, WhatIf, Withheld
 from aura._views.reasons import reason_in_words, why_withheld
 from aura._views.words import counted, long_day
 from aura.cli.render.parts import Command, show_commands

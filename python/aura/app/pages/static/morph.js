@@ -1,4 +1,5 @@
 // Brings the page in line with a newer drawing of it, and leaves alone what the person is doing there.
+// It is our own because the pages have no JavaScript build to bring a library in, and its exceptions are Aura's.
 
 const isElement = (node) => node.nodeType === Node.ELEMENT_NODE;
 const idOf = (node) => (isElement(node) && node.getAttribute("id")) || "";

@@ -1,0 +1,134 @@
+//! Replays stored candidates through a fresh arbiter, to see what other settings would have shown.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::closure::Deliberation;
+use crate::policy::learning::{Evidence, Sign};
+use crate::policy::pacing::Arrival;
+use crate::{Arbiter, Candidate, Card, Change, DecisionInputs, Entry, Moment, Reason, Saved, Settings, Tap, Zone};
+
+/// What the store holds. Do-not-disturb, stress and snoozes leave no record, so a rehearsal has none.
+pub struct Past {
+    /// Oldest first.
+    pub entries: Vec<Entry>,
+    pub cards: Vec<Card>,
+    pub lessons: Vec<(String, String, Vec<Evidence>)>,
+}
+
+/// How one candidate fared.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct Fate {
+    pub shown_at: Option<Moment>,
+    pub interrupted: bool,
+    pub reason: Option<Reason>,
+}
+
+#[derive(Debug, Default)]
+pub struct Rehearsed {
+    /// By agent and id.
+    pub fates: BTreeMap<(String, String), Fate>,
+    pub interruptions: u32,
+}
+
+enum Happening<'a> {
+    Arrives(&'a Entry),
+    IsWithdrawn(&'a Entry),
+    /// An answer that is no tap, with its agent and kind.
+    IsTaught(&'a str, &'a str, Evidence),
+}
+
+struct Rehearsal<'a> {
+    arbiter: Arbiter,
+    agents: Vec<String>,
+    arrivals: Vec<Arrival>,
+    /// What the person did with each candidate's real card. They are taken to do the same again, at once.
+    taps: BTreeMap<(&'a str, &'a str), &'a [Tap]>,
+    result: Rehearsed,
+}
+
+pub fn rehearse(past: &Past, settings: &Settings, zone: &Zone, until: Moment) -> Rehearsed {
+    let mut happenings: Vec<_> =
+        past.entries.iter().map(|entry| (entry.arrived_at, Happening::Arrives(entry))).collect();
+    happenings.extend(
+        past.entries.iter().filter_map(|entry| Some((entry.standing.withdrawn_at?, Happening::IsWithdrawn(entry)))),
+    );
+    let Some(mut now) = past.entries.first().map(|entry| entry.arrived_at) else { return Rehearsed::default() };
+    for (agent, kind, evidence) in &past.lessons {
+        let said = evidence.iter().filter(|seen| seen.at >= now && matches!(seen.sign, Sign::Missed | Sign::Edited));
+        happenings.extend(said.map(|seen| (seen.at, Happening::IsTaught(agent, kind, *seen))));
+    }
+    happenings.sort_by_key(|(at, _)| *at);
+
+    let mut rehearsal = Rehearsal::new(past, settings, zone, now);
+    let mut happenings = happenings.into_iter().peekable();
+    while now <= until {
+        rehearsal.arbiter.turn_day(now);
+        while let Some((_, happening)) = happenings.next_if(|(at, _)| *at <= now) {
+            rehearsal.take(happening, now);
+        }
+        rehearsal.tick(now);
+        let deadline = rehearsal.arbiter.next_deadline(&rehearsal.agents);
+        let Some(next) = deadline.into_iter().chain(happenings.peek().map(|(at, _)| *at)).min() else { break };
+        now = next.max(now + 1);
+    }
+    rehearsal.result
+}
+
+impl<'a> Rehearsal<'a> {
+    fn new(past: &'a Past, settings: &Settings, zone: &Zone, start: Moment) -> Self {
+        let mut lessons = past.lessons.clone();
+        lessons.iter_mut().for_each(|(.., evidence)| evidence.retain(|seen| seen.at < start));
+        let saved = Saved { settings: settings.for_rehearsal(), lessons, ..Saved::default() };
+        let taps = past.cards.iter().flat_map(|card| {
+            card.candidate_ids.iter().map(move |id| ((card.agent.as_str(), id.as_str()), card.taps.as_slice()))
+        });
+        Self {
+            arbiter: Arbiter::new(zone.clone(), saved),
+            agents: past.entries.iter().map(|entry| entry.agent.clone()).collect::<BTreeSet<_>>().into_iter().collect(),
+            arrivals: past.entries.iter().map(Entry::arrival).collect(),
+            taps: taps.collect(),
+            result: Rehearsed::default(),
+        }
+    }
+
+    fn take(&mut self, happening: Happening, now: Moment) {
+        match happening {
+            Happening::Arrives(entry) => {
+                let candidate = Candidate { id: Some(entry.id.clone()), ..(*entry.candidate).clone() };
+                self.arbiter.admit(&entry.agent, candidate, now, None);
+            }
+            Happening::IsWithdrawn(entry) => drop(self.arbiter.withdraw(&entry.agent, &entry.id, now)),
+            Happening::IsTaught(agent, kind, seen) => self.arbiter.learn_from(agent, kind, seen),
+        }
+    }
+
+    fn tick(&mut self, now: Moment) {
+        let arbiter = &mut self.arbiter;
+        self.agents.iter().for_each(|agent| arbiter.set_wake(agent, None));
+        if arbiter.plan_needs(now).is_some() {
+            arbiter.plan_day(&self.arrivals, now);
+        }
+        arbiter.catch_up(now);
+        let turn = &Deliberation::new(&arbiter.settings().closure, &|| 0.0);
+        arbiter.deliberate(now, &DecisionInputs { agents: &[], is_overdue: &|| false, turn });
+        for change in arbiter.journal.take_changes() {
+            if let Change::Candidate(entry) = change {
+                self.result.fates.entry((entry.agent, entry.id)).or_default().reason = entry.standing.reason;
+            }
+        }
+        arbiter.journal.events.clear();
+        for card in arbiter.hand_over(|_| true) {
+            let interrupted = card.surface.interrupts();
+            self.result.interruptions += u32::from(interrupted);
+            for id in &card.candidate_ids {
+                let fate = Fate { shown_at: Some(now), interrupted, reason: None };
+                self.result.fates.insert((card.agent.clone(), id.clone()), fate);
+            }
+            let taps = self.taps.get(&(&*card.agent, &*card.candidate_ids[0])).copied().unwrap_or_default();
+            for tap in taps {
+                let open = arbiter.open_card(card.id).cloned().expect("a card is open until it has cooled");
+                arbiter.tap(open, *tap, now).expect("a card that was shown can be tapped");
+            }
+        }
+    }
+}

@@ -1,0 +1,238 @@
+//! What the person's answers teach about each agent's kinds: a correction to the values that they state.
+
+mod belief;
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{DAY_MS, Moment};
+
+const MAX_EVIDENCE: usize = 40;
+/// A kind that is marked down and not heard of for this long starts to be forgiven, by half in each such span.
+const FORGIVENESS_DAYS: f64 = 14.0;
+/// As if this many cards, half of them answered, came before the person's own.
+const HABIT_PRIOR_CARDS: f64 = 2.0;
+/// Whatever the doubt, a kind that has had nothing but praise is not marked down.
+const LEAST_FOR_PRAISE: f64 = 0.01;
+const HABIT_ROUNDS: usize = 3;
+
+/// By agent, then kind.
+pub type ByKind<T> = BTreeMap<String, BTreeMap<String, T>>;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Sign {
+    Useful,
+    Confirmed,
+    Missed,
+    Dismissed,
+    Edited,
+    TimedOut,
+    Unanswered,
+}
+
+impl Sign {
+    /// Of two signs about one card, the later stands unless it says less.
+    fn weight(self) -> u8 {
+        match self {
+            Self::Useful | Self::Missed | Self::Dismissed => 3,
+            Self::Edited => 2,
+            Self::Confirmed | Self::TimedOut => 1,
+            Self::Unanswered => 0,
+        }
+    }
+
+    fn is_feedback(self) -> bool {
+        self.weight() >= Self::Edited.weight()
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Evidence {
+    /// The serial of the card, or of the candidate that was missed.
+    pub about: i64,
+    pub at: Moment,
+    /// As the proposer stated it.
+    pub value: f64,
+    pub sign: Sign,
+}
+
+/// How often this person taps Useful on a welcome card, and Dismiss on an unwelcome one. It says what silence means.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Habits {
+    praises: f64,
+    complains: f64,
+}
+
+impl Default for Habits {
+    fn default() -> Self {
+        Self { praises: 0.5, complains: 0.5 }
+    }
+}
+
+/// What corrections depend on apart from the evidence. It is fixed once a day.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Background {
+    pub(crate) as_of: Moment,
+    pub(crate) habits: Habits,
+    pub(crate) per_day: ByKind<f64>,
+}
+
+#[derive(Debug, Clone, Default)]
+struct Lesson {
+    evidence: Vec<Evidence>,
+    correction: f64,
+}
+
+/// One kind, as the person sees it.
+#[derive(Debug, Serialize)]
+pub struct Learned {
+    agent: String,
+    kind: String,
+    correction: f64,
+    per_day: f64,
+    answers: BTreeMap<Sign, u32>,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Lessons {
+    kinds: ByKind<Lesson>,
+    has_feedback: bool,
+}
+
+impl Lessons {
+    pub fn new(stored: Vec<(String, String, Vec<Evidence>)>, background: &Background) -> Self {
+        let mut lessons = Self::default();
+        for (agent, kind, evidence) in stored {
+            lessons.lesson(&agent, &kind).evidence = evidence;
+        }
+        lessons.reconsider(background);
+        lessons
+    }
+
+    pub fn correction(&self, agent: &str, kind: &str) -> f64 {
+        self.find(agent, kind).map_or(0.0, |lesson| lesson.correction)
+    }
+
+    pub fn evidence(&self, agent: &str, kind: &str) -> &[Evidence] {
+        self.find(agent, kind).map_or(&[], |lesson| &lesson.evidence)
+    }
+
+    /// Whether the person has said what they think of any card.
+    pub fn has_feedback(&self) -> bool {
+        self.has_feedback
+    }
+
+    pub fn was_dismissed(&self, agent: &str, kind: &str) -> bool {
+        self.evidence(agent, kind).iter().any(|seen| seen.sign == Sign::Dismissed)
+    }
+
+    /// False if it says nothing new. The corrections stand until `reconsider`.
+    pub fn add(&mut self, agent: &str, kind: &str, seen: Evidence) -> bool {
+        let evidence = &mut self.lesson(agent, kind).evidence;
+        let outweighs = |old: &Evidence| old.sign == seen.sign || old.sign.weight() > seen.sign.weight();
+        if evidence.iter().any(|old| old.about == seen.about && outweighs(old)) {
+            return false;
+        }
+        evidence.retain(|old| old.about != seen.about);
+        evidence.insert(evidence.partition_point(|old| old.at <= seen.at), seen);
+        evidence.drain(..evidence.len().saturating_sub(MAX_EVIDENCE));
+        true
+    }
+
+    /// Drops the evidence that is picked, and returns the agents and kinds that lost any.
+    pub fn forget(&mut self, is_picked: impl Fn(&str, &str, &Evidence) -> bool) -> Vec<(String, String)> {
+        let mut changed = Vec::new();
+        for (agent, kinds) in &mut self.kinds {
+            for (kind, lesson) in kinds {
+                if lesson.evidence.extract_if(.., |seen| is_picked(agent, kind, seen)).count() > 0 {
+                    changed.push((agent.clone(), kind.clone()));
+                }
+            }
+        }
+        changed
+    }
+
+    /// Works every correction out afresh. Until the person has answered something, there is none.
+    pub fn reconsider(&mut self, background: &Background) {
+        for kinds in self.kinds.values_mut() {
+            kinds.retain(|_, lesson| !lesson.evidence.is_empty());
+        }
+        let signs = || self.all().flat_map(|(.., lesson)| &lesson.evidence).map(|seen| seen.sign);
+        let has_answered = signs().any(|sign| sign != Sign::Unanswered);
+        let has_feedback = signs().any(Sign::is_feedback);
+        self.has_feedback = has_feedback;
+        for (agent, kinds) in &background.per_day {
+            for kind in kinds.keys() {
+                self.lesson(agent, kind);
+            }
+        }
+        for (agent, kinds) in &mut self.kinds {
+            for (kind, lesson) in kinds {
+                lesson.correction = if has_answered { background.correct(agent, kind, &lesson.evidence) } else { 0.0 };
+            }
+        }
+    }
+
+    /// Shares out the unanswered cards between those that were welcome and unwelcome, and so counts each rate.
+    pub fn habits(&self, mut habits: Habits) -> Habits {
+        for _ in 0..HABIT_ROUNDS {
+            let (mut praised, mut complained, mut welcome, mut unwelcome) = (0.0, 0.0, 0.0, 0.0);
+            for (.., lesson) in self.all() {
+                for seen in &lesson.evidence {
+                    praised += f64::from(seen.sign == Sign::Useful);
+                    complained += f64::from(seen.sign == Sign::Dismissed);
+                    if seen.sign == Sign::Unanswered {
+                        let worth = seen.value + lesson.correction;
+                        let odds = belief::likelihood(seen.sign, worth, habits);
+                        welcome += belief::welcome(worth) * (1.0 - habits.praises) / odds;
+                        unwelcome += belief::unwelcome(worth) * (1.0 - habits.complains) / odds;
+                    }
+                }
+            }
+            let rate = |taps: f64, silent: f64| (taps + HABIT_PRIOR_CARDS / 2.0) / (taps + silent + HABIT_PRIOR_CARDS);
+            habits = Habits { praises: rate(praised, welcome), complains: rate(complained, unwelcome) };
+        }
+        habits
+    }
+
+    pub fn learned(&self, background: &Background) -> Vec<Learned> {
+        let learned = |(agent, kind, lesson): (&String, &String, &Lesson)| {
+            let mut answers = BTreeMap::new();
+            lesson.evidence.iter().for_each(|seen| *answers.entry(seen.sign).or_default() += 1);
+            let per_day = background.rate(agent, kind);
+            Learned { agent: agent.clone(), kind: kind.clone(), correction: lesson.correction, per_day, answers }
+        };
+        self.all().filter(|(.., lesson)| lesson.correction != 0.0).map(learned).collect()
+    }
+
+    fn all(&self) -> impl Iterator<Item = (&String, &String, &Lesson)> {
+        self.kinds.iter().flat_map(|(agent, kinds)| kinds.iter().map(move |(kind, lesson)| (agent, kind, lesson)))
+    }
+
+    fn find(&self, agent: &str, kind: &str) -> Option<&Lesson> {
+        self.kinds.get(agent)?.get(kind)
+    }
+
+    fn lesson(&mut self, agent: &str, kind: &str) -> &mut Lesson {
+        self.kinds.entry(agent.to_owned()).or_default().entry(kind.to_owned()).or_default()
+    }
+}
+
+impl Background {
+    fn rate(&self, agent: &str, kind: &str) -> f64 {
+        self.per_day.get(agent).and_then(|kinds| kinds.get(kind)).copied().unwrap_or_default()
+    }
+
+    /// A kind that is never shown gathers no evidence, so only time can give it another chance.
+    fn correct(&self, agent: &str, kind: &str, evidence: &[Evidence]) -> f64 {
+        let correction = belief::correction(evidence, self.rate(agent, kind), self.habits);
+        let is_praise = |seen: &Evidence| matches!(seen.sign, Sign::Useful | Sign::Confirmed | Sign::Missed);
+        let is_all_praise = !evidence.is_empty() && evidence.iter().all(is_praise);
+        let correction = if is_all_praise { correction.max(LEAST_FOR_PRAISE) } else { correction };
+        let idle_days = evidence.last().map_or(0.0, |seen| (self.as_of - seen.at) as f64 / DAY_MS as f64);
+        let forgiven_spans = if correction < 0.0 { (idle_days / FORGIVENESS_DAYS - 1.0).max(0.0) } else { 0.0 };
+        crate::policy::score::rounded(correction * 0.5_f64.powf(forgiven_spans))
+    }
+}

@@ -1,0 +1,13 @@
+//! What decides: the gates, the score, pacing, learning, the budget, and the settings that they go by.
+
+pub mod attention;
+pub mod budget;
+pub mod gates;
+pub mod learning;
+pub mod model;
+pub mod pacing;
+pub mod rule;
+pub mod score;
+pub mod settings;
+pub mod trust;
+pub mod urgency;

@@ -1,0 +1,73 @@
+//! The `model.*` settings.
+
+use std::collections::BTreeMap;
+
+use serde_json::{Value, json};
+
+use crate::policy::settings::{put, text_unless_off, whole_number};
+use crate::{Invalid, require};
+
+/// Past this, the template stands.
+pub const RATIONALE_LIMIT_MS: u64 = 2500;
+const IDLE_S: u32 = 60;
+const ADAPTER: &str = "adapter.";
+
+#[derive(Debug, Clone, Default)]
+pub struct ModelSettings {
+    /// The language model's file.
+    pub path: Option<String>,
+    /// The embedding model's folder.
+    pub embeddings: Option<String>,
+    /// Each agent's LoRA folder.
+    pub adapters: BTreeMap<String, String>,
+    pub threads: Option<u32>,
+    idle_s: Option<u32>,
+}
+
+impl ModelSettings {
+    /// Whether the setting `key` names a file or a folder.
+    pub fn is_a_place(key: &str) -> bool {
+        key.strip_prefix("model.")
+            .is_some_and(|name| matches!(name, "path" | "embeddings") || name.starts_with(ADAPTER))
+    }
+
+    /// How long a model stays loaded after its last use.
+    pub fn idle_s(&self) -> u32 {
+        self.idle_s.unwrap_or(IDLE_S)
+    }
+
+    /// Sets `model.NAME`. Returns the value to store.
+    pub(crate) fn set(&mut self, name: &str, value: &Value) -> Result<Value, Invalid> {
+        let key = &format!("model.{name}");
+        let place = || Ok::<_, Invalid>(text_unless_off(key, value)?.map(str::to_owned));
+        Ok(match name {
+            "path" => keep(&mut self.path, place()?),
+            "embeddings" => keep(&mut self.embeddings, place()?),
+            "threads" => keep(&mut self.threads, whole_number(key, value, 1..=256)?),
+            "idle_s" => keep(&mut self.idle_s, whole_number(key, value, 0..=24 * 3600)?),
+            _ => {
+                let agent = name.strip_prefix(ADAPTER).unwrap_or_default();
+                require!(
+                    !agent.is_empty(),
+                    "unknown setting {key:?}; model has: path, embeddings, adapter.AGENT, threads, idle_s"
+                );
+                put(&mut self.adapters, agent, place()?);
+                json!(self.adapters.get(agent))
+            }
+        })
+    }
+
+    pub(crate) fn defaults() -> [(&'static str, Value); 4] {
+        [
+            ("model.path", Value::Null),
+            ("model.embeddings", Value::Null),
+            ("model.threads", Value::Null),
+            ("model.idle_s", json!(IDLE_S)),
+        ]
+    }
+}
+
+fn keep<T: serde::Serialize>(setting: &mut Option<T>, value: Option<T>) -> Value {
+    *setting = value;
+    json!(setting)
+}

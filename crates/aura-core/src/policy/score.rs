@@ -1,0 +1,159 @@
+//! What a candidate is worth, and what doing nothing is worth, each as a sum of named terms.
+
+use serde::Serialize;
+
+use crate::policy::attention::MEMORY_MS;
+use crate::policy::gates::Situation;
+use crate::types::time::MINUTE_MS;
+use crate::{Entry, Surface};
+
+/// What an interruption costs, and so the least that doing nothing scores.
+pub const FLOOR: f64 = 0.30;
+/// The least that the day's last token is worth, so that most days end with one.
+const RESERVE: f64 = 0.25;
+
+const PRECISION: f64 = 1e4;
+
+const STRESS_COST: f64 = 0.10;
+const STRESS_RELIEF: f64 = 0.05;
+const REPEAT_COST: f64 = 0.01;
+const MAX_REPEATS: usize = 3;
+/// The share of its worth that a candidate has lost when it expires.
+const AGEING: f64 = 0.3;
+/// Missing something vital is worse than its value says. The bonus grows over this span of worth.
+const STAKES: f64 = 0.6;
+const VITAL_WORTH: (f64, f64) = (0.8, 0.97);
+/// One that can wait leaves the last token to those that cannot: by this share of its price, growing over this span.
+const PATIENCE: f64 = 0.6;
+const PATIENT_LIFE_MS: (f64, f64) = (20.0 * MINUTE_MS as f64, 360.0 * MINUTE_MS as f64);
+/// A stated value that wins while the person has given no feedback, and one that wins unless they dismissed its kind.
+const ASSURED_UNTAUGHT: f64 = 0.8;
+const ASSURED: f64 = 0.95;
+/// Times the value, so that assured and urgent candidates keep their order.
+const ASSURED_LEAD: f64 = 0.01;
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize)]
+pub struct Score {
+    value: f64,
+    state: f64,
+    surface: f64,
+    repetition: f64,
+    feedback: f64,
+    #[serde(skip_serializing_if = "is_zero")]
+    stakes: f64,
+    #[serde(skip_serializing_if = "is_zero")]
+    age: f64,
+    #[serde(skip_serializing_if = "is_zero")]
+    patience: f64,
+    #[serde(skip_serializing_if = "is_zero")]
+    free: f64,
+    #[serde(skip_serializing_if = "is_zero")]
+    assured: f64,
+    #[serde(skip_serializing_if = "is_zero")]
+    urgent: f64,
+}
+
+impl Score {
+    pub fn total(self) -> f64 {
+        let Self { value, state, surface, repetition, feedback, stakes, age, patience, free, assured, urgent } = self;
+        rounded(value + state + surface + repetition + feedback + stakes + age + patience + free + assured + urgent)
+    }
+
+    /// The total as a whole number, for sorting.
+    pub fn rank(self) -> i64 {
+        (self.total() * PRECISION).round() as i64
+    }
+
+    /// Whether the passing of time alone could let it win today.
+    pub fn has_hope(self) -> bool {
+        self.value + self.state + self.surface + self.feedback + self.stakes + self.age > FLOOR
+    }
+}
+
+/// Doing nothing's score.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize)]
+pub struct Bar {
+    floor: f64,
+    keep: f64,
+}
+
+impl Bar {
+    /// `is_last` is for the ledger's last token. Where a cap is the limit instead, the person has set their own.
+    pub fn new(price: f64, is_last: bool) -> Self {
+        Self { floor: FLOOR, keep: if is_last { price.max(RESERVE) } else { price } }
+    }
+
+    pub fn total(self) -> f64 {
+        rounded(self.floor + self.keep)
+    }
+
+    pub fn is_beaten_by(self, score: Score) -> bool {
+        score.total() > self.total()
+    }
+}
+
+pub fn of(entry: &Entry, situation: &Situation, is_urgent: bool) -> Score {
+    let (candidate, surface, bar) = (&entry.candidate, situation.surface(entry), situation.bar);
+    let (lessons, value) = (situation.policy.lessons, candidate.value());
+    let shortfall = |score: Score| rounded((bar.total() + ASSURED_LEAD * value - score.total()).max(0.0));
+    let mut score = Score { value: rounded(value), ..Score::default() };
+    if is_urgent {
+        return Score { urgent: shortfall(score), ..score };
+    }
+    let feedback = lessons.correction(&entry.agent, &candidate.kind).min(1.0 - value);
+    let is_free = !surface.interrupts() || entry.is_safety();
+    (score.feedback, score.free) = (rounded(feedback), if is_free { bar.keep } else { 0.0 });
+    if !surface.interrupts() {
+        return score;
+    }
+
+    let (attention, worth) = (&situation.state.attention, (value + feedback).max(0.0));
+    let repeats = attention.showings(entry.family()).filter(|at| situation.now - *at < MEMORY_MS).count();
+    let (start, end) = (entry.due_at(), entry.expires_at());
+    if attention.is_stressed() {
+        score.state = if entry.is_safety() { STRESS_RELIEF } else { -STRESS_COST };
+    }
+    score.surface = -cost(surface);
+    score.repetition = rounded(-REPEAT_COST * repeats.min(MAX_REPEATS) as f64);
+    score.stakes = rounded(stakes(worth));
+    score.age = rounded(-AGEING * worth * ramp((situation.now - start) as f64, (0.0, (end - start).max(1) as f64)));
+    if !is_free && situation.cards_left() == 1 && entry.due_after(situation.now).is_none() {
+        score.patience = rounded(-PATIENCE * bar.keep * ramp((end - situation.now) as f64, PATIENT_LIFE_MS));
+    }
+    let is_assured = (value >= ASSURED_UNTAUGHT && !lessons.has_feedback())
+        || (value >= ASSURED && !lessons.was_dismissed(&entry.agent, &candidate.kind));
+    if is_assured {
+        score.assured = shortfall(score);
+    }
+    score
+}
+
+/// What a fresh candidate of this worth gains over silence.
+pub fn gain(worth: f64, surface: Surface) -> f64 {
+    worth.min(1.0) + stakes(worth) - cost(surface) - FLOOR
+}
+
+/// To four places and with no negative zero, so that the trace shows the very figures that were compared.
+pub fn rounded(term: f64) -> f64 {
+    (term * PRECISION).round() / PRECISION + 0.0
+}
+
+fn cost(surface: Surface) -> f64 {
+    match surface {
+        Surface::Silent => 0.0,
+        Surface::Watch | Surface::PhoneCard => 0.01,
+        Surface::EarbudTts => 0.06,
+    }
+}
+
+fn stakes(worth: f64) -> f64 {
+    STAKES * ramp(worth, VITAL_WORTH)
+}
+
+fn ramp(at: f64, (low, high): (f64, f64)) -> f64 {
+    ((at - low) / (high - low)).clamp(0.0, 1.0)
+}
+
+fn is_zero(term: &f64) -> bool {
+    *term == 0.0
+}

@@ -1,0 +1,241 @@
+//! The engine's own settings.
+
+use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
+
+use jiff::civil::DateTime;
+use serde::Deserialize;
+use serde_json::{Map, Value, json};
+
+use crate::policy::pacing::MAX_TOKENS;
+use crate::policy::rule::Rule;
+use crate::policy::urgency::{self, UrgencySettings};
+use crate::privacy::retention::{Class, Period};
+use crate::types::candidate::check_kind;
+use crate::types::span::Span;
+use crate::types::time::{MINUTE_MS, SECOND_MS};
+use crate::{Invalid, ModelSettings, Moment, Surface, require};
+
+/// What may stand before the dot in a key of the engine's own. Any other name there is an agent's.
+pub const GROUPS: [&str; 8] = ["closure", "memory", "model", "retention", "rule", "snooze", "surface", "urgent"];
+
+const CEILING: u32 = 3;
+const WINDOW_MIN: u32 = 30;
+const CONFIRM_TIMEOUT_S: u32 = 60;
+const NAMES: &str = "ceiling, daily_cap, window_min, confirm_timeout_s, quiet_hours, urgent_per_day, urgent_kinds, \
+ urgent.SOURCE, shadow, snooze, snooze.KIND, surface.KIND, rule.NAME, retention.TYPE, memory.paused, closure.NAME, \
+ model.NAME";
+
+#[derive(Debug, Clone, Default)]
+pub struct Settings {
+    ceiling: Option<u32>,
+    daily_cap: Option<u32>,
+    window_min: Option<u32>,
+    confirm_timeout_s: Option<u32>,
+    quiet_hours: Vec<Span>,
+    pub(crate) urgency: UrgencySettings,
+    shadow: bool,
+    /// When each ends, by kind. The empty name stands for every kind.
+    snoozes: BTreeMap<String, Moment>,
+    surfaces: BTreeMap<String, Surface>,
+    rules: BTreeMap<String, Rule>,
+    retention: BTreeMap<Class, Period>,
+    memory_paused: bool,
+    pub closure: crate::closure::Config,
+    pub model: ModelSettings,
+    /// Those above that were set, as they are stored.
+    chosen: BTreeMap<String, Value>,
+}
+
+impl Settings {
+    /// Whether `key` has the form of an agent's setting, `AGENT.NAME`.
+    pub fn belongs_to_agent(key: &str) -> Option<&str> {
+        key.split_once('.').map(|(owner, _)| owner).filter(|owner| !GROUPS.contains(owner))
+    }
+
+    /// Whether the text switches a setting off.
+    pub fn is_off(text: &str) -> bool {
+        matches!(text, "" | "off" | "none")
+    }
+
+    /// Sets one, from its value or from text; null brings back the default. Returns the value to store.
+    pub fn set(&mut self, key: &str, value: &Value) -> Result<Value, Invalid> {
+        let number = |setting: &mut Option<u32>, range| {
+            *setting = whole_number(key, value, range)?;
+            Ok::<_, Invalid>(json!(setting))
+        };
+        let stored = match key.split_once('.').unwrap_or((key, "")) {
+            _ if key == "ceiling" => number(&mut self.ceiling, 1..=MAX_TOKENS as u32)?,
+            _ if key == "daily_cap" => number(&mut self.daily_cap, 1..=1_000_000)?,
+            _ if key == "window_min" => number(&mut self.window_min, 0..=24 * 60)?,
+            _ if key == "confirm_timeout_s" => number(&mut self.confirm_timeout_s, 1..=24 * 3600)?,
+            _ if key == "quiet_hours" => {
+                let text = text_unless_off(key, value)?;
+                self.quiet_hours = text.map(Span::several).transpose()?.unwrap_or_default();
+                json!(text)
+            }
+            _ if key == "urgent_per_day" => number(&mut self.urgency.per_day, 0..=24)?,
+            _ if key == "urgent_kinds" => {
+                let text = text_unless_off(key, value)?;
+                self.urgency.kinds = text.map(str::parse).transpose()?.unwrap_or_default();
+                json!(text)
+            }
+            ("urgent", source) => {
+                require!(!source.trim().is_empty(), "name a source or an agent, as in urgent.monitor");
+                let stored = switch(key, value, &mut false)?;
+                put(&mut self.urgency.rights, source, stored.as_bool());
+                stored
+            }
+            _ if key == "shadow" => switch(key, value, &mut self.shadow)?,
+            ("snooze", kind) => {
+                if key != "snooze" {
+                    check_kind(kind)?;
+                }
+                let end = text_unless_off(key, value)?.map(|text| Moment::deserialize(json!(text))).transpose();
+                let end = end.map_err(|_| Invalid(format!("{key} must be a time with a zone")))?;
+                put(&mut self.snoozes, kind, end);
+                json!(end.map(Moment::in_utc))
+            }
+            ("surface", kind) => {
+                check_kind(kind)?;
+                let surface = text(key, value)?.map(Surface::from_name).transpose()?;
+                put(&mut self.surfaces, kind, surface);
+                json!(surface)
+            }
+            ("closure", name) => self.closure.set(name, value)?,
+            ("model", name) => self.model.set(name, value)?,
+            ("retention", name) => {
+                let class = Class::from_name(name)?;
+                let period = (!value.is_null()).then(|| Period::from_value(value)).transpose()?;
+                self.retention.insert(class, period.unwrap_or(class.default_period()));
+                json!(period)
+            }
+            ("memory", "paused") => switch(key, value, &mut self.memory_paused)?,
+            ("rule", name) => {
+                let is_plain = |letter: char| letter.is_ascii_alphanumeric() || "-_".contains(letter);
+                require!(!name.is_empty() && name.chars().all(is_plain), "a rule's name has letters, digits, - and _");
+                let text = text(key, value)?;
+                put(&mut self.rules, name, text.map(str::parse).transpose()?);
+                json!(text)
+            }
+            _ => return Err(Invalid(format!("unknown setting {key:?}; there are {NAMES}, and AGENT.NAME"))),
+        };
+        put(&mut self.chosen, key, Some(stored.clone()).filter(|value| !value.is_null()));
+        Ok(stored)
+    }
+
+    /// Every setting in force, defaults too.
+    pub fn listing(&self) -> Map<String, Value> {
+        let defaults = [
+            ("ceiling", json!(CEILING)),
+            ("daily_cap", json!(self.daily_cap())),
+            ("window_min", json!(WINDOW_MIN)),
+            ("confirm_timeout_s", json!(CONFIRM_TIMEOUT_S)),
+            ("quiet_hours", Value::Null),
+            ("urgent_per_day", json!(urgency::DEFAULT_PER_DAY)),
+            ("urgent_kinds", Value::Null),
+            ("shadow", json!(false)),
+            ("memory.paused", json!(false)),
+        ];
+        let retention = Class::ALL.map(|class| {
+            (format!("retention.{}", json!(class).as_str().unwrap_or_default()), json!(class.default_period()))
+        });
+        defaults
+            .into_iter()
+            .chain(ModelSettings::defaults())
+            .map(|(key, value)| (key.to_owned(), value))
+            .chain(retention)
+            .chain(self.closure.listing())
+            .chain(self.chosen.clone())
+            .collect()
+    }
+
+    /// What is older than this is due to be erased. None if the class is kept for ever.
+    pub fn cutoff(&self, class: Class, now: Moment) -> Option<Moment> {
+        self.retention.get(&class).copied().unwrap_or(class.default_period()).cutoff(now)
+    }
+
+    pub fn memory_paused(&self) -> bool {
+        self.memory_paused
+    }
+
+    pub fn ceiling(&self) -> u32 {
+        self.ceiling.unwrap_or(CEILING)
+    }
+
+    pub(crate) fn daily_cap(&self) -> u32 {
+        self.daily_cap.unwrap_or(2 * self.ceiling())
+    }
+
+    pub(crate) fn window_ms(&self) -> i64 {
+        i64::from(self.window_min.unwrap_or(WINDOW_MIN)) * MINUTE_MS
+    }
+
+    pub(crate) fn confirm_timeout_ms(&self) -> i64 {
+        i64::from(self.confirm_timeout_s.unwrap_or(CONFIRM_TIMEOUT_S)) * SECOND_MS
+    }
+
+    pub fn shadow(&self) -> bool {
+        self.shadow
+    }
+
+    pub(crate) fn quiet_span(&self, local: DateTime) -> Option<&Span> {
+        self.quiet_hours.iter().find(|span| span.contains(local))
+    }
+
+    /// When the kind's snooze ends. An urgent card heeds only a snooze of its own kind.
+    pub(crate) fn snoozed_until(&self, kind: &str, is_urgent: bool) -> Option<Moment> {
+        self.snoozes.get("").filter(|_| !is_urgent).max(self.snoozes.get(kind)).copied()
+    }
+
+    /// A snooze speaks of now, and shadow mode would hide what a rehearsal is meant to show.
+    pub(crate) fn for_rehearsal(&self) -> Self {
+        Self { shadow: false, snoozes: BTreeMap::new(), ..self.clone() }
+    }
+
+    pub(crate) fn surface_for(&self, kind: &str) -> Option<Surface> {
+        self.surfaces.get(kind).copied()
+    }
+
+    pub(crate) fn rule(&self, kind: &str, agent: &str, local: DateTime) -> Option<&Rule> {
+        self.rules.values().find(|rule| rule.matches(kind, agent, local))
+    }
+}
+
+pub(crate) fn put<T>(map: &mut BTreeMap<String, T>, key: &str, value: Option<T>) {
+    match value {
+        Some(value) => map.insert(key.to_owned(), value),
+        None => map.remove(key),
+    };
+}
+
+pub(crate) fn whole_number(key: &str, value: &Value, range: RangeInclusive<u32>) -> Result<Option<u32>, Invalid> {
+    let number = match value {
+        Value::Null => return Ok(None),
+        Value::String(text) => text.trim().parse().ok(),
+        other => other.as_u64().and_then(|number| number.try_into().ok()),
+    };
+    let (low, high) = (range.start(), range.end());
+    require!(number.is_some_and(|number| range.contains(&number)), "{key} must be a whole number from {low} to {high}");
+    Ok(number)
+}
+
+fn text<'a>(key: &str, value: &'a Value) -> Result<Option<&'a str>, Invalid> {
+    require!(value.is_null() || value.is_string(), "{key} must be text");
+    Ok(value.as_str().map(str::trim))
+}
+
+pub(crate) fn text_unless_off<'a>(key: &str, value: &'a Value) -> Result<Option<&'a str>, Invalid> {
+    Ok(text(key, value)?.filter(|text| !Settings::is_off(text)))
+}
+
+fn switch(key: &str, value: &Value, setting: &mut bool) -> Result<Value, Invalid> {
+    let given = match value.as_str().map(|text| text.trim().to_lowercase()).as_deref() {
+        Some("true" | "on" | "yes" | "1") => Some(true),
+        Some("false" | "off" | "no" | "0") => Some(false),
+        _ => value.as_bool(),
+    };
+    require!(given.is_some() || value.is_null(), "{key} must be true or false");
+    *setting = given == Some(true);
+    Ok(json!(given))
+}

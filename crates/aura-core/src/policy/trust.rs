@@ -1,0 +1,46 @@
+//! Every privilege that the host and the built-in agents have over third-party agents. `docs/plugins.md` lists them.
+
+/// The agent name on the host's own candidates.
+pub const HOST: &str = "host";
+const WELLNESS: &str = "wellness";
+const BUILT_IN_AGENTS: [&str; 4] = ["calendar", "comms", "finance", WELLNESS];
+
+/// The wellness agent's kinds that begin like this are free, and pass the budget and the cap.
+const SAFETY_FAMILIES: [&str; 3] = [MUTE_FAMILY, "BREATHE_", "NAP_"];
+const MUTE_FAMILY: &str = "MUTE_";
+/// A built-in agent's cards of these kinds run their action without a confirm tap.
+const UNASKED_KINDS: [&str; 5] = ["SHOW_BRIEF", "LEAVE_BY_ALERT", "BATCH_DIGEST", "SURFACE_ANOMALY", "PROJECT_BALANCE"];
+
+/// Whether no third-party agent may take this name, since rules and settings go by it.
+pub fn is_reserved_name(name: &str) -> bool {
+    is_first_party(name) || crate::policy::settings::GROUPS.contains(&name)
+}
+
+/// Whether its candidates may be urgent before the person has said so.
+pub(crate) fn is_first_party(agent: &str) -> bool {
+    agent == HOST || BUILT_IN_AGENTS.contains(&agent)
+}
+
+pub(crate) fn is_safety(agent: &str, kind: &str) -> bool {
+    agent == WELLNESS && SAFETY_FAMILIES.iter().any(|family| kind.starts_with(family))
+}
+
+pub(crate) fn may_act_unasked(agent: &str, kind: &str) -> bool {
+    BUILT_IN_AGENTS.contains(&agent) && UNASKED_KINDS.contains(&kind)
+}
+
+/// Whether it may say that the person is stressed or recovering, which holds other cards back.
+pub fn may_report_state(agent: &str) -> bool {
+    agent == WELLNESS
+}
+
+/// Whether `reader` may see the private text that `owner` keeps. The brief quotes the comms agent's mail.
+pub(crate) fn may_read_private(reader: &str, owner: &str) -> bool {
+    reader == owner || (BUILT_IN_AGENTS.contains(&reader) && BUILT_IN_AGENTS.contains(&owner))
+}
+
+/// What counts as one kind for cooldowns and repetition.
+pub(crate) fn family<'a>(agent: &str, kind: &'a str) -> &'a str {
+    let families = if agent == WELLNESS { &SAFETY_FAMILIES[..] } else { &[MUTE_FAMILY] };
+    families.iter().copied().find(|family| kind.starts_with(family)).unwrap_or(kind)
+}

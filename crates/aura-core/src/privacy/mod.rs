@@ -1,0 +1,5 @@
+//! What is kept, for how long, and what may be shared.
+
+pub mod private_text;
+pub mod redaction;
+pub mod retention;

@@ -1,0 +1,55 @@
+//! The record of a confirmed action, from intent to outcome.
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use crate::types::phase::EXECUTING_LIMIT_MS;
+use crate::{CardId, Moment, TraceId};
+
+const MAX_ATTEMPTS: u32 = 3;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Action {
+    pub name: String,
+    #[serde(default)]
+    pub args: Map<String, Value>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum RunState {
+    /// Committed, and waiting for a process that has a handler.
+    Intent,
+    Started,
+    Done,
+    Failed,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Run {
+    pub card: CardId,
+    pub trace: TraceId,
+    pub agent: String,
+    pub action: Action,
+    pub confirmed_at: Moment,
+    /// False for the built-in kinds that act without asking.
+    pub consented: bool,
+    pub state: RunState,
+    pub idempotent: bool,
+    pub attempts: u32,
+    pub error: Option<String>,
+}
+
+impl Run {
+    pub fn is_open(&self) -> bool {
+        matches!(self.state, RunState::Intent | RunState::Started)
+    }
+
+    pub(crate) fn must_start_by(&self) -> Option<Moment> {
+        (self.state == RunState::Intent).then_some(self.confirmed_at + EXECUTING_LIMIT_MS)
+    }
+
+    pub(crate) fn may_retry(&self) -> bool {
+        self.idempotent && self.attempts < MAX_ATTEMPTS
+    }
+}

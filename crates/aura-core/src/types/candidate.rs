@@ -1,0 +1,299 @@
+//! Candidates: as they are proposed, and as the engine keeps them.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use crate::policy::trust;
+use crate::policy::urgency::Origin;
+use crate::trace::Fact;
+use crate::types::card::CardText;
+use crate::types::time::HOUR_MS;
+use crate::{Action, Arrival, CardId, Invalid, Moment, Reason, TraceId, require};
+
+pub const DO_NOTHING: &str = "do_nothing";
+
+const DEFAULT_LIFE_MS: i64 = HOUR_MS;
+const MAX_KIND_CHARS: usize = 64;
+const MAX_SOURCE_CHARS: usize = 100;
+const MAX_NAME_CHARS: usize = 1000;
+const MAX_BODY_CHARS: usize = 10_000;
+const MAX_DATA_BYTES: usize = 256 * 1024;
+const MAX_DATA_DEPTH: usize = 32;
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Priority {
+    Low,
+    #[default]
+    Normal,
+    High,
+    Urgent,
+}
+
+impl Priority {
+    /// The value of a candidate that states none.
+    pub(crate) fn value(self) -> f64 {
+        match self {
+            Self::Low => 0.25,
+            Self::Normal => 0.55,
+            Self::High => 0.80,
+            Self::Urgent => 0.97,
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
+pub enum Surface {
+    #[default]
+    PhoneCard,
+    Watch,
+    EarbudTts,
+    Silent,
+}
+
+impl Surface {
+    pub(crate) fn from_name(name: &str) -> Result<Self, Invalid> {
+        serde_json::from_value(name.to_uppercase().into())
+            .map_err(|_| Invalid("a surface is PHONE_CARD, WATCH, EARBUD_TTS or SILENT".into()))
+    }
+
+    pub(crate) fn interrupts(self) -> bool {
+        self != Self::Silent
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Trigger {
+    pub source: String,
+    #[serde(default)]
+    pub value: Map<String, Value>,
+}
+
+/// The shape of `facts`, `rationale` and `trigger` is left to the trace schema, so that the rule lives once.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Candidate {
+    pub kind: String,
+    pub title: String,
+    /// Admission fills it in from the priority.
+    pub value: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub priority: Option<Priority>,
+    /// Who sent it, as the person knows them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub source: Option<String>,
+    /// These two are shown in place of `title` and `body`. They are never written, and admission takes them out.
+    #[serde(skip_serializing)]
+    pub private_title: Option<String>,
+    #[serde(skip_serializing)]
+    pub private_body: Option<String>,
+    #[serde(default)]
+    pub surface: Surface,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub id: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub body: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub expires: Option<Moment>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub deliver_at: Option<Moment>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub group: Option<String>,
+    #[serde(default, skip_serializing_if = "Map::is_empty")]
+    pub facts: Map<String, Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rationale: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub trigger: Option<Trigger>,
+    #[serde(default, skip_serializing_if = "Map::is_empty")]
+    pub data: Map<String, Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub action: Option<Action>,
+}
+
+impl Candidate {
+    pub fn value(&self) -> f64 {
+        self.value.unwrap_or(self.priority.unwrap_or_default().value())
+    }
+
+    /// Removes the private text, and returns the wording that it gives. None if there was none.
+    pub(crate) fn take_private(&mut self) -> Option<CardText> {
+        let (title, body) = (self.private_title.take(), self.private_body.take());
+        (title.is_some() || body.is_some()).then(|| {
+            let stored = CardText::of(self);
+            CardText { title: title.unwrap_or(stored.title), body: body.unwrap_or(stored.body) }
+        })
+    }
+
+    pub fn check(&self) -> Result<(), Invalid> {
+        check_kind(&self.kind)?;
+        require!((0.0..=1.0).contains(&self.value()), "`value` must be from 0 to 1, not {}", self.value());
+        for (field, text, most) in [
+            ("title", Some(&self.title), MAX_NAME_CHARS),
+            ("private_title", self.private_title.as_ref(), MAX_NAME_CHARS),
+            ("id", self.id.as_ref(), MAX_NAME_CHARS),
+            ("group", self.group.as_ref(), MAX_NAME_CHARS),
+            ("source", self.source.as_ref(), MAX_SOURCE_CHARS),
+            ("action.name", self.action.as_ref().map(|action| &action.name), MAX_NAME_CHARS),
+        ] {
+            let fits = |text: &String| !text.trim().is_empty() && text.chars().count() <= most;
+            require!(text.is_none_or(fits), "`{field}` must have from 1 to {most} characters");
+        }
+        for (field, text) in
+            [("body", &self.body), ("private_body", &self.private_body), ("rationale", &self.rationale)]
+        {
+            let fits = |text: &String| text.chars().count() <= MAX_BODY_CHARS;
+            require!(text.as_ref().is_none_or(fits), "`{field}` is longer than {MAX_BODY_CHARS} characters");
+        }
+        if let (Some(deliver_at), Some(expires)) = (self.deliver_at, self.expires) {
+            require!(deliver_at <= expires, "`deliver_at` is later than `expires`, so the card could never be shown");
+        }
+        require!(
+            self.facts.values().all(|fact| Fact::of(fact).has_sound_range()),
+            "a fact's `usual` must be two numbers, the low end and the high"
+        );
+        let trigger = self.trigger.as_ref().map(|trigger| &trigger.value);
+        let args = self.action.as_ref().map(|action| &action.args);
+        for (field, map) in
+            [("facts", Some(&self.facts)), ("data", Some(&self.data)), ("trigger", trigger), ("args", args)]
+        {
+            require!(
+                map.is_none_or(|map| weigh_map(map, MAX_DATA_DEPTH).is_some_and(|bytes| bytes <= MAX_DATA_BYTES)),
+                "`{field}` is larger than {MAX_DATA_BYTES} bytes or nested deeper than {MAX_DATA_DEPTH}"
+            );
+        }
+        Ok(())
+    }
+}
+
+pub fn check_kind(kind: &str) -> Result<(), Invalid> {
+    require!(
+        kind.len() <= MAX_KIND_CHARS
+            && kind.starts_with(|letter: char| letter.is_ascii_alphabetic())
+            && kind.chars().all(|letter| letter.is_ascii_alphanumeric() || "_-.:".contains(letter))
+            && kind != DO_NOTHING,
+        "`kind` must be a name such as BUILD_FAILED: a letter, then letters, digits or _-.: up to {MAX_KIND_CHARS} \
+         in all, and not {DO_NOTHING}"
+    );
+    Ok(())
+}
+
+/// Roughly the bytes that a map takes, or None if it nests too deeply.
+fn weigh_map(map: &Map<String, Value>, depth: usize) -> Option<usize> {
+    map.iter().map(|(key, value)| Some(key.len() + weigh(value, depth)?)).sum()
+}
+
+fn weigh(value: &Value, depth: usize) -> Option<usize> {
+    let inner = match value {
+        Value::Object(map) => weigh_map(map, depth.checked_sub(1)?)?,
+        Value::Array(items) => items.iter().map(|item| weigh(item, depth.checked_sub(1)?)).sum::<Option<_>>()?,
+        Value::String(text) => text.len(),
+        _ => 0,
+    };
+    Some(inner + 4)
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum CandidateState {
+    #[default]
+    Held,
+    Scheduled,
+    Shown,
+    /// It would have been shown, but for shadow mode.
+    Shadowed,
+    Expired,
+    Withdrawn,
+    Failed,
+}
+
+/// Where a candidate stands, and why.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Standing {
+    pub state: CandidateState,
+    /// What holds it, or last held it.
+    pub reason: Option<Reason>,
+    /// The latest trace that explains it.
+    pub trace: Option<TraceId>,
+    pub card: Option<CardId>,
+    /// The reasons that a trace has given already; losing again for one of them is no news.
+    pub explained: Vec<Reason>,
+    /// Its score and doing nothing's, in the trace that explains why it lost.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub lost_by: Option<(f64, f64)>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub withdrawn_at: Option<Moment>,
+}
+
+/// A candidate with the name that the engine stamped on it.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Entry {
+    pub serial: i64,
+    pub agent: String,
+    pub id: String,
+    pub arrived_at: Moment,
+    /// Shared, since the journal takes a copy of the entry at each change of its standing.
+    pub candidate: Arc<Candidate>,
+    pub standing: Standing,
+}
+
+impl Entry {
+    pub fn is_waiting(&self) -> bool {
+        matches!(self.standing.state, CandidateState::Held | CandidateState::Scheduled)
+    }
+
+    /// The same candidate, once the host has reported that its card could not be shown.
+    pub fn undelivered(self) -> Self {
+        let standing =
+            Standing { state: CandidateState::Failed, reason: Some(Reason::DeliveryFailed), ..self.standing };
+        Self { standing, ..self }
+    }
+
+    pub(crate) fn is_held(&self) -> bool {
+        self.standing.state == CandidateState::Held
+    }
+
+    pub fn expires_at(&self) -> Moment {
+        self.candidate.expires.unwrap_or(self.due_at() + DEFAULT_LIFE_MS)
+    }
+
+    pub(crate) fn due_at(&self) -> Moment {
+        self.candidate.deliver_at.map_or(self.arrived_at, |due| due.max(self.arrived_at))
+    }
+
+    pub fn arrival(&self) -> Arrival {
+        let candidate = &self.candidate;
+        Arrival {
+            agent: self.agent.clone(),
+            kind: candidate.kind.clone(),
+            at: self.arrived_at,
+            value: candidate.value(),
+            surface: candidate.surface,
+            priority: candidate.priority,
+            source: candidate.source.clone(),
+        }
+    }
+
+    pub(crate) fn origin(&self) -> Origin<'_> {
+        Origin { agent: &self.agent, source: self.candidate.source.as_deref() }
+    }
+
+    /// When to deliver it, if that is still to come.
+    pub(crate) fn due_after(&self, now: Moment) -> Option<Moment> {
+        self.candidate.deliver_at.filter(|due| *due > now)
+    }
+
+    pub(crate) fn is_safety(&self) -> bool {
+        trust::is_safety(&self.agent, &self.candidate.kind)
+    }
+
+    pub(crate) fn needs_consent(&self) -> bool {
+        self.candidate.action.is_some() && !trust::may_act_unasked(&self.agent, &self.candidate.kind)
+    }
+
+    pub(crate) fn family(&self) -> &str {
+        trust::family(&self.agent, &self.candidate.kind)
+    }
+}

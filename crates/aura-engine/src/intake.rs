@@ -1,0 +1,160 @@
+//! Sorts a batch of signals by who has yet to take them, and works out what to commit once the agents have.
+//!
+//! A signal counts once for each agent. While memory is paused no agent gets any, and only those that the engine
+//! itself heeds are recorded, so that the rest can be sent again.
+
+use std::collections::{BTreeMap, HashSet};
+
+use aura_core::{Candidate, DAY_MS, Moment};
+use aura_store::{Seen, Signal};
+use serde::{Deserialize, Serialize};
+
+use crate::{Batch, Checked, Engine, Result, Turn};
+
+/// So many at once are an import.
+const BULK_SIGNALS: usize = 1000;
+
+/// A signal as it arrives. Its place in the batch is how everything else here names it.
+pub struct Arrival<'a> {
+    pub signal_type: &'a str,
+    pub seconds: f64,
+    pub identity: &'a [u8],
+    pub has_id: bool,
+}
+
+/// A batch, between looking its signals up and committing them.
+#[derive(Debug)]
+pub struct Intake {
+    /// In time order, with only the first of those that the batch repeats.
+    signals: Vec<Sorted>,
+    count: usize,
+    is_paused: bool,
+    /// The types of signal that each agent asks for.
+    subscriptions: BTreeMap<String, Vec<String>>,
+}
+
+#[derive(Debug)]
+struct Sorted {
+    place: usize,
+    signal_type: String,
+    seen: Seen,
+}
+
+/// What came of a batch outside the engine.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Observed {
+    turns: Vec<Turn>,
+    /// By agent and then by place.
+    errors: BTreeMap<String, BTreeMap<usize, String>>,
+    proposals: Vec<(usize, Moment, Candidate)>,
+    dnd: Vec<(usize, Moment, bool)>,
+}
+
+impl Checked for Observed {
+    fn check(&self) -> Result<()> {
+        self.turns.check()?;
+        self.proposals.iter().try_for_each(|(_, _, candidate)| Checked::check(candidate))
+    }
+}
+
+/// What became of one signal.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Receipt {
+    Accepted,
+    Duplicate,
+    Paused,
+    Failed,
+}
+
+impl Engine {
+    pub fn sort_signals(
+        &mut self,
+        arrivals: &[Arrival],
+        subscriptions: BTreeMap<String, Vec<String>>,
+    ) -> Result<Intake> {
+        let mut identities = HashSet::new();
+        let mut firsts: Vec<_> =
+            arrivals.iter().enumerate().filter(|(_, own)| identities.insert(own.identity)).collect();
+        firsts.sort_by(|(_, one), (_, other)| one.seconds.total_cmp(&other.seconds));
+        let wanted = firsts.iter().map(|&(_, &Arrival { identity, has_id, seconds, .. })| {
+            Ok(Signal { identity, has_id, at: Moment::from_seconds(seconds)? })
+        });
+        let seen = self.seen(&wanted.collect::<Result<Vec<_>>>()?)?;
+        let sorted = |((place, arrival), seen): ((usize, &Arrival), Seen)| Sorted {
+            place,
+            signal_type: arrival.signal_type.to_owned(),
+            seen,
+        };
+        Ok(Intake {
+            signals: firsts.into_iter().zip(seen).map(sorted).collect(),
+            count: arrivals.len(),
+            is_paused: self.read(|arbiter, _, _| Ok(arbiter.settings().memory_paused()))?.value,
+            subscriptions,
+        })
+    }
+
+    /// What the store knows of each signal.
+    pub fn seen(&self, signals: &[Signal]) -> Result<Vec<Seen>> {
+        if signals.len() >= BULK_SIGNALS {
+            self.store.widen_cache()?;
+        }
+        Ok(self.store.read()?.seen(signals)?)
+    }
+}
+
+impl Intake {
+    /// The places of the signals that each agent is to observe, in time order.
+    pub fn deliveries(&self) -> BTreeMap<String, Vec<usize>> {
+        let mut deliveries = BTreeMap::<_, Vec<_>>::new();
+        for signal in self.signals.iter().filter(|_| !self.is_paused) {
+            self.owed(signal).for_each(|agent| deliveries.entry(agent).or_default().push(signal.place));
+        }
+        deliveries.into_iter().map(|(agent, places)| (agent.clone(), places)).collect()
+    }
+
+    /// What to commit, and a receipt for each place.
+    pub fn settle(&self, Observed { turns, errors, proposals, dnd }: Observed) -> (Batch, Vec<Receipt>) {
+        let new: HashSet<_> = self.signals.iter().filter(|own| own.seen.is_new).map(|own| own.place).collect();
+        let mut heeded = HashSet::new();
+        let mut heed = |place: usize| new.contains(&place) && heeded.insert(place);
+        let first_error = |agent: &String| errors.get(agent).and_then(|errors| errors.values().next()).cloned();
+        let mut batch = Batch {
+            proposals: proposals.into_iter().filter_map(|(place, at, own)| heed(place).then_some((at, own))).collect(),
+            dnd: dnd.into_iter().filter_map(|(place, at, on)| heed(place).then_some((at, on))).collect(),
+            observers: turns.iter().map(|turn| (turn.agent.clone(), first_error(&turn.agent))).collect(),
+            heard: self.last_of_each_day(),
+            seen: Vec::new(),
+            turns,
+        };
+        let mut receipts = vec![Receipt::Duplicate; self.count];
+        for signal in self.signals.iter().filter(|own| own.seen.is_new || self.owed(own).next().is_some()) {
+            if self.is_paused && !heeded.contains(&signal.place) {
+                receipts[signal.place] = Receipt::Paused;
+                continue;
+            }
+            let has_failed = |agent: &String| errors.get(agent).is_some_and(|own| own.contains_key(&signal.place));
+            let takers = self.owed(signal).filter(|agent| !self.is_paused && !has_failed(agent));
+            let takers = signal.seen.takers.iter().chain(takers).cloned().collect();
+            batch.seen.push(Seen { takers, ..signal.seen });
+            receipts[signal.place] =
+                if self.owed(signal).any(has_failed) { Receipt::Failed } else { Receipt::Accepted };
+        }
+        (batch, receipts)
+    }
+
+    /// The agents that ask for this signal's type and have not taken it.
+    fn owed<'a>(&'a self, signal: &'a Sorted) -> impl Iterator<Item = &'a String> {
+        let asking = self.subscriptions.iter().filter(|(_, types)| types.contains(&signal.signal_type));
+        asking.map(|(agent, _)| agent).filter(|agent| !signal.seen.takers.contains(agent))
+    }
+
+    /// Each type of new signal, at its last time in each UTC day, which is all that its source's health needs.
+    fn last_of_each_day(&self) -> Vec<(String, Moment)> {
+        let new = self.signals.iter().filter(|own| own.seen.is_new);
+        let last: BTreeMap<_, _> =
+            new.map(|own| ((own.seen.at.ms().div_euclid(DAY_MS), &own.signal_type), own.seen.at)).collect();
+        last.into_iter().map(|((_, signal_type), at)| (signal_type.clone(), at)).collect()
+    }
+}

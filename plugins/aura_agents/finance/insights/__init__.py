@@ -1,0 +1,1 @@
+"""Finds unusual spending, pay and bills, and where a balance is heading, and words the cards."""

@@ -1,0 +1,1 @@
+"""Keeps each payment once, with its category, and each account's balance."""

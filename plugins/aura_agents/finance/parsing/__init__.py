@@ -1,0 +1,1 @@
+"""Reads payments out of bank alerts, receipts and statements."""

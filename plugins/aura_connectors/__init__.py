@@ -1,0 +1,25 @@
+"""The built-in sources and surfaces. Finding readers loads this module too, so it imports each only when wanted."""
+
+import sys
+
+import aura
+
+
+@aura.hookimpl
+def aura_sources() -> list[aura.Service]:
+    from aura_connectors.folder.source import Folder
+
+    if sys.platform != "linux":
+        return [Folder()]
+    from aura_connectors.desktop.source import Notifications
+
+    return [Folder(), Notifications()]
+
+
+@aura.hookimpl
+def aura_surfaces() -> list[aura.Service]:
+    if sys.platform != "linux":
+        return []
+    from aura_connectors.desktop.surface import Desktop
+
+    return [Desktop()]

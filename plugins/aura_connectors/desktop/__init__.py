@@ -1,0 +1,1 @@
+"""Linux desktop notifications, in and out."""

@@ -1,0 +1,327 @@
+"""One open store, with a typed method for each call into Rust."""
+
+import threading
+import time
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from datetime import datetime
+from pathlib import Path
+from typing import Any, TypeVar, TypeVarTuple, cast
+
+import msgspec
+from msgspec.json import decode
+
+from aura._api import zones
+from aura._api.context import NodeQuery, View
+from aura._api.errors import InputError, StoreError
+from aura._api.records import DailyCounter, DailyRoot, Edge, Erased, Lesson, StoredNode, Verification
+from aura._api.review import CardRecord, Checkup, Day, WhatIf, Withheld
+from aura._api.signals import TYPE_NAMES, Signal, goes_by_id, identity
+from aura._api.types import Budget, Candidate, Card, Decision, Event, Tap
+from aura._api.wire import count, encode, encode_checked, optional_text, text
+from aura._client.events import Listeners
+from aura._client.messages import Observed, Purged, Receipt, Reply, Selection, Turn, reply_decoder
+from aura._client.times import from_millis, millis
+from aura._native import Engine, Intake, energy
+
+_T = TypeVar("_T")
+_Args = TypeVarTuple("_Args")
+_Now = datetime | None
+_Json = dict[str, Any]
+
+_LOCK_PATIENCE_S = 30.0
+_LOCK_POLL_S = 0.002
+_MOST_ROWS = 2**32 - 1
+_decode_view = msgspec.json.Decoder(View).decode
+
+
+class Client:
+    """Encodes arguments, decodes replies, and tells `listeners` each reply's events.
+
+    `changed` is set by each call that may have moved the next deadline. `Engine` says what the calls mean.
+    """
+
+    def __init__(
+        self, home: Path, key: bytes, zone: str | None, agents: Iterable[str], *, deadlines: bool, durable: bool
+    ) -> None:
+        self.core = Engine(home, key, zone, list(agents), deadlines=deadlines, durable=durable)
+        self.zone = zones.find_zone(self.core.zone())
+        self.listeners = Listeners()
+        self.changed = threading.Event()
+        self._agents_lock = threading.Lock()
+        self._held_events: dict[int, list[Event]] = {}  # of the thread that has that lock
+
+    def close(self) -> None:
+        self.core.close()
+
+    def check_process(self) -> None:
+        """Refuses to go on in a forked child."""
+        self.core.check_process()
+
+    def chosen_zone(self) -> str | None:
+        """The zone's name, unless the store merely follows the system's."""
+        return self.core.zone() if self.core.zone_is_chosen() else None
+
+    def with_agents_locked(self, work: Callable[[*_Args], _T], *args: *_Args) -> _T:
+        """Runs `work` while no other thread or process runs agents, which read their state, change it and commit.
+
+        Its events are told afterwards, since a listener may call the engine.
+        """
+        self.core.check_process()
+        thread, events = threading.get_ident(), list[Event]()
+        try:
+            with self._agents_lock:
+                try:
+                    self._held_events[thread] = events
+                    self._wait_for_other_engines()
+                    return work(*args)
+                finally:
+                    self._held_events.clear()
+                    self.core.unlock_agents()
+        finally:
+            self.listeners.tell(events)
+
+    # Deciding
+
+    def offer(self, candidate: Candidate, now: _Now) -> Decision:
+        return self._wrote(self.core.offer(encode(candidate), millis(now)), Decision).value
+
+    def tick(self, turns: Sequence[Turn], now: _Now) -> Reply[list[Card]]:
+        return self._wrote(self.core.tick(encode(turns), millis(now)), list[Card])
+
+    def withdraw(self, candidate_id: str, now: _Now) -> bool:
+        return self._wrote(self.core.withdraw(text(candidate_id), millis(now)), bool).value
+
+    def next_deadline(self) -> Reply[list[datetime]]:
+        return self.receive(self.core.next_deadline(), list[datetime])
+
+    def next_chore(self) -> datetime | None:
+        ms = decode(self.core.next_chore())
+        return None if ms is None else from_millis(ms)
+
+    def sort_signals(self, signals: Iterable[Signal], subscriptions: Mapping[str, Sequence[str]]) -> Intake:
+        """`subscriptions` has the types of signal that each agent asks for."""
+        arrivals = [(TYPE_NAMES[type(own)], own.ts.timestamp(), identity(own), goes_by_id(own)) for own in signals]
+        return self.core.sort_signals(arrivals, {agent: list(types) for agent, types in subscriptions.items()})
+
+    def ingest(self, intake: Intake, observed: Observed, now: _Now) -> list[Receipt]:
+        return self._wrote(self.core.ingest(intake, encode_checked(observed), millis(now)), list[Receipt]).value
+
+    def commit_turn(self, turn: Turn, now: _Now) -> None:
+        self._wrote(self.core.commit_turns(encode([turn]), millis(now)), type(None))
+
+    # Cards and actions
+
+    def pending(self, now: _Now) -> list[Card]:
+        return self.receive(self.core.pending(millis(now)), list[Card]).value
+
+    def ack(self, card_id: str, now: _Now) -> None:
+        self._wrote(self.core.ack(text(card_id), millis(now)), type(None))
+
+    def delivery_failed(self, card_id: str, now: _Now) -> None:
+        self._wrote(self.core.delivery_failed(text(card_id), millis(now)), type(None))
+
+    def tap(self, card_id: str, action: str, now: _Now) -> Reply[Tap]:
+        return self._wrote(self.core.tap(text(card_id), text(action), millis(now)), Tap)
+
+    def correct(self, trace_id: str, note: str, now: _Now) -> None:
+        self._wrote(self.core.correct(text(trace_id), text(note), millis(now)), type(None))
+
+    def start_action(self, card_id: str, idempotent: bool, now: _Now) -> bool:
+        """Claims the action for this thread. False if it is not to be run."""
+        return self._wrote(self.core.start_action(card_id, idempotent, millis(now)), bool).value
+
+    def finish_action(self, card_id: str, error: str | None, turns: Sequence[Turn], now: _Now) -> None:
+        self._wrote(self.core.finish_action(card_id, error, encode(turns), millis(now)), type(None))
+
+    def release_action(self, card_id: str) -> None:
+        self.core.release_action(card_id)
+
+    # Looking things up
+
+    def budget(self, now: _Now) -> Budget:
+        return self._wrote(self.core.budget(millis(now)), Budget).value
+
+    def is_muted(self, app: str, channel: str, now: _Now) -> bool:
+        return self.core.is_muted(text(app), text(channel), millis(now))
+
+    def trace(self, trace_id: str, now: _Now) -> _Json:
+        return decode(self.core.trace(text(trace_id), millis(now)), type=_Json)
+
+    def traces(self, limit: int | None, now: _Now) -> list[_Json]:
+        return decode(self.core.traces(None if limit is None else count(limit), millis(now)), type=list[_Json])
+
+    def export_traces(self, profile: str, sensitive: Mapping[str, object], after: str, now: _Now) -> list[_Json]:
+        """One page, from the trace after the one named. `sensitive` has each agent's declared facts."""
+        return decode(self.core.export_traces(text(profile), encode(sensitive), after, millis(now)), type=list[_Json])
+
+    def decision(self, candidate_id: str, now: _Now) -> Decision:
+        return self.receive(self.core.decision(text(candidate_id), millis(now)), Decision).value
+
+    def cards(self, since: _Now, now: _Now) -> list[CardRecord]:
+        return decode(self.core.cards(millis(since, "since"), millis(now)), type=list[CardRecord])
+
+    def why_not(self, since: _Now, limit: int | None, now: _Now) -> list[Withheld]:
+        most = None if limit is None else min(count(limit), _MOST_ROWS)
+        return decode(self.core.why_not(millis(since, "since"), most, millis(now)), type=list[Withheld])
+
+    def what_if(self, settings: Mapping[str, object], now: _Now) -> WhatIf:
+        return decode(self.core.what_if(encode(settings), millis(now)), type=WhatIf)
+
+    def checkup(self, now: _Now) -> Checkup:
+        return decode(self.core.checkup(millis(now)), type=Checkup)
+
+    def days(self, now: _Now) -> list[Day]:
+        return decode(self.core.days(millis(now)), type=list[Day])
+
+    def outside_version(self) -> int:
+        return decode(self.core.outside_version(), type=int)
+
+    # Settings and learning
+
+    def settings(self) -> tuple[_Json, _Json]:
+        """The engine's own, and those stored for agents."""
+        return decode(self.core.settings(), type=tuple[_Json, _Json])
+
+    def configure(self, key: str, value: object, now: _Now) -> None:
+        self._wrote(self.core.configure(text(key), encode(value), millis(now)), type(None))
+
+    def learned(self, now: _Now) -> list[Lesson]:
+        return decode(self.core.learned(millis(now)), type=list[Lesson])
+
+    def missed(self, candidate_id: str, now: _Now) -> None:
+        self._wrote(self.core.missed(text(candidate_id), millis(now)), type(None))
+
+    def reset_learning(self, agent: str | None, kind: str | None, now: _Now) -> list[tuple[str, str]]:
+        """Returns each agent and kind that had answers."""
+        answer = self.core.reset_learning(optional_text(agent), optional_text(kind), millis(now))
+        return self._wrote(answer, list[tuple[str, str]]).value
+
+    # The audit log
+
+    def verify_audit(self, checkpoint: str | None) -> Verification:
+        return decode(self.core.verify_audit(optional_text(checkpoint)), type=Verification)
+
+    def checkpoint(self) -> str:
+        return decode(self.core.checkpoint(), type=str)
+
+    def roots(self, now: _Now) -> list[DailyRoot]:
+        return decode(self.core.roots(millis(now)), type=list[DailyRoot])
+
+    def prove(self, trace_id: str, checkpoint: str | None, with_trace: bool, now: _Now) -> _Json:
+        return decode(self.core.prove(text(trace_id), optional_text(checkpoint), with_trace, millis(now)), type=_Json)
+
+    def prove_consistency(self, checkpoint: str) -> _Json:
+        return decode(self.core.prove_consistency(text(checkpoint)), type=_Json)
+
+    def prune(self, checkpoint: str, now: _Now) -> int:
+        return decode(self.core.prune(text(checkpoint), millis(now)), type=int)
+
+    # Memory, and the store as a whole
+
+    def nodes(self, selection: Selection, now: _Now) -> list[StoredNode]:
+        return decode(self.core.nodes(_encoded(selection), millis(now)), type=list[StoredNode])
+
+    def edges(self, node_id: int, now: _Now) -> list[Edge]:
+        return decode(self.core.edges(count(node_id), millis(now)), type=list[Edge])
+
+    def nearest(self, words: str, now: _Now) -> list[int]:
+        """The ids of the nodes that mean something like `words`, nearest first. Empty without an embedding model."""
+        return self.receive(self.core.nearest(text(words), millis(now)), cast(Any, list[int] | None)).value or []
+
+    def embed_some(self, now: _Now) -> bool:
+        """Does work for an idle moment. Returns whether there may be more."""
+        return self.receive(self.core.embed_some(millis(now)), bool).value
+
+    def counters(self, now: _Now) -> list[DailyCounter]:
+        return decode(self.core.counters(millis(now)), type=list[DailyCounter])
+
+    def export_memory(self, now: _Now) -> _Json:
+        return decode(self.core.export_memory(millis(now)), type=_Json)
+
+    def erase(self, selection: Selection, now: _Now) -> Erased:
+        return self._wrote(self.core.erase(_encoded(selection), millis(now)), Erased).value
+
+    def purge(self, now: _Now) -> Purged:
+        return self._wrote(self.core.purge(millis(now)), Purged).value
+
+    def back_up(self, path: Path, key: bytes | None, now: _Now) -> None:
+        self.core.back_up(path, key, millis(now))
+
+    def restore(self, path: Path, key: bytes | None, now: _Now) -> None:
+        self.core.restore(path, key, millis(now))
+        self.changed.set()
+
+    def change_key(self, key: bytes, now: _Now) -> None:
+        self.core.change_key(key, millis(now))
+
+    # What agents see and ask: `view`, and the protocol `Queries`
+
+    def view(self, now: _Now) -> View:
+        return _decode_view(self.core.view(millis(now)))
+
+    def agent_state(self, agent: str, key: str) -> bytes | None:
+        return self.core.agent_state(agent, key)
+
+    def private_text(self, agent: str, owner: str, key: str, now: datetime) -> str | None:
+        return self.core.private_text(agent, owner, key, millis(now))
+
+    def fate(self, agent: str, candidate_id: str) -> bytes:
+        return self.core.fate(agent, candidate_id)
+
+    def recall(self, agent: str, query: NodeQuery) -> bytes:
+        span = {"since_ms": millis(query.since, "since"), "until_ms": millis(query.until, "until")}
+        return self.core.recall(agent, encode_checked({"type": query.type, "key": query.key, **span}))
+
+    def keyed_hash(self, text: str) -> str:
+        return self.core.keyed_hash(text)
+
+    def ask_model(self, agent: str, question: bytes, limit_s: float | None, now: datetime) -> bytes:
+        return self.core.ask_model(agent, question, limit_s, millis(now))
+
+    def cancel_model_calls(self) -> None:
+        self.core.cancel_model_calls()
+
+    # Closure Budgets, from outside their sessions
+
+    def energy_meter(self, now: _Now) -> list[_Json]:
+        return self._energy("meter", list[_Json], now)
+
+    def energy_request(self, request: str, session_id: str | None, now: _Now) -> list[str]:
+        return self._energy({"request": [text(request), optional_text(session_id)]}, list[str], now)
+
+    def energy_report(self, since: _Now, now: _Now) -> _Json:
+        return self._energy({"report": millis(since, "since")}, _Json, now)
+
+    def energy_events(self, since: _Now, now: _Now) -> list[Event]:
+        return self._energy({"events": millis(since, "since")}, list[Event], now)
+
+    def _energy(self, question: object, shape: type[_T], now: _Now) -> _T:
+        return self.receive(energy(self.core, encode(question), millis(now)), shape).value
+
+    def receive(self, answer: bytes, shape: type[_T]) -> Reply[_T]:
+        """Decodes a reply, and tells its events."""
+        reply = reply_decoder(cast(Any, shape))(answer)
+        if (held := self._held_events.get(threading.get_ident())) is not None:
+            held += reply.events
+        else:
+            self.listeners.tell(reply.events)
+        return reply
+
+    def _wrote(self, answer: bytes, shape: type[_T]) -> Reply[_T]:
+        if not self.changed.is_set():  # setting takes a lock
+            self.changed.set()
+        return self.receive(answer, shape)
+
+    def _wait_for_other_engines(self) -> None:
+        give_up_at = time.monotonic() + _LOCK_PATIENCE_S
+        while not self.core.try_lock_agents():
+            if time.monotonic() > give_up_at:
+                raise StoreError("another process has been running this store's agents for too long; try again")
+            time.sleep(_LOCK_POLL_S)
+
+
+def _encoded(selection: Selection) -> bytes:
+    since, until = millis(selection.since, "since"), millis(selection.until, "until")
+    if since is not None and until is not None and since > until:  # or a deletion would seem to have worked
+        raise InputError("`since` is after `until`")
+    return encode(msgspec.structs.asdict(selection) | {"since": since, "until": until})

@@ -1,0 +1,55 @@
+"""The native module's functions and constants that need no open store."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from aura._api import wire
+from aura._api.types import Candidate
+from aura._client.messages import Turn
+from aura._native import (
+    LISTENING_LIMIT_MS,
+    STORE_FILE,
+    bench_model,
+    check_model,
+    convert_model,
+    is_reserved_name,
+    reason_in_words,
+    set_aside,
+    validate_trace,
+    wipe,
+    zone_name,
+)
+from aura._native import check_candidate as _check_candidate
+from aura._native import check_proof as _check_proof
+from aura._native import check_turn as _check_turn
+
+__all__ = [
+    "LISTENING_LIMIT_MS",
+    "STORE_FILE",
+    "bench_model",
+    "check_candidate",
+    "check_model",
+    "check_proof",
+    "check_turn",
+    "convert_model",
+    "is_reserved_name",
+    "reason_in_words",
+    "set_aside",
+    "validate_trace",
+    "wipe",
+    "zone_name",
+]
+
+
+def check_candidate(candidate: Candidate) -> None:
+    _check_candidate(wire.encode(candidate))
+
+
+def check_turn(turn: Turn) -> list[str]:
+    """Refuses what a commit would, and returns the candidates' kinds."""
+    return _check_turn(wire.encode(turn))
+
+
+def check_proof(proof: Mapping[str, Any], checkpoint: str | None = None) -> bool:
+    """Checks a proof, with no store and no key. Without a checkpoint that you trust, it only agrees with itself."""
+    return _check_proof(wire.encode(proof), wire.optional_text(checkpoint))
