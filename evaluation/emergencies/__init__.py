@@ -4,6 +4,7 @@ import re
 import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from zlib import crc32
 
 from aura_agents.comms.emergencies import recognise
 from evaluation.emergencies.messages import Message, labelled, received
@@ -31,9 +32,15 @@ def measure(lives: Path | None) -> Iterator[Figure]:
     if lives is not None:
         real = received(lives)
         yield _rate("Real messages, in 2,000 of", real, 2000, at_most=1)
+        yield _rate("The unread half, in 2,000 of", [message for message in real if _is_unread(message)], 2000)
         times = sorted(map(_microseconds, real))
         yield Figure(name="Median time for a real message, µs", value=times[len(times) // 2])
         yield Figure(name="99th percentile, µs", value=times[len(times) * 99 // 100])
+
+
+def _is_unread(message: Message) -> bool:
+    """Whoever improves the recogniser may read its false alarms in the other half only."""
+    return crc32(message.text.encode("utf-8", "replace")) % 2 == 1
 
 
 def _those(messages: Sequence[Message], *, are_emergencies: bool) -> list[Message]:

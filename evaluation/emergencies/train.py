@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
+from random import Random
 
 import click
 import numpy as np
@@ -12,6 +13,7 @@ from sklearn.linear_model import LogisticRegression
 from aura_agents.comms.emergencies import model
 from aura_agents.comms.emergencies.features import Evidence, evidence_in
 from evaluation.emergencies.messages import Message, labelled, public, written
+from evaluation.emergencies.variations import UNKNOWN_WORD, varied
 
 WEIGHTS = Path(__file__).parents[2] / "plugins" / "aura_agents" / "comms" / "emergencies" / model.WEIGHTS_FILE.name
 
@@ -21,15 +23,15 @@ _SCALES = {
     "mood": 1,
     "total": 0.5,
     "sign": 0.5,
-    "rule": 0.5,
-    "concept": 0.5,
+    "rule": 0.3,
+    "concept": 0.3,
     "order": 0.3,
     "word": 1,
     "words": 0.7,
 }
-_SLACK = 3.0  # the inverse strength of regularisation
+_SLACK = 0.7  # the inverse strength of regularisation
 _REAL_WEIGHT = 1.0
-_THRESHOLD = 0.3  # in log-odds
+_THRESHOLD = 0.35  # in log-odds
 _SMALLEST_WEIGHT = 0.02
 
 Example = tuple[Evidence, bool]
@@ -54,7 +56,7 @@ def train(own: Sequence[Example], others: Sequence[Example]) -> dict[str, float]
             name: _scale(name) * value
             for names, value in ((evidence.meaning, 1), (evidence.wording, evidence.damping))
             for name in names
-            if name in known
+            if name in known and UNKNOWN_WORD not in name
         }
         for evidence, _ in (*own, *others)
     ]
@@ -76,7 +78,9 @@ def _scale(name: str) -> float:
 @click.command(help=__doc__)
 @click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
 def main(data: Path) -> None:
-    weights = train(read([*written(), *labelled("tuning")]), read(public(data)))
+    random = Random(0)
+    own = [each for one in (*written(), *labelled("tuning")) for each in (one, *varied(one, random))]
+    weights = train(read(own), read(public(data)))
     WEIGHTS.write_text("".join(f"{name}\t{weight:.2f}\n" for name, weight in weights.items()), "utf-8")
     click.echo(f"Wrote {len(weights):,} weights to {WEIGHTS.name}")
 

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from aura_agents.comms.emergencies.concepts import ENDS, Mention, Word, mentions_in, words_of
 from aura_agents.comms.emergencies.forms import hindi_sound
-from aura_agents.comms.emergencies.signs import ALARMING, Sign, signs_in
+from aura_agents.comms.emergencies.signs import ALARMING, WORTH_WEIGHING, Sign, signs_in
 from aura_agents.comms.text import own_words
 
 _LONGEST_SUBJECT = 120
@@ -57,7 +57,7 @@ class Evidence(Struct, frozen=True):
 
 
 def evidence_in(text: str, subject: str = "") -> Iterator[Evidence]:
-    """That of a message's opening, then of each passage of a long one. Most mention nothing alarming, and give none."""
+    """That of a message's opening, then of each passage of a long one. One with nothing to weigh gives none."""
     words = words_of(_said(text, subject))
     if opening := _evidence(words[:_OPENING_WORDS]):
         yield opening
@@ -92,7 +92,7 @@ def _evidence(words: list[Word]) -> Evidence | None:
     mentions = mentions_in(words, is_hindi=is_hindi)
     signs = signs_in(mentions, is_hindi=is_hindi)
     concepts = {mention.concept for mention in mentions}
-    if not signs and ALARMING.isdisjoint(concepts):
+    if not signs and WORTH_WEIGHING.isdisjoint(concepts):
         return None
     forms = ["^", *[hindi_sound(word.text) if is_hindi else word.stem for word in words if word.text != "\n"], "$"]
     meaning = {f"concept {concept}" for concept in concepts} | _totals(signs, mentions, len(forms) - 2)

@@ -24,6 +24,9 @@ _PAIRS = (
     ("medical", "collapse ward", "kin child he me", 4),
     ("medical", "ward hospital", "underway now come", 4),
     ("medical", "dying sinking", "kin child", 2),
+    ("medical", "body", "stuck symptom", 3),
+    ("medical", "poison", "child symptom", 6),
+    ("accident", "water", "gone search", 8),
     ("accident", "fall", "height water wild", 4),
     ("accident", "fall", "kin child hurt blood", 4),
     ("accident", "crash", "vehicle", 5),
@@ -32,6 +35,7 @@ _PAIRS = (
     ("accident", "machine", "body hurt", 5),
     ("fire", "burn", "home machine vehicle", 6),
     ("disaster", "flood", "water home vehicle", 5),
+    ("fire", "burn", "burn trapped child kin responder", 8),
     ("disaster", "collapse", "home", 4),
     ("crime", "weapon", "stranger he attack stalk hide", 5),
     ("crime", "stranger", "stalk attack", 6),
@@ -41,8 +45,10 @@ _PAIRS = (
     ("selfharm", "farewell", "farewell height poison swallow weapon", 14),
     ("missing", "gone", "child kin search", 6),
     ("missing", "missing", "child kin search responder fear", 8),
+    ("missing", "gone", "gone fear responder", 10),
     ("trapped", "stuck", "wild vehicle water", 5),
     ("plea", "responder", "underway now come please call", 5),
+    ("plea", "hospital ward", "kin child", 3),
     ("plea", "responder", "kin child", 4),
     ("plea", "call come help", "emergency badnews fear", 12),
     ("plea", "call come help", "now", 3),
@@ -56,12 +62,13 @@ for _sort, _firsts, _seconds, _gap in _PAIRS:
     for _first in _firsts.split():
         _PARTNERS.setdefault(_first, []).append((_sort, f"{_firsts}+{_seconds}", frozenset(_seconds.split()), _gap))
 
-# A message with none of these is no emergency.
 ALARMING = _WHOLE | {
     *("symptom", "hurt", "blood", "collapse", "fall", "crash", "burn", "flood", "weapon", "attack", "hide", "stuck"),
     *("poison", "bite", "farewell", "despair", "gone", "search", "dying", "responder", "ward", "hospital", "emergency"),
     *("badnews", "fear", "help", "sinking"),
 }
+# A message with no sign and none of these is not weighed.
+WORTH_WEIGHING = ALARMING | {"kin", "child", "stranger", "call", "come", "body", "vital", "water", "stalk"}
 
 _NEAREST_MENTIONS = 12
 _DENIAL_GAP = 2
