@@ -11,8 +11,9 @@ _INVISIBLE = "\u200b\u200c\u200e\u200f\u2068\u2069\u00ad\ufeff\ufe0f"
 _PLAIN_MARKS = {"\u2019": "'", "\u0964": ".", "\u061f": "?"} | dict.fromkeys(_INVISIBLE, "")
 _ODD_MARK = re.compile(f"[{''.join(_PLAIN_MARKS)}]")
 _EARLIER_MAIL = re.compile(
-    r"\n(?:on .{1,200}(?:\n.{0,100})?wrote:|-{2,20} ?(?:original|forwarded) message ?-{2,20}|begin forwarded message:"
-    r"|from: .{1,200}\n(?:sent|date|to): .*) *\r?$",
+    r"\n[ \t]{0,8}(?:on .{1,200}(?:\n.{0,100})?wrote:|-{2,20} ?(?:original|forwarded) message ?-{2,20}"
+    r"|begin forwarded message:|-{5,40} ?forwarded by .*|from:\s.{1,200}\n[ \t]{0,8}(?:sent|date|to):\s.*"
+    r"|to:\s.{1,400}\n(?:.{1,400}\n){0,8}[ \t]{0,8}(?:cc|subject):.*) *\r?$",
     re.I | re.M,
 )
 _FORWARD_HEADERS = re.compile(r"(?:-+ ?|begin )forwarded message.*\n+(?:[\w-]+: .*\n)*", re.I)
