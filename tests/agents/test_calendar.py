@@ -110,7 +110,11 @@ def test_reopening_between_events_changes_nothing(home):
             now = min(*steps, engine.next_deadline() or end, end)
     straight = cards(replay(signals))
     assert alerts(straight) == [("08:00", "08:15"), ("16:10", "16:25")]
-    assert seen == [(datetime.fromisoformat(c["ts"]), c["title"], c["body"], c["data"]) for c in straight]
+    quoted = ":\n- Prof. Iyengar: Quiz tomorrow"  # private text, which a restart loses
+    assert [c["body"].endswith(quoted) for c in straight if "SHOW_BRIEF" in c["kinds"]] == [True]
+    assert seen == [
+        (datetime.fromisoformat(c["ts"]), c["title"], c["body"].replace(quoted, "."), c["data"]) for c in straight
+    ]
 
 
 def test_two_replays_are_the_same_to_the_last_id():

@@ -35,17 +35,21 @@ def comms(home, monkeypatch):
         yield opened
 
 
-def chat(count, start=0, every_s=10, asks=(), channel="Studio", sender="Asha"):
+def chat(count, start=0, every_s=10, asks=(), channel="Studio", sender="Asha", ask=ASK):
     return [
         aura.Notification(
             ts=at(start, seconds=n * every_s),
             app="chat",
             channel=channel,
             sender=sender,
-            text=ASK if n in asks else "lol",
+            text=ask if n in asks else "lol",
         )
         for n in range(count)
     ]
+
+
+def tally(actionable, social, signal_ids=()):
+    return {"actionable": actionable, "social": social, "signal_ids": list(signal_ids)}
 
 
 def kept(engine, minutes):
@@ -54,11 +58,11 @@ def kept(engine, minutes):
 
 def test_a_digest_follows_five_quiet_minutes():
     (card,) = cards(replay(chat(25, asks=(3, 24))))
-    assert (card["kinds"], card["surface"]) == (["BATCH_DIGEST"], "PHONE_CARD")
+    assert (card["kinds"], card["surface"]) == (["BATCH_DIGEST"], "SILENT")
     assert card["ts"] == at(9).isoformat(timespec="milliseconds")
-    assert card["data"] == {"actionable": 2, "social": 23}
+    assert card["data"] == tally(2, 23)
     assert card["title"] == "Studio: 2 actionable, 23 social"
-    assert "send, poster, file, tonight" in card["body"]
+    assert card["body"] == f"25 messages since 09:00; 2 ask for something.\n- Asha: {ASK}"
 
 
 @pytest.mark.parametrize(
@@ -72,11 +76,11 @@ def test_a_digest_follows_five_quiet_minutes():
     ],
 )
 def test_no_digest(events):
-    assert cards(replay(events)) == []
+    assert cards(replay(events), "BATCH_DIGEST") == []
 
 
 def test_the_sender_stands_in_for_a_channel_without_being_named():
-    (card,) = cards(replay(chat(20, asks=(0,), channel=None)))
+    (card,) = cards(replay(chat(20, asks=(0,), channel=None)), "BATCH_DIGEST")
     assert card["title"] == "A direct chat: 1 actionable, 19 social"
 
 
@@ -84,7 +88,7 @@ def test_an_export_with_times_to_the_minute_gives_one_digest():
     messages = [event for event in flow("quiet-group-chat") if event["type"] == "notification"]
     export = [{**event, "ts": event["ts"][:16], "id": n} for n, event in enumerate(messages)]
     (card,) = cards(replay(export))
-    assert (card["surface"], card["data"]) == ("PHONE_CARD", {"actionable": 3, "social": 44})
+    assert (card["surface"], card["data"]) == ("SILENT", tally(3, 44, ["32", "27", "44"]))
 
 
 def test_a_wake_up_is_not_lost_to_microseconds(comms):
@@ -100,18 +104,19 @@ def test_old_history_raises_nothing_and_leaves_a_live_burst_alone(comms):
     comms.ingest(chat(1, start=2_000_000), now=at(3))
     assert comms.tick(now=at(3)) == []
     comms.ingest(live[15:], now=at(5))
-    assert [card.data for card in comms.tick(now=at(10))] == [{"actionable": 1, "social": 29}]
+    assert [card.data for card in comms.tick(now=at(10))] == [tally(1, 29)]
 
 
 def test_a_held_digest_takes_in_late_messages(comms):
+    comms.configure("comms.names", "Mira", now=at(0))
     comms.offer(aura.Candidate(kind="OTHER", title="Opens the window", value=0.9), now=at(0))
-    comms.ingest(chat(20, asks=(0,)), now=at(4))
+    comms.ingest(chat(20, asks=(0,), ask=f"@Mira {ASK}"), now=at(4))
     assert comms.tick(now=at(9)) == []
     comms.ingest(chat(1, start=7, asks=(0,)), now=at(10))
     assert comms.tick(now=at(10)) == []
     (burst,) = comms.call("comms.kept", {}, now=at(10))["bursts"]
     assert comms.decision(f"digest-{burst['id']}").state == "withdrawn"
-    assert [card.data for card in comms.tick(now=at(31))] == [{"actionable": 2, "social": 19}]
+    assert [card.data for card in comms.tick(now=at(31))] == [tally(2, 19)]
 
 
 def bursts_by_definition(times):
@@ -197,7 +202,7 @@ def test_actionable_mail_of_the_last_day_is_published(comms):
     comms.ingest(
         [mail(-30, "Please pay the rent"), mail(-2, ASK), mail(-1, "Nice to see you"), *chat(1, asks=(0,))], now=at()
     )
-    assert [mail["summary"] for mail in kept(comms, 0)["actionable_mail"]] == ["send, poster, file, tonight"]
+    assert [datetime.fromisoformat(mail["ts"]) for mail in kept(comms, 0)["actionable_mail"]] == [at(hours=-2)]
 
 
 def test_working_state_is_bounded_and_a_crowd_does_not_hide_a_burst(comms):
@@ -248,10 +253,10 @@ def test_triage_summarize_and_snooze(comms):
 
     comms.call("comms.snooze", {"conversation": studio["conversation"], "minutes": 180}, now=at(4))
     assert [item["app"] for item in comms.call("comms.triage_inbox", {}, now=at(5))["actionable"]] == ["sms"]
-    assert comms.tick(now=at(10)) == []
+    assert [card.title for card in comms.tick(now=at(10))] == [f"Dad: {rent.text}"]
     comms.ingest(chat(1, start=150, channel="Flat"), now=at(150))
     assert comms.tick(now=at(150)) == []
     assert comms.next_deadline() == at(4) + timedelta(minutes=180)
-    assert [card.data for card in comms.tick(now=at(184))] == [{"actionable": 1, "social": 19}]
+    assert [card.data for card in comms.tick(now=at(184))] == [tally(1, 19)]
     with pytest.raises(aura.NotFoundError, match="no such conversation"):
         comms.call("comms.snooze", {"conversation": "nobody"}, now=at(184))

@@ -136,7 +136,7 @@ def test_a_burst_that_the_person_has_read_gets_no_digest():
 
 
 def test_a_chat_named_after_its_sender_is_direct():
-    (card,) = cards(replay([chat(ASK, n / 10, channel="Asha") for n in range(20)]))
+    (card,) = cards(replay([chat(ASK, n / 10, channel="Asha") for n in range(20)]), "BATCH_DIGEST")
     assert card["title"] == "A direct chat: 20 actionable, 0 social"
 
 

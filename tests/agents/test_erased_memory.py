@@ -58,7 +58,7 @@ def trip(event_id, start, known="06T21:00"):
 @losses
 def test_a_later_burst_still_gets_its_digest(home, loss):
     before, after = across(home, [*burst("07T10:00"), *burst("07T14:00", 30), clock("07T15:00")], "07T12:00", loss)
-    assert [card["data"] for card in before + after] == [{"actionable": 1, "social": n} for n in (24, 29)]
+    assert [(card["data"]["actionable"], card["data"]["social"]) for card in before + after] == [(1, 24), (1, 29)]
 
 
 def test_a_digest_counts_messages_that_memory_does_not_hold(home):

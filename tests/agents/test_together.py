@@ -92,7 +92,7 @@ def evening(day, readings, count, every_s):
 def test_another_busy_evening(when, readings, count, every_s):
     mute, digest = cards(replay(evening(when[0], readings, count, every_s), when[1]))
     assert (mute["kinds"], digest["surface"]) == (["MUTE_GROUP_30"], "SILENT")
-    assert digest["data"] == {"actionable": 1, "social": count - 1}
+    assert digest["data"] == {"actionable": 1, "social": count - 1, "signal_ids": []}
 
 
 def test_a_calm_evening_gets_only_the_digest():
@@ -113,7 +113,9 @@ def test_every_personal_fact_is_declared(monkeypatch):
     later = {"type": "usage", "ts": "2026-05-07T22:50", "metric": "app_switches_per_min", "value": 14}
     lasting = [later, {**later, "metric": "typing_entropy", "value": 5}]
     unmuted = [event for event in flow("quiet-group-chat") if event["type"] != "react"]
-    replay(flow("morning-brief") + unmuted + lasting + flow("spend-mirror"))
+    texts = {"12:00": "Can you send the form today?", "14:00": "Dad collapsed, we are taking him to hospital"}
+    direct = [{"type": "sms", "ts": f"2026-05-08T{time}", "sender": "Asha", "text": texts[time]} for time in texts]
+    replay(flow("morning-brief") + unmuted + direct + lasting + flow("spend-mirror"))
     for manifest in (agent.manifest for agent in agents):
         candidates = proposed[manifest.name]
         assert {candidate.kind for candidate in candidates} == set(manifest.kinds) - {"MUTE_GROUP_15"}
@@ -127,7 +129,7 @@ def test_every_personal_fact_is_declared(monkeypatch):
 def test_a_built_in_agents_unsound_candidate_costs_only_its_own_turn(monkeypatch, fields, cause):
     unsound = aura.Candidate(**{"kind": "SURFACE_ANOMALY", "title": "Spending", "value": 0.95} | fields)
     monkeypatch.setattr("aura_agents.finance.insights.evening.propose", lambda ctx: [unsound])
-    monkeypatch.setattr("aura_agents.comms.digests.propose", lambda ctx: [idea("BATCH_DIGEST")])
+    monkeypatch.setattr("aura_agents.comms.digests.propose", lambda queue, ctx: [idea("BATCH_DIGEST")])
     with aura.Engine.temporary(tz=ZONE) as engine:
         (card,) = engine.tick(now=at())
         reports = {report["name"]: report for report in engine.trace(card.id, now=at())["agents"]}

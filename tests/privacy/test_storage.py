@@ -12,6 +12,7 @@ from privacy.markers import candidate, fields_in, signals
 from support import at, query
 
 KEPT = {
+    *("notification.id", "email.id"),  # a card gives the ids of the messages that it is about
     *("notification.app", "notification.channel", "calendar.id", "calendar.title", "calendar.location"),
     *("calendar.series", "sms.merchant", "transaction.payee", "refiled.merchant", "care.reason"),
     *("candidate.id", "candidate.kind", "candidate.title", "candidate.body", "candidate.group", "candidate.source"),

@@ -6,7 +6,7 @@ from datetime import datetime
 
 import aura
 from aura_agents.calendar.events import DAY, MINUTE, SECOND, Event, Trip, clashes, instant
-from aura_agents.calendar.morning import Cue, News
+from aura_agents.calendar.morning import Cue, Mail, News
 
 _GROUP = "day"  # an alert that falls due with the brief joins its card, and does not wait out the window
 _BRIEF_VALUE = 0.82
@@ -14,6 +14,7 @@ _BRIEF_VALUE_PER_TOPIC = 0.03
 _ALERT_VALUE = 0.9
 _ALERT_VALUE_BESIDE_BRIEF = 0.8
 _EVENTS_LISTED = 5
+_MAILS_LISTED = 3
 _LONGEST_NAME = 60
 _USUAL_SLEEP_MIN = (420, 540)
 
@@ -42,11 +43,14 @@ def brief(
         slept = f"slept {_duration(sleep_min)}"
         facts["sleep_min"] = aura.Fact(sleep_min, _USUAL_SLEEP_MIN, slept)
         lines.append(f"You {slept}{', a short night' if short_sleep else ''}.")
+    private_lines = []
     if news.mail:
-        waiting = _count(len(news.mail), "mail needs an answer", "mails need an answer")
+        noun = "mail" if all(each.is_mail for each in news.mail) else "message"
+        waiting = _count(len(news.mail), f"{noun} needs an answer", f"{noun}s need an answer")
         facts["actionable"] = aura.Fact(len(news.mail), phrase=waiting)
-        about = news.mail[0].summary.strip()
-        lines.append(f"{waiting}: {_name(about)}." if about else f"{waiting}.")
+        if headlines := _headlines(news.mail, ctx):
+            private_lines = [*lines, f"{waiting}:", *headlines]
+        lines.append(f"{waiting}.")
 
     brief_words = {name: fact.phrase for name, fact in facts.items()} | (
         {"leave_by": _leave(trip, ctx)} if trip else {}
@@ -59,6 +63,7 @@ def brief(
         kind="SHOW_BRIEF",
         title=_join(brief_words, headline or alone),
         body="\n".join(lines),
+        private_body="\n".join(private_lines) or None,
         value=round(_BRIEF_VALUE + _BRIEF_VALUE_PER_TOPIC * topics, 2),
         expires=cue.until,
         group=_GROUP,
@@ -96,6 +101,13 @@ def alert(candidate_id: str, trip: Trip, ctx: aura.Context, *, beside_brief: boo
         trigger=aura.Trigger("time_to_leave", {"time": _clock(trip.alert_at, ctx)}),
         data={"leave_by": _iso(trip.leave_by, ctx), "start": _iso(event.start, ctx), "event_id": event.id},
     )
+
+
+def _headlines(mail: Sequence[Mail], ctx: aura.Context) -> list[str]:
+    """Who wants what, for the first few. After a restart there is nothing to quote."""
+    quotes = [ctx.private(each.quote, "comms") for each in mail[:_MAILS_LISTED] if each.quote]
+    lines = [f"- {quote.splitlines()[0]}" for quote in quotes if quote]
+    return [*lines, f"- and {len(mail) - len(lines)} more"] if 0 < len(lines) < len(mail) else lines
 
 
 def _event_facts(events: Sequence[Event], ctx: aura.Context) -> dict[str, aura.Fact]:

@@ -30,13 +30,17 @@ class Sleep(Struct, frozen=True):
 
 
 class Mail(Struct, frozen=True):
+    """One of the comms agent's `actionable_mail`. `quote` is the key of its private text."""
+
     ts: datetime
     urgency: float
-    summary: str
+    quote: str = ""
+    is_mail: bool = True
+    was_shown: bool = False
 
 
 class News(Struct, frozen=True):
-    """Last night's sleep, and the last day's actionable mail with the most urgent first.
+    """Last night's sleep, and the last day's unanswered messages with the most urgent first.
 
     `times` has when each thing that is worth a brief by itself happened.
     """
@@ -84,5 +88,5 @@ def news(ctx: aura.Context) -> News:
     times = [sleep.ts] if sleep and sleep.short else []
     if mail := ctx.fact("comms", "actionable_mail", _Mails):
         mail = sorted([each for each in mail if each.ts <= now < each.ts + DAY], key=lambda each: -each.urgency)
-        times += [each.ts for each in mail]
+        times += [each.ts for each in mail if not each.was_shown]
     return News(sleep, mail or [], times)

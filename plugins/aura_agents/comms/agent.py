@@ -10,9 +10,13 @@ from msgspec import Meta
 import aura
 from aura_agents.comms import corrections, digests, messages, replies, tracker
 from aura_agents.comms.classifier import Circumstances, classify
-from aura_agents.comms.inbox import Inbox
 from aura_agents.comms.labels import LABELS, Label
 from aura_agents.comms.messages import Message
+from aura_agents.comms.needs import cards, lessons
+from aura_agents.comms.needs.evidence import PHRASES
+from aura_agents.comms.needs.history import Scorecard
+from aura_agents.comms.needs.queue import Queue
+from aura_agents.comms.needs.triage import Triage
 from aura_agents.comms.senders import identity
 
 _Hours = Annotated[float, Meta(gt=0, le=30 * 24)]
@@ -27,28 +31,38 @@ class Comms:
     manifest = aura.Manifest(
         name="comms",
         signals=("notification", "sms", "email"),
-        kinds=(digests.KIND,),
-        tools=("classify", "triage_inbox", "batch_summarize", "snooze", "correct", "forget_corrections"),
-        settings={"names": aura.Setting("", "Your names, handles, numbers and mail addresses, with commas between")},
-        sensitive={"channel": "channel"},
+        kinds=(cards.KIND, digests.KIND),
+        tools=(
+            *("classify", "triage_inbox", "batch_summarize", "snooze", "correct", "forget_corrections"),
+            *("scorecard", "lessons", "reset_lessons"),
+        ),
+        settings={
+            "names": aura.Setting("", "Your names, handles, numbers and mail addresses, with commas between"),
+            "cards": aura.Setting(True, "Whether a single message can raise a card, an emergency too"),
+        },
+        learns=(cards.KIND,),
+        sensitive={"channel": "channel", "emergency": "text", "chance": "sender", **dict.fromkeys(PHRASES, "sender")},
     )
 
     def observe(self, signals: Sequence[aura.Signal], ctx: aura.Context) -> None:
-        inbox, batch, has_written = Inbox(ctx), [], False
+        triage, batch, has_written = Triage(ctx), [], False
         for signal in signals:
             if isinstance(signal, _MAY_BE_OUTGOING) and signal.outgoing:
-                inbox.note_outgoing(signal)
+                triage.take_sent(signal)
                 has_written = True
             elif isinstance(signal, _MESSAGE):
-                batch.append(inbox.read(signal))
+                batch.append(triage.take(signal)[0])
         if has_written:
-            replies.save(inbox.replies, ctx)
+            replies.save(triage.inbox.replies, ctx)
         if batch:
             tracker.take(batch, ctx)
-        tracker.publish_mail(batch, inbox.replies, ctx)
+        triage.save()
 
     def propose(self, ctx: aura.Context) -> list[aura.Candidate]:
-        return digests.propose(ctx)
+        queue = Queue(ctx)
+        candidates = digests.propose(queue, ctx) + cards.propose(queue, ctx)
+        queue.save()
+        return candidates
 
     def classify(
         self, text: str, sender: str | None = None, subject: str = "", ctx: aura.Context | None = None
@@ -114,6 +128,18 @@ class Comms:
         until = ctx.now.astimezone(UTC) + timedelta(seconds=round(minutes * 60))
         tracker.snooze(conversation, until, ctx)
         return {"until": until.astimezone(ctx.tz)}
+
+    def scorecard(self, ctx: aura.Context) -> Scorecard:
+        """Running totals: cards about messages, those then answered, answered messages without one, messages sent."""
+        return lessons.up_to_date(ctx).profile.scorecard
+
+    def lessons(self, ctx: aura.Context) -> list[dict[str, Any]]:
+        """What the person's answers and taps have taught, in plain words."""
+        return lessons.listed(lessons.up_to_date(ctx))
+
+    def reset_lessons(self, ctx: aura.Context) -> None:
+        """Goes back to the shipped weights, and forgets how each sender was treated."""
+        lessons.reset(lessons.up_to_date(ctx))
 
 
 def _circumstances(sender: str | None, ctx: aura.Context) -> Circumstances:

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import Literal
 
+from msgspec import Struct
+
 from aura_agents.comms.senders import identity
 from aura_agents.comms.text import own_words
 
@@ -12,13 +14,27 @@ from aura_agents.comms.text import own_words
 Audience = Literal["unknown", "named", "direct", "group", "copied", "others"]
 
 _MENTION = re.compile(r"(?<![\w.])@(?:([^\W\d]\w*)|\+?(\d{7,}))")
-_EVERYONE = frozenset(("all", "everyone", "here", "channel", "team", "group"))
+_CALLING = re.compile(r"(?:@|^\W*(?:(?:hi|hey|hello|dear|ok|so|and)\W+)?|[,.!?] )\Z", re.I)
+_MOST_CALLS = 3
+EVERYONE = frozenset(("all", "everyone", "here", "channel", "team", "group"))
 _NUMBER_DIGITS = 10  # the same with and without a country's code
 _MANY_RECIPIENTS = 4
 
 
+class Address(Struct, frozen=True, gc=False):
+    """Where the person stands among a mail's `count` recipients. `is_own` marks a mail from themselves."""
+
+    count: int = 0
+    is_alone: bool = False
+    is_addressed: bool = False
+    is_copied: bool = False
+    is_own: bool = False
+
+
 class Names:
-    def __init__(self, setting: str) -> None:
+    """With `knows_handle`, an `@` that is not among the names is someone else's even if there are none."""
+
+    def __init__(self, setting: str, *, knows_handle: bool = False) -> None:
         given = {identity(name).removeprefix("@") for name in setting.split(",")} - {""}
         self._addresses = {name for name in given if "@" in name}
         self._numbers = {name[-_NUMBER_DIGITS:] for name in given if name.isdigit()}
@@ -26,9 +42,26 @@ class Names:
         first_names = {name.split()[0] for name in names if name.strip()}
         called = "|".join(map(re.escape, sorted(names | first_names)))
         self._called = re.compile(rf"(?<![\w./])(?:{called})(?![\w'@\u0900-\u0963])", re.I) if names else None
+        self.has_name = bool(names)
+        self._knows_handle = knows_handle or self.has_name
+
+    def occur_in(self, said: str) -> bool:
+        return self._called is not None and self._called.search(said) is not None
+
+    def are_called_in(self, said: str) -> bool:
+        """Whether a text that names the person speaks to them: with an `@`, at its start, or after a comma."""
+        found = list(self._called.finditer(said)) if self._called else []
+        return not found or any(_CALLING.search(said, 0, name.start()) for name in found[:_MOST_CALLS])
+
+    def address(self, sender: str, to: Sequence[str], cc: Sequence[str]) -> Address:
+        """Where none of the person's addresses is known, they are taken to be in `to`."""
+        is_addressed, is_copied = (not self._addresses.isdisjoint(map(identity, field)) for field in (to, cc))
+        is_addressed = is_addressed or not self._addresses or not (to or cc)
+        is_own = identity(sender) in self._addresses
+        return Address(len(to) + len(cc), is_addressed and len(to) <= 1, is_addressed, is_copied > is_addressed, is_own)
 
     def in_group(self, text: str) -> Audience:
-        if not self._called and not self._numbers:
+        if not self._knows_handle and not self._numbers:
             return "group"
         text = own_words(text)
         if self._called and self._called.search(text):
@@ -40,7 +73,7 @@ class Names:
             return "named"
         # A mention is someone else's only if the person gave a name, or a number, to compare it with.
         are_others = [
-            bool(self._numbers if number else self._called and name.casefold() not in _EVERYONE)
+            bool(self._numbers if number else self._knows_handle and name.casefold() not in EVERYONE)
             for name, number in mentions
         ]
         return "others" if mentions and all(are_others) else "group"
@@ -56,6 +89,6 @@ class Names:
         return "group" if len(to) >= _MANY_RECIPIENTS else "unknown"
 
 
-@lru_cache(1)
-def names_in(setting: str) -> Names:
-    return Names(setting)
+@lru_cache(16)
+def names_in(setting: str, *, knows_handle: bool = False) -> Names:
+    return Names(setting, knows_handle=knows_handle)

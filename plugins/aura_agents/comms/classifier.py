@@ -74,6 +74,7 @@ class Verdict(Struct, frozen=True, gc=False):
 
     label: Label
     urgency: float
+    said: str  # the sender's own words, without the subject
     heading: list[Sentence]
     body: list[Sentence]
     requests: list[Sentence]
@@ -92,7 +93,7 @@ def classify(
 def classify_from(origin: senders.Origin, text: str, subject: str, around: Circumstances, model: Model) -> Verdict:
     # What a machine sends is long, and tells what it is at a glance.
     is_from_machine = origin in ("machine", "advertiser") or (around.is_bulk and not around.is_answered)
-    whole = own_words(text[:GLANCE_CHARS] if is_from_machine else text)
+    whole = own = own_words(text[:GLANCE_CHARS] if is_from_machine else text)
     said = body = model.sentences(whole)
     heading, is_reply = [], False
     if subject:
@@ -138,7 +139,7 @@ def classify_from(origin: senders.Origin, text: str, subject: str, around: Circu
         urgency = _PRESSING_RECORD
     else:
         urgency = _URGENCY[label]
-    return Verdict(label, urgency, heading, body, requests, None if heading else words)
+    return Verdict(label, urgency, own, heading, body, requests, None if heading else words)
 
 
 def _requests(said: list[Sentence], words: set[str], odds: Odds, bar: float, model: Model) -> list[Sentence]:

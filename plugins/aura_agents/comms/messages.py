@@ -26,7 +26,10 @@ _Quarters = dict[int, list[int]]  # actionable and social messages, by the secon
 
 
 class Message(Struct, frozen=True, gc=False):
-    """`conversation` and `sender` are keyed hashes. `channel` is a group's name, if the message had one."""
+    """`conversation` and `sender` are keyed hashes. `channel` is a group's name, if the message had one.
+
+    One that was actionable and recent when it was read also has its signal's id, and the key of its `quote`.
+    """
 
     ts: datetime
     conversation: str
@@ -36,6 +39,8 @@ class Message(Struct, frozen=True, gc=False):
     urgency: float
     summary: str = ""
     channel: str | None = None
+    signal_id: str | None = None
+    quote: str = ""
 
     @property
     def is_actionable(self) -> bool:
@@ -115,6 +120,8 @@ def _node_of(number: int, together: list[Message]) -> aura.Node:
         data["messages"] = [(each.ts, each.sender, each.intent, each.urgency) for each in together]
     else:
         data |= {"sender": last.sender, "intent": last.intent, "urgency": last.urgency, "summary": last.summary}
+    if last.quote:
+        data |= {"signal_id": last.signal_id, "quote": last.quote}
     return aura.Node("Conversation", _MESSAGE_KEY + str(number).zfill(15), last.ts, data)
 
 

@@ -21,6 +21,7 @@ _SHARED_ADDRESS = re.compile(
 )
 _SMS_HEADER = re.compile(r"[A-Z]{2}-[A-Za-z0-9]{5,9}(?:-[A-Z])?|\d{4,6}")
 _MAIL_ADDRESS = re.compile(r"<([^<>@]+@[^<>@]+)>$")
+_FIRST_NAME = re.compile(r"\W*(?:[^\W\d]+, +)?([^\W\d]\w*+)(?!@)")  # also of "Rao, Mira" and "mira.rao@"
 _PHONE_NUMBER = re.compile(r"\+?[\d ().-]{7,}")
 
 
@@ -42,3 +43,9 @@ def identity(sender: str) -> str:
         return "".join(filter(str.isdigit, sender))
     address = _MAIL_ADDRESS.search(sender)
     return (address[1] if address else sender).casefold()
+
+
+def first_name(sender: str) -> str:
+    """What others would call them by, in lower case. Empty for a number, or an address that shows no name."""
+    found = _FIRST_NAME.match(sender[-SENDER_CHARS:])
+    return found[1].casefold() if found else ""

@@ -9,12 +9,10 @@ from msgspec import Struct
 import aura
 from aura_agents.comms import messages
 from aura_agents.comms.bursts import Activity, Burst
-from aura_agents.comms.messages import DAY, MAIL, Message
-from aura_agents.comms.replies import Replies
+from aura_agents.comms.messages import Message
 
 MOST_CONVERSATIONS = 200
 MOST_BURSTS = 50
-MOST_MAILS = 50
 
 _KEPT = timedelta(minutes=70)  # a burst's digest is good for an hour after its quiet minutes
 _MOST_LOOSE = 200
@@ -25,14 +23,7 @@ class _Tracker(Struct):
     conversations: dict[str, Activity] = {}
 
 
-class _Mail(Struct, frozen=True):
-    ts: datetime
-    urgency: float
-    summary: str
-    conversation: str = ""
-
-
-_Bursts, _Mails = list[Burst], list[_Mail]
+_Bursts = list[Burst]
 
 
 def take(batch: Sequence[Message], ctx: aura.Context) -> None:
@@ -59,21 +50,6 @@ def take(batch: Sequence[Message], ctx: aura.Context) -> None:
 
 def published_bursts(ctx: aura.Context) -> list[Burst]:
     return ctx.fact("comms", "bursts", _Bursts) or []
-
-
-def publish_mail(batch: Sequence[Message], replies: Replies, ctx: aura.Context) -> None:
-    """Publishes the last day's actionable mail that the person has not answered."""
-    published = ctx.fact("comms", "actionable_mail", _Mails) or []
-    new = [_Mail(m.ts, m.urgency, m.summary, m.conversation) for m in batch if m.app == MAIL and m.is_actionable]
-    if not published and not new:
-        return
-    now = ctx.now.astimezone(UTC)
-    present = min(batch[-1].ts, now) if batch else None
-    waiting = [mail for mail in published + new if not replies.wrote_after(mail.conversation, mail.ts)]
-    recent = [mail for mail in waiting if present is None or present - mail.ts <= DAY]
-    if recent != published:
-        recent.sort(key=lambda mail: abs(mail.ts - now))
-        ctx.publish("actionable_mail", sorted(recent[:MOST_MAILS], key=lambda mail: mail.ts))
 
 
 def snoozes(ctx: aura.Context) -> dict[str, datetime]:

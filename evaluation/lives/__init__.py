@@ -1,0 +1,1 @@
+"""Fits and measures `NEEDS_YOU` on real inboxes and chats."""
