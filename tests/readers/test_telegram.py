@@ -98,7 +98,7 @@ def test_an_older_export_is_on_the_local_clock(read):
 @pytest.mark.parametrize("row", [{"id": 2, "type": "unsupported"}, message(date_unixtime="9" * 30), 5])
 def test_a_bad_row_spoils_no_other(read, row):
     result = read(saved(chat(row, message())))
-    assert (result.field("text"), [item.where for item in result.unreadable]) == (["hello"], ["line 6"])
+    assert (result.field("text"), [item.where for item in result.unreadable]) == (["hello"], ["message 1"])
 
 
 def test_an_id_outlasts_edits_renaming_and_the_kind_of_export(read):
@@ -126,7 +126,7 @@ def test_a_truncated_export_gives_its_whole_messages(read):
 def test_a_record_beyond_the_limit_ends_the_file(read, monkeypatch):
     monkeypatch.setattr(_json, "LONGEST_VALUE", 2**20)
     [item] = read(saved(chat(message("x" * 2**22)))).unreadable
-    assert item == aura.Unreadable("line 6", "a record is longer than 1 MiB", is_error=True)
+    assert item == aura.Unreadable("message 1", "a record is longer than 1 MiB", is_error=True)
 
 
 def test_the_html_export_is_named(read):

@@ -1,8 +1,9 @@
-"""Walks a JSON file that is too large to hold, decoding one small value at a time."""
+"""Walks a JSON file that is too large to hold, building one small value at a time from ijson's events."""
 
 import json
 import re
 from collections.abc import Iterator
+from decimal import Decimal
 from typing import Any, TextIO
 
 from aura.readers._text import well_formed
@@ -10,129 +11,91 @@ from aura.readers._text import well_formed
 LONGEST_VALUE = 16 * 2**20
 DECODER = json.JSONDecoder(strict=False)
 
-_CHUNK = 2**18
-_LONGEST_TOKEN = 16
-_NEXT = re.compile(r"\S")
-_NEXT_OBJECT = re.compile(r"\s*+,\s*+(?=\{)")
-_ESCAPE = re.compile(r"\\(?:\\|x([0-9A-Fa-f]{2}))")
+Event = tuple[str, Any]
+OBJECT, ARRAY = ("start_map", None), ("start_array", None)
+
+_CHUNK = 2**16
+_BROKEN = "its JSON is broken here, and the rest is not read; export it again"
+# ijson gives up at Telegram's spelling of a control character, \x0B, and at half of a surrogate pair.
+_ESCAPE = re.compile(r"\\(?:\\|ud[89ab]..\\ud[c-f]..|x(?P<control>[0-9a-f]{2})|(?P<half>ud[89a-f]..))", re.IGNORECASE)
 
 
 class BrokenError(Exception):
-    """Nothing after `line` can be read."""
-
-    def __init__(self, line: int, reason: str) -> None:
-        super().__init__(reason)
-        self.line = line
+    """Nothing more of the file can be read."""
 
 
 class Cursor:
-    """The caller takes each member of `keys` or `items` with `value`, `skip`, or a walk of its own."""
+    """A place in a JSON text. The caller takes each value, by its first event, with `value`, `skip` or a walk."""
 
     def __init__(self, stream: TextIO) -> None:
         self._stream = stream
-        self._text, self._at = "", 0
-        self._line, self._counted = 1, 0
+        self._value_size = 0
+        self.next = self._events().__next__
 
-    @property
-    def line(self) -> int:
-        self._line += self._text.count("\n", self._counted, self._at)
-        self._counted = self._at
-        return self._line
+    def members(self) -> Iterator[tuple[str, Event]]:
+        """Each key of the object that has just opened, with the first event of its value."""
+        return ((key, self.next()) for _, key in iter(self.next, ("end_map", None)))
 
-    def peek(self) -> str:
-        while (found := _NEXT.search(self._text, self._at)) is None:
-            self._at = len(self._text)
-            if not self._read_more():
-                raise self._cut_short()
-        self._at = found.start()
-        return found[0]
+    def items(self) -> Iterator[Event]:
+        """The first event of each value in the array that has just opened."""
+        return iter(self.next, ("end_array", None))
 
-    def keys(self) -> Iterator[str]:
-        for _ in self._members("{", "}"):
-            key = self.value()
-            self._take(":")
-            yield str(key)
+    def value(self, first: Event) -> Any:
+        self._value_size = 0
+        try:
+            return self._build(first)
+        except RecursionError:
+            raise BrokenError(_BROKEN) from None
 
-    def items(self) -> Iterator[None]:
-        return self._members("[", "]")
+    def skip(self, first: Event) -> None:
+        """Passes over a value of any size."""
+        depth = int(first in (OBJECT, ARRAY))
+        while depth:
+            self._value_size, (kind, _) = 0, self.next()
+            depth += kind.startswith("start") - kind.startswith("end")
 
-    def values(self) -> Iterator[tuple[int, Any]]:
-        """The members of an array, each with its line."""
-        for _ in self.items():
-            yield self.line, self.value()
-            while found := _NEXT_OBJECT.match(self._text, self._at):  # the usual case, in fewer steps
-                self._at = found.end()
-                yield self.line, self._decode()
+    def _build(self, first: Event) -> Any:
+        if first[0] == "start_map":
+            return {key: self._build(self.next()) for _, key in iter(self.next, ("end_map", None))}
+        return list(map(self._build, self.items())) if first[0] == "start_array" else first[1]
 
-    def value(self) -> Any:
-        self.peek()
-        return self._decode()
+    def _events(self) -> Iterator[Event]:
+        import ijson  # type: ignore[import-untyped]
 
-    def skip(self, depth: int = 2) -> None:
-        """The outer `depth` levels may be of any size."""
-        start = self.peek()
-        if depth and start in "{[":
-            for _ in self.keys() if start == "{" else self.items():
-                self.skip(depth - 1)
-        else:
-            self.value()
-
-    def _decode(self) -> Any:
-        while True:
+        events = ijson.sendable_list()
+        parser = ijson.basic_parse_coro(events)
+        for chunk in self._chunks():
             try:
-                value, end = DECODER.raw_decode(self._text, self._at)
-            except json.JSONDecodeError as error:
-                if error.pos < len(self._text) - _LONGEST_TOKEN and not error.msg.startswith("Unterminated"):
-                    self._at = error.pos
-                    raise self._broken() from None
-                if not self._read_more():
-                    raise self._cut_short() from None
-            except (RecursionError, ValueError):
-                raise self._broken() from None
-            else:
-                if len(self._text) - end > _LONGEST_TOKEN or isinstance(value, dict):
-                    self._at = end
-                    return value
-                length = end - self._at
-                if not self._read_more():  # a number may go on in the next chunk
-                    self._at += length
-                    return value
+                parser.send(_ESCAPE.sub(_standard_escape, chunk).encode())
+            except (ijson.JSONError, ValueError, ArithmeticError):
+                yield from events
+                raise BrokenError(_BROKEN) from None
+            yield from events
+            events.clear()
+        raise BrokenError("the export is cut short; let it finish, or copy it again")
 
-    def _members(self, opening: str, closing: str) -> Iterator[None]:
-        self._take(opening)
-        while self.peek() != closing:
-            yield
-            if self.peek() != closing:
-                self._take(",")
-        self._take(closing)
+    def _chunks(self) -> Iterator[str]:
+        """The text in pieces that end at a quotation mark, and so never within an escape."""
+        held = self._stream.read(1).lstrip("\ufeff")
+        while text := self._stream.read(_CHUNK):
+            self._value_size += len(text)
+            if self._value_size > LONGEST_VALUE:
+                raise BrokenError(f"a record is longer than {LONGEST_VALUE // 2**20} MiB")
+            start, mark, rest = text.rpartition('"')
+            if mark:
+                yield held + start + mark
+            held = rest if mark else held + rest
+        yield held or " "
 
-    def _take(self, mark: str) -> None:
-        if self.peek() != mark:
-            raise self._broken()
-        self._at += 1
 
-    def _read_more(self) -> bool:
-        line, unread = self.line, self._text[self._at :]
-        if len(unread) > LONGEST_VALUE:
-            raise BrokenError(line, f"a record is longer than {LONGEST_VALUE // 2**20} MiB")
-        chunk = self._stream.read(max(_CHUNK, len(unread)))
-        for _ in range(_LONGEST_TOKEN):
-            chunk += self._stream.read(1) if "\\" in chunk[-3:] else ""  # so as not to end within an escape
-        if "\\x" in chunk:  # Telegram's spelling of a control character
-            chunk = _ESCAPE.sub(lambda escape: rf"\u00{escape[1]}" if escape[1] else escape[0], chunk)
-        self._text, self._at, self._counted = unread + chunk, 0, 0
-        return bool(chunk)
-
-    def _broken(self) -> BrokenError:
-        return BrokenError(self.line, "its JSON is broken here, and the rest is not read; export it again")
-
-    def _cut_short(self) -> BrokenError:
-        return BrokenError(self.line, "the export is cut short; let it finish, or copy it again")
+def _standard_escape(escape: re.Match[str]) -> str:
+    return rf"\u00{escape['control']}" if escape["control"] else r"\ufffd" if escape["half"] else escape[0]
 
 
 def text_of(value: object) -> str:
     """A string or a whole number as text that can be encoded; anything else as no text."""
     if isinstance(value, str):
-        return value if value.isascii() else well_formed(value)
-    is_whole = type(value) is int or (type(value) is float and value.is_integer())
-    return str(value).removesuffix(".0") if is_whole else ""
+        return well_formed(value)
+    if isinstance(value, float | Decimal) and float(value).is_integer():
+        value = int(value)
+    return str(value) if type(value) is int else ""

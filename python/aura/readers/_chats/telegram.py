@@ -8,9 +8,9 @@ from functools import lru_cache
 from typing import Any
 
 import aura
-from aura.readers._json import BrokenError, Cursor, text_of
+from aura.readers._json import ARRAY, OBJECT, BrokenError, Cursor, Event, text_of
 from aura.readers._records import Ids, Me, digest, is_in_range
-from aura.readers._text import head_text, open_text
+from aura.readers._text import head_of, head_text, open_text
 
 _Object = dict[str, Any]
 
@@ -22,7 +22,7 @@ _SIGNS = re.compile(
     r'|"type"\s*:\s*"(?:message|service)"\s*,\s*"date"\s*:\s*"\d{4}-'
 )
 _WEB_PAGE = re.compile(r'<title>Exported Data</title>.*class="page_wrap"', re.DOTALL)
-_CHAT_LISTS = ("chats", "left_chats")
+_CHAT_LISTS = ("chats", "left_chats", "list")
 _DIRECT = ("personal_chat", "bot_chat")
 _UNNAMED = {"saved_messages": "Saved Messages", "replies": "Replies", "verification_codes": "Verification Codes"}
 _NOBODY = "Deleted Account"
@@ -46,48 +46,56 @@ class TelegramReader:
         return bool(_SIGNS.search(text) if text.startswith("{") else text.startswith("<") and _WEB_PAGE.search(text))
 
     def read(self, path: aura.File, options: aura.ReadOptions) -> Iterator[aura.Signal | aura.Unreadable]:
+        if head_text(head_of(path)).startswith("<"):
+            raise aura.InputError("it is Telegram's HTML export; export again with the format set to JSON")
         account: _Object = {}
         whole_chats: list[_Object] = []
+        count = 0
         with open_text(path) as stream:
             cursor = Cursor(stream)
             try:
-                if cursor.peek() == "<":
-                    raise aura.InputError("it is Telegram's HTML export; export again with the format set to JSON")
-                for number, details in enumerate(_chats(cursor, account)):
+                for number, details in enumerate(_chats(cursor, cursor.next(), account)):
                     if not details.keys() & {"name", "type"}:  # a tool has sorted the keys, so these come later
                         whole_chats = whole_chats or _read_ahead(path, account)
                         details = whole_chats[number]
-                    yield from _Chat(details, account, options).read(cursor)
+                    chat = _Chat(details, account, options)
+                    for row in map(cursor.value, cursor.items()):
+                        count += 1
+                        yield from chat.read(row, f"message {count}")
             except BrokenError as error:
-                yield aura.Unreadable(f"line {error.line}", str(error), is_error=True)
+                yield aura.Unreadable(f"message {count + 1}", str(error), is_error=True)
 
 
-def _chats(cursor: Cursor, account: _Object) -> Iterator[_Object]:
-    """Stops at each list of messages, for the caller to take, with the details of its chat so far."""
-    details: _Object = {}
-    for key in cursor.keys():  # noqa: SIM118
-        if key == "messages" and cursor.peek() == "[":
-            yield details
-        elif key in ("name", "type", "id"):
-            details[key] = text_of(cursor.value())
-        elif key == "personal_information" and cursor.peek() == "{":
-            account.update(cursor.value())
-        elif key in _CHAT_LISTS and cursor.peek() == "{":
-            yield from _chats(cursor, account)
-        elif key in (*_CHAT_LISTS, "list") and cursor.peek() == "[":
-            for _ in cursor.items():
-                yield from _chats(cursor, account)
-        else:
-            cursor.skip()
+def _chats(cursor: Cursor, first: Event, account: _Object, depth: int = _DEEPEST) -> Iterator[_Object]:
+    """Stops in each list of messages, for the caller to take, with the details of its chat so far."""
+    if first not in (ARRAY, OBJECT) or not depth:
+        cursor.skip(first)
+    elif first == ARRAY:
+        for item in cursor.items():
+            yield from _chats(cursor, item, account, depth - 1)
+    else:
+        details: _Object = {}
+        for key, value in cursor.members():
+            if key == "messages" and value == ARRAY:
+                yield details
+            elif key in ("name", "type", "id"):
+                details[key] = text_of(cursor.value(value))
+            elif key == "personal_information" and value == OBJECT:
+                account.update(cursor.value(value))
+            elif key in _CHAT_LISTS:
+                yield from _chats(cursor, value, account, depth - 1)
+            else:
+                cursor.skip(value)
 
 
 def _read_ahead(path: aura.File, account: _Object) -> list[_Object]:
+    """The details of every chat, from a pass that builds no message."""
     found = []
     with open_text(path) as stream, suppress(BrokenError):  # which the main pass will meet and report
         cursor = Cursor(stream)
-        for details in _chats(cursor, account):
+        for details in _chats(cursor, cursor.next(), account):
             found.append(details)
-            cursor.skip(1)
+            cursor.skip(ARRAY)
     return found
 
 
@@ -101,19 +109,16 @@ class _Chat:
         self._me, self._ids, self._options = Me(options.me), Ids("tg"), options
         self._is_own = lru_cache(maxsize=_AUTHORS_REMEMBERED)(self._is_from_me)
 
-    def read(self, cursor: Cursor) -> Iterator[aura.Notification | aura.Unreadable]:
-        for line, row in cursor.values():
-            if not isinstance(row, dict):
-                yield aura.Unreadable(f"line {line}", "it is not a message")
-            elif row.get("type") == "service":
-                continue
-            elif (ts := _time(row, self._options.tz)) is None:
-                is_withheld = row.get("type") == "unsupported"
-                yield aura.Unreadable(
-                    f"line {line}", "Telegram could not export it" if is_withheld else "it has no usable date"
-                )
-            elif is_in_range(ts, self._options):
-                yield self._message(row, ts)
+    def read(self, row: object, where: str) -> Iterator[aura.Notification | aura.Unreadable]:
+        if not isinstance(row, dict):
+            yield aura.Unreadable(where, "it is not a message")
+        elif row.get("type") == "service":
+            return
+        elif (ts := _time(row, self._options.tz)) is None:
+            is_withheld = row.get("type") == "unsupported"
+            yield aura.Unreadable(where, "Telegram could not export it" if is_withheld else "it has no usable date")
+        elif is_in_range(ts, self._options):
+            yield self._message(row, ts)
 
     def _message(self, row: _Object, ts: datetime) -> aura.Notification:
         author, text = text_of(row.get("from")), _text(row)

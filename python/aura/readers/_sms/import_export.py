@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import aura
-from aura.readers._json import DECODER, LONGEST_VALUE, BrokenError, Cursor, text_of
+from aura.readers._json import ARRAY, DECODER, LONGEST_VALUE, BrokenError, Cursor, text_of
 from aura.readers._sms.records import Inbox, Row
 from aura.readers._text import head_of, head_text, open_text
 
@@ -41,14 +41,14 @@ class SmsImportExportReader:
                 if message := _message(item[1], inbox):
                     yield message
             except ValueError as error:
-                yield aura.Unreadable(f"line {item[0]}", str(error))
+                yield aura.Unreadable(item[0], str(error))
 
 
 def _file(folder: aura.File) -> aura.File:
     return next(entry for entry in folder.iterdir() if entry.name == _FILE)
 
 
-def _lines(file: aura.File) -> Iterator[tuple[int, Any] | aura.Unreadable]:
+def _lines(file: aura.File) -> Iterator[tuple[str, Any] | aura.Unreadable]:
     with open_text(file, newline="\n") as stream:
         for number, line in enumerate(iter(lambda: stream.readline(LONGEST_VALUE), ""), 1):
             if len(line) == LONGEST_VALUE:
@@ -59,21 +59,23 @@ def _lines(file: aura.File) -> Iterator[tuple[int, Any] | aura.Unreadable]:
                 yield _decoded(number, line)
 
 
-def _decoded(number: int, line: str) -> tuple[int, Any] | aura.Unreadable:
+def _decoded(number: int, line: str) -> tuple[str, Any] | aura.Unreadable:
     try:
-        return number, DECODER.decode(line.strip().lstrip("\ufeff"))
+        return f"line {number}", DECODER.decode(line.strip().lstrip("\ufeff"))
     except (ValueError, RecursionError):
         if line.endswith("\n"):
             return aura.Unreadable(f"line {number}", "its JSON is broken")
         return aura.Unreadable(f"line {number}", "the backup is cut short; copy it from the phone again", is_error=True)
 
 
-def _array(file: aura.File) -> Iterator[tuple[int, Any] | aura.Unreadable]:
+def _array(file: aura.File) -> Iterator[tuple[str, Any] | aura.Unreadable]:
     with open_text(file) as stream:
+        cursor, count = Cursor(stream), 0
         try:
-            yield from Cursor(stream).values()
+            for count, first in enumerate(cursor.items() if cursor.next() == ARRAY else (), 1):
+                yield f"record {count}", cursor.value(first)
         except BrokenError as error:
-            yield aura.Unreadable(f"line {error.line}", str(error), is_error=True)
+            yield aura.Unreadable(f"record {max(count, 1)}", str(error), is_error=True)
 
 
 def _message(record: object, inbox: Inbox) -> aura.Sms | None:
