@@ -2,7 +2,7 @@
 
 import pytest
 
-from aura.readers._calendar import diary, ics
+from aura.readers._calendar import ics
 from calendar_support import CUSTOM_ZONE, NINE, calendar, event, starts
 
 ME = ("Asha@Example.org",)
@@ -143,6 +143,9 @@ def test_free_time(read, line, free):
         (["LOCATION:Zoom (https://zoom.us/j/123)"], True),
         (["LOCATION:Zoom Room 4", "URL:https://zoom.us/j/123"], False),
         (["LOCATION:Microsoft Teams-Besprechung"], True),
+        (["LOCATION:Reunião do Microsoft Teams"], True),
+        (["LOCATION:Microsoft Teams Room 4"], False),
+        (["LOCATION:Phone call"], True),
         ([f"DESCRIPTION:Join at\\n{MEET}\\nSee you"], True),
         ([f"X-GOOGLE-CONFERENCE:{MEET}", "LOCATION:Room 4"], False),
         (["LOCATION:Microsoft Teams Meeting\\; Room 4"], False),
@@ -206,7 +209,7 @@ def test_short_uids_belong_to_their_calendar(read):
 
 
 def test_the_limit_on_events(read, monkeypatch):
-    monkeypatch.setattr(diary, "MOST_EVENTS", 2)
+    monkeypatch.setattr(ics, "MOST_EVENTS", 2)
     with pytest.raises(ValueError, match="over 2 events"):
         read(calendar(*(event(NINE, uid=str(n)) for n in range(3))))
 

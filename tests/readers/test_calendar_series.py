@@ -262,3 +262,16 @@ def test_overrides_that_each_carry_the_rule_of_an_absent_master(read):
 def test_an_all_day_series_that_ends_with_a_day_further_west(read):
     series = event("DTSTART;VALUE=DATE:20260504", "RRULE:FREQ=DAILY;UNTIL=20260506T065959Z")
     assert starts(read(calendar(series))) == ["2026-05-04", "2026-05-05"]
+
+
+def test_an_older_override_beyond_the_end_of_a_shortened_series_is_dropped(read):
+    shortened = event(NINE, "RRULE:FREQ=DAILY;COUNT=2", "SEQUENCE:2")
+    stale = override("20", "20T0900", "RRULE:FREQ=DAILY", "SEQUENCE:1")
+    assert days(read(calendar(shortened, stale))) == "05-07 05-08"
+
+
+def test_the_limit_on_changes_to_later_occurrences(read, monkeypatch):
+    monkeypatch.setattr("aura.readers._calendar.series._MOST_SEARCHED", 1)
+    changes = [override(day, f"{day}T1100", later=True) for day in ("08", "09")]
+    [item] = read(calendar(DAILY, *changes)).unreadable
+    assert "over 1 changes" in item.reason

@@ -7,8 +7,8 @@ import msgspec
 from msgspec import Struct
 
 import aura
+from aura.readers import names_only_a_call
 from aura_agents.calendar.events import DAY, SECOND, Event, Point, distinct, instant
-from aura_agents.calendar.online import names_only_a_call
 
 _MOST_SINGLE_LOOKUPS = 20  # each is audited, so a larger batch reads a span of events once
 _REACH = 92 * DAY  # how far from its new time a long-past event is looked for

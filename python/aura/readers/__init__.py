@@ -1,18 +1,21 @@
-"""The built-in readers of people's exports. They use only what any other plugin can."""
+"""The built-in readers of people's exports, and the rules for text that agents share with them.
+
+The readers use only what any other plugin can. They are imported only when they are asked for.
+"""
 
 from collections.abc import Iterable
 from datetime import datetime
 
 import aura
-from aura.readers import _bank, _calendar, _chats, _health, _mail, _sms
-from aura.readers._health.auto_export import read_metrics
-from aura.readers._sms.forwarded import read_forwarded
+from aura.readers._calls import names_only_a_call
 
-__all__ = ["read_posted"]
+__all__ = ["names_only_a_call", "read_posted"]
 
 
 @aura.hookimpl
 def aura_readers() -> list[aura.Reader]:
+    from aura.readers import _bank, _calendar, _chats, _health, _mail, _sms
+
     # The first to recognise a file reads it. Mail can quote any other format, and a table is the loosest fit.
     return [reader for group in (_mail, _sms, _chats, _calendar, _health, _bank) for reader in group.readers()]
 
@@ -21,6 +24,9 @@ def read_posted(
     post: object, options: aura.ReadOptions, now: datetime
 ) -> Iterable[aura.Signal | aura.Unreadable] | None:
     """What is in the decoded JSON that an SMS forwarder or Health Auto Export posts. None if it is neither's."""
+    from aura.readers._health.auto_export import read_metrics
+    from aura.readers._sms.forwarded import read_forwarded
+
     if not isinstance(post, dict) or {"type", "ts"} <= post.keys():
         return None
     if {"from", "text"} <= post.keys() and post.get("type") not in ("notification", "email"):

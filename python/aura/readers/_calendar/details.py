@@ -5,8 +5,9 @@ from collections.abc import Iterable, Set
 from datetime import timedelta
 from typing import NamedTuple
 
-from aura.readers._calendar.ics import Component, Property, unescaped
+from aura.readers._calendar.ics import Properties, Property
 from aura.readers._calendar.times import parse_length
+from aura.readers._calls import has_call_link, names_only_a_call
 
 NO_TITLE = "(no title)"
 
@@ -20,18 +21,6 @@ _CALLS = (
     "X-MICROSOFT-ONLINEMEETINGCONFLINK",
     "X-MICROSOFT-ONLINEMEETINGEXTERNALLINK",
 )
-_MAY_HOLD_A_LINK = ("LOCATION", "URL", "DESCRIPTION")
-PROPERTIES = {"SUMMARY", "STATUS", "TRANSP", "ATTENDEE", _BUSY_STATUS, _TRAVEL, *_POINTS, *_CALLS, *_MAY_HOLD_A_LINK}
-
-_CALL_LINK = re.compile(
-    r"(?:https?://(?:[\w-]{1,63}\.){0,3}|(?<![\w.-]))"
-    r"(?:zoom(?:gov)?\.(?:us|com)/(?:j|w|my)|meet\.google\.com|teams\.(?:microsoft|live)\.com/(?:l/meetup-join|meet)"
-    r"|webex\.com|meet\.jit\.si|whereby\.com|meet\.goto\.com|gotomeeting\.com|chime\.aws|facetime\.apple\.com)/[^\s;]*",
-    re.IGNORECASE,
-)
-# Apps put their own name among the rooms, as in "Réunion Microsoft Teams".
-_CALL_APP = re.compile(r"microsoft\steams|^(?:zoom|webex|skype|google meet|online)(?: meeting)?$")
-_BETWEEN_PLACES = re.compile(r"[;\n]|,(?![^()]*\)| ?(?:meeting )?(?:id|pin|pass\w*|code)\b)")
 # Outlook marks these in the title alone, and leaves STATUS as CONFIRMED.
 _CALLED_OFF = re.compile(
     r"(?:cancell?ed|abgesagt|annulée?|cancelad[oa]|annullat[oa]|geannuleerd|inställ[td]|avlyst|aflyst|annulleret"
@@ -44,7 +33,7 @@ _LONGEST_TRAVEL = timedelta(days=7)
 
 
 class Details(NamedTuple):
-    """Named as in `aura.CalendarEvent`."""
+    """The fields of an `aura.CalendarEvent` that say what it is."""
 
     title: str
     location: str | None
@@ -57,15 +46,16 @@ class Details(NamedTuple):
     longitude: float | None
 
 
-def parse_details(event: Component, me: Set[str]) -> Details:
+def parse_details(event: Properties, me: Set[str], *, is_cancellation: bool) -> Details:
     title, busy_status = event.text("SUMMARY"), event.text(_BUSY_STATUS).upper()
     outlooks_title = title if busy_status else ""
     latitude, longitude = _point(event)
+    is_cancellation |= event.text("STATUS").upper() in ("CANCELLED", "CANCELED")
     return Details(
         title=title or NO_TITLE,
         location=event.text("LOCATION") or None,
         travel_min=_travel_min(event),
-        cancelled=event.text("STATUS").upper() in ("CANCELLED", "CANCELED") or bool(_CALLED_OFF.match(outlooks_title)),
+        cancelled=is_cancellation or bool(_CALLED_OFF.match(outlooks_title)),
         declined=_has_declined(event, me) or bool(_TURNED_DOWN.match(outlooks_title)),
         free=event.text("TRANSP").upper() == "TRANSPARENT" or busy_status == "FREE",
         online=latitude is None and _is_only_a_call(event),
@@ -74,48 +64,46 @@ def parse_details(event: Component, me: Set[str]) -> Details:
     )
 
 
-def own_names(calendar: Component, given: Iterable[str]) -> set[str]:
-    """Those given, and the calendar's owner. Google names a person's main calendar by their address."""
+def own_names(calendar: Properties, given: Iterable[str]) -> set[str]:
+    """The person's names: those given, and the owner's. Google names a main calendar by its owner's address."""
     name = calendar.text("X-WR-CALNAME")
     owners = [calendar.text("X-OWNER"), name if "@" in name else ""]
     return {_plain(text) for text in (*given, *owners)} - {""}
 
 
-def _has_declined(event: Component, me: Set[str]) -> bool:
-    """One who is invited under two addresses may have answered under only one."""
-    mine = [attendee for attendee in event.all("ATTENDEE") if me and not me.isdisjoint(_names(attendee))]
+def _has_declined(event: Properties, me: Set[str]) -> bool:
+    """Whether the person said no. One who is invited under two addresses may have answered under only one."""
+    mine = [attendee for attendee in event.all("ATTENDEE") if not me.isdisjoint(_names(attendee))] if me else []
     said_no = any(attendee.has("PARTSTAT", "DECLINED", "DELEGATED") for attendee in mine)
     return said_no and not any(attendee.has("PARTSTAT", "ACCEPTED", "TENTATIVE") for attendee in mine)
 
 
 def _names(attendee: Property) -> Iterable[str]:
-    return map(_plain, (attendee.value, attendee.parameters.get("EMAIL", ""), attendee.parameters.get("CN", "")))
+    return map(_plain, (attendee.value, attendee.parameter("EMAIL"), attendee.parameter("CN")))
 
 
 def _plain(name: str) -> str:
     return " ".join(name.casefold().strip().removeprefix("mailto:").split())
 
 
-def _is_only_a_call(event: Component) -> bool:
-    """A meeting with both a link and a room is taken to be in the room: Google adds a link to every invitation."""
-    named = _BETWEEN_PLACES.split(_CALL_LINK.sub("", event.text("LOCATION")).casefold())
-    if places := [place for text in named if (place := text.strip(" ,:()\n"))]:
-        return all(map(_CALL_APP.search, places))
-    has_link = (_CALL_LINK.search(event.text(name)) for name in _MAY_HOLD_A_LINK)
-    return any(map(event.first, _CALLS)) or any(has_link)
+def _is_only_a_call(event: Properties) -> bool:
+    """Whether there is nowhere to go. A room counts for more than a link, which Google adds to every invitation."""
+    if location := event.text("LOCATION"):
+        return names_only_a_call(location)
+    return any(map(event.all, _CALLS)) or any(has_call_link(event.text(name)) for name in ("URL", "DESCRIPTION"))
 
 
-def _point(event: Component) -> tuple[float, float] | tuple[None, None]:
-    """Programs write 0, 0 for a place that they could not find."""
+def _point(event: Properties) -> tuple[float, float] | tuple[None, None]:
+    """The latitude and longitude. Programs write 0, 0 for a place that they could not find."""
     for written in (found for name in _POINTS for found in event.all(name)):
-        if found := _POINT.search(unescaped(written.value)):
+        if found := _POINT.search(written.value):
             latitude, longitude = float(found[1]), float(found[2])
             if abs(latitude) <= 90 and abs(longitude) <= 180 and (latitude or longitude):
                 return latitude, longitude
     return None, None
 
 
-def _travel_min(event: Component) -> float | None:
+def _travel_min(event: Properties) -> float | None:
     try:
         travel = parse_length(text).roughly if (text := event.text(_TRAVEL)) else timedelta()
     except ValueError:

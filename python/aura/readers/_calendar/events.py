@@ -1,6 +1,7 @@
-"""Reads one VEVENT, and mends the slips that calendar programs make."""
+"""Reads a file's events, and mends the slips that calendar programs make."""
 
 import logging
+from collections import Counter
 from collections.abc import Iterator, Set
 from datetime import UTC, date, datetime, tzinfo
 from typing import NamedTuple
@@ -8,7 +9,7 @@ from typing import NamedTuple
 import aura
 from aura.readers._calendar import details, times
 from aura.readers._calendar.details import Details
-from aura.readers._calendar.ics import LONGEST_LINE, Component, Property
+from aura.readers._calendar.ics import Properties, Property, calendars
 from aura.readers._calendar.times import Length
 from aura.readers._calendar.zones import Zones
 from aura.readers._records import instant
@@ -16,15 +17,14 @@ from aura.readers._records import instant
 NEVER_SAVED = datetime(1970, 1, 1, tzinfo=UTC)
 
 _ALL_DAY = "X-MICROSOFT-CDO-ALLDAYEVENT"
-PROPERTIES = {
-    *("UID", "SEQUENCE", "DTSTART", "DTEND", "DURATION", "RECURRENCE-ID", "RRULE", "RDATE", "EXRULE", "EXDATE"),
-    *(_ALL_DAY, "DTSTAMP", "LAST-MODIFIED", *details.PROPERTIES),
-}
+_ANSWERS = ("REPLY", "COUNTER", "DECLINECOUNTER", "REFRESH")
+_NOT_EVENTS = {"VTODO": "to-dos", "VJOURNAL": "notes", "VFREEBUSY": "lists of busy times"}
+_SHORTEST_UNIQUE_UID = 12
 _log = logging.getLogger("aura")
 
 
 class Event(NamedTuple):
-    """Times are aware, and an all-day event has dates. `replaces` is the occurrence that an override stands for."""
+    """One VEVENT. Times are aware, an all-day event has dates, and an override `replaces` one occurrence."""
 
     line: int
     zones: Zones
@@ -41,17 +41,42 @@ class Event(NamedTuple):
     added: tuple[tuple[date, Length | None], ...]
     removed: tuple[date, ...]
 
-    @property
-    def version(self) -> tuple[int, datetime]:
-        return self.sequence, self.saved
 
-    def called_off(self) -> "Event":
-        return self._replace(details=self.details._replace(cancelled=True))
+def read_events(file: aura.File, options: aura.ReadOptions) -> tuple[dict[str, list[Event]], list[aura.Unreadable]]:
+    """The events by UID, and what could not be read."""
+    by_uid: dict[str, list[Event]] = {}
+    faults = []
+    left_out: Counter[str] = Counter()
+    for calendar in calendars(file):
+        header, zones = Properties("".join(calendar.header)), Zones(calendar, options.tz)
+        name, method = header.text("PRODID") + header.text("X-WR-CALNAME"), header.text("METHOD").upper()
+        me = details.own_names(header, options.me)
+        for kind, line, text in calendar.components:
+            if kind in _NOT_EVENTS or (kind == "VEVENT" and method in _ANSWERS):
+                left_out[_NOT_EVENTS.get(kind, "answers to invitations")] += 1
+            elif kind == "VEVENT":
+                try:
+                    event = _event(component := Properties(text), line, zones, me, is_cancellation=method == "CANCEL")
+                    by_uid.setdefault(_uid(component.text("UID"), event, name), []).append(event)
+                except ValueError as error:
+                    faults.append(unreadable(line, error))
+        if calendar.cut_at:
+            faults.append(
+                aura.Unreadable(f"line {calendar.cut_at}", "the calendar is cut short; export it again", True)
+            )
+    for what, count in left_out.items():
+        _log.warning("A calendar's %s are not events, and are left out (%d)", what, count)
+    return by_uid, faults
 
 
-def parse_event(component: Component, zones: Zones, me: Set[str], *, is_cancellation: bool) -> Event:
-    if cut := sorted(component.overlong - {"DESCRIPTION"}):
-        raise ValueError(f"its {cut[0]} is longer than {LONGEST_LINE:,} characters")
+def _uid(uid: str, event: Event, calendar_name: str) -> str:
+    if not uid:
+        return f"{event.details.title} {event.start} {event.details.location or ''}"
+    # Scripts number their events from 1, and one calendar's must not replace another's.
+    return uid if "@" in uid or len(uid) >= _SHORTEST_UNIQUE_UID else f"{calendar_name} {uid}"
+
+
+def _event(component: Properties, line: int, zones: Zones, me: Set[str], *, is_cancellation: bool) -> Event:
     edited = _stamp(component, "LAST-MODIFIED")
     saved = max(edited, _stamp(component, "DTSTAMP"))
     start = _first_time(component, "DTSTART", zones, zones.home)
@@ -64,18 +89,18 @@ def parse_event(component: Component, zones: Zones, me: Set[str], *, is_cancella
         end, duration = _first_time(component, "DTEND", zones, zone), component.text("DURATION")
         length = times.parse_length(duration) if duration and not end else None
     except ValueError as error:
-        _log.warning("A calendar's event at line %d is read without an end: %s", component.line, error)
+        _log.warning("A calendar's event at line %d is read without an end: %s", line, error)
         end = length = None
     if component.text(_ALL_DAY).upper() == "TRUE" and (times.is_midnight(start) or zone is UTC):
         start, end = times.day_meant(start, zones.home), end and times.day_meant(end, zones.home)
     sequence = component.text("SEQUENCE")
-    event = Event(
-        line=component.line,
+    return Event(
+        line=line,
         zones=zones,
         sequence=int(sequence[:18]) if sequence.isdecimal() else 0,
         saved=saved,
         edited=None if edited == NEVER_SAVED else edited,
-        details=details.parse_details(component, me),
+        details=details.parse_details(component, me, is_cancellation=is_cancellation),
         start=start,
         length=times.length_between(start, end) if end else length,
         replaces=replaces,
@@ -85,11 +110,10 @@ def parse_event(component: Component, zones: Zones, me: Set[str], *, is_cancella
         added=tuple(_listed(component, "RDATE", zones, zone)),
         removed=tuple(moment for moment, _ in _listed(component, "EXDATE", zones, zone)),
     )
-    return event.called_off() if is_cancellation else event
 
 
 def unreadable(line: int, error: ValueError) -> aura.Unreadable:
-    """An `InputError` names something that the person can mend."""
+    """Reports an event that is left out. It is an error if the person can mend it, as an `InputError` says."""
     return aura.Unreadable(f"line {line}", f"an event was left out: {error}", isinstance(error, aura.InputError))
 
 
@@ -97,21 +121,20 @@ def _time(text: str, name: str, found: Property, zones: Zones, otherwise: tzinfo
     moment = times.parse_time(text, name, otherwise)
     if found.has("VALUE", "DATE") and times.is_midnight(moment):
         return times.day_of(moment)
-    tzid = found.parameters.get("TZID", "").strip()
+    tzid = found.parameter("TZID")
     if tzid and isinstance(moment, datetime) and not text.strip().upper().endswith("Z"):
         return times.parse_time(text, name, zones.find(tzid))
     return moment
 
 
-def _first_time(component: Component, name: str, zones: Zones, zone: tzinfo) -> date | None:
-    found = component.first(name)
-    return _time(found.value, name, found, zones, zone) if found else None
+def _first_time(component: Properties, name: str, zones: Zones, zone: tzinfo) -> date | None:
+    return next((_time(found.value, name, found, zones, zone) for found in component.all(name)), None)
 
 
-def _listed(component: Component, name: str, zones: Zones, zone: tzinfo) -> Iterator[tuple[date, Length | None]]:
+def _listed(component: Properties, name: str, zones: Zones, zone: tzinfo) -> Iterator[tuple[date, Length | None]]:
     """Each start, with its length if it is a period."""
     for found in component.all(name):
-        for item in filter(str.strip, found.value.replace("\\", "").replace(";", ",").split(",")):
+        for item in filter(str.strip, found.value.replace(";", ",").split(",")):
             first, _, last = item.partition("/")
             start = _time(first, name, found, zones, zone)
             if "P" in last.upper():
@@ -120,8 +143,8 @@ def _listed(component: Component, name: str, zones: Zones, zone: tzinfo) -> Iter
                 yield start, times.length_between(start, _time(last, name, found, zones, zone)) if last else None
 
 
-def _stamp(component: Component, name: str) -> datetime:
-    """Some feeds copy the start into their stamps, which then say nothing of the version."""
+def _stamp(component: Properties, name: str) -> datetime:
+    """When the event was saved. Some feeds copy the start into their stamps, which then say nothing."""
     text = component.text(name)
     if text.removesuffix("Z") in ("", component.text("DTSTART").removesuffix("Z")):
         return NEVER_SAVED

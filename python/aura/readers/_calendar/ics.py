@@ -1,152 +1,137 @@
-"""Streams an iCalendar file as components, so that each is parsed alone and a broken one spoils no other."""
+"""Cuts an iCalendar file into components, whose lines icalendar parses as they are asked for.
 
-import io
+`Calendar.from_ical` will not do: one faulty zone or missing END costs it the whole file, it cannot say on which line
+a faulty event is, and it remembers one file's zones in the next.
+"""
+
 import quopri
 import re
-from collections.abc import Container, Iterator
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import partial
-from typing import NamedTuple, TextIO
+from itertools import chain, pairwise
+from typing import Any, NamedTuple
+
+from icalendar.parser import Contentline
 
 import aura
 from aura.readers._charsets import legacy_codec
-from aura.readers._text import head_of, mend, open_text
+from aura.readers._text import encoding_of
 
+LARGEST_FILE = 256 * 2**20
+MOST_EVENTS = 250_000
 LONGEST_LINE = 1_000_000
 
-_DEPTHS = {"VCALENDAR": 0} | dict.fromkeys(("VEVENT", "VTIMEZONE", "VTODO", "VJOURNAL", "VFREEBUSY"), 1)
-_NESTED = 2
-_NAME = re.compile(r"\s*([A-Za-z0-9-]*)")
-_REST = re.compile(r'((?:;(?:"[^"]*+"|[^":;])*+)*+)\s*:(.*)', re.DOTALL)
-_PARAMETER = re.compile(r';([^=;]++)=("[^"]*"|[^;]*)')
-_REST_OF_ZONE = re.compile(r"(\d\d(?:\D.*?)?|//.*?):(\d{4}-?\d\d-?\d\d.*)")
-_FOLD = re.compile(rb"(?:\r\n?|\n)[ \t]")
-_ESCAPE = re.compile(r"\\([\\;,:nN])")
+_MARK = re.compile(r"\n\ufeff*(BEGIN|END):[ \t]*V(CALENDAR|EVENT|TIMEZONE|TODO|JOURNAL|FREEBUSY)[ \t]*(?=\n)", re.I)
+_INNER = re.compile(r"\nBEGIN:([\w-]+).*?(?:\nEND:\1|\Z)", re.IGNORECASE | re.DOTALL)
+_LINE = re.compile(r"\n([A-Za-z0-9-]+) *([;:].*)")
+_FOLD = re.compile(r"\n++[ \t]|\n++(?=\n)")
+_FOLDS_IN_CHARACTER = re.compile(rb"[\r\n](?<=[\x80-\xff].)\n?[ \t][^\r\n]*+(?:\r?\n[ \t][^\r\n]*+)*+", re.DOTALL)
+_SOFT_BREAKS = re.compile(r"\n[^:\n]{0,200}QUOTED-PRINTABLE(?:.*=\n)++", re.IGNORECASE)
+_UNQUOTED_ZONE = re.compile(r'(?<=;TZID=)([^";]{1,200}?)(?=:\d{4}-?\d\d-?\d\d)')  # such as TZID=GMT+05:30
 
 
 class Property(NamedTuple):
     value: str
-    parameters: dict[str, str]
+    parameters: dict[str, Any]
+
+    def parameter(self, name: str) -> str:
+        found = self.parameters.get(name, "")
+        return (found if isinstance(found, str) else ", ".join(found)).strip()
 
     def has(self, parameter: str, *values: str) -> bool:
-        return self.parameters.get(parameter, "").upper() in values
+        return self.parameter(parameter).upper() in values
 
 
-@dataclass(slots=True)
-class Component:
-    """`calendar` is the line on which its VCALENDAR begins, and `overlong` names the properties that were cut."""
+class Properties:
+    """A component's own properties, without those of its alarms."""
 
-    name: str
-    line: int
-    calendar: int
-    properties: dict[str, list[Property]] = field(default_factory=dict)
-    parts: list["Component"] = field(default_factory=list)
-    overlong: set[str] = field(default_factory=set)
-    broken_off_at: int | None = None
+    def __init__(self, text: str) -> None:
+        self._lines: dict[str, list[str]] = defaultdict(list)
+        for name, rest in _LINE.findall(_INNER.sub("", unfolded(text))):
+            self._lines[name.upper()].append(rest)
 
     def all(self, name: str) -> list[Property]:
-        return self.properties.get(name, [])
-
-    def first(self, name: str) -> Property | None:
-        return self.properties[name][0] if name in self.properties else None
+        """Those that are not empty."""
+        lines = self._lines.get(name)
+        return [found for rest in lines if (found := _property(name, rest)).value] if lines else []
 
     def text(self, name: str) -> str:
-        found = self.first(name)
-        return unescaped(found.value) if found else ""
+        found = self.all(name)
+        return found[0].value if found else ""
 
 
-def unescaped(text: str) -> str:
-    return _ESCAPE.sub(lambda escape: "\n" if escape[1] in "nN" else escape[1], text) if "\\" in text else text
+class Component(NamedTuple):
+    kind: str
+    line: int
+    text: str
 
 
-def components(file: aura.File, wanted: Container[str]) -> Iterator[Component]:
-    """What each calendar holds, and then the calendar itself. Only the `wanted` properties are kept."""
-    opened: list[Component] = []
-    number = 1
-    for number, line in _unfolded(file):
-        found = _NAME.match(line)
-        assert found, "the pattern matches any text"
-        name, rest = found[1].upper(), line[found.end() :]
-        if name in ("BEGIN", "END"):
-            kind = rest.partition(":")[2].strip().upper()
-            depth = _DEPTHS.get(kind, _NESTED)
-            if depth == 0 and name == "BEGIN":
-                yield from _broken_off(opened, number)
-            # Whatever was left open ends here too, since some programs forget an END.
-            while len(opened) > depth:
-                closed = opened.pop()
-                if len(opened) < _NESTED:
-                    yield closed
-                elif opened[-1].name == "VTIMEZONE":
-                    opened[-1].parts.append(closed)
-            if name == "BEGIN" and len(opened) == depth:
-                opened.append(Component(kind, number, opened[0].line if opened else number))
-        elif opened and name in wanted:
-            if len(line) > LONGEST_LINE:
-                opened[-1].overlong.add(name)
-            if (parsed := _property(rest)).value:
-                opened[-1].properties.setdefault(name, []).append(parsed)
-    yield from _broken_off(opened, number)
+@dataclass
+class Calendar:
+    """One VCALENDAR. `cut_at` is the line at which it breaks off, if it has no END."""
+
+    header: list[str] = field(default_factory=list)
+    components: list[Component] = field(default_factory=list)
+    cut_at: int | None = None
 
 
-def _broken_off(opened: list[Component], line: int) -> Iterator[Component]:
-    """The event that was open may have lost its rule or its status, so only the calendar is given."""
-    for calendar in opened[:1]:
-        calendar.broken_off_at = line
+def calendars(file: aura.File) -> Iterator[Calendar]:
+    """A file may hold many, as a run of invitations or a CalDAV dump does."""
+    text, calendar, line = f"\n{_text_of(file)}\n", None, 0
+    for count, (mark, following) in enumerate(pairwise(chain(_MARK.finditer(text), [None]))):
+        assert mark, "only the last is None"
+        if count > 2 * MOST_EVENTS + 2:
+            raise aura.InputError(f"it has over {MOST_EVENTS:,} events; export a shorter time")
+        line = line or text.count("\n", 0, mark.end())
+        body = text[mark.end() : following.start() if following else len(text.rstrip())]
+        begins, kind = mark[1].upper() == "BEGIN", f"V{mark[2].upper()}"
+        is_cut = following is None or (following[1] + following[2]).upper() == "BEGINCALENDAR"
+        if kind == "VCALENDAR":
+            if calendar:
+                yield calendar
+            calendar = Calendar([body]) if begins else None
+        elif calendar and not begins:
+            calendar.header.append(body)
+        elif calendar and not is_cut:  # an event that is cut may have lost its rule or its status
+            calendar.components.append(Component(kind, line, body))
+        line += body.count("\n") + bool(following)
+        if calendar and is_cut:
+            calendar.cut_at = line
+    if calendar:
         yield calendar
-    opened.clear()
 
 
-def _property(rest: str) -> Property:
-    rest = mend(rest)  # only now, since a fold may fall inside a character
-    if rest.startswith(":"):
+def unfolded(text: str) -> str:
+    if "=\n" in text:
+        text = _SOFT_BREAKS.sub(lambda lines: lines[0].replace("=\n", ""), text)
+    return _FOLD.sub("", text)
+
+
+def _text_of(file: aura.File) -> str:
+    with file.open("rb") as stream:
+        data = stream.read(LARGEST_FILE + 1)
+    if len(data) > LARGEST_FILE:
+        raise aura.InputError(f"it is larger than {LARGEST_FILE // 2**20} MiB; export a shorter time")
+    # Programs fold lines by bytes, also within a character. Empty lines then keep the numbers of those that follow.
+    data = _FOLDS_IN_CHARACTER.sub(lambda run: re.sub(rb"[\r\n]+.", b"", run[0]) + b"\n" * run[0].count(b"\n"), data)
+    return data.decode(legacy_codec(data) or encoding_of(data), "replace").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _property(name: str, rest: str) -> Property:
+    if len(rest) > LONGEST_LINE and name != "DESCRIPTION":
+        raise ValueError(f"its {name} is longer than {LONGEST_LINE:,} characters")
+    if rest.startswith(":") and "\\" not in rest:  # most lines, with nothing to parse
         return Property(rest[1:].strip(), {})
-    found = _REST.match(rest)
-    head, value = found.groups() if found else rest.partition(":")[::2]  # a quote was left open
-    parameters = {key.strip().upper(): text.strip('"') for key, text in _PARAMETER.findall(head)}
-    if "TZID" in parameters and (zone := _REST_OF_ZONE.match(value)):  # TZID=GMT+05:30, left unquoted
-        parameters["TZID"], value = f"{parameters['TZID']}:{zone[1]}", zone[2]
-    if _is_quoted_printable(head):
-        value = _decoded(quopri.decodestring(value.encode()), parameters.get("CHARSET"))
-    return Property(value.strip(), parameters)
-
-
-def _is_quoted_printable(head: str) -> bool:
-    return "QUOTED-PRINTABLE" in head.upper()
-
-
-def _decoded(raw: bytes, charset: str | None) -> str:
     try:
-        return raw.decode(charset or "utf-8")
-    except (LookupError, ValueError):
-        return mend(raw.decode("utf-8", "surrogateescape"))
-
-
-def _opened(file: aura.File) -> TextIO:
-    """Older programs write the system's charset. The Western one is mended line by line, as UTF-8 may follow."""
-    codec = legacy_codec(_FOLD.sub(b"", head_of(file)))
-    return open_text(file) if codec in (None, "cp1252") else io.TextIOWrapper(file.open("rb"), codec, "replace")
-
-
-def _unfolded(file: aura.File) -> Iterator[tuple[int, str]]:
-    """Lines with their numbers. One over the limit is cut soon after it, so that an attachment takes no memory."""
-    number, start, size, parts = 0, 1, 0, [""]
-    line_has_ended, ends_in_equals = True, False
-    with _opened(file) as stream:
-        for piece in iter(partial(stream.readline, LONGEST_LINE), ""):
-            number += line_has_ended
-            text = piece.removesuffix("\n")
-            if not line_has_ended:
-                pass
-            elif ends_in_equals and _is_quoted_printable(parts[0][:200].partition(":")[0]):
-                parts[-1] = parts[-1].removesuffix("=")
-            elif text.startswith((" ", "\t")):
-                text = text[1:]
-            elif text:
-                yield start, "".join(parts)
-                start, size, parts, text = number, 0, [], text.lstrip("\ufeff")
-            if size <= LONGEST_LINE and (text or not parts):
-                parts.append(text)
-                size += len(text)
-            line_has_ended, ends_in_equals = piece.endswith("\n"), text.endswith("=")
-    yield start, "".join(parts)
+        line = name + _UNQUOTED_ZONE.sub(r'"\1"', rest[:LONGEST_LINE], 1)
+        _, parameters, value = Contentline(line).parts()  # type: ignore[no-untyped-call]
+    except ValueError:
+        if "TZID" in rest.partition(":")[0].upper():
+            raise ValueError(f"its {name} cannot be read") from None
+        return Property(rest.partition(":")[2].strip(), {})  # Apple leaves quotes in a place's name unescaped
+    found = Property(value.strip(), dict(parameters))
+    if found.has("ENCODING", "QUOTED-PRINTABLE"):
+        raw = quopri.decodestring(found.value.encode())
+        return found._replace(value=raw.decode(encoding_of(raw), "replace"))
+    return found

@@ -4,11 +4,10 @@ from collections.abc import Iterator, Sequence
 from datetime import UTC, date, datetime, timedelta, tzinfo
 
 import aura
-from aura.readers._calendar.diary import Diary
 from aura.readers._calendar.events import NEVER_SAVED, Event, unreadable
 from aura.readers._calendar.rules import LAST, MOST_IN_A_SERIES, TooMany
 from aura.readers._calendar.series import FIRST_YEAR, Occurrence, Series, alone
-from aura.readers._calendar.times import LAST_YEAR, day_of
+from aura.readers._calendar.times import LAST_YEAR, day_of, in_utc
 from aura.readers._records import digest, instant, is_selected
 
 MOST_IN_A_FILE = 250_000
@@ -19,14 +18,15 @@ _ONE_EXPORT = timedelta(minutes=1)
 _EDITS_COUNTED = 1000
 
 
-def signals(diary: Diary, options: aura.ReadOptions) -> Iterator[aura.CalendarEvent | aura.Unreadable]:
-    """Everything is expanded first, so that a file over the limit is refused before any of it is given."""
-    yield from diary.faults
-    latest = _latest_day([event for events in diary.by_uid.values() for event in events], options)
+def signals(
+    by_uid: dict[str, list[Event]], options: aura.ReadOptions
+) -> Iterator[aura.CalendarEvent | aura.Unreadable]:
+    """Expands the events. All are expanded first, so that a file over the limit gives none."""
+    latest = _latest_day([event for events in by_uid.values() for event in events], options)
     expanded: list[tuple[str, bool, list[Occurrence]]] = []
     count = 0
-    for uid, events in diary.by_uid.items():
-        masters, overrides = _current(events)
+    for uid, events in by_uid.items():
+        masters, overrides = _latest_versions(events)
         found, is_whole = [] if masters else list(map(alone, overrides)), bool(masters)
         for master in masters:
             own_overrides = overrides if master is masters[-1] else []
@@ -41,7 +41,7 @@ def signals(diary: Diary, options: aura.ReadOptions) -> Iterator[aura.CalendarEv
         count += len(found)
         expanded.append((uid, is_whole, found))
     for uid, is_whole, found in expanded:
-        revision = _revision(diary.by_uid[uid])
+        revision = _revision(by_uid[uid])
         for each in found:
             if FIRST_YEAR <= each.start.year <= LAST_YEAR and (options.cancellations or not each.details.cancelled):
                 # An invitation to one occurrence says nothing of the others, so it names no series.
@@ -59,11 +59,11 @@ def _latest_day(events: Sequence[Event], options: aura.ReadOptions) -> date:
     return max([saved.date(), day_of(options.start or saved), *near])
 
 
-def _current(events: Sequence[Event]) -> tuple[list[Event], list[Event]]:
+def _latest_versions(events: Sequence[Event]) -> tuple[list[Event], list[Event]]:
     """Of the events with one UID: the masters and the overrides that no later version has replaced."""
     if len(events) == 1 and not events[0].replaces:
         return list(events), []
-    events = sorted(events, key=lambda event: event.version)
+    events = sorted(events, key=lambda event: (event.sequence, event.saved))
     overrides = list({event.replaces: event for event in events if event.replaces}.values())
     masters = [event for event in events if not event.replaces]
     if not masters:  # some servers give even the master a RECURRENCE-ID, and others copy its rule into each override
@@ -91,7 +91,7 @@ def _expand(
 
 
 def _revision(events: Sequence[Event]) -> int:
-    """Grows with the stamps, and with SEQUENCE where a program leaves the stamps as they were."""
+    """A number that orders the versions of one UID: by their stamps, and by SEQUENCE where those are equal."""
     saved, first = max(event.saved for event in events), events[0]
     # Google stamps every event with the time of the export, so an unchanged one goes by its last edit. That will not
     # do for a series with exceptions, whose latest edit may have gone with a deleted override.
@@ -118,4 +118,4 @@ def _signal(found: Occurrence, event_id: str, series: str | None, revision: int,
 
 
 def _local(moment: date, zone: tzinfo) -> date:
-    return moment.astimezone(UTC).astimezone(zone) if isinstance(moment, datetime) else moment
+    return in_utc(moment).astimezone(zone) if isinstance(moment, datetime) else moment

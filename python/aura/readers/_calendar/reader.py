@@ -21,7 +21,9 @@ class CalendarReader:
         return main_zone(path)
 
     def read(self, path: aura.File, options: aura.ReadOptions) -> Iterator[aura.Signal | aura.Unreadable]:
-        from aura.readers._calendar.diary import read_diary
+        from aura.readers._calendar.events import read_events
         from aura.readers._calendar.occurrences import signals
 
-        yield from signals(read_diary(path, options), options)
+        by_uid, faults = read_events(path, options)
+        yield from faults
+        yield from signals(by_uid, options)

@@ -1,23 +1,40 @@
 """Works out what a calendar's zone names mean. icalendar's own look-up remembers one file's zones in the next."""
 
+import io
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from contextlib import suppress
 from datetime import datetime, timedelta, timezone, tzinfo
-from functools import cache
+from functools import cache, lru_cache
+from typing import cast
 from zoneinfo import ZoneInfo, available_timezones
 
+from dateutil.tz import tzical
 from icalendar.timezone.windows_to_olson import WINDOWS_TO_OLSON
 
 import aura
-from aura.readers._calendar.defined_zones import defined_zone
-from aura.readers._calendar.ics import Component, components, unescaped
+from aura.readers._calendar.ics import Calendar, Properties, calendars, unfolded
 
 _OFFSET = re.compile(r"\(?(?:UTC|GMT)? ?([+-])([01]?\d)(?:[:.]?([0-5]\d))?\)?(.*)")
 _REGIONS = ("Africa/", "America/", "Asia/", "Atlantic/", "Australia/", "Europe/", "Indian/", "Pacific/")
 _COMPASS = ("/North", "/South", "/West")
 _SAYS_NOTHING = ("UTC", "Etc/UTC", "GMT", "Etc/GMT")
 _SEASON = re.compile(r" (?:standard |daylight |summer )?time(?: \d+)?$")  # Outlook numbers its copies of a zone
+_DEFINING_LINE = re.compile(r"^(?:BEGIN|END|DTSTART|TZOFFSETFROM|TZOFFSETTO|RRULE|RDATE)[;:].*", re.MULTILINE)
+_CLOCK_CHANGE = re.compile(r"RRULE:(?=.*FREQ=YEARLY)(?!.*BY(?:HOUR|MINUTE|SECOND)=\d+,).{0,120}")
+_SHORT_OFFSET = re.compile(r"(?<=:[+-])(?=\d{3}$)", re.MULTILINE)
+_DEFINITION = """BEGIN:VTIMEZONE
+TZID:x
+BEGIN:STANDARD
+DTSTART:16000101T000000
+TZOFFSETFROM:{0}
+TZOFFSETTO:{0}
+END:STANDARD
+{1}
+END:VTIMEZONE"""
+_LONGEST_DEFINITION = 1000  # lines
+_MOST_OPEN_RULES = 8
 # Names with one usual meaning that neither IANA nor Windows has.
 _NICKNAMES = {
     "America/New_York": "edt, eastern",
@@ -33,18 +50,19 @@ _NICKNAMES = {
 
 
 class Zones:
-    """`home` is for times without a zone: the calendar's own zone if it names one, and else the person's."""
+    """The zones of one calendar. `home` is for times without one: the calendar's `own`, or else the person's."""
 
-    def __init__(self, calendar: Component, definitions: Iterable[Component], persons_zone: tzinfo) -> None:
+    def __init__(self, calendar: Calendar, persons_zone: tzinfo) -> None:
         own = _own_name(calendar)
         self.own = ZoneInfo(own) if own else None
         self.home = self.own or persons_zone
-        self._definitions = {_tidy(zone.text("TZID")): zone for zone in definitions}
+        definitions = (component.text for component in calendar.components if component.kind == "VTIMEZONE")
+        self._definitions = {_tidy(Properties(text).text("TZID")): text for text in definitions}
         self._found: dict[str, tzinfo | None] = {}
 
     def find(self, tzid: str) -> tzinfo:
         if tzid not in self._found:
-            self._found[tzid] = self._resolve(unescaped(tzid))
+            self._found[tzid] = self._resolve(tzid)
         zone = self._found[tzid]
         if zone is None:
             raise aura.InputError("its TZID is not a known time zone; change it to a name such as Europe/Berlin")
@@ -54,9 +72,9 @@ class Zones:
         definition, name = self._definitions.get(_tidy(tzid)), _iana_name(tzid)
         # Files carry short or faulty copies of IANA zones, but are the authority on any other name.
         if definition and not (name and "/" in tzid):
-            if defined := defined_zone(definition):
+            if defined := _defined_zone(definition):
                 return defined
-            name = name or _iana_name(definition.text("X-LIC-LOCATION"))
+            name = name or _iana_name(Properties(definition).text("X-LIC-LOCATION"))
         if name:
             return ZoneInfo(name)
         offset, label = _offset_and_label(tzid)
@@ -70,16 +88,39 @@ class Zones:
 def main_zone(file: aura.File) -> str | None:
     """The zone that the file names as its own, or else the one that most of its events start in."""
     tzids: Counter[str] = Counter()
-    for component in components(file, ("DTSTART", "X-WR-TIMEZONE")):
-        if own := _own_name(component):
+    for calendar in calendars(file):
+        if own := _own_name(calendar):
             return own
-        tzids.update(start.parameters.get("TZID", "") for start in component.all("DTSTART"))
+        for component in calendar.components:
+            with suppress(ValueError):  # reading the event names it
+                tzids.update(start.parameter("TZID") for start in Properties(component.text).all("DTSTART"))
     names = (_iana_name(tzid) or _displayed_name(tzid) for tzid, _ in tzids.most_common())
     return next((name for name in names if name and name not in _SAYS_NOTHING), None)
 
 
-def _own_name(calendar: Component) -> str | None:
-    name = _iana_name(written) if (written := calendar.text("X-WR-TIMEZONE")) else None
+@lru_cache(maxsize=64)  # a CalDAV folder repeats the definition in every file
+def _defined_zone(definition: str) -> tzinfo | None:
+    """The zone that a VTIMEZONE defines. None if it is faulty, or has rules that could take long to follow."""
+    # Outlook starts its rules in 1601, and dateutil walks them from there for every time.
+    lines = _DEFINING_LINE.findall(unfolded(definition).upper().replace("DTSTART:1601", "DTSTART:1968"))
+    rules = [line for line in lines if line.startswith("RRULE")]
+    if len(lines) > _LONGEST_DEFINITION or not all(map(_CLOCK_CHANGE.fullmatch, rules)):
+        return None
+    if sum("UNTIL" not in rule and "COUNT" not in rule for rule in rules) > _MOST_OPEN_RULES:
+        return None
+    text = _SHORT_OFFSET.sub("0", "\n".join(lines))
+    try:
+        # Before the first change, dateutil takes the first standard offset and not the one that is changed from.
+        earliest = min(map(Properties, text.split("BEGIN:")[1:]), key=lambda part: part.text("DTSTART"))
+        zone = cast(tzinfo, tzical(io.StringIO(_DEFINITION.format(earliest.text("TZOFFSETFROM"), text))).get())
+        _winter_offset(zone)
+    except (ValueError, LookupError, TypeError):
+        return None
+    return zone
+
+
+def _own_name(calendar: Calendar) -> str | None:
+    name = _iana_name(Properties("".join(calendar.header)).text("X-WR-TIMEZONE"))
     return None if name in _SAYS_NOTHING else name
 
 
@@ -88,7 +129,7 @@ def _tidy(tzid: str) -> str:
 
 
 def _iana_name(tzid: str) -> str | None:
-    """Also from a Windows name, and from one with a vendor's prefix such as /mozilla.org/20050126_1/Europe/Berlin."""
+    """The IANA name, also for a Windows name or one with a prefix such as /mozilla.org/20050126_1/Europe/Berlin."""
     if _OFFSET.match(tzid):  # a label such as (UTC+01:00) Belgrade/Poland may end in a name by chance
         return None
     parts = _tidy(tzid).split("/")[-4:]
@@ -105,7 +146,7 @@ def _offset_and_label(tzid: str) -> tuple[timedelta | None, str]:
 
 
 def _displayed_name(tzid: str) -> str | None:
-    """From a name as Windows shows it: "(UTC+01:00) Amsterdam, Berlin", or "Eastern Time (US & Canada)"."""
+    """The IANA name for one as Windows shows it: "(UTC+01:00) Amsterdam, Berlin", "Eastern Time (US & Canada)"."""
     offset, label = _offset_and_label(tzid)
 
     def meanings() -> Iterator[str | None]:
@@ -141,6 +182,6 @@ def _nicknames() -> dict[str, str]:
 
 @cache
 def _cities() -> dict[str, str]:
-    """Not the last words of names such as US/Central and Australia/West, which many countries share."""
+    """Zones by their cities. The last words of US/Central and Australia/West are none: many countries share them."""
     places = (name for name in _iana_names() if name.startswith(_REGIONS) and not name.endswith(_COMPASS))
     return {name.rpartition("/")[2].replace("_", " ").casefold(): name for name in places}
