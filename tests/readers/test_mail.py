@@ -1,13 +1,14 @@
 """Mailboxes, and what a message's headers say of it."""
 
 import random
+import time
 import tracemalloc
 from datetime import UTC, datetime
 
 import pytest
 
 import aura
-from aura.readers._mail import mbox, source
+from aura.readers._mail import mbox, mime
 
 ENVELOPE = "From a@example.org Wed May  6 18:00:00 2026\n"
 SENT = datetime(2026, 5, 6, 17, 41, tzinfo=UTC)
@@ -209,8 +210,7 @@ def test_where_a_block_ends_changes_nothing(read, monkeypatch, seed):
     ]
     bodies = [f"--b\nContent-Type: image/png\n\n{text}\n--b\n\n{text}\n--b--" for text in texts]
     content = mailbox(*(message(body, Content_Type="multipart/mixed; boundary=b") for body in bodies), "Subject: x\n")
-    monkeypatch.setattr(source, "BLOCK_BYTES", generator.randrange(3, 700))
-    monkeypatch.setattr(source, "LONGEST_HEADERS", 200)
+    monkeypatch.setattr(mime, "BLOCK_BYTES", generator.randrange(3, 700))
     monkeypatch.setattr(mbox, "_LOOKAHEAD", 300)
     assert read(content.replace("\n", generator.choice(["\n", "\r\n"]))).field("text") == [*texts, ""]
 
@@ -264,6 +264,7 @@ def test_undated_messages_that_share_a_message_id_stay_apart(read):
     [
         "Mi, 06 Mai 2026 19:41:00 +0200",
         "Wed, 06 May 2026 23.11.00 +0530",
+        "Wed, 06 May 2026 19:41:00 +0200 CEST",
         'Wed, 6 May 2026 17:41:00 "GMT"',
         "Wed, 6 May 2026 13:41:00 Eastern Daylight Time",
         "=?utf-8?Q?Wed,_6_May_2026_23:11:00_+0530?=",
@@ -299,3 +300,17 @@ def test_folders_as_disks_and_servers_spell_them(read, save, name, outgoing):
 def test_gmails_labels(read, labels, bulk, outgoing):
     [mail] = read(message(X_Gmail_Labels=labels)).signals
     assert (mail.bulk, mail.outgoing) == (bulk, outgoing)
+
+
+@pytest.mark.parametrize(
+    "entity",
+    [
+        'Content-Type: text/plain; a="' + ";" * 300_000 + "\n\ntext",
+        "".join(f"Content-Type: multipart/mixed; boundary={n}\n\n--{n}\n" for n in range(500)) + "\nx" * 500_000,
+    ],
+    ids=["parameters", "levels"],
+)
+def test_what_would_keep_the_parser_busy_for_minutes_is_cut_short(read, entity):
+    started = time.process_time()
+    assert read(f"From: a@example.org\nDate: 6 May 2026 17:41 +0000\n{entity}").field("ts") == [SENT]
+    assert time.process_time() - started < 5

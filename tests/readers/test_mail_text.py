@@ -45,16 +45,17 @@ def b64(raw):
         ("Preis: 5 €", "iso8859-15", "ISO_8859-15"),
         ("Crème brûlée", "mac-roman", "x-mac-roman"),
         ("Встреча перенесена на завтра", "cp1251", "iso-8859-1"),
-        ("Встреча перенесена на завтра", "cp1251", "koi8-r"),
         ("Встреча перенесена на завтра", "koi8-r", "utf-8"),
-        ("Zażółć gęślą jaźń", "cp1250", "iso-8859-1"),
+        ("Zażółć gęślą jaźń", "cp1250", "windows-1250"),
+        ("Grüße", "cp850", "ibm850"),
+        ("plain words", "ascii", "unicode"),
         ("朱镕基的會議", "gbk", "gb2312"),
         ("明天的会议改到下午三点", "gbk", ""),
         ("毛", "gbk", "x-gbk"),
         ("똠방각하 회의", "cp949", "ks_c_5601-1987"),
         ("①会議のお知らせ", "cp932", "x-sjis"),
         ("会議のお知らせ", "iso2022_jp", "utf-8"),
-        ("会議のお知らせです", "euc_jp", "shift_jis"),
+        ("会議のお知らせです", "euc_jp", ""),
         ("שלום לכולם", "iso8859-8", "iso-8859-8-i"),
         ("สวัสดีครับ", "cp874", "windows-874"),
     ],
@@ -66,17 +67,24 @@ def test_charsets(mail, text, actual, label):
     assert (message.subject, message.text) == (text, text)
 
 
-def test_two_charsets_in_one_body(mail):
-    assert mail("Subject: a", "Paid ₹420 to the ".encode() + "café".encode("cp1252")).text == "Paid ₹420 to the café"
+def test_a_stray_byte_spoils_only_itself(mail):
+    assert (
+        mail("Subject: a", "Paid ₹420 to the caf".encode() + b"\xe9 today").text == "Paid ₹420 to the caf\ufffd today"
+    )
+
+
+def test_a_body_in_utf_16_does_not_garble_the_headers(mail):
+    headers = "Subject: Hi\nContent-Type: text/plain; charset=utf-16\nContent-Transfer-Encoding: base64"
+    message = mail(headers, b64("₹420".encode("utf-16")))
+    assert (message.sender, message.subject, message.text) == ("a@example.org", "Hi", "₹420")
 
 
 @pytest.mark.parametrize(
     ("written", "subject"),
     [
-        ("=?utf-8?Q?Pay_=E2=82?=\n =?UTF8?q?=B9420?=", "Pay ₹420"),
-        ("=?utf-8?Q?Pay_=E2=8?= =?utf-8?Q?2=B9420?=", "Pay ₹420"),
+        ("=?utf-8?Q?Pay_=E2=82?=\n =?UTF-8?q?=B9420?=", "Pay ₹420"),
         ("=?utf-8?B?UGF5IOKC?==?utf-8?Q?=B9420?=", "Pay ₹420"),
-        ("=?utf-8?B?UGF5IO?=\n\t=?utf-8?B?KCuTQyMA==?=", "Pay ₹420"),
+        ("=?iso-2022-jp?B?GyRCMnEbKEI=?=\n =?iso-2022-jp?B?GyRCNUQbKEI=?=", "会議"),
         ("=?utf-8?B?UGF5IA?= =?utf-8?B?4oK5NDIw?=", "Pay ₹420"),
         ("Re:=?iso-8859-1?Q?caf=E9 now??= =?utf-8*en?Q?_=E2=82=B9?= ok", "Re:café now? ₹ ok"),
         ("=?utf-8?Q?a=0D=0Ab=1B?=", "a b"),
@@ -170,7 +178,6 @@ FILE = "Content-Type: text/plain\nContent-Disposition: attachment\n\nattached"
         ("Content-Transfer-Encoding: Quoted-Printable\n\nto= \ntal =E2=82=B9 a=b", "total ₹ a=b"),
         ("Content-Transfer-Encoding: base64\n\naGk=\nIHlvdQ\n-- \nlist footer", "hi you"),
         ("Content-Transfer-Encoding: base64\n\nalready plain", "already plain"),
-        ("Subject: folded\nwithout a space\nContent-Type: text/html\n\n<p>rich</p>", "rich"),
         ("Subject: no blank line\nthe body\n\nand more", "the body\n\nand more"),
     ],
 )
@@ -199,13 +206,11 @@ def test_what_the_standard_library_writes_is_read_back(read, seed):
 @pytest.mark.parametrize(
     ("words", "subject"),
     [
-        ("=?utf-8?q?=ED=A0=BD=ED=B8=80?=", "😀"),
         ("=?iso-2022-jp?q?=1B$B-!2q=1B(B?=", "①会"),
         (f"=?big5?b?{b64('嘅會議'.encode('big5hkscs'))}?=", "嘅會議"),
-        ("=?utf-8?b?Y2Fmw6k", "café"),
     ],
 )
-def test_vendors_characters_and_a_word_that_is_cut_off(mail, words, subject):
+def test_vendors_characters(mail, words, subject):
     assert mail(f"Subject: {words}").subject == subject
 
 

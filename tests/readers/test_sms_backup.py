@@ -149,10 +149,6 @@ def test_the_time_of_sending_stands_in_for_a_missing_date(read):
     assert read(backup(sms(date=0, date_sent=MILLIS))).field("ts") == [T0]
 
 
-def test_surrogates_that_were_written_as_bytes(read):
-    assert read(backup(sms("ok \ud83d\ude00")).encode("utf-8", "surrogatepass")).field("text") == ["ok 😀"]
-
-
 @pytest.mark.parametrize("seed", range(30))
 def test_damage_to_one_record_spoils_no_other(read, seed):
     generator = random.Random(seed)

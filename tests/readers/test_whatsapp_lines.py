@@ -155,7 +155,7 @@ def test_it_does_not_matter_where_a_block_ends(read, monkeypatch, line_end):
     chat = CHAT.replace("one", "one\n\n₹5\u2028each").encode().replace(b"two", b"caf\xe9").replace(b"\n", line_end)
     for size in range(1, len(chat)):
         monkeypatch.setattr(files, "_BLOCK", size)
-        assert read(chat).field("text") == ["one\n\n₹5\u2028each", "café"]
+        assert read(chat).field("text") == ["one\n\n₹5\u2028each", "caf\ufffd"]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-32"])

@@ -1,5 +1,6 @@
 """Reads Aura's own event files: JSON Lines, or the same events as a JSON array."""
 
+import io
 import json
 import re
 from collections.abc import Iterator
@@ -12,7 +13,7 @@ from aura._api.replay_events import EVENT_TYPES
 from aura._api.signals import Signal, parse_signal
 from aura._api.times import parse_iso
 from aura.readers._records import is_selected
-from aura.readers._text import HEAD_BYTES, has_stray_bytes, head_text, open_text
+from aura.readers._text import HEAD_BYTES, head_text
 
 LONGEST_LINE = 16 * 2**20
 
@@ -22,6 +23,7 @@ _OBJECT = re.compile(r"^[ \t\[]*\{", re.MULTILINE)
 _SPREAD_OUT = re.compile(r'\s*(?:\[\s*\{|\{[ \t]*\n\s*")')
 _BETWEEN = re.compile(r"[\s,\[\]\ufeff]*")
 _NEXT_OBJECT = re.compile(r'(?:\n|\}\s*+,)[ \t]*+(?=\{\s*+"\w++"\s*+:)')
+_STRAY_BYTE = re.compile("[\udc80-\udcff]")
 _CHUNK = 64 * 1024
 _TAIL = 64  # a fault this near the end of the text in hand may only be where it was cut
 _NOT_UTF8 = "it is not UTF-8 text; save the file as UTF-8"
@@ -84,10 +86,21 @@ def times_with_offsets(path: File) -> Iterator[datetime]:
 
 def _values(path: File) -> Iterator[tuple[str, object]]:
     """Each JSON value and its place. An `InputError` stands in for one that is broken."""
-    with open_text(path) as stream:
+    with _open(path) as stream:
         is_spread_out = _SPREAD_OUT.match(stream.read(HEAD_BYTES))
-    with open_text(path) as stream:
+    with _open(path) as stream:
         yield from _spread_values(_Window(stream)) if is_spread_out else _line_values(stream)
+
+
+def _open(path: File) -> TextIO:
+    """Opens the file as Unicode. Bytes that are not UTF-8 are kept as surrogates, so that their line can be named."""
+    with path.open("rb") as stream:
+        encoding = json.detect_encoding(stream.read(4))
+    return io.TextIOWrapper(path.open("rb"), encoding, "surrogateescape" if "utf-8" in encoding else "replace")
+
+
+def _has_stray_bytes(text: str) -> bool:
+    return not text.isascii() and _STRAY_BYTE.search(text) is not None
 
 
 def _line_values(stream: TextIO) -> Iterator[tuple[str, object]]:
@@ -97,7 +110,7 @@ def _line_values(stream: TextIO) -> Iterator[tuple[str, object]]:
             while line and not line.endswith("\n"):
                 line = stream.readline(LONGEST_LINE)
             yield where, _too_long()
-        elif has_stray_bytes(line):
+        elif _has_stray_bytes(line):
             yield where, InputError(_NOT_UTF8)
         elif line := line.lstrip("\ufeff").rstrip().removesuffix("\x1a"):
             try:
@@ -170,7 +183,7 @@ def _next_value(window: _Window) -> object:
         except (ValueError, RecursionError) as error:
             fault = _fault(error)
         else:
-            return InputError(_NOT_UTF8) if has_stray_bytes(window.move(end)) else value
+            return InputError(_NOT_UTF8) if _has_stray_bytes(window.move(end)) else value
         _to_next_object(window)
         return fault
 

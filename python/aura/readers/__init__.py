@@ -8,8 +8,9 @@ from datetime import datetime
 
 import aura
 from aura.readers._calls import names_only_a_call
+from aura.readers._html import html_to_text
 
-__all__ = ["names_only_a_call", "read_posted"]
+__all__ = ["html_to_text", "names_only_a_call", "read_posted"]
 
 
 @aura.hookimpl

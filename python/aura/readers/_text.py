@@ -1,30 +1,57 @@
-"""Text in the encodings that phones and editors save."""
+"""Turns the bytes of a file into text."""
 
-import codecs
 import io
+import json
 import re
 from functools import lru_cache
-from typing import IO, TextIO
+from typing import TextIO
 
 import aura
 
 HEAD_BYTES = 64 * 1024
 
-_TELLING_BYTES = 64
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
-_STRAY_BYTE = re.compile("[\udc80-\udcff]")
-_NOT_A_BYTE = re.compile("[\ud800-\udc7f\udd00-\udfff]")
+_BLOCKS_SEARCHED = 256  # for the first character that is not ASCII
+_SAMPLE_BYTES = 4096
+_FEWEST_TELLING = 3  # different bytes; from fewer, the detector reads a lone "così" or "naïve" as Latvian
+_NOT_ASCII = re.compile(rb"[\x80-\xff]|\x1b\$")  # ISO-2022-JP leaves it by an escape
+# The detector takes the pound sign of a British statement for the Polish letter with that byte, so it is shown a euro.
+_POUND = re.compile(rb"(?<![A-Za-z\x80-\xff])\xa3(?![A-Za-z\x80-\xff])")
+# It uses the web's names, by which Python means narrower charsets.
+_CODECS = {"Big5": "big5hkscs", "EUC-KR": "cp949", "GBK": "gb18030", "Shift_JIS": "cp932", "windows-874": "cp874"}
 
 
-@lru_cache(maxsize=1)  # every reader asks, of the same file
-def head_text(head: bytes) -> str:
-    """The start of a file, with plain line breaks, from its first character that shows."""
-    return mend(_decoded(io.BytesIO(head), head).read()).lstrip("\ufeff \t\n")
+def encoding_of(data: bytes, *, likely_western: bool = False) -> str:
+    """The encoding of the text that starts with `data`.
+
+    The standard library tells the forms of Unicode apart. Firefox's detector, which knows no UTF-16, does the rest.
+    """
+    unicode = json.detect_encoding(data)
+    first = None if unicode != "utf-8" or (data.isascii() and b"\x1b" not in data) else _NOT_ASCII.search(data)
+    sample = data[max(0, first.start() - 64) : first.start() + _SAMPLE_BYTES] if first else b""
+    # Every detector rules out UTF-8 at one bad byte, as where a bank cuts a name short, and so garbles the whole file.
+    text = sample.decode("utf-8", "replace")
+    if not sample or len(text) - len(text.encode("ascii", "ignore")) >= max(1, 2 * text.count("\ufffd")):
+        return unicode
+
+    import chardetng_py  # type: ignore[import-untyped]
+
+    detector = chardetng_py.EncodingDetector()
+    detector.feed(_POUND.sub(b"\x80", sample), last=False)  # the sample may end within a character
+    likely_western |= len(set(_NOT_ASCII.findall(sample))) < _FEWEST_TELLING
+    name: str = detector.guess(tld=b"us" if likely_western else None, allow_utf8=False)
+    return _CODECS.get(name, name)
+
+
+def open_text(file: aura.File, *, newline: str | None = None) -> TextIO:
+    """Opens a file as text. `newline` is as for `open`."""
+    with file.open("rb") as stream:
+        data = stream.read(HEAD_BYTES)
+        for _ in range(_BLOCKS_SEARCHED):
+            if not data.isascii() or not (more := stream.read(HEAD_BYTES)):
+                break
+            data = data[:4] + more  # the first four tell UTF-16
+        encoding = encoding_of(data + stream.read(_SAMPLE_BYTES))
+    return io.TextIOWrapper(file.open("rb"), encoding, "replace", newline)
 
 
 def head_of(file: aura.File) -> bytes:
@@ -32,59 +59,12 @@ def head_of(file: aura.File) -> bytes:
         return stream.read(HEAD_BYTES)
 
 
-def open_text(file: aura.File, *, newline: str | None = None) -> TextIO:
-    """`newline` is as for `open`. Bytes that are not UTF-8 are kept as stray bytes, for `mend`."""
-    with file.open("rb") as stream:
-        start = stream.read(_TELLING_BYTES)
-    return _decoded(file.open("rb"), start, newline)
-
-
-def has_stray_bytes(text: str) -> bool:
-    return not text.isascii() and _has_surrogates(text) and _STRAY_BYTE.search(text) is not None
+@lru_cache(maxsize=1)  # every reader asks, of the same file
+def head_text(head: bytes) -> str:
+    """The text of a file's first bytes, with plain line breaks, from its first character that shows."""
+    return io.TextIOWrapper(io.BytesIO(head), encoding_of(head), "replace").read().lstrip("\ufeff \t\n")
 
 
 def well_formed(text: str) -> str:
-    """Mended, and without the halves of surrogate pairs that JSON and file names can hold."""
-    return text if text.isascii() or not _has_surrogates(text) else mend(_NOT_A_BYTE.sub("\ufffd", text))
-
-
-def _has_surrogates(text: str) -> bool:
-    try:
-        text.encode()  # many times faster than a search
-    except UnicodeEncodeError:
-        return True
-    return False
-
-
-def mend(text: str) -> str:
-    """Rejoins characters that were split, and reads text with no UTF-8 in it as Windows-1252."""
-    if not has_stray_bytes(text):
-        return text
-    raw = text.encode("utf-8", "surrogateescape")
-    return with_pairs_joined(raw) or raw.decode(
-        "cp1252" if raw.decode("utf-8", "ignore").isascii() else "utf-8", "replace"
-    )
-
-
-def with_pairs_joined(raw: bytes) -> str | None:
-    """UTF-8, in which Java can write each half of a surrogate pair as a character. None for anything else."""
-    try:
-        return raw.decode("utf-8", "surrogatepass").encode("utf-16", "surrogatepass").decode("utf-16")
-    except UnicodeError:
-        return None
-
-
-def _decoded(stream: IO[bytes], head: bytes, newline: str | None = None) -> TextIO:
-    encoding = encoding_of(head)
-    return io.TextIOWrapper(stream, encoding, "surrogateescape" if encoding == "utf-8-sig" else "replace", newline)
-
-
-def encoding_of(head: bytes) -> str:
-    for mark, encoding in _MARKS:
-        if head.startswith(mark):
-            return encoding
-    # UTF-16 with no mark: every format starts with digits or punctuation, half of whose bytes are zero.
-    even, odd = head[0:_TELLING_BYTES:2].count(0), head[1:_TELLING_BYTES:2].count(0)
-    if abs(even - odd) >= 4:
-        return "utf-16-be" if even > odd else "utf-16-le"
-    return "utf-8-sig"
+    """Joins the halves of surrogate pairs, which XML, JSON and file names can hold, and replaces those left over."""
+    return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")

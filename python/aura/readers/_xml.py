@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from typing import TextIO
 
 import aura
-from aura.readers._text import mend
+from aura.readers._text import well_formed
 
 LONGEST_PIECE = 16 * 2**20
 
@@ -126,8 +126,7 @@ def children(text: str, name: str) -> list[dict[str, str]]:
 def value(written: str) -> str:
     if written.isascii() and "&" not in written:
         return written
-    text = _REFERENCE.sub(_character, mend(written))
-    return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    return well_formed(_REFERENCE.sub(_character, written))
 
 
 def _character(reference: re.Match[str]) -> str:

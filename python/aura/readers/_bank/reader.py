@@ -10,7 +10,7 @@ from aura.readers._bank import book, currencies, dates, sums, table
 from aura.readers._bank.layout import Layout, layout_of
 from aura.readers._bank.rows import Row, Statement
 from aura.readers._records import Ids, is_selected
-from aura.readers._text import head_of
+from aura.readers._text import head_of, head_text, open_text
 
 _log = logging.getLogger("aura")
 
@@ -19,7 +19,7 @@ class StatementReader:
     name = "bank statement"
 
     def recognises(self, path: aura.File, head: bytes) -> bool:
-        return layout_of(table.start_of(head)) is not None
+        return layout_of(head_text(head)) is not None
 
     def read(self, path: aura.File, options: aura.ReadOptions) -> Iterator[aura.Signal | aura.Unreadable]:
         statement = _statement(path)
@@ -43,10 +43,10 @@ class StatementReader:
 
 
 def _statement(path: aura.File) -> Statement:
-    layout = layout_of(table.start_of(head_of(path))) or Layout(",")
+    layout = layout_of(head_text(head_of(path))) or Layout(",")
     if layout.header:
         _log.warning("A statement has no header; its columns are read as %s", ", ".join(filter(None, layout.header)))
-    with table.opened(path) as stream:
+    with open_text(path) as stream:
         return Statement(chain([(0, layout.header or [])], table.records(stream, layout.separator)))
 
 

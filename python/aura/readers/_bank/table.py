@@ -1,7 +1,6 @@
 """Splits a statement's text into cells, whatever its separator and however loosely it is quoted."""
 
 import csv
-import io
 import re
 from collections import deque
 from collections.abc import Iterator
@@ -9,8 +8,6 @@ from itertools import islice
 from typing import TextIO
 
 import aura
-from aura.readers._charsets import legacy_codec
-from aura.readers._text import head_of, head_text, mend, open_text
 
 SEPARATORS = (",", ";", "\t", "|", "~")
 LONGEST_LINE = 16 * 1024
@@ -18,18 +15,6 @@ LONGEST_LINE = 16 * 1024
 _MOST_LINES_IN_RECORD = 16
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\u200b\u200e\u200f\u202a-\u202e\u2066-\u2069\ufeff]")
 _KEPT_AS_TEXT = re.compile(r"""="(.*)"|'(.*)""")  # from a spreadsheet's guessing
-
-
-def start_of(head: bytes) -> str:
-    if b"\0" in head and "\0" in head_text(head):  # not text, and not worth a look for its charset
-        return head_text(head)
-    codec = legacy_codec(head)
-    return head_text(head.decode(codec, "replace").encode() if codec else head)
-
-
-def opened(file: aura.File) -> TextIO:
-    codec = legacy_codec(head_of(file))
-    return io.TextIOWrapper(file.open("rb"), codec, "replace") if codec else open_text(file)
 
 
 def records(stream: TextIO, separator: str) -> Iterator[tuple[int, list[str]]]:
@@ -50,7 +35,7 @@ def _lines(stream: TextIO) -> Iterator[str]:
     for number, line in enumerate(iter(lambda: stream.readline(LONGEST_LINE + 1), ""), 1):
         if len(line) > LONGEST_LINE:
             raise aura.InputError(f"line {number} is over {LONGEST_LINE:,} characters long, which no statement's is")
-        yield _INVISIBLE.sub("", mend(line)).replace("~|~", "|")
+        yield _INVISIBLE.sub("", line).replace("~|~", "|")
 
 
 def _split(lines: deque[str], separator: str) -> tuple[list[str], int]:

@@ -15,7 +15,6 @@ from typing import Any, NamedTuple
 from icalendar.parser import Contentline
 
 import aura
-from aura.readers._charsets import legacy_codec
 from aura.readers._text import encoding_of
 
 LARGEST_FILE = 256 * 2**20
@@ -115,7 +114,7 @@ def _text_of(file: aura.File) -> str:
         raise aura.InputError(f"it is larger than {LARGEST_FILE // 2**20} MiB; export a shorter time")
     # Programs fold lines by bytes, also within a character. Empty lines then keep the numbers of those that follow.
     data = _FOLDS_IN_CHARACTER.sub(lambda run: re.sub(rb"[\r\n]+.", b"", run[0]) + b"\n" * run[0].count(b"\n"), data)
-    return data.decode(legacy_codec(data) or encoding_of(data), "replace").replace("\r\n", "\n").replace("\r", "\n")
+    return data.decode(encoding_of(data), "replace").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def _property(name: str, rest: str) -> Property:

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 import aura
 from aura.readers._chats.stamps import Frame, frame_of, visible
-from aura.readers._text import has_stray_bytes, head_of, head_text, mend, open_text, well_formed
+from aura.readers._text import head_of, head_text, open_text, well_formed
 
 LONGEST_MESSAGE = 2**20  # WhatsApp allows 65,536 characters
 
@@ -68,8 +68,7 @@ def lines_of(file: aura.File) -> Iterator[str]:
         while block := stream.read(_BLOCK):
             begun = len(block) - 1 - max(block.rfind("\n"), block.rfind("\r"))
             block += stream.readline(LONGEST_MESSAGE + 1 - begun)
-            lines = io.StringIO(block, newline="")
-            yield from map(mend, lines) if has_stray_bytes(block) else lines
+            yield from io.StringIO(block, newline="")
 
 
 def title_of(file: aura.File) -> str | None:

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import msgspec
 
 import aura
-from aura.readers._text import head_text, mend, open_text
+from aura.readers._text import head_text, open_text
 
 LONGEST_LINE = 2**20
 LARGEST_JSON = 24 * 2**20
@@ -46,7 +46,7 @@ def objects(file: aura.File) -> Iterator[Record]:
     if len(text) > LARGEST_JSON:
         raise aura.InputError(f"it is larger than {LARGEST_JSON // 2**20} MiB, the limit for a health file in JSON")
     try:
-        items = msgspec.json.decode(mend(text).lstrip("\ufeff"), type=list[msgspec.Raw])
+        items = msgspec.json.decode(text.lstrip("\ufeff"), type=list[msgspec.Raw])
     except (msgspec.DecodeError, RecursionError):
         raise aura.InputError("its JSON is broken or cut short; download it again") from None
     decoder = msgspec.json.Decoder(dict[str, Any])

@@ -1,7 +1,9 @@
 """Works out when a message was sent, from its `Date` or else from the marks that its journey left."""
 
 import re
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
+from email.utils import parsedate_to_datetime
 
 import aura
 from aura.readers._mail import headers
@@ -11,19 +13,20 @@ from aura.readers._zones import ZONES
 
 _YEARS = range(1971, 2200)  # a clock that was never set says 1970
 _LARGEST_CLOCK_ERROR = timedelta(days=1)
-_TIME = re.compile(
-    r"(?<![\d.+:-])(?P<hour>\d\d?):(?P<minute>\d\d?)(?::(?P<second>\d\d?)(?:\.\d+)?)? ?(?:(?P<half>[ap])\.?m\b\.?)?"
-    r" ?(?P<zone>[a-z]{1,4}\b)? ?(?:(?P<sign>[+-])(?P<hours>\d\d?):?(?P<minutes>\d\d)?(?!\d))?"
-)
-_WORD = re.compile(r"[^\W\d_]{3,}")
-_DOTTED_TIME = re.compile(r"(?<=\d{4} )(\d\d?)\.(\d\d)\.(\d\d)(?![\d.])")
-_ZONE_IN_WORDS = re.compile(r"\b(?:(e)astern|(c)entral|(m)ountain|(p)acific) (?:(s)tandard|(d)aylight) time")
-_COMMENT = re.compile(r"\([^()]*\)")
-_NUMBER = re.compile(r"\d+")
+_MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
+_STANDARD = re.compile(rf"(?:\w+\.?, ?)?\d\d? (?:{'|'.join(_MONTHS)}) \d{{2,4}} [\d:.]+ (?:[+-]\d{{4}}|GMT)")
+_CLOCK = re.compile(r"\d:\d")
+# Comments, quotes, words after an offset, and a GMT before one, which dateutil would take to turn its sign.
+_NOISE = re.compile(r'\([^()]*\)|"|(?<= [+-]\d{4}) \D+$|(?:GMT|UTC)(?=[+-])')
+# dateutil knows days and months in English alone, and zones by their initials.
+_WEEKDAY = re.compile(r"^[^\W\d]+\.?,")
+_MONTH = re.compile(r"[^\W\d]{3,}(?=\.?[ -]\d)")
+_ZONE_IN_WORDS = re.compile(r"\b(?=Eastern|Central|Mountain|Pacific)(.)\w+ ([SD])\w+ Time")
+_NO_DAY = datetime(1, 1, 1)  # noqa: DTZ001
 
 
 def sent_at(fields: Fields, stored_at: str | datetime | None, options: aura.ReadOptions) -> datetime | None:
-    """`stored_at` is what the mailbox says: an mbox's `From` line, or the time in a Maildir's file name."""
+    """When the message was sent. `stored_at` is an mbox's `From` line, or the time in a Maildir's file name."""
     stated = parse(headers.text(fields.get(b"date", b"")), options.date_order)
     hop = plain(fields, b"received") or plain(fields, b"x-received")
     arrival = hop.rpartition(";")[2] or plain(fields, b"delivery-date")
@@ -35,49 +38,30 @@ def sent_at(fields: Fields, stored_at: str | datetime | None, options: aura.Read
 
 
 def parse(text: str, date_order: str | None = None) -> datetime | None:
-    """Takes the parts in any order. The result has no zone if the text names none for certain."""
-    text = _COMMENT.sub(" ", text[:200].lower().replace('"', ""))
-    text = _ZONE_IN_WORDS.sub(r"\1\2\3\4\5\6t", _DOTTED_TIME.sub(r"\1:\2:\3", text))
-    clock = _TIME.search(text)
-    if clock is None:
+    """The time in a header field. It has no zone if the text names none for certain."""
+    text, found = " ".join(_NOISE.sub(" ", text[:200]).split()), None
+    with suppress(ValueError, OverflowError):
+        # Given another form, the standard library's parser passes over "PM" and most zones.
+        is_standard = _STANDARD.fullmatch(text)
+        found = _with_zone(parsedate_to_datetime(text), UTC) if is_standard else _parse_other_form(text, date_order)
+    return found if found and found.year in _YEARS else None
+
+
+def _parse_other_form(text: str, date_order: str | None) -> datetime | None:
+    """Parses what scripts write. None if day and month could be either way round."""
+    from dateutil import parser
+
+    if not _CLOCK.search(text):
         return None
-    day = _day(f"{text[: clock.start()]} {text[clock.end() :]}", date_order)
-    if day is None or day[0] not in _YEARS:
-        return None
-    hour = int(clock["hour"])
-    if clock["half"]:
-        hour = hour % 12 + (12 if clock["half"] == "p" else 0)
-    try:
-        return datetime(*day, hour, int(clock["minute"]), min(int(clock["second"] or 0), 59), tzinfo=_zone(clock))
-    except ValueError:
-        return None
+    text = _ZONE_IN_WORDS.sub(r"\1\2T", _WEEKDAY.sub("", text))
+    text = _MONTH.sub(lambda word: _MONTHS[month - 1] if (month := month_of(word[0].lower())) else word[0], text, 1)
+    orders = ["mdy"] if re.search(r"\d{4}[./-]\d\d?[./-]", text) else [date_order] if date_order else ["dmy", "mdy"]
+    readings = {parser.parse(text, default=_NO_DAY, tzinfos=_zone, dayfirst=order == "dmy") for order in orders}
+    return readings.pop() if len(readings) == 1 else None
 
 
-def _day(text: str, date_order: str | None) -> tuple[int, int, int] | None:
-    numbers = [int(number) for number in _NUMBER.findall(text)]
-    month = [*filter(None, map(month_of, _WORD.findall(text)))][-1:]  # "mar" is also Tuesday, in three languages
-    if len(numbers) < (2 if month else 3):
-        return None
-    if month:
-        day, year = numbers[:2] if numbers[0] <= 31 else (numbers[1], numbers[0])
-        return _full_year(year), month[0], day
-    first, second, third = numbers[:3]
-    if first > 31:
-        return first, second, third
-    if first > 12 or first == second or (second <= 12 and date_order == "dmy"):
-        return _full_year(third), second, first
-    return (_full_year(third), first, second) if second > 12 or date_order == "mdy" else None
-
-
-def _full_year(year: int) -> int:
-    return year + (2000 if year < 50 else 1900 if year < 1000 else 0)
-
-
-def _zone(clock: re.Match[str]) -> tzinfo | None:
-    if clock["sign"]:
-        offset = timedelta(hours=int(clock["hours"]), minutes=int(clock["minutes"] or 0))
-        return timezone(offset if clock["sign"] == "+" else -offset) if offset <= timedelta(hours=14) else None
-    return ZONES.get(clock["zone"])
+def _zone(name: str | None, seconds: int | None) -> tzinfo | None:
+    return ZONES.get((name or "").lower()) if seconds is None else timezone(timedelta(seconds=seconds))
 
 
 def _with_zone(moment: datetime | None, zone: tzinfo) -> datetime | None:

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 import aura
-from aura.readers._mail.headers import is_mail
+from aura.readers._mail.headers import fields_of, is_mail
 from aura.readers._mail.message import Mailbox
-from aura.readers._mail.source import Source, blocks_of, head_bytes
+from aura.readers._mail.mime import blocks_of, head_bytes, parse_headers
 
 _SAVED_PAGE = b"<Saved by "  # browsers save a web page in the form of a mail
 
@@ -24,5 +24,5 @@ def is_message(head: bytes) -> bool:
     start = head_bytes(head)
     if not start[:1].isalpha() or b":" not in start.partition(b"\n")[0].partition(b" ")[0]:
         return False
-    fields = Source(iter([start])).fields()
+    fields = fields_of(parse_headers(start))
     return is_mail(fields) and not fields.get(b"from", b"").startswith(_SAVED_PAGE)

@@ -8,7 +8,7 @@ from operator import attrgetter
 import aura
 from aura.readers._mail.eml import is_message
 from aura.readers._mail.message import DRAFT, Mailbox
-from aura.readers._mail.source import blocks_of
+from aura.readers._mail.mime import blocks_of
 from aura.readers._text import head_of
 
 _DELIVERED = ("cur", "new")
@@ -22,7 +22,7 @@ class MaildirReader:
     name = "Maildir"
 
     def recognises(self, path: aura.File, head: bytes) -> bool:
-        """Also one message in its place, since its folder may say that it was sent."""
+        """Claims a Maildir, and also one message in it, since its folder may say that it was sent."""
         if head:
             return is_message(head) and path.parent.name in _DELIVERED
         return path.is_dir() and _is_maildir(path)
@@ -34,7 +34,7 @@ class MaildirReader:
 
 
 def _is_maildir(folder: aura.File) -> bool:
-    """Zips and copies drop empty folders, so all three need not be there."""
+    """Whether it has a Maildir's folders. Zips and copies drop empty ones, so all three need not be there."""
     entries = {entry.name: entry for entry in folder.iterdir() if not entry.name.startswith(".")}
     own = {name for name in _OWN_FOLDERS & entries.keys() if entries[name].is_dir()}
     if own == _OWN_FOLDERS:

@@ -1,15 +1,16 @@
 """Reads an mbox as a stream. The standard library's reader indexes the file first, and splits at any "From "."""
 
 import re
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from itertools import chain, groupby
 from operator import itemgetter
 from typing import NamedTuple
 
 import aura
-from aura.readers._mail.headers import block_end, fields_of, is_mail
+from aura.readers._mail.headers import fields_of, is_mail
 from aura.readers._mail.message import Mailbox
-from aura.readers._mail.source import blocks_of, head_bytes
+from aura.readers._mail.mime import blocks_of, head_bytes, parse_headers
 
 _LOOKAHEAD = 16 * 1024
 _FROM = b"\nFrom "
@@ -53,7 +54,7 @@ def _split(blocks: Iterator[bytes]) -> Iterator[tuple[_Envelope, bytes]]:
     """The pieces of each message in turn, none much longer than a block."""
     data, line, current, holds_patches = b"\n", 0, None, True
     for block in chain(blocks, [None]):
-        data += block or b""
+        data += (block or b"").removeprefix(b"" if line or current else BOM_UTF8)
         end = len(data) if block is None else _safe_end(data)
         start = 0
         at = data.find(_FROM, 0, end + len(_FROM) - 1)
@@ -74,14 +75,14 @@ def _split(blocks: Iterator[bytes]) -> Iterator[tuple[_Envelope, bytes]]:
 
 
 def _safe_end(data: bytes) -> int:
-    """Leaves enough to judge a "From " line by what follows, and cuts before a line break if one is near."""
+    """Where to cut: before a line break if one is near, leaving enough to judge a "From " line by what follows."""
     end = max(0, len(data) - _LOOKAHEAD)
     near = data.rfind(b"\n", max(0, end - _LOOKAHEAD), end)
     return end if near < 0 else near
 
 
 def _envelope(data: bytes, at: int) -> re.Match[bytes] | None:
-    """A "From " line starts a message only if it looks the part, and header fields follow it."""
+    """The "From " line at `at`, if it starts a message: it has a separator's form, and header fields follow it."""
     found = _ENVELOPE.match(data, at)
     if found is None or not _FIELD_START.match(data, found.end(), found.end() + 200):
         return None
@@ -92,5 +93,5 @@ def _envelope(data: bytes, at: int) -> re.Match[bytes] | None:
     if not _OTHER_TIME.search(found["rest"]):
         return None
     following = data[found.end() : found.end() + _LOOKAHEAD // 2]
-    fields = fields_of(following[: block_end(following)])
+    fields = fields_of(parse_headers(following))
     return found if is_mail(fields) and fields.keys() & {b"from", b"received"} else None

@@ -4,14 +4,13 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from datetime import datetime
+from email.message import Message
 from functools import lru_cache
 
 import aura
-from aura.readers._mail import headers
-from aura.readers._mail.body import read_body
+from aura.readers._mail import body, headers, mime
 from aura.readers._mail.dates import sent_at
 from aura.readers._mail.headers import Fields, first_id, plain
-from aura.readers._mail.source import Source
 from aura.readers._records import Ids, Me, digest, is_in_range
 
 # Folders and Gmail's labels are named in the account's language.
@@ -57,23 +56,32 @@ class Mailbox:
     def read(
         self, blocks: Iterator[bytes], where: str, stored_at: str | datetime | None = None
     ) -> Iterator[aura.Email | aura.Unreadable]:
-        """Nothing if the message lies outside the range. `blocks` are read only as far as is needed."""
-        source = Source(blocks)
-        fields = source.fields()
+        """The event for the message in `blocks`, or why there is none. Nothing if it lies outside the range."""
+        data = mime.without_attachments(blocks)
+        if self._options.start or self._options.end:  # most are then outside it, and their bodies need no parsing
+            ts = sent_at(headers.fields_of(mime.parse_headers(data)), stored_at, self._options)
+            if ts and not is_in_range(ts, self._options):
+                return
+        try:
+            yield self._read(mime.parse(data), where, stored_at)
+        except (RecursionError, TypeError, ValueError):  # the library's own, at some malformed parameters
+            yield aura.Unreadable(where, "its MIME structure is broken")
+
+    def _read(self, message: Message, where: str, stored_at: str | datetime | None) -> aura.Email | aura.Unreadable:
+        fields = headers.fields_of(message)
         folders = [self._folder, *_labels(fields.get(b"x-gmail-labels", b"")[:_LONGEST_LABELS])]
         ts = sent_at(fields, stored_at, self._options)
         if not fields:
-            yield aura.Unreadable(where, "it has no mail headers")
-        elif any(map(_DRAFTS.fullmatch, folders)) or plain(fields, b"x-unsent") == "1":
-            yield aura.Unreadable(where, DRAFT)
-        elif ts is None:
+            return aura.Unreadable(where, "it has no mail headers")
+        if any(map(_DRAFTS.fullmatch, folders)) or plain(fields, b"x-unsent") == "1":
+            return aura.Unreadable(where, DRAFT)
+        if ts is None:
             hint = "; if its `Date` is all numbers, pass --date-order dmy or mdy" if b"date" in fields else ""
-            yield aura.Unreadable(where, f"nothing in it says clearly when it was sent{hint}")
-        elif is_in_range(ts, self._options):
-            yield self._email(source, fields, ts, folders)
+            return aura.Unreadable(where, f"nothing in it says clearly when it was sent{hint}")
+        return self._email(message, fields, ts, folders)
 
-    def _email(self, source: Source, fields: Fields, ts: datetime, folders: list[str]) -> aura.Email:
-        text, charset = read_body(source, fields)
+    def _email(self, message: Message, fields: Fields, ts: datetime, folders: list[str]) -> aura.Email:
+        text, charset = body.text_of(message)[: body.LONGEST_TEXT], next(filter(None, message.get_charsets()), "")
         origin = fields.get(b"from") or fields.get(b"sender") or fields.get(b"return-path", b"")
         name, address = headers.mailbox(origin, charset)
         subject = headers.text(fields.get(b"subject", b""), charset)
@@ -99,7 +107,7 @@ class Mailbox:
 
 
 def _folder(name: str) -> str:
-    """Its own name, without its parents'. Servers keep it in IMAP's form of UTF-7, and Macs with accents apart."""
+    """A folder's name, without its parents'. Servers keep it in IMAP's form of UTF-7, and Macs with accents apart."""
     name = _IMAP_LETTERS.sub(lambda run: f"+{run[1].replace(',', '/')}-".encode().decode("utf-7", "replace"), name)
     return re.split(r"[./]", _FOLDER_SUFFIX.sub("", unicodedata.normalize("NFC", name).casefold()))[-1]
 

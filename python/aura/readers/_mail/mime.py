@@ -1,0 +1,89 @@
+"""Hands a message to the standard `email` parser without its attachments, which it would hold and walk line by line."""
+
+import re
+from collections.abc import Iterable, Iterator
+from email.message import Message
+from email.parser import BytesParser
+from email.policy import Compat32
+
+import aura
+from aura.readers._text import encoding_of, head_of, head_text, open_text
+
+BLOCK_BYTES = 2**20
+
+_LONGEST_PART = 2 * 2**20
+_MOST_KEPT = 8 * 2**20
+_MOST_PARTS = 2000
+_MOST_MULTIPARTS = 30  # the parser tests each line against the boundary of every one around it
+_LONGEST_PARAMETERS = 1000
+_MULTIPART = re.compile(rb"\ncontent-type:\s*+multipart/", re.IGNORECASE)
+_DELIMITER = b"\n--"
+_ATTACHMENT_HEADERS = re.compile(
+    rb".*+\n(?:[^\r\n].*+\n){0,20}?content-type:\s*+(?:application|audio|image|video)/.*+\n(?:[^\r\n].*+\n)*+\r?\n",
+    re.IGNORECASE,
+)
+_BLANK_LINE = re.compile(rb"\n\r?\n")
+_LEAD = b"\xef\xbb\xbf \t\r\n"
+
+
+class _Policy(Compat32):
+    """Leaves headers as text. The library's newer policy is many times slower, and raises on Outlook's ids."""
+
+    def header_source_parse(self, sourcelines: list[str]) -> tuple[str, str]:
+        name, value = super().header_source_parse(sourcelines)
+        # The library takes quadratic time over a field's parameters.
+        return name, value[:_LONGEST_PARAMETERS] if name.lower().startswith("content-") else value
+
+
+_PARSER = BytesParser(policy=_Policy())
+
+
+def without_attachments(blocks: Iterable[bytes]) -> bytes:
+    """A message, with only the headers of its attachments and only the start of a long text.
+
+    Each of the `blocks` starts with a line break, as a delimiter does, unless it continues a very long line.
+    """
+    kept, room, parts, multiparts = bytearray(), _LONGEST_PART, 0, 0
+    for block in blocks:
+        for number, piece in enumerate(block.split(_DELIMITER)):
+            if number:
+                attachment = _ATTACHMENT_HEADERS.match(piece)
+                room, parts = attachment.end() if attachment else _LONGEST_PART, parts + 1
+                multiparts += _MULTIPART.search(piece, 0, room) is not None
+                kept += _DELIMITER
+            kept += piece[:room]
+            room = max(0, room - len(piece))
+            if len(kept) > _MOST_KEPT or parts > _MOST_PARTS or multiparts > _MOST_MULTIPARTS:
+                return bytes(kept).lstrip(_LEAD)
+    return bytes(kept).lstrip(_LEAD)
+
+
+def parse(data: bytes) -> Message:
+    return _PARSER.parsebytes(data)
+
+
+def parse_headers(data: bytes) -> Message:
+    blank = _BLANK_LINE.search(data)
+    return _PARSER.parsebytes(data[: blank.end()] if blank else data, headersonly=True)
+
+
+def head_bytes(head: bytes) -> bytes:
+    """The start of a file as `blocks_of` gives it, without what comes before its first word."""
+    return head_text(head).encode() if _is_resaved(head) else head.lstrip(_LEAD)
+
+
+def blocks_of(file: aura.File) -> Iterator[bytes]:
+    """A file's bytes, cut before line breaks."""
+    is_resaved, held = _is_resaved(head_of(file)), b""
+    with open_text(file) if is_resaved else file.open("rb") as stream:
+        while read := stream.read(BLOCK_BYTES):
+            block = held + (read.encode() if isinstance(read, str) else read)
+            cut = at if (at := block.rfind(b"\n")) > 0 else len(block)
+            yield block[:cut]
+            held = block[cut:]
+    yield held
+
+
+def _is_resaved(head: bytes) -> bool:
+    """Whether an editor has saved the file in UTF-16, or with CR alone for a line break."""
+    return b"\n" not in head or encoding_of(head[:4]).startswith(("utf-16", "utf-32"))
