@@ -59,8 +59,9 @@ def names_taken_from_aura(path):
 
 @pytest.mark.parametrize("folder", ["plugins/aura_agents", "plugins/aura_connectors", "python/aura/readers"])
 def test_built_in_plugins_use_only_public_names(folder):
-    used = {name for path in (ROOT / folder).rglob("*.py") for name in names_taken_from_aura(path)}
-    assert "aura.hookimpl" in used
+    paths = set((ROOT / folder).rglob("*.py")) - {ROOT / "python/aura/readers/__init__.py"}  # the public face
+    used = {name for path in paths for name in names_taken_from_aura(path)}
+    assert "aura.InputError" in used
     assert {name for name in used if not name.startswith("aura.readers")} <= {f"aura.{name}" for name in aura.__all__}
 
 

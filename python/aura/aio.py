@@ -128,8 +128,6 @@ class AsyncEngine:
         now: datetime | None = None,
     ) -> Imported:
         """Cancelling it stops the work. What was committed by then stays, and counts once on another try."""
-        from aura._importing import import_files
-
         is_wanted = True
 
         def check(*_: object) -> None:
@@ -137,7 +135,7 @@ class AsyncEngine:
                 raise asyncio.CancelledError
 
         try:
-            return await self.do(import_files, self.sync, paths, options, now, check)
+            return await self.do(self.sync._import_files, paths, options, now, check)
         finally:
             is_wanted = False
 

@@ -9,7 +9,7 @@ from datetime import UTC
 import pytest
 
 import aura
-from aura._exports import find_exports, spool, unknown, walk, zips
+from aura._importer import find_exports, spool, unknown, walk, zips
 
 CHAT = "17/04/2026, 21:05 - Mira: one\n"
 AMBIGUOUS = "07/05/2026, 09:00 - Asha: hello\n07/05/2026, 09:01 - Ravi: hi\n"

@@ -7,8 +7,7 @@ from pathlib import Path
 import pytest
 
 import aura
-from aura import _importing
-from aura._exports import sorting, spool
+from aura._importer import history, sorting, spool
 from support import KEY, ZONE, at, cards, flow, query
 
 EXPORTS = Path(__file__).parent.parent / "data" / "exports"
@@ -75,7 +74,7 @@ def test_an_interrupted_import_can_be_run_again(in_home, home, install, events_f
         if signal.id == "m25":
             raise KeyboardInterrupt
 
-    monkeypatch.setattr(_importing, "SMALLEST_BATCH", 10)
+    monkeypatch.setattr(history, "SMALLEST_BATCH", 10)
     path = events_file(*map(message, range(40)))
     install(Recorder(interrupt))
     in_home("import", path, code=130)

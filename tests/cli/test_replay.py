@@ -118,7 +118,7 @@ def test_a_file_with_no_readable_record_fails_even_if_none_is_an_error(run, even
             if path.name == "a.txt":
                 yield aura.Device(ts="2026-05-07T09:00:00Z", event="lock")
 
-    monkeypatch.setattr("aura._exports.walk.find_readers", lambda home: [Notes()])
+    monkeypatch.setattr("aura._importer.walk.find_readers", lambda home: [Notes()])
     events = events_file(proposal())
     assert "line 1: it has no time" in run("replay", events, events_file("good", name="a.txt")).err
     assert "main is red" in run("replay", events, events_file("bad", name="b.txt"), code=2).out

@@ -5,7 +5,7 @@ import zipfile
 
 import pytest
 
-from aura._exports import sorting, spool
+from aura._importer import sorting, spool
 from privacy import pages
 from privacy.markers import fields_in, mark
 from support import T0, at

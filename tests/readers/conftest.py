@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo
 import pytest
 
 import aura
-from aura._exports import find_exports
+from aura._importer import find_exports
 from support import ZONE
 
 

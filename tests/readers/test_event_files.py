@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from aura._api.replay_events import Clock, React
 from aura._api.times import parse_iso
-from aura._exports import event_files
+from aura._importer import event_files
 from support import T0, at, flow
 
 EVENTS = [

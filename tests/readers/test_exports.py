@@ -1,4 +1,3 @@
-import ast
 import gzip
 import io
 import json
@@ -16,7 +15,7 @@ import pytest
 import aura
 import aura.readers
 from aura._api.zones import find_zone
-from aura._exports import find_exports, guess_zone, read_together, walk, zone_guess
+from aura._importer import find_exports, guess_zone, read_together, walk, zone_guess
 from support import T0, ZONE
 
 OPTIONS = aura.ReadOptions(tz=ZoneInfo(ZONE))
@@ -201,15 +200,25 @@ def test_damaged_files_give_only_clear_errors(read, data, caplog, monkeypatch):
     assert signals > 400
 
 
-def test_the_plugin_uses_only_public_names():
-    for path in Path(aura.readers.__file__).parent.rglob("*.py"):
-        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
-            if isinstance(node, ast.ImportFrom) and node.module.split(".")[0] == "aura":
-                assert node.module.startswith("aura.readers"), path.name
-            if isinstance(node, ast.Attribute) and getattr(node.value, "id", None) == "aura":
-                assert node.attr in aura.__all__, path.name
-
-
 def test_the_calendar_libraries_load_only_for_a_calendar():
-    code = "import sys, aura._exports; print('icalendar' in sys.modules)"
+    code = "import sys, aura._importer; print('icalendar' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "False\n"
+
+
+def test_any_reader_may_declare_that_it_expands_series(plugin, save):
+    days = [aura.CalendarEvent(ts=ts, id=str(ts), title="a", start=ts) for ts in (T0, T0.replace(year=2020))]
+    plugin(recognises=lambda path, head: head == b"diary", read=lambda path, options: days, expands_series=True)
+    diary, chat = export_of(save("diary")), export_of(save(CHAT))
+    assert [(export, item.ts.year) for export, item in read_together([diary, chat], OPTIONS)] == [
+        (chat, 2026),
+        (diary, 2026),
+    ]
+
+
+def test_any_reader_may_offer_times_to_guess_the_zone_from(plugin, save, monkeypatch, caplog):
+    monkeypatch.setenv("TZ", "UTC")
+    plugin(recognises=lambda path, head: True, times_with_offsets=lambda path: [T0])
+    assert guess_zone([export_of(save("diary"))]) == "+05:30"
+    plugin(recognises=lambda path, head: True, times_with_offsets=fail)
+    assert guess_zone([export_of(save("diary"))]) is None
+    assert "The diary reader found no zone" in caplog.text

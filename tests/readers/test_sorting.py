@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 import aura
 from aura._api.replay_events import EVENT_TYPES, React
 from aura._api.signals import parse_signal
-from aura._exports import SortedEvents, sorting, spool
+from aura._importer import SortedEvents, sorting, spool
 from support import T0, at, flow
 
 

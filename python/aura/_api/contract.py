@@ -129,7 +129,12 @@ class File(Protocol):
 
 
 class Reader(Protocol):
-    """Reads one kind of export. It may also have `zone(path)`, giving the zone that a file names, or None."""
+    """Reads one kind of export.
+
+    It may also declare `zone(path)`, the zone that a file names or None; `times_with_offsets(path)`, from which a zone
+    is guessed; `expands_series = True`, if it yields a calendar's occurrences; and `checks_signals = True`, if it
+    builds its signals only from values that it has checked and bounded.
+    """
 
     @property
     def name(self) -> str: ...

@@ -172,9 +172,19 @@ class Engine:
         now: datetime | None = None,
     ) -> Imported:
         """Adds exports to the store as history, as `aura import` does. What cannot be read is among the `problems`."""
-        from aura._importing import import_files
+        return self._import_files(paths, options, now, lambda *_: None)
 
-        return import_files(self, paths, options, now)
+    def _import_files(
+        self,
+        paths: Iterable[str | os.PathLike[str]],
+        options: ReadOptions | None,
+        now: datetime | None,
+        check: Callable[..., None],
+    ) -> Imported:
+        from aura._importer.history import import_files
+
+        ingest = partial(self.ingest, now=now)
+        return import_files(paths, options, ingest, zone=self.tz, home=self._home, now=now, check=check)
 
     def tick(self, *, now: datetime | None = None) -> list[Card]:
         """Runs the timers, asks the agents, decides, and returns the cards that no call has returned before."""

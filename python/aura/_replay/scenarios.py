@@ -6,7 +6,7 @@ from aura._api.contract import ReadOptions, Unreadable
 from aura._api.errors import InputError
 from aura._api.signals import Signal
 from aura._api.zones import find_zone
-from aura._exports import find_exports, guess_zone, read_together
+from aura._importer import find_exports, guess_zone, read_together
 
 
 def read_scenario(*paths: Path, zone: str | None = None, home: Path | None = None) -> tuple[str, list[Signal]]:

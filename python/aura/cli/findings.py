@@ -9,8 +9,8 @@ from typing import TypeVar
 from aura._api.contract import Unreadable
 from aura._api.errors import InputError
 from aura._api.signals import Signal
-from aura._exports import Export, Found, Skipped
-from aura._exports.unknown import ENCRYPTED
+from aura._importer import Export, Found, Skipped
+from aura._importer.unknown import ENCRYPTED
 from aura._views.words import counted
 from aura.cli.output import notice
 

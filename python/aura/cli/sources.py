@@ -13,7 +13,7 @@ import click
 from aura._api.contract import ReadOptions, Unreadable
 from aura._api.errors import InputError
 from aura._api.signals import Signal
-from aura._exports import Export, Found, SortedEvents, find_exports, guess_zone, read_together
+from aura._importer import Export, Found, SortedEvents, find_exports, guess_zone, read_together
 from aura.cli.findings import Findings
 from aura.cli.options import text, time, zoned_range
 from aura.cli.output import Progress, notice
@@ -108,7 +108,7 @@ def read_events(found: Found, options: ReadOptions, *, as_one_span: bool = True)
         for export, record in read_together(found.exports, options, read) if as_one_span else separately:
             findings.add(export, record)
             if isinstance(record, Signal):
-                events.add(record, newest_only=export.is_calendar)
+                events.add(record, newest_only=export.expands_series)
     with Progress("Sorting", events.count) as progress:
         events.finish(progress.advance)
     findings.show(events.repeats)

@@ -7,10 +7,23 @@ from collections.abc import Iterable
 from datetime import datetime
 
 import aura
-from aura.readers._calls import names_only_a_call
-from aura.readers._html import html_to_text
+from aura._api.html_text import html_to_text
+from aura._api.meetings import has_call_link, names_only_a_call
+from aura._api.selection import instant, is_selected
+from aura._api.text_files import encoding_of, head_of, head_text, open_text
 
-__all__ = ["html_to_text", "names_only_a_call", "read_posted"]
+__all__ = [
+    "encoding_of",
+    "has_call_link",
+    "head_of",
+    "head_text",
+    "html_to_text",
+    "instant",
+    "is_selected",
+    "names_only_a_call",
+    "open_text",
+    "read_posted",
+]
 
 
 @aura.hookimpl

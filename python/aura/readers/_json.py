@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from decimal import Decimal
 from typing import Any, TextIO
 
-from aura.readers._text import well_formed
+from aura.readers._records import well_formed
 
 LONGEST_VALUE = 16 * 2**20
 DECODER = json.JSONDecoder(strict=False)

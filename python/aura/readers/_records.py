@@ -3,7 +3,7 @@
 import hashlib
 import unicodedata
 from collections.abc import Iterable
-from datetime import UTC, date, datetime, time, timedelta, tzinfo
+from datetime import UTC, datetime
 from functools import lru_cache
 
 import aura
@@ -64,25 +64,14 @@ class Me:
         return digits[-_NATIONAL_DIGITS:] if digits.isdecimal() else key
 
 
-def instant(moment: date, zone: tzinfo) -> datetime:
-    """In UTC, where times compare rightly across clock changes. A date stands for its start in `zone`."""
-    return (moment if isinstance(moment, datetime) else datetime.combine(moment, time(), zone)).astimezone(UTC)
-
-
-def is_selected(signal: aura.Signal, options: aura.ReadOptions) -> bool:
-    """Whether its `ts` is in the range; for a calendar event, whether any part of it is."""
-    if options.start is None and options.end is None:
-        return True
-    first = last = instant(signal.ts, options.tz)
-    if isinstance(signal, aura.CalendarEvent):
-        usual_length = timedelta(days=0 if isinstance(signal.start, datetime) else 1)
-        first = instant(signal.start, options.tz)
-        last = max(first, instant(signal.end or signal.start + usual_length, options.tz) - timedelta.resolution)
-    return (options.start is None or last >= options.start) and (options.end is None or first < options.end)
-
-
 def is_in_range(ts: datetime, options: aura.ReadOptions) -> bool:
+    """Whether a time was asked for, so that no signal need be built for one that was not."""
     if options.start is None and options.end is None:
         return True
     moment = ts.astimezone(UTC)
     return (options.start is None or moment >= options.start) and (options.end is None or moment < options.end)
+
+
+def well_formed(text: str) -> str:
+    """Joins the halves of surrogate pairs, which XML, JSON and file names can hold, and replaces those left over."""
+    return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")

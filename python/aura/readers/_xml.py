@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from typing import TextIO
 
 import aura
-from aura.readers._text import well_formed
+from aura.readers._records import well_formed
 
 LONGEST_PIECE = 16 * 2**20
 

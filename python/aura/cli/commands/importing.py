@@ -2,6 +2,7 @@
 
 from collections import Counter
 from datetime import date, datetime
+from functools import partial
 
 import click
 import msgspec
@@ -10,7 +11,7 @@ from aura._api.errors import InputError
 from aura._api.types import Event, Imported
 from aura._api.zones import find_zone, name_of
 from aura._engine.engine import Engine
-from aura._importing import for_history, import_events
+from aura._importer.history import for_history, import_events
 from aura._views.words import counted
 from aura.cli import sources
 from aura.cli.failures import in_words, report_problems
@@ -58,7 +59,7 @@ def import_(
     with options.open() as engine:
         engine.on_event(note)
         with Progress("Storing", events.count) as progress:
-            imported = import_events(engine, events, now, progress.advance)
+            imported = import_events(events, partial(engine.ingest, now=now), engine.tz, progress.advance)
         report_problems(problems)
         _warn_of_retention(engine, imported, today, options)
     if options.json:

@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from itertools import chain
 
 import aura
+from aura.readers import head_of, head_text, is_selected, open_text
 from aura.readers._bank import book, currencies, dates, sums, table
 from aura.readers._bank.layout import Layout, layout_of
 from aura.readers._bank.rows import Row, Statement
-from aura.readers._records import Ids, is_selected
-from aura.readers._text import head_of, head_text, open_text
+from aura.readers._records import Ids
 
 _log = logging.getLogger("aura")
 

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Set
 from datetime import timedelta
 from typing import NamedTuple
 
+from aura.readers import has_call_link, names_only_a_call
 from aura.readers._calendar.ics import Properties, Property
 from aura.readers._calendar.times import parse_length
-from aura.readers._calls import has_call_link, names_only_a_call
 
 NO_TITLE = "(no title)"
 

@@ -7,12 +7,12 @@ from datetime import UTC, date, datetime, tzinfo
 from typing import NamedTuple
 
 import aura
+from aura.readers import instant
 from aura.readers._calendar import details, times
 from aura.readers._calendar.details import Details
 from aura.readers._calendar.ics import Properties, Property, calendars
 from aura.readers._calendar.times import Length
 from aura.readers._calendar.zones import Zones
-from aura.readers._records import instant
 
 NEVER_SAVED = datetime(1970, 1, 1, tzinfo=UTC)
 

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 from icalendar.parser import Contentline
 
 import aura
-from aura.readers._text import encoding_of
+from aura.readers import encoding_of
 
 LARGEST_FILE = 256 * 2**20
 MOST_EVENTS = 250_000

@@ -4,11 +4,12 @@ from collections.abc import Iterator, Sequence
 from datetime import UTC, date, datetime, timedelta, tzinfo
 
 import aura
+from aura.readers import instant, is_selected
 from aura.readers._calendar.events import NEVER_SAVED, Event, unreadable
 from aura.readers._calendar.rules import LAST, MOST_IN_A_SERIES, TooMany
 from aura.readers._calendar.series import FIRST_YEAR, Occurrence, Series, alone
 from aura.readers._calendar.times import LAST_YEAR, day_of, in_utc
-from aura.readers._records import digest, instant, is_selected
+from aura.readers._records import digest
 
 MOST_IN_A_FILE = 250_000
 

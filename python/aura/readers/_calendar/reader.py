@@ -4,13 +4,14 @@ import re
 from collections.abc import Iterator
 
 import aura
-from aura.readers._text import head_text
+from aura.readers import head_text
 
 _START = re.compile(r"(?:.*\n){0,10}?BEGIN:VCALENDAR[ \t]*(?:\n|\Z)", re.IGNORECASE)
 
 
 class CalendarReader:
     name = "calendar"
+    expands_series = True
 
     def recognises(self, path: aura.File, head: bytes) -> bool:
         return _START.match(head_text(head)) is not None

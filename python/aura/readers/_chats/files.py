@@ -6,8 +6,9 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 
 import aura
+from aura.readers import head_of, head_text, open_text
 from aura.readers._chats.stamps import Frame, frame_of, visible
-from aura.readers._text import head_of, head_text, open_text, well_formed
+from aura.readers._records import well_formed
 
 LONGEST_MESSAGE = 2**20  # WhatsApp allows 65,536 characters
 

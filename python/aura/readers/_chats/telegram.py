@@ -8,9 +8,9 @@ from functools import lru_cache
 from typing import Any
 
 import aura
+from aura.readers import head_of, head_text, open_text
 from aura.readers._json import ARRAY, OBJECT, BrokenError, Cursor, Event, text_of
 from aura.readers._records import Ids, Me, digest, is_in_range
-from aura.readers._text import head_of, head_text, open_text
 
 _Object = dict[str, Any]
 

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 
 import aura
+from aura.readers import head_of
 from aura.readers._chats.files import LONGEST_MESSAGE, chat_in, frame_in, lines_of, name_of, title_of
 from aura.readers._chats.lines import APP_MARK, MESSAGE_WORD, Entry, Splitter
 from aura.readers._chats.quotations import without_quotations
 from aura.readers._chats.stamps import visible
 from aura.readers._chats.survey import UNKNOWN_WORD, survey
 from aura.readers._records import Ids, Me, is_in_range, words_of
-from aura.readers._text import head_of
 
 _APP = "com.whatsapp"
 _IOS_MEDIA = f"{APP_MARK}["
@@ -26,6 +26,7 @@ _MEDIA = re.compile(r"<[^<>\n]{1,80}>$|[^\n]{1,200}\.\w{2,4} \([^()\n]{1,40}\)$"
 
 class WhatsAppReader:
     name = "WhatsApp chat"
+    checks_signals = True
 
     def recognises(self, path: aura.File, head: bytes) -> bool:
         return frame_in(head) is not None if head else path.is_dir() and chat_in(path) is not None

@@ -6,12 +6,11 @@ from datetime import datetime
 from itertools import pairwise
 
 import aura
-from aura.readers import _xml
+from aura.readers import _xml, head_of, head_text, open_text
 from aura.readers._health import beats
 from aura.readers._health.overlaps import Sleeps, Steps
 from aura.readers._health.readings import Found, Metric, Reading, number, signals
 from aura.readers._health.times import epoch
-from aura.readers._text import head_of, head_text, open_text
 
 _METRICS: dict[str, Metric] = {
     "HKQuantityTypeIdentifierHeartRate": "heart_rate_bpm",
@@ -50,6 +49,7 @@ _BEAT_TOLERANCE = 0.3
 
 class AppleHealthReader:
     name = "Apple Health"
+    checks_signals = True
 
     def recognises(self, path: aura.File, head: bytes) -> bool:
         return _xml.root_name(head_text(head)) == "HealthData"

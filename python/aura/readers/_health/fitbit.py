@@ -8,11 +8,11 @@ from statistics import median
 from typing import Any
 
 import aura
+from aura.readers import head_of
 from aura.readers._health import records
 from aura.readers._health.overlaps import Steps
 from aura.readers._health.readings import Found, Reading, number, signals
 from aura.readers._health.times import epoch
-from aura.readers._text import head_of
 
 _Fields = Mapping[str, Any]
 
@@ -35,6 +35,7 @@ _TABLES = {
 
 class FitbitReader:
     name = "Fitbit"
+    checks_signals = True
 
     def recognises(self, path: aura.File, head: bytes) -> bool:
         return _layout(path, head) is not None

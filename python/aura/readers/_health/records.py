@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import msgspec
 
 import aura
-from aura.readers._text import head_text, open_text
+from aura.readers import head_text, open_text
 
 LONGEST_LINE = 2**20
 LARGEST_JSON = 24 * 2**20

@@ -9,10 +9,10 @@ from statistics import median
 from msgspec import Struct
 
 import aura
+from aura.readers import head_of, head_text
 from aura.readers._health import beats, records
 from aura.readers._health.readings import Found, number, signals
 from aura.readers._health.times import epoch, in_our_era
-from aura.readers._text import head_of, head_text
 
 _INTERVAL = re.compile(
     r"(?:r-?r|rri|ibi|nn|pp-?i?)(?:[ _-]?intervals?)?(?:[ _]*[\[(]?(?:m?s|m?secs?|(?:milli)?seconds)[\])]?)?"
@@ -50,6 +50,7 @@ class _Layout(Struct, frozen=True):
 
 class RrReader:
     name = "RR intervals"
+    checks_signals = True
 
     def recognises(self, path: aura.File, head: bytes) -> bool:
         return _layout(head) is not None

@@ -6,11 +6,11 @@ from datetime import UTC
 from typing import Any
 
 import aura
+from aura.readers import head_of
 from aura.readers._health import records
 from aura.readers._health.overlaps import Sleeps, Steps
 from aura.readers._health.readings import Found, Reading, number, signals
 from aura.readers._health.times import epoch, in_our_era
-from aura.readers._text import head_of
 
 _Fields = Mapping[str, Any]
 
@@ -24,6 +24,7 @@ _ASLEEP = (40002, 40003, 40004)
 
 class SamsungHealthReader:
     name = "Samsung Health"
+    checks_signals = True
 
     def recognises(self, path: aura.File, head: bytes) -> bool:
         return _table(head) is not None

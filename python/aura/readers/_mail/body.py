@@ -6,7 +6,7 @@ from email.message import Message
 from email.utils import collapse_rfc2231_value
 from typing import cast
 
-from aura.readers._html import html_to_text
+from aura.readers import html_to_text
 from aura.readers._mail.charsets import decode
 
 LONGEST_TEXT = 50_000

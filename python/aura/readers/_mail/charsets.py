@@ -3,7 +3,8 @@
 import re
 from contextlib import suppress
 
-from aura.readers._text import encoding_of, well_formed
+from aura.readers import encoding_of
+from aura.readers._records import well_formed
 
 # What mailers write whatever the bytes are, and Python's codecs that are no charsets.
 _SAYS_NOTHING = re.compile(r"|utf-?8|(?:us-)?ascii|iso-8859-1|latin-?1|windows-1252|.*(?:escape|idna|punycode).*")

@@ -6,10 +6,10 @@ from datetime import UTC, datetime
 from operator import attrgetter
 
 import aura
+from aura.readers import head_of
 from aura.readers._mail.eml import is_message
 from aura.readers._mail.message import DRAFT, Mailbox
 from aura.readers._mail.mime import blocks_of
-from aura.readers._text import head_of
 
 _DELIVERED = ("cur", "new")
 _OWN_FOLDERS = {*_DELIVERED, "tmp"}

@@ -7,7 +7,7 @@ from email.parser import BytesParser
 from email.policy import Compat32
 
 import aura
-from aura.readers._text import encoding_of, head_of, head_text, open_text
+from aura.readers import encoding_of, head_of, head_text, open_text
 
 BLOCK_BYTES = 2**20
 

@@ -4,9 +4,8 @@ import re
 from collections.abc import Iterator, Mapping
 
 import aura
-from aura.readers import _xml
+from aura.readers import _xml, head_of, head_text, open_text
 from aura.readers._sms.records import Inbox, Row
-from aura.readers._text import head_of, head_text, open_text
 
 _BOUNDARY = re.compile(r"<(?:sms|mms|/?smses)[\s/>]")
 _RECORD = re.compile(r"<(sms|mms)[\s/>]")

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from typing import Any
 
 import aura
+from aura.readers import head_of, head_text, open_text
 from aura.readers._json import ARRAY, DECODER, LONGEST_VALUE, BrokenError, Cursor, text_of
 from aura.readers._sms.records import Inbox, Row
-from aura.readers._text import head_of, head_text, open_text
 
 _FILE = "messages.ndjson"
 _BESIDE_IT = {_FILE, "data", "__MACOSX"}

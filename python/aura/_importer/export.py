@@ -6,22 +6,15 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cached_property
 
 from aura._api.blame import describe
 from aura._api.contract import Reader, ReadOptions, Unreadable
 from aura._api.errors import InputError
 from aura._api.signals import SIGNAL_TYPES, Signal, parse_signal
 from aura._api.zones import find_zone
-from aura._exports.event_files import EventFileReader, times_with_offsets
-from aura._exports.files import Entry, FileFault, OnDisk
-from aura._exports.zone_guess import best_zone
-from aura.readers import _health
-from aura.readers._calendar.reader import CalendarReader
-from aura.readers._chats.whatsapp import WhatsAppReader
+from aura._importer.files import Entry, FileFault, OnDisk
+from aura._importer.zone_guess import best_zone
 
-# These build their signals only from values that they have checked and bounded themselves.
-_NEED_NO_CHECK = frozenset([EventFileReader, WhatsAppReader, *map(type, _health.readers())])
 _log = logging.getLogger("aura")
 
 
@@ -38,9 +31,9 @@ class Export:
     def format(self) -> str:
         return name_of(self.reader)
 
-    @cached_property
-    def is_calendar(self) -> bool:
-        return self.format == CalendarReader.name
+    @property
+    def expands_series(self) -> bool:
+        return getattr(self.reader, "expands_series", False) is True
 
     def size(self) -> int:
         """The bytes that there are to read, near enough for a progress bar."""
@@ -62,7 +55,7 @@ class Export:
         self.file.meter.on_read = on_read
         try:
             items = self.reader.read(self.file, options)
-            yield from items if type(self.reader) in _NEED_NO_CHECK else _checked(items, options)
+            yield from items if getattr(self.reader, "checks_signals", False) is True else _checked(items, options)
         except InputError as error:
             raise InputError(f"{self.label}: {error}") from None
         except FileFault as error:
@@ -97,9 +90,13 @@ def _named_zone(export: Export) -> str | None:
 
 
 def _times_with_offsets(export: Export) -> Iterator[datetime]:
-    if isinstance(export.reader, EventFileReader):
-        with suppress(FileFault):  # reading the events names it
-            yield from times_with_offsets(export.file)
+    try:
+        if hasattr(export.reader, "times_with_offsets"):
+            yield from export.reader.times_with_offsets(export.file)
+    except FileFault:
+        pass  # reading the events names it
+    except (Exception, SystemExit) as error:
+        _log.warning("The %s reader found no zone in %s: %s", export.format, export.label, describe(error))
 
 
 def _checked(items: Iterator[Signal | Unreadable], options: ReadOptions) -> Iterator[Signal | Unreadable]:

@@ -7,9 +7,9 @@ from datetime import datetime, timedelta
 import msgspec
 
 from aura._api.contract import ReadOptions, Unreadable
+from aura._api.selection import instant, is_selected
 from aura._api.signals import Signal
-from aura._exports.export import Export
-from aura.readers._records import instant, is_selected
+from aura._importer.export import Export
 
 Record = Signal | Unreadable
 Read = Callable[[Export, ReadOptions], Iterator[Record]]
@@ -25,7 +25,7 @@ def read_together(
     first: datetime | None = None
     last: datetime | None = None
     for export in exports:
-        for item in read(export, options) if not export.is_calendar else ():
+        for item in read(export, options) if not export.expands_series else ():
             if isinstance(item, Signal):
                 last = max(last or item.ts, item.ts)
                 if item.type != "clock":  # which only says where to stop
@@ -39,7 +39,7 @@ def read_together(
         end = instant(next_day + _CALENDAR_MARGIN, options.tz)
         span = ReadOptions(tz=options.tz, start=options.start or start, end=options.end or end)
     for export in exports:
-        if export.is_calendar:
+        if export.expands_series:
             yield from ((export, item) for item in _within(span, export.label, read(export, options), options))
 
 

@@ -11,7 +11,7 @@ import msgspec
 
 from aura._api.replay_events import EVENT_TYPES, React
 from aura._api.signals import CalendarEvent, Custom, Signal, identity, parse_signal
-from aura._exports.spool import BLOCK_BYTES, Spool
+from aura._importer.spool import BLOCK_BYTES, Spool
 
 RUN_BYTES = 16 * 2**20
 

@@ -11,9 +11,9 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import IO, cast
 
-from aura._exports.files import Copy, Entry, FileFault, Folder, OnDisk, random_access
-from aura._exports.spool import Spool
-from aura._exports.unknown import ENCRYPTED
+from aura._importer.files import Copy, Entry, FileFault, Folder, OnDisk, random_access
+from aura._importer.spool import Spool
+from aura._importer.unknown import ENCRYPTED
 
 MOST_MEMBERS = 200_000
 MOST_NESTED = 3

@@ -1,4 +1,7 @@
-"""Reads Aura's own event files: JSON Lines, or the same events as a JSON array."""
+"""Reads Aura's own event files: JSON Lines, or the same events as a JSON array.
+
+The standard decoder is given one value at a time. ijson would stop at the first broken event, and knows no lines.
+"""
 
 import io
 import json
@@ -10,10 +13,10 @@ from typing import NoReturn, TextIO
 from aura._api.contract import File, ReadOptions, Unreadable
 from aura._api.errors import InputError
 from aura._api.replay_events import EVENT_TYPES
+from aura._api.selection import is_selected
 from aura._api.signals import Signal, parse_signal
+from aura._api.text_files import HEAD_BYTES, head_text
 from aura._api.times import parse_iso
-from aura.readers._records import is_selected
-from aura.readers._text import HEAD_BYTES, head_text
 
 LONGEST_LINE = 16 * 2**20
 
@@ -38,6 +41,7 @@ _decoder = json.JSONDecoder(parse_constant=_refuse_constant, strict=False)
 
 class EventFileReader:
     name = "events"
+    checks_signals = True
 
     def recognises(self, path: File, head: bytes) -> bool:
         text = head_text(head)
@@ -64,24 +68,23 @@ class EventFileReader:
                 if is_selected(event, options):
                     yield event
 
+    def times_with_offsets(self, path: File) -> Iterator[datetime]:
+        """A time from each event that writes one with an offset. `Z` says nothing of where the person is."""
+        for _, raw in _values(path):
+            for text in (raw.get("ts"), raw.get("start")) if isinstance(raw, dict) else ():
+                if not isinstance(text, str) or text.rstrip().upper().endswith(("Z", "-00:00", "UTC", "GMT")):
+                    continue
+                moment = parse_iso(text)
+                if isinstance(moment, datetime) and moment.tzinfo and 1970 <= moment.year < 9000:
+                    yield moment
+                    break
+
 
 def _wraps_events(raw: object) -> bool:
     if not isinstance(raw, dict) or "type" in raw:
         return False
     firsts = (value[0] for value in raw.values() if isinstance(value, list) and value)
     return any(isinstance(first, dict) and {"type", "ts"} <= first.keys() for first in firsts)
-
-
-def times_with_offsets(path: File) -> Iterator[datetime]:
-    """A time from each event that writes one with an offset. `Z` says nothing of where the person is."""
-    for _, raw in _values(path):
-        for text in (raw.get("ts"), raw.get("start")) if isinstance(raw, dict) else ():
-            if not isinstance(text, str) or text.rstrip().upper().endswith(("Z", "-00:00", "UTC", "GMT")):
-                continue
-            moment = parse_iso(text)
-            if isinstance(moment, datetime) and moment.tzinfo and 1970 <= moment.year < 9000:
-                yield moment
-                break
 
 
 def _values(path: File) -> Iterator[tuple[str, object]]:

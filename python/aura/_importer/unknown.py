@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection
 
-from aura.readers._text import head_text
+from aura._api.text_files import head_text
 
 ENCRYPTED = "encrypted; decrypt it, or export it again without a password"
 MEDIA = "a picture, a sound or a video"

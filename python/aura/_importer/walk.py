@@ -13,12 +13,12 @@ from aura._agents.discovery import find_readers
 from aura._api.blame import describe
 from aura._api.contract import Reader
 from aura._api.errors import InputError
-from aura._exports import unknown, zips
-from aura._exports.event_files import EventFileReader
-from aura._exports.export import Export, name_of
-from aura._exports.files import NOT_A_FILE, Copy, Entry, FileFault, Meter, OnDisk, explained
-from aura._exports.spool import Spool
-from aura.readers._text import HEAD_BYTES
+from aura._api.text_files import HEAD_BYTES
+from aura._importer import unknown, zips
+from aura._importer.event_files import EventFileReader
+from aura._importer.export import Export, name_of
+from aura._importer.files import NOT_A_FILE, Copy, Entry, FileFault, Meter, OnDisk, explained
+from aura._importer.spool import Spool
 
 _EVENTS = EventFileReader()
 _LITTER = ("__MACOSX", ".DS_Store", "Thumbs.db", "desktop.ini")  # what file managers leave behind

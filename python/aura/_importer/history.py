@@ -3,7 +3,7 @@
 import logging
 import os
 from collections.abc import Callable, Iterable, Iterator
-from datetime import datetime, timedelta
+from datetime import datetime, timedelta, tzinfo
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -11,12 +11,13 @@ from msgspec.structs import replace
 from aura._api.batches import Checked
 from aura._api.contract import ReadOptions
 from aura._api.errors import InputError
+from aura._api.selection import instant
 from aura._api.signals import TYPE_NAMES, Signal, steers_engine
-from aura._api.types import Imported
-from aura._engine.engine import Engine
-from aura._exports import find_exports
-from aura._exports.sorting import SortedEvents
-from aura.readers._records import instant
+from aura._api.types import Imported, Ingested
+from aura._importer.sorting import SortedEvents
+from aura._importer.walk import find_exports
+
+Ingest = Callable[[Checked], Ingested]
 
 SMALLEST_BATCH = 2000
 LARGEST_BATCH_BYTES = 4 * 2**20
@@ -29,19 +30,22 @@ _log = logging.getLogger("aura")
 
 
 def import_files(
-    engine: Engine,
     paths: Iterable[str | os.PathLike[str]],
     options: ReadOptions | None,
+    ingest: Ingest,
+    *,
+    zone: tzinfo,
+    home: Path | None,
     now: datetime | None,
-    check: Callable[..., None] = lambda *_: None,
+    check: Callable[..., None],
 ) -> Imported:
-    """`check` is called often, and may end the work by raising what is no `Exception`."""
+    """Reads, sorts and ingests the exports. `check` is called often, and may stop it with a `BaseException`."""
     if isinstance(paths, str | os.PathLike):
         raise InputError("`paths` must be a list of paths")
     if not isinstance(options, ReadOptions | None):
         raise InputError("`options` must be an aura.ReadOptions")
-    options = for_history(options or ReadOptions(tz=engine.tz), now)
-    found = find_exports([Path(path).absolute() for path in paths], check, lenient=True, home=engine._home)
+    options = for_history(options or ReadOptions(tz=zone), now)
+    found = find_exports([Path(path).absolute() for path in paths], check, lenient=True, home=home)
     problems = [f"{file.label}: {file.problem}" for file in found.skipped if file.is_error or file.label == file.given]
     events = SortedEvents()
     for export in found.exports:
@@ -49,7 +53,7 @@ def import_files(
         try:
             for record in export.read(options, check):
                 if isinstance(record, Signal):
-                    events.add(record, newest_only=export.is_calendar)
+                    events.add(record, newest_only=export.expands_series)
                 elif record.is_error and (faults := faults + 1) == 1:
                     problems.append(f"{export.label}, {record.where}: {record.reason}")
         except InputError as error:
@@ -59,33 +63,31 @@ def import_files(
     if len(problems) > _NAMED:
         _log.warning("Not imported: all or part of %d more files", len(problems) - _NAMED)
     events.finish(check)
-    return replace(import_events(engine, events, now, check), problems=tuple(problems))
+    return replace(import_events(events, ingest, zone, check), problems=tuple(problems))
 
 
 def for_history(options: ReadOptions, now: datetime | None) -> ReadOptions:
-    """Reads a year of each endless series, and what was called off."""
+    """The options with which to read a year of each endless series, and what was called off."""
     today = (now or datetime.now(options.tz)).astimezone(options.tz).date()
     horizon = options.horizon or instant(today + _SERIES_AHEAD, options.tz)
     return replace(options, horizon=horizon, cancellations=True)
 
 
-def import_events(
-    engine: Engine, events: SortedEvents, now: datetime | None, on_progress: Callable[[int], None]
-) -> Imported:
-    """Each batch commits with the record of its signals, so an import that was cut off can simply be run again."""
+def import_events(events: SortedEvents, ingest: Ingest, zone: tzinfo, on_progress: Callable[[int], None]) -> Imported:
+    """Ingests the events in batches. Each commits with the record of its signals, so a cut import can be run again."""
     imported = Imported(duplicates=events.repeats)
     for batch in _batches(events):
         history = Checked(event for event in batch if type(event) in TYPE_NAMES and not steers_engine(event))
         imported.left_out += len(batch) - len(history)
         if history:
-            result = engine.ingest(history, now=now)
+            result = ingest(history)
             if result.paused:
                 raise InputError("memory is paused, so nothing can be added; run `aura memory resume` and try again")
             imported.added += result.accepted
             imported.duplicates += result.duplicates
             imported.failed += len({failure.index for failure in result.failures})
-            imported.first = imported.first or history[0].ts.astimezone(engine.tz)
-            imported.last = history[-1].ts.astimezone(engine.tz)
+            imported.first = imported.first or history[0].ts.astimezone(zone)
+            imported.last = history[-1].ts.astimezone(zone)
         on_progress(len(batch))
     return imported
 

@@ -25,6 +25,7 @@ _LONGEST = 2000
 
 
 def has_call_link(text: str) -> bool:
+    """Whether the text holds a link that joins a meeting."""
     return _LINK.search(text) is not None
 
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Any, Literal
 
-from aura._exports.spool import BLOCK_BYTES, Spool
+from aura._importer.spool import BLOCK_BYTES, Spool
 
 NOT_A_FILE = "not an ordinary file"
 

@@ -6,7 +6,7 @@ import re
 from functools import lru_cache
 from typing import TextIO
 
-import aura
+from aura._api.contract import File
 
 HEAD_BYTES = 64 * 1024
 
@@ -42,7 +42,7 @@ def encoding_of(data: bytes, *, likely_western: bool = False) -> str:
     return _CODECS.get(name, name)
 
 
-def open_text(file: aura.File, *, newline: str | None = None) -> TextIO:
+def open_text(file: File, *, newline: str | None = None) -> TextIO:
     """Opens a file as text. `newline` is as for `open`."""
     with file.open("rb") as stream:
         data = stream.read(HEAD_BYTES)
@@ -54,7 +54,8 @@ def open_text(file: aura.File, *, newline: str | None = None) -> TextIO:
     return io.TextIOWrapper(file.open("rb"), encoding, "replace", newline)
 
 
-def head_of(file: aura.File) -> bytes:
+def head_of(file: File) -> bytes:
+    """A file's first 64 KiB, as `Reader.recognises` gets them."""
     with file.open("rb") as stream:
         return stream.read(HEAD_BYTES)
 
@@ -63,8 +64,3 @@ def head_of(file: aura.File) -> bytes:
 def head_text(head: bytes) -> str:
     """The text of a file's first bytes, with plain line breaks, from its first character that shows."""
     return io.TextIOWrapper(io.BytesIO(head), encoding_of(head), "replace").read().lstrip("\ufeff \t\n")
-
-
-def well_formed(text: str) -> str:
-    """Joins the halves of surrogate pairs, which XML, JSON and file names can hold, and replaces those left over."""
-    return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
