@@ -12,7 +12,7 @@ fn decide(agent: &str, kind: &str, seconds: f64) -> (usize, Vec<Event>) {
     let (mut arbiter, now) = (Arbiter::new(Zone::from_offset("+00:00").unwrap(), Saved::default()), Moment::default());
     arbiter.configure("closure.eco", &json!(true)).unwrap();
     arbiter.turn_day(now);
-    let candidate = Candidate { kind: kind.into(), title: "Title".into(), value: 1.0, ..Candidate::default() };
+    let candidate = Candidate { kind: kind.into(), title: "Title".into(), value: Some(1.0), ..Candidate::default() };
     arbiter.admit(agent, candidate, now, None);
     arbiter.set_wake(agent, None);
     let clock = || seconds;
