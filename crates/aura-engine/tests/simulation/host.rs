@@ -21,6 +21,10 @@ type Choice = fn(&mut Host) -> Option<Move>;
 const CHOICES: &[(usize, Choice)] = &[
     (16, |host| Some(host.offer())),
     (16, |host| Some(host.tick())),
+    (1, |host| {
+        host.alarms_left = 9;
+        None
+    }),
     (6, |host| Some(Move::Ingest(inputs::batch(&mut host.random, host.now)))),
     (12, |host| Some(Move::Tap(host.card()?, host.random.pick(&["useful", "useful", "confirm", "dismiss"])))),
     (3, |host| host.card().map(Move::Ack)),
@@ -63,6 +67,8 @@ pub struct Host {
     skew: i64,
     is_broken: bool,
     must_tick: bool,
+    /// Of a run from one source, which is long enough to use up its share of the extra cards.
+    alarms_left: u32,
     deadline: Option<i64>,
     cards: Vec<String>,
     asking: Option<String>,
@@ -87,6 +93,7 @@ impl Host {
             skew: 0,
             is_broken: false,
             must_tick: false,
+            alarms_left: 0,
             deadline: None,
             cards: Vec::new(),
             asking: None,
@@ -163,6 +170,10 @@ impl Host {
     fn follow_up(&mut self) -> Option<Move> {
         if self.is_broken && self.random.percent(20) {
             return Some(Move::Mend);
+        }
+        if self.alarms_left > 0 && self.random.percent(80) {
+            (self.alarms_left, self.now) = (self.alarms_left - 1, self.now + MINUTE_MS);
+            return Some(Move::Offer(inputs::alarm(&mut self.random)));
         }
         if let Some(card) = self.asking.take().filter(|_| self.random.percent(60)) {
             return Some(Move::Tap(card, "confirm"));

@@ -61,6 +61,10 @@ pub fn candidate(random: &mut Random, agent: &str, now: i64) -> Value {
     candidate
 }
 
+pub fn alarm(random: &mut Random) -> Value {
+    json!({"kind": "DOWN", "title": format!("Host {}", random.below(50)), "priority": "urgent", "source": "monitor"})
+}
+
 /// `proposed` holds ids that the agent may want to take back.
 pub fn turn(random: &mut Random, agent: &str, now: i64, proposed: &[String]) -> Value {
     if random.percent(10) {
