@@ -1,3 +1,6 @@
+import sqlite3
+from types import SimpleNamespace
+
 import pytest
 from hypothesis import settings
 
@@ -39,3 +42,18 @@ def engine(home):
     """An engine with no agents, in `home`."""
     with aura.Engine.open(home, key=KEY, tz=ZONE, agents=[]) as opened:
         yield opened
+
+
+@pytest.fixture
+def spills(tmp_path, monkeypatch):
+    """The folder of the importer's temporary databases, which here have names and get every row at once."""
+    folder = tmp_path / "spills"
+    folder.mkdir()
+
+    def connect(_, **options):
+        database = sqlite3.connect(folder / str(len([*folder.iterdir()])), isolation_level=None, **options)
+        database.execute("PRAGMA synchronous = OFF")
+        return database
+
+    monkeypatch.setattr("aura._importer.spool.sqlite3", SimpleNamespace(**vars(sqlite3) | {"connect": connect}))
+    return folder

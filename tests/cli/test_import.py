@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import aura
-from aura._importer import history, sorting, spool
+from aura._importer import history
 from support import KEY, ZONE, at, cards, flow, query
 
 EXPORTS = Path(__file__).parent.parent / "data" / "exports"
@@ -156,16 +156,12 @@ def test_a_file_that_cannot_be_read_stops_everything_and_a_bad_line_only_itself(
     assert (shown.value["added"], "line 2" in shown.err) == (2, True)
 
 
-def test_a_pipe_and_a_sort_that_outgrow_memory_leave_no_text_on_the_disk(in_home, tmp_path, monkeypatch):
-    files = iter(tmp_path / f"spill{serial}" for serial in range(10))
-    monkeypatch.setattr(spool.tempfile, "TemporaryFile", lambda **_: next(files).open("w+b"))
-    monkeypatch.setattr(spool, "IN_MEMORY_BYTES", 0)
-    monkeypatch.setattr(sorting, "RUN_BYTES", 5000)
+def test_a_pipe_and_a_sort_that_outgrow_memory_leave_no_text_on_the_disk(in_home, spills):
     lines = "\n".join(json.dumps(message(serial, text="a secret")) for serial in range(100))
     assert in_home("import", "-", "--json", input=lines).value["added"] == 100
-    spills = [path.read_bytes() for path in tmp_path.glob("spill*")]
-    assert len(spills) == 3
-    assert all(len(spill) > 10_000 and b"secret" not in spill and b"Asha" not in spill for spill in spills)
+    spilt = [path.read_bytes() for path in spills.iterdir()]
+    assert len(spilt) == 2
+    assert all(len(spill) > 10_000 and b"secret" not in spill and b"Asha" not in spill for spill in spilt)
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")

@@ -5,7 +5,6 @@ import zipfile
 
 import pytest
 
-from aura._importer import sorting, spool
 from privacy import pages
 from privacy.markers import fields_in, mark
 from support import T0, at
@@ -96,19 +95,6 @@ KEPT = {
     "calendar.ics": {"title", "location"},
     "statement.csv": {"merchant"},
 }
-
-
-@pytest.fixture
-def spills(tmp_path, monkeypatch):
-    """The folder of the temporary files, which here have names and are made for the least input."""
-    folder = tmp_path / "spills"
-    folder.mkdir()
-    monkeypatch.setattr(
-        spool.tempfile, "TemporaryFile", lambda **_: (folder / str(len([*folder.iterdir()]))).open("w+b")
-    )
-    monkeypatch.setattr(spool, "IN_MEMORY_BYTES", 0)
-    monkeypatch.setattr(sorting, "RUN_BYTES", 1)
-    return folder
 
 
 @pytest.mark.parametrize("is_spoilt", [False, True], ids=["sound", "spoilt"])

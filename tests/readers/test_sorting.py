@@ -1,6 +1,5 @@
 from datetime import UTC, date, datetime
 from decimal import Decimal
-from unittest.mock import patch
 from zoneinfo import ZoneInfo
 
 import pytest
@@ -10,7 +9,7 @@ from hypothesis import strategies as st
 import aura
 from aura._api.replay_events import EVENT_TYPES, React
 from aura._api.signals import parse_signal
-from aura._importer import SortedEvents, sorting, spool
+from aura._importer import SortedEvents, spool
 from support import T0, at, flow
 
 
@@ -24,22 +23,18 @@ def sort(events, **options):
 
 @given(
     st.lists(st.tuples(st.integers(-3, 3), st.none() | st.sampled_from("abcdef"), st.text("xy", max_size=2))),
-    st.sampled_from([1, 700, 10**6]),
 )
-def test_it_is_a_stable_sort_that_keeps_the_earliest_of_repeats(drawn, run_bytes):
+def test_it_is_a_stable_sort_that_keeps_the_earliest_of_repeats(drawn):
     events = [aura.Sms(ts=at(days=days * 10_000), id=id, sender="a", text=text) for days, id, text in drawn]
     expected = {}
     for event in sorted(events, key=lambda event: event.ts):
         expected.setdefault(event.id or event, event)
-    with patch.multiple(sorting, RUN_BYTES=run_bytes, BLOCK_BYTES=200), patch.object(spool, "IN_MEMORY_BYTES", 500):
-        ordered = sort(events)
-        assert list(ordered) == list(expected.values())
+    ordered = sort(events)
+    assert list(ordered) == list(expected.values())
     assert (ordered.count, ordered.repeats) == (len(expected), len(events) - len(expected))
 
 
-@pytest.mark.parametrize("run_bytes", [1, 400, 10**6], ids=["spooled", "held at first", "held"])
-def test_the_hour_that_a_clock_change_repeats_is_sorted_by_instant(monkeypatch, run_bytes):
-    monkeypatch.setattr(sorting, "RUN_BYTES", run_bytes)
+def test_the_hour_that_a_clock_change_repeats_is_sorted_by_instant():
     zone = ZoneInfo("America/New_York")
     times = [datetime(2026, 11, 1, 1, minute, tzinfo=zone, fold=fold) for minute in (10, 50) for fold in (1, 0)]
     ordered = sort(aura.Sms(ts=ts, sender="a", text="b") for ts in times * 2)
@@ -68,8 +63,15 @@ def test_of_exported_calendars_only_the_newest_version_stays():
     assert sort(versions).count == 4
 
 
-def test_a_temporary_folder_that_cannot_be_used_is_named(monkeypatch, tmp_path):
-    monkeypatch.setattr(spool.tempfile, "tempdir", str(tmp_path / "gone"))
+def test_a_sort_that_outgrows_its_cache(monkeypatch):
     monkeypatch.setattr(spool, "IN_MEMORY_BYTES", 0)
+    events = [aura.Sms(ts=at(serial * 7919 % 20_000), sender="a", text="b" * 100) for serial in range(30_000)]
+    ordered = sort(events)
+    assert ([event.ts for event in ordered], ordered.repeats) == ([at(minute) for minute in range(20_000)], 10_000)
+
+
+def test_a_temporary_folder_that_is_full_is_named():
+    full = spool.Spool()
+    full.execute("PRAGMA max_page_count = 4")
     with pytest.raises(aura.InputError, match="TMPDIR"):
-        spool.Spool().append(b"x")
+        full.append(bytes(2**16))

@@ -10,8 +10,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Any, Literal
 
-from aura._importer.spool import BLOCK_BYTES, Spool
+from aura._importer.spool import Spool
 
+BLOCK_BYTES = 64 * 1024
 NOT_A_FILE = "not an ordinary file"
 
 

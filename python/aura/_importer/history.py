@@ -62,7 +62,7 @@ def import_files(
         _log.warning("Not imported: %s", problem)
     if len(problems) > _NAMED:
         _log.warning("Not imported: all or part of %d more files", len(problems) - _NAMED)
-    events.finish(check)
+    events.finish()
     return replace(import_events(events, ingest, zone, check), problems=tuple(problems))
 
 

@@ -1,71 +1,58 @@
-"""Room for more than memory holds. What reaches the disk is encrypted under a key that dies with the process."""
+"""Holds more than fits in memory, in a temporary SQLite database."""
 
 import secrets
-import tempfile
+import sqlite3
 import weakref
-from array import array
-from typing import IO
+from collections.abc import Iterator
+from itertools import starmap
+from typing import Any
 
 from aura._api.errors import InputError
 
-IN_MEMORY_BYTES = 4 * 2**20
-BLOCK_BYTES = 64 * 1024
+IN_MEMORY_BYTES = 8 * 2**20
 
 _NONCE_BYTES = 12
 
 
 class Spool:
-    """Numbered blocks of bytes. The first few stay in memory, so a small job never makes a file."""
+    """Numbered blocks of bytes, encrypted under a key that dies with the process. Further `columns` are not.
 
-    def __init__(self) -> None:
-        self._held: list[bytes] = []
-        self._held_bytes = 0
-        self._sealed: _SealedFile | None = None
+    SQLite makes a file only when its cache is full. The system removes that file however the process ends.
+    """
 
-    def __len__(self) -> int:
-        return len(self._held) + (self._sealed.count if self._sealed else 0)
-
-    def __getitem__(self, number: int) -> bytes:
-        if self._sealed and number >= len(self._held):
-            return self._sealed.read(number - len(self._held))
-        return self._held[number]
-
-    def append(self, block: bytes) -> None:
-        if self._held_bytes < IN_MEMORY_BYTES:
-            self._held.append(block)
-            self._held_bytes += len(block)
-            return
-        try:
-            self._sealed = self._sealed or _SealedFile()
-            self._sealed.append(block)
-        except OSError as error:
-            raise InputError(
-                f"the temporary folder cannot hold the input ({error.strerror}); free some space, or set TMPDIR"
-            ) from None
-
-
-class _SealedFile:
-    """A temporary file with no name, which the system removes however the process ends."""
-
-    def __init__(self) -> None:
+    def __init__(self, *columns: str) -> None:
         from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
-        self._cipher = AESGCM(secrets.token_bytes(32))
-        self._file: IO[bytes] = tempfile.TemporaryFile(prefix="aura-")  # noqa: SIM115 - it lasts as long as this object
-        self._edges = array("Q", [0])
-        weakref.finalize(self, self._file.close)
+        self._cipher, self._count = AESGCM(secrets.token_bytes(32)), 0
+        self._database = sqlite3.connect("", check_same_thread=False)
+        weakref.finalize(self, self._database.close)
+        self.execute("PRAGMA journal_mode = OFF")
+        self.execute(f"PRAGMA cache_size = -{IN_MEMORY_BYTES // 1024}")
+        self.execute(f"CREATE TABLE blocks (number INTEGER PRIMARY KEY, {', '.join([*columns, 'sealed'])})")
+        self._insert = f"INSERT INTO blocks VALUES (?, ?{', ?' * len(columns)})"
 
-    @property
-    def count(self) -> int:
-        return len(self._edges) - 1
+    def __len__(self) -> int:
+        return self._count
 
-    def append(self, block: bytes) -> None:
-        self._file.seek(self._edges[-1])
-        self._file.write(self._cipher.encrypt(self.count.to_bytes(_NONCE_BYTES), block, None))
-        self._file.flush()
-        self._edges.append(self._file.tell())
+    def __getitem__(self, number: int) -> bytes:
+        [(sealed,)] = self.execute("SELECT sealed FROM blocks WHERE number = ?", number)
+        return self._unseal(number, sealed)
 
-    def read(self, number: int) -> bytes:
-        self._file.seek(self._edges[number])
-        sealed = self._file.read(self._edges[number + 1] - self._edges[number])
+    def append(self, block: bytes, *columns: object) -> None:
+        number, self._count = self._count, self._count + 1
+        self.execute(self._insert, number, *columns, self._cipher.encrypt(number.to_bytes(_NONCE_BYTES), block, None))
+
+    def select(self, query: str) -> Iterator[bytes]:
+        """The blocks whose `number` and `sealed` the query gives."""
+        return starmap(self._unseal, self.execute(query))
+
+    def execute(self, statement: str, *values: object) -> Iterator[Any]:
+        """Runs SQL, in which the table is `blocks`."""
+        try:
+            return self._database.execute(statement, values)
+        except sqlite3.OperationalError as error:
+            problem = f"the temporary folder cannot hold the input ({error}); free some space, or set TMPDIR"
+            raise InputError(problem) from None
+
+    def _unseal(self, number: int, sealed: bytes) -> bytes:
         return self._cipher.decrypt(number.to_bytes(_NONCE_BYTES), sealed, None)

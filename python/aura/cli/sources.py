@@ -109,8 +109,9 @@ def read_events(found: Found, options: ReadOptions, *, as_one_span: bool = True)
             findings.add(export, record)
             if isinstance(record, Signal):
                 events.add(record, newest_only=export.expands_series)
-    with Progress("Sorting", events.count) as progress:
-        events.finish(progress.advance)
+    with Progress("Sorting", 1) as progress:
+        events.finish()
+        progress.advance(1)
     findings.show(events.repeats)
     if not found.exports:
         raise InputError(f"{found.skipped[0].given} holds no file that can be read")
