@@ -10,7 +10,7 @@ _USUAL = re.compile(r"\d{4}-\d\d-\d\dT(?!24)\d\d:\d\d:[0-5]\d(?:\.\d+)?(?:Z|[+-]
 # dateutil reads the day and the clock. It knows no fraction of an hour or a minute, leap second or zone's name.
 _PARTS = re.compile(
     r"""(?P<day>\d{4}-?(?:\d\d-?\d\d?|W\d\d-?\d))
-    (?: (?:T|_|\ +) (?P<clock>\d\d(?::?\d\d){0,2}) (?:[.,](?P<fraction>\d+))?
+    (?: (?:T|_|\ +) (?!24[\d:]*[.,]0*[1-9]) (?P<clock>\d\d(?::?\d\d){0,2}) (?:[.,](?P<fraction>\d+))?
         (?:\ ?(?P<utc>Z|UTC|GMT)?(?P<offset>(?<!Z)[-+]\d\d(?::?[0-5]\d){0,2})?) (?:\[!?(?P<zone>[\w/+:-]+)\])?
     )?""",
     re.ASCII | re.IGNORECASE | re.VERBOSE,
@@ -35,7 +35,8 @@ def as_time(moment: date) -> datetime:
 def _parse_other_form(parts: re.Match[str]) -> date:
     from dateutil.parser import isoparser
 
-    day = isoparser().parse_isodate(parts["day"].upper())
+    written = parts["day"].upper()  # dateutil would read a 53rd week in a year that has none
+    day = date.fromisoformat(written) if "W" in written else isoparser().parse_isodate(written)
     if not parts["clock"]:
         return day
     clock = re.sub(r"(?<=....)60", "59", parts["clock"].replace(":", ""))
