@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 import aura
+import aura.readers
 
 ROOT = Path(__file__).parent.parent
 MAY_USE = {
@@ -57,12 +58,12 @@ def names_taken_from_aura(path):
             yield f"aura.{node.attr}"
 
 
-@pytest.mark.parametrize("folder", ["plugins/aura_agents", "plugins/aura_connectors", "python/aura/readers"])
+@pytest.mark.parametrize("folder", ["plugins/aura_agents", "plugins/aura_connectors", "plugins/aura_readers"])
 def test_built_in_plugins_use_only_public_names(folder):
-    paths = set((ROOT / folder).rglob("*.py")) - {ROOT / "python/aura/readers/__init__.py"}  # the public face
-    used = {name for path in paths for name in names_taken_from_aura(path)}
-    assert "aura.InputError" in used
-    assert {name for name in used if not name.startswith("aura.readers")} <= {f"aura.{name}" for name in aura.__all__}
+    used = {name for path in (ROOT / folder).rglob("*.py") for name in names_taken_from_aura(path)}
+    public = {f"{module.__name__}.{name}" for module in (aura, aura.readers) for name in module.__all__}
+    assert "aura.hookimpl" in used
+    assert used <= public
 
 
 def test_the_server_uses_only_public_names():
@@ -78,7 +79,7 @@ def test_the_server_uses_only_public_names():
 
 def test_opening_an_engine_loads_no_heavy_library_and_no_plugin():
     heavy = {"click", "rich", "keyring", "icalendar", "platformdirs", "asyncio", "starlette", "dbus_fast"}
-    heavy |= {"aura.app", "aura.readers", "aura_agents"}
+    heavy |= {"aura.app", "aura.readers", "aura_agents", "aura_readers"}
     script = f"import sys, aura; aura.Engine.temporary().close(); print({heavy} & sys.modules.keys())"
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "set()\n"
 

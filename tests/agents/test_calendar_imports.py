@@ -5,7 +5,7 @@ from datetime import timedelta
 import pytest
 
 import aura
-from aura.readers._calendar.reader import CalendarReader
+from aura_readers.calendar.reader import CalendarReader
 from calendar_support import NINE, calendar, event
 from support import T0, ZONE, at
 

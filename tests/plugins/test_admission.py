@@ -109,4 +109,4 @@ def test_the_names_of_auras_own_plugins_are_kept_for_them(install, entry, agent)
     assert (row["health"], "name 'readers' is taken" in row["problem"]) == ("broken", True)
     with aura.Engine.temporary(in_process=True) as engine:
         assert agent not in engine._runner.agents
-    assert values("plugins", "disable", "readers")[0]["module"] == "aura.readers"
+    assert values("plugins", "disable", "readers")[0]["module"] == "aura_readers"

@@ -3,6 +3,7 @@
 import pytest
 
 import aura
+from aura_readers import bank
 
 # Each tells of the same three payments.
 THREE = [("2026-04-13", "-1250.50"), ("2026-04-13", "125000.00"), ("2026-04-21", "-80.00")]
@@ -328,7 +329,7 @@ def test_overlapping_statements_share_ids_and_equal_rows_do_not(read):
     ],
 )
 def test_other_tables_are_not_statements(text):
-    (reader,) = aura.readers._bank.readers()
+    (reader,) = bank.readers()
     assert not reader.recognises(None, text.encode())
 
 

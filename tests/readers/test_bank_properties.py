@@ -10,7 +10,7 @@ from decimal import Decimal
 import pytest
 
 import aura
-from aura.readers._bank import readers
+from aura_readers.bank import readers
 
 DATES = ["%d/%m/%Y", "%m/%d/%y", "%Y-%m-%d", "%d.%m.%y", "%d-%b-%Y", "%B %d, %Y", "%Y%m%d", "%d-%m-%Y 00:00:00"]
 MARKS = [("", "."), (",", "."), (".", ","), (" ", ","), ("'", "."), ("", ",")]

@@ -3,7 +3,7 @@ from datetime import UTC, date, datetime
 import pytest
 
 import aura
-from aura.readers._calendar import occurrences
+from aura_readers.calendar import occurrences
 from calendar_support import CUSTOM_ZONE, NINE, calendar, event, starts
 from support import T0, at
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from aura.readers._calendar import ics
+from aura_readers.calendar import ics
 from calendar_support import CUSTOM_ZONE, NINE, calendar, event, starts
 
 ME = ("Asha@Example.org",)

@@ -9,7 +9,7 @@ import pytest
 import recurring_ical_events
 
 import aura
-from aura.readers._calendar.reader import CalendarReader
+from aura_readers.calendar.reader import CalendarReader
 from calendar_support import CUSTOM_ZONE, NINE, calendar, event, starts
 from support import T0, at
 
@@ -271,7 +271,7 @@ def test_an_older_override_beyond_the_end_of_a_shortened_series_is_dropped(read)
 
 
 def test_the_limit_on_changes_to_later_occurrences(read, monkeypatch):
-    monkeypatch.setattr("aura.readers._calendar.series._MOST_SEARCHED", 1)
+    monkeypatch.setattr("aura_readers.calendar.series._MOST_SEARCHED", 1)
     changes = [override(day, f"{day}T1100", later=True) for day in ("08", "09")]
     [item] = read(calendar(DAILY, *changes)).unreadable
     assert "over 1 changes" in item.reason

@@ -13,7 +13,7 @@ from zoneinfo import ZoneInfo
 import pytest
 
 import aura
-import aura.readers
+import aura_readers
 from aura._api.zones import find_zone
 from aura._importer import find_exports, guess_zone, read_together, walk, zone_guess
 from support import T0, ZONE
@@ -41,7 +41,7 @@ def plugin(monkeypatch):
     """Puts a reader with the given methods ahead of the built-in ones."""
 
     def install(**methods):
-        readers = [SimpleNamespace(name="diary", **methods), *aura.readers.aura_readers()]
+        readers = [SimpleNamespace(name="diary", **methods), *aura_readers.aura_readers()]
         monkeypatch.setattr(walk, "find_readers", lambda home: readers)
 
     return install
@@ -183,7 +183,7 @@ def test_damaged_files_give_only_clear_errors(read, data, caplog, monkeypatch):
     generator = random.Random(7)
     paths = sorted([*data.glob("inputs/*/**/*"), *data.glob("exports/[!.]*")])
     samples = [path.read_bytes()[:1500] for path in paths if path.is_file()]
-    readers = aura.readers.aura_readers()
+    readers = aura_readers.aura_readers()
     monkeypatch.setattr(walk, "find_readers", lambda home: readers)  # finding them takes longer than reading
     failures, signals = [], 0
     for _ in range(400):
@@ -201,7 +201,7 @@ def test_damaged_files_give_only_clear_errors(read, data, caplog, monkeypatch):
 
 
 def test_the_calendar_libraries_load_only_for_a_calendar():
-    code = "import sys, aura._importer; print('icalendar' in sys.modules)"
+    code = "import sys, aura._importer, aura_readers; aura_readers.aura_readers(); print('icalendar' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "False\n"
 
 

@@ -5,8 +5,8 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 import aura
-from aura.readers import _xml
-from aura.readers._health.apple import AppleHealthReader
+from aura_readers import xml_scanner
+from aura_readers.health.apple import AppleHealthReader
 
 MIDNIGHT = datetime.fromisoformat("2026-05-07T00:00+05:30")
 PULSE = [800, 830, 790, 830, 800]  # steps of 30, -40, 40 and -30 ms: an RMSSD of 35.36
@@ -99,7 +99,7 @@ def test_entities_are_refused(read):
 
 
 def test_an_endless_tag_is_refused(read, monkeypatch):
-    monkeypatch.setattr(_xml, "LONGEST_PIECE", 2**20)
+    monkeypatch.setattr(xml_scanner, "LONGEST_PIECE", 2**20)
     with pytest.raises(aura.InputError, match="line 3: a tag is longer than 1 MiB"):
         read(export(pulse("9" * 2**22)))
 
@@ -204,12 +204,12 @@ def test_where_the_chunks_fall_changes_nothing(read, monkeypatch):
     whole = read(text)
     assert (len(whole.signals), len(whole.unreadable)) == (16, 5)
     for size in range(1000, 1400, 13):
-        monkeypatch.setattr(_xml, "_CHUNK", size)
+        monkeypatch.setattr(xml_scanner, "_CHUNK", size)
         assert read(text) == whole
 
 
 def test_memory_does_not_grow_with_the_file(save, monkeypatch):
-    monkeypatch.setattr(_xml, "_CHUNK", 2**14)
+    monkeypatch.setattr(xml_scanner, "_CHUNK", 2**14)
     path = save(export(*(pulse(60, n) + steps(9, n, n + 1, "Watch") for n in range(5000))))
     tracemalloc.start()
     count = sum(1 for _ in AppleHealthReader().read(path, aura.ReadOptions(tz=UTC)))

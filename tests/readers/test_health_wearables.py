@@ -9,8 +9,8 @@ from zoneinfo import ZoneInfo
 import pytest
 
 import aura
-from aura.readers import _health
-from aura.readers._health import records
+from aura_readers import health
+from aura_readers.health import records
 from support import ZONE
 
 START = 1778112000  # 2026-05-07 05:30 in the tests' zone
@@ -163,7 +163,7 @@ def test_a_fitbit_sleep_has_one_id_in_every_file(read, save):
     ],
 )
 def test_look_alikes_are_not_claimed(save, name, text):
-    assert [reader.name for reader in _health.readers() if reader.recognises(save(text, name), text.encode())] == []
+    assert [reader.name for reader in health.readers() if reader.recognises(save(text, name), text.encode())] == []
 
 
 def test_samsung_sessions_are_never_added_to_their_stages(read, save):
@@ -264,7 +264,7 @@ def test_damage_gives_readings_or_a_clear_error(save, data):
                 place = rng.randrange(len(damaged))
                 damaged = damaged[:place] + rng.choice(noise) + damaged[place + rng.randrange(4) :]
             path.write_bytes(damaged.encode())
-            for reader in (reader for reader in _health.readers() if reader.recognises(path, damaged.encode())):
+            for reader in (reader for reader in health.readers() if reader.recognises(path, damaged.encode())):
                 try:
                     readings += sum(isinstance(item, aura.Health) for item in reader.read(path, options))
                 except aura.InputError as error:

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 import pytest
 
 import aura
-from aura.readers._mail import mbox, mime
+from aura_readers.mail import mbox, mime
 
 ENVELOPE = "From a@example.org Wed May  6 18:00:00 2026\n"
 SENT = datetime(2026, 5, 6, 17, 41, tzinfo=UTC)

@@ -4,7 +4,7 @@ import random
 import pytest
 
 import aura
-from aura.readers import _xml
+from aura_readers import xml_scanner
 from support import T0, at
 
 MILLIS = int(T0.timestamp()) * 1000
@@ -74,8 +74,8 @@ def test_mms(read):
 
 
 def test_records_and_attachments_may_span_chunks(read, monkeypatch):
-    monkeypatch.setattr(_xml, "_CHUNK", 301)
-    monkeypatch.setattr(_xml, "LONGEST_PIECE", 2000)
+    monkeypatch.setattr(xml_scanner, "_CHUNK", 301)
+    monkeypatch.setattr(xml_scanner, "LONGEST_PIECE", 2000)
     picture = f'<part ct="image/jpeg" data="{"QUJD" * 5000}" />'
     texts = [f"message {number}" for number in range(200)]
     result = read(backup(mms(picture, text_part("caption")), sms("long\n" * 1000), sms(date="x"), *map(sms, texts)))

@@ -5,7 +5,7 @@ import zipfile
 import pytest
 
 import aura
-from aura.readers._sms import import_export
+from aura_readers.sms import import_export
 from support import T0
 
 SECONDS = int(T0.timestamp())

@@ -4,7 +4,7 @@ import random
 import pytest
 
 import aura
-from aura.readers import _json
+from aura_readers import json_stream
 from support import T0, at
 
 SECONDS = int(T0.timestamp())
@@ -124,7 +124,7 @@ def test_a_truncated_export_gives_its_whole_messages(read):
 
 
 def test_a_record_beyond_the_limit_ends_the_file(read, monkeypatch):
-    monkeypatch.setattr(_json, "LONGEST_VALUE", 2**20)
+    monkeypatch.setattr(json_stream, "LONGEST_VALUE", 2**20)
     [item] = read(saved(chat(message("x" * 2**22)))).unreadable
     assert item == aura.Unreadable("message 1", "a record is longer than 1 MiB", is_error=True)
 
@@ -141,7 +141,7 @@ def test_where_a_chunk_ends_changes_nothing(read, monkeypatch, seed):
     export = account(chat(*(message(text, id=number) for number, text in enumerate(texts)), id=123456789))
     content = saved(export, ensure_ascii=seed % 2 == 0).replace("@", "\\x01")
     whole = read(content)
-    monkeypatch.setattr(_json, "_CHUNK", generator.randrange(1, 40))
+    monkeypatch.setattr(json_stream, "_CHUNK", generator.randrange(1, 40))
     assert read(content) == whole
     assert whole.field("text") == [text.replace("@", "\x01") for text in texts]
 

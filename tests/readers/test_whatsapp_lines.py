@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from aura.readers._chats import files
+from aura_readers.chats import files
 
 CHAT = "17/04/2026, 21:05 - Mira: one\n18/04/2026, 09:00 - Omar: two\n"
 

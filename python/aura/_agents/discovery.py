@@ -4,6 +4,7 @@ import logging
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, redirect_stdout
+from functools import cache
 from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any
@@ -37,6 +38,13 @@ def _installed_plugins(home: Path | None) -> list[Plugin]:
         if plugin.entry.name in loading.OWN_NAMES and plugin.enabled and not plugin.built_in:
             plugin.refuse(None, f"the plugin name {plugin.entry.name!r} is taken; give its entry point another")
     return plugins
+
+
+@cache
+def built_in_module(name: str) -> Any:
+    """The module of one of Aura's own plugins, by its entry point's name, whether or not a home has disabled it."""
+    [entry] = (plugin.entry for plugin in _installed_plugins(None) if plugin.built_in and plugin.entry.name == name)
+    return entry.load()
 
 
 def find_readers(home: Path | None = None) -> list[Reader]:

@@ -1,0 +1,8 @@
+"""iCalendar files."""
+
+import aura
+from aura_readers.calendar.reader import CalendarReader
+
+
+def readers() -> list[aura.Reader]:
+    return [CalendarReader()]

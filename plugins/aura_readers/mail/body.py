@@ -1,0 +1,98 @@
+"""Finds a message's own text among its MIME parts, and passes over its attachments."""
+
+import binascii
+import re
+from email.message import Message
+from email.utils import collapse_rfc2231_value
+from typing import cast
+
+from aura.readers import html_to_text
+from aura_readers.mail.charsets import decode
+
+LONGEST_TEXT = 50_000
+
+_LONGEST_STAND_IN = 400
+# What senders put in the plain part in place of the message.
+_STAND_IN = re.compile(
+    r"\b(?:(?a:html\b)|(?:(?:im|nel|in (?:je|uw|de)) browser|navigateur|navegador|webversion|браузере"
+    r"|(?:view|read|open|see|display)\w*\b[^.\n]{0,60}\b(?:browser|online|web version)"
+    r"|plain.?text|text (?:version|content))\b)|^\W*(?:null|undefined)?\W*$",
+    re.IGNORECASE,
+)
+_META_CHARSET = re.compile(rb"""<meta[^<>]{0,200}charset=["']?([\w-]+)""", re.IGNORECASE)
+_HTML = re.compile(r"\s*<(?:!doctype\s+html|html|head|body)\b", re.IGNORECASE)
+_BASE64_LINES = re.compile(rb"(?:\s*+[A-Za-z0-9+/=]++[ \t\r]*+$)++", re.MULTILINE)
+_SPACED_BREAK = re.compile(rb"=[ \t]+(?=\r?\n)")
+_FLOWED = re.compile(r"^(?!>|-- $)(.*) \n(?=[^>\n])", re.MULTILINE)
+_STUFFING = re.compile(r"^ (?![>\n])", re.MULTILINE)
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ufeff]")
+_NO_CONTROLS = {code: None for code in range(128) if _CONTROL.match(chr(code))}  # faster, on ASCII alone
+
+
+def text_of(part: Message) -> str:
+    """The text of a message or of one of its parts."""
+    kind = part.get_content_type()
+    if not (part.is_multipart() and kind.startswith("multipart/")):
+        # A multipart whose boundary never comes is a plain text.
+        return _own_text(part) if kind.startswith(("text/plain", "text/html", "multipart/")) else ""
+    children = [child for child in part.get_payload() if isinstance(child, Message) and not _is_attached(child)]
+    if kind != "multipart/alternative":
+        texts = [(child, text) for child in children if (text := text_of(child))]
+        return "\n\n".join(text for at, (child, text) in enumerate(texts) if not (at and _is_a_file(child)))
+    chosen = ""
+    for child in sorted(children, key=lambda child: child.get_content_type() != "text/plain"):
+        text = text_of(child)
+        chosen = max(chosen, text, key=len) if _is_a_stand_in(text) else text
+        if not _is_a_stand_in(chosen):
+            break
+    return chosen
+
+
+def _own_text(part: Message) -> str:
+    raw, is_html = _content(part), part.get_content_type().startswith("text/html")
+    label = _parameter(part, "charset")
+    if not label and is_html and (meta := _META_CHARSET.search(raw)):
+        label = meta[1].decode().lower()
+    text = decode(raw, label).replace("\r\n", "\n")
+    if is_html or _HTML.match(text):
+        text = html_to_text(text)
+    elif _parameter(part, "format") == "flowed":
+        text = _FLOWED.sub(r"\1" if _parameter(part, "delsp") == "yes" else r"\1 ", _STUFFING.sub("", text))
+    text = text.strip()[:LONGEST_TEXT].replace("\r", "\n")
+    return (text.translate(_NO_CONTROLS) if text.isascii() else _CONTROL.sub("", text)).strip()
+
+
+def _content(part: Message) -> bytes:
+    """A part's bytes, without their transfer encoding.
+
+    The library's own decoding misses a label with a space after it, keeps a soft break with one, stops at the first
+    padding, and makes noise of a footer that a list adds in the clear, or of a body that a gateway has decoded.
+    """
+    encoding = str(part["content-transfer-encoding"]).lower()
+    del part["content-transfer-encoding"]
+    raw = cast(bytes, part.get_payload(decode=True) or b"")
+    if "quoted" in encoding:
+        return binascii.a2b_qp(_SPACED_BREAK.sub(b"=", raw))
+    if "base64" in encoding and (lines := _BASE64_LINES.match(raw)):
+        runs = b"".join(lines[0].split()).split(b"=")
+        return b"".join(binascii.a2b_base64(run[: len(run) - (len(run) % 4 == 1)] + b"==") for run in runs)
+    return raw
+
+
+def _parameter(part: Message, name: str) -> str:
+    return collapse_rfc2231_value(part.get_param(name, "")).lower()
+
+
+def _is_attached(part: Message) -> bool:
+    return not part.is_multipart() and part.get_content_disposition() == "attachment"
+
+
+def _is_a_file(part: Message) -> bool:
+    """Whether a text has a file's name. Some mailers attach one "inline", and others name the message itself."""
+    if "content-disposition" in part:
+        return bool(part.get_param("filename", header="content-disposition"))
+    return bool(part.get_param("name"))
+
+
+def _is_a_stand_in(text: str) -> bool:
+    return len(text) < _LONGEST_STAND_IN and _STAND_IN.search(text) is not None
