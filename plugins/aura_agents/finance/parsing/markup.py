@@ -9,12 +9,14 @@ _LONGEST_HTML = 500_000  # most of a shop's mail is styling
 _LONGEST_TEXT = 20_000
 _IS_HTML = re.compile(r"<(?:!doctype html|html|body|table|tr|td|div|p|br|span|h[1-6])[\s/>]", re.IGNORECASE)
 # A hidden or struck price was not paid.
-_NOT_PAID = 'del, s, strike, [style*="line-through" i], [style*="display:none" i], [style*="display: none" i]'
+_UNSEEN_STYLES = ("line-through", "display:none", "display: none", "display :none", "display : none")
+_NOT_PAID = ", ".join(["del", "s", "strike", *(f'[style*="{style}" i]' for style in _UNSEEN_STYLES)])
+_QUOTED = re.compile(r"^(?:> )+", re.MULTILINE)  # a forwarded receipt reads as the receipt does
 
 
 def visible_text(body: str) -> str:
     """What a person sees of the body, with each table row on one line. Plain text passes through."""
     body = body[:_LONGEST_HTML]
     if _IS_HTML.search(body, 0, _LONGEST_TEXT):
-        body = html_to_text(body, without=_NOT_PAID, before_cents=".")
+        body = _QUOTED.sub("", html_to_text(body, without=_NOT_PAID, before_cents="."))
     return plain_text(body[:_LONGEST_TEXT])
