@@ -27,16 +27,6 @@ def _sentence(generator):
     return f"{generator.choice(_PHRASES)} {generator.choice(_PHRASES)} {generator.randrange(1000)}"
 
 
-def write_chat(path, messages, start=START):
-    """A group that talks in spells, with some hours between them."""
-    generator, ts = random.Random(0), start
-    with path.open("w", encoding="utf-8") as chat:
-        for _ in range(messages):
-            ts += timedelta(seconds=generator.randrange(20_000 if generator.random() < 0.03 else 90))
-            chat.write(f"{ts:%d/%m/%Y, %H:%M} - {generator.choice(_NAMES)}: {_sentence(generator)}\n")
-    return path
-
-
 def write_mbox(path, size):
     """Newest first, as in a Takeout: plain notes, HTML newsletters, and now and then an attachment."""
     generator = random.Random(0)
