@@ -34,10 +34,11 @@ PRIORS: Weights = {
         BIAS: -3,
         "request": 0.7,
         "question": 0.7,
-        "deadline": 0.3,
+        "deadline": 0.5,
         "automatic": -1.5,
+        "bait": -3,
         "taps": 0.7,
-        "only_recipient": 0.7,
+        "only_recipient": 1,
         "addressed": 0.3,
         "copied": -0.5,
         "crowd": -0.5,
@@ -55,17 +56,18 @@ PRIORS: Weights = {
         BIAS: -4,
         "request": 0.3,
         "question": 0.3,
-        "deadline": 0.3,
+        "deadline": 0.5,
         "automatic": -0.5,
+        "bait": -3,
         "taps": 0.7,
         "named": 2,
-        "called": 1,
+        "called": 3.5,
         "follows_mention": 1,
         "for_others": -1,
         "being_answered": -0.5,
         "opening_question": 0.5,
         "follows_question": 0.3,
-        "small_group": 2,
+        "small_group": 3.3,
         "close_behind": 0.5,
         "wrote_lately": 0.5,
         "partner": 0.5,
@@ -80,14 +82,16 @@ PRIORS: Weights = {
         "question": 1.2,
         "deadline": 0.8,
         "automatic": -3,
+        "bait": -3,
         "taps": 0.7,
         "sender_record": 0.8,
         "written_to": 0.4,
     },
     "service": {BIAS: 0, "plans_changed": 3, "payment_failed": 2.2, "due_today": 2.2, "taps": 1},
 }
-_PULL = 10.0  # the precision of each prior, but for the bias
-_UNFITTED = ("small_group", "taps")  # a help forum is no small group, and nobody in the data tapped
+_PULL = 20.0  # the precision of each prior, but for the bias
+# The data has no small group, no tap and few scams, and an answer does not show that a message was wanted sooner.
+_UNFITTED = ("small_group", "taps", "bait", "deadline")
 _ROUNDS = 20
 _BATCH = 200
 

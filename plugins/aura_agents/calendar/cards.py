@@ -49,7 +49,7 @@ def brief(
         waiting = _count(len(news.mail), f"{noun} needs an answer", f"{noun}s need an answer")
         facts["actionable"] = aura.Fact(len(news.mail), phrase=waiting)
         if headlines := _headlines(news.mail, ctx):
-            private_lines = [*lines, f"{waiting}:", *headlines]
+            private_lines = [*lines, f"{waiting}:", *headlines] if lines else headlines  # else the title says it
         lines.append(f"{waiting}.")
 
     brief_words = {name: fact.phrase for name, fact in facts.items()} | (

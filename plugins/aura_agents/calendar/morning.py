@@ -36,7 +36,7 @@ class Mail(Struct, frozen=True):
     urgency: float
     quote: str = ""
     is_mail: bool = True
-    was_shown: bool = False
+    is_news: bool = True
 
 
 class News(Struct, frozen=True):
@@ -88,5 +88,5 @@ def news(ctx: aura.Context) -> News:
     times = [sleep.ts] if sleep and sleep.short else []
     if mail := ctx.fact("comms", "actionable_mail", _Mails):
         mail = sorted([each for each in mail if each.ts <= now < each.ts + DAY], key=lambda each: -each.urgency)
-        times += [each.ts for each in mail if not each.was_shown]
+        times += [each.ts for each in mail if each.is_news]
     return News(sleep, mail or [], times)

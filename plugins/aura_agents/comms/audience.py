@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import islice
 from typing import Literal
 
 from msgspec import Struct
@@ -14,7 +15,13 @@ from aura_agents.comms.text import own_words
 Audience = Literal["unknown", "named", "direct", "group", "copied", "others"]
 
 _MENTION = re.compile(r"(?<![\w.])@(?:([^\W\d]\w*)|\+?(\d{7,}))")
-_CALLING = re.compile(r"(?:@|^\W*(?:(?:hi|hey|hello|dear|ok|so|and)\W+)?|[,.!?] )\Z", re.I)
+_OPENING = re.compile(r"(?:^\W*|[,.!?\n] ?)(?:(?:hi|hey|hello|dear|ok|so|and|arre)\W+)?\Z", re.I)
+_SPOKEN_OF = re.compile(
+    r" (?:is|was|has|had|will|would|said|says|and|&|did|got|ne|ko|ka|ki|ke|se)\b(?! (?:you|u)\b)", re.I
+)
+_TO_YOU = re.compile(r"\b(?:you|u|please|pls|plz)\b[^.!?\n]*\Z", re.I)
+_CLOSING = re.compile(r" *(?:[.!?\n]|$)")
+_NEAR_CHARS = 80
 _MOST_CALLS = 3
 EVERYONE = frozenset(("all", "everyone", "here", "channel", "team", "group"))
 _NUMBER_DIGITS = 10  # the same with and without a country's code
@@ -32,9 +39,9 @@ class Address(Struct, frozen=True, gc=False):
 
 
 class Names:
-    """With `knows_handle`, an `@` that is not among the names is someone else's even if there are none."""
+    """The flags say that a handle or an address of the person's is known, though it may not be in `setting`."""
 
-    def __init__(self, setting: str, *, knows_handle: bool = False) -> None:
+    def __init__(self, setting: str, *, knows_handle: bool = False, knows_address: bool = False) -> None:
         given = {identity(name).removeprefix("@") for name in setting.split(",")} - {""}
         self._addresses = {name for name in given if "@" in name}
         self._numbers = {name[-_NUMBER_DIGITS:] for name in given if name.isdigit()}
@@ -42,6 +49,7 @@ class Names:
         first_names = {name.split()[0] for name in names if name.strip()}
         called = "|".join(map(re.escape, sorted(names | first_names)))
         self._called = re.compile(rf"(?<![\w./])(?:{called})(?![\w'@\u0900-\u0963])", re.I) if names else None
+        self._knows_address = knows_address or bool(self._addresses)
         self.has_name = bool(names)
         self._knows_handle = knows_handle or self.has_name
 
@@ -49,14 +57,14 @@ class Names:
         return self._called is not None and self._called.search(said) is not None
 
     def are_called_in(self, said: str) -> bool:
-        """Whether a text that names the person speaks to them: with an `@`, at its start, or after a comma."""
-        found = list(self._called.finditer(said)) if self._called else []
-        return not found or any(_CALLING.search(said, 0, name.start()) for name in found[:_MOST_CALLS])
+        """Whether a text that names the person speaks to them, and not of them. A number is only ever a mention."""
+        found = list(islice(self._called.finditer(said), _MOST_CALLS)) if self._called else []
+        return not found or any(_is_call(said, name) for name in found)
 
     def address(self, sender: str, to: Sequence[str], cc: Sequence[str]) -> Address:
         """Where none of the person's addresses is known, they are taken to be in `to`."""
         is_addressed, is_copied = (not self._addresses.isdisjoint(map(identity, field)) for field in (to, cc))
-        is_addressed = is_addressed or not self._addresses or not (to or cc)
+        is_addressed = is_addressed or not self._knows_address or not (to or cc)
         is_own = identity(sender) in self._addresses
         return Address(len(to) + len(cc), is_addressed and len(to) <= 1, is_addressed, is_copied > is_addressed, is_own)
 
@@ -89,6 +97,16 @@ class Names:
         return "group" if len(to) >= _MANY_RECIPIENTS else "unknown"
 
 
+def _is_call(said: str, name: re.Match[str]) -> bool:
+    """As in "@Mira", "Mira, come" and "can you come Mira?"."""
+    before = said[max(0, name.start() - _NEAR_CHARS) : name.start()]
+    if before.endswith("@"):
+        return True
+    if _OPENING.search(before):
+        return not _SPOKEN_OF.match(said, name.end())
+    return bool(_CLOSING.match(said, name.end()) and _TO_YOU.search(before))
+
+
 @lru_cache(16)
-def names_in(setting: str, *, knows_handle: bool = False) -> Names:
-    return Names(setting, knows_handle=knows_handle)
+def names_in(setting: str, *, knows_handle: bool = False, knows_address: bool = False) -> Names:
+    return Names(setting, knows_handle=knows_handle, knows_address=knows_address)

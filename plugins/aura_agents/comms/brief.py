@@ -15,21 +15,21 @@ _FACT = "actionable_mail"
 
 
 class Item(Struct, frozen=True):
-    """`quote` is the key of private text. One that `was_shown` has had a card of its own."""
+    """`quote` is the key of private text. One that `is_news` is worth a brief by itself."""
 
     ts: datetime
     urgency: float
     conversation: str = ""
     quote: str = ""
     is_mail: bool = True
-    was_shown: bool = False
+    is_news: bool = True
 
 
 _Items = list[Item]
 
 
-def item_of(message: Message, value: float, quote: str) -> Item:
-    return Item(message.ts, value, message.conversation, quote, message.app == MAIL)
+def item_of(message: Message, value: float, quote: str, *, is_news: bool) -> Item:
+    return Item(message.ts, value, message.conversation, quote, message.app == MAIL, is_news)
 
 
 def publish(new: Sequence[Item], replies: Replies, ctx: aura.Context) -> None:
@@ -38,7 +38,7 @@ def publish(new: Sequence[Item], replies: Replies, ctx: aura.Context) -> None:
     if not published and not new:
         return
     best: dict[str, Item] = {}
-    for item in sorted([*published, *new], key=lambda item: (not item.was_shown, item.urgency, item.ts)):
+    for item in sorted([*published, *new], key=lambda item: (item.is_news, item.urgency, item.ts)):
         if ctx.now - item.ts <= DAY and not replies.wrote_after(item.conversation, item.ts):
             best[item.conversation] = item
     kept = sorted(sorted(best.values(), key=lambda item: item.urgency)[-MOST_ITEMS:], key=lambda item: item.ts)
@@ -47,9 +47,10 @@ def publish(new: Sequence[Item], replies: Replies, ctx: aura.Context) -> None:
 
 
 def mark_shown(conversations: set[str], ctx: aura.Context) -> None:
+    """What has had a card of its own is no news."""
     published = ctx.fact("comms", _FACT, _Items) or []
     marked = [
-        structs.replace(item, was_shown=True) if item.conversation in conversations else item for item in published
+        structs.replace(item, is_news=False) if item.conversation in conversations else item for item in published
     ]
     if marked != published:
         ctx.publish(_FACT, marked)

@@ -1,5 +1,6 @@
 """Who wrote and what they want, in their own words. It is shown, and kept only as the engine's private text."""
 
+import html
 import re
 from datetime import datetime, timedelta
 
@@ -18,6 +19,7 @@ _EXCERPT_CHARS = 240
 _NAMED_ADDRESS = re.compile(r"\s*\"?([^<>]*[^<>\"\s])\"?\s*<[^<>]*>\s*")
 _REPLY_PREFIX = re.compile(r"\s*(?:(?:re|fwd?|aw) ?: *)*", re.I)
 _GREETING = re.compile(r"(?:(?:hi|hello|hey|dear|good \w+)\b[\w .]{0,24}|[\w.]{1,20}) ?[,:!-]* *\n\s*(?=\S)", re.I)
+_SIGN_OFF = re.compile(r"\n ?(?:thanks|thank you|(?:kind |best )?regards|best|cheers|sincerely)[,.!]* *\n", re.I)
 _SENTENCE_END = re.compile(r"(?<=[.!?]) +")
 _LINK = re.compile(r"<?https?://(?:www\.)?([^/\s>|]+)[^\s>]*>?")
 
@@ -31,15 +33,18 @@ class Quote(Struct, frozen=True):
 
 def quote_of(sender: str, subject: str, said: str) -> Quote:
     """`said` is the sender's own words."""
-    said = said[:GLANCE_CHARS].strip()
+    said = said.strip()
     if greeting := _GREETING.match(said):
         said = said[greeting.end() :]
-    text = one_line(_LINK.sub(r"\1", said))
+    if sign_off := _SIGN_OFF.search(said):
+        said = said[: sign_off.start()]
+    text = one_line(html.unescape(_LINK.sub(r"\1", said)))
     about = one_line(_REPLY_PREFIX.sub("", subject[:GLANCE_CHARS], count=1))
     name = _NAMED_ADDRESS.fullmatch(sender := sender[-SENDER_CHARS:])
     who = shortened(one_line(name[1] if name else sender), _NAME_CHARS) or "Someone"
     what = shortened(about or text, _HEADLINE_CHARS)
-    return Quote(f"{who}: {what}" if what else who, "" if what == text else _excerpt(text))
+    rest = text if about else f"… {text[len(what) - 1 :].lstrip()}"
+    return Quote(f"{who}: {what}" if what else who, "" if what == text else _excerpt(rest))
 
 
 def keep(sender: str, subject: str, said: str, conversation: str, sent: datetime, ctx: aura.Context) -> str:

@@ -10,7 +10,7 @@ SENDER_CHARS = 320
 _MACHINE_ADDRESS = re.compile(
     r"no[-_.]?reply|do[-_.]?not[-_.]?reply|mailer-daemon"
     r"|\b(?:newsletters?|news|offers?|deals|promos?|promotions|marketing|alerts?|notifications?|updates?|digest"
-    r"|orders?|receipts?|confirm(?:ation)?s?|tracking|automated|mailer)(?:[-+._][\w+.-]{0,40})?@",
+    r"|orders?|receipts?|confirm(?:ation)?s?|tracking|automated|mailer|announcements?)(?:[-+._][\w+.-]{0,40})?@",
     re.I,
 )
 # A firm's shared mailbox sends mail by the thousand, but a person may answer from it.

@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from aura_agents.comms import deadlines
 from aura_agents.comms.inbox import Reading
+from aura_agents.comms.needs.bait import is_bait
 from aura_agents.comms.needs.history import DAY_S, HOUR_S, RECORD_LENGTH, Conversation, Medium, Sender
 from aura_agents.comms.text import GLANCE_CHARS
 
@@ -26,7 +27,8 @@ _COURTESY_WORDS = 8
 _SHORT_MAIL_WORDS = 60
 _FAR_BEHIND = 150  # messages since the person's last
 _MOST_TAPS = 3
-_SMALL_GROUP = 6
+SMALL_GROUP = 6
+_KNOWN_GROUP = 20  # messages; until then any group looks small
 _MOST_WRITTEN = 20
 # The usual share of turns that are answered, and how many turns of a record it counts for.
 _USUAL: dict[Medium, tuple[float, int]] = {"mail": (0.1, 3), "group": (0.03, 5), "direct": (0.5, 4)}
@@ -64,7 +66,7 @@ def of_mail(reading: Reading, around: Surroundings) -> Evidence:
         _of_any(reading, around, "mail")
         | {
             "only_recipient": address.is_alone,
-            "addressed": address.is_addressed,
+            "addressed": address.is_addressed and not address.is_alone,
             "copied": address.is_copied,
             "crowd": min(math.log(max(address.count, 1)), 4) / 2,
             "named": reading.is_named,
@@ -86,17 +88,19 @@ def of_direct(reading: Reading, around: Surroundings) -> Evidence:
 def of_group(reading: Reading, around: Surroundings) -> Evidence:
     """A message that names the person is judged by that. Any other, by how close they are to the talk."""
     evidence, talk, turn = _of_any(reading, around, "group"), around.conversation, around.turn
+    is_small = len(talk.speakers) <= SMALL_GROUP and around.at - talk.first_at > DAY_S and talk.messages >= _KNOWN_GROUP
+    asks_few = is_small and reading.message.is_actionable
     if reading.is_named:
-        return _present(evidence | {"named": 1, "called": reading.is_called, "sender_record": 0})
+        how = {"called": True} if reading.is_called else {"named": True, "small_group": asks_few}
+        return _present(evidence | how | {"sender_record": 0})
     is_for_others = reading.audience == "others" or "for_others" in turn
     opens = around.at - talk.last_at > HOUR_S / 2
-    is_small = len(talk.speakers) <= _SMALL_GROUP and around.at - talk.first_at > DAY_S and talk.messages >= 30
     if talk.own_at:
         evidence["close_behind"] = max(0, 1 - math.log1p(talk.since_own) / math.log(_FAR_BEHIND)) * 2
         evidence["wrote_lately"] = math.exp(-abs(around.at - talk.own_at) / (4 * HOUR_S))
     evidence |= {
         "group_record": _lift(talk.answered, talk.heard, *_USUAL_IN_A_GROUP),
-        "follows_mention": "named" in turn or "follows_mention" in turn,
+        "follows_mention": not turn.keys().isdisjoint(("called", "named", "follows_mention")),
         "follows_question": "question" in turn or "follows_question" in turn,
         "opening_question": opens and evidence["question"],
         "for_others": is_for_others,
@@ -104,7 +108,7 @@ def of_group(reading: Reading, around: Surroundings) -> Evidence:
         "partner": around.is_partner,
         "shared_words": math.log1p(around.shared_words),
         "usual_hour": math.log(around.activity),
-        "small_group": is_small and reading.message.is_actionable and not is_for_others,
+        "small_group": asks_few and not is_for_others,
     }
     return _present(evidence)
 
@@ -119,13 +123,14 @@ def phrase(name: str, amount: float, reading: Reading, around: Surroundings) -> 
 
 
 def _of_any(reading: Reading, around: Surroundings, medium: Medium) -> Evidence:
-    message, sender = reading.message, around.sender
+    message, sender, asks = reading.message, around.sender, has_question(reading.said)
     return {
         BIAS: 1,
         "request": message.is_actionable,
-        "question": has_question(reading.said),
+        "question": asks,
         "deadline": message.is_actionable and message.urgency >= deadlines.TODAY,
         "automatic": reading.is_automatic,
+        "bait": (message.is_actionable or asks) and not sender.written and is_bait(reading.subject, reading.said),
         "sender_record": _lift(sender.answers.bit_count(), min(sender.turns, RECORD_LENGTH), *_USUAL[medium]),
         "taps": _taps(sender),
     }
@@ -207,16 +212,17 @@ PHRASES: dict[str, str | Callable[[float, Reading, Surroundings], str]] = {
     "question": "it asks a question",
     "deadline": "it wants an answer soon",
     "automatic": "it looks like a notice or a mass mailing",
+    "bait": "it reads like a promotion or a scam",
     "sender_record": _record,
     "taps": lambda amount, *_: f"you {'found useful' if amount > 0 else 'dismissed'} earlier cards about this sender",
     "written_to": lambda _, reading, around: f"you have written to them {_times(around.sender.written)}",
     "usual_hour": lambda amount, *_: f"you {'often' if amount > 0 else 'seldom'} write at this hour",
     "only_recipient": "it is to you alone",
-    "addressed": "it is addressed to you",
+    "addressed": "you are among its recipients",
     "copied": "you are only copied",
     "crowd": lambda _, reading, around: f"it went to {reading.address.count} people",
     "named": "it names you",
-    "called": "it is addressed to you",
+    "called": "it calls on you by name",
     "own_thread": "you wrote in this thread",
     "reply": "it is a reply",
     "forward": "it is a forward",

@@ -83,10 +83,15 @@ class Conversation(Struct, omit_defaults=True):
 
 
 class Personal(Struct):
-    """What is added to one medium's shipped weights and threshold, in log-odds, and how many messages taught it."""
+    """What is added to one medium's shipped weights and threshold, in log-odds, and how many messages taught it.
+
+    `threshold` comes of taps. `crowding` comes of the cards proposed up to `crowded_at`, and fades.
+    """
 
     weights: dict[str, float] = {}
     threshold: float = 0
+    crowding: float = 0
+    crowded_at: int = 0
     seen: int = 0
     answered: int = 0
 

@@ -19,7 +19,7 @@ from aura_agents.comms.text import GLANCE_CHARS
 # For this long after the person writes in a chat, they are taken to be there, and what arrives teaches nothing.
 PRESENT_S = 10 * MINUTE_S
 
-_ANSWERED_WITHIN_S: dict[Medium, int] = {"mail": 7 * DAY_S, "group": DAY_S, "direct": DAY_S}
+ANSWERED_WITHIN_S: dict[Medium, int] = {"mail": 7 * DAY_S, "group": DAY_S, "direct": DAY_S}
 _UNADDRESSED_ANSWER_S = 6 * HOUR_S
 _SAME_TURN_S = 30 * MINUTE_S
 _MOST_TURNS = 6
@@ -91,7 +91,7 @@ class Judge:
         model = self.model(medium)
         terms = model.terms(found)
         log_odds = sum(terms.values())
-        return Judgement(medium, key, found, terms, log_odds, log_odds - model.threshold, around)
+        return Judgement(medium, key, found, terms, log_odds, log_odds - model.threshold(around.at), around)
 
     def note(self, reading: Reading, judged: Judgement) -> None:
         """Adds a message to the history, as unanswered until the person answers it."""
@@ -121,7 +121,7 @@ class Judge:
         answered: list[Turn] = []
         for place in places:
             talk = self._talk(app, place)
-            turns = [turn for turn in talk.turns if 0 <= at - turn.at <= _ANSWERED_WITHIN_S[turn.medium]]
+            turns = [turn for turn in talk.turns if 0 <= at - turn.at <= ANSWERED_WITHIN_S[turn.medium]]
             if isinstance(sent, aura.Email):
                 turns = [turn for turn in turns if turn.sender in recipients or not recipients]
             elif talk.speakers:

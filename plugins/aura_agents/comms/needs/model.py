@@ -7,20 +7,21 @@ from importlib.resources import files
 
 import msgspec
 
-from aura_agents.comms.needs.evidence import BIAS, Evidence
-from aura_agents.comms.needs.history import Medium, Personal
+from aura_agents.comms.needs.evidence import Evidence
+from aura_agents.comms.needs.history import DAY_S, Medium, Personal
 
 Weights = Mapping[Medium, Mapping[str, float]]
 
 # The chance of an answer from which a message is worth a card.
-_THRESHOLDS: dict[Medium, float] = {"mail": 0.16, "group": 0.13, "direct": 0.4, "service": 0.5}
-_STEP = 0.03
-_BIAS_STEP = 0.03
-_TAP_STEPS = 3  # a tap is a surer label than an answer or a silence
+_THRESHOLDS: dict[Medium, float] = {"mail": 0.125, "group": 0.16, "direct": 0.4, "service": 0.5}
+_STEP = 0.015
+_TAP_STEPS = 5  # a tap is a surer label than an answer or a silence
 _THRESHOLD_STEP = 0.1
+_CROWDING_STEP = 0.1
+_CROWDING_HALF_LIFE_S = 2 * DAY_S
 _MOST_SHIFT = 1.5
-_VALUE_AT_THRESHOLD = 0.5
-_VALUE_SPAN = 0.42
+_VALUE_AT_THRESHOLD = 0.55
+_VALUE_SPAN = 0.37
 _VALUE_SCALE = 2.5
 
 
@@ -41,10 +42,13 @@ class Model:
         self._personal = personal
         self._threshold = math.log(_THRESHOLDS[medium] / (1 - _THRESHOLDS[medium]))
 
-    @property
-    def threshold(self) -> float:
-        """In log-odds."""
-        return self._threshold + self._personal.threshold
+    def threshold(self, at: int) -> float:
+        """In log-odds. It is higher for someone whom many messages need, so that their tokens go to the best."""
+        return self._threshold + self._personal.threshold + self._crowding(at)
+
+    def note_proposal(self, at: int) -> None:
+        self._personal.crowding = round(_bounded(self._crowding(at) + _CROWDING_STEP), 3)
+        self._personal.crowded_at = at
 
     def terms(self, evidence: Evidence) -> dict[str, float]:
         """What each piece of evidence adds to the log-odds."""
@@ -65,10 +69,13 @@ class Model:
         shift = -_THRESHOLD_STEP if is_wanted else _THRESHOLD_STEP
         self._personal.threshold = round(_bounded(self._personal.threshold + shift), 2)
 
+    def _crowding(self, at: int) -> float:
+        return self._personal.crowding * math.pow(0.5, abs(at - self._personal.crowded_at) / _CROWDING_HALF_LIFE_S)
+
     def _move(self, evidence: Evidence, error: float) -> None:
         own = self._personal.weights
         for name, amount in evidence.items():
-            own[name] = _bounded(own.get(name, 0) + (_BIAS_STEP if name == BIAS else _STEP) * error * amount)
+            own[name] = _bounded(own.get(name, 0) + _STEP * error * amount)
 
 
 def chance(log_odds: float) -> float:

@@ -41,9 +41,8 @@ class OwnNames:
             found += [
                 word for word in words if (key := self._key(word)) == handle or profile.names.get(key, 0) >= _SURE
             ]
-        if not found and not handle:
-            return self._given
-        return names_in(",".join([self._setting, *sorted(found)]), knows_handle=handle is not None)
+        setting = ",".join([self._setting, *sorted(set(found))])
+        return names_in(setting, knows_handle=handle is not None, knows_address=bool(profile.addresses))
 
     def note_mail(self, sent: aura.Email) -> None:
         address, profile = senders.identity(sent.sender), self._profile

@@ -4,6 +4,7 @@ import re
 from datetime import date
 from typing import Literal
 
+from aura_agents.comms.needs.bait import is_bait
 from aura_agents.comms.phrases import words_in
 from aura_agents.comms.text import GLANCE_CHARS
 
@@ -33,6 +34,7 @@ _DUE = re.compile(
     rf"\b{_OWED}{_NEAR}(?:due(?: date)?|deadline)(?: is|:)? (?:on |by )?(?P<when>.{{1,24}})"
     rf"|\b(?:due today\b|today is the (?:last|due) (?:day|date) (?:to|for) (?:pay|submit|file|renew|your {_OWED}))"
 )
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _TODAY = re.compile(r"to(?:day|night)\b|in \d\d? (?:hours?|hrs?)\b|(?:at )?[\d:.]{1,5} ?(?:[ap]m )?to(?:day|night)\b")
 _TELLING_WORDS = frozenset(
     """cancel cancelled canceled rescheduled delayed diverted preponed postponed failed declined bounced unsuccessful
@@ -49,16 +51,8 @@ _SETTLED = re.compile(
 )
 _FIRST_PERSON = re.compile(r"\b(?:i(?![\w.])|my)\b")
 _TO_THE_PERSON = re.compile(r"\b(?:your|ur|you|a/c|pnr|dear)\b|\b[a-z\d]{2}[ -]?\d{3,4}\b|[x*]\d{3,4}\b")
-_SELLING = re.compile(
-    r"\d ?% (?:off|discount|cashback)|\b(?:sale|coupon|promo code|use code|deals?|insure|pre-?approved|apply now"
-    r"|(?:book|shop|buy|order) now|offer (?:ends|expires|valid))\b"
-)
-_SCAM = re.compile(
-    r"\b(?:kyc|gift ?cards?|bitcoin|crypto|prize|lottery|winner|you(?:'ve| have)? won|claim (?:your|now|it)"
-    r"|(?:verify|confirm|validate|re-?enter|update) your (?:account|identity|password|pin|login|details|pan|aadhaa?r)"
-    r"|(?:send|enter|reply with) (?:us )?your (?:otp|pin|password|cvv|card)|officer|arrest\w*|legal action"
-    r"|(?:account|card|sim) (?:will be|has been|is) (?:\w+ )?(?:suspended|blocked|locked|closed|terminated|deleted)"
-    r"|bit\.ly|tinyurl|cutt\.ly|t\.me|wa\.me)\b|\.(?:xyz|top|click|icu|vip|apk)\b|!!"
+_SHOUTING = re.compile(
+    r"!!|\b(?:sale|deals?|insure|prize|officer|arrest\w*|(?:confirm|update) your (?:details|info\w*))\b"
 )
 _PRIVATE_SENDER = re.compile(
     r"\+?[\d ().-]{7,}|.*@(?:gmail|yahoo|hotmail|outlook|aol|icloud|proton(?:mail)?)\.[\w.]+>?"
@@ -73,7 +67,8 @@ def recognise(sender: str, subject: str, said: str, day: date) -> Notice | None:
     notice = _notice_in(text, day)
     if notice is None or not _TO_THE_PERSON.search(text) or _PRIVATE_SENDER.fullmatch(sender.strip().lower()):
         return None
-    return None if any(sign.search(text) for sign in (_SETTLED, _FIRST_PERSON, _SELLING, _SCAM)) else notice
+    is_doubtful = any(sign.search(text) for sign in (_SETTLED, _FIRST_PERSON, _SHOUTING)) or is_bait(subject, said)
+    return None if is_doubtful else notice
 
 
 def _notice_in(text: str, day: date) -> Notice | None:
@@ -99,6 +94,3 @@ def _is_today(when: str | None, day: date) -> bool:
     number, month = f"0?{day.day}(?:st|nd|rd|th)?", f"{_MONTHS[day.month - 1]}[a-z]*"
     in_figures = rf"0?{day.day}[-/.]0?{day.month}[-/.]|{day.isoformat()}"
     return bool(re.match(rf"{number}[ -]?{month}|{month} {number}\b|{in_figures}", when))
-
-
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")

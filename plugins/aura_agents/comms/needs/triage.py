@@ -8,27 +8,31 @@ from aura_agents.comms.inbox import Inbox, Reading
 from aura_agents.comms.messages import MAIL, Message
 from aura_agents.comms.needs import evidence, lessons
 from aura_agents.comms.needs.history import History, Medium
-from aura_agents.comms.needs.judge import PRESENT_S, Judge, Judgement
+from aura_agents.comms.needs.judge import ANSWERED_WITHIN_S, PRESENT_S, Judge, Judgement
 from aura_agents.comms.needs.model import chance, value_of
 from aura_agents.comms.needs.own_names import OwnNames
 from aura_agents.comms.needs.queue import Need, Queue
 
 _HOUR = timedelta(hours=1)
-_LIFE: dict[Medium, timedelta] = {"mail": 4 * _HOUR, "direct": 3 * _HOUR, "group": _HOUR / 2, "service": 8 * _HOUR}
+_LIFE: dict[Medium, timedelta] = {"mail": 2 * _HOUR, "direct": 3 * _HOUR, "group": _HOUR / 2, "service": 8 * _HOUR}
 _LIFE_IF_NAMED = _HOUR
 _LIFE_OF_EMERGENCY = 3 * _HOUR
 _ONE_EMERGENCY = 6 * _HOUR
 _EMERGENCY_VALUE = 0.97
 _MOST_TOLD_OF_EMERGENCY = 20  # recipients; a mail to more is an announcement
+_VAGUE_EMERGENCIES = ("it tells of an emergency", "it begs for help")  # everyday talk in a large group
 _WRITING_S = 120
 _NIGHT_HOURS = frozenset((23, *range(7)))
+_DAY_HOURS = range(7, 18)
 _UP_FOR_S = 30 * 60
 _UP_ACTIVITY = 0.6
 _KNOWN_HOURS = 20  # messages sent
 _MOST_IDS = 10
 
 # These are in log-odds, from the threshold.
-_FOR_THE_BRIEF = -1.2
+_FOR_THE_BRIEF = -0.5
+_NEWS_OVERNIGHT = -0.25
+_NEWS_BY_DAY = 1.5  # a brief costs a token, and the day's mail has had its chance
 _IF_NOTHING_IS_ASKED = 1.5
 _COUNTS = 0.1
 
@@ -70,12 +74,14 @@ class Triage:
         for conversation in conversations.values():
             if (waiting := queue.waiting_in(conversation)) and waiting.ts <= sent.ts:
                 queue.drop(waiting)
-            for need in queue.shown_in(conversation):
-                if need.was_answered or sent.ts < need.ts:
-                    continue
+            shown = [need for need in queue.shown_in(conversation) if need.ts <= sent.ts]
+            for need in shown:
                 if not need.is_over:
                     self._end(need)
-                if need.sender in answer.senders:
+            latest = {need.sender: need for need in shown if need.sender in answer.senders}
+            for need in latest.values():
+                is_in_time = (sent.ts - need.ts).total_seconds() <= ANSWERED_WITHIN_S.get(need.medium, 0)
+                if is_in_time and not need.was_answered:
                     need.was_answered = was_told = queue.has_changed = True
                     self._history.profile.scorecard.answered += 1
         self._history.profile.scorecard.missed += answer.was_awaited and not was_told
@@ -99,7 +105,8 @@ class Triage:
         can_wait = not _is_pressing(reading, judged)
         is_for_morning = can_wait and self._is_night(reading.signal.ts)
         if message.app == MAIL or (is_for_morning and (not message.channel or reading.is_called)):
-            self._for_brief.append(brief.item_of(message, value_of(margin), self._quote(reading)))
+            is_news = margin >= (_NEWS_BY_DAY if reading.signal.ts.hour in _DAY_HOURS else _NEWS_OVERNIGHT)
+            self._for_brief.append(brief.item_of(message, value_of(margin), self._quote(reading), is_news=is_news))
         if margin < 0 or is_for_morning or own_s < _WRITING_S:
             return
         due = message.ts
@@ -113,15 +120,18 @@ class Triage:
             need = self._need(reading, judged, value_of(margin), due, life)
             need.bedtime = self._bedtime(reading.signal.ts, need.expires) if can_wait else None
             self._enter(need, is_named=reading.is_named)
+            if not need.group:  # a group has one card at a time anyway
+                self._judge.model(judged.medium).note_proposal(judged.around.at)
 
     def _take_emergency(self, reading: Reading, judged: Judgement, own_s: int) -> bool:
         """Whether it is one, which is then dealt with."""
         message, queue = reading.message, self._queue
         is_personal = reading.is_from_person and reading.address.count <= _MOST_TOLD_OF_EMERGENCY
-        if not is_personal or judged.medium == "service" or self._ctx.now - message.ts >= _LIFE_OF_EMERGENCY:
+        if not is_personal or self._ctx.now - message.ts >= _LIFE_OF_EMERGENCY:
             return False
-        emergency = emergencies.recognise(reading.said, reading.subject)
-        if emergency is None:
+        emergency = emergencies.recognise(reading.signal.text, reading.subject)
+        is_in_crowd = not reading.is_named and len(judged.around.conversation.speakers) > evidence.SMALL_GROUP
+        if emergency is None or (is_in_crowd and emergency.phrase in _VAGUE_EMERGENCIES):
             return False
         waiting, shown = queue.waiting_in(message.conversation), queue.shown_in(message.conversation)
         if any(need.emergency and abs(message.ts - need.ts) < _ONE_EMERGENCY for need in shown):
