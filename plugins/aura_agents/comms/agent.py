@@ -38,7 +38,9 @@ class Comms:
         ),
         settings={
             "names": aura.Setting("", "Your names, handles, numbers and mail addresses, with commas between"),
-            "cards": aura.Setting(True, "Whether a single message can raise a card, an emergency too"),
+            "cards": aura.Setting(
+                "on", "Whether one message can raise a card, an emergency too: on or off", pattern="on|off"
+            ),
         },
         learns=(cards.KIND,),
         sensitive={"channel": "channel", "emergency": "text", "chance": "sender", **dict.fromkeys(PHRASES, "sender")},

@@ -17,7 +17,7 @@ _NOTICES = {
 
 
 def propose(queue: Queue, ctx: aura.Context) -> list[aura.Candidate]:
-    candidates = []
+    candidates, are_on = [], ctx.settings["cards"] == "on"
     snoozes = tracker.snoozes(ctx) if queue.waiting else {}
     for need in list(queue.waiting):
         if not need.emergency and (_is_muted(need, ctx) or (need.bedtime and need.bedtime <= ctx.now)):
@@ -26,9 +26,9 @@ def propose(queue: Queue, ctx: aura.Context) -> list[aura.Candidate]:
         if need.is_in_digest:
             continue
         due = need.due if need.emergency else max(need.due, snoozes.get(need.conversation, need.due))
-        if ctx.now < due or not ctx.settings["cards"]:
+        if ctx.now < due or not are_on:
             queue.take_back(need)
-            if ctx.settings["cards"] and due < need.expires:
+            if are_on and due < need.expires:
                 ctx.wake_at(due)
         elif not need.is_offered:
             need.is_offered = queue.has_changed = True

@@ -17,10 +17,10 @@ _HOUR = timedelta(hours=1)
 _LIFE: dict[Medium, timedelta] = {"mail": 2 * _HOUR, "direct": 3 * _HOUR, "group": _HOUR / 2, "service": 8 * _HOUR}
 _LIFE_IF_NAMED = _HOUR
 _LIFE_OF_EMERGENCY = 3 * _HOUR
-_ONE_EMERGENCY = 6 * _HOUR
 _EMERGENCY_VALUE = 0.97
 _MOST_TOLD_OF_EMERGENCY = 20  # recipients; a mail to more is an announcement
-_VAGUE_EMERGENCIES = ("it tells of an emergency", "it begs for help")  # everyday talk in a large group
+_VAGUE_EMERGENCIES = ("it tells of an emergency", "it begs for help")
+_PLEA_FOR_A_CALL = "it begs for a call"
 _WRITING_S = 120
 _NIGHT_HOURS = frozenset((23, *range(7)))
 _DAY_HOURS = range(7, 18)
@@ -130,23 +130,26 @@ class Triage:
         if not is_personal or self._ctx.now - message.ts >= _LIFE_OF_EMERGENCY:
             return False
         emergency = emergencies.recognise(reading.signal.text, reading.subject)
-        is_in_crowd = not reading.is_named and len(judged.around.conversation.speakers) > evidence.SMALL_GROUP
-        if emergency is None or (is_in_crowd and emergency.phrase in _VAGUE_EMERGENCIES):
+        if emergency is None or _is_false_alarm(emergency.phrase, reading, judged):
             return False
         waiting, shown = queue.waiting_in(message.conversation), queue.shown_in(message.conversation)
-        if any(need.emergency and abs(message.ts - need.ts) < _ONE_EMERGENCY for need in shown):
-            return False  # a follow-up is an ordinary message
+        if any(need.emergency and self._is_unheeded(need) for need in shown):
+            return True
         due = message.ts + timedelta(seconds=max(0, _WRITING_S - own_s))
         need = self._need(reading, judged, _EMERGENCY_VALUE, due, _LIFE_OF_EMERGENCY)
         need.emergency, need.reasons, need.in_favour = emergency.phrase, {"emergency": emergency.phrase}, 1
         if waiting and waiting.emergency:
             self._join(waiting, need)
             return True
-        for ordinary in shown:
-            if ordinary.is_open(self._ctx.now):
-                self._end(ordinary)
+        for earlier in shown:
+            if earlier.is_open(self._ctx.now):
+                self._end(earlier)
         self._replace(waiting, need)
         return True
+
+    def _is_unheeded(self, need: Need) -> bool:
+        """Whether its card is still up, neither answered nor tapped."""
+        return need.is_open(self._ctx.now) and not ((fate := self._ctx.fate(need.id)) and fate.taps)
 
     def _enter(self, need: Need, *, is_named: bool) -> None:
         """Queues it, so that its conversation has one card at a time."""
@@ -231,6 +234,14 @@ class Triage:
             if self._is_night(hour):
                 return hour
         return None
+
+
+def _is_false_alarm(phrase: str, reading: Reading, judged: Judgement) -> bool:
+    """A plea that tells of no danger is everyday talk in a large group, and the usual ending of a scam."""
+    if "bait" in judged.evidence:
+        return phrase in (*_VAGUE_EMERGENCIES, _PLEA_FOR_A_CALL)
+    is_in_crowd = not reading.is_named and len(judged.around.conversation.speakers) > evidence.SMALL_GROUP
+    return is_in_crowd and phrase in _VAGUE_EMERGENCIES
 
 
 def _is_pressing(reading: Reading, judged: Judgement) -> bool:
