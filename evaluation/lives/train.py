@@ -46,6 +46,7 @@ PRIORS: Weights = {
         "own_thread": 0.5,
         "reply": 0,
         "forward": -0.3,
+        "closing": -1,
         "long": -0.5,
         "link": -0.5,
         "sender_record": 0.5,

@@ -50,6 +50,7 @@ def test_a_card_is_raised_unless_cards_are_off(message):
         pytest.param(mail(bulk=True), id="a list"),
         pytest.param(mail(sender=MIRA), id="a note to self"),
         pytest.param(mail(text="Thanks Mira!"), id="thanks"),
+        pytest.param(mail(text="Thanks Mira, that is just what I thought, and I am glad to hear it."), id="closing"),
         pytest.param(chat(text="haha that was great"), id="small talk"),
         pytest.param(chat(text=f"@Dev {ASK}", channel="Studio"), id="someone else's"),
         pytest.param(chat(text="Mira was there too", channel="Studio"), id="spoken of"),
@@ -105,6 +106,31 @@ def test_what_comes_at_night_waits_for_the_brief_which_names_it(message):
     (brief,) = replayed([message], ("comms", "calendar")).cards
     assert (brief.kinds, brief.ts, brief.data["actionable"]) == (("SHOW_BRIEF",), at(hours=23), 1)
     assert ("Asha Iyer: The lease" if isinstance(message, aura.Email) else f"Asha: {ASK}") in brief.body
+
+
+def test_a_mail_that_has_had_its_card_calls_for_no_brief():
+    early = mail(22.25 * 60, f"Mira, {ASK} I need it today.")  # 07:15
+    assert [card.kinds for card in replayed([early], ("comms", "calendar")).cards] == [("NEEDS_YOU",)]
+    assert [card.kinds for card in replayed([early], ("comms", "calendar"), **{"comms.cards": "off"}).cards] == [
+        ("SHOW_BRIEF",)
+    ]
+
+
+def test_the_brief_leaves_out_the_days_mail_that_asked_nothing():
+    news = mail(text="Mira, the lease is signed.", subject="News")
+    card, brief = replayed([news, mail(NIGHT, sender="dev@work.example")], ("comms", "calendar")).cards
+    assert (card.data["signal_ids"], brief.body) == ([news.id], "- dev@work.example: The lease")
+
+
+@pytest.mark.parametrize(
+    "attribution", ["Mira Rao\n05/06/2026 04:40 PM", "\tFrom:  Mira Rao          05/06/2026 16:40\n\t"]
+)
+def test_the_head_of_a_quoted_mail_is_not_the_senders_words(attribution):
+    quoted = f"\n\n\n{attribution}\nTo: Asha Iyer\ncc:\nSubject: The lease\n\nAny news?"
+    run = replayed([mail(text=ASK + quoted)])
+    assert run.cards[0].body == f"{ASK}\nIt came at 09:00."
+    assert "names you" not in run.traces[0]["rationale"]
+    assert "04:40 PM" in replayed([mail(text=f"{ASK}\nIt is due\n05/06/2026 04:40 PM")]).cards[0].body
 
 
 def test_the_brief_leaves_out_what_was_answered():

@@ -16,6 +16,11 @@ _EARLIER_MAIL = re.compile(
     r"|to:\s.{1,400}\n(?:.{1,400}\n){0,8}[ \t]{0,8}(?:cc|subject):.*) *\r?$",
     re.I | re.M,
 )
+# Lotus Notes names the earlier mail's writer and time above its headers.
+_ATTRIBUTION = re.compile(
+    r"\n[ \t]{0,8}\S.{0,90}\n?[ \t]{0,8}\d\d/\d\d/\d{2,4} \d\d:\d\d(?::\d\d)?(?: [ap]m)?(?:\s{1,12}sent by:.*)?\Z", re.I
+)
+_ATTRIBUTION_CHARS = 250
 _FORWARD_HEADERS = re.compile(r"(?:-+ ?|begin )forwarded message.*\n+(?:[\w-]+: .*\n)*", re.I)
 _SIGNATURE = re.compile(r"\n-- ?\n")
 _WRAPPED_LINE = re.compile(r"\n(?=[a-z])(?<=[^\n]{55}[\w, ]\n)")
@@ -29,9 +34,13 @@ def own_words(text: str) -> str:
     head = head.replace("\r\n", "\n").strip()
     if bare_forward := _FORWARD_HEADERS.match(head):
         head = head[bare_forward.end() :]
-    for marker in (_EARLIER_MAIL, _SIGNATURE):
-        if found := marker.search(head):
-            head = head[: found.start()]
+    if earlier := _EARLIER_MAIL.search(head):
+        head = head[: earlier.start()]
+        end = len(head.rstrip())
+        if attribution := _ATTRIBUTION.search(head, max(0, end - _ATTRIBUTION_CHARS), end):
+            head = head[: attribution.start()]
+    if signature := _SIGNATURE.search(head):
+        head = head[: signature.start()]
     lines = head.split("\n")
     return _WRAPPED_LINE.sub(" ", "\n".join([line for line in lines if not line.startswith(">")] or lines))
 

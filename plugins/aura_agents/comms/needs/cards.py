@@ -1,5 +1,7 @@
 """Proposes the needs that are due, and words their cards."""
 
+from datetime import timedelta
+
 import aura
 from aura_agents.comms import quotes, tracker
 from aura_agents.comms.messages import MAIL
@@ -9,6 +11,7 @@ KIND = "NEEDS_YOU"
 
 _NAME_CHARS = 60
 _MOST_REASONS = 4
+_LOOK_AGAIN = timedelta(minutes=1)
 _NOTICES = {
     "plans_changed": "A booking was cancelled or changed",
     "payment_failed": "A payment has failed",
@@ -33,6 +36,8 @@ def propose(queue: Queue, ctx: aura.Context) -> list[aura.Candidate]:
         elif not need.is_offered:
             need.is_offered = queue.has_changed = True
             candidates.append(_candidate(need, ctx))
+            if need.app == MAIL:  # the brief must learn that it was shown, though no other message comes
+                ctx.wake_at(ctx.now + _LOOK_AGAIN)
     return candidates
 
 
@@ -46,7 +51,7 @@ def _candidate(need: Need, ctx: aura.Context) -> aura.Candidate:
     facts: dict[str, aura.Fact | str] = {"channel": group} if group else {}
     facts |= facts_of(need)
     if not need.emergency:
-        facts["chance"] = aura.Fact(need.chance)
+        facts["chance"] = aura.Fact(need.chance, phrase=f"it is about {need.chance:.0%} likely to need you")
     return aura.Candidate(
         id=need.id,
         kind=KIND,

@@ -19,8 +19,8 @@ BIAS = "bias"
 _QUESTION = re.compile(r"[^\s?] ?\?+(?![\w=])")
 _COURTESY = re.compile(
     r"\W*(?:@\w+\W+)*(?:(?:ok(?:ay)?|oh|ah|cool|great|awesome|perfect|nice|got it|many)\W+)*"
-    r"(?:thanks?|thx|ty|ok(?:ay)?|great|cool|done|will do|noted|sounds good|got it"
-    r"|good (?:morning|night)|lol|haha\w*)\b",
+    r"(?:thanks?|thx|ty|ok(?:ay)?|great|cool|done|will do|noted|sounds good|got it|agreed"
+    r"|that(?:'s| is| would be) (?:great|fine|perfect)|good (?:morning|night)|lol|haha\w*)\b",
     re.I,
 )
 _COURTESY_WORDS = 8
@@ -55,8 +55,7 @@ def has_question(said: str) -> bool:
 def is_courtesy(reading: Reading) -> bool:
     """Thanks, a greeting or an "ok", with nothing asked."""
     said = reading.said
-    is_short = len(said) < GLANCE_CHARS and len(said.split()) <= _COURTESY_WORDS
-    return is_short and not reading.message.is_actionable and "?" not in said and _COURTESY.match(said) is not None
+    return len(said) < GLANCE_CHARS and len(said.split()) <= _COURTESY_WORDS and _is_closing(reading)
 
 
 def of_mail(reading: Reading, around: Surroundings) -> Evidence:
@@ -73,6 +72,7 @@ def of_mail(reading: Reading, around: Surroundings) -> Evidence:
             "own_thread": 0 <= around.at - talk.own_at < 14 * DAY_S,
             "reply": subject.startswith("re:"),
             "forward": subject.startswith(("fw:", "fwd:")),
+            "closing": _is_closing(reading),
             "long": math.log(max(len(said.split()) / _SHORT_MAIL_WORDS, 1)),
             "link": "http" in said or "www." in said,
             "usual_hour": math.log(around.activity),
@@ -136,6 +136,11 @@ def _of_any(reading: Reading, around: Surroundings, medium: Medium) -> Evidence:
     }
 
 
+def _is_closing(reading: Reading) -> bool:
+    """Whether it opens with a courtesy and asks nothing."""
+    return not reading.message.is_actionable and "?" not in reading.said and _COURTESY.match(reading.said) is not None
+
+
 def _present(evidence: Evidence) -> Evidence:
     return {name: 1 if amount == 1 else round(amount, 2) for name, amount in evidence.items() if abs(amount) >= 0.01}
 
@@ -197,6 +202,7 @@ TOPICS = {
     "own_thread": "a thread that you wrote in",
     "reply": "a reply",
     "forward": "a forward",
+    "closing": "thanks or agreement",
     "long": "length",
     "link": "a link",
     "sender_record": "how often you answer the sender",
@@ -226,6 +232,7 @@ PHRASES: dict[str, str | Callable[[float, Reading, Surroundings], str]] = {
     "own_thread": "you wrote in this thread",
     "reply": "it is a reply",
     "forward": "it is a forward",
+    "closing": "it thanks or agrees, and asks nothing",
     "long": "it is long",
     "link": "it has a link",
     "group_record": _group_record,

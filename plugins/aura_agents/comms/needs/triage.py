@@ -104,7 +104,8 @@ class Triage:
             return
         can_wait = not _is_pressing(reading, judged)
         is_for_morning = can_wait and self._is_night(reading.signal.ts)
-        if message.app == MAIL or (is_for_morning and (not message.channel or reading.is_called)):
+        awaits_answer = message.app == MAIL and (asks or judged.medium == "service")
+        if awaits_answer or (is_for_morning and (not message.channel or reading.is_called)):
             is_news = margin >= (_NEWS_BY_DAY if reading.signal.ts.hour in _DAY_HOURS else _NEWS_OVERNIGHT)
             self._for_brief.append(brief.item_of(message, value_of(margin), self._quote(reading), is_news=is_news))
         if margin < 0 or is_for_morning or own_s < _WRITING_S:
