@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from decimal import Decimal
+from itertools import chain
 from typing import Any, TextIO
 
 from aura_readers.records import well_formed
@@ -30,7 +31,7 @@ class Cursor:
     def __init__(self, stream: TextIO) -> None:
         self._stream = stream
         self._value_size = 0
-        self.next = self._events().__next__
+        self.next = chain.from_iterable(self._batches()).__next__
 
     def members(self) -> Iterator[tuple[str, Event]]:
         """Each key of the object that has just opened, with the first event of its value."""
@@ -55,11 +56,16 @@ class Cursor:
             depth += kind.startswith("start") - kind.startswith("end")
 
     def _build(self, first: Event) -> Any:
-        if first[0] == "start_map":
-            return {key: self._build(self.next()) for _, key in iter(self.next, ("end_map", None))}
-        return list(map(self._build, self.items())) if first[0] == "start_array" else first[1]
+        if first[0] != "start_map":
+            return list(map(self._build, self.items())) if first[0] == "start_array" else first[1]
+        built = {}
+        while (key := self.next()[1]) is not None:  # only the event that ends the object has none
+            event = self.next()
+            built[key] = self._build(event) if event[1] is None else event[1]
+        return built
 
-    def _events(self) -> Iterator[Event]:
+    def _batches(self) -> Iterator[list[Event]]:
+        """The events of each chunk, in a list that is used again for the next."""
         import ijson  # type: ignore[import-untyped]
 
         events = ijson.sendable_list()
@@ -68,9 +74,9 @@ class Cursor:
             try:
                 parser.send(_ESCAPE.sub(_standard_escape, chunk).encode())
             except (ijson.JSONError, ValueError, ArithmeticError):
-                yield from events
+                yield events
                 raise BrokenError(_BROKEN) from None
-            yield from events
+            yield events
             events.clear()
         raise BrokenError("the export is cut short; let it finish, or copy it again")
 

@@ -47,13 +47,15 @@ class Properties:
 
     def __init__(self, text: str) -> None:
         self._lines: dict[str, list[str]] = defaultdict(list)
+        self._parsed: dict[str, list[Property]] = {}
         for name, rest in _LINE.findall(_INNER.sub("", unfolded(text))):
             self._lines[name.upper()].append(rest)
 
     def all(self, name: str) -> list[Property]:
         """Those that are not empty."""
-        lines = self._lines.get(name)
-        return [found for rest in lines if (found := _property(name, rest)).value] if lines else []
+        if name in self._lines and name not in self._parsed:
+            self._parsed[name] = [found for rest in self._lines[name] if (found := _property(name, rest)).value]
+        return self._parsed.get(name, [])
 
     def text(self, name: str) -> str:
         found = self.all(name)

@@ -50,7 +50,7 @@ def html_to_text(markup: str, *, without: str = "", before_cents: str = " ") -> 
         text = _PADDING.sub("", text)
     text = _LINES.sub(_LINE, " ".join(text.split())).replace(_LINE + _END_CELL, _END_CELL)
     lines = _AFTER_CELL.sub(" ", text).replace("  ", " ").replace(_LINE, _BREAK).split(_BREAK)
-    return "\n".join(_quoted(lines))
+    return "\n".join(_quoted(lines) if _QUOTE in text else filter(None, map(str.strip, lines)))
 
 
 def _quoted(lines: Iterable[str]) -> Iterator[str]:
