@@ -1,6 +1,6 @@
 """Prints how many messages are taken for emergencies, and exits 1 if a figure misses its target.
 
-LIVES is a folder of real mail and chat, which docs/agents/emergencies.md describes.
+LIVES is a folder of real mail and chat, which docs/agents/figures.md describes.
 """
 
 from pathlib import Path
@@ -14,7 +14,7 @@ from evaluation.emergencies import measure
 @click.argument("lives", required=False, type=click.Path(exists=True, file_okay=False, path_type=Path))
 def main(lives: Path | None) -> None:
     if lives is not None and not all(any((lives / folder).glob("*.json.gz")) for folder in ("mail", "chat")):
-        raise click.UsageError(f"{lives} needs .json.gz files in mail/ and chat/; see docs/agents/emergencies.md")
+        raise click.UsageError(f"{lives} needs .json.gz files in mail/ and chat/; see docs/agents/figures.md")
     all_met = True
     for figure in measure(lives):
         baseline = "" if figure.baseline is None else f"  ({figure.baseline_name}: {figure.baseline:.1f})"

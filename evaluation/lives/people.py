@@ -1,4 +1,4 @@
-"""Reads a folder of real inboxes and chats, which docs/agents/comms.md describes."""
+"""Reads a folder of real inboxes and chats, which docs/agents/figures.md describes."""
 
 import gzip
 from datetime import datetime
