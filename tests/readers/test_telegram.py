@@ -123,6 +123,13 @@ def test_a_truncated_export_gives_its_whole_messages(read):
         assert (result.field("text")[0], item.is_error, "cut short" in item.reason) == ("one", True, True)
 
 
+@pytest.mark.parametrize("field", ["text", "from"])
+def test_a_message_beyond_the_limit_is_left_out(read, field):
+    result = read(saved(chat(message() | {field: "x" * (2**20 + 1)}, message())))
+    assert result.field("text") == ["hello"]
+    assert result.unreadable == [aura.Unreadable("message 1", "the message is longer than 1,048,576 characters")]
+
+
 def test_a_record_beyond_the_limit_ends_the_file(read, monkeypatch):
     monkeypatch.setattr(json_stream, "LONGEST_VALUE", 2**20)
     [item] = read(saved(chat(message("x" * 2**22)))).unreadable

@@ -11,6 +11,7 @@ from aura_readers.chats.stamps import Frame, frame_of, visible
 from aura_readers.records import well_formed
 
 LONGEST_MESSAGE = 2**20  # WhatsApp allows 65,536 characters
+TOO_LONG = f"the message is longer than {LONGEST_MESSAGE:,} characters"
 
 _BLOCK = 2**16
 _MOST_LINES_ABOVE = 10

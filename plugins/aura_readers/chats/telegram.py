@@ -9,6 +9,7 @@ from typing import Any
 
 import aura
 from aura.readers import head_of, head_text, open_text
+from aura_readers.chats.files import LONGEST_MESSAGE, TOO_LONG
 from aura_readers.json_stream import ARRAY, OBJECT, BrokenError, Cursor, Event, text_of
 from aura_readers.records import Ids, Me, digest, is_in_range
 
@@ -40,6 +41,7 @@ _YEARS = range(1971, 2200)
 
 class TelegramReader:
     name = "Telegram export"
+    checks_signals = True
 
     def recognises(self, path: aura.File, head: bytes) -> bool:
         text = head_text(head)
@@ -118,7 +120,9 @@ class _Chat:
             is_withheld = row.get("type") == "unsupported"
             yield aura.Unreadable(where, "Telegram could not export it" if is_withheld else "it has no usable date")
         elif is_in_range(ts, self._options):
-            yield self._message(row, ts)
+            message = self._message(row, ts)
+            fits = max(len(message.text), len(message.sender), len(self._name)) <= LONGEST_MESSAGE
+            yield message if fits else aura.Unreadable(where, TOO_LONG)
 
     def _message(self, row: _Object, ts: datetime) -> aura.Notification:
         author, text = text_of(row.get("from")), _text(row)

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 import aura
 from aura.readers import head_of
-from aura_readers.chats.files import LONGEST_MESSAGE, chat_in, frame_in, lines_of, name_of, title_of
+from aura_readers.chats.files import LONGEST_MESSAGE, TOO_LONG, chat_in, frame_in, lines_of, name_of, title_of
 from aura_readers.chats.lines import APP_MARK, MESSAGE_WORD, Entry, Splitter
 from aura_readers.chats.quotations import without_quotations
 from aura_readers.chats.stamps import visible
@@ -65,7 +65,7 @@ class WhatsAppReader:
 
 def _fault(entry: Entry) -> str:
     if entry.moment:
-        return f"the message is longer than {LONGEST_MESSAGE:,} characters"
+        return TOO_LONG
     return UNKNOWN_WORD if entry.stamp.hour is None else "its date or time does not exist"
 
 

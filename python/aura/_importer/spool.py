@@ -4,6 +4,7 @@ import secrets
 import sqlite3
 import weakref
 from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import starmap
 from typing import Any
 
@@ -12,6 +13,7 @@ from aura._api.errors import InputError
 IN_MEMORY_BYTES = 8 * 2**20
 
 _NONCE_BYTES = 12
+_BATCH_BYTES = 2**16
 
 
 class Spool:
@@ -24,6 +26,8 @@ class Spool:
         from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
         self._cipher, self._count = AESGCM(secrets.token_bytes(32)), 0
+        self._batch: list[tuple[object, ...]] = []
+        self._batch_bytes = 0
         self._database = sqlite3.connect("", check_same_thread=False)
         weakref.finalize(self, self._database.close)
         self.execute("PRAGMA journal_mode = OFF")
@@ -40,7 +44,11 @@ class Spool:
 
     def append(self, block: bytes, *columns: object) -> None:
         number, self._count = self._count, self._count + 1
-        self.execute(self._insert, number, *columns, self._cipher.encrypt(number.to_bytes(_NONCE_BYTES), block, None))
+        sealed = self._cipher.encrypt(number.to_bytes(_NONCE_BYTES), block, None)
+        self._batch.append((number, *columns, sealed))
+        self._batch_bytes += len(sealed)
+        if self._batch_bytes >= _BATCH_BYTES:
+            self._insert_batch()
 
     def select(self, query: str) -> Iterator[bytes]:
         """The blocks whose `number` and `sealed` the query gives."""
@@ -48,11 +56,24 @@ class Spool:
 
     def execute(self, statement: str, *values: object) -> Iterator[Any]:
         """Runs SQL, in which the table is `blocks`."""
-        try:
+        if self._batch:
+            self._insert_batch()
+        with _naming_a_full_folder():
             return self._database.execute(statement, values)
-        except sqlite3.OperationalError as error:
-            problem = f"the temporary folder cannot hold the input ({error}); free some space, or set TMPDIR"
-            raise InputError(problem) from None
+
+    def _insert_batch(self) -> None:
+        with _naming_a_full_folder():
+            self._database.executemany(self._insert, self._batch)
+        self._batch, self._batch_bytes = [], 0
 
     def _unseal(self, number: int, sealed: bytes) -> bytes:
         return self._cipher.decrypt(number.to_bytes(_NONCE_BYTES), sealed, None)
+
+
+@contextmanager
+def _naming_a_full_folder() -> Iterator[None]:
+    try:
+        yield
+    except sqlite3.OperationalError as error:
+        problem = f"the temporary folder cannot hold the input ({error}); free some space, or set TMPDIR"
+        raise InputError(problem) from None
