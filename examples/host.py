@@ -14,7 +14,7 @@ def show(engine: aura.Engine, card: aura.Card, now: datetime) -> None:
 
 
 home, now = sys.argv[1], datetime(2026, 5, 7, 9, 0, tzinfo=UTC)
-rerun = aura.Action("RERUN_BUILD", {"build": 412})
+rerun = aura.Action("RERUN_BUILD", {"build": 412}, label="Run the build again")
 
 with aura.Engine.open(home, tz="UTC", agents=[]) as engine:
     engine.offer(aura.Candidate(kind="PARCEL", title="Your parcel is here", value=0.9), now=now)

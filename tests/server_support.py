@@ -8,6 +8,7 @@ import sys
 import tempfile
 import time
 from datetime import UTC, datetime
+from uuid import uuid4
 
 import httpx
 
@@ -54,7 +55,8 @@ class Server:
 
     def offer(self, kind="BUILD_FAILED", **fields):
         """Returns the card, if one was made."""
-        return self.post("/api/offer", {"kind": kind, "title": "main is red", "value": 0.9, **fields})["card"]
+        usual = {"kind": kind, "title": "main is red", "topic": uuid4().hex, "value": 0.9}
+        return self.post("/api/offer", usual | fields)["card"]
 
     @property
     def errors(self):

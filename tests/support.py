@@ -6,6 +6,7 @@ import subprocess
 import sys
 from datetime import datetime, timedelta
 from importlib.resources import files
+from itertools import count
 from zoneinfo import ZoneInfo
 
 import pytest
@@ -18,6 +19,7 @@ from aura._replay.run import Replay
 ZONE = "Asia/Kolkata"
 KEY = bytes(range(32))
 T0 = datetime(2026, 5, 7, 9, 0, tzinfo=ZoneInfo(ZONE))
+_things = count()
 
 
 def at(minutes=0, **span):
@@ -25,7 +27,9 @@ def at(minutes=0, **span):
 
 
 def idea(kind="BUILD_FAILED", value=0.9, **fields):
-    return aura.Candidate(kind=kind, value=value, **{"title": "main is red", **fields})
+    """Each is about a thing of its own, so that none repeats another."""
+    topic = fields.get("id") or f"thing {next(_things)}"
+    return aura.Candidate(kind=kind, value=value, **{"title": "main is red", "topic": topic, **fields})
 
 
 def note(engine, number):

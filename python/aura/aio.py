@@ -139,6 +139,12 @@ class AsyncEngine:
         finally:
             is_wanted = False
 
+    async def resolve(self, topic: str, *, source: str | None = None, now: datetime | None = None) -> bool:
+        return await self.do(self.sync.resolve, topic, source=source, now=now)
+
+    async def withdraw(self, candidate_id: str, *, now: datetime | None = None) -> bool:
+        return await self.do(self.sync.withdraw, candidate_id, now=now)
+
     async def pending(self, *, now: datetime | None = None) -> list[Card]:
         return await self.do(self.sync.pending, now=now)
 

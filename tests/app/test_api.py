@@ -9,6 +9,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
+import aura
 from aura.app import api
 from server_support import eventually
 
@@ -64,6 +65,40 @@ def test_the_stream_has_the_waiting_cards_and_then_each_new_one(server):
         quiet = {"kind": "NOTE", "title": "By the way", "value": 0.9, "surface": "SILENT"}
         server.post("/api/events", {"type": "candidate", "ts": first["ts"], **quiet})
         assert next_card()["title"] == "By the way"
+
+
+def test_the_stream_tells_of_repeats_and_resolving_whichever_process_does_it(server, engine):
+    def next_event():
+        name = next(line for line in lines if line.startswith("event: "))[7:]
+        card = json.loads(next(lines)[6:])
+        return name, card["id"], card["count"]
+
+    card = server.offer(topic="nas", source="kuma")
+    with server.connect(server.token) as client, client.stream("GET", "/api/cards/stream") as stream:
+        lines = stream.iter_lines()
+        assert next_event() == ("card", card["id"], 1)
+        server.post(f"/api/cards/{card['id']}/ack")
+        assert server.offer(topic="nas", source="kuma") is None
+        assert next_event() == ("card_updated", card["id"], 2)
+        assert engine.resolve("nas", source="kuma")
+        assert next_event() == ("card_over", card["id"], 2)
+        server.offer(topic="nas", source="kuma")
+        assert next_event() == ("card_updated", card["id"], 3)
+        assert server.post("/api/resolve", {"topic": "nas", "source": "kuma"})["resolved"] is True
+        assert next_event() == ("card_over", card["id"], 3)
+
+
+def test_a_held_candidate_is_withdrawn_once(server):
+    server.offer(id="a/b", value=0.1)
+    answers = [server.post("/api/withdraw", {"candidate_id": "a/b"})["withdrawn"] for _ in range(2)]
+    assert answers == [True, False]
+    assert server.client.post("/api/resolve", json={"title": "nas"}).status_code == 400
+
+
+def test_another_process_sees_no_deadline_that_the_server_has_met(server, engine):
+    server.post("/api/events", {"type": "device", "event": "lock", "ts": datetime.now().astimezone().isoformat()})
+    with aura.Engine.open(engine._home) as other:
+        eventually(lambda: (deadline := other.next_deadline()) is None or deadline > datetime.now().astimezone())
 
 
 def test_a_confirm_runs_the_action_and_a_host_can_ask_what_is_muted(serve, plugin):

@@ -44,6 +44,7 @@ class Desktop:
         self.folder, self.address = folder, f"unix:path={folder}/bus"
         self.env = {"DBUS_SESSION_BUS_ADDRESS": self.address}
         self.abilities, self.shown, self.closed = ["actions", "body", "body-markup"], [], []
+        self.replaced = []
         self.loop, self.endings = asyncio.new_event_loop(), []
         threading.Thread(target=self.loop.run_forever, daemon=True).start()
 
@@ -76,7 +77,8 @@ class Desktop:
             self.closed += call.body
             return Message.new_method_return(call)
         self.shown.append(dict(zip(["app", "_", "_", "title", "body", "actions", "_", "ms"], call.body, strict=True)))
-        return Message.new_method_return(call, "u", [len(self.shown)])
+        self.replaced.append(call.body[1])
+        return Message.new_method_return(call, "u", [call.body[1] or len(self.shown)])
 
     def click(self, number, action, by=None):
         signal = Message.new_signal(PATH, NAME, "ActionInvoked", "us", [number, action])
@@ -115,6 +117,18 @@ def desktop(idle_desktop):
 
 def taps(engine):
     return [record.taps for record in engine.review.cards()]
+
+
+def test_a_repeat_changes_the_notification_and_resolving_closes_it(desktop, serve):
+    server = serve(env=desktop.env)
+    server.offer(topic="main", url="https://example.org/7")
+    eventually(lambda: desktop.shown)
+    server.offer(topic="main", title="main is still red")
+    eventually(lambda: desktop.replaced == [0, 1])
+    assert desktop.shown[1]["title"] == "main is still red"
+    assert desktop.shown[1]["body"].endswith("\nhttps://example.org/7")
+    server.post("/api/resolve", {"topic": "main"})
+    eventually(lambda: desktop.closed == [1])
 
 
 def test_a_card_is_shown_as_text_and_its_buttons_work(desktop, serve, engine):

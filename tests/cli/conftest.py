@@ -80,7 +80,8 @@ def events_file(tmp_path):
 def proposal():
     def proposal(time="09:00", kind="BUILD_FAILED", value=0.9, **fields):
         ts = f"2026-05-07T{time}:00+05:30"
-        return {"type": "candidate", "ts": ts, "kind": kind, "title": "main is red", "value": value, **fields}
+        about = {"kind": kind, "title": "main is red", "topic": f"{kind} at {time}"}
+        return {"type": "candidate", "ts": ts, **about, "value": value, **fields}
 
     return proposal
 

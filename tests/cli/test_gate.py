@@ -26,7 +26,7 @@ def test_an_offer_as_json_is_the_decision_and_the_tokens(in_home):
     assert (decision["candidate_id"], decision["state"], decision["tokens"]) == ("b1", "shown", 2)
     assert decision["card"]["surface"] == "WATCH"
     assert decision["card"]["expires"].startswith("2026-05-07T09:10:00")
-    assert "counts once" in in_home(*OFFER, *options, *NINE).words
+    assert "is a repeat of b1" in in_home(*OFFER, *options, *NINE).words
 
 
 def test_a_held_or_scheduled_offer_says_why(in_home):

@@ -9,7 +9,8 @@ from support import ZONE, cards
 
 @pytest.fixture
 def busy_day(events_file, proposal):
-    return events_file(*(proposal(f"{9 + n:02}:00", f"KIND_{n}") for n in range(4)))
+    noon = {"type": "clock", "ts": "2026-05-07T12:00:00+05:30"}
+    return events_file(*(proposal(f"{9 + n:02}:00", f"KIND_{n}") for n in range(4)), noon)
 
 
 def test_the_timeline_has_days_cards_taps_silences_and_a_summary(run, events_file, proposal):
@@ -21,12 +22,13 @@ def test_the_timeline_has_days_cards_taps_silences_and_a_summary(run, events_fil
         "after_s": 60,
     }
     path = events_file(react, proposal(body="since 08:50"), proposal("12:00", "TIP", 0.1))
-    card, _, silence, _ = run("replay", path, "--json").values
+    card, _, silence, _, _ = run("replay", path, "--json").values
     shown = run("replay", path).words
     assert shown.startswith("Thursday 7 May 2026 09:00 ┃ main is red ┃ since 08:50")
     assert f"{card['trace_id']} · ●●○ 09:01 BUILD_FAILED marked useful · {card['trace_id']} · ●●●" in shown
     assert f"12:00 Silent on TIP: it is not worth interrupting · {silence['trace_id']}" in shown
-    assert "2 signals · 1 card · 1 silence" in shown
+    assert "18:00 │ 1 thing did not interrupt you │ - main is red" in shown
+    assert "2 signals · 2 cards · 1 silence" in shown
     assert "--why" in shown
     assert "--home" in shown
     assert TITLES[0] not in shown

@@ -55,3 +55,10 @@ def test_a_kept_store_counts_only_this_replay(in_home, mailbox):
 
     assert scorecard("--to", "2026-05-07T10:00") == {"cards": 1, "answered": 1, "missed": 0, "sent": 1}
     assert scorecard("--from", "2026-05-07T12:00") == {"cards": 0, "answered": 0, "missed": 2, "sent": 2}
+
+
+def test_what_it_learned_of_the_senders_is_listed_and_reset(in_home, mailbox):
+    in_home("replay", mailbox, "--me", "mira@work.example")
+    assert "NEEDS_YOU" in in_home("learned").words
+    in_home("learned", "--reset")
+    assert "NEEDS_YOU" not in in_home("learned").words

@@ -4,7 +4,8 @@ import pytest
 @pytest.fixture
 def offer(in_home):
     def offer(kind, value, time, title="main is red"):
-        return in_home("--json", "offer", kind, title, "--value", value, "--now", f"2026-05-07T{time}").value
+        options = ("--topic", kind, "--value", value, "--now", f"2026-05-07T{time}")
+        return in_home("--json", "offer", kind, title, *options).value
 
     return offer
 

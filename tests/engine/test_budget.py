@@ -59,7 +59,8 @@ def test_a_day_without_a_midnight_refills_once(home):
         engine.offer(idea("A"), now=santiago(5, 22))
         engine.offer(idea("B", expires=santiago(6, 12)), now=santiago(5, 23))
         assert engine.next_deadline() == santiago(6, 1)
-        assert len(engine.tick(now=santiago(6, 1))) == 1
+        assert (engine.tick(now=santiago(6, 1)), engine.budget(now=santiago(6, 1)).tokens) == ([], 1)
+        assert len(engine.tick(now=santiago(6, 7))) == 1
         assert engine.budget(now=santiago(6, 23)).tokens == 0
 
 

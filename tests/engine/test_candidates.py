@@ -23,7 +23,7 @@ def test_the_best_wins_and_the_loser_competes_again(engine):
     assert card.candidate_ids == ("b",)
     assert engine.next_deadline() == at(30)
     assert [card.candidate_ids for card in engine.tick(now=at(30))] == [("a",)]
-    assert engine.next_deadline() is None
+    assert (engine.tick(now=at(hours=9)), engine.next_deadline()) == ([], None)  # the digest has nothing to list
 
 
 def test_losing_again_or_expiring_adds_no_trace(engine):
@@ -72,7 +72,8 @@ def test_a_card_that_no_call_returned_gives_its_token_back(engine, looks, tokens
 def test_a_card_for_quiet_hours_takes_no_token_meanwhile(engine):
     engine.configure("quiet_hours", "22:00-23:30")
     assert engine.offer(idea(deliver_at=at(hours=14)), now=at()).reason_code == "dnd"
-    assert (engine.budget(now=at()).tokens, engine.next_deadline()) == (3, at(hours=14))
+    assert engine.tick(now=at(hours=9)) == []  # nor is it in the digest before its time
+    assert (engine.budget(now=at(hours=9)).tokens, engine.next_deadline()) == (3, at(hours=14))
     assert (engine.tick(now=at(hours=14)), len(engine.tick(now=engine.next_deadline()))) == ([], 1)
 
 
@@ -86,7 +87,7 @@ def test_an_id_counts_once_and_updates_while_held(engine):
     first = engine.offer(idea(id="x", value=0.9), now=at(1))
     again = engine.offer(idea(id="x"), now=at(days=2))
     assert first.card
-    assert (again.card, again.state, again.trace_id) == (None, "shown", first.trace_id)
+    assert (again.card, again.state, again.trace_id) == (None, "repeat", first.trace_id)
 
 
 def test_a_withdrawn_candidate_is_not_shown_unless_offered_again(engine):
@@ -115,7 +116,7 @@ def test_an_id_that_is_used_again_takes_nothing_from_an_older_card(engine):
     engine.offer(idea("C", 0.1), now=at(days=40))
     again = engine.offer(idea("D", 0.1, id="b"), now=at(1, days=40))
     assert (again.state, again.card) == ("held", None)
-    assert [card.kinds for card in engine.tick(now=at(2, days=40))] == [("B",)]
+    assert [card.kinds for card in engine.tick(now=at(2, days=40))] == [("B",), ("HELD_DIGEST",)]
 
 
 def test_one_group_makes_one_card_for_one_token(engine):

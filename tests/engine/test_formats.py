@@ -8,7 +8,7 @@ import pytest
 
 import aura
 from aura._api.signals import SIGNAL_TYPES
-from support import flow, query
+from support import flow, idea, query
 
 NOW = datetime.fromisoformat("2026-05-08T09:00:30+05:30")
 TABLES = ["traces", "cards", "candidates", "actions", "nodes", "edges", "user_correction", "quarantine", "audit_log"]
@@ -59,7 +59,10 @@ def test_a_store_of_format_7_opens_whole(home):
             ok=True, rows=316, traces=8, uncovered=0, problem=None
         )
         assert (engine.budget(now=NOW).tokens, engine.settings()["quiet_hours"]) == (2, "23:30-06:00")
+        (parcel,) = [event for event in signals if event["type"] == "candidate"]
+        signals.remove(parcel)
         assert engine.ingest([*signals, with_id], now=NOW).duplicates == len(signals) + 1
+        assert engine.offer(idea(id=parcel["id"]), now=NOW).state == "repeat"
         assert [chat["social"] for chat in engine.call("comms.batch_summarize", {"hours": 12}, now=NOW)] == [44]
         (asking,) = engine.pending()
         assert engine.tap(asking.id, "confirm", now=NOW).outcome == "confirmed"

@@ -90,6 +90,7 @@ def test_cooldown_and_window_last_thirty_minutes(engine):
 
 def test_a_score_equal_to_doing_nothing_loses(engine):
     night = at(hours=14)  # when a token is worth nothing kept
+    engine.ingest(aura.Device(ts=night, event="unlock"), now=night)
     assert reason(engine, night, value=0.31) == "below_threshold"
     assert reason(engine, night, value=0.32) is None
 

@@ -132,3 +132,25 @@ def test_evidence_is_kept_as_long_as_the_counters(engine):
     assert engine.memory.export()["lessons"]
     engine.memory.purge(now=at(days=366))
     assert engine.memory.export()["lessons"] == []
+
+
+def terms(engine, now, **fields):
+    decision = engine.offer(idea(value=0.7, **fields), now=now)
+    engine.withdraw(decision.candidate_id, now=now)
+    return next(row for row in engine.trace(decision.trace_id)["candidates"] if row.get("id") == decision.candidate_id)[
+        "components"
+    ]
+
+
+def test_a_tag_tells_junk_from_gold_under_one_kind(engine):
+    for day, (tag, tap) in enumerate([("door", "useful"), ("battery", "dismiss"), ("door", "useful")]):
+        card = engine.offer(idea(value=0.94, source="home", tags=[tag]), now=at(days=day)).card
+        engine.tap(card.id, tap, now=at(days=day))
+    gold, junk = (terms(engine, at(days=4), source="home", tags=[tag]) for tag in ("Door", "battery"))
+    assert junk["tags"] < -0.2 < 0 < gold["tags"]
+
+
+def test_a_new_kind_starts_from_what_its_source_has_earned(engine):
+    engine.tap(engine.offer(idea(source="shop"), now=at()).card.id, "dismiss", now=at())
+    assert terms(engine, at(days=1), kind="NEW", source="shop")["source"] < -0.1
+    assert "source" not in terms(engine, at(days=2), kind="NEW", source="bank")

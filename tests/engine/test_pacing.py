@@ -25,7 +25,7 @@ def live(engine, hour, days=14):
 
 
 def test_the_bar_falls_through_the_day_to_its_floor(engine):
-    bars = [bar(engine, at(hours=hour)) for hour in (0, 4, 8, 12, 14.9)]
+    bars = [bar(engine, at(hours=hour)) for hour in (0, 4, 8, 12, 13.9)]
     assert bars == sorted(bars, reverse=True)
     assert bars[0] > bars[2] > bars[-1] == 0.3
 
@@ -80,17 +80,22 @@ def test_the_last_token_is_not_spent_on_a_fair_card_late_at_night(engine):
     assert engine.offer(idea(value=0.5), now=at(hours=14)).reason_code == "below_threshold"
 
 
-@pytest.mark.parametrize(("value", "taught"), [(0.8, False), (0.95, True)])
-def test_a_high_value_wins_however_dear_the_token(engine, value, taught):
+def test_a_very_high_value_wins_however_dear_the_token(engine):
     engine.configure("ceiling", 1)
     for day in range(-10, 0):
         for hour in range(6, 14):
-            card = engine.offer(idea("OUTAGE", 1.0), now=at(days=day, hours=hour)).card
-            if card and taught:
+            if card := engine.offer(idea("OUTAGE", 1.0), now=at(days=day, hours=hour)).card:
                 engine.tap(card.id, "useful", now=card.ts)
-    decision = engine.offer(idea(value=value, surface="EARBUD_TTS", expires=at(hours=10)), now=at())
+    decision = engine.offer(idea(value=0.95, surface="EARBUD_TTS", expires=at(hours=10)), now=at())
     assert decision.card
     assert rows(engine, decision)["BUILD_FAILED"]["components"]["assured"] > 0
+
+
+def test_a_high_value_is_promised_only_a_new_stores_first_three_cards(engine):
+    engine.configure("ceiling", 1)
+    patient = (idea(value=0.8, surface="EARBUD_TTS", expires=at(days=day, hours=10)) for day in range(4))
+    offered = [engine.offer(each, now=at(days=day)) for day, each in enumerate(patient)]
+    assert [decision.state for decision in offered] == ["shown", "shown", "shown", "held"]
 
 
 def test_every_score_is_the_sum_of_its_terms(engine):

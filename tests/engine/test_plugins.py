@@ -270,7 +270,7 @@ def test_an_agent_that_hangs_is_left_out_until_it_returns(home):
 
 
 def test_an_agent_that_repeats_itself_has_one_candidate(home):
-    with with_agents(home, Scripted("keen", lambda ctx: [idea("A", 0.1)])) as engine:
+    with with_agents(home, Scripted("keen", lambda ctx: [idea("A", 0.1, topic=None)])) as engine:
         for minute in range(3):
             engine.tick(now=at(minute))
         assert len(engine.traces()) == 1

@@ -35,6 +35,7 @@ def busy_days(days=6):
 
 
 def test_what_if_starts_from_what_really_happened_and_changes_nothing(engine):
+    engine.configure("digest_at", "off")
     shown = {card["candidate_ids"][0] for card in cards(replay(busy_days(), engine=engine))}
     before = (engine.settings(), engine.traces(), engine.learning.lessons())
     result = engine.review.what_if({"rule.never": "agent=host"})
@@ -49,6 +50,7 @@ def test_what_if_agrees_with_a_real_run_under_those_settings(engine, tmp_path):
     replay(events, engine=engine)
     with aura.Engine.open(tmp_path / "other", key=KEY, tz=ZONE, agents=[]) as other:
         other.configure("ceiling", 1)
+        other.configure("digest_at", "off")
         assert engine.review.what_if({"ceiling": "1"}).cards_after == len(cards(replay(events, engine=other))) == 6
 
 

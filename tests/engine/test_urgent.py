@@ -188,7 +188,7 @@ def test_a_third_party_agent_is_urgent_only_once_allowed_and_has_one_share(home)
 
 def test_dismissals_silence_nothing_but_suggest_taking_the_right_away(engine):
     def answer(hour, tap="dismiss"):
-        engine.tap(engine.offer(alarm(), now=at(hours=hour)).card.id, tap, now=at(hours=hour))
+        engine.tap(engine.offer(alarm(f"Leak {hour}"), now=at(hours=hour)).card.id, tap, now=at(hours=hour))
         return [
             (source.name, source.dismissed) for source in engine.review.checkup(now=at(hours=hour)).unwelcome_sources
         ]
@@ -199,5 +199,5 @@ def test_dismissals_silence_nothing_but_suggest_taking_the_right_away(engine):
     engine.configure("urgent_kinds", "ALARM")
     engine.configure("urgent.house", "off")
     assert engine.review.checkup(now=at(hours=6)).unwelcome_sources == ()
-    assert not engine.offer(alarm(), now=at(days=1)).card.urgent
+    assert not engine.offer(alarm(value=0.97), now=at(days=1)).card.urgent
     assert engine.offer(alarm(source="office"), now=at(1, days=1)).card.urgent

@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use aura_core::closure::Deliberation;
 use aura_core::{
-    Action, Arbiter, BudgetChange, Candidate, Card, CardId, Change, DecisionInputs, Entry, Moment, PersonState, Run,
-    Saved, Surface, Tap, Zone, trace,
+    Action, Arbiter, BudgetChange, Candidate, Card, CardId, Change, DecisionInputs, Earlier, Entry, Moment,
+    PersonState, Run, Saved, Surface, Tap, Zone, trace,
 };
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
@@ -117,7 +117,7 @@ impl World {
         match next {
             Move::Propose(agent, candidate, due_in_min) => {
                 let deliver_at = due_in_min.map(|minutes| self.now + minutes * MINUTE_MS);
-                self.arbiter.admit(agent, Candidate { deliver_at, ..*candidate }, self.now, None);
+                self.arbiter.admit(agent, Candidate { deliver_at, ..*candidate }, self.now, Earlier::default());
             }
             Move::Wait(minutes) => self.now = self.now + minutes * MINUTE_MS,
             // Never 48 hours in all: beyond that a wrong clock cannot be told from a corrected one.
@@ -311,7 +311,7 @@ fn past_its_limit_deliberation_stays_silent_and_keeps_the_candidate() {
     let mut world = World::new();
     let candidate = Candidate { kind: "NEWS".into(), title: "News".into(), value: Some(1.0), ..Candidate::default() };
     world.arbiter.turn_day(world.now);
-    world.arbiter.admit("host", candidate, world.now, None);
+    world.arbiter.admit("host", candidate, world.now, Earlier::default());
     let turn = &Deliberation::new(&world.arbiter.settings().closure, &|| 0.0);
     world.arbiter.deliberate(world.now, &DecisionInputs { agents: &[], is_overdue: &|| true, turn });
     assert_eq!(world.arbiter.journal.events[0].data["reason_code"], "deliberation_timeout");

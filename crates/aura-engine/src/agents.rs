@@ -115,7 +115,17 @@ impl Engine {
             for (at, on) in batch.dnd {
                 call.arbiter.set_dnd(on, at, call.now);
             }
-            for (at, candidate) in batch.proposals {
+            if !call.arbiter.settings().memory_paused() {
+                batch.unlocks.iter().for_each(|at| call.arbiter.note_unlock(*at, call.now));
+            }
+            let mut proposals = batch.proposals.into_iter().enumerate().peekable();
+            for (after, at, topic) in &batch.resolves {
+                while let Some((_, (at, candidate))) = proposals.next_if(|(place, _)| place < after) {
+                    call.admit(HOST, candidate, at)?;
+                }
+                call.resolve(HOST, topic, *at)?;
+            }
+            for (_, (at, candidate)) in proposals {
                 call.admit(HOST, candidate, at)?;
             }
             if call.tx.has_written() || !call.arbiter.journal.changes.is_empty() {
@@ -158,7 +168,12 @@ impl Call<'_> {
             self.arbiter.withdraw(agent, id, self.now);
         }
         for id in &changes.ended {
-            self.end_candidate(agent, id)?;
+            if let Some(entry) = self.entry(agent, id)? {
+                self.resolve_entry(entry, self.now)?;
+            }
+        }
+        for topic in &changes.resolved {
+            self.resolve(agent, topic, self.now)?;
         }
         for (key, note) in changes.private {
             self.arbiter.private.put_note(agent, key, note);
@@ -168,19 +183,6 @@ impl Call<'_> {
         }
         self.tend_cooloff(None)?;
         changes.mutes.into_iter().for_each(|mute| self.arbiter.mute(mute));
-        Ok(())
-    }
-
-    /// Withdraws a candidate, whether it still waits or is on a card.
-    fn end_candidate(&mut self, agent: &str, id: &str) -> Result<()> {
-        if self.arbiter.withdraw(agent, id, self.now) {
-            return Ok(());
-        }
-        self.flush()?;
-        let card = self.entry(agent, id)?.and_then(|entry| entry.standing.card);
-        if let Some(card) = card.map(|card| self.tx.card(card)).transpose()?.flatten() {
-            self.arbiter.withdraw_shown(card, id, self.now);
-        }
         Ok(())
     }
 }

@@ -96,13 +96,18 @@ impl Call<'_> {
         Ok(())
     }
 
-    pub fn card(&mut self, id: &str) -> Result<Card> {
-        let serial = id.parse().map_err(|()| Error::not_found("card", id))?;
-        if let Some(card) = self.arbiter.open_card(serial) {
-            return Ok(card.clone());
+    /// The card as it now stands. None if it has been erased.
+    pub fn find_card(&mut self, id: Option<CardId>) -> Result<Option<Card>> {
+        let Some(id) = id else { return Ok(None) };
+        if let Some(card) = self.arbiter.open_card(id) {
+            return Ok(Some(card.clone()));
         }
         self.flush()?;
-        self.tx.card(serial)?.ok_or_else(|| Error::not_found("card", id))
+        Ok(self.tx.card(id)?)
+    }
+
+    pub fn card(&mut self, id: &str) -> Result<Card> {
+        self.find_card(id.parse().ok())?.ok_or_else(|| Error::not_found("card", id))
     }
 }
 
@@ -161,6 +166,10 @@ impl Engine {
             );
         }
         Ok(Continue(self.cache.insert(cache).reply(value, zone, store)))
+    }
+
+    pub(crate) fn has_unsaved_tick(&self) -> bool {
+        self.cache.as_ref().is_some_and(|cache| cache.arbiter.state().has_unsaved_tick(&cache.saved))
     }
 
     /// The state and its version, for `reload` to take up after a call that is rolled back on purpose.

@@ -1,5 +1,6 @@
 //! The calls that decide, and those that follow a card.
 
+use std::mem;
 use std::ops::ControlFlow::{Break, Continue};
 use std::path::{self, Path};
 use std::time::Instant;
@@ -8,13 +9,13 @@ use aura_core::closure::Deliberation;
 use aura_core::health::Stage;
 use aura_core::trace::{AgentReport, AgentStatus};
 use aura_core::{
-    Budget, Candidate, CardView, DELIBERATING_LIMIT_MS, DecisionInputs, Entry, HOST, ModelSettings, Moment, Outcome,
-    Settings, Tap,
+    Admitted, Budget, Candidate, CardView, DELIBERATING_LIMIT_MS, DecisionInputs, Earlier, Entry, HOST, ModelSettings,
+    Moment, Outcome, Settings, Tap, Topic, fold,
 };
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::call::Call;
+use crate::call::{Call, moment};
 use crate::lookup::Decision;
 use crate::model::{Decided, RationaleRequest, Rationales};
 use crate::{Engine, Error, Kind, Now, Reply, Result, Turn};
@@ -31,15 +32,19 @@ impl Engine {
     pub fn offer(&mut self, candidate: Candidate, rationales: Rationales, now: Now) -> Result<Decided<Decision>> {
         let decided = self.write_decision(now, |call| {
             call.arbiter.turn_day(call.now);
-            let id = call.admit(HOST, candidate, call.now)?;
+            let admitted = call.admit(HOST, candidate, call.now)?;
+            let id = admitted.repeat_of.as_ref().unwrap_or(&admitted.id);
             if let Some(request) = call.deliberate(&[], rationales)? {
                 return Ok(Break(request));
             }
-            let entry = call.entry(HOST, &id)?.ok_or_else(|| Error::not_found("candidate", &id))?;
+            let entry = match call.entry(HOST, id)? {
+                Some(entry) => entry,
+                None => call.entry(HOST, &admitted.id)?.ok_or_else(|| Error::not_found("candidate", id))?,
+            };
             // Not by the id, which an open card may still bear from a candidate that retention has erased.
             let card = call.arbiter.hand_over(|card| Some(card.id) == entry.standing.card).pop();
             call.do_chores()?;
-            Ok(Continue(Decision::new(entry, card, call.zone)))
+            Ok(Continue(Decision::of_offer(admitted, entry, card, call.zone)))
         })?;
         if matches!(decided, Decided::Made(_)) {
             self.scrub_after_deciding(now, false);
@@ -75,10 +80,16 @@ impl Engine {
             if let Some(request) = call.deliberate(&reports, rationales)? {
                 return Ok(Break(request));
             }
+            // It comes last, so that it lists nothing that this tick has shown.
+            if call.propose_digest()? {
+                let written = mem::take(&mut call.arbiter.wording.written);
+                call.deliberate(&reports, Rationales::Written(written))?;
+            }
             call.do_chores()?;
             Ok(Continue(call.arbiter.hand_over(|_| true)))
         })?;
         if matches!(decided, Decided::Made(_)) {
+            self.last_tick_ms = Some(moment(now)?.ms());
             self.scrub_after_deciding(now, true);
         }
         Ok(decided)
@@ -86,6 +97,19 @@ impl Engine {
 
     pub fn withdraw(&mut self, candidate_id: &str, now: Now) -> Result<Reply<bool>> {
         self.write(now, |call| Ok(call.arbiter.withdraw(HOST, candidate_id, call.now)))
+    }
+
+    pub fn resolve(&mut self, topic: &Topic, now: Now) -> Result<Reply<bool>> {
+        self.write(now, |call| call.resolve(HOST, topic, call.now))
+    }
+
+    /// Saves when the last tick was, which is worth no commit while others may follow.
+    pub fn save_last_tick(&mut self) -> Result<()> {
+        if self.last_tick_ms.is_some() && self.has_unsaved_tick() {
+            self.write(self.last_tick_ms, |call| Ok(call.tx.save_state(call.arbiter.state())?))?;
+        }
+        self.last_tick_ms = None;
+        Ok(())
     }
 
     pub fn ack(&mut self, card_id: &str, now: Now) -> Result<Reply<()>> {
@@ -131,16 +155,53 @@ impl Engine {
             } else {
                 call.noting_budget_update(|arbiter| arbiter.configure(key, &value))?
             };
+            call.arbiter.pause_expiries(call.now);
             Ok(call.tx.choose_setting(key, &stored, call.now)?)
         })
     }
 }
 
 impl Call<'_> {
-    pub(crate) fn admit(&mut self, agent: &str, candidate: Candidate, arrived_at: Moment) -> Result<String> {
+    /// Looks up what bears on a candidate, and has the arbiter take it in.
+    pub(crate) fn admit(&mut self, agent: &str, candidate: Candidate, arrived_at: Moment) -> Result<Admitted> {
         let not_waiting = candidate.id.as_deref().filter(|id| self.arbiter.find_waiting(agent, id).is_none());
-        let past = not_waiting.map(|id| self.entry(agent, id)).transpose()?.flatten();
-        Ok(self.arbiter.admit(agent, candidate, arrived_at, past.map(|entry| entry.standing.state)))
+        let same_id = not_waiting.map(|id| self.entry(agent, id)).transpose()?.flatten();
+        let topic = candidate.topic_of(agent, |title| self.store.sender_hash(title));
+        let mut earlier = Earlier { same_id, topic, ..Earlier::default() };
+        if let Some(topic) = &earlier.topic {
+            self.flush()?;
+            earlier.same_topic = self.tx.last_of_topic(agent, candidate.source.as_deref(), topic)?;
+            let told = earlier.same_topic.as_ref().and_then(|last| last.standing.episode?.told?.card);
+            earlier.card = self.find_card(told)?;
+        }
+        Ok(self.arbiter.admit(agent, candidate, arrived_at, earlier))
+    }
+
+    /// Ends all that a topic has open. It may be given as a title. Returns whether there was anything.
+    pub(crate) fn resolve(&mut self, agent: &str, Topic { topic, source }: &Topic, at: Moment) -> Result<bool> {
+        let (folded, mut any) = (fold(topic), false);
+        for name in [topic.clone(), self.store.sender_hash(&folded), folded] {
+            self.flush()?;
+            let is_meant = |entry: &Entry| name == *topic || entry.candidate.topic.is_none();
+            for entry in self.tx.unresolved(agent, source.as_deref(), &name)?.into_iter().filter(is_meant) {
+                any |= self.resolve_entry(entry, at)?;
+            }
+        }
+        Ok(any)
+    }
+
+    pub(crate) fn resolve_entry(&mut self, entry: Entry, at: Moment) -> Result<bool> {
+        let card = self.find_card(entry.standing.card)?;
+        Ok(self.arbiter.resolve(entry, card, at))
+    }
+
+    fn propose_digest(&mut self) -> Result<bool> {
+        let is_due = self.arbiter.is_digest_due(self.now);
+        if is_due {
+            self.flush()?;
+            self.arbiter.propose_digest(self.tx.owed_to_digest()?, self.now);
+        }
+        Ok(is_due)
     }
 
     pub(crate) fn entry(&mut self, agent: &str, id: &str) -> Result<Option<Entry>> {

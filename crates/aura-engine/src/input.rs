@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use aura_core::memory::{Address, Content, EdgeKind};
 use aura_core::trace::{self, AgentStatus};
-use aura_core::{Candidate, Moment, Mute, Note, PersonState};
+use aura_core::{Candidate, Moment, Mute, Note, PersonState, Topic};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -44,6 +44,7 @@ pub struct Changes {
     pub withdrawn: Vec<String>,
     /// Candidates to withdraw even if they have been shown.
     pub ended: Vec<String>,
+    pub resolved: Vec<Topic>,
     pub private: BTreeMap<String, Option<Note>>,
     pub mutes: Vec<Mute>,
     pub person: Vec<(PersonState, Moment)>,
@@ -57,7 +58,10 @@ pub struct Batch {
     pub turns: Vec<Turn>,
     pub seen: Vec<aura_store::Seen>,
     pub proposals: Vec<(Moment, Candidate)>,
+    /// Each with the number of `proposals` that came before it.
+    pub resolves: Vec<(usize, Moment, Topic)>,
     pub dnd: Vec<(Moment, bool)>,
+    pub unlocks: Vec<Moment>,
     /// The types of the new signals, each with the times at which it came.
     pub heard: Vec<(String, Moment)>,
     /// The agents that were given signals, each with its last error if it had one.
@@ -72,6 +76,8 @@ pub trait Checked: DeserializeOwned {
 }
 
 impl Checked for Value {}
+
+impl Checked for Topic {}
 
 impl Checked for serde_json::Map<String, Value> {}
 

@@ -5,7 +5,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use aura_core::{Candidate, DAY_MS, Moment};
+use aura_core::{Candidate, DAY_MS, Moment, Topic};
 use aura_store::{Seen, Signal};
 use serde::{Deserialize, Serialize};
 
@@ -48,7 +48,9 @@ pub struct Observed {
     /// By agent and then by place.
     errors: BTreeMap<String, BTreeMap<usize, String>>,
     proposals: Vec<(usize, Moment, Candidate)>,
+    resolves: Vec<(usize, Moment, Topic)>,
     dnd: Vec<(usize, Moment, bool)>,
+    unlocks: Vec<(usize, Moment)>,
 }
 
 impl Checked for Observed {
@@ -115,13 +117,23 @@ impl Intake {
     }
 
     /// What to commit, and a receipt for each place.
-    pub fn settle(&self, Observed { turns, errors, proposals, dnd }: Observed) -> (Batch, Vec<Receipt>) {
+    pub fn settle(
+        &self,
+        Observed { turns, errors, mut proposals, resolves, dnd, unlocks }: Observed,
+    ) -> (Batch, Vec<Receipt>) {
         let new: HashSet<_> = self.signals.iter().filter(|own| own.seen.is_new).map(|own| own.place).collect();
         let mut heeded = HashSet::new();
         let mut heed = |place: usize| new.contains(&place) && heeded.insert(place);
         let first_error = |agent: &String| errors.get(agent).and_then(|errors| errors.values().next()).cloned();
+        proposals.retain(|(place, ..)| heed(*place));
+        let before = |place| proposals.partition_point(|(own, ..)| *own < place);
         let mut batch = Batch {
-            proposals: proposals.into_iter().filter_map(|(place, at, own)| heed(place).then_some((at, own))).collect(),
+            resolves: resolves
+                .into_iter()
+                .filter_map(|(place, at, own)| heed(place).then(|| (before(place), at, own)))
+                .collect(),
+            unlocks: unlocks.into_iter().filter_map(|(place, at)| new.contains(&place).then_some(at)).collect(),
+            proposals: proposals.into_iter().map(|(_, at, candidate)| (at, candidate)).collect(),
             dnd: dnd.into_iter().filter_map(|(place, at, on)| heed(place).then_some((at, on))).collect(),
             observers: turns.iter().map(|turn| (turn.agent.clone(), first_error(&turn.agent))).collect(),
             heard: self.last_of_each_day(),

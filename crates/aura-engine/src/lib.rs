@@ -65,6 +65,8 @@ pub struct Engine {
     scrub_failed_at: Option<Instant>,
     models: model::PendingModelUsage,
     private: PrivateText,
+    /// The time of a tick that may not be saved.
+    last_tick_ms: Now,
 }
 
 impl Engine {
@@ -94,12 +96,14 @@ impl Engine {
             scrub_failed_at: None,
             models: model::PendingModelUsage::default(),
             private: PrivateText::default(),
+            last_tick_ms: None,
         })
     }
 
     /// Scrubs the files first, if that was put off. If it fails, the next engine to open the store does it.
     pub fn close(mut self) {
         if self.options.durable {
+            let _ = self.save_last_tick();
             let _ = self.scrub(None);
         }
     }

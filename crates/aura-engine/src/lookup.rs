@@ -1,6 +1,6 @@
 //! The calls that look things up. None of them moves the day.
 
-use aura_core::{CandidateState, CardId, CardView, Entry, HOST, Reason, TraceId, Zone};
+use aura_core::{Admitted, CandidateState, CardId, CardView, Entry, HOST, Reason, TraceId, Zone};
 use aura_store::Tx;
 use serde::Serialize;
 use serde_json::value::RawValue;
@@ -23,6 +23,7 @@ pub struct Decision {
     trace_id: Option<TraceId>,
     deliver_at: Option<String>,
     card: Option<CardView>,
+    repeat_of: Option<String>,
 }
 
 impl Decision {
@@ -36,7 +37,17 @@ impl Decision {
             trace_id: entry.standing.trace,
             deliver_at: entry.candidate.deliver_at.map(|due| zone.format(due)),
             card,
+            repeat_of: entry.standing.repeat_of.filter(|_| entry.standing.state == CandidateState::Repeat),
         }
+    }
+
+    /// `entry` is the one that was offered or, for a repeat, the one that it repeats.
+    pub(crate) fn of_offer(admitted: Admitted, entry: Entry, card: Option<CardView>, zone: &Zone) -> Self {
+        let own = Self { candidate_id: admitted.id, repeat_of: admitted.repeat_of, ..Self::new(entry, card, zone) };
+        if own.repeat_of.is_none() || own.card.is_some() {
+            return own;
+        }
+        Self { state: CandidateState::Repeat, reason_code: Some(Reason::Repeat), ..own }
     }
 }
 
@@ -59,7 +70,7 @@ impl Engine {
         self.read(|arbiter, tx, zone| {
             let stored = find_entry(tx, candidate_id)?;
             let mut entry = arbiter.find_waiting(&stored.agent, &stored.id).cloned().unwrap_or(stored);
-            if entry.is_waiting() && now.is_some_and(|now_ms| now_ms > entry.expires_at().ms()) {
+            if now.is_some() && arbiter.has_expired(&entry, moment(now)?) {
                 entry.standing.state = CandidateState::Expired;
             }
             Ok(Decision::new(entry, None, zone))

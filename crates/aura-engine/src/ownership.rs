@@ -87,6 +87,10 @@ impl Engine {
             }
             let is_in_span = |ms| selection.is_only_by_time() && selection.span().contains(&ms);
             call.arbiter.drop_mutes(|mute| is_in_span(mute.start.ms()) || erasure.names.are_in(&mute.channel));
+            call.arbiter.erase_labels(|label, at| is_in_span(at.ms()) || erasure.names.are_in(label));
+            if selection.is_only_by_time() {
+                call.arbiter.erase_waking();
+            }
             call.arbiter.note_memory_erased();
             call.arbiter.request_tick(call.now);
             call.flush()?;

@@ -1,7 +1,7 @@
 //! Looking back: what was held back, what other settings would have done, and whether anything is broken.
 
 use aura_core::health::Stage;
-use aura_core::rehearsal::{Fate, rehearse};
+use aura_core::rehearsal::{Fate, is_rehearsed, rehearse};
 use aura_core::trace::AgentStatus;
 use aura_core::{CandidateState, CardId, CardRecord, DAY_MS, Entry, Reason, TraceId, Zone};
 use aura_store::Op;
@@ -119,9 +119,9 @@ impl Engine {
         let reply = self.read(|arbiter, tx, zone| {
             let withheld = |stored: Entry| {
                 let entry = arbiter.find_waiting(&stored.agent, &stored.id).cloned().unwrap_or(stored);
-                let (standing, has_expired) = (&entry.standing, entry.is_waiting() && at > entry.expires_at());
+                let (standing, has_expired) = (&entry.standing, arbiter.has_expired(&entry, at));
                 Withheld {
-                    expires: zone.format(entry.expires_at()),
+                    expires: zone.format(entry.expires_at(at)),
                     state: if has_expired { CandidateState::Expired } else { standing.state },
                     reason_code: standing.reason,
                     trace_id: standing.trace,
@@ -152,7 +152,7 @@ impl Engine {
         let until = past.entries.last().map_or(moment(now)?, |entry| entry.arrived_at).max(moment(now)?);
         let [before, after] = [own, other].map(|settings| rehearse(&past, &settings, &self.zone, until));
 
-        let candidates = past.entries.len();
+        let candidates = past.entries.iter().filter(|entry| is_rehearsed(entry)).count();
         let difference = |entry: Entry| {
             let name = (entry.agent.clone(), entry.id.clone());
             let [was, would]: [Fate; 2] =

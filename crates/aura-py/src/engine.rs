@@ -127,6 +127,14 @@ impl Engine {
         self.json(py, |engine| engine.withdraw(candidate_id, now_ms))
     }
 
+    fn resolve(&self, py: Python, topic: &[u8], now_ms: Now) -> Json {
+        self.json(py, |engine| engine.resolve(&parse(topic)?, now_ms))
+    }
+
+    fn save_last_tick(&self, py: Python) -> PyResult<()> {
+        self.call(py, |engine| engine.save_last_tick())
+    }
+
     fn pending(&self, py: Python, now_ms: Now) -> Json {
         self.json(py, |engine| engine.pending(now_ms))
     }

@@ -65,7 +65,14 @@ macro_rules! is_shadowed {
         "standing_json ->> 'state' = 'shadowed' AND payload_json ->> 'surface' != 'SILENT'"
     };
 }
-pub(crate) use {is_shadowed, silence_reason};
+
+/// Whether a candidate is a proposal of its own: neither a repeat nor the engine's digest.
+macro_rules! is_proposal {
+    () => {
+        "standing_json ->> 'state' != 'repeat' AND payload_json ->> 'kind' != 'HELD_DIGEST'"
+    };
+}
+pub(crate) use {is_proposal, is_shadowed, silence_reason};
 
 impl Tx<'_> {
     pub fn day_counts(&self, zone: &Zone) -> Result<DayCounts> {
@@ -79,8 +86,8 @@ impl Tx<'_> {
             from_json(row, 0).map(|card| counts.add_card(&card, zone))
         })?;
         let silences = concat!("SELECT ts, ", silence_reason!(), " AS reason FROM traces WHERE reason IS NOT NULL");
-        let (proposed, shadowed) =
-            ("SELECT ts, agent FROM candidates", concat!("SELECT ts, agent FROM candidates WHERE ", is_shadowed!()));
+        let proposed = concat!("SELECT ts, agent FROM candidates WHERE ", is_proposal!());
+        let shadowed = concat!("SELECT ts, agent FROM candidates WHERE ", is_shadowed!());
         for (topic, sql) in [(Topic::Silences, silences), (Topic::Proposed, proposed), (Topic::Shadowed, shadowed)] {
             self.each(sql, [], |row| {
                 counts.add_at(row.get(0)?, topic, &row.get::<_, String>(1)?, zone);

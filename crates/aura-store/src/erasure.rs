@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use aura_core::memory::NodeType;
-use aura_core::{Card, Moment, Standing, TraceId};
+use aura_core::{Card, Listing, Moment, Standing, TraceId};
 use rusqlite::Row;
 use serde_json::Value;
 
@@ -88,14 +88,32 @@ impl Tx<'_> {
             Ok(())
         })?;
         let cards: BTreeSet<_> = history.cards.iter().map(|card| card.id).collect();
+        let (mut quoting, mut digests) = (BTreeSet::new(), BTreeSet::new());
         self.each("SELECT ts, payload_json, standing_json, serial, agent, id FROM candidates", [], |row| {
-            let Standing { trace, card, .. } = from_json(row, 2)?;
+            let Standing { trace, card, episode, digest, .. } = from_json(row, 2)?;
             let is_part = trace.is_some_and(|id| traces.contains(&id)) || card.is_some_and(|id| cards.contains(&id));
-            if is_part || is_picked(row)? {
+            let is_in_span = |at: Moment| selection.covers_decisions() && selection.span().contains(&at.ms());
+            if is_part || is_picked(row)? || episode.is_some_and(|episode| is_in_span(episode.repeats.last)) {
                 history.candidates.push((row.get(3)?, row.get(4)?, row.get(5)?));
+                quoting.extend(card.into_iter().chain(episode.and_then(|episode| episode.told?.card)));
+                digests.extend(if let Some(Listing::Listed(serial)) = digest { Some(serial) } else { None });
             }
             Ok(())
         })?;
+        // A storm's card, a card that a repeat reworded, and a digest all quote candidates of other times than their own.
+        for serial in digests
+            .into_iter()
+            .filter(|serial| history.candidates.iter().all(|(own, ..)| own != serial))
+            .collect::<Vec<_>>()
+        {
+            if let Some(digest) = self.entry(serial)? {
+                quoting.extend(digest.standing.card);
+                history.candidates.push((serial, digest.agent, digest.id));
+            }
+        }
+        for card in quoting.difference(&cards) {
+            history.cards.extend(self.card(*card)?);
+        }
         history.traces = traces.into_iter().collect();
         Ok(history)
     }

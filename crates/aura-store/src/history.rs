@@ -6,7 +6,7 @@ use aura_core::memory::{Address, NodeType};
 use aura_core::{Card, DO_NOTHING, HOST, Moment, Standing, TraceId, Zone};
 use serde::Serialize;
 
-use crate::days::{is_shadowed, silence_reason};
+use crate::days::{is_proposal, is_shadowed, silence_reason};
 use crate::{DayCounts, Op, Result, Topic, Tx, from_json};
 
 /// Decisions picked out for erasing.
@@ -125,8 +125,10 @@ impl Tx<'_> {
             self.delete_node(HOST, &Address { node_type: NodeType::Action, key: card.id.to_string() })?;
         }
         for (serial, agent, _) in &history.candidates {
-            let sql = concat!("DELETE FROM candidates WHERE serial = ? RETURNING ts, ", is_shadowed!());
-            if let Some((ts_ms, was_shadowed)) = self.one(sql, [serial], |row| Ok((row.get(0)?, row.get(1)?)))? {
+            let sql =
+                concat!("DELETE FROM candidates WHERE serial = ? RETURNING ts, ", is_proposal!(), ",", is_shadowed!());
+            let erased = self.one(sql, [serial], |row| Ok((row.get(0)?, row.get(1)?, row.get(2)?)))?;
+            if let Some((ts_ms, true, was_shadowed)) = erased {
                 counts.add_at(ts_ms, Topic::Proposed, agent, zone);
                 if was_shadowed {
                     counts.add_at(ts_ms, Topic::Shadowed, agent, zone);

@@ -8,7 +8,8 @@ use serde_json::Value;
 /// The fields of a node's data that name it.
 const NAME_FIELDS: [&str; 6] = ["title", "name", "location", "channel", "merchant", "summary"];
 /// The fields of a trace, card or candidate that hold a proposer's text, and not the engine's own words.
-const TEXT_FIELDS: [&str; 8] = ["title", "body", "facts", "data", "signals", "rationale", "value", "args"];
+const TEXT_FIELDS: [&str; 11] =
+    ["title", "body", "topic", "tags", "url", "facts", "data", "signals", "rationale", "value", "args"];
 /// Cards shorten long names, so only the start of one is looked for.
 const START_CHARS: usize = 24;
 

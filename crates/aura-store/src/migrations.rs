@@ -6,7 +6,7 @@ use rusqlite::{Connection, Transaction, TransactionBehavior};
 
 use crate::{Error, Result};
 
-pub const ALL: &[&str] = &[include_str!("migrations/7.sql")];
+pub const ALL: &[&str] = &[include_str!("migrations/7.sql"), include_str!("migrations/8.sql")];
 const FIRST_FORMAT: u32 = 7;
 
 /// Returns the scripts that the store lacks, if this release can open it. Writes nothing.

@@ -3,14 +3,20 @@
 use aura_core::rehearsal::Past;
 use aura_core::{Arrival, Card, Entry, Moment, TraceId};
 
+use crate::days::is_proposal;
 use crate::working_set::{read_entry, select_entries};
 use crate::{Error, Result, Tx, from_json};
 
 impl Tx<'_> {
     pub fn arrivals(&self, since: Moment) -> Result<Vec<Arrival>> {
-        let sql = "SELECT agent, payload_json ->> 'kind', ts, payload_json ->> 'value', payload_json -> 'surface',
-                          coalesce(payload_json -> 'priority', 'null'), payload_json ->> 'source'
-                   FROM candidates WHERE ts >= ? ORDER BY serial";
+        let sql = concat!(
+            "SELECT agent, payload_json ->> 'kind', ts, payload_json ->> 'value', payload_json -> 'surface',
+                          coalesce(payload_json -> 'priority', 'null'), payload_json ->> 'source',
+                          coalesce(payload_json -> 'tags', '[]')
+                   FROM candidates WHERE ts >= ? AND ",
+            is_proposal!(),
+            " ORDER BY serial"
+        );
         self.all(sql, [since.ms()], |row| {
             Ok(Arrival {
                 agent: row.get(0)?,
@@ -20,6 +26,7 @@ impl Tx<'_> {
                 surface: from_json(row, 4)?,
                 priority: from_json(row, 5)?,
                 source: row.get(6)?,
+                tags: from_json(row, 7)?,
             })
         })
     }
@@ -45,7 +52,7 @@ impl Tx<'_> {
     /// The last `limit` of the candidates that were held back or never reached the person, oldest first.
     pub fn unshown(&self, since_ms: i64, limit: Option<u32>) -> Result<Vec<Entry>> {
         let sql = select_entries!(
-            "WHERE ts >= ? AND (standing_json ->> 'reason' IS NOT NULL OR standing_json ->> 'state' IN ('shadowed', 'withdrawn'))
+            "WHERE ts >= ? AND (standing_json ->> 'reason' != 'repeat' OR standing_json ->> 'state' IN ('shadowed', 'withdrawn'))
              ORDER BY serial DESC LIMIT ?"
         );
         let mut entries = self.all(sql, (since_ms, limit.map_or(-1, i64::from)), read_entry)?;

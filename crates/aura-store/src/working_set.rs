@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use aura_audit::Hash;
 use aura_core::trace::Rejected;
-use aura_core::{CandidateId, Card, CardId, Change, Entry, Evidence, Moment, Run, Saved, Settings, State};
+use aura_core::{
+    CandidateId, CandidateState, Card, CardId, Change, Entry, Evidence, Moment, Run, Saved, Settings, State,
+};
 use rusqlite::{Connection, Row};
 use serde_json::Value;
 
@@ -62,6 +64,31 @@ impl Tx<'_> {
         Ok(entries)
     }
 
+    pub fn entry(&self, serial: i64) -> Result<Option<Entry>> {
+        self.one(select_entries!("WHERE serial = ?"), [serial], read_entry)
+    }
+
+    /// The candidate that keeps a topic's last episode.
+    pub fn last_of_topic(&self, agent: &str, source: Option<&str>, topic: &str) -> Result<Option<Entry>> {
+        let sql = select_entries!(
+            "WHERE topic = ? AND agent = ? AND payload_json ->> 'source' IS ? AND standing_json ->> 'episode' IS NOT NULL
+             ORDER BY serial DESC LIMIT 1"
+        );
+        self.one(sql, (topic, agent, source), read_entry)
+    }
+
+    pub fn unresolved(&self, agent: &str, source: Option<&str>, topic: &str) -> Result<Vec<Entry>> {
+        let sql = select_entries!(
+            "WHERE topic = ? AND agent = ? AND payload_json ->> 'source' IS ? AND standing_json ->> 'resolved_at' IS NULL"
+        );
+        self.all(sql, (topic, agent, source), read_entry)
+    }
+
+    /// Those that the next digest is to list.
+    pub fn owed_to_digest(&self) -> Result<Vec<Entry>> {
+        self.all(select_entries!("WHERE standing_json ->> 'digest' = 'owed' ORDER BY serial"), [], read_entry)
+    }
+
     /// The candidates on a card. Only one that does not name them all costs a scan.
     fn members(&self, card: &Card) -> Result<Vec<Entry>> {
         if card.unnamed > 0 {
@@ -79,7 +106,9 @@ impl Tx<'_> {
             Change::Quarantine(trace) => return self.quarantine(&trace).map(|()| Some(trace)),
             Change::Candidate(entry) => self.put_entry(&entry)?,
             Change::Undelivered(card) => {
-                for entry in self.members(&card)? {
+                for entry in
+                    self.members(&card)?.into_iter().filter(|entry| entry.standing.state != CandidateState::Repeat)
+                {
                     self.put_entry(&entry.undelivered())?;
                 }
             }
@@ -168,8 +197,9 @@ impl Tx<'_> {
                 (earlier, &entry.agent, &entry.id),
             )?;
         }
-        let sql = "REPLACE INTO candidates VALUES (?, ?, ?, ?, ?, ?, ?, ?)";
-        let values = (entry.serial, &entry.id, &entry.agent, named, ts_ms, entry.is_waiting(), standing, payload);
+        let sql = "REPLACE INTO candidates VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)";
+        let (is_waiting, topic) = (entry.is_waiting(), &entry.standing.topic);
+        let values = (entry.serial, &entry.id, &entry.agent, named, ts_ms, is_waiting, standing, payload, topic);
         self.run(sql, values).map(drop)
     }
 

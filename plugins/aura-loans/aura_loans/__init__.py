@@ -51,7 +51,7 @@ class LoansAgent:
                     value=0.8,
                     expires=too_late,
                     facts={"book": title, "due": aura.Fact(str(due), phrase=f"it is due on {due.day} {due:%B}")},
-                    action=aura.Action("RENEW", {"title": title, "due": due}),
+                    action=aura.Action("RENEW", {"title": title, "due": due}, label="Renew the loan"),
                 )
         for stale in ctx.waiting - current:
             ctx.withdraw(stale)

@@ -56,7 +56,11 @@ def mute(burst: Burst, load: Load, minutes: int) -> aura.Candidate:
         },
         rationale=f"{volume} at a load of {load.score}. {_evidence(raised)}.",
         data={"app": burst.app, "channel": burst.channel, "minutes": minutes, "load": load.score},
-        action=aura.Action(MUTE_ACTION, {"app": burst.app, "channel": burst.channel, "minutes": minutes}),
+        action=aura.Action(
+            MUTE_ACTION,
+            {"app": burst.app, "channel": burst.channel, "minutes": minutes},
+            label=f"Mute it for {minutes} min",
+        ),
     )
 
 

@@ -32,7 +32,7 @@ class Desktop:
             connection.add_message_handler(notices.hear)
             await bus.call(connection, bus.DAEMON, "AddMatch", "s", _RULE)
             try:
-                await bus.while_connected(connection, notices.show_cards(), notices.take_taps())
+                await bus.while_connected(connection, notices.show_cards(), notices.update_cards(), notices.take_taps())
             finally:
                 await notices.close_all()
 
@@ -50,6 +50,17 @@ class _Notices:
             if card.surface != "SILENT":
                 async with self._showing:
                     await self._show(card)
+
+    async def update_cards(self) -> None:
+        """Changes or closes a notification that is still there. One that the person closed does not come back."""
+        async for update in self._host.updates():
+            async with self._showing:
+                for key in [key for key, card in self._shown.items() if card.id == update.card.id]:
+                    if update.is_over:
+                        del self._shown[key]
+                        await bus.call(self._bus, bus.NOTIFICATIONS, "CloseNotification", "u", key[1])
+                    else:
+                        await self._show(update.card, replaces=key)
 
     def hear(self, message: Message) -> None:
         if message.message_type is MessageType.SIGNAL and message.interface == bus.NOTIFICATIONS:
@@ -72,14 +83,18 @@ class _Notices:
                 for _, number in self._shown if self._bus.connected else ():
                     await bus.call(self._bus, bus.NOTIFICATIONS, "CloseNotification", "u", number)
 
-    async def _show(self, card: aura.Card) -> None:
+    async def _show(self, card: aura.Card, replaces: tuple[str | None, int] | None = None) -> None:
         (abilities,) = await bus.call(self._bus, bus.NOTIFICATIONS, "GetCapabilities")
         (desktop,) = await bus.call(self._bus, bus.DAEMON, "GetNameOwner", "s", bus.NOTIFICATIONS)
+        if replaces and replaces[0] != desktop:  # the desktop has restarted, and would show it as new
+            return
         taps = [tap for tap in _BUTTONS if "actions" in abilities and (tap != "confirm" or card.confirm_required)]
         # The specification keeps a summary plain, and lets a body have markup where the desktop says so.
-        summary, body = _CONTROL.sub(" ", " ".join(card.title.split())), _CONTROL.sub(" ", card.body)
-        if card.confirm_required and not taps:
-            body = f"{body}\nConfirm it on Aura's page.".lstrip()
+        summary = _CONTROL.sub(" ", " ".join(card.title.split()))
+        asks = card.confirm_label and f"Confirm: {card.confirm_label}"
+        elsewhere = card.confirm_required and not taps and "Confirm it on Aura's page."
+        body = _CONTROL.sub(" ", "\n".join(line for line in (card.body, card.url, asks, elsewhere) if line))
+        hints = {bus.OWN_HINT: Variant("s", card.id)} | ({"urgency": _CRITICAL} if card.urgent else {})
         stays_ms = -1  # for as long as the desktop likes
         if card.confirm_required:
             settings = await self._host.engine.do(self._host.engine.sync.settings)
@@ -90,10 +105,10 @@ class _Notices:
             bus.NOTIFICATIONS,
             "Notify",
             "susssasa{sv}i",
-            *("Aura", 0, "", summary),
+            *("Aura", replaces[1] if replaces else 0, "", summary),
             html.escape(body, quote=False) if "body-markup" in abilities else body,
             [word for tap in taps for word in (tap, _BUTTONS[tap])],
-            {bus.OWN_HINT: Variant("s", card.id)} | ({"urgency": _CRITICAL} if card.urgent else {}),
+            hints | ({"suppress-sound": Variant("b", True)} if replaces else {}),
             stays_ms,
         )
         self._shown[desktop, number] = card

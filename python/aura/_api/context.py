@@ -56,6 +56,11 @@ class _Note(Struct, frozen=True):
     until: datetime
 
 
+class Topic(Struct, frozen=True):
+    topic: str
+    source: str | None
+
+
 class Changes(Struct, omit_defaults=True):
     """What one agent wrote, as the engine commits it."""
 
@@ -65,6 +70,7 @@ class Changes(Struct, omit_defaults=True):
     edges: list[tuple[str, str, str]] = []
     withdrawn: list[str] = []
     ended: list[str] = []  # withdrawn even if shown
+    resolved: list[Topic] = []
     private: dict[str, _Note | None] = {}
     mutes: list[Mute] = []
     person: list[tuple[PersonState, datetime]] = []
@@ -266,6 +272,10 @@ class Context:
             self._changes.ended.append(wire.text(candidate_id))
         elif candidate_id in self.waiting:
             self._changes.withdrawn.append(candidate_id)
+
+    def resolve(self, topic: str, *, source: str | None = None) -> None:
+        """Says that one of this agent's topics is over: what waits is withdrawn, and its cards end."""
+        self._changes.resolved.append(Topic(wire.text(topic), wire.optional_text(source)))
 
     def mute(self, app: str, channel: str, until: datetime) -> None:
         """In `execute`: tells the host to suppress a channel from now until `until`."""

@@ -13,7 +13,19 @@ from aura._api.batches import RawSignal
 from aura._api.context import Context
 from aura._api.errors import InputError
 from aura._api.signals import Signal
-from aura._api.types import Action, Budget, Candidate, Card, Decision, Event, Imported, Ingested, Tap, TapAction
+from aura._api.types import (
+    Action,
+    Budget,
+    Candidate,
+    Card,
+    CardUpdate,
+    Decision,
+    Event,
+    Imported,
+    Ingested,
+    Tap,
+    TapAction,
+)
 
 API_VERSION = 1
 
@@ -159,6 +171,8 @@ class ServiceEngine(Protocol):
     async def import_files(
         self, paths: Iterable[str | PathLike[str]], options: ReadOptions | None = None, *, now: datetime | None = None
     ) -> Imported: ...
+    async def resolve(self, topic: str, *, source: str | None = None, now: datetime | None = None) -> bool: ...
+    async def withdraw(self, candidate_id: str, *, now: datetime | None = None) -> bool: ...
     async def pending(self, *, now: datetime | None = None) -> list[Card]: ...
     async def ack(self, card_id: str, *, now: datetime | None = None) -> None: ...
     async def delivery_failed(self, card_id: str, *, now: datetime | None = None) -> None: ...
@@ -189,6 +203,9 @@ class ServiceHost(Protocol):
 
     def cards(self) -> AsyncIterator[Card]:
         """The cards that wait to be shown, and then each new one. It ends when the server stops."""
+
+    def updates(self) -> AsyncIterator[CardUpdate]:
+        """Each card that changes or is over from now on, whichever process did that. It ends when the server stops."""
 
     def changes(self) -> AsyncIterator[None]:
         """Yields at once, and then whenever something has changed since. It ends when the server stops."""

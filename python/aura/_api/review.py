@@ -13,7 +13,7 @@ _Count = Annotated[int, Meta(ge=0, le=2**32 - 1)]
 class CardRecord(Struct, frozen=True, kw_only=True):
     """A card, and what has become of it. `answer_by` is set while it waits for consent.
 
-    `lapsed` says that a host fetched it, and did not acknowledge it in time. `over` says that its agent withdrew it.
+    `lapsed` says that a host fetched it, and did not acknowledge it in time. `over` says that it was resolved.
     """
 
     card: Card

@@ -166,22 +166,45 @@ class Proposal(Signal, frozen=True, kw_only=True, tag="candidate"):
     surface: Surface = "PHONE_CARD"
     group: str | None = None
     deliver_at: datetime | None = None
+    topic: str | None = None
+    url: str | None = None
+    tags: tuple[str, ...] | None = None
+
+
+class Resolve(Signal, frozen=True, kw_only=True, tag="resolve"):
+    """Says that one of the host's topics is over, as `Engine.resolve` does."""
+
+    topic: _Name
+    source: _Name | None = None
 
 
 def steers_engine(signal: Signal) -> bool:
     """Whether it is for the engine itself, and so makes no sense as history."""
-    return type(signal) is Proposal or (type(signal) is Device and signal.event in ("dnd_on", "dnd_off"))
+    return type(signal) in (Proposal, Resolve) or (type(signal) is Device and signal.event in ("dnd_on", "dnd_off"))
 
 
 def candidate_of(proposal: Proposal) -> Candidate:
     fields = msgspec.structs.asdict(proposal)
     del fields["ts"]
+    fields["tags"] = proposal.tags or ()
     return Candidate(**fields)
 
 
 SIGNAL_TYPES: Mapping[str, type[Signal]] = {
     _tag_of(shape): shape
-    for shape in (Notification, Email, Sms, CalendarEvent, Health, Usage, Device, Transaction, Custom, Proposal)
+    for shape in (
+        Notification,
+        Email,
+        Sms,
+        CalendarEvent,
+        Health,
+        Usage,
+        Device,
+        Transaction,
+        Custom,
+        Proposal,
+        Resolve,
+    )
 }
 
 TYPE_NAMES: Mapping[type[Signal], str] = {shape: name for name, shape in SIGNAL_TYPES.items()}
@@ -243,8 +266,8 @@ def localised(signal: Signal, zone: tzinfo) -> Signal:
 
 
 def goes_by_id(signal: Signal) -> bool:
-    """Many senders write an unset `id` as "". A calendar event's names the event, not one version of it."""
-    return bool(signal.id) and not isinstance(signal, CalendarEvent)
+    """Many senders write an unset `id` as "". That of an event or a candidate names it, not one version of it."""
+    return bool(signal.id) and not isinstance(signal, CalendarEvent | Proposal)
 
 
 def identity(signal: Signal) -> bytes:

@@ -1,6 +1,6 @@
 """What hosts and agents hand to the engine, and what they get back."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import date, datetime
 from typing import Any, Literal
 
@@ -13,7 +13,7 @@ Surface = Literal["PHONE_CARD", "WATCH", "EARBUD_TTS", "SILENT"]
 Priority = Literal["low", "normal", "high", "urgent"]
 TapAction = Literal["useful", "confirm", "dismiss"]
 CardOutcome = Literal["pending", "confirmed", "dismissed", "timed_out", "executed_auto", "failed"]
-CandidateState = Literal["held", "scheduled", "shown", "shadowed", "expired", "withdrawn", "failed"]
+CandidateState = Literal["held", "scheduled", "shown", "shadowed", "expired", "withdrawn", "failed", "repeat"]
 Scalar = str | int | float | bool | None
 
 _NUMBERS = (int, float)
@@ -39,11 +39,13 @@ class Action(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
     """Something to do once the person confirms.
 
     `key` is set by the engine when it runs the action, is the same on a retry, and differs between stores.
+    `label` tells the person what Confirm will do; by default it is the name in words.
     """
 
     name: str
     args: Mapping[str, Any] = {}
     key: str | None = None
+    label: str | None = None
 
 
 class Candidate(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -51,7 +53,8 @@ class Candidate(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     Without one, `priority` gives it. `source` is who sent it, as the person knows them. `private_title` and
     `private_body` are shown in place of `title` and `body`, and are never stored.
-    A candidate whose `id` was proposed before updates that one while it is held, and otherwise counts once.
+    `topic`, by default the title, is what it is about: a topic interrupts once, however often it is repeated.
+    A candidate whose `id` was proposed before updates that one while it is held, and counts once if that was shown.
     """
 
     kind: str
@@ -59,6 +62,9 @@ class Candidate(Struct, frozen=True, kw_only=True, omit_defaults=True):
     value: float | None = None
     priority: Priority | None = None
     source: str | None = None
+    topic: str | None = None
+    url: str | None = None
+    tags: Sequence[str] = ()
     id: str | None = None
     body: str | None = None
     private_title: str | None = None
@@ -78,8 +84,10 @@ class Candidate(Struct, frozen=True, kw_only=True, omit_defaults=True):
         if isinstance(self.expires, _NUMBERS) or isinstance(self.deliver_at, _NUMBERS):
             raise InputError("`expires` and `deliver_at` must be datetimes with a time zone, not numbers")
         texts = (self.title, self.body, self.private_title, self.private_body, self.rationale)
-        if not _BINARY.isdisjoint(map(type, (*texts, self.id, self.group, self.source))):
+        if not _BINARY.isdisjoint(map(type, (*texts, self.id, self.group, self.source, self.topic, self.url))):
             raise InputError("a candidate's text must be str, not bytes; decode it first")
+        if isinstance(self.tags, str | bytes):
+            raise InputError("`tags` must be a list of texts")
         if isinstance(self.action, dict) or isinstance(self.trigger, dict):
             raise InputError("`action` and `trigger` must be an aura.Action and an aura.Trigger, not dicts")
         if isinstance(self.action, Action) and self.action.key is not None:
@@ -90,7 +98,11 @@ class Candidate(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
 
 class Card(Struct, frozen=True, kw_only=True):
-    """Something to show. It stays pending until it is acknowledged, is tapped or expires."""
+    """Something to show. It stays pending until it is acknowledged, is tapped or expires.
+
+    `count` is how many candidates it stands for: a storm's, or one and its repeats. `confirm_label` says what Confirm
+    will do, on a card that asks.
+    """
 
     id: str
     trace_id: str
@@ -106,10 +118,24 @@ class Card(Struct, frozen=True, kw_only=True):
     confirm_required: bool
     urgent: bool = False
     source: str | None = None
+    topic: str | None = None
+    url: str | None = None
+    count: int = 1
+    confirm_label: str | None = None
+
+
+class CardUpdate(Struct, frozen=True):
+    """A card that was shown, as it now stands. A surface changes it without a sound or, if it is over, clears it."""
+
+    card: Card
+    is_over: bool
 
 
 class Decision(Struct, frozen=True, kw_only=True):
-    """Where one candidate stands, and why. `card` is set only by the call that made the card."""
+    """Where one candidate stands, and why. `card` is set only by the call that made the card.
+
+    `repeat_of` is the id of the candidate that it repeats.
+    """
 
     candidate_id: str
     agent: str
@@ -119,6 +145,7 @@ class Decision(Struct, frozen=True, kw_only=True):
     trace_id: str | None
     deliver_at: datetime | None
     card: Card | None = None
+    repeat_of: str | None = None
 
 
 class Fate(Struct, frozen=True, kw_only=True):

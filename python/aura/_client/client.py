@@ -11,7 +11,7 @@ import msgspec
 from msgspec.json import decode
 
 from aura._api import zones
-from aura._api.context import NodeQuery, View
+from aura._api.context import NodeQuery, Topic, View
 from aura._api.errors import InputError, StoreError
 from aura._api.records import DailyCounter, DailyRoot, Edge, Erased, Lesson, StoredNode, Verification
 from aura._api.review import CardRecord, Checkup, Day, WhatIf, Withheld
@@ -90,6 +90,15 @@ class Client:
 
     def withdraw(self, candidate_id: str, now: _Now) -> bool:
         return self._wrote(self.core.withdraw(text(candidate_id), millis(now)), bool).value
+
+    def resolve(self, topic: str, source: str | None, now: _Now) -> bool:
+        return self._wrote(
+            self.core.resolve(encode(Topic(text(topic), optional_text(source))), millis(now)), bool
+        ).value
+
+    def save_last_tick(self) -> None:
+        """Lets other processes see that the last tick has been, if it committed nothing."""
+        self.core.save_last_tick()
 
     def next_deadline(self) -> Reply[list[datetime]]:
         return self.receive(self.core.next_deadline(), list[datetime])

@@ -8,7 +8,7 @@ from typing import Any, Generic, Literal, TypeVar
 import msgspec
 from msgspec import Raw, Struct
 
-from aura._api.context import Changes
+from aura._api.context import Changes, Topic
 from aura._api.types import Action, Candidate, Event
 
 _T = TypeVar("_T")
@@ -32,7 +32,9 @@ class Observed(Struct, omit_defaults=True):
     turns: Sequence[Turn]
     errors: Mapping[str, Mapping[int, str]]
     proposals: Sequence[tuple[int, datetime, Candidate]]
+    resolves: Sequence[tuple[int, datetime, Topic]]
     dnd: Sequence[tuple[int, datetime, bool]]
+    unlocks: Sequence[tuple[int, datetime]]
 
 
 class Selection(Struct, frozen=True):

@@ -202,6 +202,10 @@ class Engine:
         """Takes back one of the host's candidates. False if it is no longer held or scheduled."""
         return self._client.withdraw(candidate_id, now)
 
+    def resolve(self, topic: str, *, source: str | None = None, now: datetime | None = None) -> bool:
+        """Ends a topic from `source`: what waits is withdrawn, and its cards are over. False if nothing was open."""
+        return self._client.resolve(topic, source, now)
+
     # Cards
 
     def pending(self, *, now: datetime | None = None) -> list[Card]:

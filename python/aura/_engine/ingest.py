@@ -8,7 +8,8 @@ from itertools import accumulate
 import msgspec
 
 from aura._agents.runner import Runner
-from aura._api.signals import Device, Proposal, Signal, candidate_of, steers_engine
+from aura._api.context import Topic
+from aura._api.signals import Device, Proposal, Resolve, Signal, candidate_of, steers_engine
 from aura._api.types import Event, Failure, Ingested
 from aura._client.client import Client
 from aura._client.messages import Observed, Receipt
@@ -39,6 +40,8 @@ def _commit(
         turns=[turn for turn, _ in turns.values()],
         errors={name: errors for name, (_, errors) in turns.items() if errors},
         proposals=[(place, own.ts, candidate_of(own)) for place, own in steering if isinstance(own, Proposal)],
+        resolves=[(place, own.ts, Topic(own.topic, own.source)) for place, own in steering if isinstance(own, Resolve)],
+        unlocks=[(place, own.ts) for place, own in enumerate(signals) if type(own) is Device and own.event == "unlock"],
         dnd=[(place, own.ts, own.event == "dnd_on") for place, own in steering if isinstance(own, Device)],
     )
     return snapshot.view.now, client.ingest(intake, observed, now), observed.errors

@@ -41,6 +41,7 @@ class Scheduler:
                 may_embed = True
                 yield Step(ticking.tick(now=now), 0)
             else:
+                self._client.save_last_tick()
                 may_embed = may_embed and self._client.embed_some(now)
                 yield Step([], 0 if may_embed else min(wait_s, _LONGEST_SLEEP_S))
 

@@ -58,6 +58,7 @@ class Drawer(Struct, frozen=True, kw_only=True):
     choices: tuple[Choice, ...]
     card_id: str | None
     kind: str | None
+    confirm_label: str | None = None
 
 
 def drawer_of(trace: Trace, card_id: str | None = None, *, held: str | None = None) -> Drawer:
@@ -69,6 +70,7 @@ def drawer_of(trace: Trace, card_id: str | None = None, *, held: str | None = No
     card = next((card for card in cards if card["card_id"] == card_id), cards[0] if cards else None)
     kind = card["kinds"][0] if card else held or subject_of(trace).get("kind")
     ending = _ending(card) if card and card is not cards[0] else trace
+    label = subject_of(trace).get("confirm_label") if card and ending["confirm_required"] else None
     return Drawer(
         trace_id=trace["trace_id"],
         ts=datetime.fromisoformat(trace["ts"]),
@@ -79,9 +81,10 @@ def drawer_of(trace: Trace, card_id: str | None = None, *, held: str | None = No
         chosen=trace["chosen"],
         rationale=trace["rationale"],
         outcome=outcome_in_words(ending),
-        choices=_choices(ending, card, kind),
+        choices=_choices(ending, card, kind, label),
         card_id=card["card_id"] if card else None,
         kind=kind,
+        confirm_label=label,
     )
 
 
@@ -143,19 +146,19 @@ def _considered(candidate: Mapping[str, Any], chosen: str) -> Considered:
 
 def _left_out(trace: Trace) -> Iterator[str]:
     if joined := trace.get("joined"):
-        yield f"It is urgent, and was added to the card {joined} at no cost."
+        yield f"It was added to the card {joined} at no cost."
     elif trace.get("urgent"):
         is_paid = trace["budget"]["after"] < trace["budget"]["before"]
         yield f"It is urgent, so it did not wait, and took {'a token' if is_paid else 'an extra card'}."
     if omitted := trace.get("candidates_omitted"):
-        yield f"And {omitted} more still held, which earlier traces list."
+        yield f"And {omitted} more {'with it' if joined else 'that this trace does not list'}."
     for agent in trace.get("agents", ()):
         if agent["status"] != "ok":
             cause = f" ({agent['error']})" if "error" in agent else ""
             yield f"The {agent['name']} agent {agent['status'].replace('_', ' ')} and was left out{cause}."
 
 
-def _choices(trace: Trace, card: Mapping[str, Any] | None, kind: str | None) -> tuple[Choice, ...]:
+def _choices(trace: Trace, card: Mapping[str, Any] | None, kind: str | None, label: str | None) -> tuple[Choice, ...]:
     if card is None:
         no_confirm = no_dismiss = f"it is part of {trace['joined']}" if "joined" in trace else "no card was shown"
     else:
@@ -165,7 +168,7 @@ def _choices(trace: Trace, card: Mapping[str, Any] | None, kind: str | None) -> 
         is_to_come = "deliver_at" in card and trace["outcome"] == "pending" and not trace["confirm_required"]
         no_dismiss = ended if is_to_come or trace["outcome"] in ("dismissed", "failed") else ""
     return (
-        Choice("confirm", "Confirm", not no_confirm, no_confirm or "let it go ahead"),
+        Choice("confirm", "Confirm", not no_confirm, no_confirm or label or "let it go ahead"),
         Choice("dismiss", "Dismiss", not no_dismiss, no_dismiss or "say that it was not wanted"),
         Choice("edit", "Edit", True, "correct this decision"),
         Choice(

@@ -25,6 +25,15 @@ class _Tap(Struct, forbid_unknown_fields=True):
     action: Literal["useful", "confirm", "dismiss"]
 
 
+class _Resolve(Struct, forbid_unknown_fields=True):
+    topic: str
+    source: str | None = None
+
+
+class _Withdraw(Struct, forbid_unknown_fields=True):
+    candidate_id: str
+
+
 def routes(host: Host) -> list[BaseRoute]:
     def route(method: str, path: str, answer: Callable[[Host, Request], Awaitable[object]]) -> Route:
         async def endpoint(request: Request) -> Response:
@@ -38,6 +47,8 @@ def routes(host: Host) -> list[BaseRoute]:
     return [
         route("POST", EVENTS_PATH, _events),
         route("POST", "/api/offer", _offer),
+        route("POST", "/api/resolve", _resolve),
+        route("POST", "/api/withdraw", _withdraw),
         route("GET", "/api/budget", _budget),
         route("GET", "/api/cards", _cards),
         route("GET", "/api/cards/stream", _stream),
@@ -72,6 +83,20 @@ async def _offer(host: Host, request: Request) -> object:
     return msgspec.structs.asdict(decision) | {"tokens": (await host.engine.budget(now=host.now())).tokens}
 
 
+async def _resolve(host: Host, request: Request) -> object:
+    body = bodies.object_in(await request.body(), _Resolve)
+    was_open = await host.engine.resolve(body.topic, source=body.source, now=host.now())
+    host.changed()
+    return {"topic": body.topic, "source": body.source, "resolved": was_open}
+
+
+async def _withdraw(host: Host, request: Request) -> object:
+    candidate_id = bodies.object_in(await request.body(), _Withdraw).candidate_id
+    was_waiting = await host.engine.withdraw(candidate_id, now=host.now())
+    host.changed()
+    return {"candidate_id": candidate_id, "withdrawn": was_waiting}
+
+
 async def _budget(host: Host, request: Request) -> object:
     return await host.engine.budget(now=host.now())
 
@@ -83,8 +108,8 @@ async def _cards(host: Host, request: Request) -> object:
 async def _stream(host: Host, request: Request) -> object:
     async def lines() -> AsyncIterator[bytes]:
         yield b": open\n\n"
-        async for card in host.cards():
-            yield b"event: card\ndata: %b\n\n" % msgspec.json.encode(card)
+        async for news in host.news():
+            yield b"event: %b\ndata: %b\n\n" % (news.name.encode(), msgspec.json.encode(news.card))
 
     return StreamingResponse(lines(), media_type="text/event-stream")
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import aura
 from aura.aio import AsyncEngine
 from aura.app.demo import Demo
-from aura.app.outbox import Outbox
+from aura.app.outbox import News, Outbox
 
 
 @dataclass(frozen=True)
@@ -22,6 +22,7 @@ class _ServiceHost:
     read_options: aura.ReadOptions
     now: Callable[[], datetime]
     cards: Callable[[], AsyncIterator[aura.Card]]
+    updates: Callable[[], AsyncIterator[aura.CardUpdate]]
     changes: Callable[[], AsyncIterator[None]]
     changed: Callable[[], None]
 
@@ -37,10 +38,11 @@ class Host:
         self._outbox = Outbox(engine, self.now)
         self._subscribers: set[asyncio.Event] = set()
         self._closing = False
-        engine.on_event(lambda _: self.changed())
+        engine.on_event(self._hear)
 
     def for_services(self) -> aura.ServiceHost:
-        return _ServiceHost(self.engine, self.home, self.read_options, self.now, self.cards, self.changes, self.changed)
+        calls = (self.now, self.cards, self.updates, self.changes, self.changed)
+        return _ServiceHost(self.engine, self.home, self.read_options, *calls)
 
     def now(self) -> datetime:
         return self.demo.now if self.demo else datetime.now(self.engine.sync.tz)
@@ -56,13 +58,21 @@ class Host:
                 yield
                 await woken.wait()
 
-    async def cards(self) -> AsyncIterator[aura.Card]:
+    async def news(self) -> AsyncIterator[News]:
+        """The cards that wait to be shown, and then each that is new, has changed or is over."""
         with self._outbox.subscription() as unseen:
             async for _ in self.changes():
                 while unseen:
-                    card, until = unseen.popleft()
-                    if until > self.now():
-                        yield card
+                    news = unseen.popleft()
+                    if news.until is None or news.until > self.now():
+                        yield news
+
+    def cards(self) -> AsyncIterator[aura.Card]:
+        return (news.card async for news in self.news() if news.name == "card")
+
+    def updates(self) -> AsyncIterator[aura.CardUpdate]:
+        later = (news async for news in self.news() if news.name != "card")
+        return (aura.CardUpdate(news.card, is_over=news.name == "card_over") async for news in later)
 
     async def advance_demo(self) -> None:
         """Lets the demo's time run to the next card that wants a tap."""
@@ -81,6 +91,15 @@ class Host:
     async def sort_outbox(self) -> None:
         if await self._outbox.sort():
             self.changed()
+
+    def changed_elsewhere(self) -> None:
+        """Another process has written to the store, and its events are not heard here."""
+        self._outbox.may_have_updates = True
+        self.changed()
+
+    def _hear(self, event: aura.Event) -> None:
+        self._outbox.may_have_updates |= event.name in ("card_updated", "card_over")
+        self.changed()
 
     def close(self) -> None:
         self._closing = True

@@ -1,31 +1,39 @@
-"""Offers each card in the store's outbox to every surface, and reports those that none has taken in time."""
+"""Offers each card in the outbox to every surface, tells them when it changes, and reports those that none took."""
 
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime, timedelta
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import aura
 from aura.aio import AsyncEngine
 
 _MOST_UNREAD = 1000  # for a subscriber that has stopped reading
+_MOST_FOLLOWED = 1000
+_FOLLOWED_AT_START = timedelta(days=7)
 
 
-class Waiting(NamedTuple):
+class News(NamedTuple):
+    """A new card is worth showing only `until` its time runs out."""
+
+    name: Literal["card", "card_updated", "card_over"]
     card: aura.Card
-    until: datetime
+    until: datetime | None = None
 
 
 class Outbox:
     def __init__(self, engine: AsyncEngine, clock: Callable[[], datetime]) -> None:
+        self.may_have_updates = True
         self._engine = engine
         self._clock = clock
-        self._waiting: dict[str, Waiting] = {}
-        self._queues: dict[object, deque[Waiting]] = {}
+        self._waiting: dict[str, News] = {}
+        self._followed: dict[str, News] = {}  # what surfaces last heard of each card
+        self._queues: dict[object, deque[News]] = {}
+        self._start = clock() - _FOLLOWED_AT_START
 
     @contextmanager
-    def subscription(self) -> Iterator[deque[Waiting]]:
+    def subscription(self) -> Iterator[deque[News]]:
         key = object()
         self._queues[key] = deque(self._waiting.values(), _MOST_UNREAD)
         try:
@@ -34,20 +42,43 @@ class Outbox:
             del self._queues[key]
 
     async def sort(self) -> bool:
-        """Returns whether a card came or failed."""
+        """Returns whether a card came, changed or failed."""
         known = self._waiting
         self._waiting, any_failed = await self._engine.do(self._look, known)
-        new = [waiting for card_id, waiting in self._waiting.items() if card_id not in known]
+        news = [waiting for card_id, waiting in self._waiting.items() if card_id not in known]
+        self._followed |= {new.card.id: new for new in news}
+        if self.may_have_updates:
+            self.may_have_updates = False
+            news += await self._updates()
+        while len(self._followed) > _MOST_FOLLOWED:
+            del self._followed[next(iter(self._followed))]
         for queue in self._queues.values():
-            queue.extend(new)
-        return bool(new) or any_failed
+            queue.extend(news)
+        return bool(news) or any_failed
 
-    def _look(self, known: dict[str, Waiting]) -> tuple[dict[str, Waiting], bool]:
+    async def _updates(self) -> list[News]:
+        """Compares the cards with what the surfaces have heard, since another process may have changed them."""
+        since = min([self._start, *(heard.card.ts for heard in self._followed.values())])
+        self._start, updates = self._clock(), []
+        for record in await self._engine.do(self._engine.sync.review.cards, since=since):
+            now = News("card_over" if record.over else "card_updated", record.card)
+            heard = self._followed.get(now.card.id, now)
+            if (heard.name == "card_over") != record.over or (heard.card != now.card and not record.over):
+                updates.append(now)
+            if not record.scheduled:
+                self._followed[now.card.id] = now
+        return updates
+
+    def _look(self, known: dict[str, News]) -> tuple[dict[str, News], bool]:
         engine = self._engine.sync
-        listed = {card.id: known.get(card.id) or Waiting(card, self._last_moment(card)) for card in engine.pending()}
+        listed = {card.id: News("card", card, self._last_moment(card, known)) for card in engine.pending()}
         now = self._clock()
+
+        def is_late(waiting: News) -> bool:
+            return waiting.until is not None and waiting.until <= now
+
         # A silent card cost nothing, and stays in the tray.
-        late = [card for card, until in (known | listed).values() if until <= now and card.surface != "SILENT"]
+        late = [each.card for each in (known | listed).values() if is_late(each) and each.card.surface != "SILENT"]
         # One that has left the outbox was either acknowledged or, by a decision, found to have expired.
         records = engine.review.cards(since=min(card.ts for card in late), now=now) if late else []
         lapsed = {record.card.id for record in records if record.lapsed}
@@ -55,9 +86,11 @@ class Outbox:
         for card_id in failed:
             with suppress(aura.NotFoundError):
                 engine.delivery_failed(card_id, now=now)
-        return {card_id: waiting for card_id, waiting in listed.items() if waiting.until > now}, bool(failed)
+        return {card_id: waiting for card_id, waiting in listed.items() if not is_late(waiting)}, bool(failed)
 
-    def _last_moment(self, card: aura.Card) -> datetime:
-        if card.confirm_required:
-            return card.ts + timedelta(seconds=self._engine.sync.settings()["confirm_timeout_s"])
-        return card.expires
+    def _last_moment(self, card: aura.Card, known: dict[str, News]) -> datetime | None:
+        if not card.confirm_required:
+            return card.expires
+        if card.id in known:
+            return known[card.id].until
+        return card.ts + timedelta(seconds=self._engine.sync.settings()["confirm_timeout_s"])

@@ -48,7 +48,7 @@ async def _keep_watch(host: Host) -> None:
         while True:
             before, version = version, await host.engine.do(host.engine.sync.outside_version)
             if version != before:
-                host.changed()
+                host.changed_elsewhere()
             woken.clear()
             await host.sort_outbox()
             with suppress(TimeoutError):

@@ -109,7 +109,9 @@ def time_deliberation(samples: Samples, offers: int, advance: Callable[[int], No
         for index in range(offers):
             now = _FIRST_DAY + index * _OFFER_SPACING
             value = 0.05 if index % 2 else 0.99
-            candidate = Candidate(kind="BUILD_FAILED", title="The build failed", value=value, facts={"build": index})
+            candidate = Candidate(
+                kind="BUILD_FAILED", title=f"Build {index} failed", value=value, facts={"build": index}
+            )
             started = time.perf_counter()
             decision = engine.offer(candidate, now=now)
             cases["shown" if decision.card else "silent"].append(time.perf_counter() - started)

@@ -3,10 +3,28 @@
 use super::Arbiter;
 use crate::policy::urgency::Origin;
 use crate::trace::Failure;
-use crate::{Candidate, CandidateId, CandidateState, Change, Entry, HOST, Moment, Reason, Standing};
+use crate::types::card::CardText;
+use crate::{Candidate, CandidateId, CandidateState, Card, Entry, Episode, HOST, Moment, Reason, Standing};
 
 /// Past this, the least valuable held candidate fails to make room.
 const MAX_WAITING: usize = 10_000;
+
+/// What the store holds that bears on a new candidate.
+#[derive(Debug, Default)]
+pub struct Earlier {
+    /// The candidate with its id, if that has ended.
+    pub same_id: Option<Entry>,
+    pub topic: Option<String>,
+    /// The candidate that keeps the topic's last episode, and that episode's card.
+    pub same_topic: Option<Entry>,
+    pub card: Option<Card>,
+}
+
+pub struct Admitted {
+    pub id: String,
+    /// The candidate that it repeats. That is itself if its id has been shown.
+    pub repeat_of: Option<String>,
+}
 
 impl Arbiter {
     pub fn waiting(&self) -> impl Iterator<Item = &Entry> {
@@ -18,58 +36,89 @@ impl Arbiter {
     }
 
     pub fn find_waiting(&self, agent: &str, id: &str) -> Option<&Entry> {
-        self.waiting.values().rev().find(|entry| entry.id == id && entry.agent == agent)
+        self.waiting.get(self.serials.get(&(id.to_owned(), agent.to_owned()))?)
     }
 
-    /// Takes in a checked candidate, and returns its id. `past` is how an earlier one with that id ended.
-    pub fn admit(
-        &mut self,
-        agent: &str,
-        mut candidate: Candidate,
-        arrived_at: Moment,
-        past: Option<CandidateState>,
-    ) -> String {
+    /// Takes in a checked candidate.
+    pub fn admit(&mut self, agent: &str, mut candidate: Candidate, arrived_at: Moment, earlier: Earlier) -> Admitted {
         let private = candidate.take_private();
         let origin = Origin { agent, source: candidate.source.as_deref() };
         let priority = self.settings.urgency.heeded(origin, candidate.priority.unwrap_or_default());
         candidate.value.get_or_insert(priority.value());
 
-        let twin = match &candidate.id {
+        if let Some(mut twin) = self.find_twin(agent, &candidate).cloned() {
+            let id = twin.id.clone();
+            if twin.is_held() && (agent == HOST || *twin.candidate != candidate) {
+                twin.standing.topic = earlier.topic;
+                self.replace_content(twin, candidate, private, (agent == HOST).then_some(arrived_at));
+            } else if twin.is_held() {
+                self.private.put_candidate(&twin, private);
+            }
+            return Admitted { id, repeat_of: None };
+        }
+        if let Some(Entry { id, standing, .. }) = earlier.same_id.filter(|ended| !may_come_again(ended)) {
+            let was_shown = !matches!(standing.state, CandidateState::Expired | CandidateState::Failed);
+            return Admitted { repeat_of: was_shown.then(|| standing.repeat_of.unwrap_or_else(|| id.clone())), id };
+        }
+
+        let serial = self.state.serials.next(arrived_at);
+        let id = candidate.id.clone().unwrap_or_else(|| CandidateId(serial).to_string());
+        let has_episode = earlier.topic.is_some() && candidate.deliver_at.is_none();
+        let episode = has_episode.then(|| Episode::new(arrived_at, candidate.goes_by_id()));
+        let (candidate, standing) =
+            (candidate.into(), Standing { topic: earlier.topic, episode, ..Standing::default() });
+        let mut entry = Entry { serial, agent: agent.to_owned(), id: id.clone(), arrived_at, candidate, standing };
+        if let Some(last) = earlier.same_topic.filter(|_| has_episode)
+            && let Some(repeat) = self.fold_into(last, earlier.card, &mut entry, &private)
+        {
+            return repeat;
+        }
+        self.make_room();
+        self.private.put_candidate(&entry, private);
+        self.put_entry(entry);
+        Admitted { id, repeat_of: None }
+    }
+
+    /// The waiting candidate that this is a new version of.
+    fn find_twin(&self, agent: &str, candidate: &Candidate) -> Option<&Entry> {
+        match &candidate.id {
             Some(id) => self.find_waiting(agent, id),
             None if agent == HOST => None,
             // An agent may well repeat itself at each tick until its card is shown.
             None => self.waiting.values().find(|entry| {
+                let own = &entry.candidate;
                 entry.agent == agent
-                    && entry.candidate.kind == candidate.kind
-                    && entry.candidate.title == candidate.title
-                    && entry.candidate.source == candidate.source
+                    && (&own.kind, &own.title) == (&candidate.kind, &candidate.title)
+                    && (&own.source, &own.topic) == (&candidate.source, &candidate.topic)
             }),
-        };
-        if let Some(twin) = twin {
-            let (serial, id) = (twin.serial, twin.id.clone());
-            if twin.is_held() {
-                if *twin.candidate != candidate {
-                    self.update_entry(serial, |entry| entry.candidate = candidate.into());
-                }
-                self.private.put_candidate(&self.waiting[&serial], private);
-            }
-            return id;
         }
-        if let (Some(id), Some(ended)) = (&candidate.id, past)
-            && ended != CandidateState::Withdrawn
-        {
-            return id.clone();
-        }
+    }
 
-        self.make_room();
-        let serial = self.state.serials.next(arrived_at);
-        let id = candidate.id.clone().unwrap_or_else(|| CandidateId(serial).to_string());
-        let (candidate, standing) = (candidate.into(), Standing::default());
-        let entry = Entry { serial, agent: agent.to_owned(), id: id.clone(), arrived_at, candidate, standing };
-        self.journal.changes.push(Change::Candidate(entry.clone().into()));
+    /// Gives a held candidate new content, and with `renewed_at` a fresh default expiry.
+    pub(super) fn replace_content(
+        &mut self,
+        mut entry: Entry,
+        candidate: Candidate,
+        private: Option<CardText>,
+        renewed_at: Option<Moment>,
+    ) {
+        let situation = self.situation(entry.arrived_at, &self.state);
+        let before = situation.level(&entry);
+        entry.candidate = candidate.into();
+        if situation.level(&entry).is_worse_than(before) {
+            // How it lost before no longer explains it, nor keeps it for the morning.
+            entry.standing.explained.clear();
+        }
+        let standing = &mut entry.standing;
+        standing.is_paused &= entry.candidate.expires.is_none();
+        if let Some(at) = renewed_at {
+            (standing.renewed_at, standing.digest) = (standing.renewed_at.max(Some(at)), None);
+            if let Some(Episode { repeats, .. }) = &mut standing.episode {
+                repeats.last = repeats.last.max(at);
+            }
+        }
         self.private.put_candidate(&entry, private);
-        self.waiting.insert(serial, entry);
-        id
+        self.put_entry(entry);
     }
 
     /// Ends a held or scheduled candidate. False if there is none with that id.
@@ -99,5 +148,15 @@ impl Arbiter {
         self.update_entry(serial, |entry| {
             (entry.standing.state, entry.standing.reason) = (CandidateState::Failed, Some(reason));
         });
+    }
+}
+
+/// Whether an id that has ended is a new candidate when it is proposed again. Agents propose theirs at every tick.
+fn may_come_again(Entry { agent, standing, .. }: &Entry) -> bool {
+    match standing.state {
+        CandidateState::Withdrawn => true,
+        CandidateState::Expired | CandidateState::Failed => agent == HOST,
+        CandidateState::Repeat => agent == HOST && standing.card.is_none(),
+        _ => false,
     }
 }

@@ -3,11 +3,12 @@
 use serde_json::{Value, json};
 
 use super::Arbiter;
+use super::joining::STORM_MS;
 use crate::trace::{Amendment, Failure};
-use crate::types::card::{CardText, Delivery};
+use crate::types::card::{CardText, Delivery, Storm};
 use crate::types::phase::Step;
 use crate::types::time::MINUTE_MS;
-use crate::{BudgetChange, CandidateState, Card, CardId, CardView, Change, Invalid, Moment, Outcome, require};
+use crate::{BudgetChange, CandidateState, Card, CardId, CardView, Change, Invalid, Moment, Outcome, TraceId, require};
 
 /// A card that has been paid for gets at least this long to be picked up.
 const SHORTEST_LIFE_MS: i64 = MINUTE_MS;
@@ -58,34 +59,11 @@ impl Arbiter {
         Ok(())
     }
 
-    /// Withdraws one candidate of a card that was shown. The card is over once all of them are.
-    pub fn withdraw_shown(&mut self, mut card: Card, candidate_id: &str, now: Moment) {
-        if card.has_ended() || card.withdrawn.iter().any(|id| id == candidate_id) {
-            return;
-        }
-        card.withdrawn.push(candidate_id.to_owned());
-        if card.is_over() {
-            if card.is_unseen() {
-                self.return_payment(&mut card);
-            }
-            if card.is_in_outbox() {
-                card.delivery = Delivery::Lapsed;
-            }
-            if card.answer_by.is_some() {
-                self.refuse(&mut card, Outcome::Failed, now);
-                self.amend(&card, Some(Failure::Withdrawn), None, now);
-            }
-            // The person had no reason to tap it, so that they did not says nothing.
-            self.stop_awaiting(card.id);
-            self.emit("card_over", now, json!({"card_id": card.id, "tokens": self.tokens()}));
-        }
-        self.put_card(card);
-    }
-
     /// Takes back a card that was shown in vain.
     pub(super) fn undo(&mut self, mut card: Card, now: Moment) {
         self.state.attention.forget(card.id);
         self.unlearn(&card);
+        self.owe_digest(now);
         self.journal.changes.push(Change::Undelivered(card.clone()));
         self.give_up(&mut card, Failure::DeliveryFailed, now);
         self.put_card(card);
@@ -93,16 +71,30 @@ impl Arbiter {
 
     /// Shows a card that was just chosen, or keeps it until it is due.
     pub(super) fn place(&mut self, card: Card, now: Moment) {
-        let state = if card.at > now { CandidateState::Scheduled } else { CandidateState::Shown };
         let shown = self.shown_text(&card);
         for serial in self.members(&card) {
+            if card.at <= now {
+                self.mark_shown(serial, card.trace, Some(card.id), now);
+                continue;
+            }
             self.update_entry(serial, |entry| {
                 let standing = &mut entry.standing;
-                (standing.state, standing.reason) = (state, None);
+                (standing.state, standing.reason) = (CandidateState::Scheduled, None);
                 (standing.trace, standing.card) = (Some(card.trace), Some(card.id));
             });
         }
         if card.at > now { self.put_card(card) } else { self.show(card, shown, now) }
+    }
+
+    /// Ends a waiting candidate as shown on `card`, or with none as shadowed.
+    pub(super) fn mark_shown(&mut self, serial: i64, trace: TraceId, card: Option<CardId>, now: Moment) {
+        let level = self.situation(now, &self.state).level(&self.waiting[&serial]);
+        self.update_entry(serial, |entry| {
+            let standing = &mut entry.standing;
+            standing.state = if card.is_some() { CandidateState::Shown } else { CandidateState::Shadowed };
+            (standing.reason, standing.trace, standing.card) = (None, Some(trace), card);
+            standing.episode.iter_mut().for_each(|episode| episode.tell(card, now, level));
+        });
     }
 
     /// Ends the candidates of a card that shadow mode keeps from the person. The card itself is not stored.
@@ -112,10 +104,7 @@ impl Arbiter {
         }
         let title = self.shown_text(card).title;
         for serial in self.members(card) {
-            self.update_entry(serial, |entry| {
-                let standing = &mut entry.standing;
-                (standing.state, standing.reason, standing.trace) = (CandidateState::Shadowed, None, Some(card.trace));
-            });
+            self.mark_shown(serial, card.trace, None, now);
         }
         let data = json!({
             "trace_id": card.trace,
@@ -150,7 +139,8 @@ impl Arbiter {
         if card.first_outcome() != card.outcome {
             self.amend(&Card { outcome: card.first_outcome(), ..card.clone() }, None, None, now);
         }
-        self.place(Card { at: now, ..card }, now);
+        let storm = card.storm.clone().map(|storm| Storm { until: now + STORM_MS, ..storm });
+        self.place(Card { at: now, storm, ..card }, now);
     }
 
     /// Drops a scheduled card and returns its token. Its candidates are held again, and compete while they last.
@@ -200,6 +190,10 @@ impl Arbiter {
             "confirm_required": view.confirm_required,
             "urgent": view.urgent,
             "source": view.source,
+            "topic": view.topic,
+            "url": view.url,
+            "count": view.count,
+            "confirm_label": view.confirm_label,
             "tokens": self.tokens(),
         })
     }
@@ -213,7 +207,7 @@ impl Arbiter {
     }
 
     /// Gives back the token or the extra card that it took, if that was today.
-    fn return_payment(&mut self, card: &mut Card) {
+    pub(super) fn return_payment(&mut self, card: &mut Card) {
         let was_paid_today = card.paid_on.take() == Some(self.state.ledger.day());
         if was_paid_today && card.is_extra {
             self.state.ledger.cancel_urgent(card.origin().share());
@@ -230,6 +224,7 @@ impl Arbiter {
             card.phase.follow(&[Step::Logged]);
         }
         (card.delivery, card.outcome, card.answer_by) = (Delivery::Failed, Outcome::Failed, None);
+        card.storm = None;
         self.amend(card, Some(failure), None, now);
     }
 

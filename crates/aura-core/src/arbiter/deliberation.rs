@@ -7,10 +7,11 @@ use std::cmp::Reverse;
 
 use serde_json::json;
 
+use super::joining::{joins, storm_of};
 use super::{Arbiter, State};
 use crate::closure::Deliberation;
 use crate::policy::gates::Situation;
-use crate::policy::score::Score;
+use crate::policy::score::{Bar, FIRST_CARDS, Score};
 use crate::trace::{AgentReport, Considered, Draft, Rejected, Request, Status, Tokens, Valid, Written};
 use crate::types::card::MAX_NAMED;
 use crate::{BudgetChange, CandidateState, Card, CardId, Change, Entry, Moment, Reason, TraceId};
@@ -82,7 +83,7 @@ impl Arbiter {
     /// Decides until every held candidate is shown, scheduled or explained. It follows `catch_up`.
     pub fn deliberate(&mut self, now: Moment, inputs: &DecisionInputs) {
         loop {
-            self.join_urgent_cards(now, inputs);
+            self.join_cards(now, inputs);
             let verdicts = self.judge(now, inputs);
             match self.plan(&verdicts, now, inputs) {
                 Some(Ok(plan)) => {
@@ -137,6 +138,7 @@ impl Arbiter {
 
         let mut cards = Vec::new();
         let mut rows;
+        let mut bar = situation.bar;
         if let Some(lane) =
             verdicts.iter().filter(|verdict| verdict.blocked.is_none()).map(|verdict| verdict.lane).min()
         {
@@ -144,6 +146,15 @@ impl Arbiter {
             cards = self.choose(&mut rows, &mut state, trace, now);
             // Only ordinary candidates compete. The others get their turn next.
             rows.retain(|row| lane == Lane::Ordinary || row.won());
+            if let Some(card) = cards.first().filter(|card| card.at == now && !self.settings.shadow()) {
+                rows.retain(|row| row.won() || !joins(row.entry, card, &situation));
+            }
+            if lane == Lane::Silent {
+                // Staying silent would spare the person nothing.
+                bar = Bar::default();
+            }
+            rows.iter_mut().filter(|row| row.won()).for_each(|row| row.score = row.score.riding(bar));
+            rows.sort_by_key(|row| Reverse(row.score.rank()));
         } else {
             rows = ranked(verdicts.iter().filter(|verdict| is_news(verdict.entry, verdict.blocked)), &situation);
         }
@@ -170,7 +181,7 @@ impl Arbiter {
             cards: &cards,
             joins: None,
             agents: inputs.agents,
-            bar: situation.bar,
+            bar,
             shadow: self.settings.shadow(),
             spent: inputs.turn.spent(written.map(|written| &written.used)),
             worded: worded.as_deref(),
@@ -180,7 +191,7 @@ impl Arbiter {
             Ok(trace) => {
                 let losers = rows.iter().filter(|row| !row.won() && is_news(row.entry, row.reason));
                 let explained = losers.map(|row| (row.entry.serial, row.reason, row.score.total())).collect();
-                Ok(Plan { trace, state, cards, explained, needed: situation.bar.total(), request })
+                Ok(Plan { trace, state, cards, explained, needed: bar.total(), request })
             }
             Err(trace) => Err(Spoiled { trace, culprits: culprits(&draft) }),
         })
@@ -191,16 +202,17 @@ impl Arbiter {
         let mut cards: Vec<Card> = Vec::new();
         for index in 0..rows.len() {
             let row = rows[index];
-            let joins = cards.first().is_none_or(|winner| {
+            let is_taken = cards.first().is_none_or(|winner| {
                 let rides = winner.agent == row.entry.agent && winner.at == now && row.entry.due_after(now).is_some();
                 rides && !row.entry.needs_consent() && self.situation(now, state).blocks(row.entry).is_none()
             });
-            if row.status == Status::Outranked && joins {
+            if row.status == Status::Outranked && is_taken {
                 let members = combine(&mut rows[index..], now);
                 let mut card = Card::new(CardId(state.serials.next(now)), trace, &members, row.surface, now);
                 card.owns_trace = cards.is_empty();
                 let situation = self.situation(now, state);
                 card.is_urgent = situation.is_urgent(row.entry);
+                card.storm = storm_of(&members, &situation);
                 card.is_extra = card.is_urgent && !situation.can_pay(row.entry);
                 if card.is_extra {
                     state.ledger.spend_urgent(card.origin().share(), self.settings.shadow());
@@ -213,6 +225,7 @@ impl Arbiter {
         }
         if let Some(winner) = cards.first().filter(|winner| winner.at == now && winner.surface.interrupts()) {
             state.attention.interrupt(winner, now, self.settings.shadow());
+            state.first_cards = FIRST_CARDS.min(state.first_cards + 1);
         }
         // Naming what now holds each loser spares it a trace of its own.
         let after = self.situation(now, state);
@@ -275,7 +288,7 @@ fn ranked<'a>(verdicts: impl Iterator<Item = &'a Verdict<'a>>, situation: &Situa
     };
     let mut rows = Vec::with_capacity(verdicts.size_hint().1.unwrap_or_default());
     rows.extend(verdicts.map(row));
-    rows.sort_by_cached_key(|row| (Reverse(row.score.rank()), row.entry.expires_at()));
+    rows.sort_by_cached_key(|row| (Reverse(row.score.rank()), row.entry.expires_at(situation.now)));
     rows
 }
 

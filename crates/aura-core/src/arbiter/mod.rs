@@ -5,7 +5,10 @@ mod admission;
 mod cards;
 mod closure;
 mod deliberation;
+mod digest;
+mod episodes;
 pub mod health;
+mod joining;
 pub mod rehearsal;
 mod taps;
 mod teaching;
@@ -18,12 +21,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+pub use self::admission::{Admitted, Earlier};
 pub use self::deliberation::DecisionInputs;
 use crate::arbiter::health::Health;
 use crate::closure::OwnBooks;
 use crate::policy::attention::Attention;
 use crate::policy::gates::{Policy, Situation};
 use crate::policy::learning::Lessons;
+use crate::policy::night::Waking;
 use crate::policy::trust;
 use crate::policy::urgency::Dismissals;
 use crate::privacy::retention::Chores;
@@ -52,6 +57,14 @@ pub struct State {
     care: OwnBooks,
     #[serde(default, skip_serializing_if = "Dismissals::is_empty")]
     urgent_dismissals: Dismissals,
+    #[serde(default, skip_serializing_if = "Waking::is_empty")]
+    pub(crate) waking: Waking,
+    /// How many cards have interrupted, up to the few that a new store promises.
+    #[serde(default)]
+    pub(crate) first_cards: u32,
+    /// Since when there has been something for the next digest.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    digest_owed_since: Option<Moment>,
     /// No card with a lower serial is open. An index of the open ones would cost each decision a page.
     #[serde(default)]
     pub open_cards_from: i64,
@@ -83,12 +96,21 @@ impl State {
             health,
             care,
             urgent_dismissals,
+            waking,
+            first_cards,
+            digest_owed_since,
             open_cards_from: _,
             clock: _,
         } = self;
         (ledger, attention, serials, wakes) != (&saved.ledger, &saved.attention, &saved.serials, &saved.wakes)
             || (chores, unanswered, health, care) != (&saved.chores, &saved.unanswered, &saved.health, &saved.care)
-            || *urgent_dismissals != saved.urgent_dismissals
+            || (urgent_dismissals, waking) != (&saved.urgent_dismissals, &saved.waking)
+            || (first_cards, digest_owed_since) != (&saved.first_cards, &saved.digest_owed_since)
+    }
+
+    /// Whether `saved` lacks a tick that this has had, so that another process would take it to be still due.
+    pub fn has_unsaved_tick(&self, saved: &Self) -> bool {
+        self.clock != saved.clock
     }
 
     pub fn budget(&self, ceiling: u32) -> Option<Budget> {
@@ -124,6 +146,8 @@ pub struct Arbiter {
     pace: Pace,
     /// Held and scheduled candidates, by serial.
     waiting: BTreeMap<i64, Entry>,
+    /// Their serials, by id and agent.
+    serials: BTreeMap<(String, String), i64>,
     cards: BTreeMap<CardId, Card>,
     runs: BTreeMap<CardId, Run>,
     pub journal: Journal,
@@ -140,6 +164,11 @@ impl Arbiter {
             state: saved.state,
             lessons: Lessons::new(saved.lessons, &saved.pace.background),
             pace: saved.pace,
+            serials: saved
+                .waiting
+                .iter()
+                .map(|entry| ((entry.id.clone(), entry.agent.clone()), entry.serial))
+                .collect(),
             waiting: saved.waiting.into_iter().map(|entry| (entry.serial, entry)).collect(),
             cards: saved.cards.into_iter().map(|card| (card.id, card)).collect(),
             runs: saved.runs.into_iter().map(|run| (run.card, run)).collect(),
@@ -189,6 +218,12 @@ impl Arbiter {
 
     pub fn set_dnd(&mut self, on: bool, at: Moment, now: Moment) {
         self.state.attention.set_dnd(on, at, now);
+        self.pause_expiries(now);
+    }
+
+    pub fn note_unlock(&mut self, at: Moment, now: Moment) {
+        let at = at.min(now);
+        self.state.waking.note_unlock(at, self.zone.local(at), now);
     }
 
     pub fn report_person(&mut self, agent: &str, state: PersonState, since: Moment) {
@@ -225,15 +260,25 @@ impl Arbiter {
         self.journal.changes.extend(self.budget().map(|budget| Change::Budget(change, budget)));
     }
 
-    /// Changes a waiting candidate, and lets go of it if that ends it.
+    /// Changes a waiting candidate.
     fn update_entry(&mut self, serial: i64, change: impl FnOnce(&mut Entry)) {
-        if let Some(mut entry) = self.waiting.remove(&serial) {
+        if let Some(mut entry) = self.waiting.get(&serial).cloned() {
             change(&mut entry);
-            if entry.is_waiting() {
-                self.waiting.insert(serial, entry.clone());
-            }
-            self.journal.changes.push(Change::Candidate(entry.into()));
+            self.put_entry(entry);
         }
+    }
+
+    /// Stores a candidate that is new or was changed, and keeps it at hand while it waits.
+    fn put_entry(&mut self, mut entry: Entry) {
+        self.note_for_digest(&mut entry);
+        if entry.is_waiting() {
+            if self.waiting.insert(entry.serial, entry.clone()).is_none() {
+                self.serials.insert((entry.id.clone(), entry.agent.clone()), entry.serial);
+            }
+        } else if let Some(ended) = self.waiting.remove(&entry.serial) {
+            self.serials.remove(&(ended.id, ended.agent));
+        }
+        self.journal.changes.push(Change::Candidate(entry.into()));
     }
 
     /// Stores a card that was changed, and keeps it at hand while it is open.

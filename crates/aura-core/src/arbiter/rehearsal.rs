@@ -1,13 +1,19 @@
 //! Replays stored candidates through a fresh arbiter, to see what other settings would have shown.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::mem;
 
 use crate::closure::Deliberation;
 use crate::policy::learning::{Evidence, Sign};
 use crate::policy::pacing::Arrival;
-use crate::{Arbiter, Candidate, Card, Change, DecisionInputs, Entry, Moment, Reason, Saved, Settings, Tap, Zone};
+use crate::policy::trust::HELD_DIGEST;
+use crate::{
+    Arbiter, Candidate, CandidateState, Card, Change, DecisionInputs, Earlier, Entry, Moment, Reason, Saved, Settings,
+    Tap, Zone,
+};
 
 /// What the store holds. Do-not-disturb, stress and snoozes leave no record, so a rehearsal has none.
+/// Repeats stay folded as they were.
 pub struct Past {
     /// Oldest first.
     pub entries: Vec<Entry>,
@@ -43,12 +49,22 @@ struct Rehearsal<'a> {
     arrivals: Vec<Arrival>,
     /// What the person did with each candidate's real card. They are taken to do the same again, at once.
     taps: BTreeMap<(&'a str, &'a str), &'a [Tap]>,
+    /// When a candidate that is already held may next win.
+    deadline: Option<Moment>,
     result: Rehearsed,
 }
 
+pub fn is_rehearsed(entry: &Entry) -> bool {
+    entry.standing.state != CandidateState::Repeat && entry.candidate.kind != HELD_DIGEST
+}
+
 pub fn rehearse(past: &Past, settings: &Settings, zone: &Zone, until: Moment) -> Rehearsed {
-    let mut happenings: Vec<_> =
-        past.entries.iter().map(|entry| (entry.arrived_at, Happening::Arrives(entry))).collect();
+    let mut happenings: Vec<_> = past
+        .entries
+        .iter()
+        .filter(|entry| is_rehearsed(entry))
+        .map(|entry| (entry.arrived_at, Happening::Arrives(entry)))
+        .collect();
     happenings.extend(
         past.entries.iter().filter_map(|entry| Some((entry.standing.withdrawn_at?, Happening::IsWithdrawn(entry)))),
     );
@@ -63,12 +79,18 @@ pub fn rehearse(past: &Past, settings: &Settings, zone: &Zone, until: Moment) ->
     let mut happenings = happenings.into_iter().peekable();
     while now <= until {
         rehearsal.arbiter.turn_day(now);
+        let last_held = rehearsal.arbiter.waiting.keys().next_back().copied().unwrap_or(i64::MIN);
         while let Some((_, happening)) = happenings.next_if(|(at, _)| *at <= now) {
             rehearsal.take(happening, now);
         }
-        rehearsal.tick(now);
-        let deadline = rehearsal.arbiter.next_deadline(&rehearsal.agents);
-        let Some(next) = deadline.into_iter().chain(happenings.peek().map(|(at, _)| *at)).min() else { break };
+        let is_due = rehearsal.deadline.is_some_and(|due| due <= now) || rehearsal.arbiter.plan_needs(now).is_some();
+        if is_due || rehearsal.tick_newcomers(last_held, now) {
+            rehearsal.tick(now);
+            rehearsal.deadline = rehearsal.arbiter.next_work(&rehearsal.agents, false);
+        }
+        let Some(next) = rehearsal.deadline.into_iter().chain(happenings.peek().map(|(at, _)| *at)).min() else {
+            break;
+        };
         now = next.max(now + 1);
     }
     rehearsal.result
@@ -85,8 +107,9 @@ impl<'a> Rehearsal<'a> {
         Self {
             arbiter: Arbiter::new(zone.clone(), saved),
             agents: past.entries.iter().map(|entry| entry.agent.clone()).collect::<BTreeSet<_>>().into_iter().collect(),
-            arrivals: past.entries.iter().map(Entry::arrival).collect(),
+            arrivals: past.entries.iter().filter(|entry| is_rehearsed(entry)).map(Entry::arrival).collect(),
             taps: taps.collect(),
+            deadline: Some(start),
             result: Rehearsed::default(),
         }
     }
@@ -95,11 +118,30 @@ impl<'a> Rehearsal<'a> {
         match happening {
             Happening::Arrives(entry) => {
                 let candidate = Candidate { id: Some(entry.id.clone()), ..(*entry.candidate).clone() };
-                self.arbiter.admit(&entry.agent, candidate, now, None);
+                self.arbiter.admit(&entry.agent, candidate, now, Earlier::default());
             }
             Happening::IsWithdrawn(entry) => drop(self.arbiter.withdraw(&entry.agent, &entry.id, now)),
-            Happening::IsTaught(agent, kind, seen) => self.arbiter.learn_from(agent, kind, seen),
+            Happening::IsTaught(agent, kind, seen) => {
+                self.arbiter.learn_from(agent, kind, seen);
+                self.deadline = Some(now);
+            }
         }
+    }
+
+    /// Decides on those that came after `last_held` alone, since nothing has changed for the rest. So a long wait of
+    /// many costs each arrival nothing. Returns true, and decides nothing, if one of them may win.
+    fn tick_newcomers(&mut self, last_held: i64, now: Moment) -> bool {
+        let newcomers = self.arbiter.waiting.split_off(&(last_held + 1));
+        let others = mem::replace(&mut self.arbiter.waiting, newcomers);
+        let situation = self.arbiter.situation(now, &self.arbiter.state);
+        let may_win = self.arbiter.waiting().any(|entry| situation.blocks(entry).is_none());
+        if !may_win {
+            self.tick(now);
+            self.deadline = self.deadline.into_iter().chain(self.arbiter.next_work(&self.agents, false)).min();
+        }
+        let newcomers = mem::replace(&mut self.arbiter.waiting, others);
+        self.arbiter.waiting.extend(newcomers);
+        may_win
     }
 
     fn tick(&mut self, now: Moment) {
@@ -113,17 +155,15 @@ impl<'a> Rehearsal<'a> {
         arbiter.deliberate(now, &DecisionInputs { agents: &[], is_overdue: &|| false, turn });
         for change in arbiter.journal.take_changes() {
             if let Change::Candidate(entry) = change {
-                self.result.fates.entry((entry.agent, entry.id)).or_default().reason = entry.standing.reason;
+                let card = entry.standing.card.filter(|_| entry.standing.state == CandidateState::Shown);
+                let interrupted = card.and_then(|card| arbiter.open_card(card)).is_some_and(Card::interrupts);
+                let fate = Fate { shown_at: card.map(|_| now), interrupted, reason: entry.standing.reason };
+                self.result.fates.insert((entry.agent, entry.id), fate);
             }
         }
         arbiter.journal.events.clear();
         for card in arbiter.hand_over(|_| true) {
-            let interrupted = card.surface.interrupts();
-            self.result.interruptions += u32::from(interrupted);
-            for id in &card.candidate_ids {
-                let fate = Fate { shown_at: Some(now), interrupted, reason: None };
-                self.result.fates.insert((card.agent.clone(), id.clone()), fate);
-            }
+            self.result.interruptions += u32::from(card.surface.interrupts());
             let taps = self.taps.get(&(&*card.agent, &*card.candidate_ids[0])).copied().unwrap_or_default();
             for tap in taps {
                 let open = arbiter.open_card(card.id).cloned().expect("a card is open until it has cooled");

@@ -21,14 +21,17 @@ impl Arbiter {
         card.taps.push(tap);
         card.delivery = Delivery::Acknowledged;
 
-        let refunded =
-            tap == Tap::Useful && card.shown_on == Some(self.state.ledger.day()) && self.state.ledger.refund();
+        let may_refund = card.shown_on == Some(self.state.ledger.day()) && !card.is_repaid;
+        let refunded = tap == Tap::Useful && may_refund && self.state.ledger.refund();
         if refunded {
             self.note_budget(BudgetChange::Refund);
         }
         self.emit("tap", now, json!({"card_id": card.id, "action": tap, "tokens": self.tokens()}));
         if card.is_urgent() {
             self.note_urgent_tap(&card, tap, now);
+        } else {
+            // An urgent card may have woken them.
+            self.state.waking.note_tap(now, self.zone.local(now));
         }
         match tap {
             Tap::Useful => self.learn(&card, Sign::Useful, now),

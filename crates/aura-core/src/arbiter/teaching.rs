@@ -1,12 +1,14 @@
 //! Learning from the person, and the day's plan that follows from it.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 
 use super::Arbiter;
-use crate::policy::learning::{Background, Evidence, Learned, Sign};
+use crate::policy::learning::{Background, Evidence, Labels, Learned, Sign, label_of};
 use crate::policy::pacing::{self, Arrival, Expected};
 use crate::policy::score;
-use crate::policy::trust::is_safety;
+use crate::policy::trust::{HELD_DIGEST, is_safety};
 use crate::policy::urgency::Origin;
 use crate::privacy::retention::Class;
 use crate::{CandidateState, Card, CardId, Change, Entry, Invalid, Moment, require};
@@ -21,6 +23,9 @@ pub(super) struct Unanswered {
     agent: String,
     kind: String,
     value: f64,
+    /// The names of the lessons of its source and tags.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    labels: BTreeSet<String>,
 }
 
 impl Arbiter {
@@ -42,7 +47,7 @@ impl Arbiter {
         self.lessons.reconsider(&self.pace.background);
 
         let mut expected = Expected::new(first, today);
-        for Arrival { agent, kind, at, value, surface, priority, source } in past {
+        for Arrival { agent, kind, at, value, surface, priority, source, tags } in past {
             let (surface, local) = (self.settings.surface_for(kind).unwrap_or(*surface), self.zone.local(*at));
             let is_barred =
                 self.settings.quiet_span(local).is_some() || self.settings.rule(kind, agent, local).is_some();
@@ -50,8 +55,10 @@ impl Arbiter {
             let is_urgent =
                 self.settings.urgency.applies_to(Origin { agent, source: source.as_deref() }, kind, *priority);
             if surface.interrupts() && !is_safety(agent, kind) && !is_barred && !is_urgent {
-                let worth = value + self.lessons.correction(agent, kind);
-                expected.add(local.date(), local.time(), score::gain(worth, surface));
+                let labels = Labels { source: source.as_deref(), tags };
+                let worth = value + self.lessons.terms(agent, kind, labels, *value).iter().sum::<f64>();
+                let night = self.state.waking.usual_cost(local);
+                expected.add(local.date(), local.time(), score::gain(worth, surface) - night);
             }
         }
         self.pace.set_prices(&expected);
@@ -70,6 +77,9 @@ impl Arbiter {
             "that candidate was shown; mark its card useful instead"
         );
         let seen = Evidence { about: entry.serial, at: now, value: entry.candidate.value(), sign: Sign::Missed };
+        for name in (Labels { source: entry.candidate.source.as_deref(), tags: &entry.candidate.tags }).names() {
+            self.teach(&entry.agent, &name, seen);
+        }
         self.learn_from(&entry.agent, &entry.candidate.kind, seen);
         Ok(())
     }
@@ -95,6 +105,15 @@ impl Arbiter {
         self.forget(|agent, kind, _| is_picked(agent, kind))
     }
 
+    /// Forgets the answers that would give away a source or a tag that the person has erased.
+    pub fn erase_labels(&mut self, is_erased: impl Fn(&str, Moment) -> bool) {
+        let is_picked = |name: &str, at| label_of(name).is_some_and(|label| is_erased(label, at));
+        for card in &mut self.state.unanswered {
+            card.labels.retain(|name| !is_picked(name, card.at));
+        }
+        self.forget(|_, name, seen| is_picked(name, seen.at));
+    }
+
     /// Evidence is kept as long as the daily counters.
     pub fn purge_evidence(&mut self, now: Moment) {
         if let Some(cutoff) = self.settings.cutoff(Class::Counters, now) {
@@ -117,10 +136,12 @@ impl Arbiter {
     /// Takes an answer to a card as evidence. An urgent card gives none: people dismiss an alarm that they have heeded.
     pub(super) fn learn(&mut self, card: &Card, sign: Sign, at: Moment) {
         self.stop_awaiting(card.id);
-        if card.is_urgent() {
+        if card.is_urgent() || card.kinds[0] == HELD_DIGEST {
             return;
         }
-        for (kind, value) in card.kinds.iter().zip(&card.values) {
+        let labels = labels_of(card);
+        let labels = labels.iter().zip(card.values.first().into_iter().cycle());
+        for (kind, value) in card.kinds.iter().zip(&card.values).chain(labels) {
             self.teach(&card.agent, kind, Evidence { about: card.id.0, at, value: *value, sign });
         }
         self.lessons.reconsider(&self.pace.background);
@@ -136,6 +157,7 @@ impl Arbiter {
             agent,
             kind,
             value,
+            labels: labels_of(card),
         }));
     }
 
@@ -161,8 +183,10 @@ impl Arbiter {
     fn weigh_silence(&mut self, now: Moment) {
         let is_past = |card: &mut Unanswered| self.zone.date(card.at) != self.zone.date(now);
         let past: Vec<Unanswered> = self.state.unanswered.extract_if(.., is_past).collect();
-        for Unanswered { card, at, agent, kind, value } in past {
-            self.teach(&agent, &kind, Evidence { about: card.0, at, value, sign: Sign::Unanswered });
+        for Unanswered { card, at, agent, kind, value, labels } in past {
+            for name in labels.iter().chain([&kind]) {
+                self.teach(&agent, name, Evidence { about: card.0, at, value, sign: Sign::Unanswered });
+            }
         }
     }
 
@@ -176,4 +200,8 @@ impl Arbiter {
         let evidence = self.lessons.evidence(agent, kind).to_vec();
         self.journal.changes.push(Change::Lesson { agent: agent.to_owned(), kind: kind.to_owned(), evidence });
     }
+}
+
+fn labels_of(card: &Card) -> BTreeSet<String> {
+    Labels { source: card.source.as_deref(), tags: &card.tags }.names()
 }

@@ -12,6 +12,10 @@ use crate::{BudgetChange, CandidateState, Card, CardId, Change, Entry, HOST, Mom
 
 /// A clock that goes back further than this is taken to have been wrong before.
 const REBASE_MS: i64 = 48 * HOUR_MS;
+/// A pause that goes on is noted again this often. One that was last noted much longer ago ended while no engine ran,
+/// and its candidates are too old for a fresh expiry.
+const PAUSE_NOTED_MS: i64 = 12 * HOUR_MS;
+const STALE_PAUSE_MS: i64 = 48 * HOUR_MS;
 const AGENT_RETRY_MS: i64 = 5 * MINUTE_MS;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -22,6 +26,7 @@ enum Timer {
     CandidateExpired(i64),
     CardExpired(CardId),
     Cooled(CardId),
+    StormOver(CardId),
 }
 
 impl Arbiter {
@@ -37,6 +42,7 @@ impl Arbiter {
             self.journal.changes.extend(yesterday.map(Change::DayEnded));
             self.drop_plan();
             self.state.chores.rebase(today);
+            self.state.waking.rebase(self.zone.local(now));
             self.request_tick(now);
         } else if let Some(change) = self.state.ledger.roll(today) {
             self.note_budget(change);
@@ -62,6 +68,7 @@ impl Arbiter {
 
     fn fire_due(&mut self, now: Moment, may_deliver: bool) {
         self.state.attention.forget_before(now);
+        self.pause_expiries(now);
         loop {
             let must_wait = |timer: &Timer| {
                 let Timer::Deliver(id) = timer else { return false };
@@ -76,6 +83,38 @@ impl Arbiter {
                 self.fire(timer, at, now);
             }
         }
+    }
+
+    /// Stops the default expiries that must not run at `now`, and gives a fresh one to each that may run again.
+    pub fn pause_expiries(&mut self, now: Moment) {
+        let situation = self.situation(now, &self.state);
+        let change = |entry: &Entry| {
+            let expires_at = entry.expires_at(now);
+            // No call may have come between the start of a pause and the expiry.
+            let caught_at = (expires_at < now && situation.at(expires_at).pauses(entry)).then_some(expires_at);
+            let seen_paused_at = entry.standing.renewed_at.filter(|_| entry.standing.is_paused).or(caught_at);
+            let is_paused = (expires_at >= now || caught_at.is_some()) && situation.pauses(entry);
+            let renewed_at = match seen_paused_at {
+                None => is_paused.then_some(now)?,
+                Some(at) if entry.standing.is_paused && is_paused && now - at < PAUSE_NOTED_MS => return None,
+                Some(at) if !is_paused && now - at > STALE_PAUSE_MS => entry.standing.is_paused.then_some(at)?,
+                Some(_) => now,
+            };
+            Some((entry.serial, is_paused, renewed_at))
+        };
+        let by_default = self.waiting.values().filter(|entry| entry.is_held() && entry.candidate.expires.is_none());
+        for (serial, is_paused, at) in by_default.filter_map(change).collect::<Vec<_>>() {
+            self.update_entry(serial, |entry| {
+                (entry.standing.is_paused, entry.standing.renewed_at) = (is_paused, Some(at))
+            });
+        }
+    }
+
+    /// Whether a waiting candidate's time has run out by `now`, though no timer has yet said so.
+    pub fn has_expired(&self, entry: &Entry, now: Moment) -> bool {
+        let expires_at = entry.expires_at(now);
+        let is_caught = || now - expires_at <= STALE_PAUSE_MS && self.situation(expires_at, &self.state).pauses(entry);
+        entry.is_waiting() && now > expires_at && !is_caught()
     }
 
     /// Makes a tick due at once, since the agents have something new to look at.
@@ -111,12 +150,18 @@ impl Arbiter {
 
     /// When a tick next has work, for an engine that runs `agents`.
     pub fn next_deadline(&self, agents: &[String]) -> Option<Moment> {
+        self.next_work(agents, true).into_iter().chain(self.next_digest()).min()
+    }
+
+    /// The same without the digest and, unless `with_expiries`, without the expiries, which only tell the host.
+    pub(super) fn next_work(&self, agents: &[String], with_expiries: bool) -> Option<Moment> {
         // What waits for an agent that runs elsewhere is no work for this engine.
         let is_here = |agent: &String| agent == HOST || agents.contains(agent);
         let timers = self.timers().filter_map(|(at, timer)| match timer {
             Timer::Deliver(id) if !is_here(&self.cards[&id].agent) => Some(self.cards[&id].expires_at + 1),
             // These only tidy up, and can wait for the next call.
-            Timer::CardExpired(_) | Timer::Cooled(_) => None,
+            Timer::CardExpired(_) | Timer::Cooled(_) | Timer::StormOver(_) => None,
+            Timer::CandidateExpired(_) => with_expiries.then_some(at),
             _ => Some(at),
         });
         let wakes =
@@ -138,15 +183,17 @@ impl Arbiter {
                 card.answer_by.map(|at| (at, Timer::Unanswered(card.id))),
                 card.is_in_outbox().then_some((card.expires_at + 1, Timer::CardExpired(card.id))),
                 (card.phase == Phase::Cooldown).then_some((card.at + COOLDOWN_MS, Timer::Cooled(card.id))),
+                card.shown_on.and(card.storm.as_ref()).map(|storm| (storm.until + 1, Timer::StormOver(card.id))),
             ]
         });
         let runs = self.runs.values().map(|run| Some((run.must_start_by()?, Timer::Unstarted(run.card))));
         // One that no trace has explained yet meets the `expired` gate instead.
         let held = self.waiting.values().filter(|entry| entry.is_held() && entry.standing.trace.is_some());
+        let held = held.filter(|entry| !entry.standing.is_paused);
         cards
             .chain(runs)
             .flatten()
-            .chain(held.map(|entry| (entry.expires_at() + 1, Timer::CandidateExpired(entry.serial))))
+            .chain(held.map(|entry| (entry.expires_at(entry.arrived_at) + 1, Timer::CandidateExpired(entry.serial))))
     }
 
     fn fire(&mut self, timer: Timer, at: Moment, now: Moment) {
@@ -164,6 +211,7 @@ impl Arbiter {
                 card.phase.follow(&[Step::Cooled]);
                 self.put_card(card);
             }
+            Timer::StormOver(id) if let Some(card) = card(id) => self.put_card(Card { storm: None, ..card }),
             Timer::Unstarted(id) => self.finish_action(id, Some("no handler took it in time".into()), at),
             Timer::CandidateExpired(serial) => self.expire(serial),
             _ => {}
@@ -177,12 +225,23 @@ impl Arbiter {
     /// What was decided while the clock was far ahead would otherwise wait for that time to come round.
     fn abandon_future(&mut self, now: Moment) {
         let is_far_ahead = |at: Moment| at - now > REBASE_MS;
-        let cards: Vec<Card> = self.cards.values().filter(|card| is_far_ahead(card.at)).cloned().collect();
+        let cards: Vec<Card> = self
+            .cards
+            .values()
+            .filter(|card| is_far_ahead(card.at) || card.storm.as_ref().is_some_and(|storm| is_far_ahead(storm.until)))
+            .cloned()
+            .collect();
         for card in cards {
             if card.delivery == Delivery::Scheduled {
                 self.call_off(Card { at: now, ..card }, Failure::Expired, now);
             } else {
-                self.put_card(Card { at: now, expires_at: now, answer_by: card.answer_by.map(|_| now), ..card });
+                self.put_card(Card {
+                    at: now,
+                    expires_at: now,
+                    answer_by: card.answer_by.map(|_| now),
+                    storm: None,
+                    ..card
+                });
             }
         }
         let runs: Vec<Run> = self.runs.values().filter(|run| is_far_ahead(run.confirmed_at)).cloned().collect();
@@ -190,10 +249,15 @@ impl Arbiter {
             self.put_run(Run { confirmed_at: now, ..run });
         }
         let held = self.waiting.values().filter(|entry| entry.is_held() && entry.standing.trace.is_some());
-        for serial in held.filter(|entry| is_far_ahead(entry.arrived_at)).map(|entry| entry.serial).collect::<Vec<_>>()
+        for serial in held
+            .filter(|entry| is_far_ahead(entry.arrived_at) || entry.standing.renewed_at.is_some_and(is_far_ahead))
+            .map(|entry| entry.serial)
+            .collect::<Vec<_>>()
         {
             self.expire(serial);
         }
+        self.state.digest_owed_since =
+            self.state.digest_owed_since.map(|since| if is_far_ahead(since) { now } else { since });
         self.state.attention.drop_mutes(|mute| is_far_ahead(mute.start));
         self.state.attention.pull_back_to(now);
     }
@@ -203,5 +267,8 @@ impl Arbiter {
 fn next_contest(entry: &Entry, last: Option<&Situation>) -> Option<Moment> {
     let Some(last) = last else { return Some(entry.arrived_at) };
     let blocked = last.blocks(entry).filter(|_| entry.standing.trace.is_some());
-    blocked.map_or(Some(last.now), |reason| last.lifts_at(reason, entry))
+    let Some(reason) = blocked else { return Some(last.now) };
+    let pause_end =
+        entry.standing.is_paused.then(|| if last.pauses(entry) { last.pause_ends_at(entry) } else { Some(last.now) });
+    last.lifts_at(reason, entry).into_iter().chain(pause_end.flatten()).min()
 }

@@ -27,6 +27,11 @@ impl Arbiter {
         self.state.urgent_dismissals = Default::default();
     }
 
+    /// Forgets when the person was at their phone.
+    pub fn erase_waking(&mut self) {
+        self.state.waking = Default::default();
+    }
+
     pub fn drop_mutes(&mut self, is_erased: impl Fn(&Mute) -> bool) {
         self.state.attention.drop_mutes(is_erased);
     }

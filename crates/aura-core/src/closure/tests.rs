@@ -13,8 +13,8 @@ fn decide(agent: &str, kind: &str, seconds: f64) -> (usize, Vec<Event>) {
     arbiter.configure("closure.eco", &json!(true)).unwrap();
     arbiter.turn_day(now);
     let candidate = Candidate { kind: kind.into(), title: "Title".into(), value: Some(1.0), ..Candidate::default() };
-    arbiter.admit(agent, candidate, now, None);
-    arbiter.set_wake(agent, None);
+    arbiter.admit(agent, candidate, now, crate::Earlier::default());
+    arbiter.set_wake(agent, crate::Earlier::default());
     let clock = || seconds;
     let turn = &Deliberation::new(&arbiter.settings().closure, &clock);
     arbiter.deliberate(now, &DecisionInputs { agents: &[], is_overdue: &|| false, turn });

@@ -1,12 +1,17 @@
 //! The gates that a candidate must pass, in order.
 
+use std::cell::OnceCell;
+
 use jiff::civil::DateTime;
 use serde::{Deserialize, Serialize};
 
 use crate::policy::learning::Lessons;
+use crate::policy::night::{MORNING, is_night};
 use crate::policy::pacing::next_slot;
 use crate::policy::score::{self, Bar, Score};
-use crate::{Entry, Moment, Pace, Settings, State, Surface, Zone};
+use crate::types::episode::Level;
+use crate::types::time::HOUR_MS;
+use crate::{Entry, Moment, Pace, Priority, Settings, State, Surface, Zone};
 
 /// Why a candidate is not shown.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -15,6 +20,7 @@ pub enum Reason {
     Expired,
     UserRule,
     NotDue,
+    Night,
     SilenceBudgetExhausted,
     DailyCap,
     Dnd,
@@ -27,6 +33,8 @@ pub enum Reason {
     InvalidTrace,
     DeliveryFailed,
     TooManyHeld,
+    /// It ends one as a repeat, and is in no trace either.
+    Repeat,
 }
 
 impl Reason {
@@ -36,6 +44,8 @@ impl Reason {
             Self::Expired => "it was too late to matter",
             Self::UserRule => "one of your rules or snoozes says not to",
             Self::NotDue => "it is not due yet",
+            Self::Night => "it waits for the morning",
+            Self::Repeat => "it repeats an earlier one",
             Self::SilenceBudgetExhausted => "today's budget is spent",
             Self::DailyCap => "today's cap on cards is reached",
             Self::Dnd => "do-not-disturb or quiet hours are on",
@@ -67,13 +77,16 @@ pub struct Situation<'a> {
     pub policy: Policy<'a>,
     pub bar: Bar,
     local: DateTime,
+    morning: OnceCell<Option<Moment>>,
 }
 
 impl<'a> Situation<'a> {
     pub fn new(now: Moment, state: &'a State, policy: Policy<'a>) -> Self {
-        let mut situation = Self { now, state, policy, bar: Bar::default(), local: policy.zone.local(now) };
+        let mut situation =
+            Self { now, state, policy, bar: Bar::default(), local: policy.zone.local(now), morning: OnceCell::new() };
         let price = policy.pace.price(situation.local.time(), situation.cards_left());
-        situation.bar = Bar::new(price, situation.tokens() == 1 && situation.room_under_cap() > 1);
+        let is_last = situation.tokens() == 1 && situation.room_under_cap() > 1;
+        situation.bar = Bar::new(price, is_last, state.waking.cost(now, situation.local));
         situation
     }
 
@@ -109,7 +122,7 @@ impl<'a> Situation<'a> {
         let at_either_time = |stops: &dyn Fn(&Self) -> bool| stops(self) || when_due.as_ref().is_some_and(stops);
 
         Some(match () {
-            () if self.now > entry.expires_at() => Reason::Expired,
+            () if self.now > entry.expires_at(self.now) => Reason::Expired,
             () if at_either_time(&|then| {
                 then.person_forbids(&entry.candidate.kind, &entry.agent, surface, is_urgent)
             }) =>
@@ -117,6 +130,7 @@ impl<'a> Situation<'a> {
                 Reason::UserRule
             }
             () if due.is_some_and(|due| zone.date(due) > self.local.date()) => Reason::NotDue,
+            () if surface.interrupts() && self.morning_for(entry).is_some() => Reason::Night,
             () if !surface.interrupts() || is_urgent => return None,
             () if pays && self.tokens() == 0 => Reason::SilenceBudgetExhausted,
             () if pays && self.room_under_cap() == 0 => Reason::DailyCap,
@@ -141,13 +155,47 @@ impl<'a> Situation<'a> {
         !entry.is_safety() && self.cards_left() > 0
     }
 
-    /// Whether it could go on an urgent card that is already paid for.
+    /// Whether it could go on a card that is already paid for. That costs nothing, so only the person's rules stop it.
     pub fn may_join(&self, entry: &Entry) -> bool {
-        self.claims_urgency(entry)
-            && self.now <= entry.expires_at()
+        self.now <= entry.expires_at(self.now)
             && entry.due_after(self.now).is_none()
             && entry.candidate.action.is_none()
             && !self.person_forbids(&entry.candidate.kind, &entry.agent, self.surface(entry), true)
+    }
+
+    pub fn level(&self, entry: &Entry) -> Level {
+        let stated = entry.candidate.priority.unwrap_or_default();
+        Level {
+            priority: if self.claims_urgency(entry) { Priority::Urgent } else { stated.min(Priority::High) },
+            value: entry.candidate.value(),
+            interrupts: self.surface(entry).interrupts(),
+        }
+    }
+
+    /// Whether its default expiry stands still: the person is not to be disturbed, or it came at night and may yet win.
+    pub fn pauses(&self, entry: &Entry) -> bool {
+        let surface = self.surface(entry);
+        let came_at_night = || is_night(self.policy.zone.local(entry.candidate.deliver_at.unwrap_or(entry.arrived_at)));
+        entry.candidate.expires.is_none()
+            && (self.dnd_stops(surface, entry.is_safety())
+                || self.snooze_end(&entry.candidate.kind, surface, false).is_some()
+                || self.morning_for(entry).is_some()
+                || (surface.interrupts() && self.bar.is_night() && came_at_night() && self.score(entry).has_hope()))
+    }
+
+    /// Whether the person is taken to be asleep, and the candidate will still be good when they wake.
+    pub fn can_wait_for_morning(&self, entry: &Entry) -> bool {
+        let lasts = |expires: Moment| expires > self.policy.zone.next(MORNING, self.now);
+        self.bar.is_night() && entry.candidate.expires.is_none_or(lasts)
+    }
+
+    /// When the passing of time alone may next start a paused expiry again.
+    pub fn pause_ends_at(&self, entry: &Entry) -> Option<Moment> {
+        let Policy { settings, zone, .. } = self.policy;
+        let quiet = settings.quiet_span(self.local).and_then(|span| span.end_after(self.now, zone));
+        let night = self.bar.is_night().then(|| zone.next(MORNING, self.now));
+        let snooze = self.snooze_end(&entry.candidate.kind, self.surface(entry), false);
+        [quiet, night, snooze, self.morning_for(entry)].into_iter().flatten().max()
     }
 
     /// When the passing of time alone may open the gate. None if it takes a signal, a tap or a setting.
@@ -172,6 +220,7 @@ impl<'a> Situation<'a> {
                 Some(span) => span.end_after(self.now, zone),
                 None => entry.due_after(self.now),
             },
+            Reason::Night => self.morning_for(entry),
             Reason::Recovering => attention.recovery_end(),
             Reason::Cooldown => attention.cooldown_end(entry.family()),
             Reason::WindowCap => Some(attention.last_interruption()? + settings.window_ms()),
@@ -191,13 +240,36 @@ impl<'a> Situation<'a> {
             || self.snooze_end(kind, surface, is_urgent).is_some()
     }
 
-    fn claims_urgency(&self, entry: &Entry) -> bool {
+    pub fn claims_urgency(&self, entry: &Entry) -> bool {
         self.policy.settings.urgency.applies_to(entry.origin(), &entry.candidate.kind, entry.candidate.priority)
             && self.surface(entry).interrupts()
     }
 
-    fn at(&self, then: Moment) -> Self {
+    pub fn at(&self, then: Moment) -> Self {
         Self::new(then, self.state, self.policy)
+    }
+
+    /// When the morning comes, if it is still to and the candidate was left over for want of yesterday's tokens.
+    fn morning_for(&self, entry: &Entry) -> Option<Moment> {
+        let morning = (*self.morning.get_or_init(|| self.morning()))?;
+        let wanted_token = [Reason::SilenceBudgetExhausted, Reason::DailyCap, Reason::BelowThreshold]
+            .iter()
+            .any(|reason| entry.standing.explained.contains(reason));
+        let due_at = entry.candidate.deliver_at.unwrap_or(entry.arrived_at);
+        (wanted_token && self.policy.zone.date(due_at) < self.local.date()).then_some(morning)
+    }
+
+    /// 07:00, or the end of tonight's quiet hours if that is sooner. None once that or the day's first unlock has come.
+    fn morning(&self) -> Option<Moment> {
+        let Policy { settings, zone, .. } = self.policy;
+        let is_today = |at: &Moment| zone.date(*at) == self.local.date();
+        if self.local.time() >= MORNING || self.state.waking.last_unlock().as_ref().is_some_and(is_today) {
+            return None;
+        }
+        let seven = zone.next(MORNING, self.now);
+        let hours = (1..=8).map(|before| seven + -before * HOUR_MS).filter(is_today);
+        let quiet_end = hours.filter_map(|hour| settings.quiet_span(zone.local(hour))?.end_after(hour, zone)).max();
+        Some(quiet_end.map_or(seven, |end| end.min(seven))).filter(|morning| *morning > self.now)
     }
 
     fn tokens(&self) -> u32 {
@@ -221,7 +293,7 @@ impl<'a> Situation<'a> {
         let midnight = self.policy.zone.next_day(self.now);
         let first = self.score(entry).has_hope().then(|| next_slot(self.now));
         std::iter::successors(first, |slot| Some(next_slot(*slot)))
-            .take_while(|slot| *slot < midnight && *slot <= entry.expires_at())
+            .take_while(|slot| *slot < midnight && *slot <= entry.expires_at(*slot))
             .map(|slot| self.at(slot))
             .find(|then| then.bar.is_beaten_by(then.score(entry)))
             .map_or(midnight, |then| then.now)

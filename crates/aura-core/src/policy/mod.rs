@@ -5,6 +5,7 @@ pub mod budget;
 pub mod gates;
 pub mod learning;
 pub mod model;
+pub mod night;
 pub mod pacing;
 pub mod rule;
 pub mod score;

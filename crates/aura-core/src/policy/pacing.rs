@@ -6,7 +6,7 @@
 use jiff::civil::{Date, Time, Weekday};
 use serde::{Deserialize, Serialize};
 
-use crate::policy::learning::{Background, ByKind};
+use crate::policy::learning::{Background, ByKind, Labels};
 use crate::policy::score;
 use crate::types::time::MINUTE_MS;
 use crate::{DAY_MS, Moment, Priority, Surface, Zone};
@@ -40,6 +40,7 @@ pub struct Arrival {
     pub surface: Surface,
     pub priority: Option<Priority>,
     pub source: Option<String>,
+    pub tags: Vec<String>,
 }
 
 /// The plan for one budget day.
@@ -120,10 +121,17 @@ impl Expected {
 }
 
 /// How many of each kind were proposed in a day, over the days from the first arrival up to `today`.
+///
+/// One with tags counts towards those instead, so that a sender's chatter casts no doubt on its rare gold.
 pub(crate) fn rates(arrivals: &[&Arrival], first: Date, today: Date) -> ByKind<f64> {
     let (mut rates, days) = (ByKind::<f64>::new(), days(first, today).count() as f64);
     for arrival in arrivals {
-        *rates.entry(arrival.agent.clone()).or_default().entry(arrival.kind.clone()).or_default() += 1.0;
+        let mut names = Labels { source: None, tags: &arrival.tags }.names();
+        if names.is_empty() {
+            names.insert(arrival.kind.clone());
+        }
+        let (rates, share) = (rates.entry(arrival.agent.clone()).or_default(), 1.0 / names.len() as f64);
+        names.into_iter().for_each(|name| *rates.entry(name).or_default() += share);
     }
     for kinds in rates.values_mut() {
         // One alone tells nothing, and a host that makes up a kind for each card would fill the plan with them.

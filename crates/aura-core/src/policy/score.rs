@@ -4,6 +4,7 @@ use serde::Serialize;
 
 use crate::policy::attention::MEMORY_MS;
 use crate::policy::gates::Situation;
+use crate::policy::learning::Labels;
 use crate::types::time::MINUTE_MS;
 use crate::{Entry, Surface};
 
@@ -26,8 +27,9 @@ const VITAL_WORTH: (f64, f64) = (0.8, 0.97);
 /// One that can wait leaves the last token to those that cannot: by this share of its price, growing over this span.
 const PATIENCE: f64 = 0.6;
 const PATIENT_LIFE_MS: (f64, f64) = (20.0 * MINUTE_MS as f64, 360.0 * MINUTE_MS as f64);
-/// A stated value that wins while the person has given no feedback, and one that wins unless they dismissed its kind.
+/// A stated value that wins a new store's first cards, and one that wins unless the person dismissed its kind.
 const ASSURED_UNTAUGHT: f64 = 0.8;
+pub const FIRST_CARDS: u32 = 3;
 const ASSURED: f64 = 0.95;
 /// Times the value, so that assured and urgent candidates keep their order.
 const ASSURED_LEAD: f64 = 0.01;
@@ -39,6 +41,10 @@ pub struct Score {
     surface: f64,
     repetition: f64,
     feedback: f64,
+    #[serde(skip_serializing_if = "is_zero")]
+    source: f64,
+    #[serde(skip_serializing_if = "is_zero")]
+    tags: f64,
     #[serde(skip_serializing_if = "is_zero")]
     stakes: f64,
     #[serde(skip_serializing_if = "is_zero")]
@@ -55,8 +61,19 @@ pub struct Score {
 
 impl Score {
     pub fn total(self) -> f64 {
-        let Self { value, state, surface, repetition, feedback, stakes, age, patience, free, assured, urgent } = self;
-        rounded(value + state + surface + repetition + feedback + stakes + age + patience + free + assured + urgent)
+        let Self { state, surface, repetition, stakes, age, patience, free, assured, urgent, .. } = self;
+        rounded(self.worth() + state + surface + repetition + stakes + age + patience + free + assured + urgent)
+    }
+
+    /// The stated value, as learning corrects it.
+    pub fn worth(self) -> f64 {
+        self.value + self.feedback + self.source + self.tags
+    }
+
+    /// The score of one that goes on another's card, which costs nothing and so puts it above `bar`.
+    pub fn riding(self, bar: Bar) -> Self {
+        let shortfall = if bar.is_beaten_by(self) { 0.0 } else { bar.total() - self.total() + 1.0 / PRECISION };
+        Self { free: rounded(self.free + shortfall), ..self }
     }
 
     /// The total as a whole number, for sorting.
@@ -66,7 +83,7 @@ impl Score {
 
     /// Whether the passing of time alone could let it win today.
     pub fn has_hope(self) -> bool {
-        self.value + self.state + self.surface + self.feedback + self.stakes + self.age > FLOOR
+        self.worth() + self.state + self.surface + self.stakes + self.age > FLOOR
     }
 }
 
@@ -75,16 +92,22 @@ impl Score {
 pub struct Bar {
     floor: f64,
     keep: f64,
+    #[serde(skip_serializing_if = "is_zero")]
+    night: f64,
 }
 
 impl Bar {
     /// `is_last` is for the ledger's last token. Where a cap is the limit instead, the person has set their own.
-    pub fn new(price: f64, is_last: bool) -> Self {
-        Self { floor: FLOOR, keep: if is_last { price.max(RESERVE) } else { price } }
+    pub fn new(price: f64, is_last: bool, night: f64) -> Self {
+        Self { floor: FLOOR, keep: if is_last { price.max(RESERVE) } else { price }, night: rounded(night) }
     }
 
     pub fn total(self) -> f64 {
-        rounded(self.floor + self.keep)
+        rounded(self.floor + self.keep + self.night)
+    }
+
+    pub fn is_night(self) -> bool {
+        self.night > 0.0
     }
 
     pub fn is_beaten_by(self, score: Score) -> bool {
@@ -100,27 +123,31 @@ pub fn of(entry: &Entry, situation: &Situation, is_urgent: bool) -> Score {
     if is_urgent {
         return Score { urgent: shortfall(score), ..score };
     }
-    let feedback = lessons.correction(&entry.agent, &candidate.kind).min(1.0 - value);
-    let is_free = !surface.interrupts() || entry.is_safety();
-    (score.feedback, score.free) = (rounded(feedback), if is_free { bar.keep } else { 0.0 });
+    let labels = Labels { source: candidate.source.as_deref(), tags: &candidate.tags };
+    [score.feedback, score.source, score.tags] =
+        lessons.terms(&entry.agent, &candidate.kind, labels, value).map(rounded);
+    let is_free = entry.is_safety();
     if !surface.interrupts() {
         return score;
     }
 
-    let (attention, worth) = (&situation.state.attention, (value + feedback).max(0.0));
+    let (attention, worth) = (&situation.state.attention, score.worth().max(0.0));
     let repeats = attention.showings(entry.family()).filter(|at| situation.now - *at < MEMORY_MS).count();
-    let (start, end) = (entry.due_at(), entry.expires_at());
+    let (start, end) = (entry.fresh_at(situation.now), entry.expires_at(situation.now));
     if attention.is_stressed() {
         score.state = if entry.is_safety() { STRESS_RELIEF } else { -STRESS_COST };
     }
+    score.free = if is_free { bar.keep } else { 0.0 };
     score.surface = -cost(surface);
     score.repetition = rounded(-REPEAT_COST * repeats.min(MAX_REPEATS) as f64);
-    score.stakes = rounded(stakes(worth));
+    // What can wait for the morning is in no danger of being missed.
+    score.stakes = if situation.can_wait_for_morning(entry) { 0.0 } else { rounded(stakes(worth)) };
     score.age = rounded(-AGEING * worth * ramp((situation.now - start) as f64, (0.0, (end - start).max(1) as f64)));
     if !is_free && situation.cards_left() == 1 && entry.due_after(situation.now).is_none() {
         score.patience = rounded(-PATIENCE * bar.keep * ramp((end - situation.now) as f64, PATIENT_LIFE_MS));
     }
-    let is_assured = (value >= ASSURED_UNTAUGHT && !lessons.has_feedback())
+    let is_new = situation.state.first_cards < FIRST_CARDS && !lessons.has_feedback();
+    let is_assured = (value >= ASSURED_UNTAUGHT && is_new)
         || (value >= ASSURED && !lessons.was_dismissed(&entry.agent, &candidate.kind));
     if is_assured {
         score.assured = shortfall(score);

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
-use jiff::civil::DateTime;
+use jiff::civil::{DateTime, Time, time};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
@@ -22,9 +22,10 @@ pub const GROUPS: [&str; 8] = ["closure", "memory", "model", "retention", "rule"
 const CEILING: u32 = 3;
 const WINDOW_MIN: u32 = 30;
 const CONFIRM_TIMEOUT_S: u32 = 60;
-const NAMES: &str = "ceiling, daily_cap, window_min, confirm_timeout_s, quiet_hours, urgent_per_day, urgent_kinds, \
- urgent.SOURCE, shadow, snooze, snooze.KIND, surface.KIND, rule.NAME, retention.TYPE, memory.paused, closure.NAME, \
- model.NAME";
+const DIGEST_AT: [Time; 1] = [time(18, 0, 0, 0)];
+const NAMES: &str = "ceiling, daily_cap, window_min, confirm_timeout_s, quiet_hours, digest_at, \
+ urgent_per_day, urgent_kinds, urgent.SOURCE, shadow, snooze, snooze.KIND, surface.KIND, rule.NAME, retention.TYPE, \
+ memory.paused, closure.NAME, model.NAME";
 
 #[derive(Debug, Clone, Default)]
 pub struct Settings {
@@ -33,6 +34,7 @@ pub struct Settings {
     window_min: Option<u32>,
     confirm_timeout_s: Option<u32>,
     quiet_hours: Vec<Span>,
+    digest_at: Option<Vec<Time>>,
     pub(crate) urgency: UrgencySettings,
     shadow: bool,
     /// When each ends, by kind. The empty name stands for every kind.
@@ -73,6 +75,11 @@ impl Settings {
                 let text = text_unless_off(key, value)?;
                 self.quiet_hours = text.map(Span::several).transpose()?.unwrap_or_default();
                 json!(text)
+            }
+            _ if key == "digest_at" => {
+                let text = if *value == false { Some("off") } else { text(key, value)? };
+                self.digest_at = text.map(times_of_day).transpose()?;
+                json!(text.map(|text| if Self::is_off(text) { "off" } else { text }))
             }
             _ if key == "urgent_per_day" => number(&mut self.urgency.per_day, 0..=24)?,
             _ if key == "urgent_kinds" => {
@@ -132,6 +139,7 @@ impl Settings {
             ("window_min", json!(WINDOW_MIN)),
             ("confirm_timeout_s", json!(CONFIRM_TIMEOUT_S)),
             ("quiet_hours", Value::Null),
+            ("digest_at", json!(DIGEST_AT[0].strftime("%H:%M").to_string())),
             ("urgent_per_day", json!(urgency::DEFAULT_PER_DAY)),
             ("urgent_kinds", Value::Null),
             ("shadow", json!(false)),
@@ -183,6 +191,10 @@ impl Settings {
         self.quiet_hours.iter().find(|span| span.contains(local))
     }
 
+    pub(crate) fn digest_at(&self) -> &[Time] {
+        self.digest_at.as_deref().unwrap_or(&DIGEST_AT)
+    }
+
     /// When the kind's snooze ends. An urgent card heeds only a snooze of its own kind.
     pub(crate) fn snoozed_until(&self, kind: &str, is_urgent: bool) -> Option<Moment> {
         self.snoozes.get("").filter(|_| !is_urgent).max(self.snoozes.get(kind)).copied()
@@ -218,6 +230,12 @@ pub(crate) fn whole_number(key: &str, value: &Value, range: RangeInclusive<u32>)
     let (low, high) = (range.start(), range.end());
     require!(number.is_some_and(|number| range.contains(&number)), "{key} must be a whole number from {low} to {high}");
     Ok(number)
+}
+
+fn times_of_day(text: &str) -> Result<Vec<Time>, Invalid> {
+    let parts = text.split([',', ';', ' ']).filter(|part| !Settings::is_off(part));
+    let times = parts.map(|part| Time::strptime("%H:%M", part)).collect::<Result<_, _>>();
+    times.map_err(|_| Invalid("digest_at is a time such as 18:00, several such as 08:00,18:00, or off".into()))
 }
 
 fn text<'a>(key: &str, value: &'a Value) -> Result<Option<&'a str>, Invalid> {

@@ -11,6 +11,11 @@ const MUTE_FAMILY: &str = "MUTE_";
 /// A built-in agent's cards of these kinds run their action without a confirm tap.
 const UNASKED_KINDS: [&str; 5] = ["SHOW_BRIEF", "LEAVE_BY_ALERT", "BATCH_DIGEST", "SURFACE_ANOMALY", "PROJECT_BALANCE"];
 
+/// The built-in agents' kinds that still matter hours later. The rest are passing suggestions.
+const LASTING_KINDS: [&str; 3] = ["NEEDS_YOU", "SURFACE_ANOMALY", "PROJECT_BALANCE"];
+/// The kind of the engine's own digest, which it proposes under the host's name.
+pub const HELD_DIGEST: &str = "HELD_DIGEST";
+
 /// Whether no third-party agent may take this name, since rules and settings go by it.
 pub fn is_reserved_name(name: &str) -> bool {
     is_first_party(name) || crate::policy::settings::GROUPS.contains(&name)
@@ -19,6 +24,15 @@ pub fn is_reserved_name(name: &str) -> bool {
 /// Whether its candidates may be urgent before the person has said so.
 pub(crate) fn is_first_party(agent: &str) -> bool {
     agent == HOST || BUILT_IN_AGENTS.contains(&agent)
+}
+
+/// Whether its titles are no topics. The built-in agents word different things alike, and go by their ids.
+pub(crate) fn names_own_topics(agent: &str) -> bool {
+    BUILT_IN_AGENTS.contains(&agent)
+}
+
+pub(crate) fn belongs_in_digest(agent: &str, kind: &str) -> bool {
+    kind != HELD_DIGEST && (!BUILT_IN_AGENTS.contains(&agent) || LASTING_KINDS.contains(&kind))
 }
 
 pub(crate) fn is_safety(agent: &str, kind: &str) -> bool {

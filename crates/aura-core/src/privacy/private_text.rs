@@ -37,6 +37,8 @@ impl Note {
 struct OfCandidate {
     stored: Arc<Candidate>,
     shown: CardText,
+    /// Set once it has ended unseen, and waits for the digest.
+    until: Option<Moment>,
 }
 
 struct OfCard {
@@ -66,7 +68,7 @@ impl PrivateText {
 
     /// Drops what has ended. It follows the commit, since a call that is rolled back may be made again.
     pub fn sweep(&mut self, is_waiting: impl Fn(i64) -> bool, now: Moment) {
-        self.candidates.retain(|serial, _| is_waiting(*serial));
+        self.candidates.retain(|serial, text| is_waiting(*serial) || text.until.is_some_and(|until| now <= until));
         self.cards.retain(|_, text| now <= text.until);
         self.notes.values_mut().for_each(|notes| notes.retain(|_, note| now <= note.until));
     }
@@ -102,8 +104,14 @@ impl PrivateText {
     }
 
     pub(crate) fn put_candidate(&mut self, entry: &Entry, shown: Option<CardText>) {
-        let text = shown.map(|shown| OfCandidate { stored: Arc::clone(&entry.candidate), shown });
+        let text = shown.map(|shown| OfCandidate { stored: Arc::clone(&entry.candidate), shown, until: None });
         put_bounded(&mut self.candidates, entry.serial, text);
+    }
+
+    pub(crate) fn keep_for_digest(&mut self, serial: i64, until: Moment) {
+        if let Some(text) = self.candidates.get_mut(&serial) {
+            text.until = Some(until);
+        }
     }
 
     pub(crate) fn put_card(&mut self, card: &Card, shown: CardText) {

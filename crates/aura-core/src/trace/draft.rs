@@ -10,7 +10,7 @@ use super::{AgentReport, Rejected, Valid, rationale, seal};
 use crate::closure::Spent;
 use crate::policy::score::{Bar, Score};
 use crate::types::candidate::{DO_NOTHING, Trigger};
-use crate::{Card, CardId, Entry, Moment, Outcome, Priority, Reason, Surface, TraceId, Zone};
+use crate::{Action, Card, CardId, Entry, Moment, Outcome, Priority, Reason, Surface, TraceId, Zone};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -99,6 +99,7 @@ struct Trace<'a> {
 
 #[derive(Serialize)]
 #[serde(untagged)]
+#[expect(clippy::large_enum_variant, reason = "all rows but one are of the large kind")]
 enum Row<'a> {
     Proposed {
         id: &'a str,
@@ -109,6 +110,10 @@ enum Row<'a> {
         source: Option<&'a str>,
         #[serde(skip_serializing_if = "Option::is_none")]
         priority: Option<Priority>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        topic: Option<&'a str>,
+        #[serde(skip_serializing_if = "<[_]>::is_empty")]
+        tags: &'a [String],
         surface: Surface,
         score: f64,
         components: Score,
@@ -121,6 +126,8 @@ enum Row<'a> {
         action: Option<&'a str>,
         #[serde(skip_serializing_if = "Option::is_none")]
         args: Option<&'a Map<String, Value>>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        confirm_label: Option<String>,
     },
     DoNothing {
         kind: &'static str,
@@ -164,7 +171,7 @@ impl Draft<'_> {
             rationale: match (lead.reason, self.worded) {
                 (Some(reason), _) => rationale::for_silence(&lead.entry.candidate.kind, reason),
                 (None, Some(text)) => text.to_owned(),
-                (None, None) if self.joins.is_some() => rationale::FOR_JOINING.into(),
+                (None, None) if self.joins.is_some() => rationale::for_joining(lead.is_urgent).into(),
                 (None, None) => rationale::for_card(&members, self.bar.total()),
             },
             rationale_source: if self.worded.is_some() { "llm" } else { "template" },
@@ -175,7 +182,7 @@ impl Draft<'_> {
                 None => Outcome::ExecutedAuto,
             },
             budget: self.tokens,
-            urgent: self.joins.is_some() || self.cards.iter().any(Card::is_urgent),
+            urgent: (self.joins.is_some() && lead.is_urgent) || self.cards.iter().any(Card::is_urgent),
             joined: self.joins,
             shadow: self.shadow,
             cards: self.cards.iter().filter(|_| !self.shadow).map(|card| self.card_row(card)).collect(),
@@ -199,6 +206,8 @@ impl Draft<'_> {
                 title: &candidate.title,
                 source: candidate.source.as_deref(),
                 priority: candidate.priority,
+                topic: candidate.topic.as_deref(),
+                tags: &candidate.tags,
                 surface: row.surface,
                 score: row.score.total(),
                 components: row.score,
@@ -207,6 +216,7 @@ impl Draft<'_> {
                 signal: shows_facts.then_some(signals.len()),
                 action: candidate.action.as_ref().map(|action| &*action.name),
                 args: candidate.action.as_ref().map(|action| &action.args),
+                confirm_label: candidate.action.as_ref().filter(|_| row.entry.needs_consent()).map(Action::in_words),
             });
             signals.extend(shows_facts.then_some(Flat(&candidate.facts)));
         }

@@ -6,7 +6,13 @@ use crate::{Entry, Reason};
 
 /// The schema's limit. Text that the engine composes is kept within it; a proposer's own is not cut.
 pub(super) const MAX_CHARS: usize = 500;
-pub const FOR_JOINING: &str = "It is urgent, and joined the card that its source raised in the last minute.";
+
+pub fn for_joining(is_urgent: bool) -> &'static str {
+    match is_urgent {
+        true => "It is urgent, and joined the urgent card that was just raised for its source or group.",
+        false => "It joined the card that its group already has, which costs nothing.",
+    }
+}
 
 pub fn for_card(members: &[&Considered], needed: f64) -> String {
     let (surface, score) = (members[0].surface, members[0].score.total());

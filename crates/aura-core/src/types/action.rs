@@ -13,6 +13,20 @@ pub struct Action {
     pub name: String,
     #[serde(default)]
     pub args: Map<String, Value>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub label: Option<String>,
+}
+
+impl Action {
+    /// What Confirm will do: its label, or else its name as words.
+    pub(crate) fn in_words(&self) -> String {
+        self.label.clone().unwrap_or_else(|| {
+            let words = self.name.replace(['_', '-', '.', ':'], " ");
+            let words = if words.contains(char::is_lowercase) { words } else { words.to_lowercase() };
+            let mut letters = words.chars();
+            letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
+        })
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

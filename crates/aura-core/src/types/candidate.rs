@@ -1,5 +1,6 @@
 //! Candidates: as they are proposed, and as the engine keeps them.
 
+use std::ops::Not;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -10,19 +11,21 @@ use crate::policy::urgency::Origin;
 use crate::trace::Fact;
 use crate::types::card::CardText;
 use crate::types::time::HOUR_MS;
-use crate::{Action, Arrival, CardId, Invalid, Moment, Reason, TraceId, require};
+use crate::{Action, Arrival, CardId, Episode, Invalid, Moment, Reason, TraceId, fold, require};
 
 pub const DO_NOTHING: &str = "do_nothing";
 
-const DEFAULT_LIFE_MS: i64 = HOUR_MS;
+pub(crate) const DEFAULT_LIFE_MS: i64 = HOUR_MS;
 const MAX_KIND_CHARS: usize = 64;
 const MAX_SOURCE_CHARS: usize = 100;
 const MAX_NAME_CHARS: usize = 1000;
+const MAX_URL_CHARS: usize = 2000;
+const MAX_TAGS: usize = 16;
 const MAX_BODY_CHARS: usize = 10_000;
 const MAX_DATA_BYTES: usize = 256 * 1024;
 const MAX_DATA_DEPTH: usize = 32;
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Priority {
     Low,
@@ -84,6 +87,13 @@ pub struct Candidate {
     /// Who sent it, as the person knows them.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub source: Option<String>,
+    /// What it is about, among its proposer's candidates from its source.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub topic: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub url: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub tags: Vec<String>,
     /// These two are shown in place of `title` and `body`. They are never written, and admission takes them out.
     #[serde(skip_serializing)]
     pub private_title: Option<String>,
@@ -127,6 +137,16 @@ impl Candidate {
         })
     }
 
+    /// The topic under which it is kept. `hash` stands in for a private title, which must not be stored.
+    pub fn topic_of(&self, agent: &str, hash: impl Fn(&str) -> String) -> Option<String> {
+        let by_title = || self.private_title.as_ref().map_or_else(|| fold(&self.title), |title| hash(&fold(title)));
+        self.topic.clone().or_else(|| (!trust::names_own_topics(agent)).then(by_title))
+    }
+
+    pub(crate) fn goes_by_id(&self) -> bool {
+        self.id.is_some() && self.topic.is_none()
+    }
+
     pub fn check(&self) -> Result<(), Invalid> {
         check_kind(&self.kind)?;
         require!((0.0..=1.0).contains(&self.value()), "`value` must be from 0 to 1, not {}", self.value());
@@ -136,6 +156,9 @@ impl Candidate {
             ("id", self.id.as_ref(), MAX_NAME_CHARS),
             ("group", self.group.as_ref(), MAX_NAME_CHARS),
             ("source", self.source.as_ref(), MAX_SOURCE_CHARS),
+            ("topic", self.topic.as_ref(), MAX_NAME_CHARS),
+            ("url", self.url.as_ref(), MAX_URL_CHARS),
+            ("action.label", self.action.as_ref().and_then(|action| action.label.as_ref()), MAX_SOURCE_CHARS),
             ("action.name", self.action.as_ref().map(|action| &action.name), MAX_NAME_CHARS),
         ] {
             let fits = |text: &String| !text.trim().is_empty() && text.chars().count() <= most;
@@ -147,6 +170,12 @@ impl Candidate {
             let fits = |text: &String| text.chars().count() <= MAX_BODY_CHARS;
             require!(text.as_ref().is_none_or(fits), "`{field}` is longer than {MAX_BODY_CHARS} characters");
         }
+        require!(
+            self.tags.len() <= MAX_TAGS
+                && self.tags.iter().all(|tag| !tag.trim().is_empty() && tag.chars().count() <= MAX_SOURCE_CHARS),
+            "there can be {MAX_TAGS} `tags`, each of 1 to {MAX_SOURCE_CHARS} characters"
+        );
+        require!(self.url.as_deref().is_none_or(is_link), "`url` must be an address such as https://example.org/a");
         if let (Some(deliver_at), Some(expires)) = (self.deliver_at, self.expires) {
             require!(deliver_at <= expires, "`deliver_at` is later than `expires`, so the card could never be shown");
         }
@@ -180,6 +209,15 @@ pub fn check_kind(kind: &str) -> Result<(), Invalid> {
     Ok(())
 }
 
+/// Whether it has a scheme, and not one that makes a browser run or embed the rest.
+fn is_link(url: &str) -> bool {
+    let scheme = url.split_once(':').map_or(String::new(), |(scheme, _)| scheme.to_ascii_lowercase());
+    scheme.starts_with(|letter: char| letter.is_ascii_alphabetic())
+        && scheme.chars().all(|letter| letter.is_ascii_alphanumeric() || "+-.".contains(letter))
+        && !["javascript", "vbscript", "data"].contains(&&*scheme)
+        && !url.contains(char::is_control)
+}
+
 /// Roughly the bytes that a map takes, or None if it nests too deeply.
 fn weigh_map(map: &Map<String, Value>, depth: usize) -> Option<usize> {
     map.iter().map(|(key, value)| Some(key.len() + weigh(value, depth)?)).sum()
@@ -207,6 +245,17 @@ pub enum CandidateState {
     Expired,
     Withdrawn,
     Failed,
+    /// It was folded into an earlier candidate of its topic.
+    Repeat,
+}
+
+/// Where a candidate that has not reached the person stands with the digest.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Listing {
+    Owed,
+    /// By the digest with this serial.
+    Listed(i64),
 }
 
 /// Where a candidate stands, and why.
@@ -225,6 +274,23 @@ pub struct Standing {
     pub lost_by: Option<(f64, f64)>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub withdrawn_at: Option<Moment>,
+    /// When its proposer said that it was over.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub resolved_at: Option<Moment>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub topic: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub episode: Option<Episode>,
+    /// The id of the candidate that it was folded into.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub repeat_of: Option<String>,
+    /// When its default expiry last began to run afresh, and whether that is stopped.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub renewed_at: Option<Moment>,
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub is_paused: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub digest: Option<Listing>,
 }
 
 /// A candidate with the name that the engine stamped on it.
@@ -246,8 +312,13 @@ impl Entry {
 
     /// The same candidate, once the host has reported that its card could not be shown.
     pub fn undelivered(self) -> Self {
-        let standing =
-            Standing { state: CandidateState::Failed, reason: Some(Reason::DeliveryFailed), ..self.standing };
+        let standing = Standing {
+            state: CandidateState::Failed,
+            reason: Some(Reason::DeliveryFailed),
+            episode: self.standing.episode.map(|episode| Episode { told: None, ..episode }),
+            digest: self.belongs_in_digest().then_some(Listing::Owed),
+            ..self.standing
+        };
         Self { standing, ..self }
     }
 
@@ -255,12 +326,19 @@ impl Entry {
         self.standing.state == CandidateState::Held
     }
 
-    pub fn expires_at(&self) -> Moment {
-        self.candidate.expires.unwrap_or(self.due_at() + DEFAULT_LIFE_MS)
+    /// When it expires, as things stand at `now`.
+    pub fn expires_at(&self, now: Moment) -> Moment {
+        self.candidate.expires.unwrap_or(self.fresh_at(now) + DEFAULT_LIFE_MS)
     }
 
-    pub(crate) fn due_at(&self) -> Moment {
-        self.candidate.deliver_at.map_or(self.arrived_at, |due| due.max(self.arrived_at))
+    /// The time from which it ages.
+    pub(crate) fn fresh_at(&self, now: Moment) -> Moment {
+        let later = [self.candidate.deliver_at, self.standing.renewed_at, self.standing.is_paused.then_some(now)];
+        later.into_iter().flatten().fold(self.arrived_at, Moment::max)
+    }
+
+    pub(crate) fn belongs_in_digest(&self) -> bool {
+        trust::belongs_in_digest(&self.agent, &self.candidate.kind) && self.standing.resolved_at.is_none()
     }
 
     pub fn arrival(&self) -> Arrival {
@@ -273,6 +351,7 @@ impl Entry {
             surface: candidate.surface,
             priority: candidate.priority,
             source: candidate.source.clone(),
+            tags: candidate.tags.clone(),
         }
     }
 

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::policy::urgency::Origin;
+use crate::types::episode::{Level, Repeats};
 use crate::types::phase::Step;
 use crate::{Action, Candidate, CardId, Entry, Invalid, Moment, Phase, PrivateText, Surface, TraceId, Zone};
 
@@ -121,9 +122,31 @@ pub struct Card {
     /// How many candidates joined it beyond those that it names.
     #[serde(default, skip_serializing_if = "is_zero")]
     pub unnamed: u32,
-    /// Those of its candidates that their agent has withdrawn since it was shown.
+    /// How many of its candidates have been resolved since it was shown.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub(crate) resolved: u32,
+    /// Whether it was resolved before any host had it, and so gave back what it had paid.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub(crate) is_repaid: bool,
+    /// These four are its first candidate's.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) topic: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) url: Option<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub(crate) withdrawn: Vec<String>,
+    pub(crate) tags: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) repeats: Option<Repeats>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) storm: Option<Storm>,
+}
+
+/// What a card goes by while more of its group may join it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Storm {
+    pub group: String,
+    pub until: Moment,
+    pub level: Level,
 }
 
 impl Card {
@@ -142,7 +165,7 @@ impl Card {
             outcome: Outcome::Pending,
             phase,
             delivery: Delivery::Scheduled,
-            expires_at: members.iter().map(|member| member.expires_at()).fold(lead.expires_at(), Moment::min),
+            expires_at: members.iter().map(|member| member.expires_at(now)).fold(lead.expires_at(now), Moment::min),
             answer_by: None,
             surface,
             text: CardText::of(&lead.candidate),
@@ -161,7 +184,13 @@ impl Card {
             is_urgent: false,
             is_extra: false,
             unnamed: 0,
-            withdrawn: Vec::new(),
+            resolved: 0,
+            is_repaid: false,
+            topic: lead.standing.topic.clone(),
+            url: lead.candidate.url.clone(),
+            tags: lead.candidate.tags.clone(),
+            repeats: lead.standing.episode.map(|episode| episode.repeats).filter(|repeats| repeats.count > 1),
+            storm: None,
         };
         for member in members {
             card.add_member(member);
@@ -189,7 +218,7 @@ impl Card {
     }
 
     /// Whether more urgent candidates may join it. The person would miss them on a card that they have answered.
-    pub(crate) fn takes_members(&self) -> bool {
+    pub(crate) fn takes_urgent_members(&self) -> bool {
         self.is_urgent && self.shown_on.is_some() && self.action.is_none() && self.taps.is_empty() && !self.has_ended()
     }
 
@@ -201,14 +230,22 @@ impl Card {
         self.is_urgent || self.is_extra
     }
 
-    /// Whether all that it was about has been withdrawn.
+    pub(crate) fn members(&self) -> u32 {
+        self.candidate_ids.len() as u32 + self.unnamed
+    }
+
+    /// Whether all that it was about has been resolved.
     pub(crate) fn is_over(&self) -> bool {
-        self.withdrawn.len() == self.candidate_ids.len() + self.unnamed as usize
+        self.resolved >= self.members()
+    }
+
+    pub(crate) fn was_dismissed(&self) -> bool {
+        self.taps.contains(&Tap::Dismiss)
     }
 
     /// Whether it was dismissed, withdrawn or never delivered. Otherwise it lasts until it expires.
     pub(crate) fn has_ended(&self) -> bool {
-        self.taps.contains(&Tap::Dismiss) || self.is_over() || self.delivery == Delivery::Failed
+        self.was_dismissed() || self.is_over() || self.delivery == Delivery::Failed
     }
 
     pub fn taps(&self) -> &[Tap] {
@@ -217,7 +254,7 @@ impl Card {
 
     /// Whether the engine still has work to do for it.
     pub fn is_open(&self) -> bool {
-        self.phase != Phase::Idle || self.is_in_outbox()
+        self.phase != Phase::Idle || self.is_in_outbox() || self.storm.is_some()
     }
 
     pub(crate) fn is_in_outbox(&self) -> bool {
@@ -263,6 +300,13 @@ impl Card {
         if self.unnamed > 0 {
             text.add_line(&format!("And {} more.", self.unnamed));
         }
+        if self.resolved > 0 && !self.is_over() {
+            text.add_line(&format!("{} of {} resolved.", self.resolved, self.members()));
+        }
+        let repeats = self.repeats.filter(|_| self.members() == 1);
+        if let Some(words) = repeats.and_then(|repeats| repeats.in_words(zone)) {
+            text.add_line(&words);
+        }
         CardView {
             id: self.id,
             trace_id: self.trace,
@@ -278,6 +322,10 @@ impl Card {
             confirm_required: self.confirm_required,
             urgent: self.is_urgent(),
             source: self.source.clone(),
+            topic: self.topic.clone(),
+            url: self.url.clone(),
+            count: repeats.map_or(self.members(), |repeats| repeats.count),
+            confirm_label: self.action.as_ref().filter(|_| self.confirm_required).map(Action::in_words),
         }
     }
 
@@ -327,6 +375,11 @@ pub struct CardView {
     pub confirm_required: bool,
     pub urgent: bool,
     pub source: Option<String>,
+    pub topic: Option<String>,
+    pub url: Option<String>,
+    /// How many candidates it stands for: a storm's, or one and its repeats.
+    pub count: u32,
+    pub confirm_label: Option<String>,
 }
 
 fn is_zero(count: &u32) -> bool {

@@ -3,6 +3,7 @@
 pub mod action;
 pub mod candidate;
 pub mod card;
+pub mod episode;
 pub mod id;
 pub mod journal;
 pub mod memory;

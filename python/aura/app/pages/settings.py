@@ -35,6 +35,11 @@ def _quiet_hours(visit: Visit) -> Said:
     return Said("Quiet hours are set." if visit.engine.settings()["quiet_hours"] else "Quiet hours are off.")
 
 
+def _digest(visit: Visit) -> Said:
+    visit.engine.configure("digest_at", visit.field("times") or "off", now=visit.now)
+    return Said("The digest is off." if visit.engine.settings()["digest_at"] == "off" else "The times are saved.")
+
+
 def _urgent_per_day(visit: Visit) -> Said:
     visit.engine.configure("urgent_per_day", visit.field("count") or None, now=visit.now)
     return Said("The limit is saved." if visit.engine.settings()["urgent_per_day"] else "Nothing is urgent now.")
@@ -71,6 +76,7 @@ SCREEN = Screen(
     {
         "ceiling": _ceiling,
         "quiet": _quiet_hours,
+        "digest": _digest,
         "urgent": _urgent_per_day,
         "forget-right": _forget_right,
         "rule": rules.add,

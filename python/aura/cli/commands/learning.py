@@ -35,7 +35,7 @@ def missed(options: Options, candidate_id: str, now: datetime | None) -> None:
 @pass_options
 def learned(options: Options, kind: str | None, agent: str | None, reset: bool) -> None:
     """Show how each kind's stated value is corrected, and on what evidence. With --reset, forget it."""
-    with options.open_to_look() as engine:
+    with options.open_to_look(None) as engine:
         forgotten = engine.learning.reset(kind, agent=agent) if reset else 0
         lessons = [one for one in engine.learning.lessons() if kind in (None, one.kind) and agent in (None, one.agent)]
     if options.json:

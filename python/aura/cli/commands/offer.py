@@ -1,4 +1,4 @@
-"""`offer` and `tap`: the engine as a gate for a script's own ideas."""
+"""`offer`, `tap`, `resolve` and `withdraw`: the engine as a gate for a script's own ideas."""
 
 from datetime import datetime
 from typing import Any, Literal, get_args
@@ -22,6 +22,9 @@ from aura.cli.output import print_json
 )
 @click.option("--value", type=float, metavar="0..1", help="What the card is worth; by default, its priority says.")
 @click.option("--source", type=text, metavar="NAME", help="Who sent it, as the person knows them.")
+@click.option("--topic", type=text, help="What it is about, by default TITLE. A topic interrupts once.")
+@click.option("--url", type=text, help="Where the card leads.")
+@click.option("--tag", "tags", type=text, multiple=True, metavar="TAG", help="A label to learn by. Repeatable.")
 @click.option("--body", type=text, help="The text under the title.")
 @click.option("--private-title", type=text, help="Shown in place of TITLE, and never stored.")
 @click.option("--private-body", type=text, help="Shown in place of the body, and never stored.")
@@ -35,7 +38,7 @@ from aura.cli.output import print_json
 )
 @click.option("--expires", type=time, metavar="TIME", help="When it stops mattering; by default in an hour.")
 @click.option("--deliver-at", type=time, metavar="TIME", help="Schedule it for this time.")
-@click.option("--group", type=text, metavar="NAME", help="Two of one group can share a card, if both are held.")
+@click.option("--group", type=text, metavar="NAME", help="Those of one group that come together make one card.")
 @now_option
 @pass_options
 def offer(
@@ -57,7 +60,7 @@ def offer(
         decision = engine.offer(candidate, now=now)
         own = [decision.card.id] if decision.card else []
         others = [{"ts": e.ts, **e.data} for e in events if e.name == "card" and e.data["card_id"] not in own]
-        updated = [{"ts": event.ts, **event.data} for event in events if event.name == "card_updated"]
+        updated = list({e.data["card_id"]: {"ts": e.ts, **e.data} for e in events if e.name == "card_updated"}.values())
         budget = engine.budget(now=now)
         if options.json:
             cards = {"other_cards": others, "updated_cards": updated}
@@ -110,3 +113,43 @@ def tap(
             from aura.cli.render import answers
 
             answers.show_tap(action, result, engine.budget(now=now))
+
+
+@click.command(short_help="Say that a topic is over.")
+@click.argument("topic", type=text)
+@click.option("--source", type=text, metavar="NAME", help="The source that it was offered with.")
+@now_option
+@pass_options
+def resolve(options: Options, topic: str, source: str | None, now: datetime | None) -> None:
+    """Say that a topic is over: what waits is withdrawn, and its cards end. It never interrupts.
+
+    TOPIC is the one that was offered, or else the title. The exit code is 0 even if nothing was open.
+
+    \b
+      aura offer DOWN "nas is down" --topic nas --priority high
+      aura resolve nas
+    """
+    with options.open(agents=()) as engine:
+        was_open = engine.resolve(topic, source=source, now=zoned(now, engine.tz))
+    if options.json:
+        print_json({"topic": topic, "source": source, "resolved": was_open})
+    else:
+        from aura.cli.render import answers
+
+        answers.show_resolved(topic, source, was_open)
+
+
+@click.command(short_help="Take back a candidate that has not been shown.")
+@click.argument("candidate_id", type=text, metavar="ID")
+@now_option
+@pass_options
+def withdraw(options: Options, candidate_id: str, now: datetime | None) -> None:
+    """Take back a candidate that is held or scheduled. The exit code is 0 even if it no longer waits."""
+    with options.open_existing() as engine:
+        was_waiting = engine.withdraw(candidate_id, now=zoned(now, engine.tz))
+    if options.json:
+        print_json({"candidate_id": candidate_id, "withdrawn": was_waiting})
+    else:
+        from aura.cli.render import answers
+
+        answers.show_withdrawn(candidate_id, was_waiting)

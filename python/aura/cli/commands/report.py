@@ -11,6 +11,7 @@ import msgspec
 from aura._api import wire
 from aura._api.errors import InputError
 from aura._api.review import Day
+from aura._api.text_files import encoding_of
 from aura._views.report.figures import Counters, Report, report_of
 from aura._views.report.pilot import pilot_of
 from aura._views.report.sheet import sheet_of
@@ -89,9 +90,7 @@ def _read(path: Path) -> Sequence[Day]:
     with path.open("rb") as file:
         content = file.read(_LARGEST_FILE + 1)
     try:
-        # PowerShell's `>` writes UTF-16.
-        text = content.decode("utf-16" if content.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig")
-        return msgspec.json.decode(text, type=Counters).days
+        return msgspec.json.decode(content.decode(encoding_of(content)), type=Counters).days
     except msgspec.ValidationError as error:
         cause = wire.explain(error)
     except (msgspec.DecodeError, UnicodeError, RecursionError):

@@ -1,4 +1,4 @@
-"""The short answers of `offer`, `tap`, `status` and `config`."""
+"""The short answers of `offer`, `tap`, `tick`, `status`, `config` and their like."""
 
 from collections.abc import Mapping, Sequence
 from datetime import datetime, tzinfo
@@ -32,10 +32,9 @@ def show_offer(
         _show_card(screen, card)
         steps.append(("Mark it useful", command("tap", card.id, "useful")))
     elif decision.state != "shown" or not updated:
-        again = " It counts once." if decision.state == "shown" else ""
-        screen.prose([f"{decision.kind} ", *standing(decision, zone), again])
+        screen.prose([f"{decision.kind} ", *standing(decision, zone)])
     for grown in updated:
-        screen.prose(("Added to the urgent card of the last minute:", "dim"))
+        screen.prose(("Added to a card that is already shown:", "dim"))
         show_card(screen, grown, [(grown["card_id"], "dim")])
     for other in others:
         screen.blank()
@@ -45,6 +44,21 @@ def show_offer(
     screen.prose(today(dots_of(budget)))
     screen.blank()
     show_commands(screen, [((label, "dim"), line) for label, line in steps])
+
+
+def show_due(card: Card) -> None:
+    screen = Screen()
+    _show_card(screen, card)
+    screen.blank()
+
+
+def show_resolved(topic: str, source: str | None, was_open: bool) -> None:
+    whose = f"from {source}" if source else "with no --source"
+    Screen().prose(f"Resolved: {topic}" if was_open else f"Nothing offered {whose} is open under the topic {topic}")
+
+
+def show_withdrawn(candidate_id: str, was_waiting: bool) -> None:
+    Screen().prose(f"Withdrawn: {candidate_id}" if was_waiting else f"Nothing waits under the id {candidate_id}")
 
 
 def show_tap(action: TapAction, tap: Tap, budget: Budget) -> None:

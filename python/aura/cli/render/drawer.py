@@ -69,6 +69,8 @@ def _chose(screen: Screen, drawer: Drawer, margin: str) -> None:
         [(drawer.chosen, "bold"), (whose + drawer.outcome if drawer.chosen != DO_NOTHING else "", "dim")], margin
     )
     screen.prose(drawer.rationale, margin)
+    if drawer.confirm_label:
+        screen.prose((f"Confirm: {drawer.confirm_label}", "yellow"), margin)
     if any(row.won and (row.kind, row.surface) == (drawer.kind, "WATCH") for row in drawer.considered):
         glance = glance_of(drawer)
         screen.prose((f'On a watch: {glance.chosen}, "{glance.words}"', "dim"), margin)

@@ -65,6 +65,8 @@ def standing(decision: Decision, zone: tzinfo) -> list[Span]:
             return [("is scheduled", "bold"), f" for {day_and_time(decision.deliver_at.astimezone(zone))}."]
         case "held" | "scheduled":
             return [(f"is {decision.state}", "bold"), f": {reason}." if reason else "."]
+        case "repeat":
+            return [("is a repeat", "bold"), f" of {decision.repeat_of}, and does not interrupt again."]
         case "shadowed":
             return [("would have been shown", "bold"), ", but shadow mode is on."]
         case "shown" | "withdrawn":

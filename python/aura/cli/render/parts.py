@@ -29,6 +29,10 @@ def show_card(screen: Screen, card: Mapping[str, Any], details: Sequence[Phrase]
     screen.prose((card["title"], "bold"), margin, first=[gutter, bar])
     for line in card["body"].splitlines():
         screen.prose(line, margin)
+    if card["url"]:
+        screen.line((card["url"], "underline"), margin)  # unwrapped, to be copied
+    if card["confirm_label"]:
+        screen.prose((f"Confirm: {card['confirm_label']}", "yellow"), margin)
     consent: Span = ("asks first" if card["confirm_required"] else "", "yellow")
     urgent: Span = ("urgent" if card["urgent"] else "", "bold red")
     kinds = "+".join(dict.fromkeys(card["kinds"]))

@@ -34,6 +34,7 @@ class Timeline:
         self._ceiling: int = engine.settings()["ceiling"]
         self._day: date | None = None
         self._card_lines: dict[str, Line] = {}
+        self._counts: dict[str, int] = {}  # by card, as last printed
         self._explained: dict[str, str] = {}  # trace ids, and the time of day at which each drawer was shown
         self._apart = False
         if title:
@@ -45,7 +46,7 @@ class Timeline:
             self._summary(line)
             return
         now = datetime.fromisoformat(line["ts"]).astimezone(self._engine.tz)
-        is_card = line["event"] in ("card", "card_updated")
+        is_card = line["event"] == "card"
         if now.date() != self._day:
             self._day = now.date()
             self._screen.blank()
@@ -72,7 +73,12 @@ class Timeline:
             show_drawer(self._screen, drawer, self._command, margin)
 
     def _card_updated(self, line: Line, now: datetime) -> None:
-        show_card(self._screen, line, [("the same card, with more on it", "dim")], f"{now:%H:%M}  ")
+        """One line, and for a storm fewer and fewer of them, so that the timeline does not nag either."""
+        before = self._counts.get(line["card_id"]) or self._card_of(line).get("count", 1)
+        if line["count"] >= 2 * before:
+            self._counts[line["card_id"]] = line["count"]
+            what = f"{line['title']}: {line['count']:,} so far, on the same card"
+            self._entry((f"{now:%H:%M}  ", "dim"), (what, "dim"))
 
     def _card_over(self, line: Line, now: datetime) -> None:
         what = f"{self._card_of(line).get('title', 'A card')}: no longer needs you"

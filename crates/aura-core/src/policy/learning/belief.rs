@@ -24,6 +24,8 @@ const HALF_LIFE_DAYS: f64 = 180.0;
 
 /// Before any evidence a kind is honest or overclaims: each a mean and a spread. Anything else is merely unlikely.
 const HONEST: (f64, f64) = (0.0, 0.08);
+/// A sender often states one value for all its tags, so a tag may well be off in either direction.
+const HONEST_TAG: (f64, f64) = (0.0, 0.18);
 const OVERCLAIMING: (f64, f64) = (-0.35, 0.15);
 const ANYTHING_ELSE: f64 = 0.03;
 /// The odds of overclaiming grow from the first to the second as a kind's rate nears `CHATTY_PER_DAY`.
@@ -33,8 +35,8 @@ const CHATTY_PER_DAY: f64 = 5.0;
 struct Belief([f64; POINTS]);
 
 /// The expected correction, given `evidence` in time order and how many of the kind are proposed in a day.
-pub fn correction(evidence: &[Evidence], per_day: f64, habits: Habits) -> f64 {
-    let prior = Belief::prior(per_day);
+pub fn correction(evidence: &[Evidence], per_day: f64, is_tag: bool, habits: Habits) -> f64 {
+    let prior = Belief::prior(per_day, if is_tag { HONEST_TAG } else { HONEST });
     let mut belief = Belief(prior.0);
     for (index, seen) in evidence.iter().enumerate() {
         let gap_ms = seen.at - evidence[index.saturating_sub(1)].at;
@@ -72,10 +74,10 @@ impl Belief {
         Self(weights.map(|weight| weight / total))
     }
 
-    fn prior(per_day: f64) -> Self {
+    fn prior(per_day: f64, honest: (f64, f64)) -> Self {
         let doubt = DOUBT.0 + (DOUBT.1 - DOUBT.0) * (per_day / CHATTY_PER_DAY).min(1.0);
         let bell = |at: f64, (mean, spread): (f64, f64)| (-0.5 * ((at - mean) / spread).powi(2)).exp() / spread;
-        Self::new(|_, at| (1.0 - doubt) * bell(at, HONEST) + doubt * bell(at, OVERCLAIMING) + ANYTHING_ELSE)
+        Self::new(|_, at| (1.0 - doubt) * bell(at, honest) + doubt * bell(at, OVERCLAIMING) + ANYTHING_ELSE)
     }
 }
 

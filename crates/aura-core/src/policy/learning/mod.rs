@@ -1,8 +1,11 @@
-//! What the person's answers teach about each agent's kinds: a correction to the values that they state.
+//! What the person's answers teach about each agent's kinds, sources and tags: corrections to the values that it states.
+//!
+//! A card's worth is its stated value plus a correction for each of those. A source or a tag is kept like a kind, under
+//! a name with a space, which no kind has.
 
 mod belief;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
@@ -16,6 +19,10 @@ const HABIT_PRIOR_CARDS: f64 = 2.0;
 /// Whatever the doubt, a kind that has had nothing but praise is not marked down.
 const LEAST_FOR_PRAISE: f64 = 0.01;
 const HABIT_ROUNDS: usize = 3;
+/// How often the corrections are fitted in turn, each to what the others leave unexplained.
+const FITTING_ROUNDS: usize = 3;
+const SOURCE: &str = "source ";
+const TAG: &str = "tag ";
 
 /// By agent, then kind.
 pub type ByKind<T> = BTreeMap<String, BTreeMap<String, T>>;
@@ -79,6 +86,26 @@ pub struct Background {
     pub(crate) per_day: ByKind<f64>,
 }
 
+/// What a candidate is learned by, beside its kind.
+#[derive(Debug, Clone, Copy)]
+pub struct Labels<'a> {
+    pub source: Option<&'a str>,
+    pub tags: &'a [String],
+}
+
+impl Labels<'_> {
+    /// The names of their lessons.
+    pub fn names(self) -> BTreeSet<String> {
+        let tags = self.tags.iter().map(|tag| format!("{TAG}{}", tag.trim().to_lowercase()));
+        self.source.map(|source| format!("{SOURCE}{source}")).into_iter().chain(tags).collect()
+    }
+}
+
+/// The source or tag that a lesson is about. None for a kind's.
+pub fn label_of(name: &str) -> Option<&str> {
+    name.strip_prefix(SOURCE).or_else(|| name.strip_prefix(TAG))
+}
+
 #[derive(Debug, Clone, Default)]
 struct Lesson {
     evidence: Vec<Evidence>,
@@ -99,6 +126,7 @@ pub struct Learned {
 pub struct Lessons {
     kinds: ByKind<Lesson>,
     has_feedback: bool,
+    has_labels: bool,
 }
 
 impl Lessons {
@@ -111,7 +139,20 @@ impl Lessons {
         lessons
     }
 
-    pub fn correction(&self, agent: &str, kind: &str) -> f64 {
+    /// The corrections to `value` for its kind, its source and its tags. Together they keep it from 0 to 1.
+    pub fn terms(&self, agent: &str, kind: &str, labels: Labels, value: f64) -> [f64; 3] {
+        let mut terms = [self.correction(agent, kind), 0.0, 0.0];
+        if self.has_labels {
+            for name in labels.names() {
+                terms[if name.starts_with(SOURCE) { 1 } else { 2 }] += self.correction(agent, &name);
+            }
+        }
+        let sum: f64 = terms.iter().sum();
+        let share = if sum == 0.0 { 1.0 } else { sum.clamp(-value, 1.0 - value) / sum };
+        terms.map(|term| term * share)
+    }
+
+    fn correction(&self, agent: &str, kind: &str) -> f64 {
         self.find(agent, kind).map_or(0.0, |lesson| lesson.correction)
     }
 
@@ -168,23 +209,30 @@ impl Lessons {
                 self.lesson(agent, kind);
             }
         }
+        let has_labels = self.all().any(|(_, name, _)| label_of(name).is_some());
+        self.has_labels = has_labels;
         for (agent, kinds) in &mut self.kinds {
-            for (kind, lesson) in kinds {
-                lesson.correction = if has_answered { background.correct(agent, kind, &lesson.evidence) } else { 0.0 };
+            kinds.values_mut().for_each(|lesson| lesson.correction = 0.0);
+            if has_answered {
+                fit(agent, kinds, background);
             }
         }
     }
 
     /// Shares out the unanswered cards between those that were welcome and unwelcome, and so counts each rate.
     pub fn habits(&self, mut habits: Habits) -> Habits {
+        let mut by_labels = BTreeMap::<i64, f64>::new();
+        for (.., lesson) in self.all().filter(|(_, name, _)| label_of(name).is_some()) {
+            lesson.evidence.iter().for_each(|seen| *by_labels.entry(seen.about).or_default() += lesson.correction);
+        }
         for _ in 0..HABIT_ROUNDS {
             let (mut praised, mut complained, mut welcome, mut unwelcome) = (0.0, 0.0, 0.0, 0.0);
-            for (.., lesson) in self.all() {
+            for (.., lesson) in self.all().filter(|(_, name, _)| label_of(name).is_none()) {
                 for seen in &lesson.evidence {
                     praised += f64::from(seen.sign == Sign::Useful);
                     complained += f64::from(seen.sign == Sign::Dismissed);
                     if seen.sign == Sign::Unanswered {
-                        let worth = seen.value + lesson.correction;
+                        let worth = seen.value + lesson.correction + by_labels.get(&seen.about).unwrap_or(&0.0);
                         let odds = belief::likelihood(seen.sign, worth, habits);
                         welcome += belief::welcome(worth) * (1.0 - habits.praises) / odds;
                         unwelcome += belief::unwelcome(worth) * (1.0 - habits.complains) / odds;
@@ -220,6 +268,30 @@ impl Lessons {
     }
 }
 
+/// Fits one agent's corrections. Tags go first and kinds last, so that the narrowest name takes the credit or blame.
+fn fit(agent: &str, lessons: &mut BTreeMap<String, Lesson>, background: &Background) {
+    let mut ordered: Vec<(&String, &mut Lesson)> = lessons.iter_mut().collect();
+    ordered.sort_by_key(|(name, _)| (!name.starts_with(TAG), !name.starts_with(SOURCE)));
+    let has_labels = ordered.first().is_some_and(|(name, _)| label_of(name).is_some());
+    // By card: the sum of its labels' corrections, and its kind's.
+    let mut sums = BTreeMap::<i64, (f64, f64)>::new();
+    for _ in 0..if has_labels { FITTING_ROUNDS } else { 1 } {
+        for (name, lesson) in &mut ordered {
+            let (is_label, own) = (label_of(name).is_some(), lesson.correction);
+            let given_the_rest = |seen: &Evidence| {
+                let (labels, kind) = sums.get(&seen.about).copied().unwrap_or_default();
+                Evidence { value: seen.value + labels + if is_label { kind - own } else { 0.0 }, ..*seen }
+            };
+            let evidence: Vec<Evidence> = lesson.evidence.iter().map(given_the_rest).collect();
+            lesson.correction = background.correct(agent, name, &evidence);
+            for seen in evidence {
+                let (labels, kind) = sums.entry(seen.about).or_default();
+                if is_label { *labels += lesson.correction - own } else { *kind = lesson.correction }
+            }
+        }
+    }
+}
+
 impl Background {
     fn rate(&self, agent: &str, kind: &str) -> f64 {
         self.per_day.get(agent).and_then(|kinds| kinds.get(kind)).copied().unwrap_or_default()
@@ -227,7 +299,7 @@ impl Background {
 
     /// A kind that is never shown gathers no evidence, so only time can give it another chance.
     fn correct(&self, agent: &str, kind: &str, evidence: &[Evidence]) -> f64 {
-        let correction = belief::correction(evidence, self.rate(agent, kind), self.habits);
+        let correction = belief::correction(evidence, self.rate(agent, kind), kind.starts_with(TAG), self.habits);
         let is_praise = |seen: &Evidence| matches!(seen.sign, Sign::Useful | Sign::Confirmed | Sign::Missed);
         let is_all_praise = !evidence.is_empty() && evidence.iter().all(is_praise);
         let correction = if is_all_praise { correction.max(LEAST_FOR_PRAISE) } else { correction };

@@ -106,7 +106,7 @@ main.addEventListener("pointerdown", (event) => {
   const face = event.target.closest(".face");
   wasLong = false;
   clearTimeout(pressTimer);
-  if (!face || event.button || event.target.closest("form, .why")) return;
+  if (!face || event.button || event.target.closest("form, a, .why")) return;
   pressTimer = setTimeout(() => {
     wasLong = true;
     face.toggleAttribute("data-pressed", true);
@@ -124,7 +124,7 @@ for (const name of ["pointerup", "pointercancel"]) {
 
 main.addEventListener("click", (event) => {
   const opener = event.target.closest(".face")?.querySelector(".opener");
-  if (!opener || event.target.closest("form")) return;
+  if (!opener || event.target.closest("form, a")) return;
   if (wasLong && event.detail) {
     event.preventDefault();
   } else if (event.target.matches(".why") || (event.target !== opener && getSelection().isCollapsed)) {
