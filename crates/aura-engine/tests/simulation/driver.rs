@@ -58,6 +58,7 @@ impl Driver {
             Move::Ack(card) => json!(engine.ack(card, now)?),
             Move::DeliveryFailed(card) => json!(engine.delivery_failed(card, now)?),
             Move::Withdraw(id) => json!(engine.withdraw(id, now)?),
+            Move::Resolve(topic) => json!(engine.resolve(&input(topic)?, now)?),
             Move::Configure(key, value) => json!(engine.configure(key, value.clone(), now)?),
             Move::Budget => json!(engine.budget(now)?),
             Move::Pending => json!(engine.pending(now)?),

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::faults::Fault;
 use crate::inputs;
@@ -21,10 +21,12 @@ type Choice = fn(&mut Host) -> Option<Move>;
 const CHOICES: &[(usize, Choice)] = &[
     (16, |host| Some(host.offer())),
     (16, |host| Some(host.tick())),
-    (1, |host| {
-        host.alarms_left = 9;
-        None
-    }),
+    (1, |host| host.start(Run::Alarms, 9)),
+    (1, |host| host.start(Run::Storm, 12)),
+    (1, |host| host.start(Run::Outage, 14)),
+    (8, |host| Some(Move::Offer(inputs::check(&mut host.random, host.played)))),
+    (3, |host| Some(Move::Resolve(inputs::checked_topic(&mut host.random)))),
+    (3, |host| Some(Move::Resolve(inputs::other_topic(&mut host.random)))),
     (6, |host| Some(Move::Ingest(inputs::batch(&mut host.random, host.now)))),
     (12, |host| Some(Move::Tap(host.card()?, host.random.pick(&["useful", "useful", "confirm", "dismiss"])))),
     (3, |host| host.card().map(Move::Ack)),
@@ -56,6 +58,16 @@ const CHOICES: &[(usize, Choice)] = &[
     (1, |host| host.set_clock(365 * DAY_MS, 3650 * DAY_MS)),
 ];
 
+/// Offers that come one after another.
+#[derive(Clone, Copy)]
+enum Run {
+    /// From one source, and enough to use up its share of the extra cards.
+    Alarms,
+    Storm,
+    /// One topic for days, so that a reminder comes due.
+    Outage,
+}
+
 pub struct Host {
     random: Random,
     /// Each seed has its own mix, with some moves left out, which reaches states that an even mix does not.
@@ -67,8 +79,8 @@ pub struct Host {
     skew: i64,
     is_broken: bool,
     must_tick: bool,
-    /// Of a run from one source, which is long enough to use up its share of the extra cards.
-    alarms_left: u32,
+    /// With how many offers it has left.
+    run: (Run, u32),
     deadline: Option<i64>,
     cards: Vec<String>,
     asking: Option<String>,
@@ -93,7 +105,7 @@ impl Host {
             skew: 0,
             is_broken: false,
             must_tick: false,
-            alarms_left: 0,
+            run: (Run::Alarms, 0),
             deadline: None,
             cards: Vec::new(),
             asking: None,
@@ -112,14 +124,24 @@ impl Host {
             Move::Tick(inputs::idle_turns(self.engine))
         } else {
             self.played += 1;
-            // Each run ends with a crash, a tick to recover from it, and a last look at everything.
+            // Each run ends with a crash, a tick to recover from it, the last digest, and a look at everything.
             match self.played.saturating_sub(MOVES) {
                 0 => self.choose(),
                 1 => Move::Mend,
                 2 => Move::Restart(None),
                 3 => Move::Tick(inputs::idle_turns(self.engine)),
-                4 => Move::Takers,
-                5 => Move::Verify,
+                4 => Move::Configure("digest_at", Value::Null),
+                5 => Move::Configure("rule.own", Value::Null),
+                6 => {
+                    self.now += 3 * DAY_MS;
+                    Move::Tick(inputs::idle_turns(self.engine))
+                }
+                7 => {
+                    self.now += 25 * HOUR_MS;
+                    Move::Tick(inputs::idle_turns(self.engine))
+                }
+                8 => Move::Takers,
+                9 => Move::Verify,
                 _ => return None,
             }
         };
@@ -139,7 +161,7 @@ impl Host {
             list(&turn["candidates"]).iter().for_each(|candidate| self.note_id(text(&turn["agent"]), &candidate["id"]));
         }
         match &step.what {
-            Move::Offer(_) => self.note_id("host", &step.value()["candidate_id"]),
+            Move::Offer(offer) if offer["kind"] != inputs::CHECK => self.note_id("host", &step.value()["candidate_id"]),
             Move::Start { key, .. } if step.value() == true => self.running.push((step.engine, key.clone())),
             Move::Finish { key, .. } => self.running.retain(|(_, own)| own != key),
             Move::Restart(_) => self.running.retain(|(engine, _)| *engine != step.engine),
@@ -171,9 +193,20 @@ impl Host {
         if self.is_broken && self.random.percent(20) {
             return Some(Move::Mend);
         }
-        if self.alarms_left > 0 && self.random.percent(80) {
-            (self.alarms_left, self.now) = (self.alarms_left - 1, self.now + MINUTE_MS);
-            return Some(Move::Offer(inputs::alarm(&mut self.random)));
+        if self.run.1 > 0 && self.random.percent(85) {
+            self.run.1 -= 1;
+            let (gap_ms, candidate) = match self.run.0 {
+                Run::Alarms => (MINUTE_MS, inputs::alarm(&mut self.random)),
+                Run::Storm => {
+                    (self.random.pick(&[0, 0, 0, 29 * MINUTE_MS]), inputs::storm_member(&mut self.random, self.played))
+                }
+                Run::Outage => {
+                    let check = json!({"kind": inputs::CHECK, "title": "Still down", "topic": "vpn", "value": 0.96});
+                    (5 * HOUR_MS, check)
+                }
+            };
+            self.now += gap_ms;
+            return Some(Move::Offer(candidate));
         }
         if let Some(card) = self.asking.take().filter(|_| self.random.percent(60)) {
             return Some(Move::Tap(card, "confirm"));
@@ -188,6 +221,11 @@ impl Host {
         } else {
             Move::Finish { key, fails: self.random.percent(30) }
         })
+    }
+
+    fn start(&mut self, run: Run, offers: u32) -> Option<Move> {
+        self.run = (run, offers);
+        None
     }
 
     fn offer(&mut self) -> Move {

@@ -8,6 +8,10 @@ use crate::random::Random;
 const SURFACES: [&str; 6] = ["PHONE_CARD", "PHONE_CARD", "WATCH", "WATCH", "EARBUD_TTS", "SILENT"];
 pub const URGENT_KINDS: [&str; 2] = ["BILL", "BUILD_FAILED"];
 pub const PRIVATE: &str = "For your eyes only";
+/// The kind of the monitor's checks, whose episodes the checker follows.
+pub const CHECK: &str = "CHECK";
+const TITLES: usize = 12;
+const SOURCES: [&str; 3] = ["monitor", "monitor", "house"];
 const PRIORITIES: [&str; 6] = ["low", "normal", "high", "urgent", "urgent", "urgent"];
 const NODES: [&str; 4] = ["Person:a", "Person:b", "Transaction:a", "HealthSnapshot:a"];
 
@@ -20,7 +24,7 @@ pub fn candidate(random: &mut Random, agent: &str, now: i64) -> Value {
     };
     let mut candidate = json!({
         "kind": random.pick(kinds),
-        "title": format!("Title {}", random.below(4)),
+        "title": format!("Title {}", random.below(TITLES)),
         "value": random.within(30..=100) as f64 / 100.0,
         "surface": random.pick(&SURFACES),
     });
@@ -31,7 +35,7 @@ pub fn candidate(random: &mut Random, agent: &str, now: i64) -> Value {
         candidate["value"] = Value::Null;
     }
     if random.percent(50) {
-        candidate["source"] = random.pick(&["monitor", "monitor", "house"]).into();
+        candidate["source"] = random.pick(&SOURCES).into();
     }
     if random.percent(30) {
         (candidate["private_title"], candidate["private_body"]) = (PRIVATE.into(), PRIVATE.into());
@@ -63,6 +67,38 @@ pub fn candidate(random: &mut Random, agent: &str, now: i64) -> Value {
 
 pub fn alarm(random: &mut Random) -> Value {
     json!({"kind": "DOWN", "title": format!("Host {}", random.below(50)), "priority": "urgent", "source": "monitor"})
+}
+
+/// A monitor's word that one of its few topics is failing. With `serial` it has an id for this firing.
+pub fn check(random: &mut Random, serial: usize) -> Value {
+    let mut check = checked_topic(random);
+    (check["kind"], check["title"]) = (CHECK.into(), format!("Failing for {serial} min").into());
+    check["priority"] = random.pick(&["low", "normal", "high", "high", "high", "high", "urgent"]).into();
+    if random.percent(20) {
+        check["value"] = random.pick(&[0.6, 0.79, 0.8, 1.0]).into();
+    }
+    if random.percent(50) {
+        check["id"] = format!("firing{serial}").into();
+    }
+    if random.percent(30) {
+        check["group"] = "rack".into();
+    }
+    check
+}
+
+pub fn checked_topic(random: &mut Random) -> Value {
+    json!({"topic": random.pick(&["nas", "nas", "nas", "blog"]), "source": random.pick(&["monitor", "monitor", "monitor", "house"])})
+}
+
+/// The title of other candidates, as a person might type it.
+pub fn other_topic(random: &mut Random) -> Value {
+    let source = random.percent(50).then(|| random.pick(&SOURCES));
+    json!({"topic": format!("TITLE: {}", random.below(TITLES)), "source": source})
+}
+
+pub fn storm_member(random: &mut Random, serial: usize) -> Value {
+    let priority = random.pick(&["normal", "high", "high", "high", "high", "high", "urgent"]);
+    json!({"kind": "DOWN", "title": format!("Disk {serial}"), "priority": priority, "group": "rack"})
 }
 
 /// `proposed` holds ids that the agent may want to take back.
@@ -126,7 +162,7 @@ fn changes(random: &mut Random, now: i64) -> Value {
 }
 
 pub fn setting(random: &mut Random) -> Move {
-    let (key, value) = match random.below(19) {
+    let (key, value) = match random.below(20) {
         0..3 => ("ceiling", json!(random.within(1..=5))),
         3 => ("daily_cap", json!(random.within(1..=8))),
         4 | 5 => ("window_min", json!(random.pick(&[0, 0, 5, 120]))),
@@ -138,6 +174,7 @@ pub fn setting(random: &mut Random) -> Move {
         12 | 13 => ("urgent_per_day", json!(random.below(4))),
         14 | 15 => ("urgent_kinds", json!(URGENT_KINDS.join(","))),
         16 | 17 => (random.pick(&["urgent.stranger", "urgent.monitor", "urgent.host"]), json!(random.percent(50))),
+        18 => ("digest_at", json!(random.pick(&["off", "08:00,13:00,21:30"]))),
         _ => ("finance.limit", json!(random.below(9))),
     };
     Move::Configure(key, if random.percent(15) { Value::Null } else { value })

@@ -43,7 +43,7 @@ fn run(seed: u64, mut watch: impl FnMut(&Step)) -> Tally {
         checker.check(&step);
         host.learn(&step);
     }
-    checker.tally
+    checker.finish()
 }
 
 fn run_all(seeds: Range<u64>) -> Tally {

@@ -29,6 +29,7 @@ pub enum Move {
     Ack(String),
     DeliveryFailed(String),
     Withdraw(String),
+    Resolve(Value),
     Configure(&'static str, Value),
     Budget,
     Pending,

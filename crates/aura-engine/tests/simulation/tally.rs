@@ -18,6 +18,8 @@ effects! {
     HeldCardShown CombinedCardShown ScheduledCardShown SilentCardShown SafetyCardShown ConsentCardShown
     Acknowledged DeliveryFailed Dismissed Confirmed ConfirmRefused TapRepeated
     UrgentCardPaid ExtraCardTaken UrgentCardJoined UrgencyRefused AllowanceUsedUp SourceShareUsedUp PrivateTextShown
+    RepeatOfCard RepeatOfWaiting GrewWorse Reminded EpisodeBeganAgain FlappedOnOneCard IdRevived
+    WaitingResolved CardOver UnseenCardResolved StormJoined DigestShown ListedInDigest
     TokenSpent TokenRefunded TokenReturned BudgetRefilled ClockBackRefilledNothing WrongClockCorrected
     ActionStarted ActionStartRefused ActionDone ActionFailed ActionCutShort ActionRetried ActionGivenUp
     RunningActionLeftAlone

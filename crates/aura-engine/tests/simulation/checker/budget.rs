@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::cards::{Cards, Changes};
 use super::memory::Memory;
-use super::urgency::{Allowance, check_joining};
+use super::urgency::Allowance;
 use crate::moves::{DAY_MS, Move, Step, date, list, text};
 use crate::tables::Tables;
 use crate::tally::{Effect, Tally};
@@ -57,9 +57,6 @@ impl Budget {
         for trace in decisions {
             let before = self.tokens(ceiling);
             self.allowance.check_losers(trace, self.can_pay(memory), memory, tally);
-            if let Some(id) = trace["joined"].as_str() {
-                check_joining(trace, &cards.0[id], step.now, memory, tally);
-            }
             for id in list(&trace["cards"]).iter().map(|card| text(&card["card_id"])) {
                 self.allowance.follow_card(&cards.0[id], trace, self.can_pay(memory), memory, tally);
                 if cards.0[id].costs_a_token() {

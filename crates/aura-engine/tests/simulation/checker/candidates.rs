@@ -17,13 +17,19 @@ enum Known {
     /// Unless it had ended already.
     Withdrawn,
     Shown,
+    /// Its card was not delivered.
+    Lost,
     /// A reply said that it had expired or failed.
     Ended,
 }
 
 /// By agent and id, joined with a slash.
 #[derive(Default)]
-pub struct Candidates(BTreeMap<String, Known>);
+pub struct Candidates {
+    known: BTreeMap<String, Known>,
+    /// The card that each was shown on.
+    cards: BTreeMap<String, String>,
+}
 
 impl Candidates {
     pub fn follow(&mut self, step: &Step, cards: &Cards, decisions: &[Value], tally: &mut Tally) {
@@ -33,7 +39,12 @@ impl Candidates {
             list(&turn["candidates"]).iter().for_each(|candidate| self.propose(agent, &candidate["id"]));
         }
         match &step.what {
-            Move::Offer(_) => self.propose("host", &step.value()["candidate_id"]),
+            Move::Offer(offer) if offer["id"].is_null() && step.value()["repeat_of"].is_string() => {}
+            Move::Offer(_) => {
+                let id = &step.value()["candidate_id"];
+                tally.note_if(self.known.get(&format!("host/{}", text(id))) == Some(&Known::Ended), Effect::IdRevived);
+                self.propose("host", id);
+            }
             Move::Ingest(batch) => {
                 for proposal in list(&batch["proposals"]) {
                     self.propose("host", &proposal[1]["id"]);
@@ -48,11 +59,14 @@ impl Candidates {
         }
         for event in step.events("card") {
             let agent = text(&cards.0[text(&event["card_id"])].row["agent"]);
-            list(&event["candidate_ids"]).iter().for_each(|id| self.show(agent, text(id)));
+            list(&event["candidate_ids"]).iter().for_each(|id| self.show(agent, text(id), &event["card_id"]));
         }
         for trace in decisions.iter().filter(|trace| !trace["joined"].is_null()) {
             let rows = list(&trace["candidates"]).iter().filter(|row| row["status"] == "chosen");
-            rows.for_each(|row| self.show(text(&row["agent"]), text(&row["id"])));
+            rows.for_each(|row| self.show(text(&row["agent"]), text(&row["id"]), &trace["joined"]));
+        }
+        for (name, _) in self.cards.extract_if(.., |_, card| cards.0[card].row["delivery"] == "failed") {
+            self.known.insert(name, Known::Lost);
         }
         if let Move::Offer(_) = step.what {
             self.check_decision(step.value(), tally);
@@ -60,18 +74,21 @@ impl Candidates {
     }
 
     pub fn forget(&mut self, erased: &Erased) {
-        self.0.retain(|name, _| !erased.names.contains(name));
+        self.known.retain(|name, _| !erased.names.contains(name));
+        self.cards.retain(|name, _| !erased.names.contains(name));
     }
 
     pub fn review(&self, tables: &Tables, traces: &Traces) {
         let rows = tables.values("SELECT agent || '/' || id, standing_json FROM candidates", []);
-        for (name, known) in &self.0 {
+        for (name, known) in &self.known {
             let standing = rows.get(name).unwrap_or_else(|| panic!("{name} was lost"));
             let allowed: &[&str] = match known {
-                Known::Shown if standing["reason"] == "delivery_failed" => &["failed"],
+                Known::Lost if standing["reason"] == "delivery_failed" => &["failed"],
+                Known::Lost => &[],
                 _ if standing["reason"] == "delivery_failed" => &[],
-                Known::Proposed => &["held", "scheduled", "expired", "failed"],
-                Known::Withdrawn => &["withdrawn", "expired", "failed"],
+                Known::Proposed if !standing["resolved_at"].is_null() => &["withdrawn", "expired", "failed"],
+                Known::Proposed => &["held", "scheduled", "expired", "failed", "repeat"],
+                Known::Withdrawn => &["withdrawn", "expired", "failed", "repeat"],
                 Known::Shown => &["shown"],
                 Known::Ended => &["expired", "failed"],
             };
@@ -86,38 +103,41 @@ impl Candidates {
     fn check_decision(&mut self, decision: &Value, tally: &mut Tally) {
         let name = format!("host/{}", text(&decision["candidate_id"]));
         let (state, has_card) = (text(&decision["state"]), !decision["card"].is_null());
-        let known = self.0.get_mut(&name).expect("the offer was noted");
+        tally.note_if(state == "repeat", Effect::OfferRepeated);
+        if decision["repeat_of"].is_string() {
+            return assert_eq!(state, if has_card { "shown" } else { "repeat" }, "{name} does not say that it repeats");
+        }
+        let known = self.known.get_mut(&name).expect("the offer was noted");
         match (state, *known) {
             ("held" | "scheduled", Known::Proposed) | ("shown", Known::Shown) => {
                 assert!(decision["trace_id"].is_string(), "{name} is {state} without a trace");
             }
             ("expired" | "failed", Known::Proposed | Known::Ended) => *known = Known::Ended,
-            ("failed", Known::Shown) => assert_eq!(decision["reason_code"], "delivery_failed"),
             _ => panic!("{name} was {known:?}, and the reply says {state}"),
         }
         tally.note_if(has_card, Effect::OfferShown);
         tally.note_if(state == "held", Effect::OfferHeld);
-        tally.note_if(state == "shown" && !has_card, Effect::OfferRepeated);
     }
 
     fn propose(&mut self, agent: &str, id: &Value) {
         if let Some(id) = id.as_str() {
-            let known = self.0.entry(format!("{agent}/{id}")).or_insert(Known::Proposed);
-            if *known == Known::Withdrawn {
+            let known = self.known.entry(format!("{agent}/{id}")).or_insert(Known::Proposed);
+            if *known == Known::Withdrawn || (matches!(known, Known::Ended | Known::Lost) && agent == "host") {
                 *known = Known::Proposed;
             }
         }
     }
 
-    fn show(&mut self, agent: &str, id: &str) {
-        let before = self.0.insert(format!("{agent}/{id}"), Known::Shown);
+    fn show(&mut self, agent: &str, id: &str, card: &Value) {
+        self.cards.insert(format!("{agent}/{id}"), text(card).into());
+        let before = self.known.insert(format!("{agent}/{id}"), Known::Shown);
         // The engine names a candidate that has no id, and only an offer's reply tells that name.
         let is_fresh = before.map_or(id.starts_with("cn_"), |known| known == Known::Proposed);
         assert!(is_fresh, "{agent}/{id} was shown, though it was {before:?}");
     }
 
     fn withdraw(&mut self, agent: &str, id: &str) {
-        if let Some(known @ Known::Proposed) = self.0.get_mut(&format!("{agent}/{id}")) {
+        if let Some(known @ Known::Proposed) = self.known.get_mut(&format!("{agent}/{id}")) {
             *known = Known::Withdrawn;
         }
     }

@@ -28,6 +28,9 @@ pub struct Card {
     is_listed: bool,
     is_acknowledged: bool,
     is_undelivered: bool,
+    /// It was resolved before the host had fetched it.
+    is_taken_back: bool,
+    was_over: bool,
     /// None unless it waits for consent.
     answer_by: Option<i64>,
     taps: Vec<&'static str>,
@@ -58,10 +61,18 @@ impl Card {
         text(&self.row["kinds"][0])
     }
 
+    pub fn was_dismissed(&self) -> bool {
+        self.taps.contains(&"dismiss")
+    }
+
+    pub fn never_reached_the_person(&self) -> bool {
+        self.is_undelivered || self.is_taken_back
+    }
+
     /// Whether it is in the outbox, and the host has neither been given it nor answered for it.
     fn is_unseen(&self) -> bool {
         let is_known = self.is_handed_over || self.is_listed || self.is_acknowledged || !self.taps.is_empty();
-        self.is_shown && !self.is_undelivered && !is_known
+        self.is_shown && !self.is_undelivered && !self.was_over && !is_known
     }
 
     fn is_pending(&self, now: i64) -> bool {
@@ -75,7 +86,7 @@ impl Card {
 #[derive(Default)]
 pub struct Changes {
     pub made: Vec<String>,
-    /// Called off, or not delivered.
+    /// Called off, not delivered, or resolved before any host had it.
     pub given_up: Vec<String>,
     pub found_useful: Option<String>,
 }
@@ -108,6 +119,18 @@ impl Cards {
             tally.note_if(list(&event["kinds"]).len() > 1, Effect::CombinedCardShown);
             tally.note_if(!changes.made.iter().any(|made| made == id), Effect::ScheduledCardShown);
         }
+        for event in step.events("card_over") {
+            let id = text(&event["card_id"]);
+            let card = self.get(id);
+            assert!(card.is_shown, "{id} is over, and was never shown");
+            if card.is_unseen() && list(&card.row["candidate_ids"]).len() == 1 {
+                card.is_taken_back = true;
+                changes.given_up.push(id.into());
+                tally.note(Effect::UnseenCardResolved);
+            }
+            (card.was_over, card.answer_by) = (true, None);
+            tally.note(Effect::CardOver);
+        }
         for view in step.handed_over() {
             let card = self.get(text(&view["id"]));
             assert!(card.is_shown && !card.is_handed_over, "{} was handed over twice, or unannounced", view["id"]);
@@ -123,7 +146,7 @@ impl Cards {
             Move::Pending => self.check_outbox(step, tally),
             Move::Tap(id, tap) => {
                 let counts = self.tap(id, tap, step, tally);
-                changes.found_useful = (counts && *tap == "useful").then(|| id.clone());
+                changes.found_useful = (counts && *tap == "useful" && !self.get(id).is_taken_back).then(|| id.clone());
             }
             Move::Ack(id) => {
                 tally.note_if(self.get(id).row["delivery"] == "acknowledged", Effect::Acknowledged);
@@ -216,6 +239,7 @@ fn check_row(id: &str, card: &Card, step: &Step) {
         Card { is_shown: false, .. } => &["scheduled", "failed"],
         Card { is_undelivered: true, .. } => &["failed"],
         Card { taps, .. } if !taps.is_empty() => &["acknowledged"],
+        Card { was_over: true, .. } => &["acknowledged", "lapsed"],
         Card { is_acknowledged: true, .. } => &["acknowledged", "lapsed"],
         Card { is_handed_over: true, .. } => &["returned", "lapsed"],
         Card { is_listed: false, .. } if !matches!(step.what, Move::Tick(_)) => &["new"],

@@ -22,7 +22,9 @@ const CENSUS: &str = "
     UNION ALL SELECT payload_json ->> 'id', json_object('is', 'card', 'ts', ts, 'trace', payload_json ->> 'trace')
         FROM cards
     UNION ALL SELECT agent || '/' || id, json_object('is', 'candidate', 'ts', ts,
-        'trace', standing_json ->> 'trace', 'card', standing_json ->> 'card') FROM candidates
+        'trace', standing_json ->> 'trace', 'card', standing_json ->> 'card', 'serial', serial,
+        'repeated_at', standing_json ->> '$.episode.repeats.last', 'told_on', standing_json ->> '$.episode.told.card',
+        'digest', standing_json ->> '$.digest.listed') FROM candidates
     UNION ALL SELECT agent || '/' || type || ':' || key, json_object('is', type, 'ts', ts)
         FROM nodes WHERE agent != 'host'
     UNION ALL SELECT agent || iif(published, '/facts/', '/state/') || key, json_object('is', 'state', 'ts', ts)
@@ -108,6 +110,7 @@ fn selected(selection: &Value, row: &str) -> Range<i64> {
 }
 
 /// The node of an action in the span takes its trace, a trace its cards, and either of them its candidates.
+/// A candidate goes too if it was last repeated in the span, and takes the cards and the digest that quote it.
 fn add_dependants<'a>(rows: &'a BTreeMap<String, Value>, span: &Range<i64>, allowed: &mut BTreeSet<&'a str>) {
     let acted = rows.iter().filter(|(_, row)| row["acted_at"].as_i64().is_some_and(|at| span.contains(&at)));
     allowed.extend(acted.map(|(trace, _)| &**trace));
@@ -118,4 +121,14 @@ fn add_dependants<'a>(rows: &'a BTreeMap<String, Value>, span: &Range<i64>, allo
             }
         }
     }
+    let repeated = rows.iter().filter(|(_, row)| row["repeated_at"].as_i64().is_some_and(|at| span.contains(&at)));
+    allowed.extend(repeated.map(|(name, _)| &**name));
+    let candidates: Vec<&Value> =
+        allowed.iter().map(|name| &rows[*name]).filter(|row| row["is"] == "candidate").collect();
+    let is_their_digest =
+        |row: &Value| candidates.iter().any(|own| own["digest"].is_i64() && own["digest"] == row["serial"]);
+    let digests: Vec<_> = rows.iter().filter(|(_, row)| is_their_digest(row)).collect();
+    let quoting = candidates.iter().copied().chain(digests.iter().map(|(_, row)| *row));
+    let cards = quoting.flat_map(|row| [&row["card"], &row["told_on"]]).filter_map(Value::as_str);
+    allowed.extend(cards.filter(|card| rows.contains_key(*card)).chain(digests.iter().map(|(name, _)| &***name)));
 }

@@ -6,7 +6,10 @@ mod actions;
 mod budget;
 mod candidates;
 mod cards;
+mod digests;
+mod episodes;
 mod erasure;
+mod joining;
 mod memory;
 mod traces;
 mod urgency;
@@ -17,7 +20,10 @@ use self::actions::Actions;
 use self::budget::Budget;
 use self::candidates::Candidates;
 use self::cards::Cards;
+use self::digests::Digests;
+use self::episodes::Episodes;
 use self::erasure::Erasure;
+use self::joining::Storms;
 use self::memory::Memory;
 use self::traces::Traces;
 use crate::faults::{Failure, Fault};
@@ -38,8 +44,11 @@ pub struct Checker {
     budget: Budget,
     candidates: Candidates,
     cards: Cards,
+    digests: Digests,
+    episodes: Episodes,
     erasure: Erasure,
     memory: Memory,
+    storms: Storms,
     traces: Traces,
 }
 
@@ -56,14 +65,24 @@ impl Checker {
             budget: Budget::default(),
             candidates: Candidates::default(),
             cards: Cards::default(),
+            digests: Digests::default(),
+            episodes: Episodes::default(),
             erasure: Erasure::default(),
             memory: Memory::default(),
+            storms: Storms::default(),
             traces: Traces::default(),
         }
     }
 
     pub fn prepare(&mut self, order: &Order) {
         self.erasure.prepare(order, &self.zones[order.engine], &self.tables);
+        self.episodes.prepare(order, &self.tables);
+    }
+
+    /// For the end of a run, when a digest has had its turn.
+    pub fn finish(mut self) -> Tally {
+        self.digests.review(&self.tables, &mut self.tally);
+        self.tally
     }
 
     pub fn check(&mut self, step: &Step) {
@@ -99,6 +118,9 @@ impl Checker {
         let decisions = self.traces.follow(step, tables, &self.cards, &changes, tally);
         self.candidates.follow(step, &self.cards, &decisions, tally);
         self.budget.follow(step, tables, &self.memory, (&self.cards, &changes), &decisions, tally);
+        self.episodes.follow(step, &self.cards, &decisions, &self.memory, &erased, tally);
+        self.storms.follow(step, tables, &self.cards, &decisions, &self.memory, tally);
+        self.digests.follow(step, tables, &erased, tally);
         self.actions.follow(step, &self.cards, tally);
         self.memory.forget(&erased);
         self.traces.forget(&erased);

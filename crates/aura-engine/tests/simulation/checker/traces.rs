@@ -49,7 +49,7 @@ impl Traces {
             check_agents(&trace, step, tally);
             self.written.insert(id.clone(), trace.clone());
             self.newest = id;
-            decisions.push(trace);
+            decisions.push(with_all_that_joined(trace, tables));
         }
         assert_eq!(carded, changes.made, "each new card is in one new trace");
         let announced: Vec<&str> = step.events("silence").map(|event| text(&event["trace_id"])).collect();
@@ -95,6 +95,22 @@ impl Traces {
             assert!(validate(json.as_bytes()).is_err() && !self.was_written(&id), "{id} is sound, and in quarantine");
         }
     }
+}
+
+/// Adds rows for the candidates that joined a card, and that their trace only counts.
+fn with_all_that_joined(mut trace: Value, tables: &Tables) -> Value {
+    let Some(omitted) = trace["candidates_omitted"].as_u64().filter(|_| !trace["joined"].is_null()) else {
+        return trace;
+    };
+    let sql = "SELECT id, json_set(payload_json, '$.id', id, '$.agent', agent, '$.status', 'chosen',
+                                   '$.components', json_object('value', payload_json -> 'value'))
+               FROM candidates WHERE standing_json ->> 'trace' = ? AND standing_json ->> 'state' = 'shown'";
+    let mut unlisted = tables.values(sql, [text(&trace["trace_id"])]);
+    let rows = trace["candidates"].as_array_mut().expect("a trace has candidates");
+    unlisted.retain(|id, _| rows.iter().all(|row| row["id"] != *id));
+    assert_eq!(unlisted.len() as u64, omitted, "a trace miscounts those that joined");
+    rows.extend(unlisted.into_values());
+    trace
 }
 
 fn valid(id: &str, json: &str) -> Value {

@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::cards::Card;
 use super::memory::Memory;
 use crate::inputs::URGENT_KINDS;
-use crate::moves::{MINUTE_MS, list, number, text};
+use crate::moves::{list, text};
 use crate::tally::{Effect, Tally};
 
 /// The extra cards that this day has used, each with the source whose share it came from.
@@ -40,7 +40,8 @@ impl Allowance {
 
     /// For the state before the trace's own cards were paid for.
     pub fn check_losers(&self, trace: &Value, can_pay: bool, memory: &Memory, tally: &mut Tally) {
-        let is_gated = |row: &&Value| !["expired", "user_rule", "not_due"].contains(&text(&row["reason_code"]));
+        let is_gated =
+            |row: &&Value| !["expired", "user_rule", "not_due", "night"].contains(&text(&row["reason_code"]));
         let blocked = list(&trace["candidates"]).iter().filter(|row| row["status"] == "blocked").filter(is_gated);
         for row in blocked.filter(|row| claims_urgency(row, memory)) {
             let is_free = row["agent"] == "wellness" && row["kind"] != "NEWS";
@@ -57,15 +58,7 @@ impl Allowance {
     }
 }
 
-pub fn check_joining(trace: &Value, card: &Card, now: i64, memory: &Memory, tally: &mut Tally) {
-    let row = list(&trace["candidates"]).iter().find(|row| row["status"] == "chosen").expect("one was chosen");
-    assert!(claims_urgency(row, memory) && card.is_urgent(), "{row} joined a card without being urgent");
-    assert_eq!((&row["agent"], &row["source"]), (&card.row["agent"], &card.row["source"]), "it is another's card");
-    assert!((0..=MINUTE_MS).contains(&(now - number(&card.row["at"]))), "{row} joined a card that was not recent");
-    tally.note(Effect::UrgentCardJoined);
-}
-
-fn claims_urgency(row: &Value, memory: &Memory) -> bool {
+pub fn claims_urgency(row: &Value, memory: &Memory) -> bool {
     let right = memory.chosen(&format!("urgent.{}", name(row))).and_then(Value::as_bool);
     let by_priority = row["priority"] == "urgent" && right.unwrap_or(row["agent"] != "stranger");
     let by_kind = memory.chosen("urgent_kinds").is_some() && URGENT_KINDS.contains(&text(&row["kind"]));
