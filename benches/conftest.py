@@ -29,11 +29,11 @@ def report(show):
 def against(benchmark, report):
     """Times `subject` and `baseline` turn about, so that a disk or CPU that slows down slows both."""
 
-    def compare(subject, baseline, *, at_most, rounds=_BASELINE_SAMPLES):
+    def compare(subject, baseline, *, at_most, rounds=_BASELINE_SAMPLES, baselines=_BASELINE_SAMPLES):
         baseline_s = []
 
         def time_baseline():
-            for _ in range(_BASELINE_SAMPLES // rounds):
+            for _ in range(baselines // rounds):
                 started = time.perf_counter()
                 baseline()
                 baseline_s.append(time.perf_counter() - started)

@@ -36,7 +36,7 @@ def test_offer(against, engine, tmp_path, step, value, reason):
 def test_trace_validation(against, engine):
     """From a Python dict to a verdict on both sides, so Aura's time includes writing and parsing the JSON."""
     for kind in ("REVIEW_ASKED", "DISK_WARNING"):
-        engine.offer(aura.Candidate(kind=kind, title="Something small", value=0.2), now=START)
+        engine.offer(aura.Candidate(kind=kind, title=f"A small {kind}", value=0.2), now=START)
     trace = engine.trace(engine.offer(candidate(), now=START).trace_id)
     checks = jsonschema.Draft202012Validator.FORMAT_CHECKER
     reference = jsonschema.Draft202012Validator(json.loads(SCHEMA.read_text()), format_checker=checks)

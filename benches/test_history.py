@@ -25,7 +25,7 @@ def fill(home, traces):
     with aura.Engine.open(home, key=KEY, tz="UTC", agents=[]) as engine:
         engine.configure("retention.traces", "never")
         for before in range(traces, 0, -1):
-            engine.offer(candidate(), now=START - timedelta(days=365) * before / traces)
+            engine.offer(candidate(title=f"build {before} is red"), now=START - timedelta(days=365) * before / traces)
     return home
 
 

@@ -16,17 +16,18 @@ print(next(line for line in open("/proc/self/status") if line.startswith("VmHWM"
 """
 
 
-def candidate(value=0.9):
+def candidate(value=0.9, title="main is red"):
     facts = {"branch": "main", "failures": aura.Fact(7, usual=(0, 1), phrase="7 tests fail"), "minutes": 12.5}
-    return aura.Candidate(kind="BUILD_FAILED", title="main is red", body="Since 09:12.", value=value, facts=facts)
+    return aura.Candidate(kind="BUILD_FAILED", title=title, body="Since 09:12.", value=value, facts=facts)
 
 
 def offers(engine, step, value, reason_code, start=START):
     """A call to time, which makes the next offer and checks that it took the intended path."""
-    times, idea = (start + step * serial for serial in count(1)), candidate(value)
+    turns = ((candidate(value, f"build {serial} is red"), start + step * serial) for serial in count(1))
 
     def offer():
-        decision = engine.offer(idea, now=next(times))
+        idea, now = next(turns)
+        decision = engine.offer(idea, now=now)
         assert (decision.reason_code, decision.card is None) == (reason_code, reason_code is not None)
 
     return offer

@@ -10,6 +10,7 @@ from rich.console import Console
 from rich.table import Table
 
 from evaluation.figure import Figure
+from evaluation.pacing.noisy_people import simulate_noisy
 from evaluation.pacing.people import Person, recorded, simulate
 from evaluation.pacing.policies import Run, Shown, by_aura, by_threshold
 from evaluation.pacing.scoring import cards_of_kind, score
@@ -26,7 +27,9 @@ _FORTNIGHT_BEFORE, _FORTNIGHT_FROM_A_WEEK_AFTER = range(21, 35), range(42, 56)
 def main(count: int, each: bool) -> None:
     people = recorded() + [simulate(seed) for seed in range(count)]
     soured = [simulate(seed, sours_on_day=_SOURS_ON_DAY) for seed in range(_SOURED)]
+    noisy = [simulate_noisy(seed) for seed in range(max(count // 2, 1))]
     with ProcessPoolExecutor() as pool:
+        among_noise = list(pool.map(by_aura, noisy, repeat({"daily_cap": 3})))
         capped = list(pool.map(by_aura, people, repeat({"daily_cap": 3})))
         default = list(pool.map(by_aura, people, repeat({})))
         after_souring = list(pool.map(by_aura, soured, repeat({})))
@@ -38,6 +41,8 @@ def main(count: int, each: bool) -> None:
             console.print(f"{person.name:14} {share:.3f} {vital:.3f} {fmean(free.tokens_left):.2f}")
     console.print(_comparison(people, [run.shown for run in capped]))
     figures = [*_choice(people, capped), _budget(default), _demotion(soured, after_souring)]
+    share = fmean(score(person, run.shown)[0] for person, run in zip(noisy, among_noise, strict=True))
+    figures.append(Figure(name="Share of the best possible value, among noisy apps", value=share, at_least=0.8))
     for figure in figures:
         console.print(f"{figure.name}: {figure.value:.3f} ({figure.target}{'' if figure.is_met else ': missed'})")
     raise SystemExit(0 if all(figure.is_met for figure in figures) else 1)

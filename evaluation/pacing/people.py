@@ -22,6 +22,7 @@ class Person:
     name: str
     events: list[Row]
     truth: list[Row]
+    awake: range = range(24)  # hours in which a card does not wake them
 
 
 @dataclass(frozen=True)
@@ -75,7 +76,7 @@ def simulate(seed: int, *, sours_on_day: int | None = None) -> Person:
     """With `sours_on_day`, the kind MAIN becomes worthless on that day and goes on claiming what it did."""
     rng = random.Random(seed)
     manner, hours = MANNERS[seed % len(MANNERS)], _WAKING_HOURS[seed % len(_WAKING_HOURS)]
-    kinds = _kinds(rng, hours)
+    kinds = usual_kinds(rng, hours)
     events: list[Row] = []
     truth: list[Row] = []
     for day in range(DAYS):
@@ -83,24 +84,24 @@ def simulate(seed: int, *, sours_on_day: int | None = None) -> Person:
         busyness = rng.lognormvariate(-0.045, 0.3)
         for kind in kinds:
             rate = kind.per_day * busyness * (kind.weekend_share if midnight.weekday() >= 5 else 1)
-            for _ in range(_poisson(rng, rate)):
-                at = midnight + timedelta(seconds=int(_hour(rng, kind, hours) * 3600))
-                worth = _clip(rng.gauss(kind.worth, kind.spread))
-                stated = round(_clip(worth + kind.overclaim + rng.gauss(0, 0.07)), 2)
+            for _ in range(poisson(rng, rate)):
+                at = midnight + timedelta(seconds=int(hour_of(rng, kind, hours) * 3600))
+                worth = clip(rng.gauss(kind.worth, kind.spread))
+                stated = round(clip(worth + kind.overclaim + rng.gauss(0, 0.07)), 2)
                 if kind.name == "MAIN" and sours_on_day is not None and day >= sours_on_day:
-                    worth = _clip(rng.gauss(0.1, 0.05))
+                    worth = clip(rng.gauss(0.1, 0.05))
                 row = {"id": f"c{len(truth)}", "ts": at.isoformat()}
                 row["expires"] = (at + timedelta(minutes=kind.life_min)).isoformat()
                 truth.append(row | {"true_value": round(worth, 3)})
-                if action := _answer(rng, manner, worth):
+                if action := answer(rng, manner, worth):
                     react = {"to": row["id"], "action": action, "after_s": manner.after_s}
                     events.append({"type": "react", "ts": row["ts"]} | react)
                 events.append(row | {"type": "candidate", "kind": kind.name, "title": row["id"], "value": stated})
     events.append({"type": "clock", "ts": (START + timedelta(days=DAYS, seconds=-1)).isoformat()})
-    return Person(f"{manner.name}-{seed}", _by_time(events), _by_time(truth))
+    return Person(f"{manner.name}-{seed}", by_time(events), by_time(truth))
 
 
-def _kinds(rng: random.Random, hours: tuple[int, int]) -> list[Kind]:
+def usual_kinds(rng: random.Random, hours: tuple[int, int]) -> list[Kind]:
     volume = rng.choice((0.5, 1, 1, 2))
 
     def kind(name: str, per_day: tuple[float, float], worth: tuple[float, float], claim: tuple[float, float]) -> Kind:
@@ -123,29 +124,29 @@ def _kinds(rng: random.Random, hours: tuple[int, int]) -> list[Kind]:
     return [*kinds, Kind("VITAL", rng.uniform(0.15, 0.6), 0.95, 0.04, -0.02, life_min, peak_hour, 3)]
 
 
-def _answer(rng: random.Random, manner: Manner, worth: float) -> str | None:
+def answer(rng: random.Random, manner: Manner, worth: float) -> str | None:
     felt, bothers = rng.gauss(worth, manner.noise), rng.random()
     if felt > 0.5 and bothers < manner.useful:
         return "useful"
     return "dismiss" if felt < 0.4 and bothers < manner.dismiss else None
 
 
-def _hour(rng: random.Random, kind: Kind, hours: tuple[int, int]) -> float:
+def hour_of(rng: random.Random, kind: Kind, hours: tuple[int, int]) -> float:
     while not hours[0] <= (hour := rng.gauss(kind.peak_hour, kind.hours_spread)) < hours[1]:
         pass
     return hour
 
 
-def _poisson(rng: random.Random, mean: float) -> int:
+def poisson(rng: random.Random, mean: float) -> int:
     count, product = 0, rng.random()
     while product > math.exp(-mean):
         count, product = count + 1, product * rng.random()
     return count
 
 
-def _clip(value: float) -> float:
+def clip(value: float) -> float:
     return min(max(value, 0.0), 1.0)
 
 
-def _by_time(rows: list[Row]) -> list[Row]:
+def by_time(rows: list[Row]) -> list[Row]:
     return sorted(rows, key=lambda row: row["ts"])

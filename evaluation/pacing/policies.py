@@ -29,7 +29,7 @@ def by_aura(person: Person, settings: Mapping[str, object]) -> Run:
         for key, value in settings.items():
             engine.configure(key, value, now=START)
         lines = Replay(engine).run([parse_signal(event, engine.tz, EVENT_TYPES) for event in person.events])
-        cards = [line for line in lines if line["event"] == "card"]
+        cards = [line for line in lines if line["event"] == "card" and line["kinds"] != ["HELD_DIGEST"]]
         days = engine.review.days(now=START + timedelta(days=365))
     shown = {card["candidate_ids"][0]: datetime.fromisoformat(card["ts"]) for card in cards}
     return Run(shown, [day.tokens_left for day in days if day.tokens_left is not None])
