@@ -34,7 +34,7 @@ def idea(kind="BUILD_FAILED", value=0.9, **fields):
 
 def note(engine, number):
     """One commit that costs no token."""
-    engine.offer(idea(surface="SILENT", title=f"note {number}"), now=at(number))
+    engine.offer(idea(surface="SILENT", title=f"note {number}", topic=None), now=at(number))
 
 
 def opened(home, **options):

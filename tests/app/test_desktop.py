@@ -160,7 +160,7 @@ def test_a_plain_desktop_gets_plain_text_and_says_where_to_confirm(desktop, serv
     server.offer("ASK", action={"name": "RERUN"})
     plain, ask = eventually(lambda: len(desktop.shown) == 2 and desktop.shown)
     assert (plain["body"], plain["actions"]) == ("<b>R&D</b>", [])
-    assert ask["body"] == "Confirm it on Aura's page."
+    assert ask["body"] == "Confirm: Rerun\nConfirm it on Aura's page."
 
 
 def test_a_card_waits_for_a_desktop_that_is_not_there_yet(idle_desktop, serve):

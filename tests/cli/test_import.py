@@ -173,3 +173,11 @@ def test_a_terminal_gets_a_bar_for_each_stage(spawn, home, events_file):
     os.close(ours)
     os.close(theirs)
     assert list(dict.fromkeys(re.findall(r"(\w+) +\d+%", shown))) == ["Reading", "Sorting", "Storing"]
+
+
+def test_it_says_what_was_erased_before_and_can_bring_it_back(in_home, events_file):
+    path = events_file({"type": "health", "ts": "2026-05-07T09:00:00+05:30", "metric": "heart_rate_bpm", "value": 70})
+    in_home("import", path)
+    in_home("memory", "delete", "--type", "HealthSnapshot", "--yes")
+    assert "0 events added, 1 erased before" in in_home("import", path).words
+    assert "1 event added." in in_home("import", path, "--restore-erased").words

@@ -185,7 +185,8 @@ def test_a_scheduled_card_that_is_slept_through_expires_unpaid(engine):
 
 def test_a_card_for_tomorrow_is_paid_from_tomorrows_budget(engine):
     assert engine.offer(idea(deliver_at=at(days=1)), now=at()).reason_code == "not_due"
-    assert (engine.budget(now=at()).tokens, engine.next_deadline()) == (3, at(hours=15))
+    assert engine.tick(now=at(hours=9)) == []  # nor is it in today's digest
+    assert (engine.budget(now=at(hours=9)).tokens, engine.next_deadline()) == (3, at(hours=15))
     assert engine.tick(now=at(hours=15)) == []
     assert (len(engine.tick(now=at(days=1))), engine.budget(now=at(days=1)).tokens) == (1, 2)
 

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from itertools import count
 
 import pytest
 
@@ -16,6 +17,7 @@ from support import ZONE, at, replay
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 CRASHED = "its worker crashed (SIGSEGV)" if os.name == "posix" else ""
+BUILDS = count()
 
 
 def with_workers(*names):
@@ -24,7 +26,7 @@ def with_workers(*names):
 
 def decide(engine, minutes=0):
     """What the trace of a decision on the host's own candidate says of each agent."""
-    own = aura.Proposal(ts=at(minutes), kind="OWN", title="main is red", value=0.99, surface="SILENT")
+    own = aura.Proposal(ts=at(minutes), kind="OWN", title=f"build {next(BUILDS)}", value=0.99, surface="SILENT")
     engine.ingest(own, now=at(minutes))
     (card,) = engine.tick(now=at(minutes))
     assert card.agent == "host"

@@ -35,12 +35,14 @@ def candidate(owner, text=mark, **changes):
     fields = {
         "kind": mark(f"{owner}.kind").upper(),
         "value": 0.95,
-        **{name: of(name) for name in ("title", "id", "body", "group", "rationale", "source")},
+        **{name: of(name) for name in ("title", "id", "body", "group", "rationale", "source", "topic")},
+        "url": f"https://x.test/{of('url')}",
+        "tags": [of("tags")],
         **{name: text(f"private.{owner}.{name}") for name in ("private_title", "private_body")},
         "facts": {of("fact name"): of("fact value"), "stated": aura.Fact(of("stated fact"), (0, 1), of("phrase"))},
         "trigger": aura.Trigger(of("trigger source"), {of("trigger name"): of("trigger value")}),
         "data": {of("data name"): [of("data value")]},
-        "action": aura.Action(of("action name"), {of("argument name"): of("argument value")}),
+        "action": aura.Action(of("action name"), {of("argument name"): of("argument value")}, label=of("label")),
     }
     return aura.Candidate(**fields | changes)
 
@@ -58,9 +60,11 @@ def signals(text=mark):
         "transaction": ("currency payee account_last4", {"amount": "12.50", "direction": "debit"}),
         "custom": ("name", {"data": {text("custom.data name"): [text("custom.data")]}}),
         "candidate": (
-            "title body group source private_title private_body",
-            {"kind": mark("candidate.kind").upper(), "value": 0.9},
+            "title body group source topic private_title private_body",
+            {"kind": mark("candidate.kind").upper(), "value": 0.9}
+            | {"url": f"https://x.test/{text('candidate.url')}", "tags": [text("candidate.tags")]},
         ),
+        "resolve": ("topic source", {}),
     }
     return [
         {

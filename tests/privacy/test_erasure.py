@@ -15,8 +15,11 @@ from support import KEY, ZONE, at, idea, query
 DAYS, ROWS_A_DAY = 6, 40
 END = at(days=DAYS)
 RETENTIONS = ("traces", "conversations", "events", "transactions", "health")
-# The daily counters and the lessons go by kind.
-KINDS = {f"{owner}.kind" for owner in ("offer", "held", "scheduled", "candidate")}
+# The daily counters go by kind, and the lessons by source and tag too.
+OWNERS = ("offer", "held", "scheduled", "candidate")
+KINDS = {f"{owner}.kind" for owner in OWNERS}
+LABELS = {f"{owner}.{field}" for owner in OWNERS for field in ("source", "tags")}
+UNLABELLED = {"source": None, "tags": []}
 
 
 def row(sort, number):
@@ -45,7 +48,7 @@ def stocked(tmp_path_factory):
         for number in sorted((n for n in numbers if n // DAYS % 2), key=time_of):
             text, now = row("decision", number), time_of(number)
             body = f"{text} " * random.choice((1, 30, 800))
-            offer = candidate("row", lambda _, text=text: text, kind="NOTE", surface="SILENT", body=body)
+            offer = candidate("row", lambda _, text=text: text, kind="NOTE", surface="SILENT", body=body, **UNLABELLED)
             card = engine.offer(offer, now=now).card
             engine.tap(card.id, random.choice(("confirm", "dismiss")), now=now)
             engine.correct(card.id, text, now=now)
@@ -204,7 +207,7 @@ def test_deleting_a_type_takes_its_names_out_of_cards_and_traces(lived, home, no
 
 
 @pytest.mark.parametrize("way", ["delete", "purge", "offer", "tick"])
-def test_only_kinds_outlive_everything_else(lived, home, way):
+def test_only_what_learning_goes_by_outlives_everything_else(lived, home, way):
     checkpoint, later = lived.audit.checkpoint(), at(days=20)
     shorten_retention(lived, at(days=3))
     if way == "delete":
@@ -215,7 +218,7 @@ def test_only_kinds_outlive_everything_else(lived, home, way):
         decide(lived, way, later)
     assert lived.audit.verify(checkpoint).problem is None
     lived.close()
-    assert fields_in(decrypted(home)) <= KINDS
+    assert fields_in(decrypted(home)) <= (KINDS if way == "delete" else KINDS | LABELS)
 
 
 def test_kinds_go_with_the_counters_and_the_lessons(lived, home):

@@ -38,6 +38,7 @@ def test_every_free_text_field_has_a_marker():
         "surface",
         "expires",
         "deliver_at",
+        "drew_on",
     }
 
 

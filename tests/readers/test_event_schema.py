@@ -28,6 +28,7 @@ EXAMPLES = {
     "transaction": {"amount": "1.50", "currency": "INR", "direction": "debit"},
     "custom": {"name": "n", "data": {}},
     "candidate": {"kind": "K", "title": "t", "value": 0.5},
+    "resolve": {"topic": "t"},
     "clock": {},
     "react": {"to": "K", "action": "useful"},
 }

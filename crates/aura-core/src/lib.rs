@@ -21,7 +21,7 @@ pub use policy::pacing::{Arrival, Pace};
 pub use policy::settings::Settings;
 pub use policy::trust::{HOST, is_reserved_name, may_report_state};
 pub use privacy::private_text::{Note, PrivateText};
-pub use privacy::{redaction, retention};
+pub use privacy::{erasure, redaction, retention};
 pub use types::action::{Action, Run, RunState};
 pub use types::candidate::{Candidate, CandidateState, DO_NOTHING, Entry, Listing, Priority, Standing, Surface};
 pub use types::card::{Card, CardRecord, CardView, Outcome, Tap};

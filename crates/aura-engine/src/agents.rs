@@ -154,7 +154,7 @@ impl Call<'_> {
         }
         for (address, content) in &changes.nodes {
             changed |= match content {
-                Some(content) => self.tx.put_node(agent, address, content.ts, content.data.get())?,
+                Some(content) => self.tx.put_node(agent, address, content)?,
                 None => self.tx.delete_node(agent, address)?,
             };
         }

@@ -1,18 +1,24 @@
 //! Sorts a batch of signals by who has yet to take them, and works out what to commit once the agents have.
 //!
 //! A signal counts once for each agent. While memory is paused no agent gets any, and only those that the engine
-//! itself heeds are recorded, so that the rest can be sent again.
+//! itself heeds are recorded, so that the rest can be sent again. What the person erased stays out until they ask for it
+//! back, and what retention purged until it would be kept again.
 
 use std::collections::{BTreeMap, HashSet};
 
+use aura_core::retention::Class;
 use aura_core::{Candidate, DAY_MS, Moment, Topic};
-use aura_store::{Seen, Signal};
+use aura_store::{ERASED, PURGED, Seen, Signal, Tombstones};
 use serde::{Deserialize, Serialize};
 
-use crate::{Batch, Checked, Engine, Result, Turn};
+use crate::call::moment;
+use crate::{Batch, Checked, Engine, Now, Result, Turn};
 
 /// So many at once are an import.
 const BULK_SIGNALS: usize = 1000;
+
+/// An erased time range does not keep these out: they steer the engine, or are not about the time that they bear.
+const TIMELESS_TYPES: [&str; 4] = ["candidate", "resolve", "device", "calendar"];
 
 /// A signal as it arrives. Its place in the batch is how everything else here names it.
 pub struct Arrival<'a> {
@@ -20,6 +26,8 @@ pub struct Arrival<'a> {
     pub seconds: f64,
     pub identity: &'a [u8],
     pub has_id: bool,
+    /// A calendar event's, which all its versions share.
+    pub event_id: Option<&'a str>,
 }
 
 /// A batch, between looking its signals up and committing them.
@@ -38,6 +46,25 @@ struct Sorted {
     place: usize,
     signal_type: String,
     seen: Seen,
+    /// Whether no agent is to get it, since it was erased.
+    is_barred: bool,
+}
+
+impl Sorted {
+    /// Lets it go again to the agents that lost it, if it is wanted back or retention would now keep it.
+    fn follow(&mut self, tombstones: &Tombstones, restores: bool) {
+        let at = self.seen.at;
+        let would_keep = |agent: &str| tombstones.cutoffs.get(agent).is_none_or(|cutoff| at >= *cutoff);
+        self.seen.takers.retain(|taker| {
+            !(restores && taker.starts_with([ERASED, PURGED]) || taker.strip_prefix(PURGED).is_some_and(would_keep))
+        });
+        let is_in_span = || tombstones.spans.iter().any(|span| span.contains(&at.ms()));
+        self.is_barred = !restores && self.seen.is_new && !TIMELESS_TYPES.contains(&&*self.signal_type) && is_in_span();
+    }
+
+    fn was_erased(&self) -> bool {
+        self.is_barred || self.seen.takers.iter().any(|taker| taker.starts_with([ERASED, PURGED]))
+    }
 }
 
 /// What came of a batch outside the engine.
@@ -66,15 +93,19 @@ impl Checked for Observed {
 pub enum Receipt {
     Accepted,
     Duplicate,
+    Erased,
     Paused,
     Failed,
 }
 
 impl Engine {
+    /// With `restores`, what was erased or purged is taken again.
     pub fn sort_signals(
         &mut self,
         arrivals: &[Arrival],
         subscriptions: BTreeMap<String, Vec<String>>,
+        restores: bool,
+        now: Now,
     ) -> Result<Intake> {
         let mut identities = HashSet::new();
         let mut firsts: Vec<_> =
@@ -84,17 +115,25 @@ impl Engine {
             Ok(Signal { identity, has_id, at: Moment::from_seconds(seconds)? })
         });
         let seen = self.seen(&wanted.collect::<Result<Vec<_>>>()?)?;
-        let sorted = |((place, arrival), seen): ((usize, &Arrival), Seen)| Sorted {
-            place,
-            signal_type: arrival.signal_type.to_owned(),
-            seen,
-        };
-        Ok(Intake {
-            signals: firsts.into_iter().zip(seen).map(sorted).collect(),
-            count: arrivals.len(),
-            is_paused: self.read(|arbiter, _, _| Ok(arbiter.settings().memory_paused()))?.value,
-            subscriptions,
-        })
+        let intake = self.read(|arbiter, tx, _| {
+            let (settings, now) = (arbiter.settings(), moment(now)?);
+            let tombstones = tx.tombstones(settings, now)?;
+            let is_kept = |end_ms: i64| settings.cutoff(Class::Events, now).is_none_or(|cutoff| end_ms >= cutoff.ms());
+            let mut signals = Vec::with_capacity(seen.len());
+            for ((place, arrival), seen) in firsts.into_iter().zip(seen) {
+                let mut signal = Sorted { place, signal_type: arrival.signal_type.to_owned(), seen, is_barred: false };
+                signal.follow(&tombstones, restores);
+                match arrival.event_id.map(|id| tx.event_tombstone(id)).transpose()?.flatten() {
+                    Some(purged) if restores || purged.is_some_and(is_kept) => signal.seen.takers.clear(),
+                    // A new version may have moved an event that retention took.
+                    Some(purged) => signal.is_barred = purged.is_none() || !signal.seen.is_new,
+                    None => {}
+                }
+                signals.push(signal);
+            }
+            Ok(Intake { signals, count: arrivals.len(), is_paused: settings.memory_paused(), subscriptions })
+        })?;
+        Ok(intake.value)
     }
 
     /// What the store knows of each signal.
@@ -141,7 +180,11 @@ impl Intake {
             turns,
         };
         let mut receipts = vec![Receipt::Duplicate; self.count];
-        for signal in self.signals.iter().filter(|own| own.seen.is_new || self.owed(own).next().is_some()) {
+        for signal in self.signals.iter().filter(|own| own.was_erased()) {
+            receipts[signal.place] = Receipt::Erased;
+        }
+        let is_news = |own: &&Sorted| !own.is_barred && (own.seen.is_new || self.owed(own).next().is_some());
+        for signal in self.signals.iter().filter(is_news) {
             if self.is_paused && !heeded.contains(&signal.place) {
                 receipts[signal.place] = Receipt::Paused;
                 continue;
@@ -159,12 +202,14 @@ impl Intake {
     /// The agents that ask for this signal's type and have not taken it.
     fn owed<'a>(&'a self, signal: &'a Sorted) -> impl Iterator<Item = &'a String> {
         let asking = self.subscriptions.iter().filter(|(_, types)| types.contains(&signal.signal_type));
-        asking.map(|(agent, _)| agent).filter(|agent| !signal.seen.takers.contains(agent))
+        let has_had =
+            |agent: &str| signal.seen.takers.iter().any(|own| own.trim_start_matches([ERASED, PURGED]) == agent);
+        asking.map(|(agent, _)| agent).filter(move |agent| !signal.is_barred && !has_had(agent))
     }
 
     /// Each type of new signal, at its last time in each UTC day, which is all that its source's health needs.
     fn last_of_each_day(&self) -> Vec<(String, Moment)> {
-        let new = self.signals.iter().filter(|own| own.seen.is_new);
+        let new = self.signals.iter().filter(|own| own.seen.is_new && !own.is_barred);
         let last: BTreeMap<_, _> =
             new.map(|own| ((own.seen.at.ms().div_euclid(DAY_MS), &own.signal_type), own.seen.at)).collect();
         last.into_iter().map(|((_, signal_type), at)| (signal_type.clone(), at)).collect()

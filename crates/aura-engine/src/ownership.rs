@@ -1,10 +1,10 @@
 //! What the person can do with their data: see it, share it and erase it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use aura_core::Zone;
 use aura_core::memory::NodeType;
 use aura_core::redaction::{Declared, Profile, redact};
+use aura_core::{Moment, Mute, Zone};
 use aura_store::{Counter, Edge, Op, Selection, StoredNode, Tx};
 use serde::Serialize;
 use serde_json::value::RawValue;
@@ -79,15 +79,26 @@ impl Engine {
     pub fn erase(&mut self, selection: &Selection, now: Now) -> Result<Reply<Erased>> {
         let reply = self.write(now, |call| {
             require_nodes(call.tx, selection.ids.as_deref().unwrap_or_default())?;
-            let erasure = call.tx.erase_nodes(selection, call.now)?;
-            let history = call.tx.history_of(selection, &erasure)?;
+            let gone = call.tx.erase_nodes(selection, call.now)?;
+            let (history, undecided) = call.tx.dependants(selection, &gone, call.now)?;
             // Withdrawing first returns the tokens of scheduled cards.
             for (_, agent, id) in &history.candidates {
                 call.arbiter.withdraw(agent, id, call.now);
             }
-            let is_in_span = |ms| selection.is_only_by_time() && selection.span().contains(&ms);
-            call.arbiter.drop_mutes(|mute| is_in_span(mute.start.ms()) || erasure.names.are_in(&mute.channel));
-            call.arbiter.erase_labels(|label, at| is_in_span(at.ms()) || erasure.names.are_in(label));
+            undecided.into_iter().for_each(|serial| call.arbiter.forget_decision(serial, call.now));
+            history.cards.iter().for_each(|card| call.arbiter.announce_erased(card, call.now));
+
+            let mut unknown_channels = BTreeSet::new();
+            for Mute { channel, .. } in call.arbiter.mutes() {
+                if gone.nodes().iter().any(|node| node.data["channel"] == *channel)
+                    && !call.tx.knows_channel(channel)?
+                {
+                    unknown_channels.insert(channel.clone());
+                }
+            }
+            let is_in_span = |at: Moment| selection.is_only_by_time() && selection.span().contains(&at.ms());
+            call.arbiter.drop_mutes(|mute| is_in_span(mute.start) || unknown_channels.contains(&mute.channel));
+            call.arbiter.erase_labels(|at| selection.covers_decisions() && selection.span().contains(&at.ms()));
             if selection.is_only_by_time() {
                 call.arbiter.erase_waking();
             }
@@ -96,7 +107,7 @@ impl Engine {
             call.flush()?;
             let (traces, _) = call.tx.erase_history(&history, call.zone, call.now)?;
             call.note_erasure();
-            Ok(Erased { nodes: erasure.nodes, traces })
+            Ok(Erased { nodes: gone.nodes().len(), traces })
         })?;
         // The working set may still hold cards whose rows are gone.
         self.cache = None;

@@ -84,23 +84,26 @@ impl Engine {
         })
     }
 
-    /// Takes each signal's type, its time in seconds, its identity, and whether that is an id.
+    /// Takes each signal's type, its time in seconds, its identity, whether that is an id, and a calendar event's id.
     fn sort_signals(
         &self,
         py: Python,
-        signals: Vec<(PyBackedStr, f64, PyBackedBytes, bool)>,
+        signals: Vec<(PyBackedStr, f64, PyBackedBytes, bool, Option<PyBackedStr>)>,
         subscriptions: BTreeMap<String, Vec<String>>,
+        restores: bool,
+        now_ms: Now,
     ) -> PyResult<Intake> {
         let arrivals: Vec<_> = signals
             .iter()
-            .map(|(signal_type, seconds, identity, has_id)| Arrival {
+            .map(|(signal_type, seconds, identity, has_id, event_id)| Arrival {
                 signal_type,
                 seconds: *seconds,
                 identity,
                 has_id: *has_id,
+                event_id: event_id.as_deref(),
             })
             .collect();
-        self.call(py, |engine| engine.sort_signals(&arrivals, subscriptions)).map(Intake)
+        self.call(py, |engine| engine.sort_signals(&arrivals, subscriptions, restores, now_ms)).map(Intake)
     }
 
     fn ingest(&self, py: Python, intake: &Intake, observed: &[u8], now_ms: Now) -> Json {

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use aura_core::erasure::Timed;
 use aura_core::memory::NodeType;
 use aura_core::{Moment, Zone};
 use rusqlite::Row;
@@ -55,7 +56,7 @@ impl Selection {
     }
 
     /// Most decisions have no node, yet the type Trace means them all.
-    pub(crate) fn covers_decisions(&self) -> bool {
+    pub fn covers_decisions(&self) -> bool {
         self.ids.is_none() && self.node_type.is_none_or(|node_type| node_type == NodeType::Trace)
     }
 }
@@ -88,16 +89,54 @@ fn read_node(row: &Row) -> Result<StoredNode> {
     })
 }
 
+/// The columns that `read_node` and `read_timed` take.
+macro_rules! node_columns {
+    () => {
+        "id, agent, json_quote(type), key, ts, data_json, start, coalesce(parts_json, '{}')"
+    };
+}
+pub(crate) use node_columns;
+
+pub(crate) fn read_timed(row: &Row) -> Result<Timed> {
+    Ok(Timed {
+        agent: row.get(1)?,
+        node_type: from_json(row, 2)?,
+        key: row.get(3)?,
+        ts: row.get(4)?,
+        // What is nested too deeply to parse has no rows, and can still be erased.
+        data: from_json(row, 5).unwrap_or_default(),
+        start: row.get(6)?,
+        parts: from_json(row, 7)?,
+    })
+}
+
 impl Tx<'_> {
     /// Oldest first.
     pub fn nodes(&self, selection: &Selection) -> Result<Vec<StoredNode>> {
-        let sql = "SELECT id, agent, json_quote(type), key, ts, data_json FROM nodes
-                   WHERE (?1 IS NULL OR id IN (SELECT value FROM json_each(?1))) AND (?2 IS NULL OR type = ?2)
-                   AND ts >= ?3 AND ts < ?4 ORDER BY ts DESC, id DESC LIMIT ?5";
-        let (span, limit) = (selection.span(), selection.limit.map_or(-1, i64::from));
-        let parts =
-            (selection.ids.as_ref().map(to_json), selection.node_type.map(to_name), span.start, span.end, limit);
-        let mut nodes = self.all(sql, parts, read_node)?;
+        self.select_nodes(selection, read_node)
+    }
+
+    /// A time range selects the nodes that it reaches, which the rows inside them may decide.
+    pub(crate) fn select_nodes<T>(&self, selection: &Selection, read: impl Fn(&Row) -> Result<T>) -> Result<Vec<T>> {
+        let sql = concat!(
+            "SELECT ",
+            node_columns!(),
+            " FROM nodes WHERE (?1 IS NULL OR id IN (SELECT value FROM json_each(?1))) AND (?2 IS NULL OR type = ?2)
+              AND (ts >= ?3 AND coalesce(min(start, ts), ts) < ?4 OR parts_json IS NOT NULL)
+              ORDER BY ts DESC, id DESC LIMIT ?5"
+        );
+        let (span, limit) = (selection.span(), selection.limit.map_or(usize::MAX, |limit| limit as usize));
+        let has_range = selection.since.or(selection.until).is_some();
+        let most_rows = selection.limit.filter(|_| !has_range).map_or(-1, i64::from);
+        let values =
+            (selection.ids.as_ref().map(to_json), selection.node_type.map(to_name), span.start, span.end, most_rows);
+        let mut nodes = Vec::new();
+        self.each(sql, values, |row| {
+            if nodes.len() < limit && (!has_range || read_timed(row)?.is_reached_by(&span)) {
+                nodes.push(read(row)?);
+            }
+            Ok(())
+        })?;
         nodes.reverse();
         Ok(nodes)
     }

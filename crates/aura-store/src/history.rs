@@ -13,7 +13,7 @@ use crate::{DayCounts, Op, Result, Topic, Tx, from_json};
 #[derive(Debug, Default)]
 pub struct History {
     pub(crate) traces: Vec<TraceId>,
-    pub(crate) cards: Vec<Card>,
+    pub cards: Vec<Card>,
     /// Serial, agent and id.
     pub candidates: Vec<(i64, String, String)>,
 }

@@ -1,12 +1,12 @@
 //! The memory graph. The caller audits each agent's reads and writes.
 
-use aura_core::memory::{Address, EdgeKind, NodeType};
+use aura_core::memory::{Address, Content, EdgeKind, NodeType};
 use aura_core::{HOST, Moment, Run};
 use serde::Deserialize;
 use serde_json::json;
-use serde_json::value::RawValue;
+use serde_json::value::{RawValue, to_raw_value};
 
-use crate::{Error, Result, Tx, from_json, to_name};
+use crate::{Error, Result, Tx, from_json, to_json, to_name};
 
 /// Selects one agent's nodes of one type, in `[since_ms, until_ms)`.
 #[derive(Debug, Deserialize)]
@@ -45,17 +45,26 @@ impl Tx<'_> {
     }
 
     /// This and the next two say whether anything changed.
-    pub fn put_node(&self, agent: &str, node: &Address, ts: Moment, data_json: &str) -> Result<bool> {
-        let node_type = to_name(node.node_type);
-        let values = (agent, &node_type, &node.key, ts.ms(), data_json);
+    pub fn put_node(&self, agent: &str, node: &Address, content: &Content) -> Result<bool> {
+        let (node_type, ts_ms, data_json) = (to_name(node.node_type), content.ts.ms(), content.data.get());
+        let start_ms = content.start.map(Moment::ms);
+        let parts_json = (!content.parts.is_empty()).then(|| to_json(&content.parts));
+        let values = (agent, &node_type, &node.key, ts_ms, data_json, start_ms, &parts_json);
         // Not an upsert, which would use up an id, and dirty a page, even when it changed nothing.
-        let sql = "SELECT id, (ts, data_json) = (?4, ?5) FROM nodes WHERE (agent, type, key) = (?1, ?2, ?3)";
+        let sql = "SELECT id, (ts, data_json, start, parts_json) IS (?4, ?5, ?6, ?7) FROM nodes
+                   WHERE (agent, type, key) = (?1, ?2, ?3)";
         match self.one(sql, values, |row| Ok((row.get::<_, i64>(0)?, row.get(1)?)))? {
             Some((_, true)) => return Ok(false),
             Some((id, false)) => {
-                self.run("UPDATE nodes SET ts = ?, data_json = ? WHERE id = ?", (ts.ms(), data_json, id))?
+                let sql = "UPDATE nodes SET ts = ?, data_json = ?, start = ?, parts_json = ? WHERE id = ?";
+                self.run(sql, (ts_ms, data_json, start_ms, &parts_json, id))?
             }
-            None => self.run("INSERT INTO nodes VALUES (NULL, ?, ?, ?, ?, ?)", values)?,
+            None => {
+                if node.node_type == NodeType::Event {
+                    self.lift_tombstone(&node.key)?;
+                }
+                self.run("INSERT INTO nodes VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", values)?
+            }
         };
         Ok(true)
     }
@@ -84,9 +93,10 @@ impl Tx<'_> {
         let action = Address { node_type: NodeType::Action, key: run.card.to_string() };
         let trace = Address { node_type: NodeType::Trace, key: run.trace.to_string() };
         let user = Address { node_type: NodeType::User, key: "self".into() };
-        let data = json!({"name": run.action.name, "agent": run.agent, "state": run.state}).to_string();
-        for (node, data) in [(&action, &*data), (&trace, "{}"), (&user, "{}")] {
-            self.put_node(HOST, node, run.confirmed_at, data)?;
+        let data = json!({"name": run.action.name, "agent": run.agent, "state": run.state});
+        for (node, data) in [(&action, data), (&trace, json!({})), (&user, json!({}))] {
+            let data = to_raw_value(&data).expect("a value can be written as JSON");
+            self.put_node(HOST, node, &Content { ts: run.confirmed_at, data, start: None, parts: Default::default() })?;
         }
         self.link(HOST, &action, EdgeKind::TriggeredBy, &trace)?;
         if run.consented {

@@ -7,7 +7,8 @@ use aura_core::retention::Class;
 use aura_core::{HOST, Moment, Settings, Zone};
 use serde::Serialize;
 
-use crate::{Op, Result, Tx, to_name};
+use crate::browse::{node_columns, read_timed};
+use crate::{Op, PURGED, Result, Tx, to_name};
 
 const SIGNAL_CLASSES: [Class; 4] = [Class::Conversations, Class::Events, Class::Transactions, Class::Health];
 
@@ -67,6 +68,7 @@ impl Tx<'_> {
         // A signal is recognised for as long as anything drawn from it may be kept.
         if let Some(longest) = cutoffs.into_iter().min().flatten() {
             uncounted += self.forget_signals(i64::MIN..longest.ms())?;
+            self.run("DELETE FROM gone_events WHERE purged_ts < ?", [longest.ms()])?;
         }
 
         let any = uncounted + counts.values().sum::<usize>() > 0;
@@ -80,7 +82,10 @@ impl Tx<'_> {
     fn purge_nodes(&self, class: Class, cutoff: Moment, host: Option<&str>) -> Result<(usize, usize)> {
         let (mut nodes, mut states) = (0, 0);
         for node_type in class.node_types().iter().map(to_name) {
-            nodes += self.run(delete_old_nodes!(), (&node_type, cutoff.ms(), host))?;
+            let sql = concat!(delete_old_nodes!(), " RETURNING ", node_columns!());
+            let purged = self.all(sql, (&node_type, cutoff.ms(), host), read_timed)?;
+            self.bury(&purged, PURGED)?;
+            nodes += purged.len();
             let sql = "DELETE FROM agent_state
                        WHERE agent IN (SELECT agent FROM agent_node_types WHERE type = ?) AND ts < ?";
             states += self.run(sql, (&node_type, cutoff.ms()))?;

@@ -4,6 +4,7 @@
 //! id is therefore kept in `timed_signals`, in a slot made of its time and a little of its hash. Those with one are kept
 //! together under `RECENT`. A bare hash is for one whose slot is taken, and for the recent ones when there are too many.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use aura_core::Moment;
@@ -115,6 +116,18 @@ impl Tx<'_> {
             put.execute((identity, at.ms(), takers))?;
         }
         Ok(())
+    }
+
+    /// Puts `mark` before the agent's name in the records of the signals of these times.
+    pub(crate) fn mark_taker(&self, agent: &str, mark: char, instants_ms: &BTreeSet<i64>) -> Result<()> {
+        let (name, marked) = (to_json(&agent), to_json(&format!("{mark}{agent}")));
+        let sql = "UPDATE timed_signals SET takers_json = replace(takers_json, ?, ?) WHERE slot >= ? AND slot < ?";
+        for ms in instants_ms {
+            self.run(sql, (&name, &marked, ms.saturating_mul(SLOTS_PER_MS), (ms + 1).saturating_mul(SLOTS_PER_MS)))?;
+        }
+        let sql =
+            "UPDATE signals SET takers_json = replace(takers_json, ?, ?) WHERE ts IN (SELECT value FROM json_each(?))";
+        self.run(sql, (&name, &marked, to_json(instants_ms))).map(drop)
     }
 
     /// Returns how many were forgotten.

@@ -60,14 +60,8 @@ impl Tx<'_> {
         let Some(stored) = self.trace_state(&id)? else { return Ok(None) };
         let sql = "SELECT CAST(payload_json AS BLOB) FROM traces WHERE serial = ?";
         let payload: Vec<u8> = self.one(sql, [amendment.id.0], |row| Ok(row.get(0)?))?.unwrap_or_default();
-        let sql = "SELECT digest = ? FROM audit_log WHERE seq = ?";
-        let is_as_audited = self.one(sql, (stored.digest.to_string(), stored.audit_seq), |row| Ok(row.get(0)?))?;
         let rejected = match amendment.apply(&String::from_utf8_lossy(&payload)) {
-            Ok(trace) if is_as_audited == Some(true) => {
-                let sql = "UPDATE traces SET ts = ?2, payload_json = ?3, outcome = ?4, salt = ?5, audit_seq = ?6
-                           WHERE trace_id = ?1 AND serial = ?7";
-                return self.write_trace(sql, Op::TraceUpdate, &trace, stored.ts_ms).map(|()| None);
-            }
+            Ok(trace) if self.rewrite_trace(&stored, &trace)? => return Ok(None),
             // A fresh digest would hide that someone had edited it.
             Ok(trace) => {
                 let fault = Fault { path: String::new(), keyword: "digest".into() };
@@ -77,6 +71,18 @@ impl Tx<'_> {
         };
         self.quarantine(&rejected)?;
         Ok(Some(rejected))
+    }
+
+    /// False, and nothing is written, if the stored one is not as it was audited.
+    pub(crate) fn rewrite_trace(&self, stored: &TraceState, trace: &Valid) -> Result<bool> {
+        let sql = "SELECT 1 FROM audit_log WHERE digest = ? AND seq = ?";
+        let is_as_audited = self.one(sql, (stored.digest.to_string(), stored.audit_seq), |_| Ok(()))?.is_some();
+        if is_as_audited {
+            let sql = "UPDATE traces SET ts = ?2, payload_json = ?3, outcome = ?4, salt = ?5, audit_seq = ?6
+                       WHERE trace_id = ?1 AND serial = ?7";
+            self.write_trace(sql, Op::TraceUpdate, trace, stored.ts_ms)?;
+        }
+        Ok(is_as_audited)
     }
 
     pub(crate) fn quarantine(&self, trace: &Rejected) -> Result<()> {

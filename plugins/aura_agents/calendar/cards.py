@@ -13,6 +13,7 @@ _BRIEF_VALUE = 0.82
 _BRIEF_VALUE_PER_TOPIC = 0.03
 _ALERT_VALUE = 0.9
 _ALERT_VALUE_BESIDE_BRIEF = 0.8
+_MOST_DRAWN_ON = 500
 _EVENTS_LISTED = 5
 _MAILS_LISTED = 3
 _LONGEST_NAME = 60
@@ -57,6 +58,7 @@ def brief(
     )
     headline = [name for name in ("next_event", "leave_by", "conflicts") if name in facts]
     alone = [name for name, told in (("sleep_min", short_sleep), ("actionable", news.mail)) if told]
+    woke_at = [news.sleep.ts] if news.sleep else []
     topics = sum(map(bool, (trip, clashing, short_sleep, news.mail)))
     return aura.Candidate(
         id=candidate_id,
@@ -77,6 +79,11 @@ def brief(
             "actionable": len(news.mail),
             "events": len(events),
         },
+        drew_on=[
+            *(aura.Nodes("Event", event.id) for event in events[:_MOST_DRAWN_ON]),
+            *(aura.Nodes("Conversation", since=mail.ts, until=mail.ts, agent="comms") for mail in news.mail),
+            *(aura.Nodes("HealthSnapshot", since=at, until=at, agent="wellness") for at in woke_at),
+        ],
     )
 
 
@@ -100,6 +107,7 @@ def alert(candidate_id: str, trip: Trip, ctx: aura.Context, *, beside_brief: boo
         rationale=f"{starts}. With {way}, {_leave(trip, ctx)}.",
         trigger=aura.Trigger("time_to_leave", {"time": _clock(trip.alert_at, ctx)}),
         data={"leave_by": _iso(trip.leave_by, ctx), "start": _iso(event.start, ctx), "event_id": event.id},
+        drew_on=[aura.Nodes("Event", event.id)],
     )
 
 

@@ -173,7 +173,8 @@ def _extent(ctx: aura.Context) -> _Extent:
 
 
 def _remember(key: str, version: _Version, end: datetime, ctx: aura.Context) -> None:
-    node = aura.Node("Event", key, end, msgspec.to_builtins(version))
+    start = _span(version, ctx)[0] if version.days or version.times else None
+    node = aura.Node("Event", key, end, msgspec.to_builtins(version), start)
     ctx.remember(node)
     if version.location and not version.online:
         place = aura.Node("Place", ctx.hash(version.location.casefold()), end, {"name": version.location})

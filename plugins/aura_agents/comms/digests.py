@@ -176,6 +176,9 @@ def _write(plan: _Plan, queue: Queue, ctx: aura.Context) -> aura.Candidate | Non
         facts=facts,
         rationale=rationale,
         data={"actionable": actionable, "social": social, "signal_ids": list(dict.fromkeys(signal_ids))[:_MOST_IDS]},
+        drew_on=[
+            aura.Nodes("Conversation", since=min(times), until=max(times), having={"conversation": plan.conversation})
+        ],
     )
 
 

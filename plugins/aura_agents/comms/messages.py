@@ -120,9 +120,10 @@ def _node_of(number: int, together: list[Message]) -> aura.Node:
         data["messages"] = [(each.ts, each.sender, each.intent, each.urgency) for each in together]
     else:
         data |= {"sender": last.sender, "intent": last.intent, "urgency": last.urgency, "summary": last.summary}
+    parts = {"messages": 0} if len(together) > 1 else {}
     if last.quote:
         data |= {"signal_id": last.signal_id, "quote": last.quote}
-    return aura.Node("Conversation", _MESSAGE_KEY + str(number).zfill(15), last.ts, data)
+    return aura.Node("Conversation", _MESSAGE_KEY + str(number).zfill(15), last.ts, data, parts=parts)
 
 
 def _messages_in(node: aura.Node) -> list[Message]:
@@ -177,6 +178,6 @@ def _count(latest: Message, quarters: _Quarters, ctx: aura.Context) -> aura.Node
         "social": social,
         "quarter_hours": kept,
     }
-    node = aura.Node("Conversation", latest.conversation, last, data)
+    node = aura.Node("Conversation", latest.conversation, last, data, parts={"quarter_hours": _QUARTER_S})
     ctx.remember(node)
     return node

@@ -15,6 +15,7 @@ MUTE_ACTION = "MUTE_CHANNEL"
 
 _NAME_CHARS = 40
 _MOST_SIGNS = 3
+_LOAD_REACH = timedelta(hours=1)  # memory keeps the first reading of each half hour, and a load takes none older
 _MINUTE = timedelta(minutes=1)
 
 
@@ -31,7 +32,7 @@ class Burst(Struct, frozen=True):
     direct: bool = False
 
 
-def mute(burst: Burst, load: Load, minutes: int) -> aura.Candidate:
+def mute(burst: Burst, load: Load, minutes: int, now: datetime) -> aura.Candidate:
     name = " ".join(burst.channel.split())
     name = name if len(name) <= _NAME_CHARS else f"{name[: _NAME_CHARS - 1]}…"
     span = max(1, math.ceil((burst.last - burst.start) / _MINUTE))
@@ -61,10 +62,14 @@ def mute(burst: Burst, load: Load, minutes: int) -> aura.Candidate:
             {"app": burst.app, "channel": burst.channel, "minutes": minutes},
             label=f"Mute it for {minutes} min",
         ),
+        drew_on=[
+            _readings(now - _LOAD_REACH, now),
+            aura.Nodes("Conversation", None, burst.start, burst.last, {"channel": burst.channel}, "comms"),
+        ],
     )
 
 
-def breathe(episode: int, load: Load) -> aura.Candidate:
+def breathe(episode: int, load: Load, now: datetime) -> aura.Candidate:
     raised = _raised(load)
     return aura.Candidate(
         id=f"breathe-{episode}",
@@ -77,6 +82,7 @@ def breathe(episode: int, load: Load) -> aura.Candidate:
         facts=_load_facts(load, raised),
         rationale=f"The load is {load.score}, and was high ten minutes ago too. {_evidence(raised)}.",
         data={"load": load.score},
+        drew_on=[_readings(now - _LOAD_REACH, now)],
     )
 
 
@@ -98,6 +104,7 @@ def glance(night: LastSleep, expires: datetime) -> aura.Candidate:
         facts=_sleep_facts(night),
         rationale=f"You woke after {_hours(night.minutes)} of sleep, {_shortfall(night)}.",
         data={SLEEP: night.minutes},
+        drew_on=[_readings(night.ts, night.ts)],
     )
 
 
@@ -116,6 +123,7 @@ def nap(night: LastSleep, next_event: datetime | None, expires: datetime) -> aur
         facts={**_sleep_facts(night), "free_until": aura.Fact(until, phrase=f"your calendar is {free}")},
         rationale=f"You slept {_hours(night.minutes)}, {_shortfall(night)}, and your calendar is {free}.",
         data={SLEEP: night.minutes},
+        drew_on=[_readings(night.ts, night.ts)],
     )
 
 
@@ -171,3 +179,7 @@ def _figure(value: float) -> str:
 def _hours(minutes: float) -> str:
     hours, rest = divmod(round(minutes), 60)
     return f"{hours} h {rest} min" if rest else f"{hours} h"
+
+
+def _readings(since: datetime, until: datetime) -> aura.Nodes:
+    return aura.Nodes("HealthSnapshot", since=since, until=until)

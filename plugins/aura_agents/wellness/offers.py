@@ -81,10 +81,10 @@ def _relief(status: course.Status, ctx: aura.Context, wake_at: _WakeAt) -> list[
         is_soon = start and start - now <= _EVENT_SOON
         if start:
             wake_at(start if is_soon else start - _EVENT_SOON)
-        return [cards.mute(burst, load, 15 if is_soon else 30) for burst in live]
+        return [cards.mute(burst, load, 15 if is_soon else 30, ctx.now) for burst in live]
     gauge = gauges.present(ctx)
     if gauge.is_sustained(load, at) and not gauge.seems_asleep(at):
-        return [cards.breathe(status.since or 0, load)]
+        return [cards.breathe(status.since or 0, load, ctx.now)]
     return []
 
 

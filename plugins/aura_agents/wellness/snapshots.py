@@ -37,9 +37,10 @@ def points(node: aura.Node | None, field: str = "readings") -> list[Point]:
     return [(at, value) for at, value in node.data[field]] if node else []
 
 
-def keep(key: Key, sample: Sequence[Point], ctx: aura.Context, **more: object) -> None:
+def keep(key: Key, sample: Sequence[Point], ctx: aura.Context, **more: Sequence[Point]) -> None:
     ts = moment(sample[-1][0]) if sample else datetime.combine(key[1], time(12), ctx.tz)
-    ctx.remember(aura.Node("HealthSnapshot", _name(key), ts, {"metric": key[0], "readings": sample, **more}))
+    rows = {"readings": sample, **more}
+    ctx.remember(aura.Node("HealthSnapshot", _name(key), ts, {"metric": key[0], **rows}, parts=dict.fromkeys(rows, 0)))
 
 
 def record(new: Mapping[Key, Iterable[Point]], ctx: aura.Context) -> None:

@@ -14,15 +14,12 @@ from msgspec import Raw, Struct
 
 from aura._api import wire
 from aura._api.errors import InputError, StoreError
-from aura._api.types import Fate, Mute
+from aura._api.types import Fate, Mute, NodeType
 from aura._native import may_report_state
 
 _T = TypeVar("_T")
 _Data = dict[str, Any]
 
-NodeType = Literal[
-    "User", "Event", "App", "Person", "Place", "Transaction", "Conversation", "HealthSnapshot", "Action", "Trace"
-]
 EdgeKind = Literal[
     "attended", "sent_to", "located_at", "paid_to", "talked_about", "felt_during", "triggered_by", "confirmed_by_user"
 ]
@@ -31,12 +28,18 @@ Stage = Literal["observe", "propose", "execute"]
 
 
 class Node(Struct, frozen=True):
-    """A node of the memory graph. `key` is unique among one agent's nodes of one type."""
+    """A node of the memory graph. `key` is unique among one agent's nodes of one type.
+
+    Erasing a time range goes by the last two, which `recall` does not give back. `start` is when it began, if it lasts
+    until `ts`. `parts` names the lists in `data` whose rows begin with a time, each with the seconds that a row covers.
+    """
 
     type: NodeType
     key: str
     ts: datetime
     data: dict[str, Any] = {}
+    start: datetime | None = None
+    parts: Mapping[str, int] = {}
 
 
 class View(Struct, frozen=True):
@@ -97,6 +100,16 @@ class NodeQuery(Struct, omit_defaults=True):
     key: str | None = None
     since: datetime | None = None
     until: datetime | None = None
+
+
+class _Stored(Struct, frozen=True, omit_defaults=True, gc=False):
+    """A node as the engine takes it."""
+
+    key: str
+    ts: datetime
+    data: object
+    start: datetime | None = None
+    parts: Mapping[str, int] = {}
 
 
 class _Written(Struct, frozen=True):
@@ -201,7 +214,7 @@ class Context:
         address = _address(node)
         if not isinstance(node.ts, datetime):
             raise InputError(f"a node's `ts` must be a datetime with a time zone, not {type(node.ts).__name__}")
-        self._changes.nodes[address] = Raw(wire.encode(node))
+        self._changes.nodes[address] = Raw(wire.encode(_Stored(node.key, node.ts, node.data, node.start, node.parts)))
 
     def forget(self, node: Node) -> None:
         """Deletes a node and its edges."""

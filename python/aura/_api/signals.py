@@ -270,6 +270,15 @@ def goes_by_id(signal: Signal) -> bool:
     return bool(signal.id) and not isinstance(signal, CalendarEvent | Proposal)
 
 
+def event_id(signal: Signal) -> str | None:
+    return signal.id if type(signal) is CalendarEvent else None
+
+
+def shows_waking(signal: Signal) -> bool:
+    """Whether the person was at their phone for it."""
+    return signal.event == "unlock" if type(signal) is Device else getattr(signal, "outgoing", False)
+
+
 def identity(signal: Signal) -> bytes:
     """Equal for two arrivals of one event. Stores hold its hash, so a field that is added must default to None."""
     name, content_type, fields_of = _content_of(type(signal))

@@ -14,6 +14,9 @@ Priority = Literal["low", "normal", "high", "urgent"]
 TapAction = Literal["useful", "confirm", "dismiss"]
 CardOutcome = Literal["pending", "confirmed", "dismissed", "timed_out", "executed_auto", "failed"]
 CandidateState = Literal["held", "scheduled", "shown", "shadowed", "expired", "withdrawn", "failed", "repeat"]
+NodeType = Literal[
+    "User", "Event", "App", "Person", "Place", "Transaction", "Conversation", "HealthSnapshot", "Action", "Trace"
+]
 Scalar = str | int | float | bool | None
 
 _NUMBERS = (int, float)
@@ -48,11 +51,26 @@ class Action(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
     label: str | None = None
 
 
+class Nodes(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    """The nodes of one type that match every part given: a `key`, or times from `since` through `until`.
+
+    `having` narrows the times to nodes whose data has these texts. `agent` is by default the candidate's own.
+    """
+
+    type: NodeType
+    key: str | None = None
+    since: datetime | None = None
+    until: datetime | None = None
+    having: Mapping[str, str] = {}
+    agent: str | None = None
+
+
 class Candidate(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """A proposal to show a card. `value`, from 0 to 1, is what the proposer thinks it is worth.
 
     Without one, `priority` gives it. `source` is who sent it, as the person knows them. `private_title` and
     `private_body` are shown in place of `title` and `body`, and are never stored.
+    `drew_on` are the nodes that it gives away, and erasing one of them erases it.
     `topic`, by default the title, is what it is about: a topic interrupts once, however often it is repeated.
     A candidate whose `id` was proposed before updates that one while it is held, and counts once if that was shown.
     """
@@ -78,6 +96,7 @@ class Candidate(Struct, frozen=True, kw_only=True, omit_defaults=True):
     trigger: Trigger | None = None
     data: Mapping[str, Any] = {}
     action: Action | None = None
+    drew_on: Sequence[Nodes] = ()
 
     def __post_init__(self) -> None:
         """Refuses what JSON would turn into something that passes. The engine checks the rest."""
@@ -200,10 +219,14 @@ class Failure(Struct, frozen=True, kw_only=True):
 
 
 class Ingested(Struct, frozen=True, kw_only=True):
-    """What became of a batch of signals. `paused` counts those that no agent saw because memory is paused."""
+    """What became of a batch of signals. `paused` counts those that no agent saw because memory is paused.
+
+    `erased` are those of the `duplicates` that the person or retention had erased.
+    """
 
     accepted: int
     duplicates: int
+    erased: int = 0
     paused: int = 0
     failures: tuple[Failure, ...]
 
@@ -216,6 +239,7 @@ class Imported(Struct, kw_only=True):
 
     added: int = 0
     duplicates: int = 0
+    erased: int = 0  # among the duplicates
     left_out: int = 0
     failed: int = 0
     first: datetime | None = None

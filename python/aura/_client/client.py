@@ -15,7 +15,7 @@ from aura._api.context import NodeQuery, Topic, View
 from aura._api.errors import InputError, StoreError
 from aura._api.records import DailyCounter, DailyRoot, Edge, Erased, Lesson, StoredNode, Verification
 from aura._api.review import CardRecord, Checkup, Day, WhatIf, Withheld
-from aura._api.signals import TYPE_NAMES, Signal, goes_by_id, identity
+from aura._api.signals import TYPE_NAMES, Signal, event_id, goes_by_id, identity
 from aura._api.types import Budget, Candidate, Card, Decision, Event, Tap
 from aura._api.wire import count, encode, encode_checked, optional_text, text
 from aura._client.events import Listeners
@@ -107,10 +107,16 @@ class Client:
         ms = decode(self.core.next_chore())
         return None if ms is None else from_millis(ms)
 
-    def sort_signals(self, signals: Iterable[Signal], subscriptions: Mapping[str, Sequence[str]]) -> Intake:
+    def sort_signals(
+        self, signals: Iterable[Signal], subscriptions: Mapping[str, Sequence[str]], restores: bool, now: _Now
+    ) -> Intake:
         """`subscriptions` has the types of signal that each agent asks for."""
-        arrivals = [(TYPE_NAMES[type(own)], own.ts.timestamp(), identity(own), goes_by_id(own)) for own in signals]
-        return self.core.sort_signals(arrivals, {agent: list(types) for agent, types in subscriptions.items()})
+        arrivals = [
+            (TYPE_NAMES[type(own)], own.ts.timestamp(), identity(own), goes_by_id(own), event_id(own))
+            for own in signals
+        ]
+        types = {agent: list(types) for agent, types in subscriptions.items()}
+        return self.core.sort_signals(arrivals, types, restores, millis(now))
 
     def ingest(self, intake: Intake, observed: Observed, now: _Now) -> list[Receipt]:
         return self._wrote(self.core.ingest(intake, encode_checked(observed), millis(now)), list[Receipt]).value

@@ -13,7 +13,7 @@ from aura._api.types import Action, Candidate, Event
 
 _T = TypeVar("_T")
 
-Receipt = Literal["accepted", "duplicate", "paused", "failed"]  # what became of one signal
+Receipt = Literal["accepted", "duplicate", "erased", "paused", "failed"]  # what became of one signal
 
 
 class Turn(Struct, omit_defaults=True):

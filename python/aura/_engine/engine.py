@@ -149,30 +149,34 @@ class Engine:
             raise InputError(f"offer() takes an aura.Candidate, not {type(candidate).__name__}")
         return self._client.offer(candidate, now)
 
-    def ingest(self, signals: RawSignal | Iterable[RawSignal], *, now: datetime | None = None) -> Ingested:
+    def ingest(
+        self, signals: RawSignal | Iterable[RawSignal], *, restore_erased: bool = False, now: datetime | None = None
+    ) -> Ingested:
         """Has the agents observe one signal or many, as objects or in their JSON form, and commits their facts.
 
-        If some are malformed, the others are committed before `InputError` names the bad ones.
+        If some are malformed, the others are committed before `InputError` names the bad ones. What the person has
+        erased stays out, unless `restore_erased` is set.
         """
         parsed, complaints = parse_batch(signals, self._client.zone)
-        (result,) = self._ingest_together([parsed], now)
+        (result,) = ingest.ingest(self._client, self._runner, [parsed], restore_erased, now)
         if complaints:
             raise complaint(complaints, len(parsed))
         return result
 
     def _ingest_together(self, batches: Sequence[Mapping[int, Signal]], now: datetime | None) -> list[Ingested]:
         """One commit, and a result for each batch."""
-        return ingest.ingest(self._client, self._runner, batches, now)
+        return ingest.ingest(self._client, self._runner, batches, False, now)
 
     def import_files(
         self,
         paths: Iterable[str | os.PathLike[str]],
         options: ReadOptions | None = None,
         *,
+        restore_erased: bool = False,
         now: datetime | None = None,
     ) -> Imported:
         """Adds exports to the store as history, as `aura import` does. What cannot be read is among the `problems`."""
-        return self._import_files(paths, options, now, lambda *_: None)
+        return self._import_files(paths, options, now, lambda *_: None, restore_erased=restore_erased)
 
     def _import_files(
         self,
@@ -180,10 +184,12 @@ class Engine:
         options: ReadOptions | None,
         now: datetime | None,
         check: Callable[..., None],
+        *,
+        restore_erased: bool = False,
     ) -> Imported:
         from aura._importer.history import import_files
 
-        ingest = partial(self.ingest, now=now)
+        ingest = partial(self.ingest, restore_erased=restore_erased, now=now)
         return import_files(paths, options, ingest, zone=self.tz, home=self._home, now=now, check=check)
 
     def tick(self, *, now: datetime | None = None) -> list[Card]:

@@ -77,7 +77,7 @@ class Memory:
         until: datetime | None = None,
         now: datetime | None = None,
     ) -> Erased:
-        """Erases the selected nodes for good, with the decisions that name them and their agents' working state.
+        """Erases the selected nodes for good, with the decisions that drew on them and their agents' working state.
 
         The type `Trace`, or a time range alone, selects decisions too.
         """

@@ -85,6 +85,7 @@ def import_events(events: SortedEvents, ingest: Ingest, zone: tzinfo, on_progres
                 raise InputError("memory is paused, so nothing can be added; run `aura memory resume` and try again")
             imported.added += result.accepted
             imported.duplicates += result.duplicates
+            imported.erased += result.erased
             imported.failed += len({failure.index for failure in result.failures})
             imported.first = imported.first or history[0].ts.astimezone(zone)
             imported.last = history[-1].ts.astimezone(zone)

@@ -1,6 +1,9 @@
 //! Candidates coming in, and being taken back.
 
+use std::mem;
+
 use super::Arbiter;
+use crate::memory::Nodes;
 use crate::policy::urgency::Origin;
 use crate::trace::Failure;
 use crate::types::card::CardText;
@@ -41,7 +44,7 @@ impl Arbiter {
 
     /// Takes in a checked candidate.
     pub fn admit(&mut self, agent: &str, mut candidate: Candidate, arrived_at: Moment, earlier: Earlier) -> Admitted {
-        let private = candidate.take_private();
+        let (private, drew_on) = (candidate.take_private(), mem::take(&mut candidate.drew_on));
         let origin = Origin { agent, source: candidate.source.as_deref() };
         let priority = self.settings.urgency.heeded(origin, candidate.priority.unwrap_or_default());
         candidate.value.get_or_insert(priority.value());
@@ -50,6 +53,7 @@ impl Arbiter {
             let id = twin.id.clone();
             if twin.is_held() && (agent == HOST || *twin.candidate != candidate) {
                 twin.standing.topic = earlier.topic;
+                Nodes::extend(&mut twin.standing.drew_on, drew_on);
                 self.replace_content(twin, candidate, private, (agent == HOST).then_some(arrived_at));
             } else if twin.is_held() {
                 self.private.put_candidate(&twin, private);
@@ -66,7 +70,7 @@ impl Arbiter {
         let has_episode = earlier.topic.is_some() && candidate.deliver_at.is_none();
         let episode = has_episode.then(|| Episode::new(arrived_at, candidate.goes_by_id()));
         let (candidate, standing) =
-            (candidate.into(), Standing { topic: earlier.topic, episode, ..Standing::default() });
+            (candidate.into(), Standing { topic: earlier.topic, episode, drew_on, ..Standing::default() });
         let mut entry = Entry { serial, agent: agent.to_owned(), id: id.clone(), arrived_at, candidate, standing };
         if let Some(last) = earlier.same_topic.filter(|_| has_episode)
             && let Some(repeat) = self.fold_into(last, earlier.card, &mut entry, &private)
@@ -132,6 +136,17 @@ impl Arbiter {
             (entry.standing.state, entry.standing.withdrawn_at) = (CandidateState::Withdrawn, Some(now));
         });
         true
+    }
+
+    /// Lets a waiting candidate compete afresh, since the decision on it is being erased.
+    pub fn forget_decision(&mut self, serial: i64, now: Moment) {
+        if let Some(card) = self.waiting.get(&serial).and_then(|entry| self.cards.get(&entry.standing.card?)) {
+            self.call_off(card.clone(), Failure::Withdrawn, now);
+        }
+        self.update_entry(serial, |Entry { standing, .. }| {
+            (standing.trace, standing.reason, standing.lost_by) = (None, None, None);
+            standing.explained.clear();
+        });
     }
 
     fn make_room(&mut self) {

@@ -3,6 +3,7 @@
 use serde_json::json;
 
 use super::{Admitted, Arbiter};
+use crate::memory::Nodes;
 use crate::trace::Failure;
 use crate::types::card::{CardText, Delivery};
 use crate::types::episode::AFTER_RESOLVING_MS;
@@ -33,7 +34,7 @@ impl Arbiter {
         let was_lost = card.as_ref().is_some_and(|card| card.delivery == Delivery::Failed);
         episode.told = episode.told.filter(|told| !was_lost && (told.card.is_some() || self.settings.shadow()));
         last.standing.episode = Some(episode);
-        let (repeat_of, trace) = (last.id.clone(), last.standing.trace);
+        let (repeat_of, trace, drew_on) = (last.id.clone(), last.standing.trace, new.standing.drew_on.clone());
 
         if is_waiting {
             let (held, latest) = (&last.candidate, (*new.candidate).clone());
@@ -45,6 +46,7 @@ impl Arbiter {
             };
             let surface = if latest.surface.interrupts() { latest.surface } else { held.surface };
             let candidate = Candidate { id: held.id.clone(), value, priority, surface, ..latest };
+            Nodes::extend(&mut last.standing.drew_on, drew_on.clone());
             self.replace_content(last, candidate, private.clone(), Some(at));
         } else {
             let level = self.situation(at, &self.state).level(new);
@@ -61,6 +63,7 @@ impl Arbiter {
                 new.standing.episode = Some(episode);
                 return None;
             }
+            Nodes::extend(&mut last.standing.drew_on, drew_on.clone());
             let was_resolved = last.standing.resolved_at.take().is_some();
             if let Some(card) = card {
                 let reopens = was_resolved && last.standing.card == Some(card.id);
@@ -73,7 +76,7 @@ impl Arbiter {
         if new.candidate.id.is_some() {
             let (state, reason, repeat_of) = (CandidateState::Repeat, Some(Reason::Repeat), Some(repeat_of.clone()));
             let card = episode.told.and_then(|told| told.card).filter(|_| !is_waiting);
-            let standing = Standing { state, reason, trace, card, repeat_of, ..Standing::default() };
+            let standing = Standing { state, reason, trace, card, repeat_of, drew_on, ..Standing::default() };
             self.put_entry(Entry { standing, ..new.clone() });
         }
         Some(Admitted { id: new.candidate.id.clone().unwrap_or_else(|| repeat_of.clone()), repeat_of: Some(repeat_of) })

@@ -105,9 +105,9 @@ impl Arbiter {
         self.forget(|agent, kind, _| is_picked(agent, kind))
     }
 
-    /// Forgets the answers that would give away a source or a tag that the person has erased.
-    pub fn erase_labels(&mut self, is_erased: impl Fn(&str, Moment) -> bool) {
-        let is_picked = |name: &str, at| label_of(name).is_some_and(|label| is_erased(label, at));
+    /// Forgets the answers of erased times that would give away a source or a tag.
+    pub fn erase_labels(&mut self, is_erased: impl Fn(Moment) -> bool) {
+        let is_picked = |name: &str, at| label_of(name).is_some() && is_erased(at);
         for card in &mut self.state.unanswered {
             card.labels.retain(|name| !is_picked(name, card.at));
         }

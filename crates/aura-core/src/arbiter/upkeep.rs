@@ -1,5 +1,7 @@
 //! The working set's part in chores, erasing and restoring.
 
+use serde_json::json;
+
 use super::{Arbiter, State};
 use crate::privacy::retention::Chores;
 use crate::trace::Failure;
@@ -25,6 +27,13 @@ impl Arbiter {
     pub fn note_memory_erased(&mut self) {
         self.state.chores.erasures += 1;
         self.state.urgent_dismissals = Default::default();
+    }
+
+    /// Tells the host to clear a card that is being erased, if it may still be on a surface.
+    pub fn announce_erased(&mut self, card: &Card, now: Moment) {
+        if card.shown_on.is_some() && !card.has_ended() {
+            self.emit("card_over", now, json!({"card_id": card.id, "tokens": self.tokens()}));
+        }
     }
 
     /// Forgets when the person was at their phone.

@@ -1,5 +1,6 @@
 //! What is kept, for how long, and what may be shared.
 
+pub mod erasure;
 pub mod private_text;
 pub mod redaction;
 pub mod retention;

@@ -136,6 +136,13 @@ impl Amendment {
     }
 }
 
+/// A stored trace without the rows of some candidates that lost, which it then only counts.
+pub fn without_losers(id: TraceId, at: Moment, mut trace: Value, is_gone: impl Fn(&Value) -> bool) -> Option<Valid> {
+    let gone = trace["candidates"].as_array_mut()?.extract_if(.., |row| is_gone(row)).count() as u64;
+    trace["candidates_omitted"] = json!(trace["candidates_omitted"].as_u64().unwrap_or_default() + gone);
+    seal(id, at, Outcome::deserialize(&trace["outcome"]).ok()?, &trace).ok()
+}
+
 /// Checks the very text that is stored.
 pub fn validate(json: &[u8]) -> Result<(), Fault> {
     validate_by(&SCHEMA, json)

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use crate::memory::Nodes;
 use crate::policy::trust;
 use crate::policy::urgency::Origin;
 use crate::trace::Fact;
@@ -21,6 +22,7 @@ const MAX_SOURCE_CHARS: usize = 100;
 const MAX_NAME_CHARS: usize = 1000;
 const MAX_URL_CHARS: usize = 2000;
 const MAX_TAGS: usize = 16;
+const MAX_DREW_ON: usize = 1000;
 const MAX_BODY_CHARS: usize = 10_000;
 const MAX_DATA_BYTES: usize = 256 * 1024;
 const MAX_DATA_DEPTH: usize = 32;
@@ -121,6 +123,9 @@ pub struct Candidate {
     pub data: Map<String, Value>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub action: Option<Action>,
+    /// Admission moves it to the standing, where it is no part of the content.
+    #[serde(default, skip_serializing)]
+    pub drew_on: Vec<Nodes>,
 }
 
 impl Candidate {
@@ -175,6 +180,7 @@ impl Candidate {
                 && self.tags.iter().all(|tag| !tag.trim().is_empty() && tag.chars().count() <= MAX_SOURCE_CHARS),
             "there can be {MAX_TAGS} `tags`, each of 1 to {MAX_SOURCE_CHARS} characters"
         );
+        require!(self.drew_on.len() <= MAX_DREW_ON, "`drew_on` can have {MAX_DREW_ON} items");
         require!(self.url.as_deref().is_none_or(is_link), "`url` must be an address such as https://example.org/a");
         if let (Some(deliver_at), Some(expires)) = (self.deliver_at, self.expires) {
             require!(deliver_at <= expires, "`deliver_at` is later than `expires`, so the card could never be shown");
@@ -291,6 +297,9 @@ pub struct Standing {
     pub is_paused: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub digest: Option<Listing>,
+    /// What any version of it drew on. Erasing one of these nodes erases it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub drew_on: Vec<Nodes>,
 }
 
 /// A candidate with the name that the engine stamped on it.

@@ -1,5 +1,7 @@
 //! The vocabulary of the memory graph.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
@@ -59,4 +61,50 @@ impl TryFrom<String> for Address {
 pub struct Content {
     pub ts: Moment,
     pub data: Box<RawValue>,
+    /// When it began, if it lasts until `ts`.
+    pub start: Option<Moment>,
+    #[serde(default)]
+    pub parts: Parts,
+}
+
+/// The fields of a node's data that list rows which begin with a time, each with the seconds that one row covers.
+pub type Parts = BTreeMap<String, u32>;
+
+/// Some nodes that a candidate drew on: those that match every part given. Both times are included.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Nodes {
+    #[serde(rename = "type")]
+    pub node_type: NodeType,
+    /// By default, the candidate's own.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub agent: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub key: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub since: Option<Moment>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub until: Option<Moment>,
+    /// Texts that fields of their data have.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub having: BTreeMap<String, String>,
+}
+
+impl Nodes {
+    /// Adds what a new version of a candidate drew on, since traces may still hold the old one.
+    pub(crate) fn extend(all: &mut Vec<Self>, more: Vec<Self>) {
+        for new in more {
+            let is_alike = |own: &&mut Self| {
+                (own.node_type, &own.agent, &own.key, &own.having) == (new.node_type, &new.agent, &new.key, &new.having)
+                    && own.until.zip(new.since).is_none_or(|(until, since)| since <= until)
+                    && new.until.zip(own.since).is_none_or(|(until, since)| since <= until)
+            };
+            match all.iter_mut().find(is_alike) {
+                Some(own) => {
+                    own.since = own.since.min(new.since);
+                    own.until = own.until.zip(new.until).map(|(one, other)| one.max(other));
+                }
+                None => all.push(new),
+            }
+        }
+    }
 }

@@ -6,3 +6,44 @@ CREATE INDEX candidates_by_topic ON candidates (topic) WHERE topic IS NOT NULL;
 UPDATE settings
 SET value = json_set(value, '$.first_cards', min(3, (SELECT count(*) FROM cards WHERE payload_json ->> 'surface' != 'SILENT')))
 WHERE key = 'engine_state';
+
+-- When a node began, and the fields of its data that are lists of timed rows. Erasing a time range goes by both.
+ALTER TABLE nodes ADD COLUMN start INTEGER;
+ALTER TABLE nodes ADD COLUMN parts_json TEXT;
+UPDATE nodes
+SET start = coalesce(
+    CAST(round(unixepoch(data_json ->> '$.times[0]', 'subsec') * 1000) AS INTEGER),
+    ts - 1000 * (unixepoch(data_json ->> '$.days[1]') - unixepoch(data_json ->> '$.days[0]')))
+WHERE (agent, type) = ('calendar', 'Event');
+UPDATE nodes
+SET parts_json = CASE
+    WHEN data_json -> 'sleeps' IS NOT NULL THEN '{"readings":0,"sleeps":0}'
+    WHEN data_json -> 'readings' IS NOT NULL THEN '{"readings":0}'
+    WHEN data_json -> 'messages' IS NOT NULL THEN '{"messages":0}'
+    WHEN data_json -> 'quarter_hours' IS NOT NULL THEN '{"quarter_hours":900}' END
+WHERE (agent, type) IN (VALUES ('wellness', 'HealthSnapshot'), ('comms', 'Conversation'));
+
+-- The calendar events that have gone, by a keyed hash of their ids. `purged_ts` is the end of one that retention took.
+CREATE TABLE gone_events (hash BLOB PRIMARY KEY, purged_ts INTEGER) WITHOUT ROWID;
+
+-- The time ranges that the person has erased.
+CREATE TABLE erased_spans (since INTEGER NOT NULL, until INTEGER NOT NULL);
+
+-- What the built-in agents' candidates drew on: by kind, the types of node and the hours before and after they came.
+WITH reach (agent, kind, owner, type, before_h, after_h) AS (VALUES
+    ('calendar', 'SHOW_BRIEF', 'calendar', 'Event', 0, 48),
+    ('calendar', 'SHOW_BRIEF', 'comms', 'Conversation', 24, 6),
+    ('calendar', 'SHOW_BRIEF', 'wellness', 'HealthSnapshot', 12, 6),
+    ('calendar', 'LEAVE_BY_ALERT', 'calendar', 'Event', NULL, NULL),
+    ('comms', '*', 'comms', 'Conversation', 6, 1),
+    ('finance', 'SURFACE_ANOMALY', 'finance', 'Transaction', 120, 16),
+    ('finance', 'PROJECT_BALANCE', 'finance', 'Transaction', 2160, 16),
+    ('wellness', '*', 'wellness', 'HealthSnapshot', 16, 1),
+    ('wellness', 'MUTE_*', 'comms', 'Conversation', 1, 1))
+UPDATE candidates
+SET standing_json = json_set(standing_json, '$.drew_on', (
+    SELECT json_group_array(json_object(
+        'agent', owner, 'type', type, 'key', payload_json ->> '$.data.event_id',
+        'since', ts - before_h * 3600000, 'until', ts + after_h * 3600000))
+    FROM reach WHERE reach.agent = candidates.agent AND payload_json ->> 'kind' GLOB reach.kind))
+WHERE agent IN (SELECT agent FROM reach);

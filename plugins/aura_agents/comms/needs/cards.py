@@ -66,6 +66,7 @@ def _candidate(need: Need, ctx: aura.Context) -> aura.Candidate:
         facts=facts,
         rationale=_rationale(need),
         data={"signal_ids": need.signal_ids},
+        drew_on=[aura.Nodes("Conversation", since=need.ts, until=need.ts, having={"conversation": need.conversation})],
     )
 
 

@@ -1,6 +1,6 @@
 """The words, facts and values of the spending cards."""
 
-from datetime import date, datetime
+from datetime import date, datetime, time, timedelta
 from typing import Any
 
 import aura
@@ -50,6 +50,7 @@ def anomaly(
         rationale=f"{spent} is {times}, and rare in the {spending.days_compared} days before.",
         trigger=aura.Trigger("finance_anomaly", {"window_days": WINDOW_DAYS}),
         data=_data(spending, shortfall),
+        drew_on=_payments(spending, shortfall, expires),
     )
 
 
@@ -84,6 +85,7 @@ def projection(
         rationale=f"{sentence}: it stands at {left}.",
         trigger=aura.Trigger("finance_projection", {"time": "20:00"}),
         data=_data(spending, shortfall),
+        drew_on=_payments(spending, shortfall, expires),
     )
 
 
@@ -96,3 +98,10 @@ def _data(spending: Spending, shortfall: Shortfall | None) -> dict[str, Any]:
         "balance": f"{exact(shortfall.account.balance):f}" if shortfall else None,
         "hits_zero": shortfall.hits_zero.isoformat() if shortfall else None,
     }
+
+
+def _payments(spending: Spending, shortfall: Shortfall | None, expires: datetime) -> list[aura.Nodes]:
+    """Those of the days that it sums, and those that the balance rests on."""
+    since = datetime.combine(spending.last_day - timedelta(days=WINDOW_DAYS - 1), time(), expires.tzinfo)
+    since = min(since, shortfall.account.reported_at) if shortfall else since
+    return [aura.Nodes("Transaction", since=since, until=expires)]

@@ -23,6 +23,7 @@ from aura.cli.output import Progress, notice, print_json
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True)
 @sources.range_options
 @sources.pass_hints
+@click.option("--restore-erased", is_flag=True, help="Bring back what was erased before, too.")
 @now_option
 @pass_options
 def import_(
@@ -30,6 +31,7 @@ def import_(
     paths: tuple[str, ...],
     start: datetime | None,
     end: datetime | None,
+    restore_erased: bool,
     now: datetime | None,
     hints: sources.Hints,
 ) -> None:
@@ -59,7 +61,8 @@ def import_(
     with options.open() as engine:
         engine.on_event(note)
         with Progress("Storing", events.count) as progress:
-            imported = import_events(events, partial(engine.ingest, now=now), engine.tz, progress.advance)
+            ingest = partial(engine.ingest, restore_erased=restore_erased, now=now)
+            imported = import_events(events, ingest, engine.tz, progress.advance)
         report_problems(problems)
         _warn_of_retention(engine, imported, today, options)
     if options.json:
@@ -74,7 +77,8 @@ def import_(
 
 def _summary(imported: Imported) -> str:
     parts = {
-        "repeated or already known": imported.duplicates,
+        "repeated or already known": imported.duplicates - imported.erased,
+        "erased before, by you or by retention (--restore-erased brings them back)": imported.erased,
         "left out as not history": imported.left_out,
         "that an agent failed on": imported.failed,
     }

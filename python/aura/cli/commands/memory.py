@@ -142,7 +142,7 @@ def counters(options: Options) -> None:
 @yes_option
 @pass_options
 def delete(options: Options, ids: Sequence[int], yes: bool, **parts: Any) -> None:
-    """Erase for good the nodes that match every part given, and the decisions that name them.
+    """Erase for good the nodes that match every part given, and the decisions that drew on them.
 
     The type Trace, or a time range alone, selects decisions too.
     """
@@ -166,10 +166,11 @@ def _what_goes(engine: Engine, ids: Sequence[int], selection: _Selection) -> Ite
         _require(ids, engine.memory.nodes(ids))
     types = Counter(node.type for node in engine.memory.nodes(ids or None, **selection))
     if types:
+        within = ", or of one that spans more, the part in the range" if selection["since"] or selection["until"] else ""
         listed = ", ".join(f"{count:,} {name}" for name, count in types.most_common())
-        yield f"This erases {counted(types.total(), 'node')} ({listed})."
+        yield f"This erases {counted(types.total(), 'node')} ({listed}){within}."
         yield (
-            "With them go the people, places and apps that nothing else links to, the decisions that name them, "
+            "With them go the people, places and apps that nothing else links to, the decisions that drew on them, "
             "and their agents' working state."
         )
     else:
