@@ -131,6 +131,21 @@ def test_a_repeat_changes_the_notification_and_resolving_closes_it(desktop, serv
     eventually(lambda: desktop.closed == [1])
 
 
+@pytest.mark.parametrize("how", ["on the page", "by another process", "by a restore"])
+def test_an_erased_card_leaves_the_desktop(desktop, serve, engine, tmp_path, how):
+    engine.backup(tmp_path / "empty")
+    server = serve(env=desktop.env)
+    server.offer()
+    eventually(lambda: desktop.shown and not engine.pending())
+    if how == "on the page":
+        server.client.post("/memory", data={"do": "erase", "type": "Trace"}).raise_for_status()
+    elif how == "by another process":
+        engine.memory.delete(type="Trace")
+    else:
+        engine.restore(tmp_path / "empty")
+    eventually(lambda: desktop.closed == [1])
+
+
 def test_a_card_is_shown_as_text_and_its_buttons_work(desktop, serve, engine):
     engine.configure("window_min", 0)
     server = serve(env=desktop.env)

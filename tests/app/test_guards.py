@@ -42,10 +42,34 @@ def test_the_link_sets_a_cookie_and_leaves_the_address_bar(shared):
         assert browser.get("/?token=wrong").status_code == 401
         assert browser.get(f"/?token={shared.sender_token}").status_code == 401
         answer = browser.get(shared.link)
-        assert (answer.status_code, answer.headers["location"]) == (303, "/")
-        assert {"HttpOnly", "SameSite=lax"} <= set(answer.headers["set-cookie"].split("; "))
-        assert browser.get("/api/budget").status_code == 200
-        assert browser.get(f"{shared.url}//aura.test/?token={shared.token}").headers["location"] == "/aura.test/"
+        root = answer.headers["location"]
+        assert (answer.status_code, "?" in root, shared.token in root) == (303, False, False)
+        assert {"HttpOnly", "SameSite=lax", f"Path={root}"} <= set(answer.headers["set-cookie"].split("; "))
+        assert browser.get(f"{root}api/budget").status_code == 200
+        assert browser.get(f"{shared.url}//aura.test/?token={shared.token}").headers["location"] == f"{root}aura.test/"
+
+
+def test_neither_the_cookie_nor_the_pages_path_opens_anything_alone(shared):
+    with shared.connect() as browser:
+        root = browser.get(shared.link).headers["location"]
+        ((name, cookie),) = browser.cookies.items()
+    with shared.connect() as other:
+        tries = [
+            other.get(root),
+            other.get("/", headers={"Cookie": f"{name}={cookie}"}),
+            other.get("/api/budget", headers={"Cookie": f"{name}={shared.token}"}),
+            other.get("/api/budget", headers={"Authorization": f"Bearer {cookie}"}),
+            other.get(f"/?token={cookie}"),
+        ]
+    assert {answer.status_code for answer in tries} == {401}
+    assert not any(root in f"{answer.headers}{answer.text}" for answer in tries)
+
+
+def test_signing_in_removes_a_cookie_that_is_for_the_whole_host(shared):
+    with shared.connect() as browser:
+        browser.cookies.set(f"aura-{urlsplit(shared.url).port}", shared.token, domain="127.0.0.1")
+        browser.get(shared.link)
+        assert shared.token not in [cookie.value for cookie in browser.cookies.jar]
 
 
 def test_the_browsers_own_link_works_once():
@@ -89,17 +113,17 @@ def test_the_host_header_must_be_one_of_its_names(shared, host, status):
 
 def test_another_sites_request_is_refused_even_with_the_cookie(shared):
     with shared.connect() as browser:
-        browser.get(shared.link)
+        root = browser.get(shared.link).headers["location"]
 
         def status(headers):
-            return browser.post("/api/events", json=EVENT, headers=headers).status_code
+            return browser.post(f"{root}api/events", json=EVENT, headers=headers).status_code
 
         assert status({"Origin": shared.url, "Sec-Fetch-Site": "same-origin"}) == 200
         assert {status({"Origin": origin}) for origin in ("http://other.test", "http://127.0.0.1:1", "null")} == {403}
         assert status({"Sec-Fetch-Site": "same-site", "Sec-Fetch-Dest": "document"}) == 403
         for place, expected in (("image", 403), ("iframe", 403), ("document", 200)):
             headers = {"Sec-Fetch-Site": "cross-site", "Sec-Fetch-Dest": place}
-            assert browser.get("/api/budget", headers=headers).status_code == expected
+            assert browser.get(f"{root}api/budget", headers=headers).status_code == expected
 
 
 @pytest.mark.parametrize(("path", "mebibytes"), [("/api/offer", 1), ("/api/events", 16)])

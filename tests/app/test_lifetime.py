@@ -66,15 +66,22 @@ def test_a_start_that_cannot_work_says_why_and_makes_no_store(shared, home):
     assert not home.exists()
 
 
-@pytest.mark.parametrize(("chosen", "serving", "after"), [(None, 600, 60), (90, 90, 90)])
+@pytest.mark.parametrize(("chosen", "serving", "after"), [(None, 600, 60), (90, 90, 90), (60, 60, 60), (600, 600, 600)])
 def test_confirm_cards_get_ten_minutes_unless_the_person_chose(serve, engine, chosen, serving, after):
     engine.configure("confirm_timeout_s", chosen)
     server = serve()
     server.offer(**ASK)
     (record,) = engine.review.cards()
     assert record.answer_by - record.card.ts == timedelta(seconds=serving)
-    server.stop()
     assert engine.settings()["confirm_timeout_s"] == after
+    server.stop(signal.SIGKILL)
+    assert engine.settings()["confirm_timeout_s"] == after
+
+
+def test_tz_leaves_the_stores_zone(serve, engine, home):
+    server = serve("--tz", "Asia/Kathmandu")
+    assert "keeps its time zone" in server.errors
+    assert json.loads(command(home, "config", "tz", "--json").stdout) == {"tz": str(engine.tz)}
 
 
 def test_it_delivers_what_another_process_scheduled(engine, server):

@@ -3,6 +3,7 @@ import json
 import pytest
 
 import aura
+from aura._api.limits import LINE_BYTES
 
 
 class Counter:
@@ -75,3 +76,11 @@ def test_a_byte_order_mark_windows_line_ends_and_blank_lines_do_no_harm(run, ins
 
 def test_an_unknown_tool_lists_the_known_ones(run):
     assert "finance.parse_sms" in run("call", "finance.parse", code=2).err
+
+
+@pytest.mark.parametrize("size", [LINE_BYTES, 2 * LINE_BYTES + 1, 3 * LINE_BYTES])
+def test_a_line_that_is_too_long_is_refused_and_the_next_is_answered(run, install, size):
+    install(Counter())
+    shown = run("call", "counter.divide", input=b'{"by": 2}'.ljust(size) + b'\n{"by": 3}\n', code=2)
+    error, last = shown.values
+    assert ("longer than 16 MiB" in error["error"], last) == (True, 4)

@@ -3,7 +3,7 @@
 import pytest
 
 import aura
-from aura._engine import keys
+from aura._engine import key_entries, keys
 from support import KEY, at, idea, reopened
 
 OTHER_KEY = bytes(range(1, 33))
@@ -88,7 +88,7 @@ def test_after_rotation_only_the_new_key_opens_the_store(engine, home):
 @pytest.fixture
 def key_files(monkeypatch):
     monkeypatch.delenv("AURA_KEY")
-    return lambda: sorted(keys._key_file("any").parent.glob("*"))
+    return lambda: sorted(key_entries.file_of("any").parent.glob("*"))
 
 
 @pytest.mark.parametrize("cut_short", [False, True])
@@ -140,3 +140,31 @@ def test_wiping_destroys_key_and_files_and_nothing_else(home, key_files):
     (home / "notes.txt").write_text("mine")
     aura.wipe(home)
     assert ([path.name for path in home.iterdir()], key_files()) == (["notes.txt"], [])
+
+
+def test_the_copy_that_a_killed_restore_left_goes_when_the_store_is_next_opened(engine, home):
+    (home / "restoring").mkdir()
+    engine.backup(home / "restoring" / "memory.sqlite")
+    reopened(engine, home).close()
+    assert not (home / "restoring").exists()
+
+
+def test_a_bad_backup_makes_no_home(home, tmp_path):
+    (tmp_path / "backup").write_bytes(b"hi" * 4096)
+    with pytest.raises(aura.WrongKeyError, match="cannot restore"):
+        aura.restore(home, tmp_path / "backup")
+    assert not home.exists()
+
+
+def test_erasing_destroys_the_store_that_was_set_aside_but_retention_and_a_refusal_do_not(engine, home, tmp_path):
+    engine.offer(idea(), now=at())
+    engine.backup(tmp_path / "backup", key=OTHER_KEY)
+    engine.close()
+    aura.restore(home, tmp_path / "backup", key=OTHER_KEY)
+    with aura.Engine.open(home, key=OTHER_KEY, agents=[]) as restored:
+        with pytest.raises(aura.NotFoundError):
+            restored.memory.delete([7])
+        restored.memory.purge()
+        assert (home / "damaged" / "memory.sqlite").exists()
+        restored.memory.delete(type="Trace")
+    assert not (home / "damaged").exists()

@@ -147,3 +147,16 @@ def test_a_home_that_names_no_folder_is_refused(tmp_path, monkeypatch, use, home
     with pytest.raises(aura.InputError, match="`home`"):
         use(home)
     assert set(tmp_path.iterdir()) == before
+
+
+def test_a_hosts_default_is_not_stored_and_gives_way_to_the_person(engine, home):
+    engine.set_defaults({"window_min": 5})
+    with aura.Engine.open(home, agents=[]) as other:
+        assert (engine.settings()["window_min"], other.settings()["window_min"]) == (5, 30)
+        other.configure("window_min", 30)
+    assert engine.settings()["window_min"] == 30
+    engine.configure("window_min", None)
+    assert engine.settings()["window_min"] == 5
+    for bad in ({"window_min": "soon"}, {"nothing": 1}, {"ceiling": 2}, ["window_min"]):
+        with pytest.raises(aura.InputError):
+            engine.set_defaults(bad)

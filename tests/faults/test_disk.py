@@ -221,3 +221,19 @@ def test_no_store_is_made_in_a_read_only_folder(reachable, key, monkeypatch):
         assert list(reachable.iterdir()) == []
 
     as_owner(reachable, work)
+
+
+def test_a_backup_to_a_full_disk_names_the_backup_and_not_the_store(home, tmp_path):
+    stock(home)
+    room = 2 * (home / "memory.sqlite").stat().st_size // 3
+
+    def work():
+        with aura.Engine.open(home, agents=[]) as engine:
+            signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+            resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))  # enough for the store's log, but not for a copy
+            with pytest.raises(aura.StoreError, match=NO_ROOM) as refusal:
+                engine.backup(tmp_path / "copy", now=T0)
+        assert (str(tmp_path / "copy") in str(refusal.value), str(home) in str(refusal.value)) == (True, False)
+
+    in_child(work)
+    assert not (tmp_path / "copy").exists()

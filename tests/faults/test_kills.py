@@ -147,8 +147,10 @@ def test_restoring_a_damaged_store_can_be_run_again_after_a_kill(home, tmp_path)
         traces, checkpoint = fill(engine, "KEPT", 10)
         engine.backup(tmp_path / "backup", key=KEY, now=at(60))
 
+    (temporary := tmp_path / "temporary").mkdir()
+
     def recover(report):
-        tempfile.tempdir = str(tmp_path)  # a kill leaves the trial restore's folder behind
+        tempfile.tempdir = str(temporary)
         while True:
             shutil.rmtree(home, ignore_errors=True)
             home.mkdir()
@@ -160,6 +162,7 @@ def test_restoring_a_damaged_store_can_be_run_again_after_a_kill(home, tmp_path)
     killer = Killer(Random(SEED))
     for _ in range(KILLS_IN_BACKUP):
         killer.run(recover, "recover", after=1)
+        assert list(temporary.iterdir()) == []
         aura.restore(home, tmp_path / "backup")
         with aura.Engine.open(home, agents=[]) as engine:
             assert engine.audit.verify(checkpoint).problem is None

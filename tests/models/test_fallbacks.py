@@ -5,6 +5,7 @@ import shutil
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -28,8 +29,13 @@ def unwrapped(text):
     return "".join(text.split())
 
 
-def is_mapped(path):
-    return str(path) in Path("/proc/self/maps").read_text()
+def is_loaded(path):
+    """A model keeps its file open from the start of its loading."""
+    for descriptor in Path("/proc/self/fd").iterdir():
+        with suppress(OSError):
+            if descriptor.readlink() == path:
+                return True
+    return False
 
 
 def wait_until(condition):
@@ -122,7 +128,7 @@ def test_the_days_energy_runs_out_once_and_is_back_the_next_day(smol):
 def test_other_threads_decide_while_the_model_writes_and_can_cancel_it(own_copy):
     with replaying({"model.path": own_copy, "model.threads": 1}) as engine, ThreadPoolExecutor() as pool:
         slow = pool.submit(engine.offer, worded(LONG), now=at())
-        wait_until(lambda: is_mapped(own_copy))  # which needs the GIL
+        wait_until(lambda: is_loaded(own_copy))  # which needs the GIL
         assert engine.offer(idea("OTHER", surface="SILENT"), now=at()).card  # and this the engine's lock
         assert not slow.done()
         engine.stop()
@@ -134,7 +140,7 @@ def test_other_threads_decide_while_the_model_writes_and_can_cancel_it(own_copy)
 def test_a_choice_that_changes_meanwhile_leaves_the_words_unused_but_paid_for(own_copy):
     with replaying({"model.path": own_copy, "model.threads": 1}) as engine, ThreadPoolExecutor() as pool:
         slow = pool.submit(engine.offer, worded(LONG), now=at())
-        wait_until(lambda: is_mapped(own_copy))
+        wait_until(lambda: is_loaded(own_copy))
         assert engine.offer(idea("OTHER", value=0.99), now=at()).card
         assert (slow.result().card, slow.result().reason_code) == (None, "window_cap")
         assert {(trace["rationale_source"], trace["energy"]) for trace in engine.traces()} == {("template", 0)}
@@ -147,11 +153,11 @@ def test_a_choice_that_changes_meanwhile_leaves_the_words_unused_but_paid_for(ow
 def test_closing_mid_rationale_commits_nothing(own_copy, home):
     with replaying({"model.path": own_copy, "model.threads": 1}, home=home) as engine, ThreadPoolExecutor() as pool:
         slow = pool.submit(engine.offer, worded(LONG), now=at())
-        wait_until(lambda: is_mapped(own_copy))
+        wait_until(lambda: is_loaded(own_copy))
         engine.close()
         with pytest.raises(aura.StoreError, match="closed"):
             slow.result()
-    wait_until(lambda: not is_mapped(own_copy))
+    wait_until(lambda: not is_loaded(own_copy))
     assert values("--home", home, "traces") == []
 
 
@@ -159,9 +165,21 @@ def test_closing_mid_rationale_commits_nothing(own_copy, home):
 def test_the_model_is_loaded_on_first_use_and_unloaded_when_idle(own_copy):
     with replaying({"model.path": own_copy}) as engine:
         engine.offer(idea(), now=at())
-        assert not is_mapped(own_copy)
+        assert not is_loaded(own_copy)
         engine.offer(worded(), now=at(days=1))
-        assert is_mapped(own_copy)
+        assert is_loaded(own_copy)
         engine.configure("model.idle_s", 0)
         assert source(engine, engine.offer(worded(), now=at(days=2))) == "llm"
-        wait_until(lambda: not is_mapped(own_copy))
+        wait_until(lambda: not is_loaded(own_copy))
+
+
+@on_linux
+def test_a_file_that_is_cut_short_while_in_use_costs_only_the_rationale(own_copy):
+    with replaying({"model.path": own_copy, "model.threads": 1}) as engine, ThreadPoolExecutor() as pool:
+        failures = events_of(engine, "model_failed")
+        loading = pool.submit(engine.offer, worded(), now=at())
+        wait_until(lambda: is_loaded(own_copy))
+        os.truncate(own_copy, 1000)
+        assert loading.result().card
+        assert source(engine, engine.offer(worded(), now=at(days=1))) == "template"
+        assert "truncated" in failures[-1]["error"]

@@ -339,3 +339,9 @@ def test_other_tables_are_not_statements(text):
 def test_limits(read, tail, limit):
     with pytest.raises(aura.InputError, match=limit):
         read(statement("2026-04-13,Fern,-5", tail))
+
+
+def test_a_statement_with_thousands_of_empty_columns_is_refused_at_its_first_such_row(read):
+    rows = [f"2026-04-13,Shop {number},-5" + "," * 16_000 for number in range(500)]
+    with pytest.raises(aura.InputError, match="line 2 has over 1,024 columns"):
+        read(statement(*rows), currency="INR")

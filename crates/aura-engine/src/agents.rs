@@ -188,5 +188,5 @@ impl Call<'_> {
 }
 
 pub(crate) fn agent_settings(tx: &Tx) -> Result<Map<String, Value>> {
-    Ok(tx.settings()?.into_iter().filter(|(key, _)| Settings::belongs_to_agent(key).is_some()).collect())
+    Ok(tx.settings_in_force()?.into_iter().filter(|(key, _)| Settings::belongs_to_agent(key).is_some()).collect())
 }

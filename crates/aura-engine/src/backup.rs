@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use aura_store::{Key, Op};
+use aura_store::{Key, Op, Staged};
 
 use crate::audit::verified_head;
 use crate::call::Call;
@@ -22,19 +22,7 @@ impl Engine {
         // Pages cannot be copied over a damaged one.
         self.store.check_pages()?;
         let staged = self.store.stage(path, key.map(as_key).transpose()?)?;
-        let about_backup = |error: Error| {
-            let kind = if matches!(error.kind, Kind::Store | Kind::Damaged) { Kind::Input } else { error.kind };
-            let cause = match error.kind {
-                Kind::WrongKey => "the key does not open it, or it is not a backup or is damaged",
-                Kind::Damaged => "it is damaged",
-                _ => &error.message,
-            };
-            Error::new(kind, format!("cannot restore {}: {cause}", path.display())).placed()
-        };
-        let options = Options { zone: None, agents: Vec::new(), deadlines: false, durable: false };
-        let mut backup = Self::open(&staged.home, &*staged.key, options).map_err(about_backup)?;
-        backup.store.check_pages().map_err(Error::from).map_err(about_backup)?;
-        verified_head(&backup.store.read()?, None).map_err(about_backup)?;
+        let mut backup = open_checked(&staged, path)?;
 
         self.cache = None;
         self.store.overwrite_with(&staged, |replaced| {
@@ -69,6 +57,30 @@ impl Engine {
             _ => error,
         }
     }
+}
+
+/// Refuses a backup that a restore would. `home` need hold no usable store.
+pub fn check_backup(home: &Path, path: &Path, key: &[u8]) -> Result<()> {
+    let staged = Staged::new(home, path, as_key(key)?).map_err(|error| Error::from(error).in_home(home))?;
+    open_checked(&staged, path).map(drop)
+}
+
+/// Opens the copy of the backup at `path`, and checks its pages and its audit log.
+fn open_checked(staged: &Staged, path: &Path) -> Result<Engine> {
+    let about_backup = |error: Error| {
+        let kind = if matches!(error.kind, Kind::Store | Kind::Damaged) { Kind::Input } else { error.kind };
+        let cause = match error.kind {
+            Kind::WrongKey => "the key does not open it, or it is not a backup or is damaged",
+            Kind::Damaged => "it is damaged",
+            _ => &error.message,
+        };
+        Error::new(kind, format!("cannot restore {}: {cause}", path.display())).placed()
+    };
+    let options = Options { zone: None, agents: Vec::new(), deadlines: false, durable: false };
+    let backup = Engine::open(&staged.home, &*staged.key, options).map_err(about_backup)?;
+    backup.store.check_pages().map_err(Error::from).map_err(about_backup)?;
+    verified_head(&backup.store.read()?, None).map_err(about_backup)?;
+    Ok(backup)
 }
 
 pub fn set_aside(home: &Path) -> Result<()> {

@@ -10,7 +10,7 @@ use aura_store::{Op, Tx};
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
-use crate::{Engine, Error, Options, Result, model};
+use crate::{Engine, Error, Options, Result, model, replay};
 
 /// Milliseconds since the epoch. None reads the clock once the write lock is held, so that times never cross.
 pub type Now = Option<i64>;
@@ -124,9 +124,13 @@ impl Engine {
         now: Now,
         work: impl FnOnce(&mut Call) -> Result<ControlFlow<B, T>>,
     ) -> Result<ControlFlow<B, Reply<T>>> {
+        let has_own_ceiling = self.has_own_ceiling();
         let tx = self.store.write()?;
         let now = moment(now)?;
         let mut cache = Cache::refresh(self.cache.take(), &tx, &self.zone)?;
+        if self.is_replay {
+            replay::refuse_if_live(&cache.arbiter, &tx)?;
+        }
         for agent in &self.unaudited_reads {
             tx.audit(Op::MemoryRead, agent, None, now)?;
         }
@@ -144,9 +148,13 @@ impl Engine {
         };
         call.settle_model_use()?;
         call.flush()?;
+        call.note_writer(self.is_replay);
         let quarantined = call.quarantined;
         if tx.has_written() || cache.arbiter.state().needs_saving(&cache.saved) {
             tx.save_state(cache.arbiter.state())?;
+            if has_own_ceiling {
+                tx.align_budget(cache.arbiter.state(), now)?;
+            }
             cache.saved = cache.arbiter.state().clone();
         }
         tx.commit()?;

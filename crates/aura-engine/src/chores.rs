@@ -73,7 +73,7 @@ impl Call<'_> {
 
     pub(crate) fn seal_if_due(&mut self) -> Result<()> {
         match self.arbiter.chores().take_seal(self.now, self.zone) {
-            Some(before) => Ok(self.tx.seal(before, self.zone, self.now)?),
+            Some(before) => Ok(self.tx.bookkeeping(|| self.tx.seal(before, self.zone, self.now))?),
             None => Ok(()),
         }
     }

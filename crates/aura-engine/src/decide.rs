@@ -2,18 +2,17 @@
 
 use std::mem;
 use std::ops::ControlFlow::{Break, Continue};
-use std::path::{self, Path};
 use std::time::Instant;
 
 use aura_core::closure::Deliberation;
 use aura_core::health::Stage;
 use aura_core::trace::{AgentReport, AgentStatus};
 use aura_core::{
-    Admitted, Budget, Candidate, CardView, DELIBERATING_LIMIT_MS, DecisionInputs, Earlier, Entry, HOST, ModelSettings,
-    Moment, Outcome, Settings, Tap, Topic, fold,
+    Admitted, Budget, Candidate, CardView, DELIBERATING_LIMIT_MS, DecisionInputs, Earlier, Entry, HOST, Moment,
+    Outcome, Tap, Topic, fold,
 };
 use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::call::{Call, moment};
 use crate::lookup::Decision;
@@ -143,22 +142,6 @@ impl Engine {
             call.arbiter.budget().ok_or_else(|| Error::new(Kind::Internal, "the day has not begun"))
         })
     }
-
-    /// An agent's setting arrives already checked against its manifest.
-    pub fn configure(&mut self, key: &str, value: Value, now: Now) -> Result<Reply<()>> {
-        let value = if ModelSettings::is_a_place(key) { absolute(value) } else { value };
-        self.write(now, |call| {
-            let owner = Settings::belongs_to_agent(key);
-            let stored = if call.options.agents.iter().any(|agent| Some(&**agent) == owner) {
-                call.arbiter.request_tick(call.now);
-                value
-            } else {
-                call.noting_budget_update(|arbiter| arbiter.configure(key, &value))?
-            };
-            call.arbiter.pause_expiries(call.now);
-            Ok(call.tx.choose_setting(key, &stored, call.now)?)
-        })
-    }
 }
 
 impl Call<'_> {
@@ -233,12 +216,4 @@ impl Call<'_> {
         }
         Ok(request)
     }
-}
-
-/// A stored path must mean the same in any working folder. What is no path is left for the settings to judge.
-fn absolute(value: Value) -> Value {
-    let Some(given) = value.as_str().map(str::trim).filter(|text| !Settings::is_off(text)) else { return value };
-    let in_home = Path::new(given).strip_prefix("~").ok().and_then(|rest| Some(std::env::home_dir()?.join(rest)));
-    let whole = in_home.or_else(|| path::absolute(given).ok());
-    whole.as_deref().and_then(Path::to_str).map_or(value, Value::from)
 }

@@ -77,7 +77,8 @@ impl From<aura_store::Error> for Error {
             aura_store::Error::Damaged => Kind::Damaged,
             _ => Kind::Store,
         };
-        Self { may_hide_damage: error.may_hide_damage(), ..Self::new(kind, error.to_string()) }
+        let is_placed = matches!(error, aura_store::Error::NoRoomFor(_));
+        Self { is_placed, may_hide_damage: error.may_hide_damage(), ..Self::new(kind, error.to_string()) }
     }
 }
 

@@ -16,8 +16,10 @@ mod learning;
 mod lookup;
 pub mod model;
 mod ownership;
+mod replay;
 mod report;
 mod review;
+mod settings;
 mod slot;
 mod zone;
 
@@ -32,7 +34,7 @@ pub use aura_store::{FILE_NAME, Selection, Signal};
 use aura_store::{Lock, Op, Store};
 
 pub use crate::audit::check_proof;
-pub use crate::backup::{set_aside, wipe};
+pub use crate::backup::{check_backup, set_aside, wipe};
 pub use crate::call::{Intent, Now, Reply};
 pub use crate::error::{Error, Kind, Result};
 pub use crate::handle::Handle;
@@ -55,6 +57,7 @@ pub struct Engine {
     store: Store,
     zone: Zone,
     zone_is_chosen: bool,
+    is_replay: bool,
     options: Options,
     /// None until it is loaded, and after a call that failed part way.
     cache: Option<call::Cache>,
@@ -89,6 +92,7 @@ impl Engine {
             store,
             zone,
             zone_is_chosen,
+            is_replay: false,
             options,
             cache: None,
             unaudited_reads: Vec::new(),
@@ -103,6 +107,7 @@ impl Engine {
     /// Scrubs the files first, if that was put off. If it fails, the next engine to open the store does it.
     pub fn close(mut self) {
         if self.options.durable {
+            let _ = self.drop_overrides();
             let _ = self.save_last_tick();
             let _ = self.scrub(None);
         }

@@ -107,6 +107,7 @@ impl Engine {
             call.flush()?;
             let (traces, _) = call.tx.erase_history(&history, call.zone, call.now)?;
             call.note_erasure();
+            call.store.wipe_set_aside()?;
             Ok(Erased { nodes: gone.nodes().len(), traces })
         })?;
         // The working set may still hold cards whose rows are gone.

@@ -40,6 +40,7 @@ impl Error {
     pub(crate) fn file(path: &Path, error: io::Error) -> Self {
         match error.kind() {
             io::ErrorKind::NotFound => Self::Missing(path.to_owned()),
+            io::ErrorKind::UnexpectedEof => Self::Truncated(path.to_owned()),
             _ => Self::File(path.to_owned(), error),
         }
     }

@@ -302,6 +302,18 @@ impl Engine {
         self.json(py, |engine| engine.configure(key, parse(value)?, now_ms))
     }
 
+    fn override_setting(&self, py: Python, key: &str, value: &[u8], now_ms: Now) -> PyResult<()> {
+        self.call(py, |engine| engine.override_setting(key, parse(value)?, now_ms))
+    }
+
+    fn set_defaults(&self, py: Python, defaults: &[u8]) -> PyResult<()> {
+        self.call(py, |engine| engine.set_defaults(parse(defaults)?))
+    }
+
+    fn begin_replay(&self, py: Python, zone: Option<&str>) -> PyResult<()> {
+        self.call(py, |engine| engine.begin_replay(zone))
+    }
+
     fn try_lock_agents(&self, py: Python) -> PyResult<bool> {
         py.detach(|| self.0.try_lock_agents()).map_err(raise)
     }

@@ -44,6 +44,11 @@ fn check_proof(proof: &[u8], checkpoint: Option<&str>) -> PyResult<bool> {
 }
 
 #[pyfunction]
+fn check_backup(py: Python, home: PathBuf, path: PathBuf, key: &[u8]) -> PyResult<()> {
+    py.detach(|| aura_engine::check_backup(&home, &path, key)).map_err(raise)
+}
+
+#[pyfunction]
 fn set_aside(py: Python, home: PathBuf) -> PyResult<()> {
     py.detach(|| aura_engine::set_aside(&home)).map_err(raise)
 }
@@ -88,7 +93,7 @@ fn zone_name(name: Option<&str>) -> PyResult<String> {
 mod _native {
     #[pymodule_export]
     use super::{
-        check_candidate, check_proof, check_turn,
+        check_backup, check_candidate, check_proof, check_turn,
         engine::{Engine, Intake},
         is_reserved_name, may_report_state, reason_in_words, set_aside, validate_trace, wipe, zone_name,
     };

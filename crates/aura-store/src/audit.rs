@@ -80,10 +80,8 @@ impl Tx<'_> {
         let digest = digest.map(|digest| digest.to_string()).unwrap_or_default();
         let row = Row { seq: head.seq + 1, ts_ms: now.ms(), op: op.name(), target, digest: &digest };
         let head = head.after(&row);
-        self.run(
-            "INSERT INTO audit_log VALUES (?, ?, ?, ?, ?, ?)",
-            (row.seq, row.ts_ms, row.op, row.target, row.digest, head.hash.to_string()),
-        )?;
+        let values = (row.seq, row.ts_ms, row.op, row.target, row.digest, head.hash.to_string());
+        self.bookkeeping(|| self.run("INSERT INTO audit_log VALUES (?, ?, ?, ?, ?, ?)", values))?;
         self.head.set(Some(head));
         Ok(head.seq)
     }

@@ -32,7 +32,7 @@ impl Store {
     }
 
     /// A restore that was killed leaves its copy of the backup behind.
-    fn remove_stale_staging(&self) -> Result<()> {
+    pub(crate) fn remove_stale_staging(&self) -> Result<()> {
         let folder = self.home.join(STAGING_FOLDER);
         if !folder.join(FILE_NAME).exists() {
             return Ok(());
@@ -54,27 +54,25 @@ impl Store {
         if copied.is_err() {
             fs::remove_file(path).map_err(failed)?;
         }
-        copied
+        copied.map_err(|error| match error {
+            Error::Full => Error::NoRoomFor(path.to_owned()),
+            other => other,
+        })
     }
 
-    /// Opens a private copy of a backup, so that checking and migrating it leave the backup as it is.
+    /// Copies a backup that is under `key`, or else under the store's.
     pub fn stage(&self, backup: &Path, key: Option<&Key>) -> Result<Staged> {
-        let lock = self.lock(STAGING_FOLDER)?;
-        lock.acquire()?;
-        let home = self.home.join(STAGING_FOLDER);
-        remove_folder(&home)?;
-        let staged = Staged { home, key: Zeroizing::new(*key.unwrap_or(&self.key)), _lock: lock };
-        create_private_folder(&staged.home)?;
-        let failed = |error| Error::File(backup.to_owned(), error);
-        if fs::metadata(backup).map_err(failed)?.len() == 0 {
-            return Err(failed(io::Error::other("it is empty")));
+        Staged::new(&self.home, backup, key.unwrap_or(&self.key))
+    }
+
+    /// Destroys the store that a restore set aside, since no part of it can be erased alone.
+    pub fn wipe_set_aside(&self) -> Result<()> {
+        let aside = self.home.join(DAMAGED_FOLDER);
+        if database_files().iter().any(|name| aside.join(name).exists()) {
+            wipe(&aside)?;
+            let _ = fs::remove_dir(aside);
         }
-        if backup.canonicalize()? == self.home.join(FILE_NAME).canonicalize()? {
-            return Err(failed(io::Error::other("it is the store itself")));
-        }
-        let mut copy = private_file().create_new(true).open(staged.home.join(FILE_NAME))?;
-        io::copy(&mut fs::File::open(backup).map_err(failed)?, &mut copy)?;
-        Ok(staged)
+        Ok(())
     }
 
     /// Replaces every page in one transaction. Other connections see the new content at their next call.
@@ -138,9 +136,29 @@ pub struct Staged {
     _lock: Lock,
 }
 
+impl Staged {
+    /// Makes a private copy of a backup inside `home`, so that checking and migrating it leave the backup as it is.
+    pub fn new(home: &Path, backup: &Path, key: &Key) -> Result<Self> {
+        let lock = Lock::acquired(home, STAGING_FOLDER, Lock::acquire)?;
+        let staged = Self { home: home.join(STAGING_FOLDER), key: Zeroizing::new(*key), _lock: lock };
+        remove_folder(&staged.home)?;
+        create_private_folder(&staged.home)?;
+        let failed = |error| Error::File(backup.to_owned(), error);
+        if fs::metadata(backup).map_err(failed)?.len() == 0 {
+            return Err(failed(io::Error::other("it is empty")));
+        }
+        if Some(backup.canonicalize()?) == unless_missing(home.join(FILE_NAME).canonicalize())? {
+            return Err(failed(io::Error::other("it is the store itself")));
+        }
+        let mut copy = private_file().create_new(true).open(staged.home.join(FILE_NAME))?;
+        io::copy(&mut fs::File::open(backup).map_err(failed)?, &mut copy)?;
+        Ok(staged)
+    }
+}
+
 impl Drop for Staged {
     fn drop(&mut self) {
-        // The next restore, scrub or wipe removes what this cannot.
+        // The next opener, scrub or wipe removes what this cannot.
         let _ = remove_folder(&self.home);
     }
 }

@@ -31,6 +31,8 @@ pub enum Error {
     File(std::path::PathBuf, std::io::Error),
     #[error("the disk is full, or a limit on its size is reached; free some space and try again")]
     Full,
+    #[error("cannot write {}: its disk is full, or a limit on its size is reached; free some space there", .0.display())]
+    NoRoomFor(std::path::PathBuf),
     #[error("it cannot be written; check the permissions of the file and its folder")]
     ReadOnly,
     #[error("it is damaged; restore a backup with `aura restore`")]

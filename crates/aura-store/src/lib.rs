@@ -17,6 +17,7 @@ mod migrations;
 mod open;
 mod past;
 mod retention;
+mod settings;
 mod signals;
 mod tombstones;
 mod traces;
@@ -37,7 +38,7 @@ use sha2::Sha256;
 use zeroize::Zeroizing;
 
 pub use crate::audit::Op;
-pub use crate::backup::{set_aside, wipe};
+pub use crate::backup::{Staged, set_aside, wipe};
 pub use crate::browse::{Edge, Selection, StoredNode};
 pub use crate::closure::{StoredEvent, StoredSession};
 pub use crate::days::{DayCounts, Topic};
@@ -46,6 +47,7 @@ pub use crate::files::{FILE_NAME, FileId, Lock};
 pub use crate::history::{Counter, History};
 pub use crate::memory::{Query, Recalled};
 pub use crate::retention::Purged;
+pub use crate::settings::UnstoredSettings;
 pub use crate::signals::{Seen, Signal, SignalKey};
 pub use crate::tombstones::{ERASED, PURGED, Tombstones};
 pub use crate::tree::Root;
@@ -64,6 +66,7 @@ pub struct Store {
     secret: RefCell<Zeroizing<Vec<u8>>>,
     /// Shared by all who have the store open. Changing the key and wiping need it alone.
     in_use: Lock,
+    pub unstored: UnstoredSettings,
 }
 
 impl Store {
@@ -79,7 +82,12 @@ impl Store {
 
     /// For one statement, which is a transaction by itself.
     pub fn glance(&self) -> Tx<'_> {
-        Tx { store: self, head: Cell::new(None), changes_before: self.connection.total_changes() }
+        Tx {
+            store: self,
+            head: Cell::new(None),
+            changes_before: self.connection.total_changes(),
+            bookkeeping_rows: Cell::new(0),
+        }
     }
 
     /// For checks, which must see what is on the disk and not what this connection remembers of it.
@@ -122,6 +130,7 @@ pub struct Tx<'a> {
     store: &'a Store,
     head: Cell<Option<Head>>,
     changes_before: u64,
+    bookkeeping_rows: Cell<u64>,
 }
 
 impl Tx<'_> {
@@ -131,6 +140,32 @@ impl Tx<'_> {
 
     pub fn has_written(&self) -> bool {
         self.store.connection.total_changes() > self.changes_before
+    }
+
+    /// Runs `work`, whose writes add nothing that the person could lose.
+    pub fn bookkeeping<T>(&self, work: impl FnOnce() -> T) -> T {
+        let (counted, before) = (self.bookkeeping_rows.get(), self.store.connection.total_changes());
+        let done = work();
+        self.bookkeeping_rows.set(counted + self.store.connection.total_changes() - before);
+        done
+    }
+
+    /// Whether it has written anything but bookkeeping.
+    pub fn has_written_data(&self) -> bool {
+        self.store.connection.total_changes() > self.changes_before + self.bookkeeping_rows.get()
+    }
+
+    /// Whether any table has a row, apart from those that a store fills by being set up and looked at.
+    pub fn holds_data(&self) -> Result<bool> {
+        let sql = "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT GLOB 'sqlite_*'
+                   AND name NOT GLOB 'audit_*'
+                   AND name NOT IN ('settings', 'secrets', 'pace', 'agent_node_types', 'closure_events')";
+        for table in self.all(sql, [], |row| Ok(row.get::<_, String>(0)?))? {
+            if self.store.connection.prepare(&format!("SELECT 1 FROM \"{table}\""))?.exists([])? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     /// Changes whenever another connection commits.

@@ -10,7 +10,7 @@ use rusqlite::{Connection, OpenFlags, OptionalExtension};
 use zeroize::Zeroizing;
 
 use crate::files::{IN_USE_LOCK, OPENING_LOCK, create_private_folder, private_file};
-use crate::{Error, FILE_NAME, FileId, Key, Lock, Result, Store, migrations, random};
+use crate::{Error, FILE_NAME, FileId, Key, Lock, Result, Store, UnstoredSettings, migrations, random};
 
 const BUSY_TIMEOUT: Duration = Duration::from_secs(30);
 /// A page that is not in the cache must be decrypted again. Deciding and observing touch few.
@@ -39,7 +39,11 @@ impl Store {
         migrations::run(&connection, migrations::ALL)?;
 
         let secret = secret(&connection)?.into();
-        Ok(Self { connection, home: home.to_owned(), file, durable, key: Zeroizing::new(*key), secret, in_use })
+        let (home, key, unstored) = (home.to_owned(), Zeroizing::new(*key), UnstoredSettings::default());
+        let store = Self { connection, home, file, durable, key, secret, in_use, unstored };
+        // If this fails, the next scrub reports it.
+        let _ = store.remove_stale_staging();
+        Ok(store)
     }
 
     /// Replaces the connection, since one that has met a damaged page stays spoiled.
@@ -93,6 +97,8 @@ pub(crate) fn connect(path: &Path, key: &Key) -> Result<Connection> {
     }
     connection.busy_timeout(BUSY_TIMEOUT)?;
     unlock(&connection, key)?;
+    // On macOS a plain fsync stops at the drive's cache. Other systems ignore these.
+    connection.execute_batch("PRAGMA fullfsync = ON; PRAGMA checkpoint_fullfsync = ON")?;
     Ok(connection)
 }
 
@@ -135,4 +141,17 @@ fn secret(connection: &Connection) -> Result<Zeroizing<Vec<u8>>> {
     let secret = Zeroizing::new(random::<32>()?.to_vec());
     connection.execute("INSERT INTO secrets VALUES ('hash', ?)", [secret.as_slice()])?;
     Ok(secret)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_connection_flushes_past_the_drives_cache() {
+        let connection = connect(Path::new(":memory:"), &[7; 32]).unwrap();
+        for pragma in ["fullfsync", "checkpoint_fullfsync"] {
+            assert!(connection.pragma_query_value(None, pragma, |row| row.get::<_, bool>(0)).unwrap(), "{pragma}");
+        }
+    }
 }

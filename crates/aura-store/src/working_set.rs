@@ -5,16 +5,15 @@ use std::sync::Arc;
 use aura_audit::Hash;
 use aura_core::trace::Rejected;
 use aura_core::{
-    CandidateId, CandidateState, Card, CardId, Change, Entry, Evidence, Moment, Run, Saved, Settings, State,
+    Budget, BudgetChange, CandidateId, CandidateState, Card, CardId, Change, Entry, Evidence, Moment, Run, Saved, State,
 };
 use rusqlite::{Connection, Row};
-use serde_json::Value;
 
+use crate::settings::engine_settings;
 use crate::{Error, Op, Result, Tx, from_json, to_json};
 
-const BUDGET_KEY: &str = "silence_budget_today";
-const STATE_KEY: &str = "engine_state";
-const ZONE_KEY: &str = "tz";
+pub(crate) const BUDGET_KEY: &str = "silence_budget_today";
+pub(crate) const STATE_KEY: &str = "engine_state";
 
 macro_rules! select_entries {
     ($rest:literal) => {
@@ -26,11 +25,7 @@ pub(crate) use select_entries;
 impl Tx<'_> {
     pub fn load(&self) -> Result<Saved> {
         self.reload_secret()?;
-        let mut settings = Settings::default();
-        for (key, value) in self.settings()?.iter().filter(|(key, _)| Settings::belongs_to_agent(key).is_none()) {
-            // One that this release does not know must not lock the person out.
-            let _ = settings.set(key, value);
-        }
+        let settings = engine_settings(&self.settings_in_force()?);
         let state = stored_state(&self.store.connection)?;
         let open_cards = "SELECT payload_json FROM cards WHERE serial >= ? AND open";
         Ok(Saved {
@@ -140,37 +135,27 @@ impl Tx<'_> {
         self.put_setting(STATE_KEY, &to_json(state))
     }
 
-    /// The settings that someone chose, the agents' among them.
-    pub fn settings(&self) -> Result<Vec<(String, Value)>> {
-        // NOT IN would build a table each time.
-        let sql = "SELECT key, value FROM settings WHERE key != ? AND key != ? AND key != ? ORDER BY key";
-        self.all(sql, [BUDGET_KEY, STATE_KEY, ZONE_KEY], |row| Ok((row.get(0)?, from_json(row, 1)?)))
-    }
-
-    /// Null removes it.
-    pub fn choose_setting(&self, key: &str, value: &Value, now: Moment) -> Result<()> {
-        if value.is_null() {
-            self.run("DELETE FROM settings WHERE key = ?", [key])?;
-        } else {
-            self.put_setting(key, &to_json(value))?;
-        }
-        // What follows the dot may be a name that the person made up.
-        self.audit(Op::Setting, key.split('.').next().unwrap_or(key), None, now).map(drop)
-    }
-
-    pub fn zone(&self) -> Result<Option<String>> {
-        self.one("SELECT value FROM settings WHERE key = ?", [ZONE_KEY], |row| from_json(row, 0))
-    }
-
-    pub fn choose_zone(&self, name: &str) -> Result<()> {
-        self.put_setting(ZONE_KEY, &to_json(&name))
-    }
-
     /// Whether the budget that the engine would work from is the one that is stored and audited.
     pub(crate) fn ledger_matches_budget(&self) -> Result<bool> {
-        let Saved { state, settings, .. } = self.load()?;
-        let stored = self.one("SELECT value FROM settings WHERE key = ?", [BUDGET_KEY], |row| from_json(row, 0))?;
-        Ok(state.budget(settings.ceiling()) == stored)
+        Ok(self.budget_of(&self.load()?.state)? == self.stored_budget()?)
+    }
+
+    /// Stores the budget as the stored ceiling gives it, after a call under another.
+    pub fn align_budget(&self, state: &State, now: Moment) -> Result<()> {
+        match self.budget_of(state)? {
+            Some(budget) if self.stored_budget()?.as_ref() != Some(&budget) => {
+                self.apply(Change::Budget(BudgetChange::Ceiling, budget), now).map(drop)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn budget_of(&self, state: &State) -> Result<Option<Budget>> {
+        Ok(state.budget(engine_settings(&self.settings()?).ceiling()))
+    }
+
+    fn stored_budget(&self) -> Result<Option<Budget>> {
+        self.one("SELECT value FROM settings WHERE key = ?", [BUDGET_KEY], |row| from_json(row, 0))
     }
 
     pub(crate) fn stored_budget_digest(&self) -> Result<Option<String>> {
@@ -180,10 +165,6 @@ impl Tx<'_> {
 
     fn budget_digest(&self, json: &str) -> Hash {
         aura_audit::digest(&self.store.secret.borrow(), &[json.as_bytes()])
-    }
-
-    fn put_setting(&self, key: &str, json: &str) -> Result<()> {
-        self.run("INSERT INTO settings VALUES (?1, ?2) ON CONFLICT DO UPDATE SET value = ?2", [key, json]).map(drop)
     }
 
     fn put_entry(&self, entry: &Entry) -> Result<()> {

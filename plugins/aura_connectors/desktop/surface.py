@@ -97,9 +97,9 @@ class _Notices:
         hints = {bus.OWN_HINT: Variant("s", card.id)} | ({"urgency": _CRITICAL} if card.urgent else {})
         stays_ms = -1  # for as long as the desktop likes
         if card.confirm_required:
-            settings = await self._host.engine.do(self._host.engine.sync.settings)
-            waited_s = (self._host.now() - card.ts).total_seconds()
-            stays_ms = max(1, round((settings["confirm_timeout_s"] - waited_s) * 1000))
+            for record in await self._host.engine.do(self._host.engine.sync.review.cards, since=card.ts):
+                if record.card.id == card.id and record.answer_by:
+                    stays_ms = max(1, round((record.answer_by - self._host.now()).total_seconds() * 1000))
         (number,) = await bus.call(
             self._bus,
             bus.NOTIFICATIONS,

@@ -13,6 +13,7 @@ from aura_readers.bank.columns import Columns, Role, header_columns, is_billed, 
 from aura_readers.bank.sums import Sum
 
 _MOST_LINES = 100_000
+_MOST_CELLS = 1024
 _LONGEST_TITLE = 500
 
 _MONEY: tuple[Role, ...] = ("debit", "credit", "amount", "balance")
@@ -79,6 +80,8 @@ class Statement:
         for line, cells in records:
             if line > _MOST_LINES:
                 raise aura.InputError(f"it has over {_MOST_LINES:,} lines; export a shorter period")
+            if len(cells) > _MOST_CELLS:
+                raise aura.InputError(f"line {line} has over {_MOST_CELLS:,} columns; delete those that are empty")
             above, self._above = self._above, None
             try:
                 self._take(line, cells, above)

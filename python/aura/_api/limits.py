@@ -8,6 +8,7 @@ EVENT_CHARS = 8 * 1024 * 1024
 EVENT_VALUES = 100_000
 EVENT_DEPTH = 32
 BATCH_SIGNALS = 100_000
+LINE_BYTES = 16 * 2**20
 
 
 def check_event(fields: Mapping[str, object]) -> None:

@@ -200,6 +200,17 @@ class Client:
     def configure(self, key: str, value: object, now: _Now) -> None:
         self._wrote(self.core.configure(text(key), encode(value), millis(now)), type(None))
 
+    def override_setting(self, key: str, value: object, now: _Now) -> None:
+        self.core.override_setting(text(key), encode(value), millis(now))
+
+    def set_defaults(self, defaults: Mapping[str, object]) -> None:
+        self.core.set_defaults(encode(dict(defaults)))
+
+    def begin_replay(self, zone: str | None) -> None:
+        """Refuses a live store, now and at each later write. `zone` is for this run."""
+        self.core.begin_replay(zone)
+        self.zone = zones.find_zone(self.core.zone())
+
     def learned(self, now: _Now) -> list[Lesson]:
         return decode(self.core.learned(millis(now)), type=list[Lesson])
 

@@ -3,10 +3,11 @@
 import logging
 import os
 from contextlib import suppress
+from pathlib import Path
 
 from aura._agents import disabled, latency
 from aura._api import paths
-from aura._api.errors import DamagedError, InputError, StoreError, WrongKeyError
+from aura._api.errors import AuraError, DamagedError, InputError, StoreError, WrongKeyError
 from aura._client import native
 from aura._engine import keys
 from aura._engine.engine import Engine
@@ -31,8 +32,7 @@ def restore(
         backup_key = key or keys.from_environment() or keys.kept_key(folder)
     if backup_key is None:
         raise InputError("this home has no key yet, so the backup's key must be given, as in AURA_BACKUP_KEY")
-    with Engine.temporary(agents=[]) as trial:  # so that a bad backup leaves the home as it is
-        trial.restore(backup, key=backup_key)
+    _check(folder, paths.whole(backup, "backup"), keys.checked(backup_key))
 
     def restore_in_place() -> None:
         with Engine.open(folder, key=key, agents=[]) as engine:
@@ -44,8 +44,22 @@ def restore(
         if not (key or keys.from_environment() or keys.kept_key(folder)):
             raise  # the keyring may only be locked
         native.set_aside(folder)
-        _log.warning("The store could not be read, and was moved to %s.", folder / "damaged")
+        _log.warning(
+            "The store could not be read, and was moved to %s until you next erase memory.", folder / "damaged"
+        )
         restore_in_place()
+
+
+def _check(home: Path, backup: Path, key: bytes) -> None:
+    """So that a bad backup leaves the home as it is. Its copy is in the home, where erasing and wiping reach it."""
+    is_new = not home.exists()
+    try:
+        native.check_backup(home, backup, key)
+    except AuraError:
+        if is_new:
+            with suppress(AuraError):
+                wipe(home)
+        raise
 
 
 def wipe(home: str | os.PathLike[str]) -> None:

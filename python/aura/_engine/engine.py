@@ -328,14 +328,27 @@ class Engine:
 
     def configure(self, key: str, value: object, *, now: datetime | None = None) -> None:
         """Changes a setting for good. None brings back its default."""
+        self._client.configure(key, self._checked_setting(key, value), now)
+
+    def set_defaults(self, defaults: Mapping[str, object]) -> None:
+        """Gives the host's own defaults for the engine's settings. They are not stored, and a person's choice wins."""
+        if not isinstance(defaults, Mapping):
+            raise InputError("set_defaults() takes a mapping of settings to values")
+        self._client.set_defaults(defaults)
+
+    def _override_setting(self, key: str, value: object, now: datetime) -> None:
+        """Changes a setting in this engine alone."""
+        self._client.override_setting(key, self._checked_setting(key, value), now)
+
+    def _checked_setting(self, key: str, value: object) -> object:
         name, _, setting = wire.text(key).partition(".")
         agent = self._runner.agents.get(name)
         if agent and setting not in agent.manifest.settings:
             known = ", ".join(f"{name}.{setting}" for setting in agent.manifest.settings) or "none"
             raise InputError(f"unknown setting {key!r}; {name} has: {known}")
         if agent and value is not None:
-            value = agent_settings.checked(key, agent.manifest.settings[setting], value)
-        self._client.configure(key, value, now)
+            return agent_settings.checked(key, agent.manifest.settings[setting], value)
+        return value
 
     def snooze(self, until: datetime | None, *, kind: str | None = None, now: datetime | None = None) -> None:
         """Holds back every card that would interrupt, or those of one kind. None ends that snooze."""

@@ -1,24 +1,26 @@
 """Finds a store's key: in AURA_KEY, else in the OS keyring, else in a private file outside the home.
 
 A file in the home holds the key's name, so that a moved home still finds its key. A key is kept before its name is
-published, so that a crash or a race never leaves a name without a key.
+published, so that a crash or a race never leaves a name without a key. The name also marks the folder that it
+was made for, so that a copy of a home never destroys the original's key.
 """
 
 import logging
 import os
 import re
-import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from hashlib import sha256
 from pathlib import Path
 from typing import TypeVar
 
 from aura._api.errors import AuraError, InputError, StoreError, WrongKeyError
 from aura._client import native
 from aura._client.client import Client
+from aura._engine import key_entries
 
 _T = TypeVar("_T")
-_SERVICE = "aura-engine"
+_PART = 16  # hex digits in each part of a name: a random one, and the folder's two marks
 _NAME_FILE = "key-name"
 _NEXT_NAME_FILES = "key-name.next-*"  # each names a key that a rotation may have got as far as applying
 _log = logging.getLogger("aura")
@@ -52,12 +54,13 @@ def open_with_kept_key(home: Path, open_with: Callable[[bytes], _T]) -> _T:
                     continue
                 if name_file.name != _NAME_FILE:
                     _promote(name_file)
+                _give_copy_an_entry(home, key)
                 return opened
         raise refusal
 
 
 def rotate_kept_key(home: Path, key: bytes, change_key: Callable[[bytes], None]) -> None:
-    name_file = home / _NEXT_NAME_FILES.replace("*", os.urandom(4).hex())
+    name_file = _next_name_file(home)
     with _reaching(home):
         _keep(key, name_file)
         try:
@@ -103,11 +106,20 @@ def _from_hex(text: str, source: str) -> bytes:
     return bytes.fromhex(text.strip())
 
 
-def _key_file(name: str) -> Path:
-    import platformdirs
+def _marks_of(home: Path) -> tuple[str, str]:
+    """Two marks of this very folder, of which a copy has neither.
 
-    # Not "aura": on macOS and Windows that folder is the default home.
-    return platformdirs.user_config_path("aura-keys", appauthor=False) / f"{name}.key"
+    The first outlasts a move within its disk, and the second a change of the disk's number, as after a restart.
+    """
+    found = home.stat()
+    with_disk, with_path = (os.fsencode(f"{found.st_ino} {other}") for other in (found.st_dev, home.resolve()))
+    return sha256(with_disk).hexdigest()[:_PART], sha256(with_path).hexdigest()[:_PART]
+
+
+def _is_own(name: str, home: Path) -> bool:
+    """Whether the entry was made for this folder, and not for one that it may be a copy of."""
+    with_disk, with_path = _marks_of(home)
+    return name[_PART : 2 * _PART] == with_disk or name[2 * _PART :] == with_path
 
 
 def _name_in(name_file: Path) -> str | None:
@@ -119,81 +131,52 @@ def _name_in(name_file: Path) -> str | None:
 
 
 def _look_up(name_file: Path) -> bytes | None:
-    if (name := _name_in(name_file)) is None:
+    if (name := _name_in(name_file)) is None or (text := key_entries.load(name)) is None:
         return None
-    if (path := _key_file(name)).exists():
-        return _from_hex(path.read_text("ascii", "replace"), str(path))
-    import keyring
-
-    with suppress(Exception):  # each backend has errors of its own
-        if text := keyring.get_password(_SERVICE, name):
-            return _from_hex(text, "the keyring's entry")
-    return None
+    return _from_hex(text, key_entries.place_of(name))
 
 
 def _keep(key: bytes, name_file: Path) -> None:
-    import keyring
+    name = "".join((os.urandom(_PART // 2).hex(), *_marks_of(name_file.parent)))
+    key_entries.save(name, key.hex())
+    if not key_entries.write_once(name_file, name):
+        key_entries.delete(name)
 
-    name, in_keyring = os.urandom(8).hex(), False
-    with suppress(Exception):
-        keyring.set_password(_SERVICE, name, key.hex())
-        in_keyring = keyring.get_password(_SERVICE, name) == key.hex()  # the null backend accepts and forgets
-    if not in_keyring:
-        _write_once(_key_file(name), key.hex())
-    if not _write_once(name_file, name):
-        _forget(name)
-    elif not in_keyring:
-        _log.warning("No OS keyring is available, so the store's key is in %s. Keep that file safe.", _key_file(name))
+
+def _next_name_file(home: Path) -> Path:
+    return home / _NEXT_NAME_FILES.replace("*", os.urandom(4).hex())
+
+
+def _give_copy_an_entry(home: Path, key: bytes) -> None:
+    """So that it no longer depends on the original's, which a wipe or a rotation there destroys."""
+    name = _name_in(home / _NAME_FILE)
+    if name and len(name) > _PART and not _is_own(name, home):  # a name without marks is nobody's to destroy
+        with suppress(OSError, StoreError):  # the original's entry serves until the next time
+            _keep(key, name_file := _next_name_file(home))
+            _promote(name_file)
 
 
 def _promote(name_file: Path) -> None:
-    old = _name_in(name_file.with_name(_NAME_FILE))
+    home = name_file.parent
+    old = _name_in(home / _NAME_FILE)
     with suppress(FileNotFoundError):  # another process got there first
-        name_file.replace(name_file.with_name(_NAME_FILE))
-        if old:
-            _forget(old)
+        name_file.replace(home / _NAME_FILE)
+        if old and not _release(old, home):
+            _log.warning("The keyring is locked, so the old key is still in %s.", key_entries.place_of(old))
 
 
 def _destroy(name_file: Path) -> None:
-    if name := _name_in(name_file):
-        _forget(name)
+    if (name := _name_in(name_file)) and not _release(name, name_file.parent):
+        raise StoreError(
+            f"the key of {name_file.parent} is in the OS keyring, which is locked; unlock it and try again"
+        )
     name_file.unlink(missing_ok=True)
 
 
-def _forget(name: str) -> None:
-    if (path := _key_file(name)).exists():
-        with path.open("r+b") as file:
-            file.write(bytes(path.stat().st_size))
-            file.flush()
-            os.fsync(file.fileno())
-        path.unlink()
-        return
-    import keyring
-
-    try:
-        keyring.delete_password(_SERVICE, name)
-    except Exception:
-        _log.warning("The key %s could not be deleted from the keyring's service %s, if it is there.", name, _SERVICE)
-
-
-def _write_once(path: Path, text: str) -> bool:
-    """Creates a 0600 file, whole or not at all, that will outlast a power cut. False if it exists."""
-    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    handle, draft = tempfile.mkstemp(dir=path.parent)
-    try:
-        with os.fdopen(handle, "w") as file:
-            file.write(f"{text}\n")
-            file.flush()
-            os.fsync(file.fileno())
-        os.link(draft, path)
-    except FileExistsError:
-        return False
-    finally:
-        Path(draft).unlink()
-    if os.name == "posix":
-        folder = os.open(path.parent, os.O_RDONLY)
-        try:
-            os.fsync(folder)
-        finally:
-            os.close(folder)
+def _release(name: str, home: Path) -> bool:
+    """Destroys an entry, unless another home may need it. False if the keyring is locked."""
+    if _is_own(name, home):
+        return key_entries.delete(name)
+    notice = "%s may be a copy of another home, so the key in %s is left for that one. Delete it if there is none."
+    _log.warning(notice, home, key_entries.place_of(name))
     return True

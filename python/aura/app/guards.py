@@ -51,9 +51,11 @@ class Guards:
                     headers.setdefault(name, value)
             await send(message)
 
+        if is_page := self._tokens.is_page(scope["path"]):
+            scope = {**scope, "path": scope["path"][len(self._tokens.page_root) - 1 :]}
         request = Request(scope)
         most_bytes = _EVENTS_BYTES if scope["path"] == EVENTS_PATH else _OTHER_BYTES
-        answer = self._check_place(request) or self._sign_in(request) or self._check_token(request)
+        answer = self._check_place(request) or self._sign_in(request) or self._check_token(request, is_page=is_page)
         if not answer and int(request.headers.get("content-length", 0)) > most_bytes:
             answer = refusal(request, 413, _too_large(most_bytes))
         await (answer or self._app)(scope, _limited(receive, most_bytes), send_with_headers)
@@ -81,19 +83,28 @@ class Guards:
             return False
 
     def _sign_in(self, request: Request) -> Response | None:
-        """Trades the opening link's token for a cookie, and takes it out of the address bar."""
+        """Trades the opening link's token for a cookie, and takes it out of the address bar.
+
+        A browser sends a cookie to every port of a host. This one goes only to a path that no other server knows.
+        """
         token = request.query_params.get("token")
         if request.method != "GET" or not token or not self._tokens.opens_page(token):
             return None
-        answer = RedirectResponse("/" + quote(request.scope["path"].lstrip("/")), 303)
-        is_secure = request.scope["scheme"] == "https"
-        answer.set_cookie(_cookie_name(request), self._tokens.owner, _COOKIE_S, httponly=True, secure=is_secure)
+        root, name, is_secure = self._tokens.page_root, _cookie_name(request), request.scope["scheme"] == "https"
+        answer = RedirectResponse(root + quote(request.scope["path"].lstrip("/")), 303)
+        answer.set_cookie(name, self._tokens.cookie, _COOKIE_S, path=root, httponly=True, secure=is_secure)
+        if name in request.cookies:  # one for the whole host would go to every other server on it
+            answer.delete_cookie(name)
         return answer
 
-    def _check_token(self, request: Request) -> Response | None:
+    def _check_token(self, request: Request, *, is_page: bool) -> Response | None:
         scheme, _, bearer = request.headers.get("authorization", "").partition(" ")
-        token = bearer.strip() if scheme.lower() == "bearer" else request.cookies.get(_cookie_name(request), "")
-        role = self._tokens.role_of(token)
+        if scheme.lower() == "bearer":
+            role = self._tokens.role_of(bearer.strip())
+        else:
+            role = (
+                "owner" if is_page and self._tokens.is_cookie(request.cookies.get(_cookie_name(request), "")) else None
+            )
         if role is None:
             return refusal(request, 401, "open the link that `aura serve` printed, or send its token as a bearer")
         if role == "sender" and (request.method, request.scope["path"]) != ("POST", EVENTS_PATH):

@@ -6,6 +6,8 @@ from contextlib import contextmanager, suppress
 from datetime import datetime, timedelta
 from typing import Literal, NamedTuple
 
+from msgspec.structs import replace
+
 import aura
 from aura.aio import AsyncEngine
 
@@ -49,7 +51,8 @@ class Outbox:
         self._followed |= {new.card.id: new for new in news}
         if self.may_have_updates:
             self.may_have_updates = False
-            news += await self._updates()
+            updates = await self._updates()
+            news = [new for new in news if new.card.id in self._followed] + updates
         while len(self._followed) > _MOST_FOLLOWED:
             del self._followed[next(iter(self._followed))]
         for queue in self._queues.values():
@@ -60,7 +63,10 @@ class Outbox:
         """Compares the cards with what the surfaces have heard, since another process may have changed them."""
         since = min([self._start, *(heard.card.ts for heard in self._followed.values())])
         self._start, updates = self._clock(), []
-        for record in await self._engine.do(self._engine.sync.review.cards, since=since):
+        records = await self._engine.do(self._engine.sync.review.cards, since=since)
+        for card_id in self._followed.keys() - {record.card.id for record in records}:
+            updates.append(self._forget(card_id))
+        for record in records:
             now = News("card_over" if record.over else "card_updated", record.card)
             heard = self._followed.get(now.card.id, now)
             if (heard.name == "card_over") != record.over or (heard.card != now.card and not record.over):
@@ -68,6 +74,16 @@ class Outbox:
             if not record.scheduled:
                 self._followed[now.card.id] = now
         return updates
+
+    def _forget(self, card_id: str) -> News:
+        """Drops a card that has been erased from the store, and returns news of its end that has none of its text."""
+        self._waiting.pop(card_id, None)
+        for queue in self._queues.values():
+            for unread in [news for news in queue if news.card.id == card_id]:
+                queue.remove(unread)
+        blank = dict.fromkeys(("source", "topic", "url", "confirm_label"))
+        card = replace(self._followed.pop(card_id).card, title="", body="", data={}, candidate_ids=(), **blank)
+        return News("card_over", card)
 
     def _look(self, known: dict[str, News]) -> tuple[dict[str, News], bool]:
         engine = self._engine.sync
@@ -93,4 +109,5 @@ class Outbox:
             return card.expires
         if card.id in known:
             return known[card.id].until
-        return card.ts + timedelta(seconds=self._engine.sync.settings()["confirm_timeout_s"])
+        records = self._engine.sync.review.cards(since=card.ts)
+        return next((each.answer_by for each in records if each.card.id == card.id and each.answer_by), card.expires)

@@ -5,8 +5,8 @@ import secrets
 import signal
 import socket
 import tempfile
-from collections.abc import AsyncIterator, Callable, Iterator, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AsyncExitStack, contextmanager
 from dataclasses import dataclass
 from datetime import tzinfo
 from pathlib import Path
@@ -22,9 +22,7 @@ from aura.app.host import Host
 from aura.app.tokens import Tokens, tokens_for
 from aura.app.web import application
 
-_CONFIRM = "confirm_timeout_s"
-_USUAL_CONFIRM_S = 60
-_CONFIRM_S = 600
+_DEFAULTS = {"confirm_timeout_s": 600}  # a person at a desk is slower to a card than one with a watch
 _KEEP_ALIVE_S = 120  # longer than clients keep a connection, or one may post into it as it closes
 _PATIENCE_S = 3  # for requests that are under way when the server stops
 
@@ -47,9 +45,9 @@ async def serve(plan: Plan, on_ready: Callable[[Tokens], None]) -> None:
         home = plan.home or Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="aura-demo-")))
         key, zone = (None, plan.tz) if plan.home else (secrets.token_bytes(32), demo.ZONE)
         engine = await stack.enter_async_context(await AsyncEngine.open(home, key=key, tz=zone))
+        await engine.do(engine.sync.set_defaults, _DEFAULTS)
         tokens = tokens_for(home)
         host = Host(engine, home.resolve(), plan.read_options(engine.sync.tz), None if plan.home else demo.Demo(engine))
-        await stack.enter_async_context(_longer_confirms(host))
         await host.advance_demo()
         await stack.enter_async_context(upkeep.running(host, plan.jobs))
         app = Guards(application(host), tokens, plan.address.names, is_exposed=plan.address.is_exposed)
@@ -99,22 +97,3 @@ def _stop_signals() -> Iterator[asyncio.Event]:
     finally:
         for number, handler in zip(numbers, before, strict=True):
             signal.signal(number, handler)
-
-
-@asynccontextmanager
-async def _longer_confirms(host: Host) -> AsyncIterator[None]:
-    """A person at a desk is slower to a card than one with a watch. A time that they chose stands."""
-    engine = host.engine.sync
-
-    def change(before: int, after: int | None) -> bool:
-        if is_unchanged := bool(engine.settings()[_CONFIRM] == before):
-            engine.configure(_CONFIRM, after, now=host.now())
-        return is_unchanged
-
-    is_borrowed = await host.engine.do(change, _USUAL_CONFIRM_S, _CONFIRM_S)
-    try:
-        yield
-    finally:
-        if is_borrowed:
-            with suppress(aura.StoreError):
-                await host.engine.do(change, _CONFIRM_S, None)

@@ -32,6 +32,24 @@ class Tokens:
         is_owner, is_sender = _same(token, self.owner), _same(token, self.sender)
         return "owner" if is_owner else "sender" if is_sender else None
 
+    @property
+    def page_root(self) -> str:
+        """The secret path under which a browser has the pages, and to which alone it sends the cookie."""
+        return f"/{self._derived('path')[:32]}/"
+
+    @property
+    def cookie(self) -> str:
+        return self._derived("cookie")
+
+    def is_page(self, path: str) -> bool:
+        return _same(path[: len(self.page_root)], self.page_root)
+
+    def is_cookie(self, value: str) -> bool:
+        return _same(value, self.cookie)
+
+    def _derived(self, purpose: str) -> str:
+        return hmac.new(self.owner.encode(), purpose.encode(), "sha256").hexdigest()
+
     def opens_page(self, token: str) -> bool:
         if self.once and _same(token, self.once):
             self.once = None

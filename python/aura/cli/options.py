@@ -16,6 +16,7 @@ from aura._api.signals import YEARS
 from aura._api.times import as_time, parse_iso
 from aura._client import native
 from aura._engine.engine import Engine
+from aura.cli.output import notice
 
 _F = TypeVar("_F", bound=Callable[..., Any])
 
@@ -36,14 +37,25 @@ class Options:
         return home.absolute() / native.STORE_FILE
 
     def open(self, agents: Iterable[str] | None = None) -> Engine:
-        return Engine.open(self.store.parent, tz=self.tz, agents=agents)
+        engine = Engine.open(self.store.parent, tz=self.zone_for_new_store(), agents=agents)
+        self.note_kept_zone(zones.name_of(engine.tz))
+        return engine
+
+    def zone_for_new_store(self) -> str | None:
+        """`--tz` gives a new store its zone, and changes no other's."""
+        return None if self.store.exists() else self.tz
+
+    def note_kept_zone(self, kept: str) -> None:
+        if self.tz and self.tz != kept:
+            change = self.command("config", "tz", self.tz)
+            notice(f"The store keeps its time zone, {kept}, for its days and quiet hours. To change that: {change}")
 
     def open_existing(self) -> Engine:
         self._require_store()
         return self.open()
 
     def open_to_look(self, agents: Iterable[str] | None = ()) -> Engine:
-        """Makes no store and leaves its zone as it is. By default it loads no agent, and with None all of them."""
+        """Makes no store. By default it loads no agent, and with None all of them."""
         self._require_store()
         return Engine.open(self.store.parent, agents=agents)
 
@@ -66,6 +78,10 @@ class Options:
 
     def display_zone(self, engine: Engine) -> tzinfo:
         return zones.find_zone(self.tz) if self.tz else engine.tz
+
+    def moment(self, given: datetime | None, engine: Engine) -> datetime | None:
+        """A time from the command line, in the store's zone. One without an offset is read in `--tz`, if given."""
+        return None if given is None else zones.in_zone(given, self.display_zone(engine)).astimezone(engine.tz)
 
     def command(self, *words: str) -> str:
         """A command to copy, which uses the same store."""

@@ -51,7 +51,9 @@ def visit(browser, serve, complaints):
             if message.type in ("error", "warning") and not (refusals and _REFUSED_FORM in message.text):
                 complaints.append(message.text)
 
-        contexts.append(context := browser.new_context(base_url=server.url, **options))
+        with server.connect() as client:
+            root = client.get(server.link).headers["location"]
+        contexts.append(context := browser.new_context(base_url=server.url + root, **options))
         context.on("request", on_request)
         context.on("console", on_console)
         context.on("weberror", lambda error: complaints.append(str(error.error)))

@@ -25,7 +25,7 @@ def test_every_screen_is_accessible(chatty, server, visit, width, scheme):
     with chatty.session(mode="decide_first") as session, session.turn() as turn:
         list(turn.loop())
         for path in ("/", "/energy", "/memory", "/report", "/settings"):
-            page.goto(path)
+            page.goto(f".{path}")
             if path == "/":
                 open_drawer(page.get_by_role("article").first)
             page.evaluate("document.querySelectorAll('details').forEach((fold) => (fold.open = true))")

@@ -196,7 +196,7 @@ def test_markup_stays_text_in_the_page_and_the_terminal(chatty, home, server, vi
     expect(page.locator("main script, main img[onerror]")).to_have_count(0)
     button(page, "I wanted this").click()
     expect_said(page, "Noted.")
-    page.goto("/memory")
+    page.goto("./memory")
     expect(page.locator("summary").get_by_text("<b>Team</b>").first).to_be_visible()
     page.get_by_role("searchbox").fill(MARKUP)
     button(page, "Search").click()
@@ -256,7 +256,7 @@ def test_a_source_whose_urgent_cards_are_dismissed_can_lose_the_right_and_get_it
     button(page, "Make its cards wait").click()
     expect_said(page, "no longer urgent")
     assert engine.settings()["urgent.monitor"] is False
-    page.goto("/settings")
+    page.goto("./settings")
     expect(page.locator("#rights")).to_contain_text("monitor may not be urgent")
     page.locator("#rights").get_by_role("button").click()
     expect_said(page, "back to its default")

@@ -68,6 +68,9 @@ pub struct State {
     /// No card with a lower serial is open. An index of the open ones would cost each decision a page.
     #[serde(default)]
     pub open_cards_from: i64,
+    /// Whether all of the store's data came from replays.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub only_replays: bool,
     clock: Clock,
 }
 
@@ -100,6 +103,7 @@ impl State {
             first_cards,
             digest_owed_since,
             open_cards_from: _,
+            only_replays: _,
             clock: _,
         } = self;
         (ledger, attention, serials, wakes) != (&saved.ledger, &saved.attention, &saved.serials, &saved.wakes)
@@ -202,6 +206,12 @@ impl Arbiter {
         if self.settings.ceiling() != ceiling {
             self.note_budget(BudgetChange::Ceiling);
         }
+        self.follow_settings();
+        Ok(stored)
+    }
+
+    /// Drops what rested on earlier settings.
+    pub fn follow_settings(&mut self) {
         if !self.settings.shadow() {
             self.state.attention.leave_shadow();
             if self.state.ledger.leave_shadow() {
@@ -209,7 +219,10 @@ impl Arbiter {
             }
         }
         self.drop_plan();
-        Ok(stored)
+    }
+
+    pub fn set_only_replays(&mut self, only_replays: bool) {
+        self.state.only_replays = only_replays;
     }
 
     pub fn health(&mut self) -> &mut Health {

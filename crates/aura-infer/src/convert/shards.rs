@@ -10,8 +10,12 @@ use candle_core::{DType, Device, Tensor};
 use safetensors::{Dtype, SafeTensorError, SafeTensors};
 use serde::Deserialize;
 
-use crate::files::{damaged, map, read_json_if_there, unsupported};
+use crate::files::{Source, damaged, read_json_if_there, unsupported};
+use crate::kernels::Pages;
 use crate::{Error, Result};
+
+/// The format's own limit.
+const MOST_HEADER_BYTES: u64 = 100_000_000;
 
 /// Where one tensor lies.
 pub struct Stored {
@@ -42,9 +46,18 @@ pub fn list(folder: &Path) -> Result<BTreeMap<String, Stored>> {
     Ok(tensors)
 }
 
-/// The map serves only for the header. Weights that were read through it would stay in memory.
+/// The file's header, with zeroes for its weights, since the parser checks the header against the whole length.
+fn header_of(path: &Path) -> Result<Pages> {
+    let source = Source::open(path)?;
+    let (mut stated, mut bytes) = ([0; size_of::<u64>()], Pages::sparse(source.len)?);
+    source.read_at(0, &mut stated)?;
+    let len = stated.len() + u64::from_le_bytes(stated).min(MOST_HEADER_BYTES) as usize;
+    source.read_at(0, &mut bytes[..len.min(source.len)])?;
+    Ok(bytes)
+}
+
 fn list_file(path: &Path) -> Result<Vec<(String, Stored)>> {
-    let (header_bytes, header) = SafeTensors::read_metadata(&map(path)?).map_err(|error| match error {
+    let (header_bytes, header) = SafeTensors::read_metadata(&header_of(path)?).map_err(|error| match error {
         SafeTensorError::InvalidHeaderLength | SafeTensorError::MetadataIncompleteBuffer => {
             Error::Truncated(path.to_owned())
         }

@@ -11,7 +11,7 @@ use tokenizers::{Tokenizer, TruncationParams};
 
 use self::bert::{Bert, Config};
 use crate::Result;
-use crate::files::{damaged, map, read_json, read_json_if_there, unsupported};
+use crate::files::{damaged, read, read_json, read_json_if_there, unsupported};
 
 /// Padding counts too. It bounds the memory of one pass.
 const TOKENS_AT_ONCE: usize = 512;
@@ -43,7 +43,7 @@ impl Embedder {
         }
 
         let path = folder.join("model.safetensors");
-        let bytes = map(&path)?;
+        let bytes = read(&path)?;
         let weights = VarBuilder::from_slice_safetensors(&bytes, DType::F32, &Device::Cpu);
         let bert = weights.and_then(|weights| Bert::new(&config, &weights));
         Ok(Self {
@@ -90,7 +90,7 @@ impl Embedder {
 }
 
 fn tokenizer(path: &Path, most_tokens: usize) -> Result<Tokenizer> {
-    let bytes = map(path)?;
+    let bytes = read(path)?;
     let unusable = |error: tokenizers::Error| damaged(path, error.to_string());
     let mut tokenizer = Tokenizer::from_bytes(&*bytes).map_err(unusable)?;
     let truncation = TruncationParams { max_length: most_tokens, ..TruncationParams::default() };

@@ -25,6 +25,8 @@ pub struct Header {
     /// Where each key's type and value begin.
     pub values: BTreeMap<String, usize>,
     pub tensors: BTreeMap<String, Tensor>,
+    pub len: usize,
+    alignment: usize,
 }
 
 pub struct Tensor {
@@ -35,6 +37,7 @@ pub struct Tensor {
 }
 
 impl Header {
+    /// `file` need only be its start. The tensors are yet to be placed.
     pub fn read(file: &[u8]) -> Result<Self> {
         if !file.starts_with(b"GGUF") {
             return Err(if b"GGUF".starts_with(file) { Fault::Truncated } else { Fault::Foreign });
@@ -66,9 +69,11 @@ impl Header {
             let tensor = reader.tensor(&name)?;
             insert(&mut tensors, name, tensor)?;
         }
-        let start = (file.len() - reader.rest.len()).next_multiple_of(alignment);
-        place(&mut tensors, start..file.len(), alignment)?;
-        Ok(Self { values, tensors })
+        Ok(Self { values, tensors, len: file.len() - reader.rest.len(), alignment })
+    }
+
+    pub fn place_tensors(&mut self, file_len: usize) -> Result<()> {
+        place(&mut self.tensors, self.len.next_multiple_of(self.alignment)..file_len, self.alignment)
     }
 }
 

@@ -1,39 +1,53 @@
-//! The GGUF container, mapped from disk. Candle's reader trusts the counts in a file and copies every tensor, so
-//! this one checks each count against the file's size, and leaves arrays and tensors where they are.
+//! The GGUF container. Candle's reader trusts the counts in a file and copies every tensor, so this one checks each
+//! count against the file's size, and reads tensors only when it is asked to.
 
 mod encoding;
 mod header;
 
 use std::borrow::Cow;
-use std::path::{Path, PathBuf};
-
-use memmap2::Mmap;
+use std::path::Path;
 
 pub(crate) use self::encoding::Encoding;
 pub(crate) use self::header::Tensor;
 use self::header::{Fault, Header, Reader, Value};
-use crate::files::map;
+use crate::files::Source;
 use crate::{Error, Result};
+
+const FIRST_READ_BYTES: usize = 4 << 20;
+const MOST_HEADER_BYTES: usize = 256 << 20;
 
 /// Each getter gives `None` if the key is absent or holds another type.
 pub struct Gguf {
-    path: PathBuf,
-    map: Mmap,
+    source: Source,
+    header_bytes: Vec<u8>,
     header: Header,
 }
 
 impl Gguf {
     /// Reads the header alone, so it is a quick way to check a file.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
-        let path = path.as_ref().to_owned();
-        let map = map(&path)?;
-        match Header::read(&map) {
-            Ok(header) => Ok(Self { path, map, header }),
-            Err(Fault::Foreign) => Err(Error::Foreign(path)),
-            Err(Fault::Truncated) => Err(Error::Truncated(path)),
-            Err(Fault::Damaged(why)) => Err(Error::Damaged(path, why)),
-            Err(Fault::Unsupported(what)) => Err(Error::Unsupported(path, what)),
-        }
+        let source = Source::open(path.as_ref())?;
+        let refusal = |fault| match (fault, source.path.clone()) {
+            (Fault::Foreign, path) => Error::Foreign(path),
+            (Fault::Truncated, path) => Error::Truncated(path),
+            (Fault::Damaged(why), path) => Error::Damaged(path, why),
+            (Fault::Unsupported(what), path) => Error::Unsupported(path, what),
+        };
+        // Only parsing a header shows how long it is.
+        let mut header_bytes = Vec::new();
+        let mut header = loop {
+            let had = header_bytes.len();
+            header_bytes.resize((2 * had).max(FIRST_READ_BYTES).min(source.len), 0);
+            source.read_at(had, &mut header_bytes[had..])?;
+            match Header::read(&header_bytes) {
+                Err(Fault::Truncated) if header_bytes.len() < source.len.min(MOST_HEADER_BYTES) => {}
+                parsed => break parsed.map_err(refusal)?,
+            }
+        };
+        header.place_tensors(source.len).map_err(refusal)?;
+        header_bytes.truncate(header.len);
+        header_bytes.shrink_to_fit();
+        Ok(Self { source, header_bytes, header })
     }
 
     pub fn text(&self, key: &str) -> Option<&str> {
@@ -70,11 +84,11 @@ impl Gguf {
     }
 
     pub(crate) fn damaged(&self, why: impl Into<String>) -> Error {
-        Error::Damaged(self.path.clone(), why.into())
+        Error::Damaged(self.source.path.clone(), why.into())
     }
 
     pub(crate) fn unsupported(&self, what: impl Into<String>) -> Error {
-        Error::Unsupported(self.path.clone(), what.into())
+        Error::Unsupported(self.source.path.clone(), what.into())
     }
 
     pub(crate) fn tensor(&self, name: &str) -> Option<&Tensor> {
@@ -85,19 +99,11 @@ impl Gguf {
         self.header.tensors.keys().map(String::as_str)
     }
 
-    pub(crate) fn bytes(&self) -> &[u8] {
-        &self.map
-    }
-
-    /// Gives back the memory of the pages that were read. They are read again if they are needed.
-    #[allow(unsafe_code)]
-    pub(crate) fn release(&self) {
-        // SAFETY: the mapping is a read-only view of a file, so dropping its pages changes no byte of it.
-        #[cfg(unix)]
-        let _ = unsafe { self.map.unchecked_advise(memmap2::UncheckedAdvice::DontNeed) };
+    pub(crate) fn read_at(&self, start: usize, bytes: &mut [u8]) -> Result<()> {
+        self.source.read_at(start, bytes)
     }
 
     fn value(&self, key: &str) -> Option<Value<'_>> {
-        Reader::new(&self.map[*self.header.values.get(key)?..]).tagged_value().ok()
+        Reader::new(&self.header_bytes[*self.header.values.get(key)?..]).tagged_value().ok()
     }
 }

@@ -1,4 +1,4 @@
-//! The path for every CPU: weights stay in the mapped file, and Candle's dot products, with NEON on Arm, do the work.
+//! The path for every CPU: weights stay as the file has them, and Candle's dot products, with NEON on Arm, do the work.
 
 use candle_core::quantized::k_quants::{
     BlockQ2K, BlockQ3K, BlockQ4_0, BlockQ4_1, BlockQ4K, BlockQ5_0, BlockQ5_1, BlockQ5K, BlockQ6K, BlockQ8_0, GgmlType,

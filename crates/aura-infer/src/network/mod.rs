@@ -34,7 +34,7 @@ const MOST_THREADS: usize = 256;
 pub struct Network {
     id: Id,
     file: Gguf,
-    packed: Pages,
+    weights: Pages,
     compute: Compute,
     config: Config,
     rope: Rope,
@@ -63,15 +63,15 @@ impl Network {
             1..=MOST_THREADS => threads,
             _ => return Err(Error::Invalid(format!("a model runs on at most {MOST_THREADS} threads, not {threads}"))),
         };
-        Self::on(Gguf::open(path)?, Compute::new(threads))
+        Self::on(Gguf::open(path)?, Compute::new(threads), |loader| loader.read_matrices())
     }
 
-    /// Slow to run, but it opens without reading the weights.
-    pub(crate) fn unpacked(path: &Path) -> Result<Self> {
-        Self::on(Gguf::open(path)?, Compute::general())
+    /// For checking a file without reading its matrices, which are left as zeroes.
+    pub(crate) fn without_weights(path: &Path) -> Result<Self> {
+        Self::on(Gguf::open(path)?, Compute::general(), |loader| loader.skip_matrices())
     }
 
-    fn on(file: Gguf, compute: Compute) -> Result<Self> {
+    fn on(file: Gguf, compute: Compute, finish: fn(Loader) -> Result<Pages>) -> Result<Self> {
         let keys = Keys::of(&file)?;
         let config = Config::read(&keys)?;
         let mut loader = Loader::new(&file, &compute);
@@ -84,8 +84,8 @@ impl Network {
             Some(_) => loader.matrix("output.weight", vocabulary, config.width)?,
             None => embeddings.clone(),
         };
-        let packed = loader.finish()?;
-        Ok(Self { id: Id::new(), file, packed, compute, config, rope, embeddings, layers, output_norm, output })
+        let weights = finish(loader)?;
+        Ok(Self { id: Id::new(), file, weights, compute, config, rope, embeddings, layers, output_norm, output })
     }
 
     pub fn metadata(&self) -> &Gguf {
@@ -186,7 +186,7 @@ impl Network {
     }
 
     fn matrix(&self, slot: &Slot) -> Matrix<'_> {
-        slot.matrix(&self.file, &self.packed)
+        slot.matrix(&self.weights)
     }
 
     fn check_tokens(&self, tokens: &[u32]) -> Result<()> {

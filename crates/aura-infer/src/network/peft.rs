@@ -8,7 +8,7 @@ use safetensors::{Dtype, SafeTensors};
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use crate::files::{map, read_json};
+use crate::files::{self, read_json};
 use crate::{Error, Result};
 
 const A: &str = ".lora_A.weight";
@@ -70,7 +70,7 @@ impl Options {
 
 fn modules(path: &Path, scale: impl Fn(&str, usize) -> f32) -> Result<Vec<Module>> {
     let damaged = |why: String| Error::Damaged(path.to_owned(), why);
-    let file = map(path)?;
+    let file = files::read(path)?;
     let tensors = SafeTensors::deserialize(&file).map_err(|error| damaged(error.to_string()))?;
     let matrix = |name: String| {
         let tensor = tensors.tensor(&name).map_err(|_| damaged(format!("it lacks {name:?}")))?;

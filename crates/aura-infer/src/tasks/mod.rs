@@ -86,7 +86,7 @@ impl Model {
 
     /// Finds what opening the model and its adapters would, without taking the memory for its weights.
     pub fn check(path: &Path, adapters: &[PathBuf]) -> Result<()> {
-        let model = Self::on(Network::unpacked(path)?)?;
+        let model = Self::on(Network::without_weights(path)?)?;
         adapters.iter().try_for_each(|folder| model.network.adapter(folder).map(drop))
     }
 

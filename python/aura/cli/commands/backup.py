@@ -132,7 +132,8 @@ def wipe(options: Options, yes: bool) -> None:
     Backups, exports and AURA_KEY are yours to destroy.
     """
     home = options.store.parent
-    if not (options.store.exists() or keys.kept_key(home)):  # a wipe that was cut short leaves the key
+    # A restore that was cut short may leave only its copy, and a wipe only the key.
+    if not (options.store.exists() or (home / "restoring").exists() or keys.kept_key(home)):
         raise NotFoundError(f"there is no store in {home}; give another --home")
     if not yes:
         ask(f"This destroys the store in {home}, and its key if Aura keeps that.", question="Wipe for good?")

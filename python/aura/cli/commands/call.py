@@ -2,7 +2,7 @@
 
 import codecs
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
@@ -12,6 +12,7 @@ import msgspec
 from aura._agents.discovery import find_agents
 from aura._agents.tools import Tool
 from aura._api.errors import AgentError, InputError, NotFoundError
+from aura._api.limits import LINE_BYTES
 from aura.cli.exits import BAD_INPUT
 from aura.cli.options import Options, pass_options
 from aura.cli.output import notice, print_json
@@ -48,8 +49,8 @@ def _answer_each_line(run: Callable[[dict[str, Any]], object]) -> None:
     if sys.stdin.isatty():
         notice("Type one JSON object of arguments per line; Ctrl-D ends.")
     failed = False
-    for number, line in enumerate(sys.stdin.buffer, start=1):
-        if not (line := line.removeprefix(codecs.BOM_UTF8).strip()):
+    for number, line in enumerate(_lines(), start=1):
+        if len(line) <= LINE_BYTES and not (line := line.removeprefix(codecs.BOM_UTF8).strip()):
             continue
         try:
             result = run(_arguments(line))
@@ -61,7 +62,17 @@ def _answer_each_line(run: Callable[[dict[str, Any]], object]) -> None:
         raise click.exceptions.Exit(BAD_INPUT)
 
 
+def _lines() -> Iterator[bytes]:
+    """Of a line that is too long, only enough to show that. Its rest is skipped once it has been answered."""
+    while line := sys.stdin.buffer.readline(LINE_BYTES + 1):
+        yield line
+        while len(line) > LINE_BYTES and not line.endswith(b"\n"):
+            line = sys.stdin.buffer.readline(LINE_BYTES + 1)
+
+
 def _arguments(line: bytes) -> dict[str, Any]:
+    if len(line) > LINE_BYTES:
+        raise InputError(f"it is longer than {LINE_BYTES // 2**20} MiB; write one JSON object of arguments per line")
     try:
         return msgspec.json.decode(line, type=dict[str, Any])
     except UnicodeDecodeError:

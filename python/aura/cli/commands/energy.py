@@ -21,7 +21,7 @@ def energy(ctx: click.Context, now: datetime | None) -> None:
         return
     options: Options = ctx.obj
     with options.open() as engine:
-        now = zoned(now, engine.tz)
+        now = options.moment(now, engine)
         if options.json:
             first, *others = engine.energy.meter(now=now)
             print_json({**first, "other_sessions": others})

@@ -4,7 +4,7 @@ from datetime import datetime
 
 import click
 
-from aura.cli.options import Options, now_option, pass_options, text, zoned
+from aura.cli.options import Options, now_option, pass_options, text
 from aura.cli.output import print_json
 
 
@@ -15,7 +15,7 @@ from aura.cli.output import print_json
 def missed(options: Options, candidate_id: str, now: datetime | None) -> None:
     """Say "you should have told me" of a candidate that `aura why-not` lists. Its kind counts for more from now on."""
     with options.open_to_look() as engine:
-        now = zoned(now, engine.tz)
+        now = options.moment(now, engine)
         engine.learning.missed(candidate_id, now=now)
         own = engine.decision(candidate_id)
         lessons = [one for one in engine.learning.lessons(now=now) if (one.agent, one.kind) == (own.agent, own.kind)]

@@ -151,7 +151,9 @@ def delete(options: Options, ids: Sequence[int], yes: bool, **parts: Any) -> Non
     with options.open_to_look() as engine:
         selection = _selection(options.display_zone(engine), **parts)
         if not yes:
-            ask(*_what_goes(engine, ids, selection), question="Erase for good?")
+            aside = options.store.parent / "damaged"
+            also = [f"The store that a restore set aside in {aside} is destroyed whole."] if aside.exists() else []
+            ask(*_what_goes(engine, ids, selection), *also, question="Erase for good?")
         erased = engine.memory.delete(ids or None, **selection)
     if options.json:
         print_json(erased)

@@ -7,7 +7,7 @@ import click
 import msgspec
 
 from aura._api.types import Candidate, Event, Priority, Surface, TapAction
-from aura.cli.options import Options, now_option, pass_options, text, time, zoned
+from aura.cli.options import Options, now_option, pass_options, text, time
 from aura.cli.output import print_json
 
 
@@ -53,8 +53,10 @@ def offer(
       aura offer LEAK "Water under the sink" --priority urgent --source house
     """
     with options.open() as engine:
-        now = zoned(now, engine.tz)
-        candidate = Candidate(expires=zoned(expires, engine.tz), deliver_at=zoned(deliver_at, engine.tz), **fields)
+        now = options.moment(now, engine)
+        candidate = Candidate(
+            expires=options.moment(expires, engine), deliver_at=options.moment(deliver_at, engine), **fields
+        )
         events: list[Event] = []
         engine.on_event(events.append)
         decision = engine.offer(candidate, now=now)
@@ -96,7 +98,7 @@ def tap(
     if action != "edit" and note is not None:
         raise click.UsageError("--note goes only with edit")
     with options.open_existing() as engine:
-        now = zoned(now, engine.tz)
+        now = options.moment(now, engine)
         if action == "edit":
             engine.correct(card_id, str(note), now=now)
             if options.json:
@@ -130,7 +132,7 @@ def resolve(options: Options, topic: str, source: str | None, now: datetime | No
       aura resolve nas
     """
     with options.open(agents=()) as engine:
-        was_open = engine.resolve(topic, source=source, now=zoned(now, engine.tz))
+        was_open = engine.resolve(topic, source=source, now=options.moment(now, engine))
     if options.json:
         print_json({"topic": topic, "source": source, "resolved": was_open})
     else:
@@ -146,7 +148,7 @@ def resolve(options: Options, topic: str, source: str | None, now: datetime | No
 def withdraw(options: Options, candidate_id: str, now: datetime | None) -> None:
     """Take back a candidate that is held or scheduled. The exit code is 0 even if it no longer waits."""
     with options.open_existing() as engine:
-        was_waiting = engine.withdraw(candidate_id, now=zoned(now, engine.tz))
+        was_waiting = engine.withdraw(candidate_id, now=options.moment(now, engine))
     if options.json:
         print_json({"candidate_id": candidate_id, "withdrawn": was_waiting})
     else:

@@ -16,7 +16,7 @@ from aura._views.report.figures import Counters, Report, report_of
 from aura._views.report.pilot import pilot_of
 from aura._views.report.sheet import sheet_of
 from aura._views.summary import pilot_summary_of, summary_of
-from aura.cli.options import Options, now_option, pass_options, time, zoned
+from aura.cli.options import Options, now_option, pass_options, time
 from aura.cli.output import notice, print_json
 
 _LARGEST_FILE = 32 * 2**20
@@ -78,7 +78,7 @@ def report(
 
 def _own_days(options: Options, now: datetime | None) -> list[Day]:
     with options.open_to_look() as engine:
-        return engine.review.days(now=zoned(now, engine.tz))
+        return engine.review.days(now=options.moment(now, engine))
 
 
 def _read_all(paths: Sequence[Path]) -> list[Sequence[Day]]:

@@ -2,13 +2,16 @@
 
 import threading
 from collections.abc import Iterator, Sequence
+from datetime import tzinfo
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 import click
 
 from aura._agents.discovery import find_services
+from aura._api.contract import ReadOptions
 from aura._api.errors import InputError
+from aura._api.zones import find_zone, name_of
 from aura.cli.options import Options, pass_options
 from aura.cli.output import notice, print_json
 from aura.cli.sources import Hints, pass_hints
@@ -77,7 +80,14 @@ def serve(
         *_jobs("surface", options, [name for name in surfaces if name != "none"] if surfaces or demo else None),
     ]
     address, home = Address(host, port, names), None if demo else options.store.parent
-    plan = server.Plan(home=home, tz=options.tz, address=address, read_options=hints.options, jobs=jobs)
+
+    def read_options(kept: tzinfo) -> ReadOptions:
+        if not demo:
+            options.note_kept_zone(name_of(kept))
+        return hints.options(find_zone(options.tz) if options.tz else kept)
+
+    zone = options.zone_for_new_store()
+    plan = server.Plan(home=home, tz=zone, address=address, read_options=read_options, jobs=jobs)
 
     def on_ready(tokens: "Tokens") -> None:
         _announce(address, tokens, as_json=options.json)

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, time, timedelta
 import click
 
 from aura.cli import options as shared
-from aura.cli.options import Options, now_option, pass_options, text, zoned
+from aura.cli.options import Options, now_option, pass_options, text
 from aura.cli.output import print_json
 
 _LENGTH = re.compile(r"(?:(\d{1,4})d)?(?:(\d{1,5})h)?(?:(\d{1,6})(?:m|min))?")
@@ -26,8 +26,9 @@ def snooze(options: Options, until: str, kind: str | None, now: datetime | None)
       aura snooze off
     """
     with options.open() as engine:
-        now = zoned(now, engine.tz)
-        end = _end(until.strip().lower(), (now or datetime.now(UTC)).astimezone(engine.tz).replace(microsecond=0))
+        now = options.moment(now, engine)
+        start = (now or datetime.now(UTC)).astimezone(options.display_zone(engine))
+        end = _end(until.strip().lower(), start.replace(microsecond=0))
         engine.snooze(end, kind=kind, now=now)
         if end is None and kind is None:
             for key in [key for key in engine.settings() if key.startswith("snooze.")]:

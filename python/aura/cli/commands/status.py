@@ -8,7 +8,7 @@ import msgspec
 from aura._api import zones
 from aura._views.status import Status
 from aura._views.today import snoozes_of
-from aura.cli.options import Options, now_option, pass_options, zoned
+from aura.cli.options import Options, now_option, pass_options
 from aura.cli.output import path_in_json, print_json
 
 
@@ -18,7 +18,7 @@ from aura.cli.output import path_in_json, print_json
 def status(options: Options, now: datetime | None) -> None:
     """Show today's dots, what is waiting, and any quiet source, failing agent or undelivered card."""
     with options.open() as engine:
-        now = zoned(now, engine.tz)
+        now = options.moment(now, engine)
         budget, settings = engine.budget(now=now), engine.settings()
         now = now or datetime.now(UTC)
         health = engine.review.checkup(now=now)

@@ -4,7 +4,7 @@ from datetime import datetime
 
 import click
 
-from aura.cli.options import Options, now_option, pass_options, zoned
+from aura.cli.options import Options, now_option, pass_options
 from aura.cli.output import print_json
 
 
@@ -18,7 +18,7 @@ def tick(options: Options, now: datetime | None) -> None:
       */5 * * * *  aura tick
     """
     with options.open() as engine:
-        now = zoned(now, engine.tz)
+        now = options.moment(now, engine)
         for cards, sleep_s in engine._scheduler.steps(engine, lambda: now):
             for card in cards:
                 if options.json:

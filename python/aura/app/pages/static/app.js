@@ -56,7 +56,7 @@ function keepFresh() {
 function listen() {
   stream?.close();
   if (document.hidden || !main.dataset.live) return;
-  stream = new EventSource("/live");
+  stream = new EventSource("./live");
   stream.onmessage = refresh;
   stream.onerror = () => {
     const isRefused = stream.readyState === EventSource.CLOSED;
