@@ -105,6 +105,9 @@ impl Engine {
                 call.keep(&turn.agent, turn.changes)?;
             }
             call.tx.mark_seen(&batch.seen)?;
+            if !batch.seen.is_empty() {
+                call.arbiter.chores().note_first_date(call.zone.date(call.now));
+            }
             for (source, at) in &batch.heard {
                 call.arbiter.health().hear(source, *at, call.now);
             }

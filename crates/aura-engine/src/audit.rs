@@ -3,6 +3,7 @@
 use aura_audit::{Checkpoint, Proof};
 use aura_store::{Op, Root, Tx, Verification};
 
+use crate::call::clock;
 use crate::{Engine, Error, Kind, Now, Result};
 
 impl Engine {
@@ -14,10 +15,10 @@ impl Engine {
         Ok(verified_head(&self.store.read_afresh()?, None)?.to_string())
     }
 
-    /// Seals any day that is due first.
+    /// Seals any day that is due first, but none that the system's clock has yet to end.
     pub fn roots(&mut self, now: Now) -> Result<Vec<Root>> {
         let reply = self.write(now, |call| {
-            call.seal_if_due()?;
+            call.seal_if_due(call.now.min(clock()?))?;
             Ok(call.tx.roots()?)
         })?;
         Ok(reply.value)

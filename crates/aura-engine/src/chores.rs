@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use aura_core::{DAY_MS, Moment};
 use aura_store::Purged;
 
-use crate::call::Call;
+use crate::call::{Call, clock};
 use crate::{Engine, Now, Reply, Result};
 
 /// An offer is kept quick, and leaves the scrub to a tick or to closing, for up to this long.
@@ -18,7 +18,7 @@ impl Engine {
         let reply = self.write(now, |call| {
             call.arbiter.turn_day(call.now);
             call.arbiter.run_timers(call.now);
-            call.purge()
+            call.purge(call.now)
         })?;
         self.scrub_after_erasing(now)?;
         Ok(reply)
@@ -64,15 +64,17 @@ impl Engine {
 impl Call<'_> {
     /// Ends each deciding call, when whatever has lapsed is closed.
     pub(crate) fn do_chores(&mut self) -> Result<()> {
-        self.seal_if_due()?;
-        if self.arbiter.chores().take_purge(self.zone.date(self.now)) {
-            self.purge()?;
+        self.seal_if_due(self.now)?;
+        let (now, is_live) = (self.now, self.options.deadlines);
+        let is_system_time = || is_live && clock().is_ok_and(|system| (system - now).abs() < DAY_MS);
+        if let Some(as_of) = self.arbiter.chores().take_purge(now, self.zone, is_system_time) {
+            self.purge(as_of)?;
         }
         Ok(())
     }
 
-    pub(crate) fn seal_if_due(&mut self) -> Result<()> {
-        match self.arbiter.chores().take_seal(self.now, self.zone) {
+    pub(crate) fn seal_if_due(&mut self, as_of: Moment) -> Result<()> {
+        match self.arbiter.chores().take_seal(as_of, self.zone) {
             Some(before) => Ok(self.tx.bookkeeping(|| self.tx.seal(before, self.zone, self.now))?),
             None => Ok(()),
         }
@@ -84,10 +86,10 @@ impl Call<'_> {
         *since = Some(since.map_or(self.now, |since| since.min(self.now) + -1));
     }
 
-    fn purge(&mut self) -> Result<Purged> {
+    fn purge(&mut self, as_of: Moment) -> Result<Purged> {
         self.flush()?;
-        let purged = self.tx.purge(self.arbiter.settings(), self.zone, self.now)?;
-        self.arbiter.purge_evidence(self.now);
+        let purged = self.tx.purge(self.arbiter.settings(), self.zone, as_of, self.now)?;
+        self.arbiter.purge_evidence(as_of);
         if purged.any {
             self.note_erasure();
         }

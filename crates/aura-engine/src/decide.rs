@@ -137,9 +137,8 @@ impl Engine {
     }
 
     pub fn budget(&mut self, now: Now) -> Result<Reply<Budget>> {
-        self.write(now, |call| {
-            call.arbiter.turn_day(call.now);
-            call.arbiter.budget().ok_or_else(|| Error::new(Kind::Internal, "the day has not begun"))
+        self.read(|arbiter, _, _| {
+            arbiter.budget_at(moment(now)?).ok_or_else(|| Error::new(Kind::Internal, "the day has not begun"))
         })
     }
 }

@@ -62,6 +62,11 @@ impl Engine {
         self.write(now, |call| Ok(call.arbiter.pending(now.map(|_| call.now))))
     }
 
+    /// What `pending` would give, without taking the cards to have been seen.
+    pub fn outbox(&mut self, now: Now) -> Result<Vec<CardView>> {
+        Ok(self.write(now, |call| Ok(call.arbiter.outbox(Some(call.now))))?.value)
+    }
+
     pub fn is_muted(&mut self, app: &str, channel: &str, now: Now) -> Result<bool> {
         Ok(self.read(|arbiter, _, _| Ok(arbiter.is_muted(app, channel, moment(now)?)))?.value)
     }

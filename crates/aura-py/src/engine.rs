@@ -142,6 +142,10 @@ impl Engine {
         self.json(py, |engine| engine.pending(now_ms))
     }
 
+    fn outbox(&self, py: Python, now_ms: Now) -> Json {
+        self.json(py, |engine| engine.outbox(now_ms))
+    }
+
     fn ack(&self, py: Python, card_id: &str, now_ms: Now) -> Json {
         self.json(py, |engine| engine.ack(card_id, now_ms))
     }

@@ -29,11 +29,12 @@ pub struct Purged {
 }
 
 impl Tx<'_> {
-    pub fn purge(&self, settings: &Settings, zone: &Zone, now: Moment) -> Result<Purged> {
+    /// Ages are counted up to `as_of`.
+    pub fn purge(&self, settings: &Settings, zone: &Zone, as_of: Moment, now: Moment) -> Result<Purged> {
         let (mut counts, mut uncounted) = (BTreeMap::new(), 0);
         for class in Class::ALL {
             let count = counts.entry(class).or_default();
-            let Some(cutoff) = settings.cutoff(class, now) else { continue };
+            let Some(cutoff) = settings.cutoff(class, as_of) else { continue };
             if class == Class::Traces {
                 let (traces, rows) = self.erase_history(&self.history_before(cutoff)?, zone, now)?;
                 *count += traces;
@@ -54,7 +55,7 @@ impl Tx<'_> {
             }
         }
 
-        let cutoffs = SIGNAL_CLASSES.map(|class| settings.cutoff(class, now));
+        let cutoffs = SIGNAL_CLASSES.map(|class| settings.cutoff(class, as_of));
         if let Some(shortest) = cutoffs.into_iter().max().flatten() {
             let sql = concat!(
                 delete_old_nodes!(),

@@ -129,6 +129,9 @@ class Client:
     def pending(self, now: _Now) -> list[Card]:
         return self.receive(self.core.pending(millis(now)), list[Card]).value
 
+    def outbox(self, now: _Now) -> list[Card]:
+        return decode(self.core.outbox(millis(now)), list[Card])
+
     def ack(self, card_id: str, now: _Now) -> None:
         self._wrote(self.core.ack(text(card_id), millis(now)), type(None))
 
@@ -154,7 +157,7 @@ class Client:
     # Looking things up
 
     def budget(self, now: _Now) -> Budget:
-        return self._wrote(self.core.budget(millis(now)), Budget).value
+        return self.receive(self.core.budget(millis(now)), Budget).value
 
     def is_muted(self, app: str, channel: str, now: _Now) -> bool:
         return self.core.is_muted(text(app), text(channel), millis(now))

@@ -5,6 +5,7 @@ from datetime import datetime
 
 from aura._api.errors import InputError
 from aura._api.review import CardRecord, Checkup, Day, WhatIf, Withheld
+from aura._api.types import Card
 from aura._client.client import Client
 
 
@@ -17,6 +18,10 @@ class Review:
     def cards(self, *, since: datetime | None = None, now: datetime | None = None) -> list[CardRecord]:
         """The cards that were shown or are scheduled, in the order in which they were chosen."""
         return self._client.cards(since, now)
+
+    def outbox(self, *, now: datetime | None = None) -> list[Card]:
+        """The pending cards. Unlike `Engine.pending`, it does not take them to have reached the host."""
+        return self._client.outbox(now)
 
     def why_not(
         self, *, since: datetime | None = None, limit: int | None = None, now: datetime | None = None

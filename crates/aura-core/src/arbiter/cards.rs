@@ -19,16 +19,23 @@ impl Arbiter {
     }
 
     /// The outbox, less what has expired by `now`.
+    pub fn outbox(&self, now: Option<Moment>) -> Vec<CardView> {
+        self.in_outbox(now).map(|card| card.view(&self.zone, &self.private)).collect()
+    }
+
+    /// The same for a host that is to show them, so that they no longer count as unseen.
     pub fn pending(&mut self, now: Option<Moment>) -> Vec<CardView> {
-        let is_live =
-            |card: &Card| now.is_none_or(|now| now <= card.expires_at && card.answer_by.is_none_or(|by| now < by));
-        let cards: Vec<Card> =
-            self.cards.values().filter(|card| card.is_in_outbox() && is_live(card)).cloned().collect();
-        let views = cards.iter().map(|card| card.view(&self.zone, &self.private)).collect();
-        for card in cards.into_iter().filter(Card::is_unseen) {
+        let views = self.outbox(now);
+        for card in self.in_outbox(now).filter(|card| card.is_unseen()).cloned().collect::<Vec<Card>>() {
             self.put_card(Card { listed: true, ..card });
         }
         views
+    }
+
+    fn in_outbox(&self, now: Option<Moment>) -> impl Iterator<Item = &Card> {
+        let is_live =
+            move |card: &Card| now.is_none_or(|now| now <= card.expires_at && card.answer_by.is_none_or(|by| now < by));
+        self.cards.values().filter(move |card| card.is_in_outbox() && is_live(card))
     }
 
     /// Returns the wanted cards among those that no call has returned yet, each once.

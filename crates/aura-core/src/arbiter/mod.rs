@@ -35,7 +35,7 @@ use crate::privacy::retention::Chores;
 use crate::trace::Wording;
 use crate::types::id::Serials;
 use crate::{
-    Budget, BudgetChange, Card, CardId, Change, Entry, Event, Evidence, Invalid, Journal, Ledger, Moment, Mute, Pace,
+    Budget, BudgetChange, Card, CardId, Change, Date, Entry, Event, Evidence, Invalid, Journal, Ledger, Moment, Mute, Pace,
     PersonState, PrivateText, Run, Settings, Zone,
 };
 
@@ -65,6 +65,9 @@ pub struct State {
     /// Since when there has been something for the next digest.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     digest_owed_since: Option<Moment>,
+    /// While something bears a time far ahead of the clock: the last date seen, and how many came before it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    behind: Option<(Date, u8)>,
     /// No card with a lower serial is open. An index of the open ones would cost each decision a page.
     #[serde(default)]
     pub open_cards_from: i64,
@@ -102,6 +105,7 @@ impl State {
             waking,
             first_cards,
             digest_owed_since,
+            behind,
             open_cards_from: _,
             only_replays: _,
             clock: _,
@@ -109,7 +113,7 @@ impl State {
         (ledger, attention, serials, wakes) != (&saved.ledger, &saved.attention, &saved.serials, &saved.wakes)
             || (chores, unanswered, health, care) != (&saved.chores, &saved.unanswered, &saved.health, &saved.care)
             || (urgent_dismissals, waking) != (&saved.urgent_dismissals, &saved.waking)
-            || (first_cards, digest_owed_since) != (&saved.first_cards, &saved.digest_owed_since)
+            || (first_cards, digest_owed_since, behind) != (&saved.first_cards, &saved.digest_owed_since, &saved.behind)
     }
 
     /// Whether `saved` lacks a tick that this has had, so that another process would take it to be still due.

@@ -2,16 +2,18 @@
 
 use serde_json::json;
 
-use super::Arbiter;
+use super::{Arbiter, Clock};
 use crate::policy::gates::Situation;
 use crate::trace::Failure;
 use crate::types::card::Delivery;
 use crate::types::phase::{COOLDOWN_MS, Step};
 use crate::types::time::{HOUR_MS, MINUTE_MS};
-use crate::{BudgetChange, CandidateState, Card, CardId, Change, Entry, HOST, Moment, Phase, Run};
+use crate::{Budget, BudgetChange, CandidateState, Card, CardId, Change, Entry, HOST, Moment, Phase, Reason, Run};
 
-/// A clock that goes back further than this is taken to have been wrong before.
+/// A clock that goes back further than this was wrong before, or is wrong now.
 const REBASE_MS: i64 = 48 * HOUR_MS;
+/// On how many further dates such a clock must be seen before it is taken to be the right one.
+const DATES_TO_PROVE: u8 = 7;
 /// A pause that goes on is noted again this often. One that was last noted much longer ago ended while no engine ran,
 /// and its candidates are too old for a fresh expiry.
 const PAUSE_NOTED_MS: i64 = 12 * HOUR_MS;
@@ -29,20 +31,35 @@ enum Timer {
     StormOver(CardId),
 }
 
+impl Clock {
+    fn is_far_ahead_of(&self, now: Moment) -> bool {
+        self.latest.is_some_and(|latest| latest - now > REBASE_MS)
+    }
+}
+
 impl Arbiter {
-    /// Moves the budget's day. Every call that decides, taps or reads the budget begins here.
+    /// The budget that a decision at `now` would find.
+    pub fn budget_at(&self, now: Moment) -> Option<Budget> {
+        let (mut ledger, today) = (self.state.ledger.clone(), self.zone.date(now));
+        if self.state.clock.is_far_ahead_of(now) {
+            ledger.rebase(today);
+        } else {
+            ledger.roll(today);
+        }
+        ledger.budget(self.settings.ceiling())
+    }
+
+    /// Moves the budget's day. Every call that decides or taps begins here.
     pub fn turn_day(&mut self, now: Moment) {
         let (today, yesterday) = (self.zone.date(now), self.budget());
         let clock = &mut self.state.clock;
-        let was_far_ahead = clock.latest.is_some_and(|latest| latest - now > REBASE_MS);
+        let was_far_ahead = clock.is_far_ahead_of(now);
         (clock.last, clock.latest) = (Some(now), if was_far_ahead { Some(now) } else { clock.latest.max(Some(now)) });
         if was_far_ahead {
             self.state.ledger.rebase(today);
             self.note_budget(BudgetChange::Rebase);
             self.journal.changes.extend(yesterday.map(Change::DayEnded));
             self.drop_plan();
-            self.state.chores.rebase(today);
-            self.state.waking.rebase(self.zone.local(now));
             self.request_tick(now);
         } else if let Some(change) = self.state.ledger.roll(today) {
             self.note_budget(change);
@@ -57,7 +74,7 @@ impl Arbiter {
 
     /// Brings the working set up to `now`, as a call that goes on to deliberate must.
     pub fn catch_up(&mut self, now: Moment) {
-        self.abandon_future(now);
+        self.review_future(now);
         self.fire_due(now, true);
     }
 
@@ -100,7 +117,8 @@ impl Arbiter {
                 Some(at) if !is_paused && now - at > STALE_PAUSE_MS => entry.standing.is_paused.then_some(at)?,
                 Some(_) => now,
             };
-            Some((entry.serial, is_paused, renewed_at))
+            // A slow clock must not shorten its life.
+            Some((entry.serial, is_paused, entry.standing.renewed_at.map_or(renewed_at, |at| at.max(renewed_at))))
         };
         let by_default = self.waiting.values().filter(|entry| entry.is_held() && entry.candidate.expires.is_none());
         for (serial, is_paused, at) in by_default.filter_map(change).collect::<Vec<_>>() {
@@ -219,47 +237,70 @@ impl Arbiter {
     }
 
     pub(super) fn expire(&mut self, serial: i64) {
-        self.update_entry(serial, |entry| entry.standing.state = CandidateState::Expired);
+        self.update_entry(serial, |entry| {
+            entry.standing.state = CandidateState::Expired;
+            // One that was scheduled never lost to anything, and only those with a reason are listed.
+            entry.standing.reason.get_or_insert(Reason::Expired);
+        });
     }
 
-    /// What was decided while the clock was far ahead would otherwise wait for that time to come round.
+    /// Deals with what bears a time far ahead of `now`. Either clock may be the wrong one, so what waits is kept until
+    /// this one has run for a week.
+    fn review_future(&mut self, now: Moment) {
+        let is_far_ahead = |at: Moment| at - now > REBASE_MS;
+        let storms = self.cards.values().filter(|card| {
+            card.delivery != Delivery::Scheduled && card.storm.as_ref().is_some_and(|storm| is_far_ahead(storm.until))
+        });
+        for card in storms.cloned().collect::<Vec<Card>>() {
+            self.put_card(Card { storm: None, ..card });
+        }
+        self.state.digest_owed_since =
+            self.state.digest_owed_since.map(|since| if is_far_ahead(since) { now } else { since });
+        self.state.attention.drop_mutes(|mute| is_far_ahead(mute.start));
+        self.state.attention.pull_back_to(now);
+
+        let has_future = self.cards.values().any(|card| is_far_ahead(card.at))
+            || self.runs.values().any(|run| is_far_ahead(run.confirmed_at))
+            || self.held_in_future(now).next().is_some()
+            || self.state.waking.lies_ahead(self.zone.local(now));
+        self.state.behind = has_future.then(|| {
+            let today = self.zone.date(now);
+            match self.state.behind {
+                Some((last, dates)) if last <= today => (today, dates.saturating_add(u8::from(last < today))),
+                _ => (today, 0),
+            }
+        });
+        if self.state.behind.take_if(|(_, dates)| *dates >= DATES_TO_PROVE).is_some() {
+            self.abandon_future(now);
+        }
+    }
+
+    fn held_in_future(&self, now: Moment) -> impl Iterator<Item = i64> {
+        let held = self.waiting.values().filter(|entry| entry.is_held() && entry.standing.trace.is_some());
+        held.filter(move |entry| entry.arrived_at.max(entry.standing.renewed_at.unwrap_or(now)) - now > REBASE_MS)
+            .map(|entry| entry.serial)
+    }
+
+    /// Gives up what was decided while the clock was far ahead, which would otherwise wait for that time to come round.
     fn abandon_future(&mut self, now: Moment) {
         let is_far_ahead = |at: Moment| at - now > REBASE_MS;
-        let cards: Vec<Card> = self
-            .cards
-            .values()
-            .filter(|card| is_far_ahead(card.at) || card.storm.as_ref().is_some_and(|storm| is_far_ahead(storm.until)))
-            .cloned()
-            .collect();
-        for card in cards {
+        for card in self.cards.values().filter(|card| is_far_ahead(card.at)).cloned().collect::<Vec<Card>>() {
             if card.delivery == Delivery::Scheduled {
                 self.call_off(Card { at: now, ..card }, Failure::Expired, now);
             } else {
-                self.put_card(Card {
-                    at: now,
-                    expires_at: now,
-                    answer_by: card.answer_by.map(|_| now),
-                    storm: None,
-                    ..card
-                });
+                self.put_card(Card { at: now, expires_at: now, answer_by: card.answer_by.map(|_| now), ..card });
             }
         }
         let runs: Vec<Run> = self.runs.values().filter(|run| is_far_ahead(run.confirmed_at)).cloned().collect();
         for run in runs {
             self.put_run(Run { confirmed_at: now, ..run });
         }
-        let held = self.waiting.values().filter(|entry| entry.is_held() && entry.standing.trace.is_some());
-        for serial in held
-            .filter(|entry| is_far_ahead(entry.arrived_at) || entry.standing.renewed_at.is_some_and(is_far_ahead))
-            .map(|entry| entry.serial)
-            .collect::<Vec<_>>()
-        {
+        for serial in self.held_in_future(now).collect::<Vec<_>>() {
             self.expire(serial);
         }
-        self.state.digest_owed_since =
-            self.state.digest_owed_since.map(|since| if is_far_ahead(since) { now } else { since });
-        self.state.attention.drop_mutes(|mute| is_far_ahead(mute.start));
-        self.state.attention.pull_back_to(now);
+        if self.state.waking.lies_ahead(self.zone.local(now)) {
+            self.erase_waking();
+        }
     }
 }
 

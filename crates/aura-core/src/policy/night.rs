@@ -82,11 +82,9 @@ impl Waking {
         Some((hour, 1_u32.unbounded_shl((self.night - night).min(32) as u32)))
     }
 
-    /// Forgets it all if its last night lies ahead, since nothing could be added until then.
-    pub fn rebase(&mut self, local: DateTime) {
-        if self.night > night_of(local) + 1 {
-            *self = Self::default();
-        }
+    /// Whether its last night is still to come, so that nothing can be added until then.
+    pub fn lies_ahead(&self, local: DateTime) -> bool {
+        !self.is_empty() && self.night > night_of(local) + 1
     }
 }
 

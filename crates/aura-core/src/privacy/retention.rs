@@ -10,8 +10,8 @@ use crate::{Invalid, Moment, Zone};
 
 const PERIODS_DAYS: [i64; 4] = [7, 30, 90, 365];
 const SEAL_DELAY_MS: i64 = 5 * MINUTE_MS;
-/// A leap further than this is more likely a wrong clock than a long absence.
-const LONGEST_TRUSTED_LEAP_DAYS: i64 = 366;
+/// Leaps that add up to more than this may be a wrong clock's.
+const LONGEST_TRUSTED_LEAP_DAYS: i64 = 7;
 /// How many midnights a clock that leapt must then pass before anything is purged by it.
 const PROBATION_DAYS: u8 = 7;
 
@@ -84,11 +84,22 @@ impl Period {
     }
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Chores {
     sealed_before: Option<Date>,
+    /// The date of the last decision, or before any, of the first signals.
     purged_on: Option<Date>,
+    /// The midnights still to pass, for a clock that there was no earlier date to judge by.
     probation_days: u8,
+    /// The date from which the clock went back, until it next goes forward.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    left_on: Option<Date>,
+    /// The days of the short leaps, less one for each ordinary midnight since.
+    #[serde(default)]
+    leapt_days: i64,
+    /// The leaps in doubt: the date that each left, and the midnights still to pass.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    doubts: Vec<(Date, u8)>,
     /// Set while the files may still hold the bytes of something that was erased.
     pub unscrubbed_since: Option<Moment>,
     /// Counts the person's erasures, so that every process knows to drop the private text that it holds.
@@ -103,25 +114,63 @@ impl Chores {
         (self.sealed_before.replace(before) != Some(before)).then_some(before)
     }
 
-    /// Whether to purge: once on each new date, unless the clock is in doubt.
-    pub fn take_purge(&mut self, today: Date) -> bool {
-        let last = *self.purged_on.get_or_insert(today);
-        if today <= last {
-            return false;
-        }
-        self.purged_on = Some(today);
-        let leapt = today.duration_since(last).as_hours() / 24 > LONGEST_TRUSTED_LEAP_DAYS;
-        self.probation_days = if leapt { PROBATION_DAYS } else { self.probation_days.saturating_sub(1) };
-        self.probation_days == 0
+    /// Gives a new store a date to judge its first decision's by.
+    pub fn note_first_date(&mut self, today: Date) {
+        self.purged_on.get_or_insert(today);
     }
 
-    /// A clock that was far ahead has gone back. It may still be wrong, so a probation goes on.
-    pub(crate) fn rebase(&mut self, today: Date) {
-        self.purged_on = Some(today);
+    /// If a purge is due, the time that it is to go by. One is due on each new date, unless the clock is in doubt.
+    ///
+    /// A date that skips others counts as a midnight only if `is_system_time`, as it is for someone who uses Aura now and
+    /// then. Such a person always has a leap in doubt, so the purge goes by the date before the earliest.
+    pub fn take_purge(&mut self, now: Moment, zone: &Zone, is_system_time: impl Fn() -> bool) -> Option<Moment> {
+        let today = zone.date(now);
+        let Some(last) = self.purged_on.replace(today) else {
+            self.probation_days = PROBATION_DAYS;
+            return None;
+        };
+        if today <= last {
+            self.left_on = self.left_on.max((today < last).then_some(last));
+            return None;
+        }
+        // A slow clock that is put right has not leapt.
+        let from = self.left_on.take().filter(|left| *left <= today).unwrap_or(last);
+        let days = days_between(from, today);
+        if days == 0 {
+            return None;
+        }
+        let has_cleared_a_doubt = (days == 1 || is_system_time()) && self.pass_midnight();
+        self.leapt_days = if days == 1 { (self.leapt_days - 1).max(0) } else { self.leapt_days + days };
+        if self.leapt_days > LONGEST_TRUSTED_LEAP_DAYS {
+            self.doubt(from);
+        }
+        let trusted = self.doubts.iter().map(|(from, _)| *from).fold(today, Date::min);
+        let is_due = self.probation_days == 0 && (self.doubts.is_empty() || has_cleared_a_doubt);
+        is_due.then(|| now + -days_between(trusted, today) * DAY_MS)
+    }
+
+    /// Returns whether that ended a leap's probation.
+    fn pass_midnight(&mut self) -> bool {
+        self.probation_days = self.probation_days.saturating_sub(1);
+        self.doubts.iter_mut().for_each(|(_, days)| *days = days.saturating_sub(1));
+        self.doubts.extract_if(.., |(_, days)| *days == 0).count() > 0
+    }
+
+    /// Leaps with no midnight between them share one probation.
+    fn doubt(&mut self, from: Date) {
+        self.leapt_days = 0;
+        match self.doubts.last_mut() {
+            Some((earlier, PROBATION_DAYS)) => *earlier = from.min(*earlier),
+            _ => self.doubts.push((from, PROBATION_DAYS)),
+        }
     }
 
     /// The first midnight or 00:05 after `last`.
     pub(crate) fn next_after(last: Moment, zone: &Zone) -> Moment {
         zone.next_day(last).min(zone.next_day(last + -SEAL_DELAY_MS) + SEAL_DELAY_MS)
     }
+}
+
+fn days_between(from: Date, to: Date) -> i64 {
+    to.duration_since(from).as_hours() / 24
 }

@@ -24,6 +24,7 @@ const CHOICES: &[(usize, Choice)] = &[
     (1, |host| host.start(Run::Alarms, 9)),
     (1, |host| host.start(Run::Storm, 12)),
     (1, |host| host.start(Run::Outage, 14)),
+    (1, |host| host.start(Run::Week, 10)),
     (8, |host| Some(Move::Offer(inputs::check(&mut host.random, host.played)))),
     (3, |host| Some(Move::Resolve(inputs::checked_topic(&mut host.random)))),
     (3, |host| Some(Move::Resolve(inputs::other_topic(&mut host.random)))),
@@ -66,6 +67,8 @@ enum Run {
     Storm,
     /// One topic for days, so that a reminder comes due.
     Outage,
+    /// One a day, for long enough that a clock in doubt is trusted again.
+    Week,
 }
 
 pub struct Host {
@@ -200,6 +203,7 @@ impl Host {
                 Run::Storm => {
                     (self.random.pick(&[0, 0, 0, 29 * MINUTE_MS]), inputs::storm_member(&mut self.random, self.played))
                 }
+                Run::Week => (DAY_MS, inputs::check(&mut self.random, self.played)),
                 Run::Outage => {
                     let check = json!({"kind": inputs::CHECK, "title": "Still down", "topic": "vpn", "value": 0.96});
                     (5 * HOUR_MS, check)

@@ -61,7 +61,7 @@ pub enum Move {
 
 impl Move {
     pub fn turns_the_day(&self) -> bool {
-        matches!(self, Self::Offer(_) | Self::Tick(_) | Self::Tap(..) | Self::Budget | Self::Purge)
+        matches!(self, Self::Offer(_) | Self::Tick(_) | Self::Tap(..) | Self::Purge)
     }
 
     /// The agents' turns that it carries.

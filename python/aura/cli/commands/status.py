@@ -23,7 +23,7 @@ def status(options: Options, now: datetime | None) -> None:
         now = now or datetime.now(UTC)
         health = engine.review.checkup(now=now)
         found = Status(
-            pending=engine.pending(now=now),
+            pending=engine.review.outbox(now=now),
             next_deadline=engine.next_deadline(),
             agents=list(engine.agents),
             tz=zones.name_of(engine.tz),

@@ -82,7 +82,18 @@ impl Budget {
             self.as_of.map(|as_of| json!({"tokens": self.tokens(ceiling), "ceiling": ceiling, "as_of": as_of}));
         assert_eq!(stored, json!(expected), "a token was minted or lost in the store");
         if let Move::Budget = step.what {
-            assert_eq!(*step.value(), stored, "the engine's budget is not the store's");
+            // For another date it says what a decision would find, and the store stays as it is.
+            let (told, today) = (step.value(), date(step.now, &step.outlook.zone));
+            if told["as_of"] == stored["as_of"] {
+                assert_eq!(*told, stored, "the engine's budget is not the store's");
+                assert!(self.as_of >= Some(today), "the budget is of a day that has ended");
+            } else {
+                let left = self.left.get(&today).map(|(spent, _)| *spent);
+                let is_next = self.as_of.and_then(|day| day.tomorrow().ok()) == Some(today);
+                let carries_over = self.as_of > Some(today) || (left.is_some() && !is_next);
+                let tokens = if carries_over { self.tokens(ceiling).min(ceiling - left.unwrap_or(0)).max(0) } else { ceiling };
+                assert_eq!(*told, json!({"tokens": tokens, "ceiling": ceiling, "as_of": today}));
+            }
         }
     }
 

@@ -12,7 +12,7 @@ use crate::tables::Tables;
 use crate::tally::{Effect, Tally};
 
 /// A clock that leaps further than this is in doubt, and only an explicit purge goes by it.
-const DOUBTFUL_LEAP_MS: i64 = 369 * DAY_MS;
+const DOUBTFUL_LEAP_MS: i64 = 10 * DAY_MS;
 
 /// Each row that can be erased, named as in the books, with its time and what it belongs to.
 const CENSUS: &str = "
