@@ -105,6 +105,7 @@ impl Engine {
                 call.keep(&turn.agent, turn.changes)?;
             }
             call.tx.mark_seen(&batch.seen)?;
+            call.tx.put_sightings(&batch.sightings)?;
             if !batch.seen.is_empty() {
                 call.arbiter.chores().note_first_date(call.zone.date(call.now));
             }

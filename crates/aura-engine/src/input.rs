@@ -57,6 +57,7 @@ pub struct Changes {
 pub struct Batch {
     pub turns: Vec<Turn>,
     pub seen: Vec<aura_store::Seen>,
+    pub sightings: Vec<(aura_store::Content, aura_store::Sighting)>,
     pub proposals: Vec<(Moment, Candidate)>,
     /// Each with the number of `proposals` that came before it.
     pub resolves: Vec<(usize, Moment, Topic)>,

@@ -4,14 +4,15 @@
 //! itself heeds are recorded, so that the rest can be sent again. What the person erased stays out until they ask for it
 //! back, and what retention purged until it would be kept again.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use aura_core::retention::Class;
 use aura_core::{Candidate, DAY_MS, Moment, Topic};
-use aura_store::{ERASED, PURGED, Seen, Signal, Tombstones};
+use aura_store::{Content, ERASED, PURGED, Seen, Sighting, Signal, Tombstones};
 use serde::{Deserialize, Serialize};
 
 use crate::call::moment;
+use crate::copies::{Sms, match_copies};
 use crate::{Batch, Checked, Engine, Now, Result, Turn};
 
 /// So many at once are an import.
@@ -28,6 +29,7 @@ pub struct Arrival<'a> {
     pub has_id: bool,
     /// A calendar event's, which all its versions share.
     pub event_id: Option<&'a str>,
+    pub sms: Option<Sms<'a>>,
 }
 
 /// A batch, between looking its signals up and committing them.
@@ -35,6 +37,7 @@ pub struct Arrival<'a> {
 pub struct Intake {
     /// In time order, with only the first of those that the batch repeats.
     signals: Vec<Sorted>,
+    sightings: Vec<(Content, Sighting)>,
     count: usize,
     is_paused: bool,
     /// The types of signal that each agent asks for.
@@ -114,13 +117,19 @@ impl Engine {
         let wanted = firsts.iter().map(|&(_, &Arrival { identity, has_id, seconds, .. })| {
             Ok(Signal { identity, has_id, at: Moment::from_seconds(seconds)? })
         });
-        let seen = self.seen(&wanted.collect::<Result<Vec<_>>>()?)?;
+        let mut seen = self.seen(&wanted.collect::<Result<Vec<_>>>()?)?;
         let intake = self.read(|arbiter, tx, _| {
             let (settings, now) = (arbiter.settings(), moment(now)?);
             let tombstones = tx.tombstones(settings, now)?;
             let is_kept = |end_ms: i64| settings.cutoff(Class::Events, now).is_none_or(|cutoff| end_ms >= cutoff.ms());
-            let mut signals = Vec::with_capacity(seen.len());
+            let messages = firsts.iter().enumerate().filter_map(|(at, (_, own))| Some((at, own.sms?)));
+            let sightings = match_copies(tx, messages, &mut seen)?;
+            let (mut signals, mut sms_keys) = (Vec::with_capacity(seen.len()), BTreeSet::new());
             for ((place, arrival), seen) in firsts.into_iter().zip(seen) {
+                // A message and its copy may be in one batch.
+                if arrival.sms.is_some() && !sms_keys.insert(seen.key) {
+                    continue;
+                }
                 let mut signal = Sorted { place, signal_type: arrival.signal_type.to_owned(), seen, is_barred: false };
                 signal.follow(&tombstones, restores);
                 match arrival.event_id.map(|id| tx.event_tombstone(id)).transpose()?.flatten() {
@@ -131,7 +140,7 @@ impl Engine {
                 }
                 signals.push(signal);
             }
-            Ok(Intake { signals, count: arrivals.len(), is_paused: settings.memory_paused(), subscriptions })
+            Ok(Intake { signals, sightings, count: arrivals.len(), is_paused: settings.memory_paused(), subscriptions })
         })?;
         Ok(intake.value)
     }
@@ -177,6 +186,7 @@ impl Intake {
             observers: turns.iter().map(|turn| (turn.agent.clone(), first_error(&turn.agent))).collect(),
             heard: self.last_of_each_day(),
             seen: Vec::new(),
+            sightings: if self.is_paused { Vec::new() } else { self.sightings.clone() },
             turns,
         };
         let mut receipts = vec![Receipt::Duplicate; self.count];

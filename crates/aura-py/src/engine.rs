@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use aura_engine::{Arrival, Batch, Handle, Now, Options, Reply, Result, parse};
+use aura_engine::{Arrival, Batch, Handle, Now, Options, Reply, Result, Sms, parse};
 use pyo3::prelude::*;
 use pyo3::pybacked::{PyBackedBytes, PyBackedStr};
 use serde::Serialize;
@@ -11,6 +11,11 @@ use serde::Serialize;
 use crate::raise;
 
 type Json = PyResult<Vec<u8>>;
+
+/// A signal's type, its time in seconds, its identity, whether that is an id, a calendar event's id and an SMS's fields.
+type SignalFields = (PyBackedStr, f64, PyBackedBytes, bool, Option<PyBackedStr>, Option<SmsFields>);
+/// An SMS's sender, text and live identity.
+type SmsFields = (PyBackedStr, PyBackedStr, Option<PyBackedBytes>);
 
 #[pyclass(frozen, module = "aura._native")]
 pub struct Engine(pub Handle);
@@ -84,23 +89,23 @@ impl Engine {
         })
     }
 
-    /// Takes each signal's type, its time in seconds, its identity, whether that is an id, and a calendar event's id.
     fn sort_signals(
         &self,
         py: Python,
-        signals: Vec<(PyBackedStr, f64, PyBackedBytes, bool, Option<PyBackedStr>)>,
+        signals: Vec<SignalFields>,
         subscriptions: BTreeMap<String, Vec<String>>,
         restores: bool,
         now_ms: Now,
     ) -> PyResult<Intake> {
         let arrivals: Vec<_> = signals
             .iter()
-            .map(|(signal_type, seconds, identity, has_id, event_id)| Arrival {
+            .map(|(signal_type, seconds, identity, has_id, event_id, sms)| Arrival {
                 signal_type,
                 seconds: *seconds,
                 identity,
                 has_id: *has_id,
                 event_id: event_id.as_deref(),
+                sms: sms.as_ref().map(|(sender, text, live)| Sms { sender, text, live_identity: live.as_deref() }),
             })
             .collect();
         self.call(py, |engine| engine.sort_signals(&arrivals, subscriptions, restores, now_ms)).map(Intake)

@@ -41,7 +41,7 @@ impl SignalKey {
     }
 
     /// What tells the signals of one slot apart.
-    fn half(self) -> [u8; 8] {
+    pub(crate) fn half(self) -> [u8; 8] {
         self.1.to_be_bytes()
     }
 
@@ -63,14 +63,18 @@ pub struct Seen {
 }
 
 impl Tx<'_> {
+    pub fn signal_key(&self, signal: &Signal) -> SignalKey {
+        SignalKey::new(signal, self.store.hasher("signal")(signal.identity))
+    }
+
     /// What is known of each signal, in the order given.
     pub fn seen(&self, signals: &[Signal]) -> Result<Vec<Seen>> {
         let hash = self.store.hasher("signal");
-        let unknown = |signal: &Signal| {
-            let key = SignalKey::new(signal, hash(signal.identity));
-            Seen { key, at: signal.at, is_new: true, takers: Vec::new() }
-        };
-        let mut all: Vec<Seen> = signals.iter().map(unknown).collect();
+        self.seen_by_key(signals.iter().map(|signal| (SignalKey::new(signal, hash(signal.identity)), signal.at)))
+    }
+
+    pub fn seen_by_key(&self, signals: impl Iterator<Item = (SignalKey, Moment)>) -> Result<Vec<Seen>> {
+        let mut all: Vec<Seen> = signals.map(|(key, at)| Seen { key, at, is_new: true, takers: Vec::new() }).collect();
         let mut in_slot = self.prepare("SELECT half = ?2, takers_json FROM timed_signals WHERE slot = ?1")?;
         let mut by_identity = self.prepare("SELECT takers_json FROM signals WHERE identity = ?")?;
         let mut under =
@@ -133,6 +137,7 @@ impl Tx<'_> {
     /// Returns how many were forgotten.
     pub(crate) fn forget_signals(&self, span_ms: Range<i64>) -> Result<usize> {
         let span_ms = [span_ms.start, span_ms.end];
+        self.run("DELETE FROM sms_sightings WHERE ts >= ? AND ts < ?", span_ms)?;
         let slots = span_ms.map(|ms| ms.saturating_mul(SLOTS_PER_MS));
         Ok(self.run("DELETE FROM timed_signals WHERE slot >= ? AND slot < ?", slots)?
             + self.run("DELETE FROM signals WHERE ts >= ? AND ts < ?", span_ms)?)

@@ -5,8 +5,7 @@ from datetime import datetime
 from typing import Any
 
 import aura
-from aura_readers.records import digest
-from aura_readers.sms.records import tidy, time_of
+from aura_readers.sms.records import forwarded_id, tidy, time_of
 
 _STAMPS = ("receivedStamp", "sentStamp")
 
@@ -22,4 +21,4 @@ def read_forwarded(post: Mapping[str, Any], options: aura.ReadOptions, now: date
         return aura.Unreadable("the message", "its stamps are not times in milliseconds since 1970", is_error=True)
     sender, text, ts = tidy(str(sender)).strip(), tidy(text), (times[0] if times else now).astimezone(options.tz)
     sent = times[-1] if times else ts.date()
-    return aura.Sms(ts=ts, id=f"sms-{digest(sent.isoformat(), sender, text)}", sender=sender, text=text)
+    return aura.Sms(ts=ts, id=forwarded_id(sent, sender, text), sender=sender, text=text)

@@ -3,11 +3,11 @@
 import re
 import unicodedata
 from collections.abc import Callable, Iterable
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 
 import aura
 from aura_readers.json_stream import DECODER, text_of
-from aura_readers.records import Ids, is_in_range
+from aura_readers.records import Ids, digest, is_in_range
 
 Row = Callable[[str], str]  # gives a column's text, or "" if it is absent
 
@@ -60,7 +60,12 @@ class Inbox:
         if not is_in_range(ts, self._options):
             return None
         event_id = self._ids.next(ts.isoformat(), sender, text)
-        return aura.Sms(ts=ts.astimezone(self._options.tz), id=event_id, sender=sender, text=text)
+        live_id = forwarded_id(time_of(row("date_sent")) or ts, sender, text)
+        return aura.Sms(ts=ts.astimezone(self._options.tz), id=event_id, sender=sender, text=text, live_id=live_id)
+
+
+def forwarded_id(sent: date, sender: str, text: str) -> str:
+    return f"sms-{digest(sent.isoformat(), sender, text)}"
 
 
 def _texts(part: Row) -> list[str]:

@@ -71,8 +71,11 @@ class Email(Signal, frozen=True, kw_only=True, tag="email"):
 
 
 class Sms(Signal, frozen=True, kw_only=True, tag="sms"):
+    """`live_id` marks a backup's record, which counts once with the message that came live. It is a forwarder's id."""
+
     sender: str
     text: str
+    live_id: str | None = None
 
 
 class CalendarEvent(Signal, frozen=True, kw_only=True, tag="calendar"):
@@ -288,6 +291,14 @@ def identity(signal: Signal) -> bytes:
     content = content_type(*fields) if type(signal) in _PLAIN else content_type(*map(_canonical, fields))
     content.ts = signal.ts.timestamp()
     return _encode_in_order((name, content))
+
+
+def sms_fields(signal: Signal) -> tuple[str, str, bytes | None] | None:
+    """What an SMS is matched with its copy by: its sender, its text and, if it is a backup's, its live identity."""
+    if type(signal) is not Sms:
+        return None
+    live = identity(msgspec.structs.replace(signal, id=signal.live_id)) if signal.live_id else None
+    return signal.sender, signal.text, live
 
 
 @cache

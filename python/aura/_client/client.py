@@ -15,7 +15,7 @@ from aura._api.context import NodeQuery, Topic, View
 from aura._api.errors import InputError, StoreError
 from aura._api.records import DailyCounter, DailyRoot, Edge, Erased, Lesson, StoredNode, Verification
 from aura._api.review import CardRecord, Checkup, Day, WhatIf, Withheld
-from aura._api.signals import TYPE_NAMES, Signal, event_id, goes_by_id, identity
+from aura._api.signals import TYPE_NAMES, Signal, event_id, goes_by_id, identity, sms_fields
 from aura._api.types import Budget, Candidate, Card, Decision, Event, Tap
 from aura._api.wire import count, encode, encode_checked, optional_text, text
 from aura._client.events import Listeners
@@ -112,7 +112,7 @@ class Client:
     ) -> Intake:
         """`subscriptions` has the types of signal that each agent asks for."""
         arrivals = [
-            (TYPE_NAMES[type(own)], own.ts.timestamp(), identity(own), goes_by_id(own), event_id(own))
+            (TYPE_NAMES[type(own)], own.ts.timestamp(), identity(own), goes_by_id(own), event_id(own), sms_fields(own))
             for own in signals
         ]
         types = {agent: list(types) for agent, types in subscriptions.items()}

@@ -35,8 +35,8 @@ use crate::privacy::retention::Chores;
 use crate::trace::Wording;
 use crate::types::id::Serials;
 use crate::{
-    Budget, BudgetChange, Card, CardId, Change, Date, Entry, Event, Evidence, Invalid, Journal, Ledger, Moment, Mute, Pace,
-    PersonState, PrivateText, Run, Settings, Zone,
+    Budget, BudgetChange, Card, CardId, Change, Date, Entry, Event, Evidence, Invalid, Journal, Ledger, Moment, Mute,
+    Pace, PersonState, PrivateText, Run, Settings, Zone,
 };
 
 /// The small state that is stored as one row.

@@ -2,6 +2,7 @@
 
 pub mod attention;
 pub mod budget;
+pub mod copies;
 pub mod gates;
 pub mod learning;
 pub mod model;

@@ -2,6 +2,15 @@
 ALTER TABLE candidates ADD COLUMN topic TEXT;
 CREATE INDEX candidates_by_topic ON candidates (topic) WHERE topic IS NOT NULL;
 
+-- Each arrival of an SMS, under a keyed hash of its sender and text. `half` is the first half of its signal's hash.
+CREATE TABLE sms_sightings (
+    content BLOB NOT NULL,
+    half BLOB NOT NULL,
+    ts INTEGER NOT NULL,
+    sighting_json TEXT NOT NULL,
+    PRIMARY KEY (content, half)
+) WITHOUT ROWID;
+
 -- The promise to a new store's first three cards does not begin again.
 UPDATE settings
 SET value = json_set(value, '$.first_cards', min(3, (SELECT count(*) FROM cards WHERE payload_json ->> 'surface' != 'SILENT')))

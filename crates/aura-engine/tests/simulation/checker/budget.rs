@@ -91,7 +91,8 @@ impl Budget {
                 let left = self.left.get(&today).map(|(spent, _)| *spent);
                 let is_next = self.as_of.and_then(|day| day.tomorrow().ok()) == Some(today);
                 let carries_over = self.as_of > Some(today) || (left.is_some() && !is_next);
-                let tokens = if carries_over { self.tokens(ceiling).min(ceiling - left.unwrap_or(0)).max(0) } else { ceiling };
+                let tokens =
+                    if carries_over { self.tokens(ceiling).min(ceiling - left.unwrap_or(0)).max(0) } else { ceiling };
                 assert_eq!(*told, json!({"tokens": tokens, "ceiling": ceiling, "as_of": today}));
             }
         }
