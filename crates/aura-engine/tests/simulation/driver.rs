@@ -22,7 +22,7 @@ pub struct Driver {
 impl Driver {
     pub fn new(home: &Path, zone: &str) -> Self {
         let engines = [0, 1].map(|engine| Some(open(home, engine, Some(zone)).expect("a new store opens")));
-        Self { home: home.to_owned(), engines, saboteur: connect(home), checkpoints: Vec::new() }
+        Self { home: home.to_owned(), engines, saboteur: connect(home, &KEY), checkpoints: Vec::new() }
     }
 
     pub fn play(&mut self, Order { engine, now, what }: Order) -> Step {
@@ -127,7 +127,7 @@ fn with_keys(engine: &Engine, mut batch: Value) -> Result<Value> {
     Ok(batch)
 }
 
-fn input<T: Checked>(value: &Value) -> Result<T> {
+pub fn input<T: Checked>(value: &Value) -> Result<T> {
     parse(value.to_string().as_bytes())
 }
 

@@ -3,6 +3,7 @@
 //! The host chooses a move, the driver plays it, and the checker holds the reply and the tables to its own books.
 
 mod checker;
+mod custody;
 mod driver;
 mod faults;
 mod host;
@@ -22,7 +23,7 @@ use crate::checker::Checker;
 use crate::driver::Driver;
 use crate::host::Host;
 use crate::moves::Step;
-use crate::tables::Tables;
+use crate::tables::{KEY, Tables};
 use crate::tally::Tally;
 
 const QUICK_SEEDS: Range<u64> = 0..80;
@@ -35,15 +36,20 @@ fn run(seed: u64, mut watch: impl FnMut(&Step)) -> Tally {
     let mut host = Host::new(seed);
     let zone = host.zone();
     let mut driver = Driver::new(home.path(), zone);
-    let mut checker = Checker::new(Tables::open(home.path()), zone);
+    let mut checker = Checker::new(Tables::open(home.path(), &KEY), zone);
+    let mut now = 0;
     while let Some(order) = host.next_order() {
         checker.prepare(&order);
         let step = driver.play(order);
         watch(&step);
         checker.check(&step);
         host.learn(&step);
+        now = step.now;
     }
-    checker.finish()
+    let mut tally = checker.finish();
+    drop(driver);
+    custody::run(home.path(), seed, now, &mut tally);
+    tally
 }
 
 fn run_all(seeds: Range<u64>) -> Tally {

@@ -25,6 +25,7 @@ effects! {
     RunningActionLeftAlone
     Restarted ZoneChanged StatementFailed TransactionRolledBack CommitFailed BadCallRefused
     OutboxListed UnseenCardTakenBack TracesPurged TracesPurgedAtMidnight TracesErased NodesErased ErasedCardRefused
+    RangeErased TypeOrNodeErased DependantErased PaymentsPurged LogPruned KeyChanged BackupRestored
     AuditVerified DaySealed EarlierCheckpointVerified
 }
 

@@ -123,7 +123,7 @@ impl Cards {
             let id = text(&event["card_id"]);
             let card = self.get(id);
             assert!(card.is_shown, "{id} is over, and was never shown");
-            if card.is_unseen() && list(&card.row["candidate_ids"]).len() == 1 {
+            if !card.is_erased && card.is_unseen() && list(&card.row["candidate_ids"]).len() == 1 {
                 card.is_taken_back = true;
                 changes.given_up.push(id.into());
                 tally.note(Effect::UnseenCardResolved);

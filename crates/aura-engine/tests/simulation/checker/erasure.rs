@@ -7,7 +7,7 @@ use jiff::civil::Date;
 use serde_json::Value;
 
 use super::memory::Memory;
-use crate::moves::{DAY_MS, Move, Order, Step, date, number, text};
+use crate::moves::{DAY_MS, Move, Order, Step, date, list, number, text};
 use crate::tables::Tables;
 use crate::tally::{Effect, Tally};
 
@@ -17,12 +17,17 @@ const DOUBTFUL_LEAP_MS: i64 = 10 * DAY_MS;
 /// Each row that can be erased, named as in the books, with its time and what it belongs to.
 const CENSUS: &str = "
     SELECT trace_id, json_object('is', 'trace', 'ts', ts,
+        'about', (SELECT json_group_array((value ->> 'agent') || '/' || (value ->> 'id'))
+                  FROM json_each(payload_json, '$.candidates') WHERE value ->> 'kind' != 'do_nothing'
+                  AND (value ->> 'status' IN ('chosen', 'scheduled') OR key < 2 AND payload_json ->> 'chosen' = 'do_nothing')),
         'acted_at', (SELECT ts FROM nodes WHERE (agent, type, key) = ('host', 'Trace', trace_id))) FROM traces
-    UNION ALL SELECT trace_id, json_object('is', 'quarantined', 'ts', ts) FROM quarantine
+    UNION ALL SELECT trace_id, json_object('is', 'quarantined', 'ts', ts,
+        'about', (SELECT json_group_array((value ->> 'agent') || '/' || (value ->> 'id'))
+                  FROM json_each(payload_json, '$.candidates') WHERE value ->> 'kind' != 'do_nothing')) FROM quarantine
     UNION ALL SELECT payload_json ->> 'id', json_object('is', 'card', 'ts', ts, 'trace', payload_json ->> 'trace')
         FROM cards
     UNION ALL SELECT agent || '/' || id, json_object('is', 'candidate', 'ts', ts,
-        'trace', standing_json ->> 'trace', 'card', standing_json ->> 'card', 'serial', serial,
+        'waits', waiting, 'card', standing_json ->> 'card', 'serial', serial,
         'repeated_at', standing_json ->> '$.episode.repeats.last', 'told_on', standing_json ->> '$.episode.told.card',
         'digest', standing_json ->> '$.digest.listed') FROM candidates
     UNION ALL SELECT agent || '/' || type || ':' || key, json_object('is', type, 'ts', ts)
@@ -73,8 +78,13 @@ impl Erasure {
         let is_in_reach = |row: &Value| reach(text(&row["is"])).contains(&number(&row["ts"]));
         let mut allowed: BTreeSet<&str> =
             before.iter().filter(|(_, row)| is_in_reach(row)).map(|(name, _)| &**name).collect();
-        if let Move::Erase(_) = step.what {
-            add_dependants(&before, &reach("trace"), &mut allowed);
+        if let Move::Erase(selection) = &step.what {
+            // No agent here says what it drew on, so its decisions go with any of its nodes, or a type that it writes.
+            let sql = "SELECT agent, type FROM agent_node_types WHERE type = ?";
+            let mut losers: BTreeSet<String> = tables.texts(sql, [selection["type"].as_str()]).into_keys().collect();
+            let lost = allowed.iter().filter(|name| name.contains(':') && !after.contains_key(**name));
+            losers.extend(lost.filter_map(|name| Some(name.split_once('/')?.0.to_owned())));
+            add_dependants(&before, &reach("trace"), &losers, &mut allowed);
         }
         let names: BTreeSet<String> =
             allowed.into_iter().filter(|name| !after.contains_key(*name)).map(String::from).collect();
@@ -109,26 +119,32 @@ fn selected(selection: &Value, row: &str) -> Range<i64> {
     }
 }
 
-/// The node of an action in the span takes its trace, a trace its cards, and either of them its candidates.
-/// A candidate goes too if it was last repeated in the span, and takes the cards and the digest that quote it.
-fn add_dependants<'a>(rows: &'a BTreeMap<String, Value>, span: &Range<i64>, allowed: &mut BTreeSet<&'a str>) {
-    let acted = rows.iter().filter(|(_, row)| row["acted_at"].as_i64().is_some_and(|at| span.contains(&at)));
-    allowed.extend(acted.map(|(trace, _)| &**trace));
-    for owner in ["trace", "card"] {
-        for (name, row) in rows {
-            if row[owner].as_str().is_some_and(|owner| allowed.contains(owner)) {
-                allowed.insert(name);
-            }
-        }
-    }
-    let repeated = rows.iter().filter(|(_, row)| row["repeated_at"].as_i64().is_some_and(|at| span.contains(&at)));
-    allowed.extend(repeated.map(|(name, _)| &**name));
-    let candidates: Vec<&Value> =
-        allowed.iter().map(|name| &rows[*name]).filter(|row| row["is"] == "candidate").collect();
-    let is_their_digest =
-        |row: &Value| candidates.iter().any(|own| own["digest"].is_i64() && own["digest"] == row["serial"]);
-    let digests: Vec<_> = rows.iter().filter(|(_, row)| is_their_digest(row)).collect();
-    let quoting = candidates.iter().copied().chain(digests.iter().map(|(_, row)| *row));
-    let cards = quoting.flat_map(|row| [&row["card"], &row["told_on"]]).filter_map(Value::as_str);
-    allowed.extend(cards.filter(|card| rows.contains_key(*card)).chain(digests.iter().map(|(name, _)| &***name)));
+/// A candidate goes if it was last repeated in the span, or its agent lost nodes, and takes the traces that are about it.
+/// The node of an action in the span takes its trace, a trace its cards, and a card the candidates that were shown on it.
+/// A candidate also takes the cards and the digest that quote it.
+fn add_dependants<'a>(
+    rows: &'a BTreeMap<String, Value>,
+    span: &Range<i64>,
+    losers: &BTreeSet<String>,
+    allowed: &mut BTreeSet<&'a str>,
+) {
+    let is_in_span = |at: &Value| at.as_i64().is_some_and(|at| span.contains(&at));
+    let is_losers = |name: &str| name.split_once('/').is_some_and(|(agent, _)| losers.contains(agent));
+    let mut add = |goes: &dyn Fn(&str, &Value, &BTreeSet<&str>) -> bool| {
+        let more: Vec<_> =
+            rows.iter().filter(|(name, row)| goes(name, row, allowed)).map(|(name, _)| &**name).collect();
+        allowed.extend(more);
+    };
+    let has = |allowed: &BTreeSet<&str>, name: &Value| name.as_str().is_some_and(|name| allowed.contains(name));
+    let is_named = |allowed: &BTreeSet<&str>, fields: &[&str], value: &Value| {
+        !value.is_null() && allowed.iter().any(|name| fields.iter().any(|field| rows[*name][*field] == *value))
+    };
+    add(&|name, row, _| row["is"] == "candidate" && (is_in_span(&row["repeated_at"]) || is_losers(name)));
+    add(&|_, row, allowed| {
+        is_in_span(&row["acted_at"]) || list(&row["about"]).iter().any(|own| has(allowed, own) || is_losers(text(own)))
+    });
+    add(&|_, row, allowed| is_named(allowed, &["digest"], &row["serial"]));
+    add(&|_, row, allowed| row["is"] == "card" && has(allowed, &row["trace"]));
+    add(&|_, row, allowed| has(allowed, &row["card"]) && row["waits"] == 0);
+    add(&|name, row, allowed| row["is"] == "card" && is_named(allowed, &["card", "told_on"], &name.into()));
 }

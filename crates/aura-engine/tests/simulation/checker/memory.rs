@@ -66,7 +66,11 @@ impl Memory {
                 for (place, identity) in IDENTITIES.into_iter().enumerate() {
                     let (signal, takers) = (self.signals.get(identity).unwrap_or(&Value::Null), &step.value()[place]);
                     let is_erased = takers.is_null() && signal["may_be_erased"] == true;
-                    assert!(is_erased || *takers == signal["takers"], "{identity} was {signal}, and is {takers}");
+                    // An agent that has lost what it drew from the signal is marked.
+                    let names: Vec<_> =
+                        list(takers).iter().map(|own| text(own).trim_start_matches(['-', '~'])).collect();
+                    let is_same = if takers.is_null() { signal.is_null() } else { json!(names) == signal["takers"] };
+                    assert!(is_erased || is_same, "{identity} was {signal}, and is {takers}");
                 }
             }
             _ => {}

@@ -1,4 +1,4 @@
-//! Each decision has one valid trace, in which only the outcome ever changes.
+//! Each decision has one valid trace, which changes only in its outcome and by erasing.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -62,7 +62,8 @@ impl Traces {
     }
 
     pub fn forget(&mut self, erased: &Erased) {
-        self.erased.extend(self.written.extract_if(.., |id, _| erased.names.contains(id)).map(|(id, _)| id));
+        self.written.retain(|id, _| !erased.names.contains(id));
+        self.erased.extend(erased.names.iter().cloned());
         self.quarantined.retain(|id| !erased.names.contains(id));
     }
 
@@ -74,9 +75,20 @@ impl Traces {
         let mut rows = tables.texts("SELECT trace_id, payload_json FROM traces", []);
         for (id, first) in &self.written {
             let trace = valid(id, &rows.remove(id).unwrap_or_else(|| panic!("{id} was lost")));
+            // A trace loses the rows of erased candidates that lost, and counts them.
+            let (rows_now, rows_first) = (list(&trace["candidates"]), list(&first["candidates"]));
+            let count = |trace: &Value| {
+                list(&trace["candidates"]).len() as u64 + trace["candidates_omitted"].as_u64().unwrap_or(0)
+            };
+            assert!(rows_now.iter().all(|row| rows_first.contains(row)), "a candidate of {id} changed");
+            assert_eq!(count(&trace), count(first), "{id} miscounts its candidates");
+            let is_erased =
+                |row: &Value| self.erased.contains(&format!("{}/{}", text(&row["agent"]), text(&row["id"])));
+            assert!(rows_first.iter().all(|row| rows_now.contains(row) || is_erased(row)), "{id} lost a candidate");
             for (field, value) in first.as_object().into_iter().flatten() {
                 assert!(
-                    trace[field] == *value || ["outcome", "cards"].contains(&&**field),
+                    trace[field] == *value
+                        || ["outcome", "cards", "candidates", "candidates_omitted"].contains(&&**field),
                     "the {field} of {id} changed"
                 );
             }
