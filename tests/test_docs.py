@@ -60,8 +60,9 @@ def test_the_commands_succeed(page, home, tmp_path):
         trace_id = engine.offer(idea()).trace_id
         hours = (at(20, hours=6 - back) for back in range(72))
         engine.ingest(aura.Health(ts=hour, metric="heart_rate_bpm", value=70) for hour in hours)
-    function = f'aura() {{ {shlex.join([sys.executable, "-m", "aura", "--home", str(home)])} "$@"; }}'
     for command in commands(page):
+        store = [] if re.search(r"aura (replay|demo)", command) else ["--home", str(home)]  # these refuse a live one
+        function = f'aura() {{ {shlex.join([sys.executable, "-m", "aura", *store])} "$@"; }}'
         make_exports(command, tmp_path)
         here = command.replace(".venv/bin/", "").replace("/media/stick/", "").replace("TRACE_ID", trace_id)
         done = subprocess.run(["sh", "-c", f"{function}; {here}"], cwd=tmp_path, capture_output=True, text=True)

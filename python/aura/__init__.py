@@ -53,8 +53,8 @@ from aura._api.types import (
     Fate,
     Imported,
     Ingested,
-    Nodes,
     Mute,
+    Nodes,
     Tap,
     Trigger,
 )

@@ -41,7 +41,10 @@ def test_an_urgent_offer_passes_the_window_and_shows_text_that_no_trace_has(serv
     assert (card["urgent"], card["source"], card["title"]) == (True, "kitchen", "Water under Asha's sink")
     assert server.get("/api/cards")[-1] == card
     assert "Asha" not in json.dumps(server.get("/api/traces"))
-    assert server.post("/api/offer", leak | {"priority": "high", "kind": "DAMP", "topic": "damp"})["reason_code"] == "window_cap"
+    assert (
+        server.post("/api/offer", leak | {"priority": "high", "kind": "DAMP", "topic": "damp"})["reason_code"]
+        == "window_cap"
+    )
 
 
 def test_a_candidate_event_may_be_offered(server):

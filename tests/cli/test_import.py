@@ -8,7 +8,7 @@ import pytest
 
 import aura
 from aura._importer import history
-from support import KEY, ZONE, at, cards, flow, query
+from support import KEY, ZONE, at, cards, flow, query, replay
 
 EXPORTS = Path(__file__).parent.parent / "data" / "exports"
 NOW = ("--now", "2026-05-20T12:00")
@@ -55,7 +55,7 @@ def test_importing_again_changes_nothing(in_home, home):
 
 
 def test_a_replay_says_what_the_store_already_had(in_home, events_file):
-    in_home("import", events_file(message(0), message(1)), *NOW)
+    in_home("replay", events_file(message(0), message(1)))
     assert "already had 2 signals" in in_home("replay", events_file(*map(message, range(3)))).err
 
 
@@ -113,11 +113,12 @@ def test_old_candidates_and_do_not_disturb_do_not_steer_the_engine(in_home, even
 
 
 @pytest.mark.parametrize("clock", [("--now", "2026-05-07T00:00"), ("--now", "2026-12-01T00:00")])
-def test_imported_history_is_the_baseline_for_what_follows(in_home, events_file, clock):
+def test_imported_history_is_the_baseline_for_what_follows(in_home, home, events_file, clock):
     events = flow("spend-mirror")
     later = [event for event in events if event["ts"] >= "2026-05-07" or event["type"] == "react"]
     in_home("import", events_file(*events), "--to", "2026-05-07", *clock)
-    [card] = cards(in_home("replay", events_file(*later), "--json").values)
+    with aura.Engine.open(home, simulated=True) as engine:
+        [card] = cards(replay(later, engine=engine))
     assert card["kinds"] == ["SURFACE_ANOMALY", "PROJECT_BALANCE"]
 
 

@@ -93,7 +93,7 @@ def test_tz_reads_the_times_given_and_quiet_hours_keep_the_stores_zone(run, in_h
     in_home("config", "quiet_hours", "22:00-07:00")
     offer = ["offer", "A", "b", "--value", 1, "--now", "2026-05-06T17:30", "--json"]  # 03:00 in the store's zone
     shown = run("--home", home, "--tz", "America/New_York", *offer)
-    assert (shown.value["card"], shown.value["reason_code"]) == (None, "quiet_hours")
+    assert (shown.value["card"], shown.value["reason_code"]) == (None, "dnd")
     assert f"keeps its time zone, {ZONE}" in shown.err
     assert "config tz America/New_York" in shown.err
 

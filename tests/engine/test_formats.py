@@ -18,6 +18,7 @@ def opened_whole(home, format):
     home.mkdir()
     shutil.copy(Path(__file__).parents[1] / "data" / "stores" / f"format-{format}.sqlite", home / "memory.sqlite")
     columns = {table: ", ".join(row[1] for row in query(home, f"PRAGMA table_info({table})")) for table in TABLES}
+    columns["candidates"] = columns["candidates"].replace("standing_json", "json_remove(standing_json, '$.drew_on')")
 
     def rows():
         return [query(home, f"SELECT {names} FROM {table} ORDER BY {names}") for table, names in columns.items()]

@@ -45,12 +45,13 @@ def test_each_agent_takes_a_signal_once_however_many_came_since(home, size, kind
 
 
 @pytest.mark.parametrize("kind", [{}, {"has_id": True}], ids=["timed", "with ids"])
-def test_erasing_a_span_forgets_its_signals_and_no_others(home, kind):
+def test_erasing_a_span_keeps_its_signals_out_and_no_others(home, kind):
     signals = steps(range(5), apart_s=0.001, **kind)
     with aura.Engine.open(home, tz=ZONE, agents=[Listener("listener")]) as engine:
         engine.ingest(signals)
         engine.memory.delete(since=signals[1].ts, until=signals[3].ts, now=at(1))
-        assert [engine.ingest(signal).duplicates for signal in signals] == [1, 0, 0, 1, 1]
+        assert [engine.ingest(signal).erased for signal in signals] == [0, 1, 1, 0, 0]
+        assert [engine.ingest(signal, restore_erased=True).accepted for signal in signals] == [0, 1, 1, 0, 0]
 
 
 def test_a_batch_says_which_signals_were_repeats_and_which_wait_for_memory_to_resume(home):

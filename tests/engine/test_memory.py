@@ -140,12 +140,13 @@ def test_the_export_holds_nodes_traces_and_corrections(engine):
     ]
 
 
-def test_deleting_a_node_takes_the_decisions_that_name_it_and_what_only_it_linked_to(engine):
+def test_deleting_a_node_takes_the_decisions_that_drew_on_it_and_what_only_it_linked_to(engine):
     note(engine, "Event", "Viva", place="Ola")
     note(engine, "Event", "Quiz", place="Hall")
     note(engine, "Event", "Lab", place="Hall")
-    for title in ("viva at nine", "A cab from Ola", "Solar panels", "Go to Hall"):
-        engine.offer(idea(title=title, surface="SILENT"), now=at())
+    nodes = {node.key: aura.Nodes(node.type, node.key, agent=node.agent) for node in engine.memory.nodes()}
+    for title, key in (("viva at nine", "Viva"), ("A cab", "Ola"), ("Solar panels", None), ("Go to Hall", "Hall")):
+        engine.offer(idea(title=title, surface="SILENT", drew_on=[nodes[key]] if key else []), now=at())
     ids = [node.id for node in engine.memory.nodes() if node.key in ("Viva", "Quiz")]
     assert engine.memory.delete(ids, now=at()) == aura.Erased(nodes=3, traces=2)
     assert (keys(engine), [card.title for card in engine.pending()]) == (

@@ -92,7 +92,9 @@ def test_a_very_high_value_wins_however_dear_the_token(engine):
 
 
 def test_a_high_value_is_promised_only_a_new_stores_first_three_cards(engine):
-    offered = [engine.offer(idea(value=0.8), now=at(days=day, hours=-6)) for day in range(4)]  # at night, when it is dear
+    engine.configure("ceiling", 1)
+    nights = [at(days=day, hours=-6) for day in range(4)]
+    offered = [engine.offer(idea(value=0.8, surface="EARBUD_TTS"), now=night) for night in nights]
     assert [decision.state for decision in offered] == ["shown", "shown", "shown", "held"]
 
 

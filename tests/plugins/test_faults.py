@@ -5,8 +5,8 @@ import signal
 import subprocess
 import sys
 import time
-from pathlib import Path
 from itertools import count
+from pathlib import Path
 
 import pytest
 

@@ -35,7 +35,8 @@ def candidate(owner, text=mark, **changes):
     fields = {
         "kind": mark(f"{owner}.kind").upper(),
         "value": 0.95,
-        **{name: of(name) for name in ("title", "id", "body", "group", "rationale", "source", "topic")},
+        **{name: of(name) for name in ("title", "id", "body", "group", "rationale", "source")},
+        "topic": f"{owner} {of('topic')}",
         "url": f"https://x.test/{of('url')}",
         "tags": [of("tags")],
         **{name: text(f"private.{owner}.{name}") for name in ("private_title", "private_body")},
@@ -52,7 +53,7 @@ def signals(text=mark):
     shapes = {
         "notification": ("app sender text channel", {}),
         "email": ("sender subject text thread", {name: [f"{text(f'email.{name}')}@x.test"] for name in ("to", "cc")}),
-        "sms": ("sender text", {}),
+        "sms": ("sender text live_id", {}),
         "calendar": ("title location series", {"start": at(days=3, hours=2).isoformat(), "travel_min": 20}),
         "health": ("", {"metric": "steps", "value": 40}),
         "usage": ("", {"metric": "screen_on_min", "value": 4}),

@@ -49,13 +49,13 @@ def paid(days):
 
 
 def test_a_message_takes_its_own_card_and_no_reminder_that_shares_its_words(engine):
-    engine.configure("comms.me", "mira@work.example")
+    engine.configure("comms.names", "Mira, mira@work.example")
     ask = "Mira, could you please pay today?"
     for minutes, sender in ((0, ASHA), (120, "Dev <dev@work.example>")):
         engine.ingest(mail(minutes, sender, ask), now=at(minutes))
         assert len(engine.tick(now=at(minutes + 5))) == 1
     rent = engine.offer(idea(title="Pay rent", deliver_at=at(hours=5)), now=at(126))
-    first, second = (node for node in engine.memory.nodes(type="Conversation") if node.data.get("summary"))
+    first, _ = (node for node in engine.memory.nodes(type="Conversation") if node.data.get("summary"))
     assert "pay" in first.data["summary"]
     engine.memory.delete([first.id], now=at(130))
     assert [record.card.data.get("signal_ids") for record in engine.review.cards()] == [["m120"], None]

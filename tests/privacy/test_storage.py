@@ -16,18 +16,20 @@ KEPT = {
     *("notification.app", "notification.channel", "calendar.id", "calendar.title", "calendar.location"),
     *("calendar.series", "sms.merchant", "transaction.payee", "refiled.merchant", "care.reason"),
     *("candidate.id", "candidate.kind", "candidate.title", "candidate.body", "candidate.group", "candidate.source"),
+    *("candidate.topic", "candidate.url", "candidate.tags"),
 }
 TIDIED = {"transaction.currency", "transaction.account_last4"}  # kept, though perhaps cut to size
-FILLED_BY_ERASING = {"audit_base", "erased_traces", "counters"}
+FILLED_BY_ERASING = {"audit_base", "erased_traces", "counters", "gone_events", "erased_spans"}
 FILLED_BY_A_MODEL = {"embeddings"}  # from the summaries and titles of nodes; see models/test_search.py
 TEXT_TYPES = (str, _Name, str | None, tuple[str, ...])
+LOOSE_TEXT = ("data", "tags", "source")  # their types say more than that
 OFFERS = ("offer.", "held.", "scheduled.", "invalid.")
 
 
 def test_every_free_text_field_has_a_marker():
     def text_fields(shape):
         fields = msgspec.structs.fields(shape)
-        return {field.name for field in fields if field.type in TEXT_TYPES or field.name == "data"}
+        return {field.name for field in fields if field.type in TEXT_TYPES or field.name in LOOSE_TEXT}
 
     marked = {event["type"]: {name for name, value in event.items() if fields_in(value)} for event in signals()}
     assert marked == {kind: text_fields(shape) for kind, shape in SIGNAL_TYPES.items()}

@@ -167,7 +167,8 @@ impl Drop for Staged {
 pub fn set_aside(home: &Path) -> Result<()> {
     let _held = hold_alone(home)?;
     let aside = home.join(DAMAGED_FOLDER);
-    if aside.exists() {
+    // A folder without the database is from a move that was cut short.
+    if aside.join(FILE_NAME).exists() {
         return Err(Error::File(
             aside,
             io::Error::other("it holds a store that was set aside before; move or delete it"),

@@ -130,7 +130,7 @@ class Client:
         return self.receive(self.core.pending(millis(now)), list[Card]).value
 
     def outbox(self, now: _Now) -> list[Card]:
-        return decode(self.core.outbox(millis(now)), list[Card])
+        return decode(self.core.outbox(millis(now)), type=list[Card])
 
     def ack(self, card_id: str, now: _Now) -> None:
         self._wrote(self.core.ack(text(card_id), millis(now)), type(None))

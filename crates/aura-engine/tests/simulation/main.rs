@@ -48,7 +48,7 @@ fn run(seed: u64, mut watch: impl FnMut(&Step)) -> Tally {
     }
     let mut tally = checker.finish();
     drop(driver);
-    custody::run(home.path(), seed, now, &mut tally);
+    tally.add(&custody::run(home.path(), seed, now));
     tally
 }
 

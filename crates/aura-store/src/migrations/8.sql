@@ -50,9 +50,9 @@ WITH reach (agent, kind, owner, type, before_h, after_h) AS (VALUES
     ('wellness', '*', 'wellness', 'HealthSnapshot', 16, 1),
     ('wellness', 'MUTE_*', 'comms', 'Conversation', 1, 1))
 UPDATE candidates
-SET standing_json = json_set(standing_json, '$.drew_on', (
+SET standing_json = json_set(standing_json, '$.drew_on', json((
     SELECT json_group_array(json_object(
         'agent', owner, 'type', type, 'key', payload_json ->> '$.data.event_id',
         'since', ts - before_h * 3600000, 'until', ts + after_h * 3600000))
-    FROM reach WHERE reach.agent = candidates.agent AND payload_json ->> 'kind' GLOB reach.kind))
+    FROM reach WHERE reach.agent = candidates.agent AND payload_json ->> 'kind' GLOB reach.kind)))
 WHERE agent IN (SELECT agent FROM reach);

@@ -168,7 +168,8 @@ def _what_goes(engine: Engine, ids: Sequence[int], selection: _Selection) -> Ite
         _require(ids, engine.memory.nodes(ids))
     types = Counter(node.type for node in engine.memory.nodes(ids or None, **selection))
     if types:
-        within = ", or of one that spans more, the part in the range" if selection["since"] or selection["until"] else ""
+        is_ranged = selection["since"] or selection["until"]
+        within = ", or of one that spans more, the part in the range" if is_ranged else ""
         listed = ", ".join(f"{count:,} {name}" for name, count in types.most_common())
         yield f"This erases {counted(types.total(), 'node')} ({listed}){within}."
         yield (

@@ -86,6 +86,8 @@ impl Erasure {
             losers.extend(lost.filter_map(|name| Some(name.split_once('/')?.0.to_owned())));
             add_dependants(&before, &reach("trace"), &losers, &mut allowed);
         }
+        let lost = before.iter().find(|(name, _)| !after.contains_key(*name) && !allowed.contains(&***name));
+        assert_eq!(lost.filter(|_| matches!(step.what, Move::Erase(_))), None, "an erasure took more than was asked");
         let names: BTreeSet<String> =
             allowed.into_iter().filter(|name| !after.contains_key(*name)).map(String::from).collect();
 

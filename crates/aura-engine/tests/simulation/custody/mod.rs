@@ -45,8 +45,8 @@ struct Backup {
     content: BTreeMap<String, BTreeSet<String>>,
 }
 
-struct Custody<'a> {
-    home: &'a Path,
+struct Custody {
+    home: PathBuf,
     engine: Engine,
     key: Key,
     now: i64,
@@ -55,14 +55,14 @@ struct Custody<'a> {
     /// Every mark so far, whether or not it is still in the books.
     marks: Vec<String>,
     backups: Vec<Backup>,
-    tally: &'a mut Tally,
+    tally: Tally,
 }
 
 /// Nothing else may have the store open.
-pub fn run(home: &Path, seed: u64, now: i64, tally: &mut Tally) {
+pub fn run(home: &Path, seed: u64, now: i64) -> Tally {
     let (engine, random) = (open(home, &KEY).expect("the store opens"), Random::new(!seed));
-    let (books, marks, backups) = Default::default();
-    let mut custody = Custody { home, engine, key: KEY, now, random, books, marks, backups, tally };
+    let (books, marks, backups, tally) = Default::default();
+    let mut custody = Custody { home: home.into(), engine, key: KEY, now, random, books, marks, backups, tally };
     (0..3).for_each(|_| custody.remember());
     for _ in 0..MOVES {
         custody.now += MINUTE_MS;
@@ -71,15 +71,16 @@ pub fn run(home: &Path, seed: u64, now: i64, tally: &mut Tally) {
     }
     let report = custody.engine.verify_audit(None).expect("the log is read");
     assert_eq!(report.problem, None, "the audit log does not verify");
+    custody.tally
 }
 
-impl Custody<'_> {
+impl Custody {
     /// Adds a payment, an event and a day of readings.
     fn remember(&mut self) {
         let mut nodes = json!({});
         for node_type in TYPES {
             let (key, start) = (format!("own{}", self.marks.len()), self.earlier());
-            let mut add = |custody: &mut Self, span| {
+            let add = |custody: &mut Self, span| {
                 let mark = custody.mark();
                 custody.books.add_part(&mark, node_type, &key, span);
                 mark
@@ -168,7 +169,7 @@ impl Custody<'_> {
         self.key[0] += 1;
         self.engine.change_key(&self.key, Some(self.now)).expect("the key is changed");
         assert_eq!(self.tables().content(), before, "a new key changed the content");
-        assert_eq!(open(self.home, &old).err().map(|error| error.kind), Some(Kind::WrongKey), "the old key opens it");
+        assert_eq!(open(&self.home, &old).err().map(|error| error.kind), Some(Kind::WrongKey), "the old key opens it");
         self.tally.note(Effect::KeyChanged);
     }
 
@@ -200,7 +201,7 @@ impl Custody<'_> {
     }
 
     fn tables(&self) -> Tables {
-        Tables::open(self.home, &self.key)
+        Tables::open(&self.home, &self.key)
     }
 }
 
