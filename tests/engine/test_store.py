@@ -203,3 +203,18 @@ def test_a_temporary_store_is_deleted_and_a_closed_engine_says_so(tmp_path, monk
     assert list(tmp_path.iterdir()) == []
     with pytest.raises(aura.StoreError, match="closed"):
         engine.budget()
+
+
+@pytest.mark.parametrize("link", [None, "symlink_to", "hardlink_to"])
+def test_importing_a_folder_that_holds_the_store_loses_no_commit(engine, home, tmp_path, link):
+    folder = tmp_path / "exports" if link else tmp_path
+    if link:
+        folder.mkdir()
+        for number, file in enumerate(home.glob("memory.sqlite*")):
+            getattr(folder / f"copy {number}", link)(file)
+    (folder / "events.jsonl").write_text(f'{{"type": "device", "ts": "{at().isoformat()}", "event": "unlock"}}')
+    imported = engine.import_files([folder], now=at())
+    assert (imported.added, imported.problems) == (1, ())
+    assert query(home, "SELECT count(*) FROM traces") == [(0,)]  # with no lock in its way, this deletes the log
+    engine.offer(idea(), now=at(1))
+    assert query(home, "SELECT count(*) FROM traces") == [(1,)]

@@ -2,6 +2,7 @@
 
 import threading
 import time
+import weakref
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import datetime
 from pathlib import Path
@@ -18,6 +19,7 @@ from aura._api.review import CardRecord, Checkup, Day, WhatIf, Withheld
 from aura._api.signals import TYPE_NAMES, Signal, event_id, goes_by_id, identity, sms_fields
 from aura._api.types import Budget, Candidate, Card, Decision, Event, Tap
 from aura._api.wire import count, encode, encode_checked, optional_text, text
+from aura._client import open_stores
 from aura._client.events import Listeners
 from aura._client.messages import Observed, Purged, Receipt, Reply, Selection, Turn, reply_decoder
 from aura._client.times import from_millis, millis
@@ -44,6 +46,8 @@ class Client:
         self, home: Path, key: bytes, zone: str | None, agents: Iterable[str], *, deadlines: bool, durable: bool
     ) -> None:
         self.core = Engine(home, key, zone, list(agents), deadlines=deadlines, durable=durable)
+        open_stores.add(home)
+        self._note_closed = weakref.finalize(self, open_stores.remove, home)
         self.zone = zones.find_zone(self.core.zone())
         self.listeners = Listeners()
         self.changed = threading.Event()
@@ -52,6 +56,7 @@ class Client:
 
     def close(self) -> None:
         self.core.close()
+        self._note_closed()
 
     def check_process(self) -> None:
         """Refuses to go on in a forked child."""

@@ -10,10 +10,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Any, Literal
 
+from aura._client import open_stores
 from aura._importer.spool import Spool
 
 BLOCK_BYTES = 64 * 1024
 NOT_A_FILE = "not an ordinary file"
+OPEN_STORE = "it is part of a store that is open, and no export"
 
 
 class FileFault(OSError):
@@ -87,6 +89,8 @@ class OnDisk(Entry):
         with explained():
             if not self.path.is_file():  # opening a pipe that nothing writes to would hang
                 raise FileFault(NOT_A_FILE)
+            if open_stores.includes(self.path):
+                raise FileFault(OPEN_STORE)
             return self.path.open("rb", buffering=0)
 
     def read_at(self, offset: int, count: int) -> bytes:

@@ -17,12 +17,12 @@ from aura._api.text_files import HEAD_BYTES
 from aura._importer import unknown, zips
 from aura._importer.event_files import EventFileReader
 from aura._importer.export import Export, name_of
-from aura._importer.files import NOT_A_FILE, Copy, Entry, FileFault, Meter, OnDisk, explained
+from aura._importer.files import NOT_A_FILE, OPEN_STORE, Copy, Entry, FileFault, Meter, OnDisk, explained
 from aura._importer.spool import Spool
 
 _EVENTS = EventFileReader()
 _LITTER = ("__MACOSX", ".DS_Store", "Thumbs.db", "desktop.ini")  # what file managers leave behind
-_HARMLESS = (unknown.ENCRYPTED, NOT_A_FILE)
+_HARMLESS = (unknown.ENCRYPTED, NOT_A_FILE, OPEN_STORE)
 _log = logging.getLogger("aura")
 
 
