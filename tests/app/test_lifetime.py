@@ -89,6 +89,37 @@ def test_it_delivers_what_another_process_scheduled(engine, server):
     assert [card["title"] for card in eventually(lambda: server.get("/api/cards"))] == ["main is red"]
 
 
+def printed_by_tick(home, *args):
+    done = command(home, "tick", "--json", *args)
+    assert (done.returncode, done.stderr) == (0, "")
+    return [json.loads(line)["id"] for line in done.stdout.splitlines()]
+
+
+def test_tick_prints_only_what_the_servers_surfaces_have_left(server, home):
+    card = server.offer()
+    assert printed_by_tick(home) == []
+    assert [waiting["id"] for waiting in server.get("/api/cards")] == [card["id"]]
+    assert printed_by_tick(home, "--now", (datetime.now(UTC) + timedelta(minutes=2)).isoformat()) == [card["id"]]
+    assert server.get("/api/cards") == []
+
+
+def test_tick_takes_over_when_the_last_server_is_killed(serve, home):
+    first, second = serve(), serve()
+    card = first.offer()
+    first.stop(signal.SIGKILL)
+    assert printed_by_tick(home) == []
+    second.stop(signal.SIGKILL)
+    assert printed_by_tick(home) == [card["id"]]
+
+
+def test_an_offer_leaves_the_server_a_card_whose_turn_has_come(server, home):
+    due = (datetime.now(UTC) + timedelta(minutes=5)).isoformat()
+    assert server.offer(title="Take the pill", deliver_at=due) is None
+    done = command(home, "offer", "NOTE", "A note", "--value", 0.01, "--now", due, "--json")
+    assert json.loads(done.stdout)["other_cards"] == []
+    assert [card["title"] for card in server.get("/api/cards")] == ["Take the pill"]
+
+
 def test_a_card_that_nothing_showed_gives_its_token_back_and_is_in_the_status(engine, server, home):
     engine.configure("confirm_timeout_s", 3)
     card = server.offer(**ASK)

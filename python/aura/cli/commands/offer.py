@@ -7,6 +7,7 @@ import click
 import msgspec
 
 from aura._api.types import Candidate, Event, Priority, Surface, TapAction
+from aura.cli import server_lock
 from aura.cli.options import Options, now_option, pass_options, text, time
 from aura.cli.output import print_json
 
@@ -46,7 +47,7 @@ def offer(
 ) -> None:
     """Propose one card, and see it or why it is held. The exit code is 0 either way.
 
-    If a card that was held or scheduled comes out too, it is printed as well.
+    If a card that was held or scheduled comes out too, it is printed as well, or left to `aura serve` if that runs.
 
     \b
       aura offer BUILD_FAILED "main is red" --priority high
@@ -62,6 +63,8 @@ def offer(
         decision = engine.offer(candidate, now=now)
         own = [decision.card.id] if decision.card else []
         others = [{"ts": e.ts, **e.data} for e in events if e.name == "card" and e.data["card_id"] not in own]
+        if others and server_lock.is_held(options.store.parent):
+            others = []
         updated = list({e.data["card_id"]: {"ts": e.ts, **e.data} for e in events if e.name == "card_updated"}.values())
         budget = engine.budget(now=now)
         if options.json:

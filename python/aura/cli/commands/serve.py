@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
 from datetime import tzinfo
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
@@ -12,6 +13,7 @@ from aura._agents.discovery import find_services
 from aura._api.contract import ReadOptions
 from aura._api.errors import InputError
 from aura._api.zones import find_zone, name_of
+from aura.cli import server_lock
 from aura.cli.options import Options, pass_options
 from aura.cli.output import notice, print_json
 from aura.cli.sources import Hints, pass_hints
@@ -88,13 +90,16 @@ def serve(
 
     zone = options.zone_for_new_store()
     plan = server.Plan(home=home, tz=zone, address=address, read_options=read_options, jobs=jobs)
+    serving = ExitStack()
 
     def on_ready(tokens: "Tokens") -> None:
+        if home:
+            serving.enter_context(server_lock.held(home))
         _announce(address, tokens, as_json=options.json)
         if not no_open:
             threading.Thread(target=_open_page, args=[f"{address.url}/?token={tokens.once}"], daemon=True).start()
 
-    with address.socket:
+    with address.socket, serving:
         asyncio.run(server.serve(plan, on_ready))
 
 
