@@ -85,6 +85,24 @@ def test_after_rotation_an_old_backup_needs_the_saved_key(in_home, offer, copy, 
     assert chosen(**KEPT) == ["FIRST"]
 
 
+@pytest.mark.skipif(os.name != "posix", reason="needs pseudo-terminals")
+@pytest.mark.parametrize(("answer", "flags", "code"), [(b"n\n", (), 2), (b"y\n", (), 0), (b"n\n", ("--yes",), 0)])
+def test_a_terminal_is_asked_before_the_backups_key_is_destroyed(
+    in_home, spawn, home, offer, copy, answer, flags, code
+):
+    offer("FIRST", env=KEPT)
+    in_home("backup", copy, env=KEPT)
+    ours, theirs = os.openpty()
+    env = {name: value for name, value in os.environ.items() if name != "AURA_KEY"}
+    process = spawn("--home", home, "key", "rotate", *flags, stdin=theirs, stderr=theirs, env=env)
+    os.write(ours, answer)
+    assert process.wait(60) == code
+    assert (b"no backup under it can be read" in os.read(ours, 4096)) == (not flags)
+    os.close(ours)
+    os.close(theirs)
+    in_home("restore", copy, "--yes", env=KEPT, code=0 if code else 2)
+
+
 def test_a_given_key_is_rotated_only_to_a_given_one(in_home, offer, chosen):
     offer("FIRST")
     for new, cause in ((None, "set AURA_NEW_KEY"), ("secret", "64 hex digits"), (KEY.hex(), "has now")):

@@ -1,6 +1,7 @@
 """`backup`, `restore`, `key` and `wipe`: the store as a whole. Keys are never arguments, which others can see."""
 
 import os
+import sys
 from pathlib import Path
 
 import click
@@ -59,7 +60,10 @@ def restore(options: Options, file: Path, yes: bool) -> None:
     if is_new and not (backup_key := backup_key or keys.from_environment() or keys.kept_key(home)):
         raise InputError(f"there is no key for {home} yet; set {_BACKUP_KEY} to the key of the backup")
     if not yes:
-        replacing = f"This replaces everything in {options.store} with {file}. Whatever came after the backup is lost."
+        replacing = (
+            f"This replaces everything in {options.store} with {file}. "
+            "Whatever came after the backup is lost, and whatever was erased since comes back."
+        )
         ask(f"This makes a store in {home} from {file}." if is_new else replacing, question="Restore?")
     try:
         stores.restore(home, file, backup_key=backup_key)
@@ -80,12 +84,13 @@ def key() -> None:
 
 
 @key.command(short_help="Encrypt the store under a new key.")
+@yes_option
 @pass_options
-def rotate(options: Options) -> None:
+def rotate(options: Options, yes: bool) -> None:
     """Encrypt the store under a new key: AURA_NEW_KEY if that is set, and else a random one.
 
-    If the key comes from AURA_KEY, AURA_NEW_KEY is needed. If Aura keeps the key, it destroys the old one, so first
-    save it with `aura key show` if a backup needs it. Nothing else may have the store open.
+    If the key comes from AURA_KEY, AURA_NEW_KEY is needed. If Aura keeps the key, it destroys the old one, which
+    backups may need, so at a terminal it asks first. Nothing else may have the store open.
     """
     given, new = keys.from_environment(), keys.from_environment(_NEW_KEY)
     if given and new is None:
@@ -93,6 +98,12 @@ def rotate(options: Options) -> None:
     with options.open_to_look() as engine:
         if new and new == (given or keys.kept_key(options.store.parent)):
             raise InputError(f"{_NEW_KEY} is the key that the store has now; `openssl rand -hex 32` makes a new one")
+        if not (given or yes) and sys.stdin and sys.stdin.isatty() and sys.stderr.isatty():
+            ask(
+                "This destroys the store's present key, and no backup under it can be read afterwards.",
+                f"To keep them readable, first save what this prints: {options.command('key', 'show')}",
+                question="Rotate?",
+            )
         engine.rotate_key(new)
     if options.json:
         print_json({"rotated": path_in_json(options.store), "key": _NEW_KEY if given else "kept"})
