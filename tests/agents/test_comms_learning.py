@@ -133,6 +133,14 @@ def test_nothing_is_learned_while_memory_is_paused(comms):
     assert (notes(comms, at()), shown(comms, *both())) == ([], [])
 
 
+@pytest.mark.parametrize("paused", [False, True])
+def test_a_correction_that_is_not_kept_says_so(comms, caplog, paused):
+    comms.configure("memory.paused", paused, now=at())
+    comms.call("comms.correct", {"text": "Bitte schick mir den Bericht", "label": "ACTIONABLE"}, now=at())
+    assert comms.call("comms.forget_corrections", {}, now=at()) == {"forgotten": int(not paused)}
+    assert ["comms.correct added to it was not kept" in said for said in caplog.messages] == [True] * paused
+
+
 def test_what_is_kept_of_senders_is_bounded_and_keeps_those_who_were_answered(comms, home):
     comms.ingest(history(), now=at(-1))
     comms.ingest([chat(-600 + n / 10, "hi", f"Stranger {n}") for n in range(3000)], now=at(-1))

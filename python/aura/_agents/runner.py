@@ -1,5 +1,6 @@
 """Calls the agents: those in this process one by one, and workers beside them. A fault costs only that agent's turn."""
 
+import logging
 import threading
 import time
 from collections.abc import Callable, Collection, Mapping
@@ -24,6 +25,7 @@ from aura._client.client import Client
 from aura._client.messages import Reply, Turn
 
 _SIGNALS_PER_CALL = 500
+_log = logging.getLogger("aura")
 
 
 _T = TypeVar("_T")
@@ -85,6 +87,8 @@ class Runner:
         def run_and_commit() -> Any:
             result, changes = tool.run(arguments, self.snapshot(now))
             self._client.commit_turn(Turn(tool.agent, changes), now)
+            if changes.remembers() and self._client.settings()[0]["memory.paused"]:
+                _log.warning("Memory is paused, so what %s added to it was not kept. Resume, and call it again.", name)
             return result
 
         return self._client.with_agents_locked(run_and_commit)

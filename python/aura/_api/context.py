@@ -82,6 +82,9 @@ class Changes(Struct, omit_defaults=True):
     def copy(self) -> "Changes":
         return Changes() if self == NO_CHANGES else Changes(*map(copy, msgspec.structs.astuple(self)))
 
+    def remembers(self) -> bool:
+        return any(node != _NULL for node in self.nodes.values())
+
     def since(self, earlier: "Changes") -> "Changes":
         """Without the nodes and edges that were already in `earlier`, of which this began as a copy."""
         if not earlier.nodes and not earlier.edges:
