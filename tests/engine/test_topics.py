@@ -28,6 +28,21 @@ def test_a_repeat_says_so_and_costs_neither_a_token_nor_a_trace(engine, home):
         assert (record.card.count, record.card.body) == (2, "2 times since 09:00")
 
 
+@pytest.mark.parametrize(
+    ("first", "second", "is_repeat"),
+    [
+        ("Freezer at -18", "Freezer at 18", False),
+        ("balance=40", "balance=-40", False),
+        ("Freezer at -18", "Freezer at \N{MINUS SIGN}18", True),
+        ("db-1 is down", "db 1 is down", True),
+        ("Disk - 90% full", "Disk: 90% full", True),
+    ],
+)
+def test_a_minus_sign_tells_titles_apart_and_a_hyphen_does_not(engine, first, second, is_repeat):
+    engine.offer(alert(first), now=at())
+    assert (engine.offer(alert(second), now=at(60)).state == "repeat") == is_repeat
+
+
 def test_an_id_that_was_shown_a_week_ago_is_a_repeat(engine):
     engine.offer(alert(id="a"), now=at())
     again = engine.offer(alert("Something else", id="a"), now=at(days=7))

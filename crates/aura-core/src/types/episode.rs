@@ -21,7 +21,7 @@ pub struct Topic {
     pub source: Option<String>,
 }
 
-/// A title as a topic: in lower case, with each run of spaces and punctuation as one space.
+/// A title as a topic: in lower case, with each run of spaces and punctuation as one space. A minus sign stays.
 pub fn fold(title: &str) -> String {
     let is_gap = |letter: char| {
         letter.is_whitespace()
@@ -29,7 +29,13 @@ pub fn fold(title: &str) -> String {
             || matches!(letter, '\u{2010}'..='\u{205e}' | '\u{3001}'..='\u{3011}' | '¡' | '¿' | '«' | '»' | '·' | '।')
             || matches!(letter, '！' | '，' | '：' | '？' | '،' | '؟')
     };
-    let lower = title.to_lowercase().replace(['\'', '’'], "");
+    let letters: Vec<char> = title.to_lowercase().replace(['\'', '’'], "").chars().collect();
+    let is_minus = |at: usize| {
+        letters[at] == '-'
+            && letters.get(at + 1).is_some_and(char::is_ascii_digit)
+            && (at == 0 || !letters[at - 1].is_alphanumeric())
+    };
+    let lower: String = (0..letters.len()).map(|at| if is_minus(at) { '\u{2212}' } else { letters[at] }).collect();
     let words: Vec<&str> = lower.split(is_gap).filter(|word| !word.is_empty()).collect();
     if words.is_empty() { title.trim().to_owned() } else { words.join(" ") }
 }
