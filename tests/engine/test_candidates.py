@@ -163,6 +163,19 @@ def test_withdrawing_a_scheduled_card_returns_its_token(engine):
     assert engine.trace(decision.trace_id)["failure"] == "withdrawn"
 
 
+def test_offering_a_scheduled_id_with_another_time_moves_its_card(engine):
+    engine.offer(idea(id="s", title="Call at 10", deliver_at=at(60)), now=at())
+    moved = engine.offer(idea(id="s", title="Call at 11", deliver_at=at(120)), now=at(5))
+    assert (moved.state, moved.deliver_at, engine.budget(now=at(5)).tokens) == ("scheduled", at(120), 2)
+    assert engine.tick(now=at(60)) == []
+    assert [card.title for card in engine.tick(now=at(120))] == ["Call at 11"]
+
+
+def test_offering_a_scheduled_candidate_unchanged_changes_nothing(engine):
+    first, again = (engine.offer(idea(id="s", deliver_at=at(60)), now=at(minutes)) for minutes in (0, 5))
+    assert (again, len(engine.traces()), engine.budget(now=at(5)).tokens) == (first, 1, 2)
+
+
 def test_dnd_stops_a_scheduled_card_and_returns_its_token(engine):
     engine.offer(idea(id="s", deliver_at=at(10)), now=at())
     engine.ingest(aura.Device(ts=at(5), event="dnd_on"))

@@ -49,6 +49,9 @@ impl Arbiter {
         let priority = self.settings.urgency.heeded(origin, candidate.priority.unwrap_or_default());
         candidate.value.get_or_insert(priority.value());
 
+        if agent == HOST {
+            self.unschedule_if_changed(&candidate, arrived_at);
+        }
         if let Some(mut twin) = self.find_twin(agent, &candidate).cloned() {
             let id = twin.id.clone();
             if twin.is_held() && (agent == HOST || *twin.candidate != candidate) {
@@ -81,6 +84,14 @@ impl Arbiter {
         self.private.put_candidate(&entry, private);
         self.put_entry(entry);
         Admitted { id, repeat_of: None }
+    }
+
+    /// Holds the host's scheduled candidate again, with its token returned, so that a new version can replace it.
+    fn unschedule_if_changed(&mut self, candidate: &Candidate, now: Moment) {
+        let changed = self.find_twin(HOST, candidate).filter(|twin| !twin.is_held() && *twin.candidate != *candidate);
+        if let Some(card) = changed.and_then(|twin| self.cards.get(&twin.standing.card?)).cloned() {
+            self.call_off(card, Failure::Withdrawn, now);
+        }
     }
 
     /// The waiting candidate that this is a new version of.
