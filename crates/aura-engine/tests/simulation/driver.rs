@@ -100,13 +100,23 @@ impl Driver {
     }
 }
 
-/// The end of an action's key comes from the store's secret, which no seed determines.
+/// The end of an action's key and a private title's topic come from the store's secret, which no seed determines.
 fn without_store_tags(mut reply: Value) -> Value {
     for intent in reply.get_mut("intents").and_then(Value::as_array_mut).into_iter().flatten() {
         let key = &mut intent["action"]["key"];
         *key = text(key).split('-').next().into();
     }
+    hide_hashes(&mut reply);
     reply
+}
+
+fn hide_hashes(value: &mut Value) {
+    match value {
+        Value::String(text) if text.starts_with("h_") => text.truncate(2),
+        Value::Array(items) => items.iter_mut().for_each(hide_hashes),
+        Value::Object(fields) => fields.values_mut().for_each(hide_hashes),
+        _ => {}
+    }
 }
 
 fn open(home: &Path, engine: usize, zone: Option<&str>) -> Result<Engine> {

@@ -17,13 +17,13 @@ const DOUBTFUL_LEAP_MS: i64 = 10 * DAY_MS;
 /// Each row that can be erased, named as in the books, with its time and what it belongs to.
 const CENSUS: &str = "
     SELECT trace_id, json_object('is', 'trace', 'ts', ts,
-        'about', (SELECT json_group_array((value ->> 'agent') || '/' || (value ->> 'id'))
+        'about', json((SELECT json_group_array((value ->> 'agent') || '/' || (value ->> 'id'))
                   FROM json_each(payload_json, '$.candidates') WHERE value ->> 'kind' != 'do_nothing'
-                  AND (value ->> 'status' IN ('chosen', 'scheduled') OR key < 2 AND payload_json ->> 'chosen' = 'do_nothing')),
+                  AND (value ->> 'status' IN ('chosen', 'scheduled') OR key < 2 AND payload_json ->> 'chosen' = 'do_nothing'))),
         'acted_at', (SELECT ts FROM nodes WHERE (agent, type, key) = ('host', 'Trace', trace_id))) FROM traces
     UNION ALL SELECT trace_id, json_object('is', 'quarantined', 'ts', ts,
-        'about', (SELECT json_group_array((value ->> 'agent') || '/' || (value ->> 'id'))
-                  FROM json_each(payload_json, '$.candidates') WHERE value ->> 'kind' != 'do_nothing')) FROM quarantine
+        'about', json((SELECT json_group_array((value ->> 'agent') || '/' || (value ->> 'id'))
+                  FROM json_each(payload_json, '$.candidates') WHERE value ->> 'kind' != 'do_nothing'))) FROM quarantine
     UNION ALL SELECT payload_json ->> 'id', json_object('is', 'card', 'ts', ts, 'trace', payload_json ->> 'trace')
         FROM cards
     UNION ALL SELECT agent || '/' || id, json_object('is', 'candidate', 'ts', ts,
