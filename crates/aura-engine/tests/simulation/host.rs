@@ -139,12 +139,13 @@ impl Host {
                     self.now += 3 * DAY_MS;
                     Move::Tick(inputs::idle_turns(self.engine))
                 }
-                7 => {
+                // What bears a time far ahead is given up only once this clock has run for a week.
+                7..=14 => {
                     self.now += 25 * HOUR_MS;
                     Move::Tick(inputs::idle_turns(self.engine))
                 }
-                8 => Move::Takers,
-                9 => Move::Verify,
+                15 => Move::Takers,
+                16 => Move::Verify,
                 _ => return None,
             }
         };
