@@ -132,7 +132,7 @@ def test_an_endless_series_is_imported_to_a_year_from_today(in_home, events_file
 def test_times_without_a_zone_are_in_the_stores(run, home, events_file):
     path = events_file(message(0, ts="2026-05-07T09:00"))
     assert "this machine's time zone" in run("--home", home, "import", path).err
-    run("--home", home, "--tz", ZONE, "status")
+    run("--home", home, "config", "tz", ZONE)
     shown = run("--home", home, "import", path, "--json")
     assert (shown.value["first"], "time zone" in shown.err) == ("2026-05-07T09:00:00+05:30", False)
 

@@ -10,7 +10,7 @@ from rich.cells import cell_len
 
 from aura import Fact, Trigger
 from aura.cli.text import clean, escape_json
-from support import at, idea
+from support import ZONE, at, idea
 
 AWKWARD = "[bold]x[/] :smile: \x1b[31m \x9b2J \x07\x08\x7f \u202egpj \u2066a\r\nb\u2028c ₹5 é 日本 😀"
 BIDI = set("\u061c\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069")
@@ -22,7 +22,7 @@ def unsafe(text):
 
 
 @pytest.fixture
-def screens(in_home, engine, events_file, proposal):
+def screens(run, in_home, home, engine, events_file, proposal):
     """What each command that shows people's text prints."""
     trigger = Trigger(AWKWARD, {AWKWARD: AWKWARD})
     texts = dict.fromkeys(("id", "title", "body", "rationale"), AWKWARD)
@@ -33,9 +33,12 @@ def screens(in_home, engine, events_file, proposal):
         ("traces",),
         ("why", AWKWARD),
         ("offer", "OTHER", AWKWARD, "--body", AWKWARD, "--value", 1, "--now", "2026-05-07T12:00"),
-        ("replay", path, "--why"),
     ]
-    return lambda *more, **options: [in_home(*command, *more, **options) for command in commands]
+    replay = ("--home", home / "replays", "--tz", ZONE, "replay", path, "--why")
+    return lambda *more, **options: [
+        *(in_home(*command, *more, **options) for command in commands),
+        run(*replay, *more, **options),
+    ]
 
 
 @pytest.mark.parametrize("charset", ENCODINGS)

@@ -3,7 +3,7 @@
 import json
 from collections import Counter, defaultdict
 from contextlib import closing
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import sqlcipher3
 
@@ -12,6 +12,7 @@ from faults.host import CEILING, ONCE, actions_file
 from support import KEY, T0, ZONE
 
 MOST_ATTEMPTS = 3
+QUOTED = timedelta(days=3)  # how far back the things lie that a digest or an agent's card tells of
 
 
 class Checker:
@@ -24,7 +25,7 @@ class Checker:
         self._answered = []
         self._fresh_signals = []
         self._cards_ever = {}
-        self._trace_times = defaultdict(set)
+        self._times = defaultdict(set)  # of each trace, and of each offer
         self._traces_naming = defaultdict(set)
 
     def hear(self, reports):
@@ -32,6 +33,8 @@ class Checker:
             self.now = max(self.now, now)
             if stage == "begin":
                 self._begun.append((name, arguments))
+                if name == "offer":
+                    self._times[arguments[0].id].add(now)
             else:
                 self._answered.append((name, now, arguments, *result))
                 self._fresh_signals += arguments[0] if name == "ingest" else []
@@ -42,7 +45,7 @@ class Checker:
             traces = {trace["trace_id"]: trace for trace in engine.traces(now=self.now)}
             pending = {card.id for card in engine.pending()}
             self._check_signals(engine)
-            tokens, ceiling = engine.budget(now=self.now).tokens, engine.settings()["ceiling"]
+            budget = engine.budget(now=self.now)
             self._checkpoint = engine.audit.checkpoint()
         # No engine is open in this process now, so a second SQLite drops no locks.
         with closing(sqlcipher3.connect(self.home / "memory.sqlite")) as db:
@@ -52,10 +55,13 @@ class Checker:
             runs = {run["card"]: run for run in _payloads(db, "actions")}
             candidates = {name for (name,) in db.execute("SELECT id FROM candidates")}
             ops = [op for (op,) in db.execute("SELECT op FROM audit_log ORDER BY seq")]
+            stored = db.execute("SELECT value FROM settings WHERE key = 'silence_budget_today'").fetchone()
+        ledger = json.loads(stored[0]) if stored else {"tokens": budget.ceiling, "as_of": None}
+        assert budget.tokens == (ledger["tokens"] if ledger["as_of"] == str(budget.as_of) else budget.ceiling)
         self._remember(traces, cards, runs)
         self._check_answers(traces, cards, candidates)
         self._check_outbox(traces, cards, pending)
-        self._check_tokens(ops, spent_today=ceiling - tokens)
+        self._check_tokens(ops, spent_today=budget.ceiling - ledger["tokens"])
         self._check_actions(runs, cards)
         return runs
 
@@ -63,11 +69,11 @@ class Checker:
         """A later host may delete them."""
         self._cards_ever |= cards
         for trace_id, trace in traces.items():
-            self._trace_times[trace_id].add(datetime.fromisoformat(trace["ts"]))
+            self._times[trace_id].add(datetime.fromisoformat(trace["ts"]))
             for candidate in trace["candidates"]:
                 self._traces_naming[candidate.get("id")].add(trace_id)
         for run in runs.values():  # deleting the time of a confirm takes its decision too
-            self._trace_times[run["trace"]].add(datetime.fromtimestamp(run["confirmed_at"] / 1000, UTC))
+            self._times[run["trace"]].add(datetime.fromtimestamp(run["confirmed_at"] / 1000, UTC))
 
     def _check_signals(self, engine):
         signals, self._fresh_signals = self._fresh_signals, []
@@ -77,16 +83,23 @@ class Checker:
 
     def _check_answers(self, traces, cards, candidates):
         for name, now, arguments, result in self._answered:
-            if name == "offer" and not self._may_be_deleted(now, result.trace_id):
+            # The trace of an offer that lost is about whatever led, which may be older.
+            is_about_older = name == "offer" and not result.card and self._deleted_lately(now)
+            if name == "offer" and not is_about_older and not self._may_be_deleted(now, result.trace_id):
                 assert result.trace_id in traces, f"an acknowledged decision is lost: {result.trace_id}"
+                self.tally["decisions"] += 1
+            if name == "offer" and not self._may_be_deleted(now, result.trace_id, result.candidate_id):
                 # A candidate that was held goes with the later decision that settled it.
                 later = self._traces_naming[result.candidate_id]
                 is_excused = any(self._may_be_deleted(now, trace_id) for trace_id in later)
                 assert result.candidate_id in candidates or is_excused, "an acknowledged candidate is lost"
-                self.tally["decisions"] += 1
-            for card in {"offer": [getattr(result, "card", None)], "tick": result}.get(name, ()):
-                if card and not self._may_be_deleted(card.ts, card.trace_id):
-                    assert cards.get(card.id, {}).get("title") == card.title, "a returned card is lost"
+            for card in filter(None, {"offer": [getattr(result, "card", None)], "tick": result}.get(name, ())):
+                quotes_older = card.agent != "host" or card.kinds == ("HELD_DIGEST",)
+                if quotes_older and self._deleted_lately(card.ts):
+                    continue
+                if not self._may_be_deleted(card.ts, card.trace_id, *card.candidate_ids):
+                    assert card.id in cards, "a returned card is lost"
+                    assert card.agent == "comms" or cards[card.id]["title"] == card.title  # its titles are private
                     self.tally["host cards" if card.agent == "host" else "agent cards"] += 1
             if name in ("tap", "ack") and (card := cards.get(arguments[0])):
                 assert card["delivery"] == "acknowledged"
@@ -95,10 +108,15 @@ class Checker:
                 since, until = arguments
                 assert not any(since <= datetime.fromisoformat(trace["ts"]) < until for trace in traces.values())
 
-    def _may_be_deleted(self, ts, trace_id):
-        times = (ts, *self._trace_times[trace_id])
-        spans = [arguments for name, arguments in self._begun if name == "delete"]
-        return any(since <= time < until for since, until in spans for time in times)
+    def _may_be_deleted(self, ts, *ids):
+        times = [ts, *(time for name in ids for time in self._times[name])]
+        return any(since <= time < until for since, until in self._deleted() for time in times)
+
+    def _deleted_lately(self, ts):
+        return any(since <= ts and ts - QUOTED < until for since, until in self._deleted())
+
+    def _deleted(self):
+        return [arguments for name, arguments in self._begun if name == "delete"]
 
     def _check_outbox(self, traces, cards, pending):
         """Covers the cards that were committed and never returned, too."""

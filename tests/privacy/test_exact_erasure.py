@@ -111,7 +111,8 @@ def test_the_first_releases_decisions_go_with_what_they_drew_on(home):
     with aura.Engine.open(home, key=KEY) as engine:
         before = set(kinds(engine))
         engine.memory.delete(type="HealthSnapshot", now=LATER)
-        assert before - set(kinds(engine)) == {"SLEEP_GLANCE", "SHOW_BRIEF", "LEAVE_BY_ALERT", "MUTE_GROUP_30"}
+        gone = before - set(kinds(engine))  # the alert was decided with the brief, in one trace
+        assert gone == {"SLEEP_GLANCE", "NAP_15", "MUTE_GROUP_30", "SHOW_BRIEF", "LEAVE_BY_ALERT"}
         assert '"sleep_min": 312' not in everything(engine)
         (quiz,) = engine.memory.nodes(type="Event")
         start = datetime.fromisoformat(quiz.data["times"][0])
