@@ -5,7 +5,8 @@ from typing import Any
 
 from msgspec import Struct
 
-from aura._api.context import EdgeKind, NodeType
+from aura._api.context import EdgeKind
+from aura._api.types import NodeType
 
 
 class Verification(Struct, frozen=True, kw_only=True):

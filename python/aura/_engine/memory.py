@@ -5,9 +5,9 @@ from datetime import datetime
 from typing import Any
 
 from aura._api import wire
-from aura._api.context import NodeType
 from aura._api.errors import InputError
 from aura._api.records import DailyCounter, Edge, Erased, StoredNode
+from aura._api.types import NodeType
 from aura._client.client import Client
 from aura._client.messages import Selection
 

@@ -9,9 +9,9 @@ from typing import Any, TypedDict, get_args
 import click
 import msgspec
 
-from aura._api.context import NodeType
 from aura._api.errors import NotFoundError
 from aura._api.records import StoredNode
+from aura._api.types import NodeType
 from aura._engine.engine import Engine
 from aura._views.words import counted
 from aura.cli.consent import ask, yes_option
