@@ -2,9 +2,11 @@
 
 from collections.abc import Iterable
 from datetime import datetime
+from os import PathLike
+from pathlib import Path
 
 from aura._agents.discovery import built_in_module
-from aura._api.contract import ReadOptions, Unreadable
+from aura._api.contract import CalendarListing, ReadOptions, Unreadable
 from aura._api.html_text import html_to_text
 from aura._api.meetings import has_call_link, names_only_a_call
 from aura._api.selection import instant, is_selected
@@ -12,6 +14,7 @@ from aura._api.signals import Signal
 from aura._api.text_files import encoding_of, head_of, head_text, open_text
 
 __all__ = [
+    "CalendarListing",
     "encoding_of",
     "has_call_link",
     "head_of",
@@ -19,10 +22,23 @@ __all__ = [
     "html_to_text",
     "instant",
     "is_selected",
+    "list_calendars",
     "names_only_a_call",
     "open_text",
     "read_posted",
 ]
+
+
+def list_calendars(
+    paths: Iterable[str | PathLike[str]], options: ReadOptions, now: datetime, *, home: Path | None = None
+) -> dict[Path, CalendarListing]:
+    """For each path, made absolute, the events that an import would find there, but for those past or called off.
+
+    It stores and logs nothing. The readers of plugins that are disabled in `home` are not asked.
+    """
+    from aura._importer import calendars
+
+    return calendars.list_calendars(paths, options, now, home)
 
 
 def read_posted(post: object, options: ReadOptions, now: datetime) -> Iterable[Signal | Unreadable] | None:

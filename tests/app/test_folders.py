@@ -108,7 +108,11 @@ def test_only_finished_files_outside_the_store_are_stamped(folder):
     (folder / "link").symlink_to(folder / "store/memory.sqlite")
     for paths in ([folder], [folder / name for name in (*names, "gone")]):
         stamps = stamps_under(paths, folder, folder / "store", T0)
-        assert {str(path.relative_to(folder)) for path in stamps} == {"a.ics", "in/b.xml", "tmp/f"}
+        assert {str(path.relative_to(folder)) for path, stamp in stamps.items() if stamp} == {
+            "a.ics",
+            "in/b.xml",
+            "tmp/f",
+        }
 
 
 def test_the_library_imports_files_and_logs_what_it_cannot(folder, caplog):

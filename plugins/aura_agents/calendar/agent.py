@@ -22,7 +22,7 @@ class CalendarAgent:
         name="calendar",
         signals=("calendar", "device"),
         kinds=("SHOW_BRIEF", "LEAVE_BY_ALERT"),
-        tools=("events_today", "detect_conflicts", "suggest_slots", "travel_aware_alert"),
+        tools=("events_today", "detect_conflicts", "suggest_slots", "travel_aware_alert", "reconcile"),
         settings=travel.SETTINGS,
         sensitive={
             "next_event": "text",
@@ -95,6 +95,18 @@ class CalendarAgent:
             "source": trip.source,
             "cuts_short": trip.cuts_short.id if trip.cuts_short else None,
         }
+
+    def reconcile(
+        self, ctx: aura.Context, sources: dict[str, list[str]], under: Sequence[str] = (), unread: Sequence[str] = ()
+    ) -> dict[str, int]:
+        """Takes the ids that each source holds. A coming event that has left them is set aside until it is back.
+
+        Only one whose last source lies `under` a name, and under none in `unread`, can leave. Names nest at "/".
+        """
+        missing, back = memory.reconcile(sources, set(under), set(unread), ctx)
+        if missing or back:
+            planner.events_changed(ctx.now.date(), ctx)
+        return {"missing": missing, "back": back}
 
 
 def _day(day: date | None, ctx: aura.Context) -> date:

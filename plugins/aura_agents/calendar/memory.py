@@ -1,10 +1,12 @@
 """Events in the memory graph. A node's time is its event's end, so that retention never takes one still running."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence, Set
 from datetime import UTC, date, datetime
+from itertools import accumulate
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 import aura
 from aura.readers import names_only_a_call
@@ -16,7 +18,10 @@ _ZONE_SLACK = 2 * DAY  # an all-day event's node keeps the time that it had in t
 
 
 class _Version(Struct, frozen=True, omit_defaults=True):
-    """The latest word on one event. One that is off leaves only this marker, so that an older version cannot win."""
+    """The latest word on one event. One that is off leaves only this marker, so that an older version cannot win.
+
+    One that is `missing` from its `source` is kept whole: should it come back, its signal is a repeat and is not heard.
+    """
 
     known_at: datetime
     cancelled: bool = False
@@ -31,6 +36,8 @@ class _Version(Struct, frozen=True, omit_defaults=True):
     online: bool = False
     series: str | None = None
     revision: int | None = None
+    source: str | None = None
+    missing: bool = False
 
     def is_older_than(self, other: "_Version") -> bool:
         if self.revision is None or other.revision is None:
@@ -66,6 +73,8 @@ def record(signals: Sequence[aura.CalendarEvent], ctx: aura.Context) -> None:
         if version.is_older_than(before) or 0 <= _rank(version) < newest.get(series, -1):
             continue
         if not (signal.cancelled or signal.declined):
+            if before.source and not before.missing:
+                version = replace(version, source=before.source)
             latest[signal.id], extent = (version, end), extent.including(start, end)
         elif signal.id in latest or not 0 <= _rank(version) == newest.get(series):
             latest[signal.id] = version.marker(), max(end, ended)
@@ -80,6 +89,28 @@ def record(signals: Sequence[aura.CalendarEvent], ctx: aura.Context) -> None:
             _remember(key, version, end, ctx)
     if extent != known_extent:
         ctx.save("extent", extent)
+
+
+def reconcile(
+    sources: Mapping[str, Sequence[str]], under: Set[str], unread: Set[str], ctx: aura.Context
+) -> tuple[int, int]:
+    """Notes each coming event's source. Returns how many have gone missing, and how many are back."""
+    if not any_after(ctx.now, ctx):
+        return 0, 0
+    source_of = {event_id: name for name in sorted(sources) for event_id in sources[name]}
+    missing = back = 0
+    for key, end, before in ctx.recall_as("Event", _Version, since=ctx.now):
+        names = set(accumulate(before.source.split("/"), "{}/{}".format)) if before.source else set()
+        if key in source_of and not before.cancelled:
+            version = replace(before, source=source_of[key], missing=False)
+        elif names & under and not names & unread:
+            version = replace(before, missing=True)
+        else:
+            continue
+        if version != before:
+            ctx.remember(_node(key, version, end, ctx))  # and not its place, which the person may have erased
+            missing, back = missing + (version.missing > before.missing), back + (version.missing < before.missing)
+    return missing, back
 
 
 def between(since: datetime, until: datetime, ctx: aura.Context) -> list[Event]:
@@ -166,15 +197,20 @@ def _extent(ctx: aura.Context) -> _Extent:
     extent = ctx.load("extent", _Extent)
     if extent is None:
         extent = _Extent()
-        for event in filter(None, (_event(node, ctx) for node in ctx.recall("Event"))):
-            extent = extent.including(event.start, event.end)
+        for _, _, version in ctx.recall_as("Event", _Version):
+            if not version.cancelled:
+                extent = extent.including(*_span(version, ctx))
         ctx.save("extent", extent)
     return extent
 
 
-def _remember(key: str, version: _Version, end: datetime, ctx: aura.Context) -> None:
+def _node(key: str, version: _Version, end: datetime, ctx: aura.Context) -> aura.Node:
     start = _span(version, ctx)[0] if version.days or version.times else None
-    node = aura.Node("Event", key, end, msgspec.to_builtins(version), start)
+    return aura.Node("Event", key, end, msgspec.to_builtins(version), start)
+
+
+def _remember(key: str, version: _Version, end: datetime, ctx: aura.Context) -> None:
+    node = _node(key, version, end, ctx)
     ctx.remember(node)
     if version.location and not version.online:
         place = aura.Node("Place", ctx.hash(version.location.casefold()), end, {"name": version.location})
@@ -184,7 +220,7 @@ def _remember(key: str, version: _Version, end: datetime, ctx: aura.Context) -> 
 
 def _event(node: aura.Node, ctx: aura.Context) -> Event | None:
     version = msgspec.convert(node.data, _Version)
-    if version.cancelled:
+    if version.cancelled or version.missing:
         return None
     start, end = _span(version, ctx)
     return Event(

@@ -5,7 +5,6 @@ import os
 import re
 import stat
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
@@ -32,31 +31,47 @@ class Record:
         self._stamps.update(stamps)
 
 
-def stamps_under(paths: Iterable[Path], root: Path, home: Path, now: datetime) -> dict[Path, str]:
-    """A digest for each file, which changes when the file does. Nothing in the store's `home` may be opened."""
+def stamps_under(paths: Iterable[Path], root: Path, home: Path, now: datetime) -> dict[Path, str | None]:
+    """A digest for each file, which changes when the file does. Nothing in the store's `home` may be opened.
+
+    An empty file has None, and so has whatever cannot be looked into.
+    """
     stamps = {}
     for path in paths:
         folders = [above for above in path.parents if root in above.parents]
         is_wanted = home not in path.parents and not any(map(_is_passed_over, folders))
         for file, found in _files(path, root, home) if is_wanted else ():
-            # A message keeps its stamp when it is marked as read. An endless series is read further each month.
-            name = _MAIL_FLAGS.sub("", file.name) if file.parent.name in _DELIVERED else file
-            month = f"{now:%Y-%m}" if file.suffix.lower() == ".ics" else ""
-            facts = os.fsencode(f"{name} {found.st_size} {found.st_mtime_ns} {month}")
-            stamps[file] = hashlib.blake2s(facts, digest_size=12).hexdigest()
+            stamps[file] = _stamp(file, found, now) if found and found.st_size else None
     return stamps
 
 
-def _files(top: Path, root: Path, home: Path) -> Iterator[tuple[Path, os.stat_result]]:
+def is_message(file: Path) -> bool:
+    return file.parent.name in _DELIVERED and file.suffix.lower() != ".ics"
+
+
+def _stamp(file: Path, found: os.stat_result, now: datetime) -> str:
+    # A message keeps its stamp when it is marked as read. An endless series is read further each month.
+    name = _MAIL_FLAGS.sub("", file.name) if file.parent.name in _DELIVERED else file
+    month = f"{now:%Y-%m}" if file.suffix.lower() == ".ics" else ""
+    denied = "" if os.access(file, os.R_OK) else " denied"
+    facts = os.fsencode(f"{name} {found.st_size} {found.st_mtime_ns} {month}{denied}")
+    return hashlib.blake2s(facts, digest_size=12).hexdigest()
+
+
+def _files(top: Path, root: Path, home: Path) -> Iterator[tuple[Path, os.stat_result | None]]:
     unvisited = [top]
     while unvisited:
         path = unvisited.pop()
-        with suppress(OSError):  # it has gone, or is another user's
+        try:
             found = path.lstat()  # links are not followed
             if stat.S_ISDIR(found.st_mode) and path != home and (path == root or not _is_passed_over(path)):
                 unvisited += path.iterdir()
-            elif stat.S_ISREG(found.st_mode) and found.st_size and (path == root or _is_finished(path)):
+            elif stat.S_ISREG(found.st_mode) and (path == root or _is_finished(path)):
                 yield path, found
+        except (FileNotFoundError, NotADirectoryError):
+            continue
+        except OSError:  # it is another user's, or its drive does not answer
+            yield path, None
 
 
 def _is_passed_over(folder: Path) -> bool:

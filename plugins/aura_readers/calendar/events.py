@@ -61,9 +61,8 @@ def read_events(file: aura.File, options: aura.ReadOptions) -> tuple[dict[str, l
                 except ValueError as error:
                     faults.append(unreadable(line, error))
         if calendar.cut_at:
-            faults.append(
-                aura.Unreadable(f"line {calendar.cut_at}", "the calendar is cut short; export it again", True)
-            )
+            reason = "the calendar is cut short; export it again"
+            faults.append(aura.Unreadable(f"line {calendar.cut_at}", reason, is_error=True, is_cut=True))
     for what, count in left_out.items():
         _log.warning("A calendar's %s are not events, and are left out (%d)", what, count)
     return by_uid, faults

@@ -113,11 +113,20 @@ class Unreadable(Struct, frozen=True):
     """A record that a reader left out: `where` is such as "line 12". Neither field quotes a person's text.
 
     `is_error` marks a fault that the person can mend or that cuts the file short, and makes a command exit 2.
+    `is_cut` says that a calendar breaks off there, so that the events which it lacks are not taken to be deleted.
     """
 
     where: str
     reason: str
     is_error: bool = False
+    is_cut: bool = False
+
+
+class CalendarListing(Struct, frozen=True):
+    """The ids of a file's events. Unless it `is_whole`, it is no calendar or was not read to its end."""
+
+    ids: frozenset[str] = frozenset()
+    is_whole: bool = False
 
 
 class File(Protocol):
@@ -215,7 +224,10 @@ class ServiceHost(Protocol):
 
 
 class Service(Protocol):
-    """A source or a surface. It runs on the server's loop until it is cancelled, and is run again if it raises."""
+    """A source or a surface. It runs on the server's loop until it is cancelled, and is run again if it raises.
+
+    It may also have an async `catch_up(host, argument)`, for what must be known before the server's first decision.
+    """
 
     @property
     def name(self) -> str: ...

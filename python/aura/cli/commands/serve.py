@@ -112,7 +112,8 @@ def _jobs(sort: str, options: Options, wanted: Sequence[str] | None) -> Iterator
         name, _, argument = choice.partition("=")
         if name not in installed:
             raise InputError(f"no {sort} named {name!r} is installed; there are: {', '.join(installed) or 'none'}")
-        yield Job(f"The {sort} {name}", installed[name].run, argument or None)
+        service = installed[name]
+        yield Job(f"The {sort} {name}", service.run, argument or None, getattr(service, "catch_up", None))
 
 
 def _announce(address: "Address", tokens: "Tokens", *, as_json: bool) -> None:
