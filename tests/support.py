@@ -37,6 +37,12 @@ def note(engine, number):
     engine.offer(idea(surface="SILENT", title=f"note {number}", topic=None), now=at(number))
 
 
+def tick_daily(engine, first, last):
+    """Retention waits after a leap of over a week, so a test that needs it lets the days pass."""
+    for day in range(first, last + 1):
+        engine.tick(now=at(days=day))
+
+
 def opened(home, **options):
     return aura.Engine.open(home, **{"key": KEY, "agents": [], **options})
 

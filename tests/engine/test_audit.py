@@ -6,7 +6,7 @@ from datetime import date
 import pytest
 
 import aura
-from support import at, idea, query, reopened
+from support import at, idea, query, reopened, tick_daily
 
 
 def merkle_root(leaves):
@@ -131,7 +131,9 @@ def test_a_consistency_proof_links_two_checkpoints(engine):
 def test_pruned_rows_leave_checkpoints_proofs_and_roots_whole(engine, home):
     days(engine, 0, 1)
     oldest = engine.audit.checkpoint()
-    kept = days(engine, 2, 40, 41)[-1]
+    days(engine, 2)
+    tick_daily(engine, 3, 39)
+    kept = days(engine, 40, 41)[-1]
     checkpoint, roots = engine.audit.checkpoint(), engine.audit.roots(now=at(days=41))
     pruned = engine.audit.prune(checkpoint, now=at(days=41))
     assert query(home, "SELECT min(seq) FROM audit_log") == query(home, "SELECT min(audit_seq) FROM traces")
@@ -143,7 +145,10 @@ def test_pruned_rows_leave_checkpoints_proofs_and_roots_whole(engine, home):
         assert aura.check_proof(again.audit.prove(kept, checkpoint=checkpoint), checkpoint)
         assert aura.check_proof(again.audit.prove_consistency(checkpoint), checkpoint)
         assert "pruned, past the checkpoint" in again.audit.verify(oldest).problem
-        days(again, 80, 120)
+        tick_daily(again, 43, 79)
+        days(again, 80)
+        tick_daily(again, 81, 119)
+        days(again, 120)
         checkpoint = again.audit.checkpoint()
         assert again.audit.prune(checkpoint) > 0
         assert again.audit.verify(checkpoint).ok

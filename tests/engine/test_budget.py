@@ -3,11 +3,19 @@ from datetime import date, datetime
 from zoneinfo import ZoneInfo
 
 import aura
-from support import at, idea, ops, query, reopened
+from support import at, idea, ops, query, reopened, tick_daily
 
 
 def spend(engine, count, start=0):
     return [engine.offer(idea(f"K{n}"), now=at(start + 31 * n)).card for n in range(count)]
+
+
+def tokens_after_tick(engine, now):
+    """Reading the budget moves no day, but says what a tick will find."""
+    foretold = engine.budget(now=now)
+    engine.tick(now=now)
+    assert engine.budget(now=now) == foretold
+    return foretold.tokens
 
 
 def test_the_state_has_the_documented_shape(engine, home):
@@ -30,7 +38,7 @@ def test_useful_on_a_free_card_refunds_up_to_the_ceiling(engine):
     assert [engine.tap(card.id, "useful", now=at(1)).tokens for card in silent] == [3, 3]
 
 
-def test_midnight_resets_at_the_first_call_that_needs_the_budget(engine, home):
+def test_midnight_resets_at_the_first_call_that_decides(engine, home):
     (card,) = spend(engine, 1)
     assert engine.budget(now=at(hours=15, milliseconds=-1)).tokens == 2
     tomorrow = at(hours=15)
@@ -40,14 +48,15 @@ def test_midnight_resets_at_the_first_call_that_needs_the_budget(engine, home):
     engine.audit.verify()
     assert "silence_budget_reset" not in ops(home)
     assert engine.budget(now=tomorrow) == aura.Budget(tokens=3, ceiling=3, as_of=date(2026, 5, 8))
-    assert ops(home).count("silence_budget_reset") == 1
+    assert "silence_budget_reset" not in ops(home)
+    assert (tokens_after_tick(engine, tomorrow), ops(home).count("silence_budget_reset")) == (3, 1)
 
 
 def test_a_restart_a_clock_set_back_and_a_flight_west_refill_nothing(engine, home):
     spend(engine, 3)
-    assert engine.budget(now=at(days=-1)).tokens == 0
+    assert tokens_after_tick(engine, at(days=-1)) == 0
     with reopened(engine, home, tz="America/Los_Angeles") as west:
-        assert [west.budget(now=at(hours=hours)).tokens for hours in (2, 5, 27, 28)] == [0, 0, 0, 3]
+        assert [tokens_after_tick(west, at(hours=hours)) for hours in (2, 5, 27, 28)] == [0, 0, 0, 3]
 
 
 def test_a_day_without_a_midnight_refills_once(home):
@@ -66,17 +75,22 @@ def test_a_day_without_a_midnight_refills_once(home):
 
 def test_a_clock_that_was_far_ahead_is_rebased_and_not_refilled(engine, home):
     spend(engine, 2, start=400 * 24 * 60)
-    held = engine.offer(idea(), now=at(32, days=400))
+    held = engine.offer(idea(value=0.1), now=at(32, days=400))
     assert engine.budget(now=at()) == aura.Budget(tokens=1, ceiling=3, as_of=date(2026, 5, 7))
-    assert ops(home)[-1] == "silence_budget_rebase"
-    assert (engine.tick(now=at()), engine.decision(held.candidate_id).state) == ([], "expired")
+    assert "silence_budget_rebase" not in ops(home)
+    assert (engine.tick(now=at()), ops(home).count("silence_budget_rebase")) == ([], 1)
+    assert engine.budget(now=at()) == aura.Budget(tokens=1, ceiling=3, as_of=date(2026, 5, 7))
     assert engine.offer(idea(), now=at(30)).card
     assert engine.budget(now=at(days=1)).tokens == 3
+    tick_daily(engine, 1, 6)
+    assert engine.decision(held.candidate_id).state == "held"
+    engine.tick(now=at(days=7))
+    assert engine.decision(held.candidate_id).state == "expired"
 
 
 def test_a_clock_set_back_a_week_and_put_right_refills_nothing(engine):
     spend(engine, 3)
-    assert [engine.budget(now=now).tokens for now in (at(days=-7), at(hours=3), at(days=1))] == [0, 0, 3]
+    assert [tokens_after_tick(engine, now) for now in (at(days=-7), at(hours=3), at(days=1))] == [0, 0, 3]
 
 
 def test_looking_at_the_budget_of_an_earlier_time_disturbs_nothing(engine):

@@ -113,7 +113,8 @@ def test_an_id_that_is_used_again_takes_nothing_from_an_older_card(engine):
     engine.offer(idea("A"), now=at())
     engine.offer(idea("B", id="b", expires=at(days=90)), now=at(1))
     engine.offer(idea("C", 0.1), now=at(60))
-    engine.offer(idea("C", 0.1), now=at(days=40))
+    for day in range(1, 41):  # offers, since a tick would hand the card over
+        engine.offer(idea("C", 0.1), now=at(days=day))
     again = engine.offer(idea("D", 0.1, id="b"), now=at(1, days=40))
     assert (again.state, again.card) == ("held", None)
     assert [card.kinds for card in engine.tick(now=at(2, days=40))] == [("B",), ("HELD_DIGEST",)]

@@ -1,11 +1,12 @@
 """Retention, counters, and the person's say over memory."""
 
 from datetime import date
+from itertools import pairwise
 
 import pytest
 
 import aura
-from support import ZONE, at, idea, query
+from support import ZONE, at, idea, query, tick_daily
 
 TYPES = ("Conversation", "Event", "Transaction", "HealthSnapshot")
 
@@ -75,7 +76,8 @@ def test_retention_can_be_shortened_or_turned_off(engine):
 
 def test_only_a_deciding_call_purges_by_itself(engine):
     engine.offer(idea(), now=at())
-    later = at(days=40)
+    tick_daily(engine, 1, 30)
+    later = at(days=31)
     engine.budget(now=later)
     engine.audit.roots(now=later)
     engine.memory.export(now=later)
@@ -177,7 +179,10 @@ def test_a_deleted_nodes_id_is_never_given_to_another(engine):
 
 def test_an_id_counts_once_until_the_trace_of_its_card_is_purged(engine):
     engine.offer(idea(id="x", value=0.1, expires=at(days=50)), now=at())
-    shown = [engine.offer(idea(id="x", expires=at(days=99)), now=at(days=day)).card for day in (40, 41, 71, 72)]
+    shown = []
+    for last, day in pairwise((0, 40, 41, 71, 72)):
+        tick_daily(engine, last + 1, day - 1)
+        shown.append(engine.offer(idea(id="x", expires=at(days=99)), now=at(days=day)).card)
     assert [card is not None for card in shown] == [True, False, False, True]
 
 

@@ -33,6 +33,7 @@ class Days(RuleBasedStateMachine):
         self.engine = aura.Engine.open(self.folder.name, key=KEY, tz=zone, agents=[])
         self.engine.on_event(self.note)
         self.turn_day()
+        self.engine.tick(now=self.now)
 
     def turn_day(self):
         self.latest = max(self.latest, self.now)

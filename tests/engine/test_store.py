@@ -157,7 +157,7 @@ def test_a_spoiled_candidate_does_not_take_its_partner_down(engine):
 
 
 def test_token_trace_audit_rows_and_card_commit_together(engine, home):
-    engine.budget(now=at())
+    engine.tick(now=at())
     query(home, "CREATE TRIGGER refuse BEFORE INSERT ON cards BEGIN SELECT RAISE(ABORT, 'refused'); END")
     with pytest.raises(aura.StoreError, match="refused"):
         engine.offer(idea(), now=at())

@@ -94,8 +94,9 @@ def test_an_agents_own_records_of_decisions_expire_with_the_traces(node_type):
         engine.ingest(aura.Custom(ts=at(), name=node_type, data=None))
         kept = []
         for days in (29, 2):
-            clock.advance(days=days)
-            engine.tick()
+            for _ in range(days):
+                clock.advance(days=1)
+                engine.tick()
             kept.append(len(engine.memory.nodes(type=node_type)))
     assert kept == [1, 0]
 

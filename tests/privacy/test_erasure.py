@@ -10,7 +10,7 @@ import sqlcipher3
 import aura
 from privacy.markers import candidate, fields_in, mark
 from privacy.pages import decrypted
-from support import KEY, ZONE, at, idea, query
+from support import KEY, ZONE, at, idea, query, tick_daily
 
 DAYS, ROWS_A_DAY = 6, 40
 END = at(days=DAYS)
@@ -160,7 +160,8 @@ def decide(engine, call, now):
 @pytest.mark.parametrize("call", ["offer", "tick"])
 def test_retention_at_midnight_and_then_closing(engine, home, everything, call):
     checkpoint = engine.audit.checkpoint()
-    shorten_retention(engine, END)
+    tick_daily(engine, DAYS, 10)
+    shorten_retention(engine, at(days=10))
     decide(engine, call, at(days=11, hours=-3))
     engine.close()
     assert rows_in(decrypted(home)) == {row for row in everything if time_of(row[1]) >= at(days=4, hours=-3)}
@@ -169,7 +170,8 @@ def test_retention_at_midnight_and_then_closing(engine, home, everything, call):
 
 
 def test_a_backup_made_after_retention_has_none_of_it(engine, everything, tmp_path):
-    shorten_retention(engine, END)
+    tick_daily(engine, DAYS, 10)
+    shorten_retention(engine, at(days=10))
     decide(engine, "offer", at(days=11, hours=-3))
     (tmp_path / "backups").mkdir()
     engine.backup(tmp_path / "backups" / "copy.sqlite", now=at(days=11))
@@ -215,7 +217,8 @@ def test_only_what_learning_goes_by_outlives_everything_else(lived, home, way):
     elif way == "purge":
         lived.memory.purge(now=later)
     else:
-        decide(lived, way, later)
+        for day in range(4, 21):  # retention would wait after one leap
+            decide(lived, way, at(days=day))
     assert lived.audit.verify(checkpoint).problem is None
     lived.close()
     assert fields_in(decrypted(home)) <= (KINDS if way == "delete" else KINDS | LABELS)
