@@ -132,7 +132,8 @@ impl Engine {
             for (_, (at, candidate)) in proposals {
                 call.admit(HOST, candidate, at)?;
             }
-            if call.tx.has_written() || !call.arbiter.journal.changes.is_empty() {
+            // The audit of a tool's reads is no reason to ask the agents.
+            if call.tx.has_written_data() || !call.arbiter.journal.changes.is_empty() {
                 call.arbiter.request_tick(call.now);
             }
             Ok(())
