@@ -127,3 +127,12 @@ def test_an_import_moves_the_scheduled_alert(engine, tmp_path):
     assert shown_after(0, "DTSTART:20260507T110000", 2) == []
     assert [card.title for card in engine.tick(now=at(60))] == ["Leave by 10:15 for Private"]
     assert (engine.tick(now=at(120)), engine.budget(now=at(120)).tokens) == ([], 1)
+
+
+def test_importing_part_of_a_series_leaves_the_rest_of_it(engine, load, tmp_path):
+    load(export([NINE, RULE], saved=1))
+    (path := tmp_path / "later.ics").write_text(later := export(["DTSTART:20260507T110000", RULE], saved=2))
+    second_day = aura.ReadOptions(tz=engine.tz, start=at(hours=15), end=at(days=1, hours=15))
+    assert engine.import_files([path], second_day, now=at(days=-2)).added == 1
+    assert load(export([NINE, RULE], saved=1)) == "07T09 08T11 09T09"
+    assert load(later) == "07T11 08T11 09T11"

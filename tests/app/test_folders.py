@@ -58,6 +58,34 @@ def test_history_is_read_once_and_raises_no_card(serve, heard, folder, home):
     assert again.errors == ""  # so it has not looked at the notes again
 
 
+def test_a_file_that_an_agent_failed_on_is_read_again(serve, plugin, folder, tmp_path):
+    tries = tmp_path / "tries"
+    env = plugin(f"""
+import aura
+
+class Deaf:
+    manifest = aura.Manifest(name="deaf", signals=("email",))
+
+    def observe(self, signals, ctx):
+        open({str(tries)!r}, "w").close()
+        raise ValueError
+
+    def propose(self, ctx):
+        return []
+
+@aura.hookimpl
+def aura_agents():
+    return [Deaf()]
+""")
+    (folder / "one.eml").write_text(mail("one"))
+    for _ in range(2):
+        server = serve("--watch", folder, env=env)
+        eventually(tries.exists)
+        time.sleep(1)
+        assert server.stop() == 0
+        tries.unlink()
+
+
 def test_a_maildir_is_read_message_by_message(serve, heard, folder):
     maildir(folder)
     (maildir(folder / ".Sent") / "cur/1.a:2,S").write_text(mail("sent"))

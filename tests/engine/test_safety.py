@@ -91,6 +91,13 @@ def test_half_an_emoji_in_a_channels_name_is_no_error(engine):
     assert not engine.is_muted("chat", "Team \ud83d")
 
 
+def test_a_mute_outlasts_a_slow_clock_and_does_not_hold_on_it(engine, propose):
+    card = propose("MUTE_GROUP_30", at(), action=aura.Action("MUTE"))
+    engine.tap(card.id, "confirm", now=at())
+    engine.tick(now=at(days=-3))
+    assert [engine.is_muted("chat", "Team", now=now) for now in (at(days=-3), at(5))] == [False, True]
+
+
 def test_a_confirmed_mute_holds_for_its_channel_until_its_end(engine, propose):
     card = propose("MUTE_GROUP_30", at(), action=aura.Action("MUTE"))
     assert not engine.is_muted("chat", "Team", now=at())

@@ -64,7 +64,7 @@ def record(signals: Sequence[aura.CalendarEvent], ctx: aura.Context) -> None:
     newest: dict[str, int] = {}  # each series' revision; an event that names no series is one by itself
     for key, (version, _) in latest.items():
         newest[version.series or key] = max(newest.get(version.series or key, -1), _rank(version))
-    changed = set()
+    changed, replacing = set(), dict[str, aura.CalendarEvent]()
     extent = known_extent = _extent(ctx)
     for signal in signals:
         version, series = _version(signal, ctx), signal.series or signal.id
@@ -72,6 +72,8 @@ def record(signals: Sequence[aura.CalendarEvent], ctx: aura.Context) -> None:
         before, ended = latest.get(signal.id, (version, end))
         if version.is_older_than(before) or 0 <= _rank(version) < newest.get(series, -1):
             continue
+        if version.revision is not None:
+            replacing[series] = signal
         if not (signal.cancelled or signal.declined):
             if before.source and not before.missing:
                 version = replace(version, source=before.source)
@@ -83,7 +85,8 @@ def record(signals: Sequence[aura.CalendarEvent], ctx: aura.Context) -> None:
         newest[series] = max(newest.get(series, -1), _rank(version))
         changed.add(signal.id)
     for key, (version, end) in sorted(latest.items()):
-        if 0 <= _rank(version) < newest[version.series or key]:
+        series = version.series or key
+        if 0 <= _rank(version) < newest[series] and _is_replaced(version, end, replacing.get(series), ctx):
             ctx.forget(aura.Node("Event", key, end))
         elif key in changed:
             _remember(key, version, end, ctx)
@@ -146,6 +149,15 @@ def _concerned(signals: Sequence[aura.CalendarEvent], ctx: aura.Context) -> list
     nodes = ctx.recall("Event", since=since, until=min(until, lately)) if since < lately else []
     nodes += ctx.recall("Event", since=lately)
     return [node for node in nodes if node.key in ids or node.data.get("series", node.key) in series]
+
+
+def _is_replaced(old: _Version, end: datetime, by: aura.CalendarEvent | None, ctx: aura.Context) -> bool:
+    """Whether an occurrence lies in the part of its series that a later revision was read for."""
+    if by is None:
+        return False
+    start = end if old.cancelled else _span(old, ctx)[0]
+    is_late_enough = by.series_from is None or start >= by.series_from or end > by.series_from
+    return is_late_enough and (by.series_to is None or start < by.series_to)
 
 
 def _rank(version: _Version) -> int:

@@ -103,9 +103,10 @@ async def _import_settled(
     }
     settled = sorted(path for path, (_, since) in waiting.items() if now - since >= _SETTLE_S)
     if settled:
-        await host.engine.import_files(settled, host.read_options, now=host.now())
-        # One that has moved or changed meanwhile may not have been read.
+        imported = await host.engine.import_files(settled, host.read_options, now=host.now())
+        # One that has moved or changed meanwhile may not have been read. What an agent failed on is for the next scan.
         after = await asyncio.to_thread(stamps_under, settled, root, host.home, host.now())
-        await asyncio.to_thread(record.add, [unread[path] for path in settled if after.get(path) == unread[path]])
+        read = [unread[path] for path in settled if after.get(path) == unread[path] and not imported.failed]
+        await asyncio.to_thread(record.add, read)
         host.changed()
     return {path: waiting[path] for path in waiting.keys() - set(settled)}

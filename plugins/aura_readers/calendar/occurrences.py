@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Sequence
 from datetime import UTC, date, datetime, timedelta, tzinfo
 
+from msgspec.structs import replace
+
 import aura
 from aura.readers import instant, is_selected
 from aura_readers.calendar.events import NEVER_SAVED, Event, unreadable
@@ -49,7 +51,7 @@ def signals(
                 series = _id(uid, "") if is_whole and each.key else None
                 signal = _signal(each, _id(uid, each.key), series, revision, options.tz)
                 if is_selected(signal, options):
-                    yield signal
+                    yield _with_range(signal, options)
 
 
 def _latest_day(events: Sequence[Event], options: aura.ReadOptions) -> date:
@@ -116,6 +118,12 @@ def _signal(found: Occurrence, event_id: str, series: str | None, revision: int,
         end=_local(end, zone) if end else None,
         **found.details._asdict(),
     )
+
+
+def _with_range(signal: aura.CalendarEvent, options: aura.ReadOptions) -> aura.CalendarEvent:
+    """An import of part of a series must not replace the rest of it."""
+    is_partial = signal.series and options.cancellations and (options.start or options.end)
+    return replace(signal, series_from=options.start, series_to=options.end) if is_partial else signal
 
 
 def _local(moment: date, zone: tzinfo) -> date:

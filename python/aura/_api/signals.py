@@ -25,7 +25,7 @@ else:
 
 _Minutes = Annotated[float, Meta(ge=0, le=7 * 24 * 60)]
 _Name = Annotated[str, Meta(min_length=1)]
-_TIME_FIELDS = ("ts", "start", "end", "expires", "deliver_at")
+_TIME_FIELDS = ("ts", "start", "end", "expires", "deliver_at", "series_from", "series_to")
 _DAY_FIELDS = ("start", "end")
 _MONEY_MAGNITUDES = range(-30, 18)
 YEARS = range(1900, 9000)
@@ -81,7 +81,8 @@ class Sms(Signal, frozen=True, kw_only=True, tag="sms"):
 class CalendarEvent(Signal, frozen=True, kw_only=True, tag="calendar"):
     """`ts` is when it became known, and the same `id` again updates it. An all-day event has dates.
 
-    `revision` orders versions in place of `ts`, and a higher one replaces all that is held of its `series`.
+    `revision` orders versions in place of `ts`, and a higher one replaces all that is held of its `series`: if only part
+    of that was read, what lies from `series_from` until `series_to`.
     """
 
     id: _Name
@@ -99,6 +100,8 @@ class CalendarEvent(Signal, frozen=True, kw_only=True, tag="calendar"):
     longitude: Annotated[float, Meta(ge=-180, le=180)] | None = None
     series: str | None = None
     revision: Annotated[int, Meta(ge=0, le=2**53)] | None = None
+    series_from: datetime | None = None
+    series_to: datetime | None = None
 
     def __post_init__(self) -> None:
         if not isinstance(self.start, date) or not isinstance(self.end, date | None):

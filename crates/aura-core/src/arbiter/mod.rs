@@ -35,8 +35,8 @@ use crate::privacy::retention::Chores;
 use crate::trace::Wording;
 use crate::types::id::Serials;
 use crate::{
-    Budget, BudgetChange, Card, CardId, Change, Date, Entry, Event, Evidence, Invalid, Journal, Ledger, Moment, Mute,
-    Pace, PersonState, PrivateText, Run, Settings, Zone,
+    Budget, BudgetChange, Card, CardId, Change, DAY_MS, Date, Entry, Event, Evidence, Invalid, Journal, Ledger, Moment,
+    Mute, Pace, PersonState, PrivateText, Run, Settings, Zone,
 };
 
 /// The small state that is stored as one row.
@@ -261,7 +261,9 @@ impl Arbiter {
     }
 
     pub fn is_muted(&self, app: &str, channel: &str, now: Moment) -> bool {
-        self.mutes().iter().any(|mute| mute.app == app && mute.channel == channel && now < mute.end)
+        // One that begins days from now is from another clock.
+        let holds = |mute: &Mute| now < mute.end && mute.start - now < DAY_MS;
+        self.mutes().iter().any(|mute| mute.app == app && mute.channel == channel && holds(mute))
     }
 
     pub fn emit(&mut self, name: &'static str, at: Moment, data: Value) {

@@ -256,11 +256,11 @@ impl Arbiter {
         }
         self.state.digest_owed_since =
             self.state.digest_owed_since.map(|since| if is_far_ahead(since) { now } else { since });
-        self.state.attention.drop_mutes(|mute| is_far_ahead(mute.start));
         self.state.attention.pull_back_to(now);
 
         let has_future = self.cards.values().any(|card| is_far_ahead(card.at))
             || self.runs.values().any(|run| is_far_ahead(run.confirmed_at))
+            || self.mutes().iter().any(|mute| is_far_ahead(mute.start))
             || self.held_in_future(now).next().is_some()
             || self.state.waking.lies_ahead(self.zone.local(now));
         self.state.behind = has_future.then(|| {
@@ -298,6 +298,7 @@ impl Arbiter {
         for serial in self.held_in_future(now).collect::<Vec<_>>() {
             self.expire(serial);
         }
+        self.drop_mutes(|mute| is_far_ahead(mute.start));
         if self.state.waking.lies_ahead(self.zone.local(now)) {
             self.erase_waking();
         }
