@@ -81,7 +81,7 @@ class Engine:
     def offer(self, candidate: bytes, now_ms: int | None) -> bytes: ...
     def sort_signals(
         self,
-        signals: list[tuple[str, float, bytes, bool, str | None, tuple[str, str, bytes | None] | None]],
+        signals: list[tuple[str, float, bytes, bool, str | None, tuple[str, str, bool, bytes | None] | None]],
         subscriptions: dict[str, list[str]],
         restores: bool,
         now_ms: int | None,

@@ -159,10 +159,11 @@ def test_an_emergency_takes_the_place_of_an_ordinary_card():
     assert [line["card_id"] for line in run.lines if line["event"] == "card_over"] == [run.cards[0].id]
 
 
-def test_an_emergency_is_told_again_only_once_the_person_has_dealt_with_its_card():
-    first, worse = chat(0, EMERGENCY), chat(20, "He has stopped breathing, the ambulance is not here yet")
+def test_an_emergency_is_told_again_only_later_or_once_the_person_has_dealt_with_its_card():
+    first, worse = chat(0, EMERGENCY), chat(12, "He has stopped breathing, the ambulance is not here yet")
     dismissal = {"type": "react", "ts": at(), "to": "NEEDS_YOU", "action": "dismiss", "after_s": 60}
     assert told([first, worse]) == [first.id]
+    assert [card.urgent for card in replayed([first, chat(20, "The house is on fire, get help")]).cards] == [True, True]
     for response in (chat(5, "on my way", outgoing=True), dismissal):
         assert [card.urgent for card in replayed([first, response, worse]).cards] == [True, True]
 

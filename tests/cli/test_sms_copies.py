@@ -22,10 +22,10 @@ def millis(seconds):
 def forward(home):
     """Posts one as a forwarder does. Its stamps are in seconds from T0."""
 
-    def forward(sent=0, received=2, sender="AD-MYBANK-S", text=TEXT):
+    def forward(sent=0, received=2, sender="AD-MYBANK-S", text=TEXT, late=5):
         stamps = {"sentStamp": sent, "receivedStamp": received}
         post = {"from": sender, "text": text} | {name: millis(s) for name, s in stamps.items() if s is not None}
-        now = at(seconds=(received or 0) + 5)
+        now = at(seconds=(received or 0) + late)
         with opened(home, tz=ZONE, agents=["finance", "comms"]) as engine:
             return engine.ingest(read_posted(post, aura.ReadOptions(tz=engine.tz), now), now=now).accepted
 
@@ -65,6 +65,7 @@ LIVE = {
     "delivered hours after it was sent": {"received": 4 * 3600},
     "only a time of receipt": {"sent": None},
     "no stamps": {"sent": None, "received": None},
+    "no stamps, and hours late": {"sent": None, "received": None, "late": 5 * 3600},
     "another operator's prefix": {"sender": "VM-MYBANK"},
     "other spacing": {"text": TEXT.replace(" to ", "\r\nto ") + " "},
 }

@@ -172,3 +172,10 @@ def test_what_retention_purged_comes_back_once_it_would_be_kept(engine, signal, 
     assert engine.ingest(signal, now=at(days=10)).erased == 1
     engine.configure(f"retention.{name}", 30, now=at(days=10))
     assert [engine.ingest(signal, now=at(days=10)).accepted for _ in range(2)] == [1, 0]
+
+
+def test_erasing_an_event_does_not_send_the_brief_again(engine):
+    engine.ingest([visit("lunch", 13, 14), visit("clinic", 17, 18)], now=at(-600))
+    assert [card.kinds for card in engine.tick(now=at(-75))] == [("SHOW_BRIEF",)]
+    engine.memory.delete([node.id for node in engine.memory.nodes() if node.key == "clinic"], now=at())
+    assert (engine.tick(now=at()), kinds(engine)) == ([], [])

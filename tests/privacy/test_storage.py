@@ -19,7 +19,7 @@ KEPT = {
     *("candidate.topic", "candidate.url", "candidate.tags"),
 }
 TIDIED = {"transaction.currency", "transaction.account_last4"}  # kept, though perhaps cut to size
-FILLED_BY_ERASING = {"audit_base", "erased_traces", "counters", "gone_events", "erased_spans"}
+FILLED_BY_ERASING = {"audit_base", "erased_traces", "counters", "tombstones", "erased_spans"}
 FILLED_BY_A_MODEL = {"embeddings"}  # from the summaries and titles of nodes; see models/test_search.py
 TEXT_TYPES = (str, _Name, str | None, tuple[str, ...])
 LOOSE_TEXT = ("data", "tags", "source")  # their types say more than that

@@ -16,7 +16,7 @@ impl Engine {
     /// Applies retention now, trusting the clock.
     pub fn purge(&mut self, now: Now) -> Result<Reply<Purged>> {
         let reply = self.write(now, |call| {
-            call.arbiter.turn_day(call.now);
+            call.turn_day()?;
             call.arbiter.run_timers(call.now);
             call.purge(call.now)
         })?;

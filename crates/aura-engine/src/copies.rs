@@ -12,6 +12,8 @@ use crate::Result;
 pub struct Sms<'a> {
     pub sender: &'a str,
     pub text: &'a str,
+    /// Whether its time is only when it was posted.
+    pub is_unstamped: bool,
     /// Only a backup's record has one: the identity that it would have had from a forwarder.
     pub live_identity: Option<&'a [u8]>,
 }
@@ -29,7 +31,7 @@ pub(crate) fn match_copies<'a>(
         let Seen { key, at, .. } = seen[place];
         let live_key = sms.live_identity.map(|identity| tx.signal_key(&Signal { identity, has_id: true, at }));
         let arrivals = by_content.entry(tx.content_of(sms.sender, sms.text)).or_default();
-        arrivals.push((place, Sighting::new(key, at, live_key)));
+        arrivals.push((place, Sighting { is_unstamped: sms.is_unstamped, ..Sighting::new(key, at, live_key) }));
     }
     let (mut changed, mut originals) = (Vec::new(), Vec::new());
     for (content, arrivals) in by_content {

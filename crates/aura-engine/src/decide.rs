@@ -30,7 +30,7 @@ pub struct Tapped {
 impl Engine {
     pub fn offer(&mut self, candidate: Candidate, rationales: Rationales, now: Now) -> Result<Decided<Decision>> {
         let decided = self.write_decision(now, |call| {
-            call.arbiter.turn_day(call.now);
+            call.turn_day()?;
             let admitted = call.admit(HOST, candidate, call.now)?;
             let id = admitted.repeat_of.as_ref().unwrap_or(&admitted.id);
             if let Some(request) = call.deliberate(&[], rationales)? {
@@ -54,7 +54,7 @@ impl Engine {
     /// `turns` are the agents' proposals. Returns the cards that no call has returned before.
     pub fn tick(&mut self, turns: Vec<Turn>, rationales: Rationales, now: Now) -> Result<Decided<Vec<CardView>>> {
         let decided = self.write_decision(now, |call| {
-            call.arbiter.turn_day(call.now);
+            call.turn_day()?;
             call.recover_actions()?;
             let mut reports = Vec::new();
             for Turn { agent, changes, candidates, status, error } in turns {
@@ -128,7 +128,7 @@ impl Engine {
     pub fn tap(&mut self, card_id: &str, action: &str, now: Now) -> Result<Reply<Tapped>> {
         let tap = Tap::from_name(action)?;
         self.write(now, |call| {
-            call.arbiter.turn_day(call.now);
+            call.turn_day()?;
             call.arbiter.run_timers(call.now);
             let card = call.card(card_id)?;
             let (outcome, refunded) = call.arbiter.tap(card, tap, call.now)?;
@@ -144,10 +144,24 @@ impl Engine {
 }
 
 impl Call<'_> {
+    /// Moves the budget's day. A clock that has come back from far ahead gets back what expired there.
+    pub(crate) fn turn_day(&mut self) -> Result<()> {
+        if self.arbiter.turn_day(self.now) {
+            self.flush()?;
+            self.arbiter.revive(self.tx.expired()?, self.now);
+        }
+        Ok(())
+    }
+
     /// Looks up what bears on a candidate, and has the arbiter take it in.
     pub(crate) fn admit(&mut self, agent: &str, candidate: Candidate, arrived_at: Moment) -> Result<Admitted> {
         let not_waiting = candidate.id.as_deref().filter(|id| self.arbiter.find_waiting(agent, id).is_none());
         let same_id = not_waiting.map(|id| self.entry(agent, id)).transpose()?.flatten();
+        if let Some(id) = not_waiting.filter(|_| agent != HOST && same_id.is_none())
+            && self.tx.is_buried(agent, id)?
+        {
+            return Ok(Admitted { id: id.into(), repeat_of: Some(id.into()) });
+        }
         let topic = candidate.topic_of(agent, |title| self.store.sender_hash(title));
         let mut earlier = Earlier { same_id, topic, ..Earlier::default() };
         if let Some(topic) = &earlier.topic {

@@ -14,8 +14,8 @@ type Json = PyResult<Vec<u8>>;
 
 /// A signal's type, its time in seconds, its identity, whether that is an id, a calendar event's id and an SMS's fields.
 type SignalFields = (PyBackedStr, f64, PyBackedBytes, bool, Option<PyBackedStr>, Option<SmsFields>);
-/// An SMS's sender, text and live identity.
-type SmsFields = (PyBackedStr, PyBackedStr, Option<PyBackedBytes>);
+/// An SMS's sender and text, whether it is unstamped, and its live identity.
+type SmsFields = (PyBackedStr, PyBackedStr, bool, Option<PyBackedBytes>);
 
 #[pyclass(frozen, module = "aura._native")]
 pub struct Engine(pub Handle);
@@ -105,7 +105,12 @@ impl Engine {
                 identity,
                 has_id: *has_id,
                 event_id: event_id.as_deref(),
-                sms: sms.as_ref().map(|(sender, text, live)| Sms { sender, text, live_identity: live.as_deref() }),
+                sms: sms.as_ref().map(|(sender, text, is_unstamped, live)| Sms {
+                    sender,
+                    text,
+                    is_unstamped: *is_unstamped,
+                    live_identity: live.as_deref(),
+                }),
             })
             .collect();
         self.call(py, |engine| engine.sort_signals(&arrivals, subscriptions, restores, now_ms)).map(Intake)

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use aura_core::erasure::Gone;
 use aura_core::memory::NodeType;
 use aura_core::trace::without_losers;
-use aura_core::{Card, CardId, DO_NOTHING, Entry, Listing, Moment, TraceId};
+use aura_core::{CandidateState, Card, CardId, DO_NOTHING, Entry, HOST, Listing, Moment, TraceId};
 use serde_json::Value;
 
 use crate::working_set::{read_entry, select_entries};
@@ -71,6 +71,9 @@ impl Tx<'_> {
             let was_shown_on_it = !is_waiting && standing.card.is_some_and(|card| decided.contains(&card));
             if serials.contains(&entry.serial) || was_shown_on_it {
                 history.candidates.push((entry.serial, entry.agent.clone(), entry.id.clone()));
+                if entry.agent != HOST && entry.candidate.id.is_some() && standing.state == CandidateState::Shown {
+                    self.bury_candidate(entry)?;
+                }
             } else if is_waiting && (loses_card || loses_trace) {
                 undecided.push(entry.serial);
             } else if loses_trace {

@@ -69,7 +69,7 @@ impl Tx<'_> {
         // A signal is recognised for as long as anything drawn from it may be kept.
         if let Some(longest) = cutoffs.into_iter().min().flatten() {
             uncounted += self.forget_signals(i64::MIN..longest.ms())?;
-            self.run("DELETE FROM gone_events WHERE purged_ts < ?", [longest.ms()])?;
+            self.run("DELETE FROM tombstones WHERE purged_ts < ?", [longest.ms()])?;
         }
 
         let any = uncounted + counts.values().sum::<usize>() > 0;

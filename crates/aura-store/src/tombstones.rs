@@ -1,7 +1,8 @@
 //! The record of what was erased or purged, by which a signal that comes again is told from one that is still held.
 //!
 //! It holds no content. A signal's own record marks each agent that lost what it drew from it. A calendar event is kept
-//! as a keyed hash of its id, since each export may give it as a new signal. A time range is kept as its two ends.
+//! as a keyed hash of its id, since each export may give it as a new signal. So is a candidate that was shown, which
+//! its agent may propose again. A time range is kept as its two ends.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
@@ -9,7 +10,7 @@ use std::ops::Range;
 use aura_core::erasure::Timed;
 use aura_core::memory::NodeType;
 use aura_core::retention::Class;
-use aura_core::{HOST, Moment, Settings};
+use aura_core::{Entry, HOST, Moment, Settings};
 
 use crate::{Result, Tx, from_json};
 
@@ -42,11 +43,21 @@ impl Tx<'_> {
 
     /// For a calendar event that has gone: its end if retention took it, and None if the person did.
     pub fn event_tombstone(&self, id: &str) -> Result<Option<Option<i64>>> {
-        self.one("SELECT purged_ts FROM gone_events WHERE hash = ?", [self.event_hash(id)], |row| Ok(row.get(0)?))
+        self.one("SELECT purged_ts FROM tombstones WHERE hash = ?", [self.event_hash(id)], |row| Ok(row.get(0)?))
+    }
+
+    /// Whether an agent's candidate was shown, and then erased.
+    pub fn is_buried(&self, agent: &str, id: &str) -> Result<bool> {
+        Ok(self.one("SELECT 1 FROM tombstones WHERE hash = ?", [self.candidate_hash(agent, id)], |_| Ok(()))?.is_some())
+    }
+
+    pub(crate) fn bury_candidate(&self, entry: &Entry) -> Result<()> {
+        let row = (self.candidate_hash(&entry.agent, &entry.id), entry.arrived_at.ms());
+        self.run("REPLACE INTO tombstones VALUES (?, ?)", row).map(drop)
     }
 
     pub(crate) fn lift_tombstone(&self, id: &str) -> Result<()> {
-        self.run("DELETE FROM gone_events WHERE hash = ?", [self.event_hash(id)]).map(drop)
+        self.run("DELETE FROM tombstones WHERE hash = ?", [self.event_hash(id)]).map(drop)
     }
 
     pub(crate) fn bury_span(&self, span_ms: Range<i64>) -> Result<()> {
@@ -59,12 +70,16 @@ impl Tx<'_> {
         for node in nodes.iter().filter(|node| node.agent != HOST && !NodeType::ENTITIES.contains(&node.node_type)) {
             if node.node_type == NodeType::Event {
                 let purged_ts = (mark == PURGED).then_some(node.ts);
-                self.run("REPLACE INTO gone_events VALUES (?, ?)", (self.event_hash(&node.key), purged_ts))?;
+                self.run("REPLACE INTO tombstones VALUES (?, ?)", (self.event_hash(&node.key), purged_ts))?;
             } else {
                 instants.entry(&node.agent).or_default().extend(node.instants());
             }
         }
         instants.iter().try_for_each(|(agent, instants)| self.mark_taker(agent, mark, instants))
+    }
+
+    fn candidate_hash(&self, agent: &str, id: &str) -> [u8; 16] {
+        self.store.hasher("candidate")(format!("{agent}/{id}").as_bytes())
     }
 
     fn event_hash(&self, id: &str) -> [u8; 16] {

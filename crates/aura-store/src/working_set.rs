@@ -79,6 +79,10 @@ impl Tx<'_> {
         self.all(sql, (topic, agent, source), read_entry)
     }
 
+    pub fn expired(&self) -> Result<Vec<Entry>> {
+        self.all(select_entries!("WHERE standing_json ->> 'state' = 'expired' ORDER BY serial"), [], read_entry)
+    }
+
     /// Those that the next digest is to list.
     pub fn owed_to_digest(&self) -> Result<Vec<Entry>> {
         self.all(select_entries!("WHERE standing_json ->> 'digest' = 'owed' ORDER BY serial"), [], read_entry)

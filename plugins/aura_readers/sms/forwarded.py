@@ -21,4 +21,4 @@ def read_forwarded(post: Mapping[str, Any], options: aura.ReadOptions, now: date
         return aura.Unreadable("the message", "its stamps are not times in milliseconds since 1970", is_error=True)
     sender, text, ts = tidy(str(sender)).strip(), tidy(text), (times[0] if times else now).astimezone(options.tz)
     sent = times[-1] if times else ts.date()
-    return aura.Sms(ts=ts, id=forwarded_id(sent, sender, text), sender=sender, text=text)
+    return aura.Sms(ts=ts, id=forwarded_id(sent, sender, text), sender=sender, text=text, unstamped=not times or None)

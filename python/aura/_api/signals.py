@@ -71,11 +71,15 @@ class Email(Signal, frozen=True, kw_only=True, tag="email"):
 
 
 class Sms(Signal, frozen=True, kw_only=True, tag="sms"):
-    """`live_id` marks a backup's record, which counts once with the message that came live. It is a forwarder's id."""
+    """`live_id` marks a backup's record, which counts once with the message that came live. It is a forwarder's id.
+
+    `unstamped` says that `ts` is only when it was posted, which may be hours after it came.
+    """
 
     sender: str
     text: str
     live_id: str | None = None
+    unstamped: bool | None = None
 
 
 class CalendarEvent(Signal, frozen=True, kw_only=True, tag="calendar"):
@@ -296,12 +300,12 @@ def identity(signal: Signal) -> bytes:
     return _encode_in_order((name, content))
 
 
-def sms_fields(signal: Signal) -> tuple[str, str, bytes | None] | None:
-    """What an SMS is matched with its copy by: its sender, its text and, if it is a backup's, its live identity."""
+def sms_fields(signal: Signal) -> tuple[str, str, bool, bytes | None] | None:
+    """What an SMS is matched with its copy by: sender, text, `unstamped` and, if it is a backup's, its live identity."""
     if type(signal) is not Sms:
         return None
     live = identity(msgspec.structs.replace(signal, id=signal.live_id)) if signal.live_id else None
-    return signal.sender, signal.text, live
+    return signal.sender, signal.text, bool(signal.unstamped), live
 
 
 @cache

@@ -52,7 +52,8 @@ impl Arbiter {
         if agent == HOST {
             self.unschedule_if_changed(&candidate, arrived_at);
         }
-        if let Some(mut twin) = self.find_twin(agent, &candidate).cloned() {
+        let twin = self.find_twin(agent, &candidate).or_else(|| self.find_copy(agent, &candidate, private.as_ref()));
+        if let Some(mut twin) = twin.cloned() {
             let id = twin.id.clone();
             if twin.is_held() && (agent == HOST || *twin.candidate != candidate) {
                 twin.standing.topic = earlier.topic;
@@ -107,6 +108,15 @@ impl Arbiter {
                     && (&own.source, &own.topic) == (&candidate.source, &candidate.topic)
             }),
         }
+    }
+
+    /// The waiting reminder that this is in every way the same as, its time included.
+    fn find_copy(&self, agent: &str, candidate: &Candidate, private: Option<&CardText>) -> Option<&Entry> {
+        candidate.deliver_at?;
+        let mut same = self.waiting.values().filter(|entry| *entry.candidate == *candidate && entry.agent == agent);
+        same.find(|entry| {
+            self.private.of_candidate(entry) == private.cloned().unwrap_or_else(|| CardText::of(candidate))
+        })
     }
 
     /// Gives a held candidate new content, and with `renewed_at` a fresh default expiry.

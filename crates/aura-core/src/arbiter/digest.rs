@@ -72,6 +72,7 @@ impl Arbiter {
         let standing = &entry.standing;
         let is_unseen = match standing.state {
             CandidateState::Held => standing.trace.is_some(),
+            CandidateState::Shown => standing.joined_dismissed,
             state => matches!(state, CandidateState::Expired | CandidateState::Failed),
         };
         let is_owed = is_unseen && entry.belongs_in_digest() && standing.repeat_of.is_none();

@@ -45,7 +45,9 @@ impl Arbiter {
                 latest.priority
             };
             let surface = if latest.surface.interrupts() { latest.surface } else { held.surface };
-            let candidate = Candidate { id: held.id.clone(), value, priority, surface, ..latest };
+            let cuts_short = latest.value() < held.value() && new.expires_at(at) < last.expires_at(at);
+            let expires = if cuts_short { held.expires } else { latest.expires };
+            let candidate = Candidate { id: held.id.clone(), value, priority, surface, expires, ..latest };
             Nodes::extend(&mut last.standing.drew_on, drew_on.clone());
             self.replace_content(last, candidate, private.clone(), Some(at));
         } else {
@@ -124,6 +126,9 @@ impl Arbiter {
             card.data.clone_from(&new.candidate.data);
             card.expires_at = card.expires_at.max(new.expires_at(new.arrived_at));
             self.private.put_card(&card, private.clone().unwrap_or_else(|| card.text.clone()));
+        }
+        if reopens {
+            card.requeue(new.arrived_at);
         }
         self.announce_update(&card, new.arrived_at);
         self.put_card(card);

@@ -103,6 +103,9 @@ impl Arbiter {
             (Err(_), _) => return serials.chunks(1).filter(|one| self.join(one, card.id, now, inputs)).count() > 0,
         }
 
+        if card.is_over() {
+            card.requeue(now);
+        }
         let mut shown = self.private.of_card(&card).clone();
         for &serial in serials {
             let entry = &self.waiting[&serial];
@@ -113,6 +116,9 @@ impl Arbiter {
                 card.storm.as_mut().filter(|storm| entry.candidate.group.as_ref() == Some(&storm.group))
             {
                 storm.until = now + STORM_MS;
+            }
+            if card.was_dismissed() {
+                self.update_entry(serial, |entry| entry.standing.joined_dismissed = true);
             }
             self.mark_shown(serial, id, Some(card.id), now);
         }

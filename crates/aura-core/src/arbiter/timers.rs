@@ -49,8 +49,8 @@ impl Arbiter {
         ledger.budget(self.settings.ceiling())
     }
 
-    /// Moves the budget's day. Every call that decides or taps begins here.
-    pub fn turn_day(&mut self, now: Moment) {
+    /// Moves the budget's day. Every call that decides or taps begins here. Returns whether the clock has gone far back.
+    pub fn turn_day(&mut self, now: Moment) -> bool {
         let (today, yesterday) = (self.zone.date(now), self.budget());
         let clock = &mut self.state.clock;
         let was_far_ahead = clock.is_far_ahead_of(now);
@@ -68,6 +68,21 @@ impl Arbiter {
                 self.emit("budget_reset", now, json!({"tokens": self.tokens()}));
             } else {
                 self.drop_plan();
+            }
+        }
+        was_far_ahead
+    }
+
+    /// Lets those of the `expired` wait again whose time, by this clock, has not run out.
+    pub fn revive(&mut self, expired: Vec<Entry>, now: Moment) {
+        for mut entry in expired {
+            let standing = &entry.standing;
+            let is_over = standing.resolved_at.is_some() || standing.repeat_of.is_some();
+            if !is_over && entry.arrived_at <= now && now <= entry.expires_at(now) {
+                let standing = &mut entry.standing;
+                (standing.state, standing.trace, standing.reason) = (CandidateState::Held, None, None);
+                (standing.digest, standing.explained) = (None, Default::default());
+                self.put_entry(entry);
             }
         }
     }
@@ -114,7 +129,9 @@ impl Arbiter {
             let renewed_at = match seen_paused_at {
                 None => is_paused.then_some(now)?,
                 Some(at) if entry.standing.is_paused && is_paused && now - at < PAUSE_NOTED_MS => return None,
-                Some(at) if !is_paused && now - at > STALE_PAUSE_MS => entry.standing.is_paused.then_some(at)?,
+                Some(at) if is_stale(entry, &situation.at(at), now) => {
+                    return entry.standing.is_paused.then_some((entry.serial, false, at));
+                }
                 Some(_) => now,
             };
             // A slow clock must not shorten its life.
@@ -131,7 +148,10 @@ impl Arbiter {
     /// Whether a waiting candidate's time has run out by `now`, though no timer has yet said so.
     pub fn has_expired(&self, entry: &Entry, now: Moment) -> bool {
         let expires_at = entry.expires_at(now);
-        let is_caught = || now - expires_at <= STALE_PAUSE_MS && self.situation(expires_at, &self.state).pauses(entry);
+        let is_caught = || {
+            let then = self.situation(expires_at, &self.state);
+            then.pauses(entry) && !is_stale(entry, &then, now)
+        };
         entry.is_waiting() && now > expires_at && !is_caught()
     }
 
@@ -239,8 +259,9 @@ impl Arbiter {
     pub(super) fn expire(&mut self, serial: i64) {
         self.update_entry(serial, |entry| {
             entry.standing.state = CandidateState::Expired;
-            // One that was scheduled never lost to anything, and only those with a reason are listed.
-            entry.standing.reason.get_or_insert(Reason::Expired);
+            // One that was scheduled or not due never lost to anything, and only those with a reason are listed.
+            let lost_by = entry.standing.reason.filter(|reason| *reason != Reason::NotDue);
+            entry.standing.reason = lost_by.or(Some(Reason::Expired));
         });
     }
 
@@ -305,6 +326,11 @@ impl Arbiter {
     }
 }
 
+/// Whether a pause that was seen `then` ended, for all that is known, too long ago for a fresh expiry.
+fn is_stale(entry: &Entry, then: &Situation, now: Moment) -> bool {
+    now - then.now > STALE_PAUSE_MS && then.pause_ends_at(entry).is_none_or(|end| now - end > STALE_PAUSE_MS)
+}
+
 /// When a held candidate may next pass the gates, judged as of the last call.
 fn next_contest(entry: &Entry, last: Option<&Situation>) -> Option<Moment> {
     let Some(last) = last else { return Some(entry.arrived_at) };
@@ -312,5 +338,8 @@ fn next_contest(entry: &Entry, last: Option<&Situation>) -> Option<Moment> {
     let Some(reason) = blocked else { return Some(last.now) };
     let pause_end =
         entry.standing.is_paused.then(|| if last.pauses(entry) { last.pause_ends_at(entry) } else { Some(last.now) });
-    last.lifts_at(reason, entry).into_iter().chain(pause_end.flatten()).min()
+    // So that a host which ticks only at deadlines never lets a long pause look stale.
+    let noting =
+        entry.standing.renewed_at.filter(|_| entry.standing.is_paused).map(|at| at + STALE_PAUSE_MS + -PAUSE_NOTED_MS);
+    last.lifts_at(reason, entry).into_iter().chain(pause_end.flatten()).chain(noting).min()
 }

@@ -5,10 +5,12 @@
 use serde::{Deserialize, Serialize};
 
 use crate::Moment;
-use crate::types::time::MINUTE_MS;
+use crate::types::time::{HOUR_MS, MINUTE_MS};
 
-/// A forwarder may stamp a message when it was sent, received or posted.
-const LONGEST_LAG_MS: i64 = 15 * MINUTE_MS;
+/// A forwarder may stamp a message when it was sent or received.
+const LAG_MS: i64 = 15 * MINUTE_MS;
+/// One with no stamp may be from a phone that was offline. What is said daily must still count daily.
+const UNSTAMPED_LAG_MS: i64 = 20 * HOUR_MS;
 /// What is left of a number without its country, and of a sender id without its operator.
 const NUMBER_CHARS: usize = 7;
 const NAME_CHARS: usize = 6;
@@ -20,6 +22,7 @@ pub struct Sighting<K> {
     pub at: Moment,
     /// Only a backup's record has one: the key that it would have had from a forwarder.
     pub live_key: Option<K>,
+    pub is_unstamped: bool,
     pub is_paired: bool,
     /// The sighting that it counts as, and that one's time.
     pub copy_of: Option<(K, Moment)>,
@@ -27,7 +30,7 @@ pub struct Sighting<K> {
 
 impl<K: Copy + PartialEq> Sighting<K> {
     pub fn new(key: K, at: Moment, live_key: Option<K>) -> Self {
-        Self { key, at, live_key, is_paired: false, copy_of: None }
+        Self { key, at, live_key, is_unstamped: false, is_paired: false, copy_of: None }
     }
 
     pub fn is_from_backup(&self) -> bool {
@@ -40,8 +43,9 @@ impl<K: Copy + PartialEq> Sighting<K> {
             return None;
         }
         let is_named = self.live_key == Some(other.key) || other.live_key == Some(self.key);
-        let lag_ms = (self.at - other.at).abs();
-        (is_named || lag_ms <= LONGEST_LAG_MS).then_some((!is_named).then_some(lag_ms))
+        let lag_ms = if self.is_from_backup() { other.at - self.at } else { self.at - other.at };
+        let longest_ms = if self.is_unstamped || other.is_unstamped { UNSTAMPED_LAG_MS } else { LAG_MS };
+        (is_named || (-LAG_MS..=longest_ms).contains(&lag_ms)).then_some((!is_named).then_some(lag_ms.abs()))
     }
 }
 

@@ -257,6 +257,13 @@ impl Card {
         self.phase != Phase::Idle || self.is_in_outbox() || self.storm.is_some()
     }
 
+    /// Puts one that was over back in the outbox, if no host ever acknowledged it.
+    pub(crate) fn requeue(&mut self, now: Moment) {
+        if self.delivery == Delivery::Lapsed && self.action.is_none() && now <= self.expires_at {
+            self.delivery = Delivery::Returned;
+        }
+    }
+
     pub(crate) fn is_in_outbox(&self) -> bool {
         matches!(self.delivery, Delivery::New | Delivery::Returned)
     }

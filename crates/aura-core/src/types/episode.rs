@@ -21,7 +21,7 @@ pub struct Topic {
     pub source: Option<String>,
 }
 
-/// A title as a topic: in lower case, with each run of spaces and punctuation as one space. A minus sign stays.
+/// A title as a topic: in lower case, with each run of spaces and punctuation as one space. A number's -, < or > stays.
 pub fn fold(title: &str) -> String {
     let is_gap = |letter: char| {
         letter.is_whitespace()
@@ -31,11 +31,19 @@ pub fn fold(title: &str) -> String {
     };
     let letters: Vec<char> = title.to_lowercase().replace(['\'', '’'], "").chars().collect();
     let is_minus = |at: usize| {
-        letters[at] == '-'
-            && letters.get(at + 1).is_some_and(char::is_ascii_digit)
-            && (at == 0 || !letters[at - 1].is_alphanumeric())
+        letters.get(at + 1).is_some_and(char::is_ascii_digit) && (at == 0 || !letters[at - 1].is_alphanumeric())
     };
-    let lower: String = (0..letters.len()).map(|at| if is_minus(at) { '\u{2212}' } else { letters[at] }).collect();
+    let is_bound = |at: usize| {
+        let next = letters[at + 1..].iter().find(|next| !matches!(next, ' ' | '=' | '-'));
+        next.is_some_and(char::is_ascii_digit) && (at == 0 || !matches!(letters[at - 1], '-' | '='))
+    };
+    let spelt = |at: usize| match letters[at] {
+        '-' if is_minus(at) => "\u{2212}".into(),
+        '<' if is_bound(at) => " ＜ ".into(),
+        '>' if is_bound(at) => " ＞ ".into(),
+        letter => String::from(letter),
+    };
+    let lower: String = (0..letters.len()).map(spelt).collect();
     let words: Vec<&str> = lower.split(is_gap).filter(|word| !word.is_empty()).collect();
     if words.is_empty() { title.trim().to_owned() } else { words.join(" ") }
 }
@@ -138,6 +146,8 @@ mod tests {
     #[test]
     fn folding_keeps_what_tells_titles_apart() {
         assert_eq!(fold("  NAS — is down!! "), fold("nas is down"));
+        assert_eq!((fold("Temp>30"), fold("a -> 3")), (fold("temp > 30"), fold("a 3")));
+        assert_ne!(fold("Temp > 30"), fold("Temp < 30"));
         assert_eq!(fold("Don’t forget"), fold("DONT FORGET."));
         assert_eq!(fold("पानी बह रहा है।"), "पानी बह रहा है");
         for (one, other) in [("db 1.1", "db 11"), ("🔴 nas", "✅ nas"), ("!!!", "???"), ("काम", "कम")] {

@@ -32,8 +32,9 @@ SET parts_json = CASE
     WHEN data_json -> 'quarter_hours' IS NOT NULL THEN '{"quarter_hours":900}' END
 WHERE (agent, type) IN (VALUES ('wellness', 'HealthSnapshot'), ('comms', 'Conversation'));
 
--- The calendar events that have gone, by a keyed hash of their ids. `purged_ts` is the end of one that retention took.
-CREATE TABLE gone_events (hash BLOB PRIMARY KEY, purged_ts INTEGER) WITHOUT ROWID;
+-- The calendar events and the agents' shown candidates that have gone, by a keyed hash of their ids. `purged_ts` is the end
+-- of an event that retention took, or when a candidate came.
+CREATE TABLE tombstones (hash BLOB PRIMARY KEY, purged_ts INTEGER) WITHOUT ROWID;
 
 -- The time ranges that the person has erased.
 CREATE TABLE erased_spans (since INTEGER NOT NULL, until INTEGER NOT NULL);

@@ -16,6 +16,7 @@ from aura_agents.comms.needs.queue import Need, Queue
 _HOUR = timedelta(hours=1)
 _LIFE: dict[Medium, timedelta] = {"mail": 2 * _HOUR, "direct": 3 * _HOUR, "group": _HOUR / 2, "service": 8 * _HOUR}
 _LIFE_IF_NAMED = _HOUR
+_SAME_EMERGENCY = timedelta(minutes=15)  # what follows a card so closely adds to it, and need not ring again
 _LIFE_OF_EMERGENCY = 3 * _HOUR
 _EMERGENCY_VALUE = 0.97
 _MOST_TOLD_OF_EMERGENCY = 20  # recipients; a mail to more is an announcement
@@ -134,7 +135,7 @@ class Triage:
         if emergency is None or _is_false_alarm(emergency.phrase, reading, judged):
             return False
         waiting, shown = queue.waiting_in(message.conversation), queue.shown_in(message.conversation)
-        if any(need.emergency and self._is_unheeded(need) for need in shown):
+        if any(need.emergency and message.ts - need.due < _SAME_EMERGENCY and self._is_unheeded(need) for need in shown):
             return True
         due = message.ts + timedelta(seconds=max(0, _WRITING_S - own_s))
         need = self._need(reading, judged, _EMERGENCY_VALUE, due, _LIFE_OF_EMERGENCY)

@@ -181,7 +181,7 @@ def _what_goes(engine: Engine, ids: Sequence[int], selection: _Selection) -> Ite
     if not ids and selection["type"] in (None, "Trace"):
         bounds = (("from", selection["since"]), ("before", selection["until"]))
         span = " and".join(f" {word} {moment.isoformat()}" for word, moment in bounds if moment)
-        yield f"Every decision{span} is erased, with its cards and corrections."
+        yield f"Every decision{span} is erased, with its cards and corrections, and each reminder that was set then."
 
 
 def _require(ids: Sequence[int], found: Sequence[StoredNode]) -> None:

@@ -27,7 +27,7 @@ def show_restored(file: Path, store: Path) -> None:
 
 def show_rotated(*, is_kept: bool) -> None:
     screen = Screen()
-    kept = "Aura keeps it, and has destroyed the old one."
+    kept = "Aura keeps it in place of the old one."
     screen.prose([("The store has a new key.", "bold"), " ", kept if is_kept else "Set AURA_KEY to it from now on."])
     screen.prose("A backup that was made under the old key still needs that one, as AURA_BACKUP_KEY. Make a new one.")
 

@@ -1,6 +1,6 @@
 //! No candidate that was taken in is lost, shown twice, or shown after it was withdrawn.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 
@@ -29,6 +29,8 @@ pub struct Candidates {
     known: BTreeMap<String, Known>,
     /// The card that each was shown on.
     cards: BTreeMap<String, String>,
+    /// The agents' that were shown and then erased. They still count once.
+    buried: BTreeSet<String>,
 }
 
 impl Candidates {
@@ -73,8 +75,12 @@ impl Candidates {
         }
     }
 
-    pub fn forget(&mut self, erased: &Erased) {
-        self.known.retain(|name, _| !erased.names.contains(name));
+    pub fn forget(&mut self, erased: &Erased, step: &Step) {
+        for (name, known) in self.known.extract_if(.., |name, _| erased.names.contains(name)) {
+            if known == Known::Shown && matches!(step.what, Move::Erase(_)) && !name.starts_with("host/") {
+                self.buried.insert(name);
+            }
+        }
         self.cards.retain(|name, _| !erased.names.contains(name));
     }
 
@@ -120,7 +126,7 @@ impl Candidates {
     }
 
     fn propose(&mut self, agent: &str, id: &Value) {
-        if let Some(id) = id.as_str() {
+        if let Some(id) = id.as_str().filter(|id| !self.buried.contains(&format!("{agent}/{id}"))) {
             let known = self.known.entry(format!("{agent}/{id}")).or_insert(Known::Proposed);
             if *known == Known::Withdrawn || (matches!(known, Known::Ended | Known::Lost) && agent == "host") {
                 *known = Known::Proposed;
@@ -131,8 +137,10 @@ impl Candidates {
     fn show(&mut self, agent: &str, id: &str, card: &Value) {
         self.cards.insert(format!("{agent}/{id}"), text(card).into());
         let before = self.known.insert(format!("{agent}/{id}"), Known::Shown);
+        // Retention takes the note of one that was erased a year on.
+        let was_buried = self.buried.remove(&format!("{agent}/{id}"));
         // The engine names a candidate that has no id, and only an offer's reply tells that name.
-        let is_fresh = before.map_or(id.starts_with("cn_"), |known| known == Known::Proposed);
+        let is_fresh = before.map_or(id.starts_with("cn_") || was_buried, |known| known == Known::Proposed);
         assert!(is_fresh, "{agent}/{id} was shown, though it was {before:?}");
     }
 

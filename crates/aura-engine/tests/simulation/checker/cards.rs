@@ -239,7 +239,7 @@ fn check_row(id: &str, card: &Card, step: &Step) {
         Card { is_shown: false, .. } => &["scheduled", "failed"],
         Card { is_undelivered: true, .. } => &["failed"],
         Card { taps, .. } if !taps.is_empty() => &["acknowledged"],
-        Card { was_over: true, .. } => &["acknowledged", "lapsed"],
+        Card { was_over: true, .. } => &["acknowledged", "lapsed", "returned"],
         Card { is_acknowledged: true, .. } => &["acknowledged", "lapsed"],
         Card { is_handed_over: true, .. } => &["returned", "lapsed"],
         Card { is_listed: false, .. } if !matches!(step.what, Move::Tick(_)) => &["new"],

@@ -59,5 +59,7 @@ impl Digests {
 }
 
 fn is_unseen(standing: &Value) -> bool {
-    ["held", "expired", "failed"].contains(&text(&standing["state"])) && standing["resolved_at"].is_null()
+    let is_put_away = standing["state"] == "shown" && standing["joined_dismissed"] == true;
+    (is_put_away || ["held", "expired", "failed"].contains(&text(&standing["state"])))
+        && standing["resolved_at"].is_null()
 }

@@ -124,7 +124,7 @@ impl Checker {
         self.actions.follow(step, &self.cards, tally);
         self.memory.forget(&erased);
         self.traces.forget(&erased);
-        self.candidates.forget(&erased);
+        self.candidates.forget(&erased, step);
         self.actions.forget(&erased, step);
 
         match &step.what {
