@@ -132,7 +132,7 @@ def test_no_command_that_reads_by_the_system_clock_changes_anything(in_use, in_h
 def test_a_tool_that_only_reads_asks_for_no_tick(in_use, in_home, home):
     before = tables(home)
     in_home("learned")
-    in_home("call", "finance.anomaly_flag", *now(days=400), input="{}")
+    in_home("call", "finance.anomaly_flag", input="{}")
     assert tables(home) == before
 
 

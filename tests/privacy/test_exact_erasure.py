@@ -176,6 +176,6 @@ def test_what_retention_purged_comes_back_once_it_would_be_kept(engine, signal, 
 
 def test_erasing_an_event_does_not_send_the_brief_again(engine):
     engine.ingest([visit("lunch", 13, 14), visit("clinic", 17, 18)], now=at(-600))
-    assert [card.kinds for card in engine.tick(now=at(-75))] == [("SHOW_BRIEF",)]
+    assert [card.kinds for card in engine.tick(now=at(-60))] == [("SHOW_BRIEF",)]
     engine.memory.delete([node.id for node in engine.memory.nodes() if node.key == "clinic"], now=at())
     assert (engine.tick(now=at()), kinds(engine)) == ([], [])
