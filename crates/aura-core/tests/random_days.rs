@@ -49,7 +49,7 @@ fn proposal() -> impl Strategy<Value = Move> {
                 value: Some(value),
                 surface,
                 group: grouped.then(|| "group".into()),
-                action: acts.then(|| Action { name: "ACT".into(), args: Default::default() }),
+                action: acts.then(|| Action { name: "ACT".into(), args: Default::default(), label: None }),
                 ..Candidate::default()
             };
             Move::Propose(agent, Box::new(candidate), due_in_min)

@@ -85,8 +85,8 @@ class Sms(Signal, frozen=True, kw_only=True, tag="sms"):
 class CalendarEvent(Signal, frozen=True, kw_only=True, tag="calendar"):
     """`ts` is when it became known, and the same `id` again updates it. An all-day event has dates.
 
-    `revision` orders versions in place of `ts`, and a higher one replaces all that is held of its `series`: if only part
-    of that was read, what lies from `series_from` until `series_to`.
+    `revision` orders versions in place of `ts`, and a higher one replaces all that is held of its `series`: if only
+    part of that was read, what lies from `series_from` until `series_to`.
     """
 
     id: _Name
@@ -301,7 +301,7 @@ def identity(signal: Signal) -> bytes:
 
 
 def sms_fields(signal: Signal) -> tuple[str, str, bool, bytes | None] | None:
-    """What an SMS is matched with its copy by: sender, text, `unstamped` and, if it is a backup's, its live identity."""
+    """What an SMS is matched with its copy by: sender, text, `unstamped` and a backup's live identity."""
     if type(signal) is not Sms:
         return None
     live = identity(msgspec.structs.replace(signal, id=signal.live_id)) if signal.live_id else None

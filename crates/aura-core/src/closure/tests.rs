@@ -14,7 +14,7 @@ fn decide(agent: &str, kind: &str, seconds: f64) -> (usize, Vec<Event>) {
     arbiter.turn_day(now);
     let candidate = Candidate { kind: kind.into(), title: "Title".into(), value: Some(1.0), ..Candidate::default() };
     arbiter.admit(agent, candidate, now, crate::Earlier::default());
-    arbiter.set_wake(agent, crate::Earlier::default());
+    arbiter.set_wake(agent, None);
     let clock = || seconds;
     let turn = &Deliberation::new(&arbiter.settings().closure, &clock);
     arbiter.deliberate(now, &DecisionInputs { agents: &[], is_overdue: &|| false, turn });

@@ -91,15 +91,23 @@ fn overlaps(own: &Range<i64>, range: &Range<i64>) -> bool {
 #[derive(Debug, Default)]
 pub struct Gone {
     nodes: Vec<Timed>,
-    /// By agent and type: their keys, and their instants with the place of each one's node.
-    index: BTreeMap<String, BTreeMap<NodeType, (BTreeSet<String>, BTreeSet<(i64, usize)>)>>,
+    /// By agent and type.
+    index: BTreeMap<String, BTreeMap<NodeType, Index>>,
     /// A type that was asked for in this range, with the agents that write it. Retention may have left no node of it.
     pub whole_type: Option<(NodeType, Range<i64>, BTreeSet<String>)>,
 }
 
+#[derive(Debug, Default)]
+struct Index {
+    keys: BTreeSet<String>,
+    /// Each with the place of its node.
+    instants: BTreeSet<(i64, usize)>,
+}
+
 impl Gone {
     pub fn add(&mut self, node: Timed) {
-        let (keys, instants) = self.index.entry(node.agent.clone()).or_default().entry(node.node_type).or_default();
+        let Index { keys, instants } =
+            self.index.entry(node.agent.clone()).or_default().entry(node.node_type).or_default();
         keys.insert(node.key.clone());
         instants.extend(node.instants().into_iter().map(|at| (at, self.nodes.len())));
         self.nodes.push(node);
@@ -131,7 +139,7 @@ impl Gone {
 
     fn has_any_of(&self, agent: &str, nodes: &Nodes) -> bool {
         let types = self.index.get(nodes.agent.as_deref().unwrap_or(agent));
-        let Some((keys, instants)) = types.and_then(|types| types.get(&nodes.node_type)) else { return false };
+        let Some(Index { keys, instants }) = types.and_then(|types| types.get(&nodes.node_type)) else { return false };
         if let Some(key) = &nodes.key {
             return keys.contains(key);
         }

@@ -135,7 +135,8 @@ class Triage:
         if emergency is None or _is_false_alarm(emergency.phrase, reading, judged):
             return False
         waiting, shown = queue.waiting_in(message.conversation), queue.shown_in(message.conversation)
-        if any(need.emergency and message.ts - need.due < _SAME_EMERGENCY and self._is_unheeded(need) for need in shown):
+        recent = (need for need in shown if need.emergency and message.ts - need.due < _SAME_EMERGENCY)
+        if any(map(self._is_unheeded, recent)):
             return True
         due = message.ts + timedelta(seconds=max(0, _WRITING_S - own_s))
         need = self._need(reading, judged, _EMERGENCY_VALUE, due, _LIFE_OF_EMERGENCY)
