@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use aura_core::closure::Deliberation;
 use aura_core::{
-    Action, Arbiter, BudgetChange, Candidate, Card, CardId, Change, DecisionInputs, Earlier, Entry, Moment,
+    Action, Arbiter, BudgetChange, Candidate, Card, CardId, Change, DecisionInputs, Earlier, Entry, Listing, Moment,
     PersonState, Run, Saved, Surface, Tap, Zone, trace,
 };
 use jiff::civil::Date;
@@ -163,27 +163,39 @@ impl World {
             self.arbiter.plan_day(&self.entries.values().map(Entry::arrival).collect::<Vec<_>>(), self.now);
         }
         let turn = &Deliberation::new(&self.arbiter.settings().closure, &|| 0.0);
-        self.arbiter.deliberate(self.now, &DecisionInputs { agents: &[], is_overdue: &|| false, turn });
+        let inputs = DecisionInputs { agents: &[], is_overdue: &|| false, turn };
+        self.arbiter.deliberate(self.now, &inputs);
+        let mut changes = self.store_changes();
+        if self.arbiter.is_digest_due(self.now) {
+            let owed = self.entries.values().filter(|entry| entry.standing.digest == Some(Listing::Owed));
+            self.arbiter.propose_digest(owed.cloned().collect(), self.now);
+            self.arbiter.deliberate(self.now, &inputs);
+        }
         self.shown.extend(self.arbiter.hand_over(|_| true).iter().map(|card| card.id));
         let events = std::mem::take(&mut self.arbiter.journal.events);
         assert!(!self.checker.shadow || events.iter().all(|event| event.name != "card"), "shadow mode showed a card");
 
-        let changes: Vec<Change> = self.arbiter.journal.take_changes().collect();
+        changes.extend(self.store_changes());
         self.checker.check(&changes, self.zone.date(self.now), self.ceiling, may_refund);
-        for change in changes {
-            match change {
-                Change::Candidate(entry) => drop(self.entries.insert(entry.serial, *entry)),
-                Change::Card(card) => drop(self.cards.insert(card.id, card)),
-                Change::Run(run) => drop(self.runs.insert(run.card, run)),
-                _ => {}
-            }
-        }
         assert_eq!(self.arbiter.tokens(), self.ceiling.saturating_sub(self.checker.spent));
         assert!(self.arbiter.next_deadline(&[]).is_none_or(|deadline| deadline > self.now), "a host would spin");
         for entry in self.entries.values() {
             let trace = entry.standing.trace.expect("a tick explains every candidate");
             assert!(self.checker.traces.contains(&trace.to_string()));
         }
+    }
+
+    fn store_changes(&mut self) -> Vec<Change> {
+        let changes: Vec<Change> = self.arbiter.journal.take_changes().collect();
+        for change in &changes {
+            match change {
+                Change::Candidate(entry) => drop(self.entries.insert(entry.serial, (**entry).clone())),
+                Change::Card(card) => drop(self.cards.insert(card.id, card.clone())),
+                Change::Run(run) => drop(self.runs.insert(run.card, run.clone())),
+                _ => {}
+            }
+        }
+        changes
     }
 
     /// Everything passes through its stored form.

@@ -100,8 +100,9 @@ impl Arbiter {
 
     fn fire_due(&mut self, now: Moment, may_deliver: bool) {
         self.state.attention.forget_before(now);
-        self.pause_expiries(now);
         loop {
+            // In each round, since a timer may have made a scheduled candidate wait again.
+            self.pause_expiries(now);
             let must_wait = |timer: &Timer| {
                 let Timer::Deliver(id) = timer else { return false };
                 now <= self.cards[id].expires_at && (!may_deliver || self.must_ask(&self.cards[id].agent, now))

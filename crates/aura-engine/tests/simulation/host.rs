@@ -87,6 +87,8 @@ pub struct Host {
     deadline: Option<i64>,
     cards: Vec<String>,
     asking: Option<String>,
+    /// The topic of a card that came beside the one asked for, and has yet to be handed over.
+    unreturned: Option<Value>,
     intents: Vec<String>,
     running: Vec<(usize, String)>,
     proposed: BTreeMap<String, Vec<String>>,
@@ -112,6 +114,7 @@ impl Host {
             deadline: None,
             cards: Vec::new(),
             asking: None,
+            unreturned: None,
             intents: Vec::new(),
             running: Vec::new(),
             proposed: BTreeMap::new(),
@@ -160,6 +163,9 @@ impl Host {
             if card["confirm_required"] == true {
                 self.asking = self.cards.last().cloned();
             }
+            if card["topic"].is_string() && step.handed_over().iter().all(|own| own["id"] != card["card_id"]) {
+                self.unreturned = Some(json!({"topic": card["topic"], "source": card["source"]}));
+            }
         }
         for turn in step.what.turns() {
             list(&turn["candidates"]).iter().for_each(|candidate| self.note_id(text(&turn["agent"]), &candidate["id"]));
@@ -196,6 +202,9 @@ impl Host {
     fn follow_up(&mut self) -> Option<Move> {
         if self.is_broken && self.random.percent(20) {
             return Some(Move::Mend);
+        }
+        if let Some(topic) = self.unreturned.take().filter(|_| self.random.percent(30)) {
+            return Some(Move::Resolve(topic));
         }
         if self.run.1 > 0 && self.random.percent(85) {
             self.run.1 -= 1;

@@ -172,7 +172,7 @@ impl Cards {
                 Some(stored_text) => {
                     let had_failed = card.row["delivery"] == "failed";
                     (card.row, card.stored_text) = (from_json(&stored_text), stored_text);
-                    card.row["delivery"] == "failed" && !had_failed
+                    card.row["delivery"] == "failed" && !had_failed && !card.is_taken_back
                 }
                 None => {
                     assert!(erased.names.contains(id), "{id} was lost");
