@@ -23,6 +23,16 @@ def test_a_card_that_flapped_before_any_host_acknowledged_it_is_pending_again(en
     assert engine.pending(now=at(5)) == []
 
 
+def test_a_card_is_open_again_after_a_flap_though_a_worse_alert_was_waiting(engine):
+    card = engine.offer(idea(value=0.8, topic="nas", priority="normal"), now=at()).card
+    assert engine.offer(idea(topic="nas", priority="high"), now=at(1)).state == "held"
+    for minute in (2, 4):
+        engine.resolve("nas", now=at(minute))
+        assert engine.pending(now=at(minute)) == []
+        assert engine.offer(idea(value=0.8, topic="nas", priority="normal"), now=at(minute + 1)).state == "repeat"
+        assert [again.id for again in engine.pending(now=at(minute + 1))] == [card.id]
+
+
 def test_what_joins_a_dismissed_storm_makes_no_sound_and_is_in_the_digest(engine):
     card = engine.offer(idea(title="db1 down", group="rack"), now=at()).card
     engine.tap(card.id, "dismiss", now=at(1))
@@ -44,6 +54,13 @@ def test_a_reminder_outlives_a_tick_in_the_wrong_year(engine, due):
     assert titles(engine.tick(now=at(days=365))) == []
     assert engine.tick(now=at(5)) == []
     assert titles(engine.tick(now=due)) == ["Rent"]
+
+
+def test_a_reminder_that_was_withdrawn_in_the_wrong_year_stays_away(engine):
+    engine.offer(idea(id="rent", deliver_at=at(hours=6)), now=at())
+    engine.tick(now=at(days=365))
+    engine.withdraw("rent", now=at(days=365))
+    assert titles(engine.tick(now=at(5)) + engine.tick(now=at(hours=6))) == []
 
 
 @pytest.mark.parametrize("by_deadlines", [False, True])

@@ -170,7 +170,7 @@ impl Call<'_> {
             self.tx.audit(Op::MemoryWrite, agent, None, self.now)?;
         }
         for id in &changes.withdrawn {
-            self.arbiter.withdraw(agent, id, self.now);
+            self.withdraw(agent, id)?;
         }
         for id in &changes.ended {
             if let Some(entry) = self.entry(agent, id)? {

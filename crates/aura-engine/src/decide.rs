@@ -95,7 +95,7 @@ impl Engine {
     }
 
     pub fn withdraw(&mut self, candidate_id: &str, now: Now) -> Result<Reply<bool>> {
-        self.write(now, |call| Ok(call.arbiter.withdraw(HOST, candidate_id, call.now)))
+        self.write(now, |call| call.withdraw(HOST, candidate_id))
     }
 
     pub fn resolve(&mut self, topic: &Topic, now: Now) -> Result<Reply<bool>> {
@@ -169,8 +169,21 @@ impl Call<'_> {
             earlier.same_topic = self.tx.last_of_topic(agent, candidate.source.as_deref(), topic)?;
             let told = earlier.same_topic.as_ref().and_then(|last| last.standing.episode?.told?.card);
             earlier.card = self.find_card(told)?;
+            let is_resolved = earlier.same_topic.as_ref().is_some_and(|last| last.standing.resolved_at.is_some());
+            if let Some(card) = earlier.card.as_ref().filter(|_| is_resolved) {
+                earlier.resolved_on_card = self.tx.resolved_on(card, candidate.source.as_deref(), topic)?;
+            }
         }
         Ok(self.arbiter.admit(agent, candidate, arrived_at, earlier))
+    }
+
+    /// Returns whether the candidate was waiting.
+    pub(crate) fn withdraw(&mut self, agent: &str, id: &str) -> Result<bool> {
+        let was_waiting = self.arbiter.withdraw(agent, id, self.now);
+        if !was_waiting && let Some(ended) = self.entry(agent, id)? {
+            self.arbiter.withdraw_ended(ended, self.now);
+        }
+        Ok(was_waiting)
     }
 
     /// Ends all that a topic has open. It may be given as a title. Returns whether there was anything.

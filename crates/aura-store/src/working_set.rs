@@ -79,6 +79,15 @@ impl Tx<'_> {
         self.all(sql, (topic, agent, source), read_entry)
     }
 
+    /// A topic's resolved candidate on a card.
+    pub fn resolved_on(&self, card: &Card, source: Option<&str>, topic: &str) -> Result<Option<Entry>> {
+        let sql = select_entries!(
+            "WHERE topic = ? AND payload_json ->> 'source' IS ? AND standing_json ->> 'card' = ?
+             AND standing_json ->> 'state' = 'shown' AND standing_json ->> 'resolved_at' IS NOT NULL LIMIT 1"
+        );
+        self.one(sql, (topic, source, card.id.to_string()), read_entry)
+    }
+
     pub fn expired(&self) -> Result<Vec<Entry>> {
         self.all(select_entries!("WHERE standing_json ->> 'state' = 'expired' ORDER BY serial"), [], read_entry)
     }

@@ -21,6 +21,8 @@ pub struct Earlier {
     /// The candidate that keeps the topic's last episode, and that episode's card.
     pub same_topic: Option<Entry>,
     pub card: Option<Card>,
+    /// The topic's candidate on that card, if it is resolved. A later one may keep the episode.
+    pub resolved_on_card: Option<Entry>,
 }
 
 pub struct Admitted {
@@ -77,7 +79,7 @@ impl Arbiter {
             (candidate.into(), Standing { topic: earlier.topic, episode, drew_on, ..Standing::default() });
         let mut entry = Entry { serial, agent: agent.to_owned(), id: id.clone(), arrived_at, candidate, standing };
         if let Some(last) = earlier.same_topic.filter(|_| has_episode)
-            && let Some(repeat) = self.fold_into(last, earlier.card, &mut entry, &private)
+            && let Some(repeat) = self.fold_into(last, earlier.card, earlier.resolved_on_card, &mut entry, &private)
         {
             return repeat;
         }
@@ -157,6 +159,14 @@ impl Arbiter {
             (entry.standing.state, entry.standing.withdrawn_at) = (CandidateState::Withdrawn, Some(now));
         });
         true
+    }
+
+    /// Keeps an expired candidate from being revived, should the clock that it expired by prove wrong.
+    pub fn withdraw_ended(&mut self, mut entry: Entry, now: Moment) {
+        if entry.standing.state == CandidateState::Expired && entry.standing.withdrawn_at.is_none() {
+            entry.standing.withdrawn_at = Some(now);
+            self.put_entry(entry);
+        }
     }
 
     /// Lets a waiting candidate compete afresh, since the decision on it is being erased.

@@ -17,6 +17,7 @@ impl Arbiter {
         &mut self,
         last: Entry,
         card: Option<Card>,
+        resolved_on_card: Option<Entry>,
         new: &mut Entry,
         private: &Option<CardText>,
     ) -> Option<Admitted> {
@@ -66,10 +67,13 @@ impl Arbiter {
                 return None;
             }
             Nodes::extend(&mut last.standing.drew_on, drew_on.clone());
-            let was_resolved = last.standing.resolved_at.take().is_some();
+            last.standing.resolved_at = None;
             if let Some(card) = card {
-                let reopens = was_resolved && last.standing.card == Some(card.id);
-                self.repeat_on_card(card, new, private, episode, reopens);
+                self.repeat_on_card(card, new, private, episode, resolved_on_card.is_some());
+            }
+            if let Some(mut shown) = resolved_on_card.filter(|shown| shown.serial != last.serial) {
+                shown.standing.resolved_at = None;
+                self.put_entry(shown);
             }
             self.put_entry(last);
         }

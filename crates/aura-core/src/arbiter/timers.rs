@@ -77,7 +77,7 @@ impl Arbiter {
     pub fn revive(&mut self, expired: Vec<Entry>, now: Moment) {
         for mut entry in expired {
             let standing = &entry.standing;
-            let is_over = standing.resolved_at.is_some() || standing.repeat_of.is_some();
+            let is_over = standing.resolved_at.or(standing.withdrawn_at).is_some() || standing.repeat_of.is_some();
             if !is_over && entry.arrived_at <= now && now <= entry.expires_at(now) {
                 let standing = &mut entry.standing;
                 (standing.state, standing.trace, standing.reason) = (CandidateState::Held, None, None);

@@ -93,6 +93,10 @@ impl Candidates {
                 Known::Lost => &[],
                 _ if standing["reason"] == "delivery_failed" => &[],
                 Known::Proposed if !standing["resolved_at"].is_null() => &["withdrawn", "expired", "failed"],
+                // It was resolved as it waited, and its topic has since come back on the card that told of it.
+                Known::Proposed if standing["state"] == "withdrawn" && standing["episode"]["told"].is_object() => {
+                    &["withdrawn"]
+                }
                 Known::Proposed => &["held", "scheduled", "expired", "failed", "repeat"],
                 Known::Withdrawn => &["withdrawn", "expired", "failed", "repeat"],
                 Known::Shown => &["shown"],

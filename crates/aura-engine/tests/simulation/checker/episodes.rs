@@ -41,15 +41,17 @@ struct Episode {
 pub struct Episodes {
     all: BTreeMap<String, Episode>,
     latest: i64,
-    /// The ids of the checks that were held before this move.
+    furthest: i64,
+    /// The ids of the checks that were held before this move, or that a corrected clock may revive in it.
     held: BTreeMap<String, String>,
 }
 
 impl Episodes {
     pub fn prepare(&mut self, order: &Order, tables: &Tables) {
+        self.furthest = self.furthest.max(order.now);
         if matches!(&order.what, Move::Offer(offer) if offer["kind"] == CHECK) {
-            let sql = "SELECT id, agent FROM candidates WHERE standing_json ->> 'state' = 'held'";
-            self.held = tables.texts(sql, []);
+            let sql = "SELECT id, agent FROM candidates WHERE standing_json ->> 'state' IN ('held', ?)";
+            self.held = tables.texts(sql, [if self.furthest - order.now > 2 * DAY_MS { "expired" } else { "held" }]);
         }
     }
 
