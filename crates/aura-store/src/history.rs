@@ -101,13 +101,14 @@ impl Tx<'_> {
 
     /// Returns how many traces, and how many rows in all, were erased.
     pub fn erase_history(&self, history: &History, zone: &Zone, now: Moment) -> Result<(usize, usize)> {
-        let (mut tallies, mut counts) = (Tallies::default(), DayCounts::default());
+        let (mut tallies, mut counts, mut traces) = (Tallies::default(), DayCounts::default(), 0);
         for trace in &history.traces {
             let id = &trace.to_string();
             let sql = concat!("DELETE FROM traces WHERE serial = ? RETURNING ts, ", silence_reason!());
-            if let Some((ts_ms, Some(reason))) =
-                self.one(sql, [trace.0], |row| Ok((row.get(0)?, row.get::<_, Option<String>>(1)?)))?
-            {
+            let erased = self.one(sql, [trace.0], |row| Ok((row.get(0)?, row.get::<_, Option<String>>(1)?)))?;
+            // A card may name a trace that is in quarantine, or gone already.
+            traces += usize::from(erased.is_some());
+            if let Some((ts_ms, Some(reason))) = erased {
                 tallies.add_silence(ts_ms, zone);
                 counts.add_at(ts_ms, Topic::Silences, &reason, zone);
             }
@@ -141,6 +142,6 @@ impl Tx<'_> {
                        DO UPDATE SET count = count + ?3, accepted = accepted + ?4, dismissed = dismissed + ?5";
             self.run(sql, (date, kind, count, accepted, dismissed))?;
         }
-        Ok((history.traces.len(), history.traces.len() + history.cards.len() + history.candidates.len()))
+        Ok((traces, traces + history.cards.len() + history.candidates.len()))
     }
 }
