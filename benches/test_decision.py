@@ -1,7 +1,6 @@
 """The cost of a durable, audited decision, against the least that any such commit must cost."""
 
 import json
-from datetime import timedelta
 from pathlib import Path
 
 import jsonschema
@@ -11,7 +10,7 @@ import pytest
 import aura
 from aura import _native
 from bare_commit import bare_commits
-from workloads import KEY, START, candidate, offers
+from workloads import KEY, START, candidate, each_minute, offers, thrice_a_day
 
 SCHEMA = Path(__file__).parent.parent / "schemas" / "trace.v1.json"
 
@@ -23,14 +22,14 @@ def engine(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("step", "value", "reason"),
-    [(timedelta(hours=8), 0.9, None), (timedelta(minutes=1), 0.2, "below_threshold")],
+    ("pace", "value", "reason"),
+    [(thrice_a_day, 0.9, None), (each_minute, 0.2, "below_threshold")],
     ids=["shown", "silent"],
 )
-def test_offer(against, engine, tmp_path, step, value, reason):
+def test_offer(against, engine, tmp_path, pace, value, reason):
     """Shown, each third call also starts a new day. Silent, 60 are held and one expires at each call."""
     with bare_commits(tmp_path) as bare_commit:
-        against(offers(engine, step, value, reason), bare_commit, at_most=2.5)
+        against(offers(engine, pace, value, reason), bare_commit, at_most=2.5)
 
 
 def test_trace_validation(against, engine):

@@ -7,7 +7,7 @@ from datetime import timedelta
 import pytest
 
 import aura
-from workloads import KEY, START, candidate, offers
+from workloads import KEY, START, candidate, each_minute, offers, thrice_a_day
 
 YEAR_OF_TRACES = 100_000
 PEAK_MEMORY = """
@@ -44,12 +44,12 @@ def test_verifying_takes_constant_memory(report, heavy_home, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("first_day", "step", "value", "reason_code"),
-    [(1, timedelta(minutes=1), 0.2, "below_threshold"), (10, timedelta(hours=8), 0.9, None)],
+    ("first_day", "pace", "value", "reason_code"),
+    [(1, each_minute, 0.2, "below_threshold"), (10, thrice_a_day, 0.9, None)],
     ids=["silent", "shown"],
 )
-def test_offer_after_a_year(against, heavy_home, tmp_path, first_day, step, value, reason_code):
+def test_offer_after_a_year(against, heavy_home, tmp_path, first_day, pace, value, reason_code):
     with aura.Engine.open(heavy_home, key=KEY) as heavy, aura.Engine.open(tmp_path, key=KEY, tz="UTC") as empty:
         empty.configure("retention.traces", "never")
         start = START + timedelta(days=first_day)
-        against(*(offers(engine, step, value, reason_code, start) for engine in (heavy, empty)), at_most=1.3)
+        against(*(offers(engine, pace, value, reason_code, start) for engine in (heavy, empty)), at_most=1.3)

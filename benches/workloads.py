@@ -1,6 +1,6 @@
 """What the benchmarks run."""
 
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from itertools import count
 
 import aura
@@ -21,9 +21,18 @@ def candidate(value=0.9, title="main is red"):
     return aura.Candidate(kind="BUILD_FAILED", title=title, body="Since 09:12.", value=value, facts=facts)
 
 
-def offers(engine, step, value, reason_code, start=START):
+def each_minute(serial):
+    return timedelta(minutes=serial)
+
+
+def thrice_a_day(serial):
+    """In waking hours, since a card at night would wait for the morning."""
+    return timedelta(days=serial // 3, hours=serial % 3 * 7)
+
+
+def offers(engine, pace, value, reason_code, start=START):
     """A call to time, which makes the next offer and checks that it took the intended path."""
-    turns = ((candidate(value, f"build {serial} is red"), start + step * serial) for serial in count(1))
+    turns = ((candidate(value, f"build {serial} is red"), start + pace(serial)) for serial in count(1))
 
     def offer():
         idea, now = next(turns)
