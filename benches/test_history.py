@@ -25,7 +25,7 @@ def fill(home, traces):
     with aura.Engine.open(home, key=KEY, tz="UTC", agents=[]) as engine:
         engine.configure("retention.traces", "never")
         for before in range(traces, 0, -1):
-            engine.offer(candidate(title=f"build {before} is red"), now=START - timedelta(days=365) * before / traces)
+            engine.offer(candidate(title=f"job {before} is red"), now=START - timedelta(days=365) * before / traces)
     return home
 
 
@@ -45,7 +45,7 @@ def test_verifying_takes_constant_memory(report, heavy_home, tmp_path):
 
 @pytest.mark.parametrize(
     ("first_day", "pace", "value", "reason_code"),
-    [(1, each_minute, 0.2, "below_threshold"), (10, thrice_a_day, 0.9, None)],
+    [(1, each_minute, 0.2, "below_threshold"), (60, thrice_a_day, 0.9, None)],
     ids=["silent", "shown"],
 )
 def test_offer_after_a_year(against, heavy_home, tmp_path, first_day, pace, value, reason_code):
