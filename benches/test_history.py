@@ -49,6 +49,7 @@ def test_verifying_takes_constant_memory(report, heavy_home, tmp_path):
     ids=["silent", "shown"],
 )
 def test_offer_after_a_year(against, heavy_home, tmp_path, first_day, pace, value, reason_code):
+    """The shown offers start late, since the pace that the busy year taught would hold each day's third."""
     with aura.Engine.open(heavy_home, key=KEY) as heavy, aura.Engine.open(tmp_path, key=KEY, tz="UTC") as empty:
         empty.configure("retention.traces", "never")
         start = START + timedelta(days=first_day)
