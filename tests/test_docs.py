@@ -6,32 +6,21 @@ import re
 import shlex
 import subprocess
 import sys
-import zipfile
+from pathlib import Path
 
 import pytest
 
 import aura
-from docs_support import PAGES, ROOT, examples
+from docs_support import PAGES, ROOT, Reader, blocks, examples, make_exports, steps
 from support import ZONE, at, idea, query
 
-# What each Python example prints. The surface prints nothing by itself; app/test_examples.py puts it to work.
-PRINTED = {
-    "README.md": ["main is red\n"],
-    "docs/agents/calendar.md": ["Dentist at 10:00, leave by 09:05\n"],
-    "docs/assistants.md": ["turn_cycles 12\nTake the train.\n"],
-    "docs/closure.md": ["OPTIONS ('Route 1', 'Route 2', 'Route 3')\nloop_cycles\n"],
-    "docs/embedding.md": ["rerun 412\n7 tests fail. 2\n", "main is red\nrerun 412\n"],
-    "docs/plugins.md": ["The plants are dry\n", "Parcel ZX1 is sent https://example.org/t/ZX1\n", "", ""],
-}
+QUICKSTARTS = "docs/quickstart/"  # tests/installed follows these from a wheel
+HF_HOME = os.environ.get("HF_HOME", str(Path.home() / ".cache/huggingface"))  # each test gets a new HOME
+NEEDS_MORE = re.compile(r"aura (serve|model)|curl |ntfy ")
 # These install, download, measure or run for ever. CI, or the tests of their topic, run the like.
 RUN_ELSEWHERE = re.compile(
     r"pip |ntfy |apprise |pytest|scripts/|-m evaluation|curl |aura (model pull|serve|bench)|tea_agent"
 )
-EXPORTS = {
-    ".ics": "BEGIN:VCALENDAR\nBEGIN:VEVENT\nUID:1\nDTSTART:20260507T090000Z\nSUMMARY:Quiz\nEND:VEVENT\nEND:VCALENDAR\n",
-    ".txt": "17/05/2026, 09:00 - Mira: Can you send it today?\n",
-    ".xml": '<smses count="1"><sms address="Mira" date="1778144400000" type="1" body="Hello" /></smses>',
-}
 
 
 def commands(page):
@@ -39,21 +28,39 @@ def commands(page):
     return [line for line in lines if not RUN_ELSEWHERE.search(line)]
 
 
-def make_exports(command, folder):
-    words = shlex.split(command, comments=True)
-    for path in (folder / word.replace("*", "1") for word in words if {"read", "replay", "import"} & set(words)):
-        if path.suffix == ".zip":
-            with zipfile.ZipFile(path, "w") as archive:
-                archive.writestr("chat.txt", EXPORTS[".txt"])
-        elif path.suffix in EXPORTS:
-            path.write_text(EXPORTS[path.suffix])
+def followed():
+    for page in PAGES:
+        typed = [block for block in blocks(page) if block.language in ("console", "python") and not block.marks]
+        if typed and not page.startswith(QUICKSTARTS):
+            is_full = any(NEEDS_MORE.search(command) for block in typed for command, _ in steps(block.text))
+            yield pytest.param(page, marks=[pytest.mark.full] if is_full else [])
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if examples(page, "py(?:thon)?")])
-def test_the_python_examples_print_what_they_should(page):
-    sources = examples(page, "py(?:thon)?")
-    printed = [subprocess.check_output([sys.executable, "-c", source], text=True) for source in sources]
-    assert printed == PRINTED[page]
+@pytest.mark.skipif(os.name != "posix", reason="they are for a POSIX shell")
+@pytest.mark.parametrize("page", list(followed()))
+def test_a_page_does_what_it_shows(page, tmp_path):
+    with Reader(tmp_path, env={"HF_HOME": HF_HOME}) as reader:
+        reader.follow(page)
+
+
+def test_an_example_that_is_tested_elsewhere_is_read_there():
+    marked = {(page, block.marks["tested"]) for page in PAGES for block in blocks(page) if "tested" in block.marks}
+    assert [(page, test) for page, test in marked if page not in (ROOT / test).read_text("utf-8")] == []
+
+
+@pytest.mark.parametrize(
+    ("command", "shown"),
+    [
+        ("echo one", "two"),
+        ("echo one two", "one"),
+        ("false", ""),
+        ("echo 09:05 --now", "09:00 --now"),
+        ("echo curl https://example.org", ""),
+    ],
+)
+def test_the_reader_notices_what_is_wrong(command, shown, tmp_path):
+    with Reader(tmp_path) as reader, pytest.raises(AssertionError):
+        reader.type(command, shown)
 
 
 @pytest.mark.skipif(os.name != "posix", reason="they are for a POSIX shell")
