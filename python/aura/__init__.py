@@ -4,6 +4,7 @@ from aura._api.connectors import Button, Connection, Connector, Message
 from aura._api.context import Context, Node
 from aura._api.contract import (
     Agent,
+    Example,
     File,
     Manifest,
     Reader,
@@ -11,6 +12,7 @@ from aura._api.contract import (
     Service,
     ServiceHost,
     Setting,
+    Trainable,
     Unreadable,
     hookimpl,
 )
@@ -96,6 +98,7 @@ __all__ = [
     "Engine",
     "Erased",
     "Event",
+    "Example",
     "Fact",
     "Failure",
     "Fate",
@@ -130,6 +133,7 @@ __all__ = [
     "StoreError",
     "StoredNode",
     "Tap",
+    "Trainable",
     "Transaction",
     "Trigger",
     "Unreadable",

@@ -8,15 +8,17 @@ import msgspec
 
 from aura._agents import loading, settings
 from aura._api import wire
-from aura._api.contract import API_VERSION, Manifest
+from aura._api.contract import API_VERSION, Manifest, Trainable
 from aura._api.errors import InputError
 from aura._api.signals import SIGNAL_TYPES
 from aura._api.types import Candidate
 from aura._client import native
 
 _AGENT_NAME = re.compile(r"[a-z][a-z0-9_]{0,31}")
+_MOST_EPOCHS = 20
 _NAMED = (inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY)
 _PARAMETERS = {"observe": ("signals", "ctx"), "propose": ("ctx",), "execute": ("action", "ctx")}
+_OF_TRAINING = {"examples": ("signals", "ctx"), "general_examples": ()}
 
 
 def name_of(agent: object) -> str | None:
@@ -42,6 +44,9 @@ def check_agent(agent: object) -> Manifest:
         _check_method(agent, manifest, method)
     if hasattr(agent, "execute"):
         _check_method(agent, manifest, "execute")
+    for method, parameters in _OF_TRAINING.items() if manifest.trainable else ():
+        if not (callable(found := getattr(agent, method, None)) and loading.takes(found, len(parameters))):
+            raise InputError(f"{manifest.name} is trainable, so it needs {method}({', '.join(('self', *parameters))})")
     idempotent = getattr(agent, "idempotent", ())
     if not isinstance(idempotent, list | tuple | set | frozenset) or not all(type(one) is str for one in idempotent):
         raise InputError(f"{manifest.name}'s `idempotent` must be a tuple of actions' names")
@@ -70,6 +75,8 @@ def _check_declarations(manifest: Manifest) -> None:
         settings.check_declared(manifest.name, key, setting)
     if manifest.learns and not {"lessons", "reset_lessons"} <= set(manifest.tools):
         raise InputError(f"{manifest.name} declares `learns`, so it must have the tools lessons and reset_lessons")
+    if manifest.trainable:
+        _check_trainable(manifest.name, manifest.trainable)
     for place, tool in enumerate(manifest.tools):
         if tool in _PARAMETERS or tool.startswith("_") or not tool.isidentifier():
             raise InputError(
@@ -78,6 +85,15 @@ def _check_declarations(manifest: Manifest) -> None:
             )
         if tool in list(manifest.tools)[:place]:
             raise InputError(f"{manifest.name} lists the tool {tool!r} twice; list it once")
+
+
+def _check_trainable(name: str, trainable: Trainable) -> None:
+    if not trainable.labels or not all(map(_AGENT_NAME.fullmatch, trainable.labels)):
+        raise InputError(f"{name} is trainable, so it needs `labels`, each named by a letter and then a-z, 0-9 and _")
+    if trainable.tapped not in (None, *trainable.labels):
+        raise InputError(f"{name}'s `tapped` must be one of its `labels`")
+    if not (1 <= trainable.epochs <= _MOST_EPOCHS and 0 < trainable.learning_rate <= 1):
+        raise InputError(f"{name} needs `epochs` from 1 to {_MOST_EPOCHS}, and a `learning_rate` above 0 and at most 1")
 
 
 def check_name(name: str, taken: Container[str] = ()) -> None:

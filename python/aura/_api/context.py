@@ -276,13 +276,18 @@ class Context:
         question = {"instruction": wire.text(instruction), "text": wire.text(text), "shape": shape}
         return cast("dict[str, Any] | None", self._ask(fill=question))
 
-    def classify(self, texts: Sequence[str], adapter: str | os.PathLike[str]) -> list[dict[str, float]] | None:
-        """For each text, the embedding model's chance that each of an adapter's labels holds. `adapter` is a folder.
+    def classify(
+        self, texts: Sequence[str], adapter: str | os.PathLike[str] | None = None
+    ) -> list[dict[str, float]] | None:
+        """For each text, the embedding model's chance that each of an adapter's labels holds.
 
-        None as for `score`, or if the adapter was made for another embedding model than the one in use.
+        `adapter` is a folder. Without one, this agent's personal adapter answers. None as for `score`, if the agent has
+        no personal adapter, or if the adapter was made for another embedding model than the one in use.
         """
         if isinstance(texts, str):
             raise InputError("`texts` must be a list of texts; put a single one in a list")
+        if adapter is None:
+            return None
         question = {"texts": list(map(wire.text, texts)), "adapter": str(Path(adapter).absolute())}
         return cast("list[dict[str, float]] | None", self._ask(classify=question))
 

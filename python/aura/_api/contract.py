@@ -48,13 +48,40 @@ class Setting(Struct, frozen=True):
     pattern: str | None = None
 
 
+class Trainable(Struct, frozen=True, kw_only=True):
+    """What an agent's personal adapter learns. `labels` has, for each, the words in which the person is offered it.
+
+    `start` is the folder of an adapter that the agent ships, with the same labels: the first personal one goes on from
+    it, and must beat it. `tapped` is the label that Useful sets on a card's message, and Dismiss clears.
+    """
+
+    labels: Mapping[str, str]
+    start: str | None = None
+    tapped: str | None = None
+    epochs: int = 1
+    learning_rate: float = 0.002
+
+
+class Example(Struct, frozen=True):
+    """A text with, for each label that is known, whether it holds or the chance that it does.
+
+    `ts` and `signal_id` are those of the signal that it was drawn from. A general example has neither.
+    """
+
+    text: str
+    labels: Mapping[str, bool | float]
+    ts: datetime | None = None
+    signal_id: str | None = None
+
+
 class Manifest(Struct, frozen=True, kw_only=True):
     """What an agent is and needs.
 
     `signals` are the event types that it gets, and `kinds` the candidates that it may propose. Each of `tools`
     names a method, whose annotations type its arguments; a parameter called `ctx` gets a `Context`. `sensitive`
     says which of its candidates' facts are personal, and how. `learns` names the kinds whose values it learns for
-    itself; the person lists and resets that through its tools `lessons` and `reset_lessons`.
+    itself; the person lists and resets that through its tools `lessons` and `reset_lessons`. With `trainable`, it
+    can have a personal adapter.
     """
 
     name: str
@@ -65,6 +92,7 @@ class Manifest(Struct, frozen=True, kw_only=True):
     settings: Mapping[str, Setting] = {}
     sensitive: Mapping[str, Sensitivity] = {}
     learns: tuple[str, ...] = ()
+    trainable: Trainable | None = None
 
 
 class Agent(Protocol):
@@ -72,6 +100,9 @@ class Agent(Protocol):
 
     An agent whose candidates act also has `execute(action, ctx)`. If running one twice does no harm, name it in
     an `idempotent` attribute, and it is retried after a crash.
+
+    One that is `trainable` also has `examples(signals, ctx)`, which labels the person's history, and
+    `general_examples()`, on which a personal adapter may not get worse. Both return `Example`s.
     """
 
     @property
