@@ -105,13 +105,49 @@ def test_exports_need_no_options(run):
 
 @pytest.mark.parametrize("columns", [80, 50])
 def test_the_demo_shows_cards_dots_and_drawers_within_the_width(run, columns):
-    shown = run("demo", columns=columns)
+    shown = run("demo", "--why", columns=columns)
     assert all(kind in shown.out for kind in ("SHOW_BRIEF", "MUTE_GROUP_30", "SURFACE_ANOMALY+PROJECT_BALANCE"))
     assert "●○○" in shown.out
-    assert [line.strip() for line in shown.out.splitlines() if line.strip() in TITLES] == [*TITLES] * 6
+    assert [line.strip() for line in shown.out.splitlines() if line.strip() in TITLES] == [*TITLES] * (5 + 6)
     assert max(map(len, shown.out.splitlines())) <= columns
     assert "aura tap" not in shown.out  # its stores are gone
     assert shown.err == ""
+
+
+def test_the_demo_is_one_screen_that_agrees_with_a_replay(run):
+    shown = run("demo")
+    assert len(shown.out.splitlines()) <= 30
+    assert max(map(len, shown.out.splitlines())) <= 80
+    lines = run("demo", "noisy-day", "--json").values
+    assert story(lines) == [
+        ("05-11T07:45", "SHOW_BRIEF", 2),
+        ("05-11T11:20", "HOST_DOWN", 1),
+        ("05-11T16:40", "NEEDS_YOU", 0),
+        ("05-11T18:00", "HELD_DIGEST", 0),
+        ("05-11T23:40", "LEAK", 0),
+    ]
+    assert all(card["title"] in shown.out for card in cards(lines))
+    told = ("176 things came in, and Aura rang 4 times", "A storm: 40 alerts", "though no token was left", "demo --why")
+    assert [words for words in told if words not in shown.words] == []
+    assert shown.err == ""
+
+
+def test_the_demos_screen_fits_a_narrow_ascii_terminal_in_any_zone(run):
+    shown = run("demo", "--tz", "America/New_York", columns=40, charset="ascii").out
+    assert max(map(len, shown.splitlines())) <= 40
+    assert shown.count("?") == 1  # the message's own
+    assert "07:45  | Design review" in shown
+
+
+def test_the_demo_keeps_every_sample_day_behind_its_screen(run, home):
+    assert "Aura rang 4 times" in run("demo", "--home", home).words
+    chosen = {trace["chosen"] for trace in run("traces", "--home", home, "--json").values}
+    assert {"SHOW_BRIEF", "MUTE_GROUP_30", "LEAK"} <= chosen
+
+
+def test_a_sample_day_by_name(run):
+    assert run("demo", "spend-mirror", "--json").out == run("replay", path_of("spend-mirror"), "--json").out
+    assert "noisy-day" in run("demo", "nope", code=2).err
 
 
 def test_the_demo_as_json_is_the_three_replays(run):

@@ -102,7 +102,7 @@ def test_replay_takes_a_model_for_one_run(smol, home, tmp_path, monkeypatch):
 
 def test_a_plain_demo_borrows_the_default_homes_model_and_leaves_that_home_alone(smol):
     def rationales():
-        return command("demo").stdout
+        return command("demo", "morning-brief", "quiet-group-chat", "--why").stdout
 
     plain = rationales()
     command("model", "use", smol)

@@ -13,7 +13,7 @@ __all__ = ["main"]
 
 # Each command's module, in the order that a newcomer needs them.
 _MODULES = {
-    "demo": "replay",
+    "demo": "demo",
     "replay": "replay",
     "read": "read",
     "import": "importing",

@@ -1,10 +1,16 @@
-"""The sample flows that `demo` shows and `bench` times."""
+"""The sample days that `demo` shows and `bench` times."""
 
 from pathlib import Path
 
 _FOLDER = Path(__file__).parent.parent / "demo"
 
+NOISY_DAY = _FOLDER / "story" / "noisy-day.jsonl"
+
+
+def title_of(path: Path) -> str:
+    return path.stem.replace("-", " ").capitalize()
+
 
 def sample_flows() -> dict[str, Path]:
-    """By title, which comes from the file's name."""
-    return {path.stem.replace("-", " ").capitalize(): path for path in sorted(_FOLDER.glob("*.jsonl"))}
+    """The three reference flows, by title."""
+    return {title_of(path): path for path in sorted(_FOLDER.glob("*.jsonl"))}

@@ -143,11 +143,3 @@ def show_next_steps(command: Command | None, *, drawers_shown: bool) -> None:
         return
     why = "" if drawers_shown else "Add --why to see each card's reasons. "
     screen.prose((f"{why}These traces are not kept: add --home DIR to keep them for `aura why`.", "dim"))
-
-
-def show_after_demo(command: Command | None) -> None:
-    screen = Screen()
-    screen.blank()
-    kept = ("Look again", command("traces")) if command else ("Keep these traces", "aura demo --home DIR")
-    rows = [kept, ("Try your own exports", "aura replay FILE... --why")]
-    show_commands(screen, [((label, "dim"), line) for label, line in rows])
