@@ -31,7 +31,7 @@ ROOT = Path(__file__).parent.parent
 PAGES = ["README.md", *sorted(page.relative_to(ROOT).as_posix() for page in (ROOT / "docs").rglob("*.md"))]
 
 _PORT = "2872"
-_VARYING = r"\b(?:(?:cd|cn|tr)_[0-9a-z]{13}|[0-9a-f]{24,})\b"
+_VARYING = r"\b(?:(?:cd|cn|tr)_[0-9a-z]{12}|[0-9a-f]{24,})\b"
 _OWN_CLOCK = re.compile(r"aura (replay|demo|read)|--now|python ")
 _SHELL_STATE = re.compile(r"(source|cd|export) [^;&|]*")
 _CONNECTS = re.compile(r"\b(aura connect|curl|ntfy|apprise) ")
@@ -165,7 +165,7 @@ class Reader:
                 pattern += ".*?"
             elif re.fullmatch(_VARYING, part) and part not in self.swaps:
                 names.append(part)
-                pattern += f"({re.escape(part[:3])}[0-9a-z]{{13}})" if "_" in part else f"([0-9a-f]{{{len(part)}}})"
+                pattern += f"({re.escape(part[:3])}[0-9a-z]{{12}})" if "_" in part else f"([0-9a-f]{{{len(part)}}})"
             elif re.fullmatch(r"\d\d:\d\d", part) and not _OWN_CLOCK.search(command):
                 pattern += r"\d\d:\d\d"
             else:
