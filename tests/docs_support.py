@@ -20,17 +20,19 @@ import signal
 import subprocess
 import sys
 import zipfile
-from contextlib import suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from programs import free_port
+from programs import Ntfy, free_port
 from server_support import eventually, midday_zone
 
 ROOT = Path(__file__).parent.parent
 PAGES = ["README.md", *sorted(page.relative_to(ROOT).as_posix() for page in (ROOT / "docs").rglob("*.md"))]
 
 _PORT = "2872"
+_PUBLIC_NTFY = "https://ntfy.sh"
+_HF_HOME = os.environ.get("HF_HOME", str(Path.home() / ".cache/huggingface"))  # read now, as each test gets a new HOME
 _VARYING = r"\b(?:(?:cd|cn|tr)_[0-9a-z]{12}|[0-9a-f]{24,})\b"
 _OWN_CLOCK = re.compile(r"aura (replay|demo|read)|--now|python ")
 _SHELL_STATE = re.compile(r"(source|cd|export) [^;&|]*")
@@ -84,14 +86,8 @@ class Reader:
     def __init__(self, folder, swaps=None, env=None):
         self.folder, self.swaps = folder, {_PORT: str(free_port()), **(swaps or {})}
         path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-        self._env = {
-            **os.environ,
-            "PATH": path,
-            "TZ": midday_zone(),
-            "COLUMNS": "100",
-            "BROWSER": "true",
-            **(env or {}),
-        }
+        self._env = os.environ | {"PATH": path, "TZ": midday_zone(), "COLUMNS": "100", "BROWSER": "true"}
+        self._env |= {"HF_HOME": _HF_HOME, **(env or {})}
         self._state, self._servers = [], []
 
     def __enter__(self):
@@ -109,11 +105,11 @@ class Reader:
             if "file" in block.marks:
                 path = self.folder / block.marks["file"]
                 path.parent.mkdir(parents=True, exist_ok=True)
-                path.write_text(self._real(block.text), "utf-8")
+                path.write_text(self.real(block.text), "utf-8")
             elif "tested" in block.marks:
                 continue
             elif block.language == "python":
-                (self.folder / "example.py").write_text(self._real(block.text), "utf-8")
+                (self.folder / "example.py").write_text(self.real(block.text), "utf-8")
                 is_output = after and after.language == "text" and not after.marks
                 self._expect(after.text if is_output else "", self._run("python example.py"), "python example.py")
             elif block.language == "console":
@@ -122,11 +118,11 @@ class Reader:
 
     def type(self, command, shown=""):
         if _CONNECTS.search(command):
-            hosts = set(_HOST.findall(self._real(command)))
+            hosts = set(_HOST.findall(self.real(command)))
             assert hosts <= {"127.0.0.1"}, f"$ {command}\nwould leave this machine: swap its address, or mark the block"
         make_exports(command, self.folder)
         if _SHELL_STATE.fullmatch(command):
-            self._state.append(self._real(command))
+            self._state.append(self.real(command))
         elif re.search(r"\baura serve\b", command):
             self._serve(command, shown)
         else:
@@ -134,7 +130,7 @@ class Reader:
             if shown.strip():
                 self._expect(shown.replace("[y/N] y", "[y/N]"), printed, command)
 
-    def _real(self, text):
+    def real(self, text):
         return re.sub("|".join(map(re.escape, self.swaps)), lambda found: self.swaps[found[0]], text)
 
     def _start(self, line, **streams):
@@ -143,7 +139,7 @@ class Reader:
         return subprocess.Popen(["bash", "-c", script], start_new_session=True, **options, **streams)
 
     def _run(self, command, answer=""):
-        process = self._start(self._real(command), stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        process = self._start(self.real(command), stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         printed, _ = process.communicate(answer, timeout=900)
         code = re.search(r"# exits (\d+)$", command)
         assert process.returncode == (int(code[1]) if code else 0), f"$ {command}\n{printed}"
@@ -151,7 +147,7 @@ class Reader:
 
     def _serve(self, command, shown):
         log = self.folder / f"serve-{len(self._servers)}.log"
-        line = re.sub(r"\baura serve\b", f"aura serve --port {self.swaps[_PORT]}", self._real(command))
+        line = re.sub(r"\baura serve\b", f"aura serve --port {self.swaps[_PORT]}", self.real(command.removesuffix("&")))
         with log.open("w") as file:
             self._servers.append(server := self._start(line, stdin=subprocess.DEVNULL, stdout=file))
         eventually(lambda: server.poll() is not None or "Ctrl-C" in log.read_text("utf-8"), 120)
@@ -169,7 +165,17 @@ class Reader:
             elif re.fullmatch(r"\d\d:\d\d", part) and not _OWN_CLOCK.search(command):
                 pattern += r"\d\d:\d\d"
             else:
-                pattern += re.escape("".join(self._real(part).split()))
+                pattern += re.escape("".join(self.real(part).split()))
         match = re.fullmatch(pattern, "".join(_NO_KEYRING.sub("", printed).split()))
         assert match, f"$ {command}\n{printed}\nwhere the page has:\n{shown}"
         self.swaps.update(zip(names, match.groups(), strict=True))
+
+
+@contextmanager
+def reader_of(page, folder, swaps=None, env=None):
+    """A reader for whom a real ntfy on loopback stands in for the public one, if the page uses that."""
+    with ExitStack() as stack:
+        swaps = dict(swaps or {})
+        if any(_PUBLIC_NTFY in console for console in examples(page, "console")):
+            swaps[_PUBLIC_NTFY] = stack.enter_context(Ntfy(folder / ".ntfy")).url
+        yield stack.enter_context(Reader(folder, swaps, env))

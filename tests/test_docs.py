@@ -6,16 +6,14 @@ import re
 import shlex
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
 import aura
-from docs_support import PAGES, ROOT, Reader, blocks, examples, make_exports, steps
+from docs_support import PAGES, ROOT, Reader, blocks, examples, make_exports, reader_of, steps
 from support import ZONE, at, idea, query
 
 QUICKSTARTS = "docs/quickstart/"  # tests/installed follows these from a wheel
-HF_HOME = os.environ.get("HF_HOME", str(Path.home() / ".cache/huggingface"))  # each test gets a new HOME
 NEEDS_MORE = re.compile(r"aura (serve|model)|curl |ntfy ")
 # These install, download, measure or run for ever. CI, or the tests of their topic, run the like.
 RUN_ELSEWHERE = re.compile(
@@ -39,7 +37,7 @@ def followed():
 @pytest.mark.skipif(os.name != "posix", reason="they are for a POSIX shell")
 @pytest.mark.parametrize("page", list(followed()))
 def test_a_page_does_what_it_shows(page, tmp_path):
-    with Reader(tmp_path, env={"HF_HOME": HF_HOME}) as reader:
+    with reader_of(page, tmp_path) as reader:
         reader.follow(page)
 
 

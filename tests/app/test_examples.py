@@ -16,7 +16,7 @@ def test_the_request_makes_a_card(server):
 
 
 def test_the_surface_rings_and_acknowledges(serve, plugin):
-    server = serve("--surface", "bell", env=plugin(examples("docs/plugins.md", "python")[-1]))
+    server = serve("--surface", "bell", env=plugin(examples("docs/extending.md", "python")[-1]))
     assert server.offer()
     eventually(lambda: server.get("/api/cards") == [])
     assert server.process.stdout.readline() == b"\a\n"

@@ -97,7 +97,7 @@ def test_apprise_gets_each_card_once_and_no_update(webhook, home, engine, serve)
 
 
 def test_the_documented_connector_writes_its_diary(plugin, serve, home, engine, tmp_path, monkeypatch):
-    [source] = (example for example in examples("docs/plugins.md", "python") if "aura.Connector" in example)
+    [source] = (example for example in examples("docs/extending.md", "python") if "aura.Connector" in example)
     with monkeypatch.context() as installed:
         installed.setenv("PYTHONPATH", plugin(source)["PYTHONPATH"])
         connect(home, "diary", diary := tmp_path / "cards.txt", "--set", "bullet=*")

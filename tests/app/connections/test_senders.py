@@ -12,14 +12,14 @@ import httpx
 import pytest
 
 import aura
-from docs_support import examples
+from docs_support import examples, steps
 from programs import Program, aura_json, free_port, program
 from server_support import Server, eventually, midday_zone
 from support import KEY, query
 
 pytestmark = pytest.mark.full
 
-DOCUMENTED = [line for line in "".join(examples("docs/senders.md", "sh")).splitlines() if "$TOKEN" in line]
+DOCUMENTED = [line for line, _ in steps("".join(examples("docs/senders.md", "console"))) if "$SECRET" in line]
 FIRING = {
     "status": "firing",
     "labels": {"alertname": "DiskFull", "instance": "nas:9100", "severity": "critical"},
@@ -78,7 +78,7 @@ def it(running):
 def test_each_documented_command_is_taken(it, line):
     name, _, rest = line.replace("http://127.0.0.1:2872", it.server.url).partition(" ")
     rest = rest.replace("127.0.0.1:2872", it.server.url.removeprefix("http://"))
-    subprocess.run(f"{program(name)} {rest}", shell=True, env={"TOKEN": it.token}, check=True, capture_output=True)
+    subprocess.run(f"{program(name)} {rest}", shell=True, env={"SECRET": it.token}, check=True, capture_output=True)
     assert it.only("title", "body", "priority") == ("Backup failed", "Disk is full", "high")
 
 
@@ -86,7 +86,7 @@ def test_alertmanager_fires_a_group_and_resolves_it_through_kills(phone, serve, 
     chance, server = random.Random(1), serve("--port", own_port := free_port())
     [sender] = aura_json(home, "senders", "add", "prometheus")
     config = examples("docs/senders.md", "yaml")[0].replace("http://127.0.0.1:2872", server.url)
-    (tmp_path / "am.yml").write_text(config.replace("$TOKEN", sender["token"]))
+    (tmp_path / "am.yml").write_text(config.replace("$SECRET", sender["token"]))
     port = free_port()
     options = {"config.file": tmp_path / "am.yml", "storage.path": tmp_path, "cluster.listen-address": ""}
     options = [f"--{name}={value}" for name, value in (options | {"web.listen-address": f"127.0.0.1:{port}"}).items()]
