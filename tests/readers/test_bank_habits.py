@@ -247,3 +247,18 @@ def test_marks_of_something_else_make_no_income(read, table):
 )
 def test_the_shop_comes_before_the_card_or_the_terminal(read, text):
     assert read(text).field("payee") == ["Fern"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Date,Payee,Amount,Type\n2026-04-13,A,-45,C\n2026-04-14,B,-5,C\n2026-04-15,Quill,500,D",
+        "Date,Payee,Amount\n2026-04-13,A,45\n2026-04-14,Pension Edelweiss,5\n2026-04-15,Quill,-500",
+    ],
+    ids=["letters against signs", "an income word in a name"],
+)
+def test_signs_that_rest_on_little_are_asked_for(read, text):
+    with pytest.raises(aura.InputError, match="--sign"):
+        read(text)
+    sign = "debits-negative" if ",-45" in text else "debits-positive"
+    assert read(text, sign=sign).field("direction") == ["debit", "debit", "credit"]

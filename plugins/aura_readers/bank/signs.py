@@ -78,6 +78,19 @@ def direct(book: Sequence[Payment], hints: Hints, told: Told) -> None:
     elif steps(book, -1) > steps(book, 1) and not hints.is_card and _lean(book) > 0:
         _log.warning("A statement's balance falls with each credit, so its debits and credits are read as swapped")
         _turn(book)
+    elif _letters_contradict_signs(book) and not (hints.is_card or steps(book, 1)):
+        if not told.sign:
+            raise aura.InputError(f"its type letters contradict its signs, as if C were a charge, D a deposit; {_ASK}")
+        told.was_used = True
+        _turn(book if told.sign < 0 else [])
+
+
+def _letters_contradict_signs(book: Sequence[Payment]) -> bool:
+    """Whether most rows are credits by a lone letter, while each sum's sign says the opposite of its letter."""
+    rows = [payment.row for payment in book]
+    return _lean(book) > 0 and all(
+        len(row.mark.strip()) == 1 and (row.amount.sign < 0) == (row.side > 0) for row in rows
+    )
 
 
 def _goes_by_signs(rows: Sequence[Row]) -> bool:
@@ -140,7 +153,9 @@ def _sign_of_debits(book: Sequence[Payment], hints: Hints) -> tuple[int, bool]:
         return 0, False
     is_bankish = hints.is_account or any(payment.row.amount.sign > 0 for payment in signed)
     explained = sum(vote < 0 for is_positive, vote in votes if is_positive)
-    if is_bankish or (usual > turned and 3 * explained >= sum(is_positive for is_positive, _ in votes)):
+    positive = sum(is_positive for is_positive, _ in votes)
+    is_one_word = lean > 0 and explained == 1 < positive  # which may be in a shop's name, as in "Pension Edelweiss"
+    if is_bankish or (usual > turned and 3 * explained >= positive and not is_one_word):
         return -1, True
     may_be_repaid = all(wording.may_be_repayment(_words(payment.row)) for payment in signed if payment.change < 0)
     return (0 if lean or may_be_repaid else -1), False
