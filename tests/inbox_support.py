@@ -166,6 +166,9 @@ class Radicale:
         port = free_port()
         options = {
             "server-hosts": f"127.0.0.1:{port}",
+            # One request at a time. Radicale reads a calendar for PROPFIND after it has let go of its lock, and answers
+            # 500 if an event is deleted just then. `aura serve` would ask again, but a test's rig does not.
+            "server-max-connections": 1,
             "auth-type": "htpasswd",
             "auth-htpasswd-filename": folder / "users",
             "auth-htpasswd-encryption": "plain",
