@@ -24,6 +24,8 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
+import platformdirs
+
 from programs import Ntfy, free_port
 from server_support import eventually, midday_zone
 
@@ -66,6 +68,16 @@ def examples(page, language):
 def steps(console):
     """Each command of a `console` block, with what it prints."""
     return re.findall(r"^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)", console, re.MULTILINE)
+
+
+def steps_tested_elsewhere(page):
+    marked = (block.text for block in blocks(page) if block.language == "console" and "tested" in block.marks)
+    return steps("".join(marked))
+
+
+def default_home():
+    """Where a reader's commands keep their store."""
+    return platformdirs.user_data_path("aura", appauthor=False)
 
 
 def make_exports(command, folder):
@@ -116,7 +128,8 @@ class Reader:
                 for command, shown in steps(block.text):
                     self.type(command, shown)
 
-    def type(self, command, shown=""):
+    def type(self, command, shown="", secrets=None):
+        """`secrets` maps a prompt, such as `Password:`, to what is typed at it. Only a terminal would show it."""
         if _CONNECTS.search(command):
             hosts = set(_HOST.findall(self.real(command)))
             assert hosts <= {"127.0.0.1"}, f"$ {command}\nwould leave this machine: swap its address, or mark the block"
@@ -126,9 +139,12 @@ class Reader:
         elif re.search(r"\baura serve\b", command):
             self._serve(command, shown)
         else:
-            printed = self._run(command, answer="y\n" if "[y/N] y" in shown else "")
+            lines, secrets = shown.splitlines(), secrets or {}
+            answers = [secrets.get(line, "y") for line in lines if line in secrets or "[y/N] y" in line]
+            printed = self._run(command, answer="".join(f"{answer}\n" for answer in answers))
             if shown.strip():
-                self._expect(shown.replace("[y/N] y", "[y/N]"), printed, command)
+                seen = "\n".join(line for line in lines if line not in secrets)
+                self._expect(seen.replace("[y/N] y", "[y/N]"), printed, command)
 
     def real(self, text):
         return re.sub("|".join(map(re.escape, self.swaps)), lambda found: self.swaps[found[0]], text)
