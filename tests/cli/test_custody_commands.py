@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from docs_support import Reader, steps_tested_elsewhere
 from support import KEY, ZONE, at, idea, query
 
 KEPT = {"AURA_KEY": None}
@@ -121,6 +122,18 @@ def test_show_prints_only_a_kept_key_and_even_a_damaged_stores(run, in_home, hom
     assert (overridden.out, "another key" in overridden.err) == (saved, True)
     (home / "memory.sqlite").write_bytes(b"x" * 8192)
     assert in_home("key", "show", env=KEPT).out == saved
+
+
+@pytest.mark.skipif(os.name != "posix", reason="it is for a POSIX shell")
+def test_the_docs_show_and_rotate_a_kept_key(tmp_path, monkeypatch):
+    monkeypatch.delenv("AURA_KEY")
+    show, rotate = steps_tested_elsewhere("docs/privacy.md")
+    with Reader(tmp_path) as reader:
+        reader.type("aura status")
+        reader.type(*show)
+        reader.type(*rotate)
+        with pytest.raises(AssertionError, match="where the page has"):  # it is another key now
+            reader.type(*show)
 
 
 def test_a_store_in_use_is_neither_rotated_nor_wiped(in_home, engine, chosen):
