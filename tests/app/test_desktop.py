@@ -14,7 +14,8 @@ from pathlib import Path
 
 import pytest
 
-from server_support import eventually
+from docs_support import Reader, steps_tested_elsewhere
+from server_support import NO_BUS, eventually
 from support import lacking
 
 if sys.platform != "linux":
@@ -172,6 +173,15 @@ def quiet_desktop(desktop, request):
 
 def taps(engine):
     return [record.taps for record in engine.review.cards()]
+
+
+@pytest.mark.full
+def test_the_docs_put_a_card_on_the_desktop(desktop, tmp_path):
+    with Reader(tmp_path, env=desktop.env | {"DBUS_SYSTEM_BUS_ADDRESS": NO_BUS}) as reader:
+        for step in steps_tested_elsewhere("docs/connections/desktop.md"):
+            reader.type(*step)
+        [shown] = eventually(lambda: desktop.shown)
+    assert (shown["title"], shown["actions"][1::2]) == ("The backup failed", ["Useful", "Dismiss"])
 
 
 def test_a_repeat_changes_the_notification_and_resolving_closes_it(desktop, serve):

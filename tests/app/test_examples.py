@@ -1,18 +1,25 @@
 """The docs' examples that need a server."""
 
-import shlex
-from urllib.parse import urlsplit
+from datetime import UTC, datetime, timedelta
 
-from docs_support import examples
+import pytest
+
+from calendar_support import calendar
+from docs_support import Reader, default_home, examples, steps_tested_elsewhere
+from inbox_support import meeting
+from programs import aura_json
 from server_support import eventually
 
 
-def test_the_request_makes_a_card(server):
-    (curl,) = (example for example in examples("docs/http.md", "sh") if "/api/offer" in example)
-    words = shlex.split(curl.replace("\\\n", "").replace("$AURA_TOKEN", server.token))
-    _, _, header, url, _, body = words
-    answer = server.connect().post(urlsplit(url).path, content=body, headers=[header.split(": ")])
-    assert answer.json()["card"]["title"] == "main is red"
+@pytest.mark.full
+def test_a_calendar_saved_in_the_watched_folder_is_found(tmp_path):
+    *start, search = steps_tested_elsewhere("docs/http.md")
+    with Reader(tmp_path) as reader:
+        for step in start:
+            reader.type(*step)
+        (tmp_path / "calendars/mine.ics").write_text(calendar(meeting("Dentist", datetime.now(UTC) + timedelta(1))))
+        eventually(lambda: aura_json(default_home(), "memory", "search", "dentist"), 60)
+        reader.type(*search)
 
 
 def test_the_surface_rings_and_acknowledges(serve, plugin):

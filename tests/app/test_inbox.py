@@ -12,8 +12,10 @@ import pytest
 
 from aura import ReadOptions
 from aura.readers import read_mail
-from inbox_support import PASSWORD, Dovecot, Radicale, alarm, letter
-from programs import aura, aura_json, connect
+from calendar_support import calendar
+from docs_support import Reader, default_home, steps_tested_elsewhere
+from inbox_support import PASSWORD, Dovecot, Radicale, alarm, letter, meeting
+from programs import Program, aura, aura_json, connect, free_port
 from server_support import eventually
 
 PATIENCE_S = 90
@@ -77,6 +79,33 @@ def test_a_mail_gives_a_card_that_goes_when_it_is_read(serve, engine, home, dove
     dovecot.flag("new", r"\Seen")
     eventually(lambda: not cards(server, "NEEDS_YOU"))
     assert (server.stop(), server.errors) == (0, "")
+
+
+def remembered(node_type):
+    return [node["data"] for node in aura_json(default_home(), "memory", "list", "--type", node_type)]
+
+
+@pytest.mark.full
+def test_the_docs_connect_an_account(tmp_path, dovecot):
+    dovecot.deliver(letter("history"))
+    swaps = {"imaps://mira@work.example@imap.example.org": dovecot.url, "imap.example.org": "127.0.0.1"}
+    with Reader(tmp_path, swaps) as reader:
+        for command, shown in steps_tested_elsewhere("docs/connections/mail.md"):
+            reader.type(command, shown, {"Password:": PASSWORD})
+        eventually(lambda: any(node.get("intent") == "ACTIONABLE" for node in remembered("Conversation")), PATIENCE_S)
+
+
+@pytest.mark.full
+def test_the_docs_follow_a_feed_and_an_account(tmp_path, radicale):
+    tomorrow, port = datetime.now(UTC) + timedelta(1), free_port()
+    radicale.put("Review", tomorrow)
+    (tmp_path / "team.ics").write_text(calendar(meeting("Standup", tomorrow)))
+    with Program(["python", "-m", "http.server", "--bind", "127.0.0.1", "--directory", tmp_path, port], port) as web:
+        swaps = {"https://calendar.example.org": web.url, "https://mira@dav.example.org": radicale.url}
+        with Reader(tmp_path, swaps) as reader:
+            for command, shown in steps_tested_elsewhere("docs/connections/calendars.md"):
+                reader.type(command, shown, {"Address:": f"{web.url}/team.ics", "Password:": PASSWORD})
+            eventually(lambda: {node["title"] for node in remembered("Event")} == {"Review", "Standup"}, PATIENCE_S)
 
 
 def test_a_private_address_is_no_argument_and_is_never_shown(serve, engine, home, radicale):

@@ -9,7 +9,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from docs_support import examples
+from docs_support import Reader, examples, steps_tested_elsewhere
 from home_assistant_support import HomeAssistant
 from programs import aura, aura_json, connect
 from server_support import eventually
@@ -146,6 +146,14 @@ def test_a_tap_made_while_aura_was_down_is_taken_when_it_is_back(house, connecte
     eventually(lambda: taps(engine) == [("useful",)])
     assert server.get("/api/budget")["tokens"] == 3
     eventually(lambda: house.listeners("aura_connected") == 1)  # each script ends the one before it
+
+
+def test_the_documented_commands_connect_and_ring(tmp_path):
+    with HomeAssistant(tmp_path) as house, Reader(tmp_path, {"http://homeassistant.local:8123": house.url}) as reader:
+        phone = house.add_phone()
+        for command, shown in steps_tested_elsewhere(PAGE):
+            reader.type(command, shown, {"Long-lived access token:": house.token})
+        phone.wait_for(title="Aura is connected")
 
 
 def test_the_documented_automation_keeps_a_tap_over_a_restart_of_both(tmp_path, home, serve, engine):
