@@ -84,7 +84,7 @@ def test_the_query_reads_the_log(engine, home):
 
 
 def test_the_event_is_accepted(engine):
-    assert engine.ingest(json.loads(*examples("docs/sources/events.md", "json"))).accepted == 1
+    assert engine.ingest(json.loads(examples("docs/sources/events.md", "json")[-1])).accepted == 1
 
 
 def test_links_lead_to_a_file_and_a_heading_in_it():
