@@ -23,7 +23,7 @@ from aura._api.signals import parse_signal
 from aura._api.times import as_time, parse_iso
 from aura._api.types import Card
 from aura._engine.engine import Engine
-from aura._replay.run import DailyReplay, end_of
+from aura._replay.run import Replay
 from aura._replay.scenarios import read_scenario
 
 __all__ = ["Clock", "Replayed", "engine", "replay"]
@@ -105,8 +105,7 @@ def replay(
 ) -> Replayed:
     """Runs a file or a list of events, `clock` and `react` among them, as `aura replay` does.
 
-    It also ticks at each midnight, as a live host does. The zone is `tz`, else the one that the file's times point
-    to, else UTC.
+    The zone is `tz`, else the one that the file's times point to, else UTC.
     """
     zone = None if tz is None else zones.name_of(tz)
     if isinstance(scenario, str | os.PathLike):
@@ -120,12 +119,12 @@ def replay(
         raise InputError("there are no events to replay")
     clock, cards = Clock(min(event.ts for event in events), tz=zone), list[Card]()
     with engine(agents, clock, settings=settings, in_process=in_process) as opened:
-        run = DailyReplay(opened)
+        run = Replay(opened)
         run.on_card = cards.append
         lines = list(run.run(events))
         if run.problems:
             raise AgentError(f"the replay went wrong with {run.problems[0].name}: {run.problems[0].data}")
-        return Replayed(cards=cards, lines=lines, traces=opened.traces(now=end_of(events, clock.tz)))
+        return Replayed(cards=cards, lines=lines, traces=opened.traces(now=run.now))
 
 
 def _going_by(clock: Clock, method: Callable[..., Any]) -> Callable[..., Any]:

@@ -153,17 +153,17 @@ def test_the_silent_digest_counts_what_came_after_the_burst():
 
 
 class Reopening(Replay):
-    """Closes and opens the store before every step."""
+    """Closes and opens the store after every step."""
 
     def __init__(self, home):
         self._open = lambda: aura.Engine.open(home, key=KEY, tz=ZONE, agents=AGENTS, simulated=True)
         super().__init__(self._open())
 
-    def _step(self, now, events):
+    def _tick(self, events):
+        yield from super()._tick(events)
         self._engine.close()
         self._engine = self._open()
         self._engine.on_event(self._note)
-        yield from super()._step(now, events)
 
 
 @pytest.mark.parametrize("name", ["quiet-group-chat", "morning-brief"])

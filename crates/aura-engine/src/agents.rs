@@ -133,7 +133,8 @@ impl Engine {
                 call.admit(HOST, candidate, at)?;
             }
             // The audit of a tool's reads is no reason to ask the agents.
-            if call.tx.has_written_data() || !call.arbiter.journal.changes.is_empty() {
+            let is_idle = || batch.agents_are_idle && call.arbiter.idle_until(&call.options.agents, call.now).is_some();
+            if !call.arbiter.journal.changes.is_empty() || (call.tx.has_written_data() && !is_idle()) {
                 call.arbiter.request_tick(call.now);
             }
             Ok(())

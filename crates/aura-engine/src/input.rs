@@ -68,6 +68,8 @@ pub struct Batch {
     pub heard: Vec<(String, Moment)>,
     /// The agents that were given signals, each with its last error if it had one.
     pub observers: BTreeMap<String, Option<String>>,
+    /// Whether every agent is known to have nothing new to propose, also after this batch.
+    pub agents_are_idle: bool,
 }
 
 /// One of the things that senders say.

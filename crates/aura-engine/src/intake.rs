@@ -81,6 +81,7 @@ pub struct Observed {
     resolves: Vec<(usize, Moment, Topic)>,
     dnd: Vec<(usize, Moment, bool, Option<Moment>)>,
     unlocks: Vec<(usize, Moment)>,
+    agents_are_idle: bool,
 }
 
 impl Checked for Observed {
@@ -167,7 +168,7 @@ impl Intake {
     /// What to commit, and a receipt for each place.
     pub fn settle(
         &self,
-        Observed { turns, errors, mut proposals, resolves, dnd, unlocks }: Observed,
+        Observed { turns, errors, mut proposals, resolves, dnd, unlocks, agents_are_idle }: Observed,
     ) -> (Batch, Vec<Receipt>) {
         let new: HashSet<_> = self.signals.iter().filter(|own| own.seen.is_new).map(|own| own.place).collect();
         let mut heeded = HashSet::new();
@@ -188,6 +189,7 @@ impl Intake {
             seen: Vec::new(),
             sightings: if self.is_paused { Vec::new() } else { self.sightings.clone() },
             turns,
+            agents_are_idle,
         };
         let mut receipts = vec![Receipt::Duplicate; self.count];
         for signal in self.signals.iter().filter(|own| own.was_erased()) {

@@ -58,6 +58,12 @@ impl Engine {
         self.read(|arbiter, _, zone| Ok(arbiter.next_deadline(&agents).map(|at| zone.format(at)).into_iter().collect()))
     }
 
+    /// Before this time, ticks from `now` on change nothing unless an agent has news. None if any tick may.
+    pub fn idle_until(&mut self, now: Now) -> Result<Option<i64>> {
+        let agents = self.options.agents.clone();
+        Ok(self.read(|arbiter, _, _| Ok(arbiter.idle_until(&agents, moment(now)?)))?.value.map(|until| until.ms()))
+    }
+
     pub fn pending(&mut self, now: Now) -> Result<Reply<Vec<CardView>>> {
         self.write(now, |call| Ok(call.arbiter.pending(now.map(|_| call.now))))
     }

@@ -290,6 +290,10 @@ impl Engine {
         self.json(py, |engine| engine.outside_version())
     }
 
+    fn idle_until(&self, py: Python, now_ms: Now) -> PyResult<Option<i64>> {
+        self.call(py, |engine| engine.idle_until(now_ms))
+    }
+
     fn next_chore(&self, py: Python) -> Json {
         self.json(py, |engine| engine.next_chore())
     }

@@ -42,12 +42,13 @@ class Mail(Struct, frozen=True):
 class News(Struct, frozen=True):
     """Last night's sleep, and the last day's unanswered messages with the most urgent first.
 
-    `times` has when each thing that is worth a brief by itself happened.
+    `times` has when each thing that is worth a brief by itself happened. The passing of time changes it at `turns`.
     """
 
     sleep: Sleep | None
     mail: list[Mail]
     times: list[datetime]
+    turns: list[datetime] = []
 
 
 _Mails = list[Mail]
@@ -83,10 +84,12 @@ def note_unlocks(times: Iterable[datetime], ctx: aura.Context) -> None:
 
 def news(ctx: aura.Context) -> News:
     now, sleep = ctx.now, ctx.fact("wellness", "last_sleep", Sleep)
+    turns = [sleep.ts] if sleep else []
     if sleep and not (sleep.ts <= now and sleep.ts.astimezone(ctx.tz).date() == now.date()):
         sleep = None
     times = []  # a short night alone is the wellness agent's to tell
     if mail := ctx.fact("comms", "actionable_mail", _Mails):
+        turns += [moment for each in mail for moment in (each.ts, each.ts + DAY)]
         mail = sorted([each for each in mail if each.ts <= now < each.ts + DAY], key=lambda each: -each.urgency)
         times += [each.ts for each in mail if each.is_news]
-    return News(sleep, mail or [], times)
+    return News(sleep, mail or [], times, turns)

@@ -52,6 +52,7 @@ def propose(ctx: aura.Context) -> list[aura.Candidate]:
     has_no_events = plan.basis and plan.look_at is None and plan.day <= today  # a clock set back brings them again
     news = morning.news(ctx) if has_no_events else None
     if news and not (news.times or ctx.waiting):
+        ctx.idle(*news.turns)
         return []
     unlocks = morning.unlocks(ctx)
     cue = unlocks.cue_on(today, ctx.tz) if plan.briefed != today or _brief_id(today) in ctx.waiting else None
@@ -81,6 +82,7 @@ def propose(ctx: aura.Context) -> list[aura.Candidate]:
         ctx.wake_at(min(cue.at, plan.look_at) if cue and cue.at > now else plan.look_at)
     elif news and news.times and (coming := cue if cue and cue.at > now else unlocks.cue_on(today + DAY, ctx.tz)):
         ctx.wake_at(coming.at)
+    ctx.idle(plan.look_at, *((cue.at, cue.until) if cue else ()), *(news.turns if news else ()))
     return candidates
 
 

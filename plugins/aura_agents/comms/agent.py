@@ -65,6 +65,7 @@ class Comms:
         queue = Queue(ctx)
         candidates = digests.propose(queue, ctx) + cards.propose(queue, ctx)
         queue.save()
+        ctx.idle()  # the digests and the cards have each named their own times
         return candidates
 
     def classify(

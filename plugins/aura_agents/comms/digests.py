@@ -64,6 +64,7 @@ def propose(queue: Queue, ctx: aura.Context) -> list[aura.Candidate]:
     due = {plan.id: plan for plan in plans if plan.due <= now}
     for plan in plans:
         ctx.wake_at(plan.due)
+        ctx.idle(plan.expires)
     for lapsed in sorted(waiting - due.keys()):
         ctx.withdraw(lapsed)
         queue.release(lapsed)

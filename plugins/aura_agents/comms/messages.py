@@ -1,9 +1,10 @@
 """What is left of a message once it has been read, and its place in the memory graph."""
 
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import UTC, date, datetime, timedelta
-from operator import attrgetter
+from operator import attrgetter, itemgetter
 from typing import Literal
 
 import msgspec
@@ -45,6 +46,12 @@ class Message(Struct, frozen=True, gc=False):
     @property
     def is_actionable(self) -> bool:
         return self.intent == "ACTIONABLE"
+
+
+class _Counts(Struct):
+    """Of a conversation's node: each quarter of an hour's start, and its actionable and social messages."""
+
+    quarter_hours: list[tuple[int, int, int]]
 
 
 class _Noted(Struct):
@@ -163,13 +170,14 @@ def _last_heard(type: Literal["Person", "App"], heard: dict[str, datetime], ctx:
 def _count(latest: Message, quarters: _Quarters, ctx: aura.Context) -> aura.Node:
     """Adds `quarters` to a conversation's counts for the 24 hours up to its last message."""
     last = latest.ts
-    for known in ctx.recall("Conversation", key=latest.conversation):
-        last = max(last, known.ts.astimezone(UTC))
-        for start, actionable, social in known.data["quarter_hours"]:
-            new = quarters.get(start, (0, 0))
-            quarters[start] = [actionable + new[0], social + new[1]]
-    oldest = (last - DAY).timestamp()
-    kept = [(start, *quarters[start]) for start in sorted(quarters) if start > oldest]
+    rows: dict[int, tuple[int, int, int]] = {}
+    for _, ts, known in ctx.recall_as("Conversation", _Counts, key=latest.conversation):
+        last, rows = max(last, ts), {row[0]: row for row in known.quarter_hours}
+    for start, new in quarters.items():
+        _, actionable, social = rows.get(start, (start, 0, 0))
+        rows[start] = start, actionable + new[0], social + new[1]
+    kept = sorted(rows.values())
+    del kept[: bisect_right(kept, (last - DAY).timestamp(), key=itemgetter(0))]
     _, actionable, social = map(sum, zip(*kept, strict=True)) if kept else (0, 0, 0)
     data = {
         "app": latest.app,

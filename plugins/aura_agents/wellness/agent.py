@@ -95,7 +95,7 @@ class Wellness:
 
     def intervention_select(self, ctx: aura.Context) -> dict[str, Any] | None:
         """The safety card that fits the present best, whether or not it has been shown. It proposes nothing."""
-        fitting = offers.for_safety(sleep.short_night(ctx), ctx, wake_at=lambda _: None)
+        fitting = offers.for_safety(course.follow(ctx), sleep.short_night(ctx), ctx, wake_at=lambda _: None)
         best = max(fitting, key=lambda offer: offer.value or 0, default=None)
         if best is None:
             return None

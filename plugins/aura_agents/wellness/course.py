@@ -26,9 +26,11 @@ class _Steady(Struct, frozen=True):
 
 
 class Status(Struct, omit_defaults=True):
-    """The person's state, the last moment that went into it, and the next at which it can change.
+    """The person's state, and the next moment at which it can change.
 
-    Under stress every tick asks for the load, so the last one worked out is kept as `steady`.
+    Under stress every tick asks for the load, so the last one worked out is kept as `steady`. The last moment that went
+    into the state moves with each reading, so it is saved apart, where `propose` need not load it. A store of format 7
+    has it as `through`.
     """
 
     state: State = "BASELINE"
@@ -49,21 +51,25 @@ def follow(ctx: aura.Context, recent: Recent | None = None, *, has_news: bool = 
     if known is None:  # it may have been erased while the engine still holds the person to be stressed
         known = Status()
         ctx.save("status", known)
+        ctx.save("through", None)
         ctx.report_state(known.state, ctx.now)
     if not has_news and (known.next_look is None or millis(ctx.now) < known.next_look):
         return known
 
-    status, now = msgspec.structs.replace(known, steady=None), millis(ctx.now)
+    status, now = msgspec.structs.replace(known, through=None, steady=None), millis(ctx.now)
+    through = known.through or ctx.load("through", int)
     recent = recent or intake.recent(ctx)
     start = now - _LOOK_BACK
     # After a long silence, or a clock set back, look afresh.
-    done = status.through if status.through is not None and start <= status.through <= now else None
-    turns = recent.turning_points(start)
+    done = through if through is not None and start <= through <= now else None
+    turns = recent.turning_points(start if done is None else done)
+    if done is not None and not (turns and turns[0] <= now):  # a late reading has done away with that moment
+        turns = recent.turning_points(start)
     passed = turns[: bisect_right(turns, now)]
     if passed or status.state != "BASELINE":
         times = [start, *passed] if done is None else passed[bisect_right(passed, done) :]
         _walk(status, list(dict.fromkeys([*times, now])), recent, ctx)
-        status.through = passed[-1] if passed else None
+        ctx.save("through", passed[-1] if passed else None)
 
     status.next_look = _next_look(status, recent, turns[len(passed) :], now)
     if status != known:

@@ -41,7 +41,10 @@ _WakeAt = Callable[[datetime], None]
 def propose(ctx: aura.Context) -> list[aura.Candidate]:
     night = sleep.short_night(ctx)
     offers = _glance(night, ctx) if night else []
-    offers += for_safety(night, ctx, ctx.wake_at)
+    status = course.follow(ctx)
+    offers += for_safety(status, night, ctx, ctx.wake_at)
+    if status.state != "STRESSED":  # relief turns on the load, which each minute may change
+        ctx.idle()
     if ctx.waiting:
         lapsed = ctx.waiting - {offer.id for offer in offers}
         for candidate_id in sorted(lapsed):
@@ -51,9 +54,10 @@ def propose(ctx: aura.Context) -> list[aura.Candidate]:
     return offers
 
 
-def for_safety(short_night: LastSleep | None, ctx: aura.Context, wake_at: _WakeAt) -> list[aura.Candidate]:
+def for_safety(
+    status: course.Status, short_night: LastSleep | None, ctx: aura.Context, wake_at: _WakeAt
+) -> list[aura.Candidate]:
     """A mute, a breath or a nap. `wake_at` is told of each time at which that may change."""
-    status = course.follow(ctx)
     if status.next_look is not None:
         wake_at(moment(status.next_look))
     if ctx.mutes and (holding := [mute.end for mute in ctx.mutes if mute.start <= ctx.now < mute.end]):

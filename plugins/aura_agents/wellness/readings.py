@@ -120,7 +120,8 @@ class Recent(Struct):
         """The times at which the load can change: each reading, and where one goes stale with none to follow it."""
         times: set[int] = set()
         for metric, points in self.series.items():
-            if metric != STEPS and (own := [at for at, _ in points[bisect_left(points, (since - FRESH,)) :]]):
+            last_before = max(bisect_left(points, (since,)) - 1, 0)
+            if metric != STEPS and (own := [at for at, _ in points[last_before:]]):
                 times.update(own, [own[-1] + FRESH])
                 times.update([at + FRESH for at, later in pairwise(own) if later - at > FRESH])
         ordered = sorted(times)

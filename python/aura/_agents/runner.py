@@ -11,6 +11,7 @@ from queue import SimpleQueue
 from typing import Any, TypeVar
 
 from aura._agents import latency, turns
+from aura._agents.idling import Idling
 from aura._agents.remote import Fault, Remote
 from aura._agents.roster import Roster
 from aura._agents.side_thread import DeadlinePassed, SideThread
@@ -29,7 +30,7 @@ _log = logging.getLogger("aura")
 
 
 _T = TypeVar("_T")
-_Observed = tuple[Turn, dict[int, str]]  # what an agent drew from its signals, and an error for each that it failed on
+Observation = tuple[Turn, dict[int, str]]  # what an agent drew from its signals, and an error for each that failed
 
 
 class Runner:
@@ -43,6 +44,7 @@ class Runner:
         self.on_timing: Callable[[str, float], None] | None = None
         self.on_traceback: Callable[[str, str, str], None] | None = None  # an agent, its error in short, and in full
         self.latency = latency.Recorder(self.agents, home)
+        self.idling = Idling()
         self.strict = False
         self._workers = agents.workers
         self._client = client
@@ -52,21 +54,29 @@ class Runner:
         """What agents see. It holds while they are locked."""
         return AgentSnapshot(self._client.view(now), self._client.zone, self._client)
 
-    def observe(self, signals: Mapping[str, Mapping[int, Signal]], snapshot: AgentSnapshot) -> dict[str, _Observed]:
-        """`signals` has each agent's, in time order."""
-        return self._for_each(signals, lambda name: self._observe(name, signals[name], snapshot))
+    def observe(
+        self, signals: Mapping[str, Mapping[int, Signal]], snapshot: AgentSnapshot, earlier: Mapping[str, Observation]
+    ) -> dict[str, Observation]:
+        """`signals` has each agent's, in time order. Each goes on from what it drew `earlier`, for the same commit."""
+        return self._for_each(signals, lambda name: self._observe(name, signals[name], snapshot, earlier.get(name)))
+
+    def has_news(self, observations: Mapping[str, Observation]) -> bool:
+        """Whether they are a reason to ask agents that were idle."""
+        return any(errors or self.idling.is_ended_by(turn) for turn, errors in observations.values())
 
     def tick(self, now: datetime | None) -> Reply[list[Card]]:
-        """Asks every agent for its candidates, and returns the core's decision."""
+        """Asks every agent that is not idle for its candidates, and returns the core's decision."""
         self.latency.save_if_due()
         snapshot = self.snapshot(now)
-        taken = self._for_each(self.agents, lambda name: self._attempt(name, "propose", None, snapshot, NO_CHANGES))
+        idle = {name: turn for name in self.agents if (turn := self.idling.repeat(name, snapshot))}
+        asked = self._for_each([name for name in self.agents if name not in idle], partial(self._propose, snapshot))
+        taken = [idle.get(name) or asked[name] for name in self.agents]
         try:
-            return self._client.tick([*taken.values()], now)
+            return self._client.tick(taken, now)
         except InputError:  # a built-in's turn meets its first check there, and must not spoil the others
             if self.strict:
                 raise
-            return self._client.tick([*map(turns.sound_or_failed, taken.values())], now)
+            return self._client.tick([*map(turns.sound_or_failed, taken)], now)
 
     def executes(self, name: str) -> bool:
         """Whether the agent runs its own actions."""
@@ -108,10 +118,18 @@ class Runner:
         here = {name: work(name) for name in names if name not in aside}
         return {name: aside[name]() if name in aside else here[name] for name in names}
 
-    def _observe(self, name: str, signals: Mapping[int, Signal], snapshot: AgentSnapshot) -> _Observed:
+    def _propose(self, snapshot: AgentSnapshot, name: str) -> Turn:
+        noting, lookups = snapshot.with_lookups()
+        turn = self._attempt(name, "propose", None, noting, NO_CHANGES)
+        self.idling.note(turn, snapshot, lookups)
+        return turn
+
+    def _observe(
+        self, name: str, signals: Mapping[int, Signal], snapshot: AgentSnapshot, earlier: Observation | None
+    ) -> Observation:
         ordered = list(signals)
         batches = [ordered[at : at + _SIGNALS_PER_CALL] for at in range(0, len(ordered), _SIGNALS_PER_CALL)][::-1]
-        kept, errors = Turn(name, Changes()), {}
+        kept, errors = earlier or (Turn(name, Changes()), {})
         while batches:
             batch = batches.pop()
             turn = self._attempt(name, "observe", [signals[index] for index in batch], snapshot, kept.changes)

@@ -1,11 +1,13 @@
 """One call of an agent, and the checks on what comes of it. It is the same in the host and in a worker."""
 
 from collections.abc import Sequence
-from datetime import tzinfo
+from datetime import datetime, tzinfo
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from aura._agents import results, settings
+from aura._agents.lookups import Lookups
 from aura._api.blame import describe
 from aura._api.context import NO_CHANGES, Changes, Context, Queries, Stage, View
 from aura._api.contract import Agent, Manifest
@@ -33,6 +35,14 @@ class AgentSnapshot(Struct, frozen=True):
     def context(self, manifest: Manifest, changes: Changes, stage: Stage | None, model_s: float | None) -> Context:
         own = settings.of_agent(manifest, self.view.settings)
         return Context(manifest.name, own, self.zone, self.view, self.queries, changes, stage, model_s)
+
+    def at(self, now: datetime) -> "AgentSnapshot":
+        return AgentSnapshot(replace(self.view, now=now), self.zone, self.queries)
+
+    def with_lookups(self) -> "tuple[AgentSnapshot, Lookups]":
+        """One whose queries go through new `Lookups`."""
+        lookups = Lookups(self.queries)
+        return AgentSnapshot(self.view, self.zone, lookups), lookups
 
 
 def take(

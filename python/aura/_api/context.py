@@ -4,7 +4,6 @@ import os
 import time
 import traceback
 from collections.abc import Callable, Mapping, Sequence
-from copy import copy
 from datetime import UTC, datetime, tzinfo
 from functools import lru_cache
 from operator import itemgetter
@@ -80,9 +79,12 @@ class Changes(Struct, omit_defaults=True):
     mutes: list[Mute] = []
     person: list[tuple[PersonState, datetime]] = []
     wake_at: datetime | None = None
+    idle_until: float | None = None  # in seconds since the epoch
 
     def copy(self) -> "Changes":
-        return Changes() if self == NO_CHANGES else Changes(*map(copy, msgspec.structs.astuple(self)))
+        *collections, wake_at, idle_until = msgspec.structs.astuple(self)
+        fields: list[Any] = [each.copy() for each in collections] + [wake_at, idle_until]
+        return Changes(*fields)
 
     def remembers(self) -> bool:
         return any(node != _NULL for node in self.nodes.values())
@@ -136,6 +138,7 @@ class Queries(Protocol):
     def ask_model(self, agent: str, question: bytes, limit_s: float | None, now: datetime) -> bytes: ...
 
 
+_LONGEST_IDLE_S = 24 * 3600
 _NULL = Raw(b"null")
 # Working out a type takes longer than decoding a small value.
 _decoder: Callable[[Any], msgspec.json.Decoder[Any]] = lru_cache(maxsize=256)(msgspec.json.Decoder)
@@ -232,7 +235,7 @@ class Context:
     def recall(
         self, type: NodeType, *, key: str | None = None, since: datetime | None = None, until: datetime | None = None
     ) -> list[Node]:
-        """This agent's nodes of one type with `ts` in [since, until), oldest first. Each call is audited."""
+        """This agent's nodes of one type with `ts` in [since, until), oldest first. Reads are audited."""
         found = self.recall_as(type, _Data, key=key, since=since, until=until)
         return [Node(type, key, ts.astimezone(self.tz), data) for key, ts, data in found]
 
@@ -246,8 +249,10 @@ class Context:
         until: datetime | None = None,
     ) -> list[tuple[str, datetime, _T]]:
         """As `recall`, and quicker for many: each node's key, its time in UTC, and its data read as `data_type`."""
-        stored, written = self._queries.recall(self._agent, NodeQuery(type, key, since, until)), self._changes.nodes
+        written, query = self._changes.nodes, NodeQuery(type, key, since, until)
         addresses = [f"{type}:{key}"] if key is not None else [name for name in written if name.startswith(f"{type}:")]
+        is_at_hand = key is not None and since is None and until is None and addresses[0] in written
+        stored = b"[]" if is_at_hand else self._queries.recall(self._agent, query)
         if rewritten := [written[address] for address in addresses if address in written]:
             rows = [row for row in _decode_rows(stored, Raw) if f"{type}:{row[0]}" not in written]
             for node in (_decode(each, _Written) for each in rewritten):
@@ -300,6 +305,19 @@ class Context:
         asked, earlier = wire.aware(when, "when").timestamp(), self._changes.wake_at
         if asked > self.now.timestamp() and (earlier is None or asked < earlier.timestamp()):
             self._changes.wake_at = when
+
+    def idle(self, *times: datetime | None) -> None:
+        """In `propose`: says that the passing of time gives it nothing new to do, until the next of `times`.
+
+        If the call proposes and writes nothing, the engine may leave out the calls that follow. It asks again at that
+        time, at the `wake_at` time or at midnight, and as soon as anything changes that the call could have seen: state
+        that it loaded, a fact, a setting, a mute or a waiting candidate. Unlike `wake_at`, this asks for no tick.
+        """
+        if self._stage != "propose":
+            raise InputError("idle() works only in propose()")
+        now, earlier = self.now.timestamp(), self._changes.idle_until
+        coming = (at for each in times if each is not None and (at := wire.aware(each, "times").timestamp()) >= now)
+        self._changes.idle_until = min([now + _LONGEST_IDLE_S if earlier is None else earlier, *coming])
 
     def withdraw(self, candidate_id: str, *, shown: bool = False) -> None:
         """Takes back a held or scheduled candidate whose reason no longer holds. With `shown`, its card ends too."""

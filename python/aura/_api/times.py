@@ -1,7 +1,7 @@
 """Parses ISO 8601 times."""
 
 import re
-from datetime import date, datetime, time, timedelta
+from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from decimal import Decimal
 from zoneinfo import ZoneInfo
 
@@ -30,6 +30,11 @@ def parse_iso(text: str) -> date | None:
 
 def as_time(moment: date) -> datetime:
     return moment if isinstance(moment, datetime) else datetime.combine(moment, time())
+
+
+def next_midnight(after: datetime, zone: tzinfo) -> datetime:
+    """When the next day begins in `zone`, in UTC."""
+    return datetime.combine(after.astimezone(zone).date() + timedelta(days=1), time(), zone).astimezone(UTC)
 
 
 def _parse_other_form(parts: re.Match[str]) -> date:

@@ -119,6 +119,11 @@ class Client:
     def outlook(self, candidate_id: str, now: _Now) -> Outlook:
         return self.receive(self.core.outlook(text(candidate_id), millis(now)), Outlook).value
 
+    def idle_until(self, now: _Now) -> datetime | None:
+        """Before this time, ticks from `now` on change nothing unless an agent has news. None if any tick may."""
+        ms = self.core.idle_until(millis(now))
+        return None if ms is None else from_millis(ms)
+
     def next_chore(self) -> datetime | None:
         ms = decode(self.core.next_chore())
         return None if ms is None else from_millis(ms)

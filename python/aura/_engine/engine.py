@@ -43,6 +43,7 @@ from aura._engine.callbacks import synchronous
 from aura._engine.closure.energy import Energy
 from aura._engine.connections import Connections, Senders
 from aura._engine.in_flight import InFlightCalls
+from aura._engine.ingest import Instant
 from aura._engine.learning import Learning
 from aura._engine.memory import Memory
 from aura._engine.review import Review
@@ -181,6 +182,10 @@ class Engine:
     def _ingest_together(self, batches: Sequence[Mapping[int, Signal]], now: datetime | None) -> list[Ingested]:
         """One commit, and a result for each batch."""
         return ingest.ingest(self._client, self._runner, batches, False, now)
+
+    def _ingest_while_idle(self, instants: Sequence[Instant]) -> tuple[int, Ingested]:
+        """One commit, for as many instants as need no tick between them. Returns how many."""
+        return ingest.ingest_while_idle(self._client, self._runner, instants)
 
     def import_files(
         self,
@@ -403,7 +408,7 @@ class Engine:
         self._actions.add_handler(wire.text(name), synchronous(handler, "handler"), idempotent)
 
     def run(self, *, on_card: Callable[[Card], object]) -> None:
-        """Ticks at each deadline, after each ingest and for the daily chores, on the wall clock, until `stop`.
+        """Ticks at each deadline, after signals with news and for the daily chores, on the wall clock, until `stop`.
 
         A card is acknowledged when `on_card` returns. If it raises or returns False, the delivery has failed.
         """

@@ -94,6 +94,7 @@ def time_agents(
 
     with Engine.temporary(tz=zone, agents=agents, simulated=True, plugins_of=home) as engine:
         engine._runner.on_timing = note_time
+        engine._runner.idling.is_allowed = False  # every call is a sample
         engine.on_event(lambda event: happened.add(event.name))
         run = Replay(engine, end_tick)
         for _ in run.run(events):
@@ -131,6 +132,7 @@ def time_worded_card(
     seconds = samples.stages["signal to card", "with model"]
     step_ends: list[float] = []
     with Engine.temporary(tz=zone, plugins_of=home) as engine:
+        engine._runner.idling.is_allowed = False  # so that a step is one instant
         for key, value in model.items():
             engine.configure(key, value, now=events[0].ts)
         lines = Replay(engine, lambda _: step_ends.append(time.perf_counter())).run(events)

@@ -3,6 +3,7 @@
 use serde_json::json;
 
 use super::{Arbiter, Clock};
+use crate::policy::attention::MEMORY_MS;
 use crate::policy::gates::Situation;
 use crate::trace::Failure;
 use crate::types::card::Delivery;
@@ -30,6 +31,13 @@ enum Timer {
     CardExpired(CardId),
     Cooled(CardId),
     StormOver(CardId),
+}
+
+impl Timer {
+    /// Whether it can make a candidate wait again, return a token or teach, any of which may pause an expiry.
+    fn bears_on_pauses(self) -> bool {
+        matches!(self, Self::Deliver(_) | Self::Unanswered(_) | Self::CardExpired(_))
+    }
 }
 
 impl Clock {
@@ -101,9 +109,8 @@ impl Arbiter {
 
     fn fire_due(&mut self, now: Moment, may_deliver: bool) {
         self.state.attention.forget_before(now);
+        self.pause_expiries(now);
         loop {
-            // In each round, since a timer may have made a scheduled candidate wait again.
-            self.pause_expiries(now);
             let must_wait = |timer: &Timer| {
                 let Timer::Deliver(id) = timer else { return false };
                 now <= self.cards[id].expires_at && (!may_deliver || self.must_ask(&self.cards[id].agent, now))
@@ -113,8 +120,11 @@ impl Arbiter {
                 return;
             }
             due.sort_unstable();
-            for (at, timer) in due {
+            for &(at, timer) in &due {
                 self.fire(timer, at, now);
+            }
+            if due.iter().any(|(_, timer)| timer.bears_on_pauses()) {
+                self.pause_expiries(now);
             }
         }
     }
@@ -203,7 +213,25 @@ impl Arbiter {
         self.next_work(agents, true).into_iter().chain(self.next_digest()).min()
     }
 
-    /// The same without the digest and, unless `with_expiries`, without the expiries, which only tell the host.
+    /// Before this time, a tick at `now` or later changes nothing unless an agent has news. None if any tick may.
+    ///
+    /// It is stricter than the next deadline, which leaves out what can wait: a held candidate's new reason, the timers
+    /// that only tidy up, and the chores.
+    pub fn idle_until(&self, agents: &[String], now: Moment) -> Option<Moment> {
+        let is_at_rest = self.state.clock.last.is_some_and(|last| last <= now)
+            && self.state.behind.is_none()
+            && self.plan_needs(now).is_none()
+            && self.runs.is_empty()
+            && !self.waiting.values().any(Entry::is_held);
+        if !is_at_rest {
+            return None;
+        }
+        let timers = self.timers().map(|(at, _)| at);
+        let forgotten = self.mutes().iter().map(|mute| mute.end + MEMORY_MS);
+        timers.chain(forgotten).chain(self.next_deadline(agents)).chain(self.next_chore()).min().filter(|at| *at > now)
+    }
+
+    /// The next deadline without the digest and, unless `with_expiries`, without the expiries, which only tell the host.
     pub(super) fn next_work(&self, agents: &[String], with_expiries: bool) -> Option<Moment> {
         // What waits for an agent that runs elsewhere is no work for this engine.
         let is_here = |agent: &String| agent == HOST || agents.contains(agent);

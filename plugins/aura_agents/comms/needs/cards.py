@@ -23,6 +23,7 @@ def propose(queue: Queue, ctx: aura.Context) -> list[aura.Candidate]:
     candidates, are_on = [], ctx.settings["cards"] == "on"
     snoozes = tracker.snoozes(ctx) if queue.waiting else {}
     for need in list(queue.waiting):
+        ctx.idle(need.due, need.bedtime, need.expires, snoozes.get(need.conversation))
         if not need.emergency and (_is_muted(need, ctx) or (need.bedtime and need.bedtime <= ctx.now)):
             queue.drop(need)
             continue

@@ -102,9 +102,11 @@ def _waiting(ctx: aura.Context) -> set[str]:
 def _evening(watch: _Watch, ctx: aura.Context) -> list[aura.Candidate]:
     is_active, waiting = ctx.now - watch.newest < DORMANT_AFTER, _waiting(ctx)
     if not (is_active or waiting):
+        ctx.idle()
         return []
     today, is_evening = ctx.now.date(), _OPENS <= ctx.now.time() < _CLOSES
-    opens = datetime.combine(today, _OPENS, ctx.tz)
+    opens, closes = datetime.combine(today, _OPENS, ctx.tz), datetime.combine(today, _CLOSES, ctx.tz)
+    ctx.idle(opens, closes, watch.newest + DORMANT_AFTER)
     # A payment made after 20:00 waits for tomorrow, unless it bears on a card that is still held.
     has_news = watch.unreviewed_since is not None and (watch.unreviewed_since <= opens or bool(waiting))
     candidates = []
@@ -117,7 +119,7 @@ def _evening(watch: _Watch, ctx: aura.Context) -> list[aura.Candidate]:
         _withdraw_all_but([], watch, ctx)
         ctx.save("watch", watch)
     if is_evening and (candidates or waiting):
-        ctx.wake_at(datetime.combine(today, _CLOSES, ctx.tz))
+        ctx.wake_at(closes)
     if is_active:
         ctx.wake_at(opens if ctx.now < opens else opens + _DAY)
     return candidates

@@ -45,10 +45,9 @@ def replay(
     events, faulty = sources.read_events(found, hints.options(find_zone(zone), start, end, cancellations=True))
     if not events.count:
         raise InputError("there are no events to replay")
-    ordered = list(events)
-    with simulated_engine(options, zone, settings, ordered[0].ts) as engine:
+    with simulated_engine(options, zone, settings, next(iter(events)).ts) as engine:
         engine._runner.on_traceback = traceback_printer() if traceback else None
-        has_failures = run(engine, ordered, events.count, printer(options, engine, drawers=why))
+        has_failures = run(engine, events, events.count, printer(options, engine, drawers=why))
     if not options.json:
         from aura.cli.render import timeline
 
