@@ -4,9 +4,8 @@ import tempfile
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from aura import _native
 from aura_agents.comms.model import Model
-from evaluation import comms, train_comms, train_requests
+from evaluation import adapters, comms, train_comms, train_requests
 from evaluation.comms_data import Example, load
 from evaluation.figure import Figure
 
@@ -19,8 +18,8 @@ def _labelled(known: Sequence[Example], unseen: Sequence[Example]) -> tuple[comm
     model = Model(train_comms.train(known))
     with tempfile.TemporaryDirectory() as folder:
         train_requests.train(known, model, Path(folder))
-        encoder = _native.Encoder(train_requests.minilm(), Path(folder))
-    both = comms.labelled_by(model, unseen, lambda texts: [logit for (logit,) in encoder.score(texts)])
+        opinion = adapters.opinion_of(Path(folder))
+    both = comms.labelled_by(model, unseen, opinion)
     return both, comms.labelled_by(model, unseen)
 
 

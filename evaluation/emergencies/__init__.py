@@ -3,10 +3,12 @@
 import re
 import time
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from zlib import crc32
 
 from aura_agents.comms.emergencies import recognise
+from aura_agents.comms.encoder import Opinion
 from evaluation.emergencies.messages import Message, labelled, received
 from evaluation.figure import Figure
 
@@ -23,17 +25,21 @@ def figures(data: Path) -> Iterator[Figure]:
     return measure(lives if lives.is_dir() else None)
 
 
-def measure(lives: Path | None) -> Iterator[Figure]:
+def measure(lives: Path | None, opinion: Opinion | None = None) -> Iterator[Figure]:
+    rate = partial(_rate, opinion)
     set_aside, unfamiliar = labelled("set-aside"), labelled("unfamiliar")
-    yield _rate("Set-aside emergencies, % of", _those(set_aside, are_emergencies=True), 100, at_least=90)
-    yield _rate("Set-aside look-alikes, % of", _those(set_aside, are_emergencies=False), 100, at_most=5)
-    yield _rate("Unfamiliar emergencies, % of", _those(unfamiliar, are_emergencies=True), 100)
-    yield _rate("Unfamiliar look-alikes, % of", _those(unfamiliar, are_emergencies=False), 100)
+    yield rate("Set-aside emergencies, % of", _those(set_aside, are_emergencies=True), 100, at_least=90)
+    yield rate("Set-aside look-alikes, % of", _those(set_aside, are_emergencies=False), 100, at_most=5)
+    yield rate("Unfamiliar emergencies, % of", _those(unfamiliar, are_emergencies=True), 100)
+    yield rate("Unfamiliar look-alikes, % of", _those(unfamiliar, are_emergencies=False), 100)
+    confirming = labelled("confirming")
+    yield rate("Confirming emergencies, % of", _those(confirming, are_emergencies=True), 100)
+    yield rate("Confirming look-alikes, % of", _those(confirming, are_emergencies=False), 100)
     if lives is not None:
         real = received(lives)
-        yield _rate("Real messages, in 2,000 of", real, 2000, at_most=1)
-        yield _rate("The unread half, in 2,000 of", [message for message in real if _is_unread(message)], 2000)
-        times = sorted(map(_microseconds, real))
+        yield rate("Real messages, in 2,000 of", real, 2000, at_most=1)
+        yield rate("The unread half, in 2,000 of", [message for message in real if _is_unread(message)], 2000)
+        times = sorted(_microseconds(message, opinion) for message in real)
         yield Figure(name="Median time for a real message, µs", value=times[len(times) // 2])
         yield Figure(name="99th percentile, µs", value=times[len(times) * 99 // 100])
 
@@ -48,11 +54,16 @@ def _those(messages: Sequence[Message], *, are_emergencies: bool) -> list[Messag
 
 
 def _rate(
-    name: str, messages: Sequence[Message], per: int, at_least: float | None = None, at_most: float | None = None
+    opinion: Opinion | None,
+    name: str,
+    messages: Sequence[Message],
+    per: int,
+    at_least: float | None = None,
+    at_most: float | None = None,
 ) -> Figure:
     return Figure(
         name=f"{name} {len(messages):,}",
-        value=per * sum(recognise(one.text, one.subject) is not None for one in messages) / len(messages),
+        value=per * sum(recognise(one.text, one.subject, opinion) is not None for one in messages) / len(messages),
         baseline=per * sum(bool(_KEYWORDS.search(f"{one.subject} {one.text}")) for one in messages) / len(messages),
         baseline_name="18 keywords",
         at_least=at_least,
@@ -60,7 +71,7 @@ def _rate(
     )
 
 
-def _microseconds(message: Message) -> float:
+def _microseconds(message: Message, opinion: Opinion | None) -> float:
     start = time.process_time_ns()
-    recognise(message.text, message.subject)
+    recognise(message.text, message.subject, opinion)
     return (time.process_time_ns() - start) / 1000

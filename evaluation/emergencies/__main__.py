@@ -7,16 +7,19 @@ from pathlib import Path
 
 import click
 
+from aura_agents.comms.encoder import EMERGENCIES
+from evaluation import adapters
 from evaluation.emergencies import measure
 
 
 @click.command(help=__doc__)
 @click.argument("lives", required=False, type=click.Path(exists=True, file_okay=False, path_type=Path))
-def main(lives: Path | None) -> None:
+@click.option("--encoder", is_flag=True, help="Download all-MiniLM-L6-v2, and have it read the doubtful messages.")
+def main(lives: Path | None, encoder: bool) -> None:
     if lives is not None and not all(any((lives / folder).glob("*.json.gz")) for folder in ("mail", "chat")):
         raise click.UsageError(f"{lives} needs .json.gz files in mail/ and chat/; see docs/agents/figures.md")
     all_met = True
-    for figure in measure(lives):
+    for figure in measure(lives, adapters.opinion_of(EMERGENCIES) if encoder else None):
         baseline = "" if figure.baseline is None else f"  ({figure.baseline_name}: {figure.baseline:.1f})"
         target = f"  {figure.target}: {'met' if figure.is_met else 'missed'}" if figure.target else ""
         click.echo(f"{figure.name:<36}{figure.value:>9.2f}{baseline}{target}")

@@ -16,7 +16,7 @@ class Message(NamedTuple):
 
 
 def labelled(name: str) -> list[Message]:
-    """The messages of `tuning`, `set-aside` or `unfamiliar`."""
+    """The messages of `tuning`, `set-aside`, `unfamiliar` or `confirming`."""
     rows = map(json.loads, (_HERE / f"{name}.jsonl").read_text("utf-8").splitlines())
     return [_message(row["text"], is_emergency=row["emergency"]) for row in rows]
 

@@ -11,7 +11,7 @@ from aura_agents.comms.needs import model
 from aura_agents.comms.needs.model import Weights
 from evaluation.lives.people import Life
 
-_AGENTS = ("calendar", "comms", "finance", "wellness")
+AGENTS = ("calendar", "comms", "finance", "wellness")
 _KINDS = frozenset(("NEEDS_YOU", "BATCH_DIGEST"))
 
 
@@ -43,7 +43,7 @@ def replayed(life: Life, weights: Weights, encoder: Path | None = None) -> list[
         **({"model.embeddings": str(encoder), "comms.encoder": "true"} if encoder else {}),
     }
     with patch.object(model, "shipped_weights", lambda: weights):
-        return testing.replay(life.events, _AGENTS, tz=life.tz, settings=settings).cards
+        return testing.replay(life.events, AGENTS, tz=life.tz, settings=settings).cards
 
 
 def score(life: Life, cards: Iterable[aura.Card]) -> Tally:

@@ -13,7 +13,7 @@ import numpy as np
 import aura
 from aura import testing
 from aura_agents.comms.agent import Comms
-from aura_agents.comms.needs.evidence import BIAS, Evidence
+from aura_agents.comms.needs.evidence import BIAS, WORDING, Evidence
 from aura_agents.comms.needs.history import Medium
 from aura_agents.comms.needs.judge import PRESENT_S
 from aura_agents.comms.needs.model import Weights
@@ -38,6 +38,7 @@ PRIORS: Weights = {
         "automatic": -1.5,
         "bait": -3,
         "taps": 0.7,
+        WORDING: 0.5,
         "only_recipient": 1,
         "addressed": 0.3,
         "copied": -0.5,
@@ -61,6 +62,7 @@ PRIORS: Weights = {
         "automatic": -0.5,
         "bait": -3,
         "taps": 0.7,
+        WORDING: 0.5,
         "named": 2,
         "called": 3.5,
         "follows_mention": 1,
@@ -85,14 +87,15 @@ PRIORS: Weights = {
         "automatic": -3,
         "bait": -3,
         "taps": 0.7,
+        WORDING: 0.5,
         "sender_record": 0.8,
         "written_to": 0.4,
     },
     "service": {BIAS: 0, "plans_changed": 3, "payment_failed": 2.2, "due_today": 2.2, "taps": 1},
 }
 _PULL = 20.0  # the precision of each prior, but for the bias
-# The data has no small group, no tap and few scams, and an answer does not show that a message was wanted sooner.
-_UNFITTED = ("small_group", "taps", "bait", "deadline")
+# The data has no small group, tap or adapter and few scams. An answer does not show that a message was wanted sooner.
+_UNFITTED = ("small_group", "taps", WORDING, "bait", "deadline")
 _ROUNDS = 20
 _BATCH = 200
 

@@ -169,7 +169,9 @@ assert recognise({ALARM!r}) and "numpy" not in sys.modules
 
 def test_no_measured_message_is_trained_on():
     trained = {message.text.lower() for message in (*written(), *labelled("tuning"))}
-    measured = {message.text.lower() for message in (*labelled("set-aside"), *labelled("unfamiliar"))}
+    measured = {
+        message.text.lower() for name in ("set-aside", "unfamiliar", "confirming") for message in labelled(name)
+    }
     shared = len(trained & measured)  # a count, so that a failure shows no set-aside message
     assert shared == 0
 
@@ -197,3 +199,26 @@ def test_the_command_measures_real_messages_only_if_given_them(lives, monkeypatc
 
 def test_the_command_refuses_a_folder_without_lives(tmp_path):
     assert CliRunner().invoke(main, [str(tmp_path)]).exit_code == 2
+
+
+def test_an_opinion_decides_only_what_is_doubtful_and_in_english():
+    def found(text, odds):
+        return recognise(text, opinion=lambda texts: odds and [odds]) is not None
+
+    missed, mistaken = (
+        "can't get my breath, inhaler's doing nothing",
+        "he broke my heart and now he wants his hoodie back",
+    )
+    assert [found(missed, odds) for odds in (9, -9, None)] == [True, False, False]
+    assert [found(mistaken, odds) for odds in (9, -9, None)] == [True, False, True]
+    assert found(ALARM, -9)
+    assert not found("See you at six", 9)
+    assert found("mummy ko chakkar aa raha hai", -9)
+
+
+def test_an_opinion_reads_the_passage_in_doubt_however_late_it_comes():
+    asked = []
+    recognise(
+        "The figures for the quarter are on the drive now. " * 20 + "Dad fell and hit his head.", opinion=asked.extend
+    )
+    assert asked == ["dad fell and hit his head ."]

@@ -12,7 +12,7 @@ from aura_agents.comms import brief, corrections, digests, encoder, messages, re
 from aura_agents.comms.classifier import Circumstances, classify
 from aura_agents.comms.labels import LABELS, Label
 from aura_agents.comms.messages import Message
-from aura_agents.comms.needs import cards, lessons
+from aura_agents.comms.needs import cards, examples, lessons
 from aura_agents.comms.needs.evidence import PHRASES
 from aura_agents.comms.needs.history import Scorecard
 from aura_agents.comms.needs.queue import Queue
@@ -44,6 +44,7 @@ class Comms:
             "encoder": aura.Setting(False, "Ask the embedding model about doubtful requests in arriving messages too"),
         },
         learns=(cards.KIND,),
+        trainable=examples.TRAINABLE,
         sensitive={"channel": "channel", "emergency": "text", "chance": "sender", **dict.fromkeys(PHRASES, "sender")},
     )
 
@@ -67,6 +68,12 @@ class Comms:
         queue.save()
         ctx.idle()  # the digests and the cards have each named their own times
         return candidates
+
+    def examples(self, signals: Sequence[aura.Signal], ctx: aura.Context) -> list[aura.Example]:
+        return examples.personal(signals, ctx)
+
+    def general_examples(self) -> list[aura.Example]:
+        return examples.general()
 
     def classify(
         self, text: str, sender: str | None = None, subject: str = "", ctx: aura.Context | None = None
@@ -157,7 +164,7 @@ class Comms:
 def _circumstances(sender: str | None, ctx: aura.Context) -> Circumstances:
     known_as = ctx.hash(identity(sender)) if sender else ""
     is_answered = replies.load(ctx).answers(known_as, ctx.now)
-    learnt, opinion = corrections.recall(ctx), encoder.Asker(ctx)
+    learnt, opinion = corrections.recall(ctx), encoder.Asker(encoder.REQUESTS, ctx)
     return Circumstances(is_answered=is_answered, sender_hash=known_as, corrections=learnt, opinion=opinion)
 
 

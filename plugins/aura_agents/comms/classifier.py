@@ -14,7 +14,7 @@ from aura_agents.comms.encoder import Opinion, reconsidered
 from aura_agents.comms.labels import Label
 from aura_agents.comms.model import Model, Odds, shipped
 from aura_agents.comms.text import GLANCE_CHARS, footer, own_words
-from aura_agents.comms.words import Sentence, texts_of
+from aura_agents.comms.words import Sentence, spelt, texts_of
 
 # A person is "known" by being answered or by replying, and "acquainted" by a shared group or mail that is not bulk.
 _Standing = senders.Origin | Literal["known", "acquainted", "list"]
@@ -111,7 +111,7 @@ def classify_from(origin: senders.Origin, text: str, subject: str, around: Circu
     if len(said) > 2:
         bar += _PER_DOUBLING * math.log2(len(said) / 2)
     if around.opinion and not is_from_machine:
-        odds.asking = reconsidered(said, odds.asking, bar, around.opinion)
+        odds.asking = reconsidered(odds.asking, bar, around.opinion, said, spelt)
     requests: list[Sentence] = []
     words = None
     for asking in odds.asking:

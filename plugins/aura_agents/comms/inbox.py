@@ -53,7 +53,7 @@ class Inbox:
         self._model = shipped()
         self._names_for = names_for
         self._corrections = corrections.recall_if_any(ctx)
-        self._opinion = encoder.Asker(ctx) if ctx.settings["encoder"] else None
+        self._opinion = encoder.Asker(encoder.REQUESTS, ctx) if ctx.settings["encoder"] else None
         self._history_until = ctx.now - quotes.KEPT_FOR
         self._sources: dict[tuple[str, str, str | None], _Source] = {}
         self._people: dict[str, str] = {}

@@ -4,8 +4,9 @@ from collections import Counter
 
 from msgspec import Struct
 
-from aura_agents.comms.emergencies.features import evidence_in
+from aura_agents.comms.emergencies.features import Evidence, evidence_in
 from aura_agents.comms.emergencies.model import log_odds, shipped_weights
+from aura_agents.comms.encoder import Opinion, reconsidered
 
 __all__ = ["Emergency", "recognise"]
 
@@ -28,9 +29,9 @@ class Emergency(Struct, frozen=True):
     phrase: str
 
 
-def recognise(text: str, subject: str = "") -> Emergency | None:
-    """The emergency that a message tells of in its sender's own words, if any."""
-    evidence = next((found for found in evidence_in(text, subject) if log_odds(found, shipped_weights()) > 0), None)
+def recognise(text: str, subject: str = "", opinion: Opinion | None = None) -> Emergency | None:
+    """The emergency that a message tells of in its sender's own words, if any. `opinion` helps in doubtful cases."""
+    evidence = next((found for found in evidence_in(text, subject) if _is_emergency(found, opinion)), None)
     if evidence is None:
         return None
     told = [sign for sign in evidence.signs if sign.mood == "told"]
@@ -43,3 +44,10 @@ def recognise(text: str, subject: str = "") -> Emergency | None:
     if told:
         return Emergency("it begs for a call" if "concept call" in evidence.meaning else "it begs for help")
     return Emergency("it tells of an emergency")
+
+
+def _is_emergency(evidence: Evidence, opinion: Opinion | None) -> bool:
+    odds = log_odds(evidence, shipped_weights())
+    if opinion and not evidence.is_hindi:  # the encoder reads only English
+        [odds] = reconsidered([odds], 0, opinion, [evidence], Evidence.spelt)
+    return odds > 0

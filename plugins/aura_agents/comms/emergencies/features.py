@@ -53,7 +53,12 @@ class Evidence(Struct, frozen=True):
     meaning: set[str]
     wording: set[str]
     damping: float
+    words: list[Word]
+    is_hindi: bool
     is_passage: bool = False
+
+    def spelt(self) -> str:
+        return " ".join(["." if word.text == "\n" else word.text for word in self.words])
 
 
 def evidence_in(text: str, subject: str = "") -> Iterator[Evidence]:
@@ -104,7 +109,7 @@ def _evidence(words: list[Word]) -> Evidence | None:
         wording |= {
             f"order {one.concept} {two.concept}" for two in mentions[place + 1 : place + 4] if two.start >= one.end
         }
-    return Evidence(signs, meaning, wording, min(1, (12 / len(forms)) ** 0.5))
+    return Evidence(signs, meaning, wording, min(1, (12 / len(forms)) ** 0.5), words, is_hindi)
 
 
 def _said(text: str, subject: str) -> str:

@@ -15,6 +15,7 @@ from aura_agents.comms.text import GLANCE_CHARS
 Evidence = dict[str, float]
 
 BIAS = "bias"
+WORDING = "wording"  # the log-odds that the person's own adapter adds
 
 _QUESTION = re.compile(r"[^\s?] ?\?+(?![\w=])")
 _COURTESY = re.compile(
@@ -27,6 +28,7 @@ _COURTESY_WORDS = 8
 _SHORT_MAIL_WORDS = 60
 _FAR_BEHIND = 150  # messages since the person's last
 _MOST_TAPS = 3
+_GIST_CHARS = 300
 SMALL_GROUP = 6
 _KNOWN_GROUP = 20  # messages; until then any group looks small
 _MOST_WRITTEN = 20
@@ -56,6 +58,12 @@ def is_courtesy(reading: Reading) -> bool:
     """Thanks, a greeting or an "ok", with nothing asked."""
     said = reading.said
     return len(said) < GLANCE_CHARS and len(said.split()) <= _COURTESY_WORDS and _is_closing(reading)
+
+
+def gist(reading: Reading) -> str:
+    """What a personal adapter reads of a message: its subject and first lines."""
+    lines = (" ".join(part[:GLANCE_CHARS].split()) for part in (reading.subject, reading.said))
+    return "\n".join(filter(None, lines))[:_GIST_CHARS]
 
 
 def of_mail(reading: Reading, around: Surroundings) -> Evidence:
@@ -211,6 +219,7 @@ TOPICS = {
     "for_others": "someone else being called on",
     "partner": "someone you were talking to",
     "close_behind": "closely following your message",
+    WORDING: "what your personal adapter makes of it",
 }
 
 PHRASES: dict[str, str | Callable[[float, Reading, Surroundings], str]] = {
@@ -223,6 +232,7 @@ PHRASES: dict[str, str | Callable[[float, Reading, Surroundings], str]] = {
     "taps": lambda amount, *_: f"you {'found useful' if amount > 0 else 'dismissed'} earlier cards about this sender",
     "written_to": lambda _, reading, around: f"you have written to them {_times(around.sender.written)}",
     "usual_hour": lambda amount, *_: f"you {'often' if amount > 0 else 'seldom'} write at this hour",
+    WORDING: lambda amount, *_: f"it reads like the messages that you {'answer' if amount > 0 else 'leave'}",
     "only_recipient": "it is to you alone",
     "addressed": "you are among its recipients",
     "copied": "you are only copied",

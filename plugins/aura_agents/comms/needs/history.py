@@ -163,6 +163,12 @@ class History:
             self._keys[text] = storage.key_of(text, self._ctx)
         return self._keys[text]
 
+    def forget(self, kept: Profile) -> None:
+        """Starts again with no sender or conversation."""
+        self.profile = kept
+        self.senders.clear()
+        self.conversations.clear()
+
     def save(self) -> None:
         now = int(self._ctx.now.timestamp())
         with_copy = self.has_lesson or abs(now - self.profile.copied_at) > DAY_S

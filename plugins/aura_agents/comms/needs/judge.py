@@ -7,6 +7,7 @@ from msgspec import Struct
 
 import aura
 from aura_agents.comms import senders
+from aura_agents.comms.encoder import Opinion
 from aura_agents.comms.inbox import Reading
 from aura_agents.comms.messages import MAIL
 from aura_agents.comms.needs import evidence, services
@@ -22,6 +23,7 @@ PRESENT_S = 10 * MINUTE_S
 ANSWERED_WITHIN_S: dict[Medium, int] = {"mail": 7 * DAY_S, "group": DAY_S, "direct": DAY_S}
 _UNADDRESSED_ANSWER_S = 6 * HOUR_S
 _SAME_TURN_S = 30 * MINUTE_S
+_MOST_WORDING = 2.0  # in log-odds, either way, so that an adapter which is too sure of itself does not decide alone
 _MOST_TURNS = 6
 _MOST_SPEAKERS = 8
 _MOST_RECIPIENTS = 10  # writing to a crowd says nothing of any of them
@@ -49,8 +51,9 @@ class Judgement(Struct, gc=False):
 
 
 class Answer(Struct):
-    """The keys of those whom one of the person's messages answered, and whether any had found them away."""
+    """What one of the person's messages answered, the keys of its senders, and whether any had found them away."""
 
+    turns: list[Turn]
     senders: list[str]
     was_awaited: bool
 
@@ -74,7 +77,8 @@ class Judge:
     def sender_key(self, reading: Reading) -> str:
         return self._keys_of(reading.signal.sender)[0]
 
-    def weigh(self, reading: Reading) -> Judgement:
+    def weigh(self, reading: Reading, opinion: Opinion | None = None) -> Judgement:
+        """`opinion` is the personal adapter's, and is asked only if it could bring the message to the threshold."""
         signal, key = reading.signal, self.sender_key(reading)
         sender, talk = self._history.senders.edit(key, Sender), self._talk(reading.message.app, reading.place)
         around = Surroundings(int(signal.ts.timestamp()), sender, talk, {}, self._profile.activity(signal.ts.hour))
@@ -90,15 +94,20 @@ class Judge:
             medium, found = "direct", evidence.of_direct(reading, around)
         model = self.model(medium)
         terms = model.terms(found)
-        log_odds = sum(terms.values())
-        return Judgement(medium, key, found, terms, log_odds, log_odds - model.threshold(around.at), around)
+        log_odds, threshold = sum(terms.values()), model.threshold(around.at)
+        is_in_reach = log_odds > threshold - _MOST_WORDING and medium != "service"
+        if opinion and is_in_reach and (text := evidence.gist(reading)) and (odds := opinion([text])):
+            found[evidence.WORDING] = round(max(-_MOST_WORDING, min(odds[0], _MOST_WORDING)), 2)
+            terms = model.terms(found)
+            log_odds = sum(terms.values())
+        return Judgement(medium, key, found, terms, log_odds, log_odds - threshold, around)
 
-    def note(self, reading: Reading, judged: Judgement) -> None:
-        """Adds a message to the history, as unanswered until the person answers it."""
+    def note(self, reading: Reading, judged: Judgement) -> Turn | None:
+        """Adds a message to the history. Its turn, if it has one, is unanswered until the person answers it."""
         medium, at, sender, talk = judged.medium, judged.around.at, judged.around.sender, judged.around.conversation
         sender.heard_at = max(sender.heard_at, at)
         if medium == "service" or at < talk.own_at:  # the one expects no answer, and the other may have had it
-            return
+            return None
         name, last = self._keys_of(reading.signal.sender)[1], _continued(talk, judged.sender, at)
         is_awaited = medium == "mail" or at - talk.own_at >= PRESENT_S
         turn = Turn(at, judged.sender, name, medium, judged.evidence, is_awaited)
@@ -108,6 +117,7 @@ class Judge:
             self._note_in_group(reading, turn, talk)
         talk.turns = [*talk.turns[1 - _MOST_TURNS :], turn]
         talk.first_at, talk.last_at = talk.first_at or at, max(talk.last_at, at)
+        return turn
 
     def note_sent(self, sent: aura.Notification | aura.Email, places: list[str]) -> Answer:
         """Learns from one of the person's own messages, which is in the conversations at `places`."""
@@ -134,7 +144,7 @@ class Judge:
         for key in recipients if 0 < len(recipients) <= _MOST_RECIPIENTS else answerees:
             sender = self._history.senders.edit(key, Sender)
             sender.written, sender.written_at = sender.written + 1, max(sender.written_at, at)
-        return Answer(answerees, any(turn.is_awaited for turn in answered))
+        return Answer(answered, answerees, any(turn.is_awaited for turn in answered))
 
     def _count(self, turn: Turn, talk: Conversation, number: int, log_odds: float) -> None:
         """Counts a message as unanswered. One that continues a turn has its `number`, and else 0."""

@@ -71,9 +71,7 @@ def listed(history: History) -> list[dict[str, Any]]:
 
 def reset(history: History) -> None:
     """The scorecard stays, since it teaches nothing."""
-    history.profile = Profile(scorecard=history.profile.scorecard)
-    history.senders.clear()
-    history.conversations.clear()
+    history.forget(Profile(scorecard=history.profile.scorecard))
     history.has_lesson = True
     history.save()
 

@@ -3,7 +3,7 @@
 from datetime import datetime, timedelta
 
 import aura
-from aura_agents.comms import brief, deadlines, emergencies, quotes, senders
+from aura_agents.comms import brief, deadlines, emergencies, encoder, quotes, senders
 from aura_agents.comms.inbox import Inbox, Reading
 from aura_agents.comms.messages import MAIL, Message
 from aura_agents.comms.needs import evidence, lessons
@@ -48,6 +48,8 @@ class Triage:
         self.inbox = Inbox(own_names.for_message, ctx)
         self._judge = Judge(self._history, own_names, ctx)
         self._queue = Queue(ctx)
+        self._on_emergencies = encoder.Asker(encoder.EMERGENCIES, ctx)
+        self._on_wording = encoder.Asker(None, ctx)
         self._for_brief: list[brief.Item] = []
         self._senders_met: set[str] = set()
         lessons.count_cards(self._queue, self._history)
@@ -60,7 +62,7 @@ class Triage:
         if is_recent and (sender := self._judge.sender_key(reading)) not in self._senders_met:
             self._senders_met.add(sender)
             lessons.read_taps(self._queue, self._history, ctx, sender)
-        judged = self._judge.weigh(reading)
+        judged = self._judge.weigh(reading, self._on_wording if is_recent else None)  # an import must not stall
         is_open = not reading.address.is_own and not self.inbox.replies.wrote_after(message.conversation, message.ts)
         if is_recent and is_open and not (isinstance(signal, aura.Email) and signal.seen):
             self._consider(reading, judged)
@@ -132,7 +134,7 @@ class Triage:
         is_personal = reading.is_from_person and reading.address.count <= _MOST_TOLD_OF_EMERGENCY
         if not is_personal or self._ctx.now - message.ts >= _LIFE_OF_EMERGENCY:
             return False
-        emergency = emergencies.recognise(reading.signal.text, reading.subject)
+        emergency = emergencies.recognise(reading.signal.text, reading.subject, self._on_emergencies)
         if emergency is None or _is_false_alarm(emergency.phrase, reading, judged):
             return False
         waiting, shown = queue.waiting_in(message.conversation), queue.shown_in(message.conversation)

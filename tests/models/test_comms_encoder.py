@@ -1,10 +1,11 @@
-"""Comms with the shipped adapter on the real encoder."""
+"""Comms with the shipped adapters on the real encoder."""
 
 from datetime import timedelta
 
 import pytest
 
 import aura
+from aura_agents.comms import encoder
 from model_support import replaying
 from support import at
 
@@ -15,11 +16,12 @@ REQUESTS = ["Any chance of a lift to the station", "Mind having a look at my sli
 
 @pytest.fixture
 def asked(monkeypatch):
-    """The texts of each question to the encoder."""
+    """The texts of each question to the encoder about requests."""
     questions, classify = [], aura.Context.classify
 
     def noting(ctx, texts, adapter):
-        questions.append(texts)
+        if adapter == encoder.REQUESTS:
+            questions.append(texts)
         return classify(ctx, texts, adapter)
 
     monkeypatch.setattr(aura.Context, "classify", noting)
@@ -55,3 +57,17 @@ def test_without_the_model_a_batch_asks_once(asked):
     with replaying(ON, ["comms"]) as engine:
         engine.ingest(messages(20, at()), now=at())
     assert len(asked) == 1
+
+
+@pytest.mark.parametrize(
+    ("text", "is_emergency"),
+    [
+        ("can't get my breath, inhaler's doing nothing", True),
+        ("he broke my heart and now he wants his hoodie back", False),
+    ],
+)
+def test_the_encoder_puts_a_doubtful_emergency_right_by_default(minilm, text, is_emergency):
+    for settings, is_urgent in [({"model.embeddings": minilm}, is_emergency), ({}, not is_emergency)]:
+        with replaying(settings, ["comms"]) as engine:
+            engine.ingest([aura.Sms(ts=at(), sender="+15550100199", text=text)], now=at())
+            assert any(card.urgent for card in engine.tick(now=at())) == is_urgent

@@ -1,0 +1,142 @@
+"""The examples that comms gives for a personal adapter, and how an adapter's opinion counts."""
+
+from collections import Counter
+
+import pytest
+
+import aura
+from aura import testing
+from aura_agents.comms.agent import Comms
+from comms_support import DAY, MIRA, NAMES, chat, mail, replayed, reply, told
+from support import ZONE, at
+
+HOUSE, FOOTBALL = "The surveyor has been round the house.", "The football starts again soon."
+
+
+class Teacher(Comms):
+    """Hands `history` to `examples`, as training does."""
+
+    manifest = aura.Manifest(
+        name="teacher",
+        signals=Comms.manifest.signals,
+        kinds=Comms.manifest.kinds,
+        tools=("draw",),
+        settings=Comms.manifest.settings,
+    )
+
+    def draw(self, ctx: aura.Context) -> None:
+        self.drawn = self.examples(self.history, ctx)
+
+
+def drawn(history, prepare=lambda engine: None):
+    teacher = Teacher()
+    teacher.history = sorted(history, key=lambda signal: signal.ts)
+    with testing.engine([teacher], testing.Clock(at(), tz=ZONE), settings={"teacher.names": NAMES}) as engine:
+        prepare(engine)
+        engine.call("teacher.draw", {}, now=teacher.history[-1].ts)
+    return teacher.drawn
+
+
+def own(examples):
+    return {example.signal_id: example.labels["important"] for example in examples if example.signal_id}
+
+
+def mailbox(days=12):
+    """Each day brings a mail that Mira answers, one like it that she leaves, and a newsletter."""
+    history = [mail(-DAY, "Hello.", MIRA, outgoing=True, to=("x@firm.example",))]
+    for day in range(days):
+        start = day * DAY
+        answered = mail(start, HOUSE, f"a{day}@firm.example", id=f"house {day}")
+        left = mail(start + 60, FOOTBALL, f"b{day}@firm.example", id=f"football {day}")
+        news = mail(start + 90, "This week's news.", "noreply@paper.example", id=f"news {day}", bulk=True, to=())
+        history += [answered, reply(answered, start + 30), left, news]
+    return [*history, mail((days + 2) * DAY, FOOTBALL, id="last")]
+
+
+def test_each_answered_mail_is_paired_with_an_unanswered_one_of_like_odds():
+    expected = {f"{topic} {day}": topic == "house" for topic in ("house", "football") for day in range(12)}
+    examples = drawn(mailbox())
+    assert own(examples) == expected
+    assert {example.text for example in examples if example.signal_id} == {
+        f"The lease\n{HOUSE}",
+        f"The lease\n{FOOTBALL}",
+    }
+
+
+def test_having_imported_the_history_changes_nothing():
+    history = mailbox()
+    assert drawn(history, lambda engine: engine.ingest(history, now=history[-1].ts)) == drawn(history)
+
+
+def test_a_message_that_may_still_be_answered_is_no_example():
+    assert own(drawn(mailbox(1)[:-1])) == {}
+
+
+def test_a_history_without_the_persons_own_messages_teaches_nothing():
+    assert drawn([signal for signal in mailbox() if not signal.outgoing]) == []
+
+
+def test_in_a_group_the_rest_of_an_answered_run_of_messages_is_not_taken_as_unanswered():
+    history = [
+        chat(0, "Morning", "Mira", channel="Club", outgoing=True),
+        chat(60, "The hall is booked", "Asha", channel="Club"),
+        chat(61, "for Friday", "Asha", channel="Club"),
+        chat(70, "Good", "Mira", channel="Club", outgoing=True),
+        chat(3 * DAY, "@Ravi nice photo", "Dev", channel="Club"),
+        chat(6 * DAY, "Bye", "Ravi", channel="Club"),
+    ]
+    assert own(drawn(history)) == {"chat 61": True, f"chat {3 * DAY}": False}
+
+
+def test_a_message_whose_card_was_tapped_is_always_an_example():
+    asked = mail(5, sender="c@firm.example", id="tapped")
+
+    def tap(engine):
+        engine.ingest([asked], now=asked.ts)
+        [card] = engine.tick(now=asked.ts)
+        engine.tap(card.id, "useful", now=asked.ts)
+
+    assert "tapped" not in own(drawn([*mailbox(), asked]))
+    assert "tapped" in own(drawn([*mailbox(), asked], tap))
+
+
+def test_the_rehearsed_messages_are_few_the_oldest_and_not_of_the_general_set():
+    examples, general = drawn(mailbox()), Comms().general_examples()
+    rehearsed = [example for example in examples if not example.signal_id]
+    assert Counter(example.labels["important"] for example in rehearsed) == {True: 3, False: 3}
+    assert max(example.ts for example in rehearsed) < min(example.ts for example in examples if example.signal_id)
+    assert Counter(example.labels["important"] for example in general) == {True: 24, False: 24}
+    assert {example.text for example in rehearsed}.isdisjoint(example.text for example in general)
+
+
+@pytest.fixture
+def asked(monkeypatch):
+    """Stands in for a personal adapter that likes the house, and lists the texts that it is asked about."""
+    questions = []
+
+    def classify(ctx, texts, adapter=None):
+        if adapter is None:
+            questions.extend(texts)
+            return [{"important": 0.99 if "house" in text else 0.01} for text in texts]
+        return None
+
+    monkeypatch.setattr(aura.Context, "classify", classify)
+    return questions
+
+
+def test_an_adapter_can_raise_a_card_and_hold_one_back(request):
+    mails = [mail(0, HOUSE, id="house"), mail(DAY, "Did you see the football?", "b@firm.example", id="football")]
+    assert told(mails) == ["football"]
+    request.getfixturevalue("asked")
+    assert told(mails) == ["house"]
+    assert "reads like the messages that you answer" in replayed(mails).traces[-1]["rationale"]
+
+
+def test_it_reads_no_old_or_hopeless_message_and_only_part_of_a_burst(asked):
+    with testing.engine(["comms"], testing.Clock(at(), tz=ZONE), settings={"comms.names": NAMES}) as engine:
+        engine.ingest(
+            [mail(-3 * DAY, HOUSE), mail(0, HOUSE, "noreply@paper.example", bulk=True, to=("all@x.example",))]
+        )
+        assert asked == []
+        engine.ingest([mail(0, f"{HOUSE} " * 6, f"a{number}@firm.example", id=str(number)) for number in range(100)])
+    assert 10_000 <= sum(map(len, asked)) <= 10_300
