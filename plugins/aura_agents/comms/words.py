@@ -13,9 +13,9 @@ from aura_agents.comms.vocabulary import KEY_WORDS
 CODES = 1 << 16
 
 _LONGEST_CHUNK = 80
-# Together these hold a reader to about 2.5 MB.
-_MOST_KEPT_WORDS = 4000
-_MOST_KEPT_CHUNKS = 7000
+# Together these hold a reader to about 6 MB.
+_MOST_KEPT_WORDS = 10_000
+_MOST_KEPT_CHUNKS = 17_000
 _LONGEST_KEPT_CHUNK = 24
 _ENDS = frozenset(".?!")
 _BREAKS = frozenset(",:;")

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from email.message import Message
 from email.utils import collapse_rfc2231_value
+from functools import lru_cache
 from typing import NamedTuple, cast
 
 from aura.readers import html_to_text
@@ -42,6 +43,11 @@ def body_of(message: Message) -> Body:
     own = (source for at, (part, source) in enumerate(sources.items()) if not (at and _is_a_file(part)))
     pages = [source.text for source in own if source.is_html]
     return Body(_text_of(message, sources)[:LONGEST_TEXT], pages)
+
+
+def charset_of(message: Message) -> str:
+    """The first that a part names, or nothing."""
+    return next(filter(None, (_parameter(part, "charset") for part in message.walk())), "")
 
 
 class _Source(NamedTuple):
@@ -115,6 +121,14 @@ def _content(part: Message) -> bytes:
 
 
 def _parameter(part: Message, name: str) -> str:
+    field = str(part["content-type"])
+    return _parameter_in(field, name) if name in field.lower() else ""
+
+
+@lru_cache(maxsize=256)  # a mailbox has few different fields, and the library is slow to parse one
+def _parameter_in(field: str, name: str) -> str:
+    part = Message()
+    part["content-type"] = field
     return collapse_rfc2231_value(part.get_param(name, "")).lower()
 
 

@@ -10,11 +10,14 @@ from aura_readers.records import well_formed
 _SAYS_NOTHING = re.compile(r"|utf-?8|(?:us-)?ascii|iso-8859-1|latin-?1|windows-1252|.*(?:escape|idna|punycode).*")
 _WIDE = re.compile(r"utf-?16\w*|unicode\w*|ucs-2")  # Outlook also puts these on ASCII
 _REFUSED_BY_BROWSERS = re.compile(r"2022-kr|^hz")
+_ESCAPE = 0x1B
 _CHANCE_BYTES = 8  # a short Chinese or Korean name can be valid UTF-8 by chance
 
 
 def decode(raw: bytes, label: str = "") -> str:
     """The text by its label, unless that says nothing or the bytes are plainly Unicode."""
+    if raw.isascii() and 0 not in raw and _ESCAPE not in raw and _SAYS_NOTHING.fullmatch(label):
+        return raw.decode()
     raw = raw.replace(b"\x1b(B\x1b", b"\x1b")  # where two Japanese words were joined, which browsers take for a fault
     detected = encoding_of(raw, likely_western=True)
     text = raw.decode(detected, "replace")

@@ -15,7 +15,7 @@ LONGEST_LINK_TEXT = 200
 MOST_JSON_LD_CHARS = 64_000
 DEEPEST_JSON_LD = 20
 
-_WORTH_PARSING = re.compile(r"<[aA][\s/rR]|[lL][dD]\+[jJ]")
+_ANCHOR = re.compile(r"<[aA][\s/rR]")
 _SCHEMES = ("https://", "http://", "mailto:", "tel:")
 _WRITTEN_OUT = re.compile(r"""https?://(?:[^\s<>"()\[\]]++|\([^\s<>"()]*+\)|\[[^\s<>"\[\]]*+\])++""")
 _ENDS_A_SENTENCE = ".,;:!?'*\u2019\u201d\u00bb\u3002"
@@ -27,7 +27,7 @@ def links_and_json_ld(text: str, pages: Sequence[str]) -> tuple[tuple[aura.MailL
     """The links of the HTML `pages` and then those written out in `text`, each once; and the pages' JSON-LD objects."""
     labels: dict[str, str] = {}
     scripts: list[str] = []
-    for markup in filter(_WORTH_PARSING.search, pages):
+    for markup in filter(_is_worth_parsing, pages):
         import turbohtml
 
         page = turbohtml.parse(markup)
@@ -41,6 +41,10 @@ def links_and_json_ld(text: str, pages: Sequence[str]) -> tuple[tuple[aura.MailL
         if url := _url(written.rstrip(_ENDS_A_SENTENCE)):
             labels.setdefault(url, "")
     return tuple(aura.MailLink(*link) for link in islice(labels.items(), MOST_LINKS)), tuple(_json_ld(scripts))
+
+
+def _is_worth_parsing(markup: str) -> bool:
+    return bool(_ANCHOR.search(markup)) or "+j" in markup or "+J" in markup
 
 
 def _url(written: str) -> str | None:

@@ -9,7 +9,7 @@ from functools import lru_cache
 
 import aura
 from aura_readers.mail import headers, mime
-from aura_readers.mail.body import body_of
+from aura_readers.mail.body import body_of, charset_of
 from aura_readers.mail.dates import sent_at
 from aura_readers.mail.headers import Fields, first_id, plain
 from aura_readers.mail.markup import links_and_json_ld
@@ -98,7 +98,7 @@ class Mailbox:
         return self._email(message, fields, ts, folders)
 
     def _email(self, message: Message, fields: Fields, ts: datetime, folders: list[str]) -> aura.Email:
-        (text, pages), charset = body_of(message), next(filter(None, message.get_charsets()), "")
+        (text, pages), charset = body_of(message), charset_of(message)
         links, json_ld = links_and_json_ld(text, pages)
         origin = fields.get(b"from") or fields.get(b"sender") or fields.get(b"return-path", b"")
         name, address = headers.mailbox(origin, charset)

@@ -23,6 +23,7 @@ _ATTACHMENT_HEADERS = re.compile(
     re.IGNORECASE,
 )
 _BLANK_LINE = re.compile(rb"\n\r?\n")
+_MAY_HAVE_PARTS = re.compile(rb"m(?:ultipart|essage)/")
 _LEAD = b"\xef\xbb\xbf \t\r\n"
 
 
@@ -32,7 +33,8 @@ class _Policy(Compat32):
     def header_source_parse(self, sourcelines: list[str]) -> tuple[str, str]:
         name, value = super().header_source_parse(sourcelines)
         # The library takes quadratic time over a field's parameters.
-        return name, value[:_LONGEST_PARAMETERS] if name.lower().startswith("content-") else value
+        is_too_long = len(value) > _LONGEST_PARAMETERS and name.lower().startswith("content-")
+        return name, value[:_LONGEST_PARAMETERS] if is_too_long else value
 
 
 _PARSER = BytesParser(policy=_Policy())
@@ -59,6 +61,12 @@ def without_attachments(blocks: Iterable[bytes]) -> bytes:
 
 
 def parse(data: bytes) -> Message:
+    """A message of one part keeps its body as it is, which the parser would only cut into lines and join again."""
+    if (blank := _BLANK_LINE.search(data)) and not _MAY_HAVE_PARTS.search(head := data[: blank.end()].lower()):
+        message = _PARSER.parsebytes(data[: len(head)], headersonly=True)
+        if not (message.get_payload() or message.defects):
+            message.set_payload(data[len(head) :])
+            return message
     return _PARSER.parsebytes(data)
 
 

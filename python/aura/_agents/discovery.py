@@ -156,7 +156,7 @@ def _installed_agents(home: Path | None, placement: Placement, names: set[str]) 
     Each of `names` must be found, or be disabled.
     """
     plugins = [plugin for plugin in _installed_plugins(home) if plugin.enabled]
-    own = (plugin.entry for plugin in plugins if plugin.built_in and native.is_reserved_name(plugin.entry.name))
+    own = (plugin.entry for plugin in plugins if _is_own_agent(plugin))
     agents: dict[str, AnyAgent | Unloaded] = {entry.name: Unloaded(entry) for entry in own}
     others = [plugin for plugin in plugins if not plugin.built_in]
     sought = {name for name in names if not native.is_reserved_name(name)}
@@ -217,7 +217,7 @@ def _load_here(plugin: Plugin) -> None:
 
 def _provided(hook: str, home: Path | None) -> Iterator[tuple[Any, bool]]:
     """What each plugin returns from `hook`, and whether the plugin is Aura's own."""
-    plugins = [plugin for plugin in _installed_plugins(home) if plugin.enabled]
+    plugins = [plugin for plugin in _installed_plugins(home) if plugin.enabled and not _is_own_agent(plugin)]
     others = [plugin for plugin in plugins if not (plugin.built_in or plugin.problems)]
     strangers = [plugin for plugin in others if plugin.entry.module not in sys.modules]
     if strangers:
@@ -232,6 +232,11 @@ def _provided(hook: str, home: Path | None) -> Iterator[tuple[Any, bool]]:
                 plugin.refuse(None, error)
         for _, problem in plugin.problems:
             _report(plugin, problem)
+
+
+def _is_own_agent(plugin: Plugin) -> bool:
+    """Such a plugin provides nothing else, so it need not be imported to find out."""
+    return plugin.built_in and native.is_reserved_name(plugin.entry.name)
 
 
 def _report(plugin: Plugin, problem: str) -> None:

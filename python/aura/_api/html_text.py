@@ -14,7 +14,6 @@ _AROUND = {
     "blockquote": (_BREAK + _QUOTE, _BREAK + _UNQUOTE),
 }
 _UNSEEN = "style, script, title, template, xml"
-_ANY_MARK = re.compile(f"[{''.join(_MARKS)}]")
 # Mail that was written as XHTML has these. An HTML parser takes all that follows one for its content.
 _SELF_CLOSED = re.compile(r"<(title|style|script)\b[^<>]*/>(?![^<]*</\1)", re.IGNORECASE)
 # These fill out inbox previews. Within a word, the last two are part of some scripts' spelling.
@@ -35,7 +34,9 @@ def html_to_text(markup: str, *, without: str = "", before_cents: str = " ") -> 
     import turbohtml
 
     # The library's own `to_text` puts a whole cell on one line, and most mail is laid out in one large table.
-    page = turbohtml.parse(_SELF_CLOSED.sub("", _ANY_MARK.sub("", markup)))
+    for mark in _MARKS:
+        markup = markup.replace(mark, "")
+    page = turbohtml.parse(_SELF_CLOSED.sub("", markup) if "/>" in markup else markup)
     page.remove(f"{_UNSEEN}, {without}" if without else _UNSEEN)
     for pre in page.select("pre:not(pre pre)"):
         pre.set_inner_html(pre.inner_html.replace("\n", "<br>"))

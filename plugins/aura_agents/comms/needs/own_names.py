@@ -13,7 +13,7 @@ _MOST_KEPT = 12
 _MOST_WORDS = 30
 _MOST_RECIPIENTS = 200
 _HANDLE = re.compile(r"(?<![\w.])@\u2068?([^\W\d]\w*)")
-_MAY_BE_NAME = re.compile(r"(?:(?<=@)|^\W*|\b(?=[A-Z])|(?<=\b[Hh]i )|(?<=\b[Hh]ey ))([^\W\d]\w+)")
+_MAY_BE_NAME = re.compile(r"(?<!\w)(?:(?=[A-Z])|(?<=@)|^\W*|(?<=\b[Hh]i )|(?<=\b[Hh]ey ))([^\W\d]\w+)")
 _SIGN_OFF = re.compile(r"\n[ \t-]*([A-Z][a-z]{2,15})\s*$")
 _NOT_NAMES = frozenset(
     ("thanks", "thx", "regards", "cheers", "best", "love", "sincerely", "yes", "okay", "done", "bye", "later")

@@ -74,6 +74,7 @@ _CHARGED_TO_THE_READER = _words(
     r"(?:total|amount) (?:paid|charged)(?! (?:by|to)\b)|paid amount|(?<!be )(?:charged|billed|debited) (?:to|from) your"
     r"|(?:we|we've|we have) charged your?|your (?:\w{1,12} ){0,3}card (?:\w{1,12} ){0,3}(?:was|has been) charged"
 )
+_VERBS_OF_CHARGE = ("paid", "charged", "billed", "debited")
 _A_SENTENCE = _words(r"if|i|the|an?|would|about")
 _THE_READER = _words(r"your?")
 _A_PUBLISHER = re.compile(r"(?<![a-z])(?:offers?|promo\w{0,6}|deals|marketing|news(?:letters?)?|digest|editor)@", re.I)
@@ -155,7 +156,7 @@ def read(sender: str, subject: str, text: str, json_ld: Sequence[Mapping[str, An
     if (stated := orders.placed(json_ld)) and not _NOT_PAID.search(text, 0, _OPENING):
         return replace(stated, merchant=stated.merchant or sent_by)
     is_titled, is_addressed = _is_titled(sender, subject, text), _TO_THE_BUYER.search(text, 0, _OPENING)
-    if not (is_titled or is_addressed or _CHARGED_TO_THE_READER.search(text)):
+    if not (is_titled or is_addressed or _tells_of_a_charge(text)):
         return None
     text = _BARE_TOTAL.sub(r": \g<mark> ", _NOTHING_OWED.sub("", text))  # "Total (INR): 420" marks its label
     if len(currencies := {figure.currency for figure in money.figures(text)}) == 1:
@@ -191,6 +192,12 @@ def read(sender: str, subject: str, text: str, json_ld: Sequence[Mapping[str, An
         merchant=_behind_gateway(sender, text) if _GATEWAY.match(sent_by or "") else sent_by,
         reference=order[1].upper() if order else None,
     )
+
+
+def _tells_of_a_charge(text: str) -> bool:
+    """Most mail has none of the pattern's verbs, which are far quicker to look for."""
+    lower = text.lower()
+    return any(verb in lower for verb in _VERBS_OF_CHARGE) and _CHARGED_TO_THE_READER.search(text) is not None
 
 
 def _is_titled(sender: str, subject: str, text: str) -> bool:
