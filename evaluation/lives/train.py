@@ -62,7 +62,7 @@ PRIORS: Weights = {
         "automatic": -0.5,
         "bait": -3,
         "taps": 0.7,
-        WORDING: 0.5,
+        WORDING: 0.25,
         "named": 2,
         "called": 3.5,
         "follows_mention": 1,
