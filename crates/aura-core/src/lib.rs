@@ -10,7 +10,7 @@ mod privacy;
 pub mod trace;
 mod types;
 
-pub use arbiter::{Admitted, Arbiter, DecisionInputs, Earlier, Saved, State, health, rehearsal};
+pub use arbiter::{Admitted, Arbiter, DecisionInputs, Earlier, HeldView, Saved, State, health, rehearsal};
 pub use jiff::civil::Date;
 pub use policy::attention::{Mute, PersonState};
 pub use policy::budget::{Budget, BudgetChange, Ledger};
@@ -21,7 +21,7 @@ pub use policy::model::{ModelSettings, RATIONALE_LIMIT_MS};
 pub use policy::pacing::{Arrival, Pace};
 pub use policy::sending;
 pub use policy::settings::Settings;
-pub use policy::trust::{HELD_DIGEST, HOST, is_reserved_name, may_report_state};
+pub use policy::trust::{HELD_DIGEST, HOST, agent_in_words, is_reserved_name, may_report_state};
 pub use privacy::private_text::{Note, PrivateText};
 pub use privacy::{erasure, outgoing, redaction, retention};
 pub use types::action::{Action, Run, RunState};

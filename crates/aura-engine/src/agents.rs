@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use aura_core::health::Stage;
 use aura_core::trace::AgentStatus;
-use aura_core::{CandidateState, HOST, Settings, Tap};
-use aura_store::{Op, Query, Recalled, Tx};
+use aura_core::{CandidateState, DAY_MS, HOST, Settings, Tap};
+use aura_store::{DayCounts, Op, Query, Recalled, Topic, Tx};
 use serde::Serialize;
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
@@ -109,6 +109,12 @@ impl Engine {
             if !batch.seen.is_empty() {
                 call.arbiter.chores().note_first_date(call.zone.date(call.now));
             }
+            // What is older is history, which rang the phone before Aura had a say.
+            let mut counts = DayCounts::default();
+            for at in batch.messages.iter().filter(|at| call.now - **at <= DAY_MS) {
+                counts.add_at(call.now.min(*at).ms(), Topic::Messages, "", call.zone);
+            }
+            call.tx.keep_counts(counts)?;
             for (source, at) in &batch.heard {
                 call.arbiter.health().hear(source, *at, call.now);
             }

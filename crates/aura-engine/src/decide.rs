@@ -8,9 +8,10 @@ use aura_core::closure::Deliberation;
 use aura_core::health::Stage;
 use aura_core::trace::{AgentReport, AgentStatus};
 use aura_core::{
-    Admitted, Budget, Candidate, CardView, DELIBERATING_LIMIT_MS, DecisionInputs, Earlier, Entry, HOST, Moment,
-    Outcome, Tap, Topic, fold,
+    Admitted, Budget, Candidate, CandidateState, CardView, DELIBERATING_LIMIT_MS, DecisionInputs, Earlier, Entry, HOST,
+    Moment, Outcome, Tap, Topic, fold,
 };
+use aura_store::DayCounts;
 use serde::Serialize;
 use serde_json::json;
 
@@ -192,6 +193,12 @@ impl Call<'_> {
             return Ok(Admitted { id: id.into(), repeat_of: Some(id.into()) });
         }
         let topic = candidate.topic_of(agent, |title| self.store.sender_hash(title));
+        let is_update = candidate.id.is_some() && not_waiting.is_none();
+        let replaces_at = same_id
+            .as_ref()
+            .filter(|ended| ended.standing.state != CandidateState::Repeat)
+            .map(|ended| ended.arrived_at);
+        let source = candidate.source.clone();
         let mut earlier = Earlier { same_id, topic, ..Earlier::default() };
         if let Some(topic) = &earlier.topic {
             self.flush()?;
@@ -203,7 +210,15 @@ impl Call<'_> {
                 earlier.resolved_on_card = self.tx.resolved_on(card, candidate.source.as_deref(), topic)?;
             }
         }
-        Ok(self.arbiter.admit(agent, candidate, arrived_at, earlier))
+        let admitted = self.arbiter.admit(agent, candidate, arrived_at, earlier);
+        // The report counts rows. An offer that has none of its own, or takes another's, is counted here.
+        let uncounted_at = if is_update || admitted.repeat_of.is_some() { Some(arrived_at) } else { replaces_at };
+        if let Some(at) = uncounted_at.filter(|_| agent == HOST) {
+            let mut counts = DayCounts::default();
+            counts.add_arrival(at.ms(), aura_store::Topic::Repeats, HOST, source.as_deref(), self.zone);
+            self.tx.keep_counts(counts)?;
+        }
+        Ok(admitted)
     }
 
     /// Returns whether the candidate was waiting.

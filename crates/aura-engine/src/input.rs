@@ -64,6 +64,8 @@ pub struct Batch {
     /// When it was switched, whether on, and when that expires.
     pub dnd: Vec<(Moment, bool, Option<Moment>)>,
     pub unlocks: Vec<Moment>,
+    /// When each new message for the person came.
+    pub messages: Vec<Moment>,
     /// The types of the new signals, each with the times at which it came.
     pub heard: Vec<(String, Moment)>,
     /// The agents that were given signals, each with its last error if it had one.

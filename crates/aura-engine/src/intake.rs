@@ -81,6 +81,7 @@ pub struct Observed {
     resolves: Vec<(usize, Moment, Topic)>,
     dnd: Vec<(usize, Moment, bool, Option<Moment>)>,
     unlocks: Vec<(usize, Moment)>,
+    messages: HashSet<usize>,
     agents_are_idle: bool,
 }
 
@@ -168,7 +169,7 @@ impl Intake {
     /// What to commit, and a receipt for each place.
     pub fn settle(
         &self,
-        Observed { turns, errors, mut proposals, resolves, dnd, unlocks, agents_are_idle }: Observed,
+        Observed { turns, errors, mut proposals, resolves, dnd, unlocks, messages, agents_are_idle }: Observed,
     ) -> (Batch, Vec<Receipt>) {
         let new: HashSet<_> = self.signals.iter().filter(|own| own.seen.is_new).map(|own| own.place).collect();
         let mut heeded = HashSet::new();
@@ -176,6 +177,8 @@ impl Intake {
         let first_error = |agent: &String| errors.get(agent).and_then(|errors| errors.values().next()).cloned();
         proposals.retain(|(place, ..)| heed(*place));
         let before = |place| proposals.partition_point(|(own, ..)| *own < place);
+        let is_message =
+            |own: &&Sorted| own.seen.is_new && !own.is_barred && !self.is_paused && messages.contains(&own.place);
         let mut batch = Batch {
             resolves: resolves
                 .into_iter()
@@ -185,6 +188,7 @@ impl Intake {
             proposals: proposals.into_iter().map(|(_, at, candidate)| (at, candidate)).collect(),
             dnd: dnd.into_iter().filter_map(|(place, at, on, end)| heed(place).then_some((at, on, end))).collect(),
             observers: turns.iter().map(|turn| (turn.agent.clone(), first_error(&turn.agent))).collect(),
+            messages: self.signals.iter().filter(is_message).map(|own| own.seen.at).collect(),
             heard: self.last_of_each_day(),
             seen: Vec::new(),
             sightings: if self.is_paused { Vec::new() } else { self.sightings.clone() },

@@ -9,6 +9,7 @@ mod chores;
 pub mod closure;
 mod connections;
 mod copies;
+mod current;
 mod decide;
 mod error;
 mod handle;
@@ -31,7 +32,9 @@ use std::path::Path;
 use std::thread::ThreadId;
 use std::time::Instant;
 
-pub use aura_core::{Candidate, LISTENING_LIMIT_MS, Moment, Reason, is_reserved_name, may_report_state, trace};
+pub use aura_core::{
+    Candidate, LISTENING_LIMIT_MS, Moment, Reason, agent_in_words, is_reserved_name, may_report_state, trace,
+};
 use aura_core::{CardId, PrivateText, Zone};
 pub use aura_store::{FILE_NAME, Selection, Signal};
 use aura_store::{Lock, Op, Store};

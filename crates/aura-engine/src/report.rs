@@ -13,7 +13,7 @@ use crate::{Engine, Now, Result};
 /// A longer gap means that Aura was not in use, or that a clock was wrong.
 const LONGEST_IDLE_DAYS: i32 = 28;
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Default, Serialize)]
 pub struct Day {
     date: Date,
     /// None for a day that has not ended.
@@ -21,6 +21,15 @@ pub struct Day {
     ceiling: u32,
     silences: BTreeMap<String, u32>,
     agents: BTreeMap<String, BTreeMap<Topic, u32>>,
+    messages: u32,
+    repeats: u32,
+    sources: BTreeMap<String, Traffic>,
+}
+
+#[derive(Debug, Default, Serialize)]
+struct Traffic {
+    arrivals: u32,
+    cards: u32,
 }
 
 impl Engine {
@@ -38,6 +47,13 @@ impl Engine {
 
 fn rows(DayCounts(mut counts): DayCounts, last: Budget, today: Date) -> Vec<Day> {
     counts.retain(|date, _| *date <= last.as_of);
+    // Yesterday's mail in an import does not make yesterday a day on which Aura ran.
+    while let Some(first) = counts.first_entry()
+        && *first.key() < last.as_of
+        && first.get().keys().all(|(topic, _)| *topic == Topic::Messages)
+    {
+        first.remove();
+    }
     counts.entry(last.as_of).or_default();
     let recorded: Vec<Date> = counts.keys().copied().collect();
     for pair in recorded.windows(2).filter(|pair| (pair[1] - pair[0]).get_days() <= LONGEST_IDLE_DAYS + 1) {
@@ -47,11 +63,15 @@ fn rows(DayCounts(mut counts): DayCounts, last: Budget, today: Date) -> Vec<Day>
     }
     let mut ceiling = last.ceiling;
     let row = |(date, figures): (Date, BTreeMap<(Topic, String), u32>)| {
-        let mut day = Day { date, tokens_left: None, ceiling, silences: BTreeMap::new(), agents: BTreeMap::new() };
+        let mut day = Day { date, ceiling, ..Day::default() };
         for ((topic, name), count) in figures {
             match topic {
                 Topic::TokensLeft => day.tokens_left = Some(count),
                 Topic::Ceiling => day.ceiling = count,
+                Topic::Messages => day.messages += count,
+                Topic::Repeats => day.repeats += count,
+                Topic::SourceArrivals => day.sources.entry(name).or_default().arrivals = count,
+                Topic::SourceCards => day.sources.entry(name).or_default().cards = count,
                 Topic::Silences => drop(day.silences.insert(name, count)),
                 _ => drop(day.agents.entry(name).or_default().insert(topic, count)),
             }

@@ -1,5 +1,7 @@
 //! Looking back: what was held back, what other settings would have done, and whether anything is broken.
 
+use std::collections::BTreeMap;
+
 use aura_core::health::Stage;
 use aura_core::rehearsal::{Fate, is_rehearsed, rehearse};
 use aura_core::trace::AgentStatus;
@@ -195,9 +197,18 @@ impl Engine {
                     error: trouble.error.clone(),
                 })
             });
-            let lost = tx.cards_since(now.ms() - UNDELIVERED_MS)?.into_iter().filter(|card| card.is_undelivered(now));
-            let undelivered =
-                lost.map(|card| Undelivered { card_id: card.id, ts: zone.format(card.at), kinds: card.kinds });
+            // One that no host has fetched is still open.
+            let since_ms = now.ms() - UNDELIVERED_MS;
+            let failed = tx.lost_cards(since_ms)?;
+            let lost = failed
+                .iter()
+                .chain(arbiter.open_cards())
+                .filter(|card| card.at.ms() >= since_ms && card.is_undelivered(now));
+            let undelivered = lost
+                .map(|card| (card.id, card))
+                .collect::<BTreeMap<_, _>>()
+                .into_values()
+                .map(|card| Undelivered { card_id: card.id, ts: zone.format(card.at), kinds: card.kinds.clone() });
             let down = tx.connections()?.into_iter().filter_map(|own| {
                 own.outage.map(|(since, error)| DownConnection { name: own.name, since: zone.format(since), error })
             });

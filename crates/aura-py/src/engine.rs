@@ -230,6 +230,10 @@ impl Engine {
         self.json(py, |engine| engine.cards(since_ms, now_ms))
     }
 
+    fn current(&self, py: Python, since_ms: i64, limit: u32, most_held: u32, now_ms: Now) -> Json {
+        self.json(py, |engine| engine.current(since_ms, limit, most_held, now_ms))
+    }
+
     fn why_not(&self, py: Python, since_ms: Option<i64>, limit: Option<u32>, now_ms: Now) -> Json {
         self.json(py, |engine| engine.why_not(since_ms, limit, now_ms))
     }

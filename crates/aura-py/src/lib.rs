@@ -75,6 +75,11 @@ fn may_report_state(agent: &str) -> bool {
 }
 
 #[pyfunction]
+fn agent_in_words(agent: &str) -> Option<&'static str> {
+    aura_engine::agent_in_words(agent)
+}
+
+#[pyfunction]
 fn reason_in_words(code: &str) -> Option<&'static str> {
     serde_json::from_value(code.into()).ok().map(Reason::in_words)
 }
@@ -93,7 +98,7 @@ fn zone_name(name: Option<&str>) -> PyResult<String> {
 mod _native {
     #[pymodule_export]
     use super::{
-        check_backup, check_candidate, check_proof, check_turn,
+        agent_in_words, check_backup, check_candidate, check_proof, check_turn,
         engine::{Engine, Intake},
         is_reserved_name, may_report_state, reason_in_words, set_aside, validate_trace, wipe, zone_name,
     };

@@ -127,8 +127,10 @@ impl Tx<'_> {
     /// What each decision cost. The caller audits this.
     pub fn decision_costs(&self, since_ms: i64) -> Result<Vec<(Moment, Spent)>> {
         let sql = "SELECT ts, coalesce(payload_json ->> 'energy', 0), coalesce(payload_json ->> 'active_s', 0)
-                   FROM traces WHERE ts >= ? AND json_valid(payload_json) ORDER BY rowid";
-        self.all(sql, [since_ms], |row| Ok((moment_in(row, 0)?, Spent { energy: row.get(1)?, seconds: row.get(2)? })))
+                   FROM traces WHERE serial >= ? AND ts >= ? AND json_valid(payload_json) ORDER BY rowid";
+        self.all(sql, [aura_core::TraceId::least_at(since_ms).0, since_ms], |row| {
+            Ok((moment_in(row, 0)?, Spent { energy: row.get(1)?, seconds: row.get(2)? }))
+        })
     }
 
     /// Returns how many rows went. A session goes whole, with the last time that it was stored.

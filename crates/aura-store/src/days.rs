@@ -1,8 +1,8 @@
 //! Each day's figures for the report. They hold no content, and outlive the decisions that they count.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use aura_core::{Budget, Card, Date, Moment, Zone};
+use aura_core::{Budget, Card, Date, HOST, Moment, Zone};
 use serde::{Deserialize, Serialize};
 
 use crate::{Error, Result, Tx, from_json, to_name};
@@ -13,6 +13,13 @@ pub enum Topic {
     // These have no name.
     TokensLeft,
     Ceiling,
+    /// The mail, chat messages and SMS that came.
+    Messages,
+    /// The host's offers that `Proposed` leaves out, since they were folded into another.
+    Repeats,
+    // These two are by the keyed hash of a source of the host's, so that its name goes with its last candidate.
+    SourceArrivals,
+    SourceCards,
     /// By reason.
     Silences,
     // The rest are by agent, and the last four count only cards that interrupted.
@@ -24,8 +31,15 @@ pub enum Topic {
     Dismissed,
 }
 
+/// Until they are stored, the figures of a source are under its name.
 #[derive(Debug, Default)]
 pub struct DayCounts(pub BTreeMap<Date, BTreeMap<(Topic, String), u32>>);
+
+impl Topic {
+    fn is_by_source(self) -> bool {
+        matches!(self, Self::SourceArrivals | Self::SourceCards)
+    }
+}
 
 impl DayCounts {
     pub(crate) fn add_card(&mut self, card: &Card, zone: &Zone) {
@@ -38,10 +52,21 @@ impl DayCounts {
             ] {
                 self.add(zone.date(card.at), topic, &card.agent, applies.into());
             }
+            if let Some(source) = card.source().filter(|_| card.agent == HOST) {
+                self.add(zone.date(card.at), Topic::SourceCards, source, 1);
+            }
         }
     }
 
-    pub(crate) fn add_at(&mut self, ts_ms: i64, topic: Topic, name: &str, zone: &Zone) {
+    /// Counts a candidate, or with `Repeats` an offer, and also under its source.
+    pub fn add_arrival(&mut self, ts_ms: i64, topic: Topic, agent: &str, source: Option<&str>, zone: &Zone) {
+        self.add_at(ts_ms, topic, agent, zone);
+        if let Some(source) = source.filter(|_| agent == HOST) {
+            self.add_at(ts_ms, Topic::SourceArrivals, source, zone);
+        }
+    }
+
+    pub fn add_at(&mut self, ts_ms: i64, topic: Topic, name: &str, zone: &Zone) {
         if let Ok(at) = Moment::from_ms(ts_ms) {
             self.add(zone.date(at), topic, name, 1);
         }
@@ -76,24 +101,41 @@ pub(crate) use {is_proposal, is_shadowed, silence_reason};
 
 impl Tx<'_> {
     pub fn day_counts(&self, zone: &Zone) -> Result<DayCounts> {
-        let mut counts = DayCounts::default();
+        let (mut counts, mut sources) = (DayCounts::default(), BTreeSet::new());
+        let sql = concat!(
+            "SELECT ts, agent, payload_json ->> 'source', ",
+            is_shadowed!(),
+            " FROM candidates WHERE ",
+            is_proposal!()
+        );
+        self.each(sql, [], |row| {
+            let (ts_ms, agent, source) = (row.get(0)?, row.get::<_, String>(1)?, row.get::<_, Option<String>>(2)?);
+            counts.add_arrival(ts_ms, Topic::Proposed, &agent, source.as_deref(), zone);
+            if row.get(3)? {
+                counts.add_at(ts_ms, Topic::Shadowed, &agent, zone);
+            }
+            sources.extend(source);
+            Ok(())
+        })?;
+        sources.extend(self.all("SELECT name FROM senders WHERE token_hash IS NOT NULL", [], |row| Ok(row.get(0)?))?);
+        let names: BTreeMap<String, String> =
+            sources.into_iter().map(|name| (self.store.sender_hash(&name), name)).collect();
         self.each("SELECT date, json_quote(topic), name, count FROM day_counts", [], |row| {
             let date = row.get::<_, String>(0)?.parse().map_err(|_| Error::Damaged)?;
-            counts.add(date, from_json(row, 1)?, &row.get::<_, String>(2)?, row.get(3)?);
+            let (topic, stored): (Topic, String) = (from_json(row, 1)?, row.get(2)?);
+            if let Some(name) = if topic.is_by_source() { names.get(&stored) } else { Some(&stored) } {
+                counts.add(date, topic, name, row.get(3)?);
+            }
             Ok(())
         })?;
         self.each("SELECT payload_json FROM cards", [], |row| {
             from_json(row, 0).map(|card| counts.add_card(&card, zone))
         })?;
         let silences = concat!("SELECT ts, ", silence_reason!(), " AS reason FROM traces WHERE reason IS NOT NULL");
-        let proposed = concat!("SELECT ts, agent FROM candidates WHERE ", is_proposal!());
-        let shadowed = concat!("SELECT ts, agent FROM candidates WHERE ", is_shadowed!());
-        for (topic, sql) in [(Topic::Silences, silences), (Topic::Proposed, proposed), (Topic::Shadowed, shadowed)] {
-            self.each(sql, [], |row| {
-                counts.add_at(row.get(0)?, topic, &row.get::<_, String>(1)?, zone);
-                Ok(())
-            })?;
-        }
+        self.each(silences, [], |row| {
+            counts.add_at(row.get(0)?, Topic::Silences, &row.get::<_, String>(1)?, zone);
+            Ok(())
+        })?;
         Ok(counts)
     }
 
@@ -107,10 +149,11 @@ impl Tx<'_> {
         Ok(())
     }
 
-    /// Adds the figures of decisions that are being erased.
-    pub(crate) fn keep_counts(&self, counts: DayCounts) -> Result<()> {
+    /// Adds the figures of what has no row, or is about to lose it.
+    pub fn keep_counts(&self, counts: DayCounts) -> Result<()> {
         for (date, figures) in counts.0 {
             for ((topic, name), count) in figures.into_iter().filter(|(_, count)| *count > 0) {
+                let name = if topic.is_by_source() { self.store.sender_hash(&name) } else { name };
                 let sql = "INSERT INTO day_counts VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO UPDATE SET count = count + ?4";
                 self.run(sql, (date.to_string(), to_name(topic), name, count))?;
             }

@@ -126,11 +126,18 @@ impl Tx<'_> {
             self.delete_node(HOST, &Address { node_type: NodeType::Action, key: card.id.to_string() })?;
         }
         for (serial, agent, _) in &history.candidates {
-            let sql =
-                concat!("DELETE FROM candidates WHERE serial = ? RETURNING ts, ", is_proposal!(), ",", is_shadowed!());
-            let erased = self.one(sql, [serial], |row| Ok((row.get(0)?, row.get(1)?, row.get(2)?)))?;
-            if let Some((ts_ms, true, was_shadowed)) = erased {
-                counts.add_at(ts_ms, Topic::Proposed, agent, zone);
+            let sql = concat!(
+                "DELETE FROM candidates WHERE serial = ? RETURNING ts, ",
+                is_proposal!(),
+                ",",
+                is_shadowed!(),
+                ", payload_json ->> 'source'"
+            );
+            let erased = self.one(sql, [serial], |row| {
+                Ok((row.get(0)?, row.get(1)?, row.get(2)?, row.get::<_, Option<String>>(3)?))
+            })?;
+            if let Some((ts_ms, true, was_shadowed, source)) = erased {
+                counts.add_arrival(ts_ms, Topic::Proposed, agent, source.as_deref(), zone);
                 if was_shadowed {
                     counts.add_at(ts_ms, Topic::Shadowed, agent, zone);
                 }

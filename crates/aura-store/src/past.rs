@@ -7,6 +7,19 @@ use crate::days::is_proposal;
 use crate::working_set::{read_entry, select_entries};
 use crate::{Error, Result, Tx, from_json};
 
+// These two are spelt as in their indexes, or SQLite would not use those.
+macro_rules! is_silent {
+    () => {
+        "(payload_json ->> 'surface' = 'SILENT')"
+    };
+}
+
+macro_rules! ended_unseen_since {
+    () => {
+        "NOT waiting AND standing_json ->> 'state' NOT IN ('shown', 'repeat') AND ts >= ?"
+    };
+}
+
 impl Tx<'_> {
     pub fn arrivals(&self, since: Moment) -> Result<Vec<Arrival>> {
         let sql = concat!(
@@ -40,7 +53,48 @@ impl Tx<'_> {
     }
 
     pub fn cards_since(&self, since_ms: i64) -> Result<Vec<Card>> {
-        self.all("SELECT payload_json FROM cards WHERE ts >= ? ORDER BY serial", [since_ms], |row| from_json(row, 0))
+        let sql = concat!(
+            "SELECT payload_json FROM cards WHERE serial IN (SELECT serial FROM cards WHERE ",
+            is_silent!(),
+            " IN (0, 1) AND ts >= ?) ORDER BY serial"
+        );
+        self.all(sql, [since_ms], |row| from_json(row, 0))
+    }
+
+    /// The latest shown cards of one sort, newest first: those from `since` on, and earlier ones that are good `now`.
+    pub fn latest_cards(
+        &self,
+        is_silent: bool,
+        earliest_ms: i64,
+        since: Moment,
+        now: Moment,
+        limit: u32,
+    ) -> Result<Vec<Card>> {
+        let sql = concat!(
+            "SELECT payload_json FROM cards WHERE ",
+            is_silent!(),
+            " = ? AND ts >= ? AND (ts >= ? OR payload_json ->> 'expires_at' >= ?)
+             AND payload_json ->> 'shown_on' IS NOT NULL ORDER BY ts DESC, serial DESC LIMIT ?"
+        );
+        self.all(sql, (is_silent, earliest_ms, since.ms(), now.ms(), limit), |row| from_json(row, 0))
+    }
+
+    /// The cards whose delivery failed, or that were called off.
+    pub fn lost_cards(&self, since_ms: i64) -> Result<Vec<Card>> {
+        let sql = "SELECT payload_json FROM cards WHERE payload_json ->> 'delivery' = 'failed' AND ts >= ?";
+        self.all(sql, [since_ms], |row| from_json(row, 0))
+    }
+
+    /// The `limit` candidates of the highest stated value among those that ended unseen, and how many did in all.
+    pub fn best_unseen(&self, since: Moment, limit: u32) -> Result<(Vec<Entry>, usize)> {
+        let sql = concat!(
+            select_entries!("WHERE serial IN (SELECT serial FROM candidates WHERE "),
+            ended_unseen_since!(),
+            " ORDER BY (payload_json ->> 'value') + (payload_json ->> 'priority' IS 'urgent') DESC, serial DESC LIMIT ?)"
+        );
+        let count = concat!("SELECT count(*) FROM candidates WHERE ", ended_unseen_since!());
+        let count = self.one(count, [since.ms()], |row| Ok(row.get::<_, u32>(0)?))?.unwrap_or_default();
+        Ok((self.all(sql, (since.ms(), limit), read_entry)?, count as usize))
     }
 
     /// A trace's first card takes the serial that follows the trace's own.

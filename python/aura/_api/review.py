@@ -46,6 +46,47 @@ class Withheld(_Proposed, frozen=True, kw_only=True):
     needed: float | None
 
 
+class HeldRecord(Struct, frozen=True, kw_only=True):
+    """A candidate that has not reached the person, as they would have seen it.
+
+    `worth` is its value as learning corrects it, and `count` how often its topic has come `since` then. `over` says
+    that it was resolved or withdrawn, and `missed` that the person said that they wanted it.
+    """
+
+    candidate_id: str
+    agent: str
+    kind: str
+    title: str
+    body: str
+    source: str | None
+    topic: str | None
+    url: str | None
+    ts: datetime
+    state: CandidateState
+    reason_code: str | None
+    trace_id: str | None
+    worth: float
+    urgent: bool
+    over: bool
+    count: int
+    since: datetime
+    missed: bool
+
+
+class Current(Struct, frozen=True, kw_only=True):
+    """`cards` interrupted, and they and the `silent` ones are newest first. `scheduled` is soonest first.
+
+    `held` has the best of `held_count`, best first. `unacknowledged` names the listed cards that are still pending.
+    """
+
+    cards: tuple[CardRecord, ...]
+    silent: tuple[CardRecord, ...]
+    scheduled: tuple[CardRecord, ...]
+    unacknowledged: tuple[str, ...]
+    held: tuple[HeldRecord, ...]
+    held_count: int
+
+
 class Outlook(Struct, frozen=True, array_like=True):
     """How long a candidate is held. `until` is None if time alone will not release it, and `expires` while paused."""
 
@@ -142,11 +183,25 @@ class Tally(Struct, frozen=True, kw_only=True):
     urgent: _Count = 0
 
 
-class Day(Struct, frozen=True, kw_only=True):
-    """One day's figures, which hold no content. `tokens_left` is None until the day has ended."""
+class SourceTally(Struct, frozen=True, kw_only=True):
+    """What one source sent through the host, repeats included, and its cards that interrupted."""
+
+    arrivals: _Count
+    cards: _Count
+
+
+class Day(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """One day's figures. `tokens_left` is None until the day has ended.
+
+    `messages` counts mail, chat and SMS, and `repeats` the host's offers that were folded into another. The names of
+    `sources` are the only content, and each is known only while it is a sender or one of its candidates is on record.
+    """
 
     date: date
     tokens_left: _Count | None
     ceiling: _Count
     silences: dict[str, _Count]
     agents: dict[str, Tally]
+    messages: _Count = 0
+    repeats: _Count = 0
+    sources: dict[str, SourceTally] = {}

@@ -312,6 +312,13 @@ def shows_waking(signal: Signal) -> bool:
     return signal.event == "unlock" if type(signal) is Device else getattr(signal, "outgoing", False)
 
 
+def is_new_message(signal: Signal) -> bool:
+    """Whether it is a mail, chat message or SMS that a phone would have announced."""
+    if type(signal) is Email:
+        return not (signal.outgoing or signal.seen)
+    return type(signal) is Sms or (type(signal) is Notification and not signal.outgoing)
+
+
 def identity(signal: Signal) -> bytes:
     """Equal for two arrivals of one event. Stores hold its hash, so a field that is added must default to None."""
     name, content_type, fields_of = _content_of(type(signal))

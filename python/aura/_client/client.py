@@ -15,7 +15,7 @@ from aura._api import zones
 from aura._api.context import NodeQuery, Topic, View
 from aura._api.errors import InputError, StoreError
 from aura._api.records import DailyCounter, DailyRoot, Edge, Erased, Lesson, StoredNode, Verification
-from aura._api.review import CardRecord, Checkup, Day, Outlook, WhatIf, Withheld
+from aura._api.review import CardRecord, Checkup, Current, Day, Outlook, WhatIf, Withheld
 from aura._api.signals import TYPE_NAMES, Resolve, Signal, event_id, goes_by_id, identity, sms_fields
 from aura._api.types import Budget, Candidate, Card, Decision, Event, Tap
 from aura._api.wire import count, encode, encode_checked, optional_text, text
@@ -207,6 +207,10 @@ class Client:
     def cards(self, since: _Now, now: _Now) -> list[CardRecord]:
         return decode(self.core.cards(millis(since, "since"), millis(now)), type=list[CardRecord])
 
+    def current(self, since: datetime, limit: int, most_held: int, now: _Now) -> Current:
+        limit, most_held = (min(count(most), _MOST_ROWS) for most in (limit, most_held))
+        return decode(self.core.current(millis(since, "since") or 0, limit, most_held, millis(now)), type=Current)
+
     def why_not(self, since: _Now, limit: int | None, now: _Now) -> list[Withheld]:
         most = None if limit is None else min(count(limit), _MOST_ROWS)
         return decode(self.core.why_not(millis(since, "since"), most, millis(now)), type=list[Withheld])
@@ -347,6 +351,9 @@ class Client:
 
     def energy_meter(self, now: _Now) -> list[_Json]:
         return self._energy("meter", list[_Json], now)
+
+    def energy_sessions(self, now: _Now) -> list[_Json]:
+        return self._energy("sessions", list[_Json], now)
 
     def energy_request(self, request: str, session_id: str | None, now: _Now) -> list[str]:
         return self._energy({"request": [text(request), optional_text(session_id)]}, list[str], now)

@@ -35,6 +35,7 @@ class Observed(Struct, omit_defaults=True):
     resolves: Sequence[tuple[int, datetime, Topic]]
     dnd: Sequence[tuple[int, datetime, bool, datetime | None]]
     unlocks: Sequence[tuple[int, datetime]]
+    messages: Sequence[int]
     agents_are_idle: bool = False
 
 

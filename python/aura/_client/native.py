@@ -9,6 +9,7 @@ from aura._client.messages import Turn
 from aura._native import (
     LISTENING_LIMIT_MS,
     STORE_FILE,
+    agent_in_words,
     bench_model,
     check_backup,
     check_model,
@@ -28,6 +29,7 @@ from aura._native import check_turn as _check_turn
 __all__ = [
     "LISTENING_LIMIT_MS",
     "STORE_FILE",
+    "agent_in_words",
     "bench_model",
     "check_backup",
     "check_candidate",

@@ -19,6 +19,7 @@ from aura._api.signals import (
     Signal,
     Sms,
     candidate_of,
+    is_new_message,
     shows_waking,
     steers_engine,
 )
@@ -125,6 +126,7 @@ def _commit(
         proposals=[(place, own.ts, candidate_of(own)) for place, own in steering if isinstance(own, Proposal)],
         resolves=[(place, own.ts, Topic(own.topic, own.source)) for place, own in steering if isinstance(own, Resolve)],
         unlocks=[(place, own.ts) for place, own in enumerate(signals) if shows_waking(own)],
+        messages=[place for place, own in enumerate(signals) if is_new_message(own)],
         dnd=[(place, own.ts, own.event == "dnd_on", own.expires) for place, own in steering if isinstance(own, Device)],
         agents_are_idle=are_idle and not steering,
     )

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from datetime import datetime
 
 from aura._api.errors import InputError
-from aura._api.review import CardRecord, Checkup, Day, Outlook, WhatIf, Withheld
+from aura._api.review import CardRecord, Checkup, Current, Day, Outlook, WhatIf, Withheld
 from aura._api.types import Card
 from aura._client.client import Client
 
@@ -18,6 +18,12 @@ class Review:
     def cards(self, *, since: datetime | None = None, now: datetime | None = None) -> list[CardRecord]:
         """The cards that were shown or are scheduled, in the order in which they were chosen."""
         return self._client.cards(since, now)
+
+    def current(self, since: datetime, *, limit: int = 50, most_held: int = 50, now: datetime | None = None) -> Current:
+        """What came from `since` on, or in the week before and is still good: `limit` cards of each sort, and the best
+        of what was held back. It takes no longer in a large store than in a small one.
+        """
+        return self._client.current(since, limit, most_held, now)
 
     def outbox(self, *, now: datetime | None = None) -> list[Card]:
         """The pending cards. Unlike `Engine.pending`, it does not take them to have reached the host."""

@@ -6,7 +6,7 @@ use serde_json::{Map, Value, json};
 
 use super::{Arbiter, Earlier};
 use crate::outgoing::{Disclosure, plain_title};
-use crate::policy::trust::HELD_DIGEST;
+use crate::policy::trust::{HELD_DIGEST, agent_in_words};
 use crate::{Candidate, CandidateState, Card, DAY_MS, Entry, HOST, Listing, Moment, PrivateText, Surface};
 
 /// It names this many, and counts the rest.
@@ -38,8 +38,10 @@ impl Arbiter {
         if owed.is_empty() {
             return;
         }
-        let situation = self.situation(now, &self.state);
-        owed.sort_by_cached_key(|entry| Reverse((situation.score_as(entry, false).worth() * 1e4) as i64));
+        owed.sort_by_cached_key({
+            let rank = self.held_rank(now);
+            move |entry| Reverse(rank(entry))
+        });
         let named = &owed[..owed.len().min(MAX_LINES)];
         let stored = self.digest_body(named, owed.len(), |entry| entry.candidate.title.clone());
         let shown = self.digest_body(named, owed.len(), |entry| self.private.of_candidate(entry).title);
@@ -113,22 +115,28 @@ impl Arbiter {
 
     /// Lists those that are `named` under their sources, and counts the rest of `count`.
     fn digest_body(&self, named: &[Entry], count: usize, title_of: impl Fn(&Entry) -> String) -> String {
-        let mut groups: Vec<(&str, Vec<String>)> = Vec::new();
+        let mut groups: Vec<(&str, Vec<(String, usize)>)> = Vec::new();
         for entry in named {
             let mut line = format!("- {}", shortened(&title_of(entry)));
             if let Some(repeats) = entry.standing.episode.and_then(|episode| episode.repeats.in_words(&self.zone)) {
                 line += &format!(" ({repeats})");
             }
-            let name = entry.candidate.source.as_deref().unwrap_or(&entry.agent);
+            let name = entry.candidate.source.as_deref().or(agent_in_words(&entry.agent)).unwrap_or(&entry.agent);
             match groups.iter_mut().find(|(own, _)| *own == name) {
-                Some((_, lines)) => lines.push(line),
-                None => groups.push((name, vec![line])),
+                Some((_, lines)) => match lines.iter_mut().find(|(own, _)| *own == line) {
+                    Some((_, alike)) => *alike += 1,
+                    None => lines.push((line, 1)),
+                },
+                None => groups.push((name, vec![(line, 1)])),
             }
         }
         let needs_headings = groups.iter().any(|(name, _)| *name != HOST);
         let heading =
             |name| needs_headings.then(|| format!("{}:", if name == HOST { "Other".into() } else { shortened(name) }));
-        let lines = groups.into_iter().flat_map(|(name, lines)| heading(name).into_iter().chain(lines));
+        let counted = |(line, alike)| if alike > 1 { format!("{line} ({alike} of these)") } else { line };
+        let lines = groups
+            .into_iter()
+            .flat_map(|(name, lines)| heading(name).into_iter().chain(lines.into_iter().map(counted)));
         let more = (count > named.len()).then(|| format!("And {} more.", count - named.len()));
         lines.chain(more).collect::<Vec<_>>().join("\n")
     }

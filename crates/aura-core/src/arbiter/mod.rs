@@ -8,6 +8,7 @@ mod deliberation;
 mod digest;
 mod episodes;
 pub mod health;
+mod held;
 mod joining;
 pub mod rehearsal;
 mod taps;
@@ -23,6 +24,7 @@ use serde_json::{Value, json};
 
 pub use self::admission::{Admitted, Earlier};
 pub use self::deliberation::DecisionInputs;
+pub use self::held::HeldView;
 use crate::arbiter::health::Health;
 use crate::closure::OwnBooks;
 use crate::policy::attention::Attention;

@@ -6,6 +6,7 @@ pub const HOST: &str = "host";
 const MCP_SOURCES: &str = "mcp:";
 const WELLNESS: &str = "wellness";
 const BUILT_IN_AGENTS: [&str; 4] = ["calendar", "comms", "finance", WELLNESS];
+const BUILT_IN_WORDS: [&str; 4] = ["Calendar", "Messages", "Money", "Wellbeing"];
 
 /// The wellness agent's kinds that begin like this are free, and pass the budget and the cap.
 const SAFETY_FAMILIES: [&str; 3] = [MUTE_FAMILY, "BREATHE_", "NAP_"];
@@ -26,6 +27,11 @@ pub fn is_reserved_name(name: &str) -> bool {
 /// Whether a source's candidates may be urgent before the person has said so. An MCP client's are a model's words.
 pub(crate) fn may_be_urgent(agent: &str, source: Option<&str>) -> bool {
     is_first_party(agent) && !source.is_some_and(|name| name.starts_with(MCP_SOURCES))
+}
+
+/// A built-in agent's name as the person sees it.
+pub fn agent_in_words(agent: &str) -> Option<&'static str> {
+    BUILT_IN_AGENTS.iter().position(|own| *own == agent).map(|place| BUILT_IN_WORDS[place])
 }
 
 pub(crate) fn is_first_party(agent: &str) -> bool {

@@ -264,7 +264,15 @@ impl Card {
         }
     }
 
-    pub(crate) fn is_in_outbox(&self) -> bool {
+    pub fn is_scheduled(&self) -> bool {
+        self.delivery == Delivery::Scheduled
+    }
+
+    pub fn source(&self) -> Option<&str> {
+        self.source.as_deref()
+    }
+
+    pub fn is_in_outbox(&self) -> bool {
         matches!(self.delivery, Delivery::New | Delivery::Returned)
     }
 
@@ -338,7 +346,7 @@ impl Card {
 
     /// None for a scheduled card that was called off.
     pub fn record(&self, zone: &Zone, private: &PrivateText) -> Option<CardRecord> {
-        let scheduled = self.delivery == Delivery::Scheduled;
+        let scheduled = self.is_scheduled();
         (scheduled || self.shown_on.is_some()).then(|| CardRecord {
             card: self.view(zone, private),
             scheduled,

@@ -73,6 +73,13 @@ macro_rules! id {
     };
 }
 
+impl TraceId {
+    /// No trace of that time or later has a lower id.
+    pub fn least_at(ms: i64) -> Self {
+        Self(ms.saturating_mul(SERIALS_PER_MS))
+    }
+}
+
 id!(TraceId, "tr_");
 id!(CardId, "cd_");
 id!(CandidateId, "cn_");

@@ -17,6 +17,8 @@ use crate::{Checked, Engine, Error, Now, Reply, Result};
 #[serde(rename_all = "snake_case")]
 pub enum Question {
     Meter,
+    /// The meter without the engine's own record, which adds up the day's decisions.
+    Sessions,
     /// Of one session, or of all.
     Request(Request, Option<String>),
     Report(Option<Moment>),
@@ -31,7 +33,7 @@ impl Engine {
         let Reply { value: (at, answer), events, intents } = self.write(now, |call| {
             call.tx.audit(Op::Read, "energy", None, call.now)?;
             let answer = match &question {
-                Question::Meter => call.current_records()?,
+                Question::Meter | Question::Sessions => call.current_records()?,
                 Question::Request(request, only) => call.request(*request, only.as_deref())?,
                 Question::Report(_) | Question::Events(_) => Vec::new(),
             };
@@ -39,7 +41,7 @@ impl Engine {
         })?;
         // These reads may be long, so they are done without the write lock.
         let read = self.read(|arbiter, tx, zone| match question {
-            Question::Request(..) => Ok(answer.into()),
+            Question::Request(..) | Question::Sessions => Ok(answer.into()),
             Question::Meter => Ok(answer.into_iter().chain([own_record(arbiter, tx, zone, at)?]).collect()),
             Question::Events(since) => {
                 Ok(tx.closure_events_since(since_ms(since))?.into_iter().map(|event| told(event, zone)).collect())

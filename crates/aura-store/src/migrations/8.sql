@@ -78,3 +78,9 @@ CREATE TABLE sendings (
     sending_json TEXT NOT NULL,
     PRIMARY KEY (connection, card)
 ) WITHOUT ROWID;
+
+-- What a screen lists: the latest cards of each sort, the cards that were lost, and the best of what ended unseen.
+CREATE INDEX cards_by_time ON cards (payload_json ->> 'surface' = 'SILENT', ts, serial, payload_json ->> 'expires_at');
+CREATE INDEX lost_cards ON cards (ts) WHERE payload_json ->> 'delivery' = 'failed';
+CREATE INDEX unseen_candidates ON candidates (ts, (payload_json ->> 'value') + (payload_json ->> 'priority' IS 'urgent'))
+WHERE NOT waiting AND standing_json ->> 'state' NOT IN ('shown', 'repeat');

@@ -19,6 +19,10 @@ class Energy:
         """The records of the sessions that are open, latest first, or else of today's last; then the engine's own."""
         return self._client.energy_meter(now)
 
+    def sessions(self, *, now: datetime | None = None) -> list[dict[str, Any]]:
+        """The same without the engine's own record, which takes longer the more it has decided today."""
+        return self._client.energy_sessions(now)
+
     def request(self, request: Request, session_id: str | None = None, *, now: datetime | None = None) -> list[str]:
         """Asks the open turns of one session, or of all. Returns the ids of the sessions that have one."""
         return self._client.energy_request(request, session_id, now)
