@@ -5,7 +5,7 @@ Their strings hold people's text as it is, so a host escapes them for its own me
 
 from aura._views.drawer import Drawer, drawer_of
 from aura._views.glance import Glance, earbud_line_of, glance_of
-from aura._views.meter import Meter, meter_of
+from aura._views.meter import Loops, Meter, loops_of, meter_of
 from aura._views.nodes import gist_of
 from aura._views.report.charts import Chart
 from aura._views.summary import Summary, summary_of
@@ -16,6 +16,7 @@ __all__ = [
     "Dots",
     "Drawer",
     "Glance",
+    "Loops",
     "Meter",
     "Summary",
     "Tile",
@@ -25,6 +26,7 @@ __all__ = [
     "earbud_line_of",
     "gist_of",
     "glance_of",
+    "loops_of",
     "meter_of",
     "summary_of",
     "today_of",

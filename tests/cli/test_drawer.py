@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from aura._views.drawer import Seen, drawer_of
+from aura._views.drawer import drawer_of
 from aura._views.reasons import reason_in_words
 
 SCHEMA = json.loads((Path(__file__).parents[2] / "schemas" / "trace.v1.json").read_text("utf-8"))
@@ -30,18 +30,79 @@ def trace(**fields):
 def test_a_trace_with_only_its_required_fields_has_a_ranked_drawer():
     drawer = drawer_of(trace())
     assert [(row.kind, row.won) for row in drawer.considered] == [("BRIEF", True), ("do_nothing", False)]
-    assert (drawer.why_now, drawer.kind, drawer.card_id) == ("unlock", "BRIEF", None)
+    assert (drawer.why_now, drawer.kind, drawer.card_id) == ('It was prompted by "Unlock".', "BRIEF", None)
 
 
 def test_ranges_join_their_facts_and_a_fact_of_two_candidates_shows_once():
     first = {"hrv": 28.456, "hrv_usual_low": 38.0, "hrv_usual_high": 52.0, "short": True, "odd_usual_low": 0.00042}
-    assert drawer_of(trace(signals=[first, {"short": True, "spent": 37000.0, "zero": None}])).saw == (
-        Seen("hrv", "28.46", "38 to 52"),
-        Seen("short", "yes", ""),
-        Seen("odd_usual_low", "0.00042", ""),
-        Seen("spent", "37000", ""),
-        Seen("zero", "none", ""),
-    )
+    saw = drawer_of(trace(signals=[first, {"short": True, "spent": 37000.0, "zero": None}])).saw
+    assert [(seen.key, seen.value, seen.usual) for seen in saw] == [
+        ("hrv", "28.46", "38 to 52"),
+        ("short", "yes", ""),
+        ("odd_usual_low", "0.00042", ""),
+        ("spent", "37000", ""),
+        ("zero", "none", ""),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("facts", "label", "amount"),
+    [
+        ({"rmssd_ms": 28.4}, "Heart-rate variability", "28.4 ms"),
+        ({"sleep_min": 312}, "Sleep", "5 h 12 min"),
+        ({"waitSeconds": 95}, "Wait", "1 min 35 s"),
+        ({"uptime_s": 912_000}, "Uptime", "10 days 13 h"),
+        ({"lag_s": 0.25}, "Lag", "0.25 s"),
+        ({"skew_s": -3}, "Skew", "-3 s"),
+        ({"loan_days": 1}, "Loan", "1 day"),
+        ({"CPUUsedPct": 91.5}, "CPU used", "91.5%"),
+        ({"free-bytes": 21_500_000_000}, "Free", "21.5 GB"),
+        ({"oven_temp_c": 180}, "Oven temp", "180 °C"),
+        ({"errors_per_min": 1200}, "Errors", "1,200 a minute"),
+        ({"rain_chance": 0.35}, "Rain chance", "35%"),
+        ({"price": 1299.5, "currency": "EUR"}, "Price", "1,299.50 EUR"),
+        ({"due": "2026-05-09"}, "Due", "Sat 9 May 2026"),
+        ({"gate_closes": "2026-05-09T18:05:00+02:00"}, "Gate closes", "Sat 9 May 2026, 18:05"),
+        # These only look as if they had a unit.
+        ({"port": 8080}, "Port", "8080"),
+        ({"vitamin_c": 12}, "Vitamin c", "12"),
+        ({"queue_min": 2, "queue_max": 9}, "Queue min", "2"),
+        ({"temp_min": 4}, "Temp min", "4"),
+        ({"days": 3}, "Days", "3"),
+        ({"load": 3.2}, "Load", "3.2"),
+        ({"sleep_min": "unknown"}, "Sleep min", "unknown"),
+        ({"version": "2026-13-45"}, "Version", "2026-13-45"),
+        ({"Füllstand (Tank 2)": True}, "Füllstand (Tank 2)", "yes"),
+        ({"age_h": 1e308}, "Age", "1e+308 h"),
+    ],
+)
+def test_anyones_fact_is_said_with_its_unit(facts, label, amount):
+    seen = drawer_of(trace(signals=[facts])).saw[0]
+    assert (seen.label, seen.amount) == (label, amount)
+
+
+@pytest.mark.parametrize(
+    ("kind", "words"),
+    [
+        ("DISK_FULL", "Disk full"),
+        ("ssl.certExpiring", "SSL cert expiring"),
+        ("ALERT:grafana:HighCPULoad", "High CPU load from grafana"),
+        ("ALERT:nas", "Alert from nas"),
+        ("MUTE_GROUP_15", "Muting a group for 15 min"),
+    ],
+)
+def test_anyones_kind_is_said_in_words(kind, words):
+    assert drawer_of(trace(), held=kind).kind_name == words
+
+
+def test_the_terminal_has_raw_names_only_in_the_scores_breakdown(in_home):
+    offered = in_home("--json", "offer", "DISK_FULL", "nas is full", "--priority", "low", "--source", "nas").value
+    out = in_home("why", offered["trace_id"]).out
+    assert "It came from nas, marked low priority." in out
+    assert "To stay silent." in out
+    raw = [line for line in out.splitlines() if "DISK_FULL" in line or "do_nothing" in line]
+    assert raw
+    assert all("value +" in line or "floor +" in line or "config rule." in line for line in raw)
 
 
 def test_the_drawer_is_the_same_whoever_wrote_the_rationale():

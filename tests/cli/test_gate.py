@@ -148,4 +148,4 @@ def test_a_card_for_the_watch_or_the_ear_shows_its_short_form(in_home):
     spoken = in_home("offer", "TEA", "Tea is ready", "--value", "1", "--surface", "EARBUD_TTS")
     assert "Read aloud: Tea is ready." in spoken.words
     in_home("offer", "PARCEL", "Your parcel is at the gate", "--value", "1", "--surface", "WATCH")
-    assert 'On a watch: PARCEL, "parcel at gate"' in in_home("why", "last").words
+    assert 'On a watch: Parcel, "parcel at gate"' in in_home("why", "last").words

@@ -33,8 +33,8 @@ def test_the_drawer_has_five_sections_in_order(in_home, asking):
         "What I chose and why",
         "What you can do",
     ]
-    bar = "do_nothing · outranked floor +0.30 · keep +0."
-    for part in ("ci: job lint", "failures 14 usually 0 to 2", "value +0.90", bar, "It blocks others."):
+    bar = "Staying silent · scored lower do_nothing · floor +0.30 · keep +0."
+    for part in ('"CI". Job: lint.', "Failures 14 usually 0 to 2", "value +0.90", bar, "It blocks others."):
         assert part in shown.words
     assert "template" not in shown.out
 
@@ -90,8 +90,10 @@ def test_why_tells_a_scheduled_cards_own_outcome(in_home, engine):
     _, second = engine.trace(first.id)["cards"]
     engine.configure("rule.wait", "kind=LATER", now=at(hours=2))
     engine.tick(now=at(hours=4))
-    assert "LATER, scheduled with it: one of your rules stopped it" in in_home("why", second["card_id"]).words
-    assert "NOW · it needed no consent" in in_home("why", first.id).words
+    assert (
+        "To tell you on Thu 7 May 2026, 13:00: one of your rules stopped it." in in_home("why", second["card_id"]).words
+    )
+    assert "What I chose and why To tell you. " in in_home("why", first.id).words
 
 
 def test_traces_lists_the_last_ones_for_people_and_all_as_json(in_home, engine):

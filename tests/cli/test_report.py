@@ -45,6 +45,21 @@ def test_the_figures_count_idle_days_and_hold_no_content(lived):
     assert "Tokens left at day's end 2.50 target 1.0: met" in lived("report").words
 
 
+def test_what_came_is_set_against_what_interrupted_and_only_the_shared_forms_name_no_source(
+    in_home, events_file, proposal
+):
+    alerts = [proposal(f"09:0{minute}", title="Disk", topic="disk", source="<b>attic</b>") for minute in range(4)]
+    in_home("replay", events_file(*alerts, proposal("12:00", value=0.1)))
+    words = in_home("report").words
+    assert "5 things came, and Aura interrupted you once: 80% fewer." in words
+    assert re.search(r"<b>attic</b> 4 1 ━+ Your apps 1 0 .* 2026-05-07 5 1", words)
+    assert "&lt;b&gt;attic" in in_home("report", "--html", "-").out
+    shared, sheet = in_home("--json", "report"), in_home("report", "--csv").out
+    assert (shared.value["arrivals"], shared.value["interruptions"]) == (5, 1)
+    assert next(csv.DictReader(sheet.splitlines()))["arrivals"] == "5"
+    assert "attic" not in shared.out + sheet
+
+
 def test_csv_has_a_row_for_each_day(lived):
     rows = list(csv.DictReader(lived("report", "--csv").out.splitlines()))
     assert [(row["tokens_left"], row["agent.host.cards"]) for row in rows] == [("1", "3"), *[("3", "0")] * 3]
@@ -53,7 +68,7 @@ def test_csv_has_a_row_for_each_day(lived):
 def test_the_page_has_charts_and_needs_nothing_else(lived, tmp_path):
     lived("report", "--html", tmp_path / "report.html")
     page = (tmp_path / "report.html").read_text("utf-8")
-    assert len(re.findall('<svg [^>]*role="img"', page)) == 2
+    assert len(re.findall('<svg [^>]*role="img"', page)) == 3
     assert "2026-05-07: 3 shown, 1 useful, 0 dismissed" in page
     assert not re.search(r"<script|src=|href=|url\(", page)
 

@@ -70,7 +70,7 @@ def test_status_names_a_quiet_source(in_home, events_file):
 def test_a_shadow_replay_prints_no_card(in_home, events_file, proposal):
     lines = in_home("--json", "replay", events_file(proposal()), "--set", "shadow=true").values
     assert [line["event"] for line in lines] == ["shadow", "summary"]
-    assert "BUILD_FAILED · shadow mode kept it from you" in in_home("why", "last").words
+    assert "To tell you: shadow mode kept it from you" in in_home("why", "last").words
     assert (
         "Would have shown NEWS" in in_home("replay", events_file(proposal("10:00", "NEWS")), "--set", "shadow=on").words
     )

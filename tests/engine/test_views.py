@@ -1,7 +1,12 @@
+import re
+
 import pytest
 
 import aura
+import busy_month
 from aura import views
+from aura._views.lessons import learned_of
+from aura._views.memories import remembered_of
 from support import ZONE, at, cards, flow, idea, replay
 
 
@@ -70,6 +75,94 @@ def test_today_is_bounded_and_says_why_it_may_be_quiet(engine):
     today = views.today_of(engine, now=at(1))
     assert (len(today.silent), today.silent[0].card.title, today.more) == (50, "50", True)
     assert today.notices == ("Everything is snoozed until Thu 7 May 2026, 10:00.",)
+
+
+def test_the_best_that_is_held_is_listed_however_much_came_after_it(engine):
+    engine.configure("urgent_per_day", 0)
+    engine.offer(idea("FIRST", 1), now=at())
+    leak = aura.Candidate(kind="LEAK", title="Leak", priority="urgent", source="house", expires=at(5))
+    engine.offer(leak, now=at(1))
+    engine.offer(idea("POST", 0.1, title="Post", source="door"), now=at(1))
+    engine.offer(idea("GONE", 0.9, title="Gone", topic="gone", source="door"), now=at(1))
+    engine.resolve("gone", source="door", now=at(1))
+    for host in range(60):
+        engine.offer(idea("DISK", 0.2, title=f"Host {host}", source="nas"), now=at(10))
+    today = views.today_of(engine, now=at(11))
+    assert (len(today.held), today.more) == (50, True)
+    groups = [(group.sender, [(own.title, own.urgent) for own in group.first]) for group in today.held_groups]
+    assert groups == [
+        ("house", [("Leak", True)]),
+        ("nas", [("Host 59", False), ("Host 58", False)]),
+        ("door", [("Post", False), ("Gone", False)]),
+    ]
+    assert today.held[0].status == "Not shown: a card was shown recently"
+    assert today.held[-1].status == "It no longer needs you"
+
+
+def test_a_held_topic_is_listed_once_with_how_often_it_came(engine):
+    for minutes in (0, 1, 90, 91, 600):  # it expires twice, and the last begins another episode
+        engine.offer(idea(value=0.1, topic="disk"), now=at(minutes))
+    assert [held.count for held in views.today_of(engine, now=at(601)).held] == [5]
+
+
+def test_what_expired_unseen_leaves_the_tray_once_its_topic_has_a_card(engine):
+    engine.offer(idea(value=0.1, topic="disk"), now=at())
+    assert len(views.today_of(engine, now=at(89)).held) == 1
+    assert engine.offer(idea(value=1, topic="disk"), now=at(90)).card
+    assert views.today_of(engine, now=at(90)).held == ()
+
+
+def test_a_senders_kind_and_its_name_are_one_lesson(engine):
+    engine.tap(engine.offer(idea("ALERT:nas", source="nas"), now=at()).card.id, "dismiss", now=at())
+    (row,) = learned_of(engine.learning.lessons(now=at()))
+    assert (row.name, row.kinds, row.evidence) == ("Anything from nas", ("ALERT:nas", "source nas"), "1 dismissed")
+    assert row.effect.endswith("less")
+
+
+def test_a_source_without_the_right_is_not_marked_urgent_among_the_held(engine):
+    engine.offer(idea("FIRST", 1), now=at())
+    engine.offer(idea(priority="urgent", source="mcp:laptop"), now=at(1))
+    assert [held.urgent for held in views.today_of(engine, now=at(1)).held] == [False]
+
+
+def test_a_losers_drawer_tells_of_it_and_not_of_the_winner(engine):
+    engine.configure("quiet_hours", "08:00-10:00")
+    engine.offer(idea("WIN", 1, facts={"tests": 7}, trigger=aura.Trigger("ci_run")), now=at())
+    loser = engine.offer(idea("LOSE", 0.9, source="nas"), now=at())
+    (card,) = engine.tick(now=at(60))
+    drawer = views.drawer_of(engine.trace(card.id), held="LOSE", candidate_id=loser.candidate_id)
+    assert (drawer.why_now, drawer.saw, drawer.decision) == ("It came from nas.", (), "To stay silent.")
+    assert views.drawer_of(engine.trace(card.id)).why_now == 'It was prompted by "CI run". It had waited 1 h.'
+
+
+def test_arrivals_count_messages_and_repeats_and_outlive_a_sources_name():
+    def sources(now):
+        summary = views.summary_of(engine.review.days(now=now))
+        return [(row.label, row.arrivals, row.interruptions) for row in summary.sources]
+
+    with aura.Engine.temporary(tz=ZONE, agents=["comms"]) as engine:
+        message = {"type": "notification", "ts": at(), "app": "chat", "sender": "A", "channel": "Team", "text": "ha"}
+        others = [{"text": "lol"}, {}, {"outgoing": True}, {"ts": at(days=-9)}, {"ts": at(-700), "text": "late"}]
+        engine.ingest([message, *(message | other for other in others)], now=at())
+        for minutes in (0, 1, 2):
+            engine.offer(idea(topic="disk", source="attic"), now=at(minutes))
+        for minutes in (3, 4, 90):  # held, updated, and revived after it expired
+            engine.offer(idea("DULL", 0.1, id="dull", source="cellar"), now=at(minutes))
+        assert sources(at(91)) == [("attic", 3, 1), ("cellar", 3, 0), ("Messages", 2, 0)]
+        assert len(engine.review.days(now=at(91))) == 1
+        engine.memory.delete(type="Trace", now=at(200))
+        assert sources(at(200)) == [("Your apps", 6, 1), ("Messages", 2, 0)]
+        assert "attic" not in str(engine.memory.export(now=at(200)))
+
+
+def test_every_row_of_memory_says_what_it_is():
+    with aura.Engine.temporary(tz=ZONE, simulated=True) as engine:
+        busy_month.live(engine, 1, at(600))
+        rows = [remembered_of(node) for node in engine.memory.nodes(now=at(600))]
+    names = {row.name for row in rows}
+    assert {"A mail", "Mail", "WhatsApp", "A message in Family", "Heart-rate variability", "Design review"} <= names
+    assert any(re.fullmatch(r"Paid [\d.]+ INR to [A-Z ]+", name) for name in names)
+    assert not [name for name in names if "_" in name or name[0].islower()]
 
 
 def test_the_drawer_of_a_loser_touches_no_card(engine):

@@ -16,7 +16,7 @@ _BANNER_STAY = timedelta(seconds=30)
 _BREACHES = {
     "turn_cycles": "A turn reached its limit on cycles",
     "turn_tool_calls": "A turn reached its limit on tool calls",
-    "turn_tokens": "A turn reached its limit on tokens",
+    "turn_tokens": "A turn reached its limit on LLM tokens",
     "turn_seconds": "A turn reached its limit on time",
     "loop_cycles": "A loop reached its limit on cycles",
     "e_max": "A session spent its energy",
@@ -49,6 +49,13 @@ class Banner(Struct, frozen=True):
     until: datetime
 
 
+class Loops(Struct, frozen=True):
+    """The part of the meter that cannot wait: the sessions that are `running`, and a breach."""
+
+    running: tuple[Reading, ...]
+    banner: Banner | None
+
+
 class Meter(Struct, frozen=True, kw_only=True):
     """`sessions` are the hosts', and `own` is Aura's. The modes are those of all sessions; Regulatory holds Eco on."""
 
@@ -62,17 +69,26 @@ class Meter(Struct, frozen=True, kw_only=True):
 
 def meter_of(engine: Engine, *, now: datetime | None = None) -> Meter:
     *sessions, own = engine.energy.meter(now=now)
-    moment = now or datetime.now(UTC)
-    events = engine.energy.events(since=moment - _BANNER_STAY, now=now)
-    breaches = [event for event in events if event.name == "BUDGET_BREACH" and event.ts <= moment]
     return Meter(
         sessions=tuple(_reading(record, _activity(record), running=record["open_turns"] > 0) for record in sessions),
         own=_reading(own, f"{own['turns']:,} today", running=False),
         eco=own["eco_mode"],
         decide_first=own["care_mode"] == "decide_first",
         regulatory=engine.settings()["closure.regulatory"],
-        banner=_banner(breaches[-1]) if breaches else None,
+        banner=_latest_banner(engine, now),
     )
+
+
+def loops_of(engine: Engine, *, now: datetime | None = None) -> Loops:
+    running = [record for record in engine.energy.sessions(now=now) if record["open_turns"]]
+    return Loops(tuple(_reading(record, "running", running=True) for record in running), _latest_banner(engine, now))
+
+
+def _latest_banner(engine: Engine, now: datetime | None) -> Banner | None:
+    moment = now or datetime.now(UTC)
+    events = engine.energy.events(since=moment - _BANNER_STAY, now=now)
+    breaches = [event for event in events if event.name == "BUDGET_BREACH" and event.ts <= moment]
+    return _banner(breaches[-1]) if breaches else None
 
 
 def _banner(breach: Event) -> Banner:

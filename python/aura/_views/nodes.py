@@ -10,7 +10,11 @@ _GIST_CHARS = 60
 def gist_of(node: StoredNode) -> dict[str, str]:
     """The fields that have a value, each cut short. A node with none gives its key."""
     values = {name: written(value) for name, value in node.data.items() if value is not None} or {"key": node.key}
-    return {name: text if len(text) <= _GIST_CHARS else f"{text[:_GIST_CHARS]}..." for name, text in values.items()}
+    return {name: shortened(text) for name, text in values.items()}
+
+
+def shortened(text: str) -> str:
+    return text if len(text) <= _GIST_CHARS else f"{text[:_GIST_CHARS]}..."
 
 
 def written(value: object) -> str:

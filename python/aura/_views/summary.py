@@ -1,14 +1,21 @@
 """The report, ready to lay out."""
 
 from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import TYPE_CHECKING
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from aura._api.review import Day
+from aura._views.names import sender_in_words
 from aura._views.report import wording
 from aura._views.report.charts import Chart, Column
 from aura._views.report.figures import TARGET_TOKENS_LEFT, Report, report_of, total
 from aura._views.report.pilot import Pilot
+from aura._views.report.traffic import Traffic, saving_in_words, traffic_by_day, traffic_by_source, traffic_chart
+
+if TYPE_CHECKING:
+    import jinja2
 
 _TOKENS, _CARDS = "Tokens left at day's end", "Cards a day"
 _TARGET_NOTE = f"The dashed line is the target for the mean, {TARGET_TOKENS_LEFT:.1f}. Idle days count."
@@ -19,7 +26,8 @@ _KEY = {"good": "useful", "plain": "neither", "bad": "dismissed"}
 class Summary(Struct, frozen=True, kw_only=True):
     """A headline is a label, a value and a note. A silence is a reason, its size and that size written out.
 
-    `agents` is a table whose first row is its heading, or is empty.
+    `agents` is a table whose first row is its heading, or is empty. `saving` says in a sentence how much came and how
+    much interrupted, `traffic` draws that by day, and `sources` has it by source. They are empty if nothing came.
     """
 
     period: str
@@ -27,20 +35,35 @@ class Summary(Struct, frozen=True, kw_only=True):
     charts: Sequence[Chart]
     silences: Sequence[tuple[str, float, str]]
     agents: Sequence[Sequence[str]]
+    saving: str = ""
+    traffic: Chart | None = None
+    sources: Sequence[Traffic] = ()
 
     def html(self, *, title: str | None = None) -> str:
         """Escaped HTML with no style of its own. With a `title`, a whole page, which runs and loads nothing."""
-        import jinja2
+        return templates().get_template("page.html" if title else "figures.html").render(summary=self, title=title)
 
-        loader = jinja2.PackageLoader("aura._views.report")
-        templates = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True)
-        return templates.get_template("page.html" if title else "figures.html").render(summary=self, title=title)
+
+@cache
+def templates() -> "jinja2.Environment":
+    """The report's templates. Another page that stands alone extends `page.html`."""
+    import jinja2
+
+    loader = jinja2.PackageLoader("aura._views.report")
+    found = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True, auto_reload=False)
+    found.filters["sender_in_words"] = sender_in_words
+    return found
 
 
 def summary_of(days: Sequence[Day]) -> Summary:
     """`days` are some or all of `engine.review.days()`."""
-    report = report_of(days)
-    return _summary(report, wording.period(report), _daily_charts(days))
+    report, by_day = report_of(days), traffic_by_day(days)
+    return structs.replace(
+        _summary(report, wording.period(report), _daily_charts(days)),
+        saving=saving_in_words(by_day),
+        traffic=traffic_chart(by_day) if report.arrivals else None,
+        sources=traffic_by_source(days),
+    )
 
 
 def pilot_summary_of(pilot: Pilot, reports: Sequence[Report]) -> Summary:

@@ -1,21 +1,23 @@
 """Today: the dots, the cards, and the tray of what did not interrupt."""
 
 from collections.abc import Iterator, Mapping
-from datetime import UTC, date, datetime, time, timedelta, tzinfo
+from datetime import UTC, date, datetime, time, tzinfo
 from typing import Any
 
 import msgspec
 from msgspec import Struct
 
-from aura._api.review import CardRecord, Withheld
+from aura._api.review import CardRecord, Current, HeldRecord
 from aura._api.types import Budget, Card
 from aura._engine.engine import Engine
 from aura._views.health import advice_on, problems
-from aura._views.reasons import why_withheld
+from aura._views.held import Held, HeldGroup, fair_choice, groups_of, held_of
+from aura._views.links import link_of
+from aura._views.names import DIGEST_KIND, kind_in_words, sender_in_words
 from aura._views.words import PLACES, day_and_time
 
 _LISTED = 50
-_LONGEST_STAY = timedelta(days=7)  # of a card that has not expired
+_WEIGHED = 400  # held candidates, from which those that are listed are chosen
 _ENDINGS = {
     "confirmed": "Confirmed",
     "dismissed": "Dismissed",
@@ -32,7 +34,10 @@ class Dots(Struct, frozen=True):
 
 
 class Tile(Struct, frozen=True, kw_only=True):
-    """A card as it stands. `status` is empty where there is nothing to say, and `answer_by` set while it asks."""
+    """A card as it stands. `status` is empty where there is nothing to say, and `answer_by` set while it asks.
+
+    `sender` is who it is from, and `link` its `url` if that is safe to click.
+    """
 
     card: Card
     place: str
@@ -42,24 +47,21 @@ class Tile(Struct, frozen=True, kw_only=True):
     dismissed: bool
     takes_taps: bool
     over: bool = False
+    sender: str = ""
+    link: str | None = None
 
-
-class Held(Struct, frozen=True, kw_only=True):
-    """A candidate that has not reached the person. `trace_id` is None if no decision has weighed it."""
-
-    candidate_id: str
-    trace_id: str | None
-    ts: datetime
-    agent: str
-    kind: str
-    title: str
-    status: str
+    @property
+    def needs_you(self) -> bool:
+        """Whether it asks, or is urgent and has had no answer."""
+        return bool(self.answer_by) or (self.card.urgent and not (self.useful or self.dismissed or self.over))
 
 
 class Today(Struct, frozen=True, kw_only=True):
-    """`cards` interrupted; `silent`, `scheduled` and `held` are the tray. Each has its latest 50, newest first.
+    """`cards` interrupted; `silent`, `scheduled` and `held` are the tray. Each has at most 50: the newest cards,
+    the soonest of those that are due later, and the best of what is held, which `held_groups` has again by sender.
 
-    `more` says that some were left out. `notices` tell why Aura may be quieter than it should be.
+    `more` says that some were left out. `unacknowledged` are the listed cards that the host has yet to acknowledge.
+    `notices` tell why Aura may be quieter than it should be.
     `unwelcome` has a sentence for each source that the person may want to keep from being urgent, by its name.
     """
 
@@ -73,6 +75,8 @@ class Today(Struct, frozen=True, kw_only=True):
     notices: tuple[str, ...]
     has_signals: bool
     unwelcome: Mapping[str, str] = {}
+    held_groups: tuple[HeldGroup, ...] = ()
+    unacknowledged: tuple[str, ...] = ()
 
 
 def dots_of(budget: Budget) -> Dots:
@@ -85,30 +89,22 @@ def today_of(engine: Engine, *, now: datetime | None = None) -> Today:
     budget, checkup = engine.budget(now=now), engine.review.checkup(now=now)
     moment = (now or datetime.now(UTC)).astimezone(engine.tz)
     midnight = datetime.combine(moment.date(), time(), engine.tz)
-
-    def is_current(item: Card | Withheld) -> bool:
-        return item.ts >= midnight or item.expires >= moment
-
-    records = [row for row in engine.review.cards(since=midnight - _LONGEST_STAY, now=now) if is_current(row.card)]
-    records.sort(key=lambda row: (row.card.ts, row.card.id), reverse=True)
-    shown = [row for row in records if not row.scheduled]
-    groups = (
-        [row for row in shown if row.card.surface != "SILENT"],
-        [row for row in shown if row.card.surface == "SILENT"],
-        [row for row in records if row.scheduled],
-    )
+    # One more card than is listed tells whether there are more.
+    current = engine.review.current(midnight, limit=_LISTED + 1, most_held=_WEIGHED, now=now)
+    groups = (current.cards, current.silent, current.scheduled)
     cards, silent, scheduled = (tuple(_tile(row, moment) for row in group[:_LISTED]) for group in groups)
-    on_cards = {(row.card.agent, member) for row in records for member in row.card.candidate_ids}
-    withheld = reversed(engine.review.why_not(limit=_LISTED + 1, now=now))
-    held = [row for row in withheld if is_current(row) and (row.agent, row.candidate_id) not in on_cards]
+    topics = held_of(_not_on_cards(current))
+    held, listed = fair_choice(topics, _LISTED), {tile.card.id for tile in (*cards, *silent)}
     return Today(
         date=moment.date(),
         dots=dots_of(budget),
         cards=cards,
         silent=silent,
         scheduled=scheduled,
-        held=tuple(map(_held, held[:_LISTED])),
-        more=any(len(group) > _LISTED for group in (*groups, held)),
+        held=tuple(held),
+        held_groups=groups_of(held),
+        more=current.held_count > _WEIGHED or any(len(group) > _LISTED for group in (*groups, topics)),
+        unacknowledged=tuple(card_id for card_id in current.unacknowledged if card_id in listed),
         notices=(*_modes(engine.settings(), moment, engine.tz), *problems(checkup, engine.tz)),
         has_signals=bool(checkup.sources),
         unwelcome={source.name: advice_on(source) for source in checkup.unwelcome_sources},
@@ -125,12 +121,24 @@ def snoozes_of(settings: Mapping[str, Any], now: datetime, zone: tzinfo) -> dict
     return {kind: end for kind, end in ends.items() if end > now}
 
 
+def _not_on_cards(current: Current) -> Iterator[HeldRecord]:
+    """Leaves out the candidates of a card that failed, and those whose topic has had a card since they came."""
+    cards = [row.card for row in (*current.cards, *current.silent, *current.scheduled)]
+    members = {(card.agent, member) for card in cards for member in card.candidate_ids}
+    told = {(card.agent, card.source, card.topic): card.ts for card in reversed(cards)}
+    for row in current.held:
+        has_ended = row.topic and row.state != "held"
+        was_told_later = has_ended and told.get((row.agent, row.source, row.topic), row.ts) > row.ts
+        if not (was_told_later or (row.agent, row.candidate_id) in members):
+            yield row
+
+
 def _tile(record: CardRecord, now: datetime) -> Tile:
     card, answer_by = record.card, record.answer_by
     # The time to answer may have run out since the last tick.
     outcome = "timed_out" if answer_by and answer_by <= now else record.outcome
     if record.scheduled:
-        status = f"Due at {card.ts:%H:%M}"
+        status = f"Due at {card.ts:%H:%M}" if card.ts.date() == now.date() else f"Due on {day_and_time(card.ts)}"
     elif record.over:
         status = "It no longer needs you"
     else:
@@ -144,18 +152,8 @@ def _tile(record: CardRecord, now: datetime) -> Tile:
         dismissed=outcome == "dismissed",
         takes_taps=not (record.scheduled or record.undelivered),
         over=record.over,
-    )
-
-
-def _held(row: Withheld) -> Held:
-    return Held(
-        candidate_id=row.candidate_id,
-        trace_id=row.trace_id,
-        ts=row.ts,
-        agent=row.agent,
-        kind=row.kind,
-        title=row.title,
-        status=f"{row.state.capitalize()}: {why_withheld(row)}",
+        sender="Aura" if DIGEST_KIND in card.kinds else sender_in_words(card.agent, card.source),
+        link=link_of(card.url),
     )
 
 
@@ -165,4 +163,4 @@ def _modes(settings: Mapping[str, Any], now: datetime, zone: tzinfo) -> Iterator
     if settings["memory.paused"]:
         yield "Memory is paused, so no agent sees a new signal."
     for kind, end in snoozes_of(settings, now, zone).items():
-        yield f"{'Everything' if kind == '*' else kind} is snoozed until {day_and_time(end)}."
+        yield f"{'Everything' if kind == '*' else kind_in_words(kind)} is snoozed until {day_and_time(end)}."

@@ -9,8 +9,12 @@ def long_day(day: date) -> str:
     return f"{day:%A} {day.day} {day:%B %Y}"
 
 
+def short_day(day: date) -> str:
+    return f"{day:%a} {day.day} {day:%b %Y}"
+
+
 def day_and_time(moment: datetime) -> str:
-    return f"{moment:%a} {moment.day} {moment:%b %Y, %H:%M}"
+    return f"{short_day(moment)}, {moment:%H:%M}"
 
 
 def counted(count: int, noun: str) -> str:
@@ -25,3 +29,16 @@ def figure(value: float | None) -> str:
 
 def duration(seconds: float) -> str:
     return f"{seconds:.0f} s" if seconds < 90 else f"{seconds / 60:,.0f} min"
+
+
+def length_of_time(seconds: float) -> str:
+    """In its two largest units, as in "5 h 12 min"."""
+    if round(seconds) < 60:
+        return f"{seconds:.3g} s"
+    if round(seconds) < 600:
+        large, small, (whole, rest) = "min", "s", divmod(round(seconds), 60)
+    elif round(seconds / 60) < 48 * 60:
+        large, small, (whole, rest) = "h", "min", divmod(round(seconds / 60), 60)
+    else:
+        large, small, (whole, rest) = "days", "h", divmod(round(seconds / 3600), 24)
+    return " ".join(f"{count:,} {unit}" for count, unit in ((whole, large), (rest, small)) if count)

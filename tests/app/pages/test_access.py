@@ -1,11 +1,29 @@
 """Every screen passes axe's checks and fits its width, on a small phone in the dark and on a desktop in the light."""
 
+import shutil
+from datetime import UTC, datetime, timedelta
+
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 
 import aura
+import busy_month
 from page_support import open_drawer
-from support import idea
+from support import KEY, idea
+
+SCREENS = ("/", "/energy", "/memory", "/report", "/connections?add=ntfy", "/settings")
+
+
+def check_screens(page, width, paths=SCREENS):
+    for path in paths:
+        page.goto(f".{path}")
+        if page.get_by_role("article").count():
+            open_drawer(page.get_by_role("article").first)
+        page.evaluate("document.querySelectorAll('details').forEach((fold) => (fold.open = true))")
+        found = Axe().run(page, options={"resultTypes": ["violations"], "preload": False})
+        assert found.violations_count == 0, f"{path}: {found.generate_report()}"
+        assert page.evaluate("document.documentElement.scrollWidth") <= width, path
+        assert page.evaluate("document.getAnimations().length") == 0, path
 
 
 @pytest.mark.parametrize(("width", "scheme"), [(320, "dark"), (1280, "light")])
@@ -24,12 +42,19 @@ def test_every_screen_is_accessible(chatty, server, visit, width, scheme):
     page = visit(server, viewport={"width": width, "height": 700}, color_scheme=scheme, reduced_motion="reduce")
     with chatty.session(mode="decide_first") as session, session.turn() as turn:
         list(turn.loop())
-        for path in ("/", "/energy", "/memory", "/report", "/connections?add=ntfy", "/settings"):
-            page.goto(f".{path}")
-            if path == "/":
-                open_drawer(page.get_by_role("article").first)
-            page.evaluate("document.querySelectorAll('details').forEach((fold) => (fold.open = true))")
-            found = Axe().run(page, options={"resultTypes": ["violations"], "preload": False})
-            assert found.violations_count == 0, f"{path}: {found.generate_report()}"
-            assert page.evaluate("document.documentElement.scrollWidth") <= width, path
-            assert page.evaluate("document.getAnimations().length") == 0, path
+        check_screens(page, width)
+
+
+@pytest.mark.parametrize(("width", "scheme"), [(360, "light"), (1280, "dark")])
+def test_a_new_store_and_a_busy_one_are_accessible(home, zone, serve, visit, width, scheme):
+    options = {"viewport": {"width": width, "height": 700}, "color_scheme": scheme, "reduced_motion": "reduce"}
+    page = visit(new := serve(), **options)
+    check_screens(page, width, ("/", "/report", "/connections"))
+    page.close()
+    new.stop()
+    shutil.rmtree(home)
+    with aura.Engine.open(home, key=KEY, tz=zone, simulated=True) as engine:
+        busy_month.live(engine, 2, datetime.now(UTC))
+        engine.senders.add("nas", urgent=True)
+        engine.snooze(datetime.now(UTC) + timedelta(hours=1))
+    check_screens(visit(serve(), **options), width, ("/", "/memory", "/report", "/settings"))

@@ -8,10 +8,10 @@ from page_support import button, expect_said
 from programs import Ntfy, Phone
 
 
-def test_a_phone_and_a_sender_are_added_tested_and_removed(server, visit, tmp_path):
-    page = visit(server, "/connections", refusals=True)
+def test_a_new_person_is_led_to_a_phone_and_a_sender_and_can_remove_them(server, visit, tmp_path):
+    page = visit(server, refusals=True, viewport={"width": 390, "height": 800})
     with Ntfy(tmp_path / "ntfy") as ntfy, closing(Phone(f"{ntfy.url}/phone")) as phone:
-        button(page, "ntfy").click()
+        page.get_by_role("link", name="Use ntfy").click()
         page.get_by_label("Address", exact=True).fill("nowhere")
         button(page, "Continue").click()
         expect(page.get_by_role("alert")).to_contain_text("The address must be like")
@@ -23,6 +23,10 @@ def test_a_phone_and_a_sender_are_added_tested_and_removed(server, visit, tmp_pa
         button(page, "Test ntfy").click()
         phone.wait_for(title="Aura is connected")
 
+        expect(page.get_by_role("main")).to_contain_text("Next, add a first source")
+        page.get_by_role("link", name="Today").click()
+        expect(page.get_by_role("heading", name="Connect your phone (done)")).to_be_visible()
+        page.get_by_role("link", name="A program's alerts").click()
         page.get_by_label("A new sender's name").fill("nas")
         button(page, "Add the sender").click()
         with server.connect(page.locator("#token-text").inner_text()) as sender:

@@ -41,7 +41,7 @@ def test_memory_is_searched_exported_erased_and_paused(engine, server, visit):
     many = page.get_by_role("region", name="Delete many")
     button(many, "See what would go").click()
     expect(many.get_by_role("alert")).to_have_text("Choose a type, a first day or a last day.")
-    many.get_by_label("Type").select_option("Event")
+    many.get_by_label("Type").select_option("Calendar events")
     many.get_by_label("Last day").fill(str(engine.memory.nodes(type="Event")[0].ts.astimezone(engine.tz).date()))
     button(many, "See what would go").click()
     expect(many).to_contain_text("Erase 1 item and the decisions that name it for good?")
@@ -60,6 +60,20 @@ def test_settings_are_changed_and_bad_ones_explained(engine, server, visit):
     engine.offer(idea())
     page = visit(server, "/settings", refusals=True)
     expect_dots(page, 2)
+    snooze = page.get_by_role("region", name="Snooze")
+    button(snooze, "1 hour").click()
+    expect(snooze).to_contain_text("Everything is snoozed until")
+    assert engine.offer(idea("LATER", 1)).reason_code == "user_rule"
+    assert (
+        abs(
+            datetime.fromisoformat(engine.settings()["snooze"]) - datetime.now(UTC) - timedelta(hours=1)
+        ).total_seconds()
+        < 60
+    )
+    engine.withdraw(engine.review.why_not()[0].candidate_id)
+    button(snooze, "End it").click()
+    expect(snooze.get_by_role("listitem")).to_have_count(0)
+    assert "snooze" not in engine.settings()
     button(page, "5").click()
     expect_dots(page, 4, 5)
 
@@ -84,7 +98,7 @@ def test_settings_are_changed_and_bad_ones_explained(engine, server, visit):
     expect(rules).to_contain_text("None yet.")
 
     page.get_by_label("Health").select_option("For ever")
-    page.get_by_label("Traces").select_option("7 days")
+    page.get_by_label("Decisions").select_option("7 days")
     button(page, "Save retention").click()
     expect_said(page, "Retention is saved.")
     expect(page.get_by_label("Health")).to_have_value("never")
@@ -103,6 +117,7 @@ def test_the_last_30_roots_the_verify_button_and_the_report(engine, home, serve,
     expect(page.get_by_role("img", name="Tokens left at day's end").locator("rect")).to_have_count(29)
     page.get_by_role("link", name="7 days").click()
     expect(page.get_by_role("img", name="Cards a day").locator("rect")).to_have_count(6)
+    expect(page.get_by_role("main")).to_contain_text("6 things came, and Aura interrupted you 6 times.")
     expect(page.get_by_role("definition").first).to_contain_text("2.00")
 
     page.get_by_role("link", name="Settings").click()
@@ -130,6 +145,7 @@ BAD_FORMS = [
     ("/memory", {"do": "ask", "last": "9999-12-31"}, "A day is written as"),
     ("/memory", {"do": "ask", "first": "2026-05-08", "last": "2026-05-07"}, "before the first"),
     ("/settings", {"do": "ceiling", "ceiling": "9"}, "from 1 to 5"),
+    ("/settings", {"do": "snooze", "hours": "1e9"}, "Choose how long"),
     ("/settings", {"do": "rule", "kind": "A agent=b"}, "cannot have a space"),
     ("/settings", {"do": "retention", "retention.health": "8"}, "7, 30, 90 or 365"),
     ("/settings", {"do": "verify", "checkpoint": "trust me", "place": "verify"}, "checkpoint"),

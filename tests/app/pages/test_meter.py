@@ -52,3 +52,12 @@ def test_the_modes_tighten_a_loop_and_its_breach_has_a_banner(engine, server, vi
     engine.configure("closure.regulatory", True)
     expect(eco).to_be_checked()
     expect(eco).to_be_disabled()
+
+
+def test_energy_comes_forward_in_the_menu_while_a_loop_runs(engine, server, visit):
+    tabs = visit(server).get_by_role("navigation", name="Pages").get_by_role("link")
+    daily = ["Report", "Memory", "Connect", "Settings"]
+    expect(tabs).to_have_text(["Today", *daily, "Energy"])
+    with engine.session() as session, session.turn():
+        expect(tabs).to_have_text(["Today", "Energy", *daily])
+    expect(tabs).to_have_text(["Today", *daily, "Energy"])

@@ -26,7 +26,11 @@ def test_the_three_flows(serve, visit):
     expect(item(tray, "Leave by 08:15 for DSA Quiz")).to_contain_text("Due at 08:00")
     drawer = open_drawer(brief)
     expect(drawer.get_by_role("heading")).to_have_text(SECTIONS)
-    expect(drawer.get_by_role("row", name="sleep").locator("th, td")).to_have_text(["sleep_min", "312", "420 to 540"])
+    sleep = drawer.get_by_role("row", name="Sleep 5")
+    expect(sleep.locator("th, td")).to_have_text(["Sleep", "5 h 12 min", "7 h to 9 h"])
+    considered = ["DSA Quiz at 09:00, leave by 08:15", "Leave by 08:15 for DSA Quiz", "Staying silent"]
+    expect(drawer.get_by_role("listitem").locator(".name")).to_have_text(considered)
+    assert "_" not in drawer.inner_text()
     expect(drawer.get_by_role("listitem").locator(".kind")).to_have_text(["SHOW_BRIEF", "LEAVE_BY_ALERT", "do_nothing"])
     term = drawer.get_by_role("listitem").first.get_by_text("value", exact=True)
     expect(term).to_be_hidden()
@@ -41,7 +45,7 @@ def test_the_three_flows(serve, visit):
     button(mute, "Confirm").click()
     expect(mute).to_contain_text("Confirmed")
     expect_dots(page, 1)
-    expect(open_drawer(mute)).to_contain_text("On a watch: MUTE_GROUP_30, Unusual for you")
+    expect(open_drawer(mute)).to_contain_text("On a watch: Muting a group for 30 min, Unusual for you")
 
     button(page, "Next").click()
     button(item(tray, "while muted: 3 actionable, 44 social"), "Useful").click()
@@ -54,7 +58,7 @@ def test_the_three_flows(serve, visit):
     button(spending, "Useful").click()
     expect_dots(page, 3)
     expect(button(spending, "Useful")).to_have_attribute("aria-pressed", "true")
-    expect(open_drawer(spending)).to_contain_text("SURFACE_ANOMALY+PROJECT_BALANCE")
+    expect(open_drawer(spending)).to_contain_text("37,000 INR")
     expect(button(page, "Next")).to_have_count(0)
 
 
@@ -166,14 +170,14 @@ def test_the_keyboard_or_a_long_press_shows_the_dots(chatty, server, visit):
     expect(title).to_have_accessible_description(re.compile("Interruptions: 4 of 5 left"))
     page.keyboard.press("Space")
     expect(title).to_have_attribute("aria-expanded", "true")
-    button(card, "Dismiss").press("Enter")
-    expect(button(card, "Dismiss")).to_be_disabled()
+    button(card.get_by_role("group"), "Dismiss").press("Enter")
+    expect(button(card.get_by_role("group"), "Dismiss")).to_be_disabled()
     page.keyboard.press("Escape")
     expect(title).to_have_attribute("aria-expanded", "false")
     expect(title).to_be_focused()
 
 
-def test_a_finger_on_why_opens_the_drawer_and_misses_the_chip_above_it(chatty, server, visit):
+def test_a_finger_on_why_opens_the_drawer_and_misses_the_chips(chatty, server, visit):
     chatty.offer(idea())
     page = visit(server, has_touch=True, is_mobile=True, viewport={"width": 390, "height": 800})
     page.get_by_text("Why", exact=True).tap()
@@ -214,7 +218,8 @@ def test_markup_stays_text_in_the_page_and_the_terminal(chatty, home, server, vi
 def test_a_new_person_is_told_how_to_feed_aura_and_it_works(home, server, visit):
     page = visit(server)
     expect(page.get_by_role("heading", name="Nothing needs you")).to_be_visible()
-    advice = page.get_by_role("region", name="Give Aura something to weigh")
+    advice = page.get_by_role("region", name="Set up a quieter phone")
+    advice.get_by_text("Or try it from a terminal").click()
     command = advice.locator("code").first.inner_text().replace("aura", '"$0" -m aura --home "$1"', 1)
     subprocess.run(["sh", "-c", command, sys.executable, home], check=True, capture_output=True)
     expect(item(page, "Tea time")).to_be_visible()
@@ -226,7 +231,7 @@ def test_it_works_without_script(chatty, server, visit):
     page = visit(server, java_script_enabled=False)
     button(page, "main is red").click()
     button(page, "Useful").click()
-    expect_said(page, "A dot is back.")
+    expect_said(page, "A token is back.")
     expect(page.get_by_role("heading", level=4)).to_have_text(SECTIONS)
 
 
@@ -257,7 +262,57 @@ def test_a_source_whose_urgent_cards_are_dismissed_can_lose_the_right_and_get_it
     expect_said(page, "no longer urgent")
     assert engine.settings()["urgent.monitor"] is False
     page.goto("./settings")
-    expect(page.locator("#rights")).to_contain_text("monitor may not be urgent")
-    page.locator("#rights").get_by_role("button").click()
-    expect_said(page, "back to its default")
-    assert "urgent.monitor" not in engine.settings()
+    right = page.get_by_role("switch", name="monitor")
+    expect(right).not_to_be_checked()
+    right.click()
+    expect(right).to_be_checked()
+    assert engine.settings()["urgent.monitor"] is True
+
+
+def test_dismiss_is_on_the_card_and_teaches(engine, server, visit):
+    card = engine.offer(idea()).card
+    page = visit(server)
+    button(item(page, "main is red"), "Dismiss").click()
+    expect(item(page, "main is red")).to_contain_text("Dismissed")
+    expect(button(page, "main is red")).to_be_focused()
+    assert engine.trace(card.id)["outcome"] == "dismissed"
+
+    page.get_by_role("link", name="Settings").click()
+    learned = page.get_by_role("region", name="What Aura has learned")
+    expect(learned.get_by_role("listitem")).to_have_text(re.compile(r"Build failed\s+Counts for .*less: 1 dismissed"))
+    button(learned, "Forget").click()
+    expect(learned).to_contain_text("Nothing yet.")
+    assert engine.learning.lessons() == []
+
+
+def test_only_a_safe_link_can_be_clicked(engine, server, visit):
+    page = visit(server)
+    urls = [f"{page.url}report", "file:///etc/hosts", "ms-msdt:/id", "intent://scan#Intent;end"]
+    for url in urls:
+        engine.offer(idea("HELD", 0.1, title=f"Held {url}", url=url, source=url[:20]))
+        engine.offer(idea(title=f"Card {url}", url=url, surface="SILENT"))
+    links = page.get_by_role("article").get_by_role("link")
+    expect(links).to_have_text([urls[0]] * 2)
+    expect(page.get_by_role("article").get_by_text(urls[1], exact=True)).to_have_count(2)
+    with page.expect_popup() as opened:
+        links.first.click()
+    assert (opened.value.url, opened.value.evaluate("window.opener")) == (urls[0], None)
+    expect(page.get_by_role("group", name="Reasons")).to_have_count(0)
+
+
+def test_a_held_leak_stands_first_and_a_senders_rest_is_folded(engine, server, visit):
+    engine.configure("urgent_per_day", 0)
+    engine.offer(idea("FIRST", 1))
+    engine.offer(aura.Candidate(kind="LEAK", title="Water leak", priority="urgent", source="house"))
+    for host in range(6):
+        engine.offer(idea("DISK_FULL", 0.5 - host / 100, title=f"host-{host} is full", source="nas"))
+    page = visit(server, viewport={"width": 390, "height": 800})
+    tray = page.get_by_role("region", name="Waiting quietly")
+    expect(tray.get_by_role("heading", level=3)).to_have_text(["Water leak", "host-0 is full", "host-1 is full"])
+    expect(item(tray.get_by_role("group", name="house"), "Water leak")).to_contain_text("Urgent")
+    expect(tray.get_by_role("group", name="nas")).not_to_contain_text("Urgent")
+    expect(page.get_by_role("link", name="Water leak")).to_be_in_viewport()
+    tray.get_by_text("4 more").click()
+    expect(open_drawer(item(tray, "host-5"))).to_contain_text("It came from nas.")
+    page.reload()
+    expect(item(tray, "host-5").get_by_role("group", name="Reasons")).to_be_visible()

@@ -5,9 +5,10 @@ from collections.abc import Iterable, Sequence
 from statistics import fmean
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from aura._api.review import Day, Tally
+from aura._views.report.traffic import traffic_by_day
 
 TARGET_TOKENS_LEFT = 1.0
 
@@ -23,6 +24,8 @@ class Report(Struct, frozen=True, kw_only=True):
     """A mean or a share is None where there is nothing to take it over."""
 
     format: Literal["aura-report.v1"] = "aura-report.v1"
+    arrivals: int
+    interruptions: int
     mean_eod_budget: float | None
     target_eod_budget: float = TARGET_TOKENS_LEFT
     cards_a_day: float | None
@@ -39,13 +42,15 @@ def report_of(days: Sequence[Day]) -> Report:
     agents = {name: total(day.agents[name] for day in days if name in day.agents) for name in names}
     overall = total(agents.values())
     return Report(
+        arrivals=sum(day.arrivals for day in traffic_by_day(days)),
+        interruptions=overall.cards,
         mean_eod_budget=round(fmean(ended), 3) if ended else None,
         cards_a_day=share(overall.cards, len(days)),
         useful_share=share(overall.useful, overall.cards),
         dismissed_share=share(overall.dismissed, overall.cards),
         silences=dict(sum((Counter(day.silences) for day in days), Counter[str]()).most_common()),
         agents=agents,
-        days=days,
+        days=[structs.replace(day, sources={}) for day in days],  # a report is for sharing, and names no source
     )
 
 

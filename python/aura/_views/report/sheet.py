@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from aura._api.review import Tally
 from aura._views.report.figures import Report, total
 from aura._views.report.pilot import Estimate, Pilot
+from aura._views.report.traffic import traffic_by_day
 
 _TALLIED = Tally.__struct_fields__
 
@@ -22,14 +23,16 @@ def _days(report: Report) -> Iterator[list[object]]:
         *("date", "tokens_left", "ceiling", *_TALLIED, "silences"),
         *(f"silence.{_plain(reason)}" for reason in report.silences),
         *(f"agent.{_plain(name)}.{field}" for name in report.agents for field in _TALLIED),
+        "arrivals",
     ]
-    for day in report.days:
+    for day, traffic in zip(report.days, traffic_by_day(report.days), strict=True):
         overall = total(day.agents.values())
         yield [
             *(day.date, day.tokens_left, day.ceiling, *(getattr(overall, field) for field in _TALLIED)),
             sum(day.silences.values()),
             *(day.silences.get(reason, 0) for reason in report.silences),
             *(getattr(day.agents.get(name, Tally()), field) for name in report.agents for field in _TALLIED),
+            traffic.arrivals,
         ]
 
 

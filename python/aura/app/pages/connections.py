@@ -1,34 +1,33 @@
 """Connections: adding, testing and removing them, and the senders."""
 
 import asyncio
-from functools import cache
 from pathlib import Path
 from typing import Any
 
 import aura
 from aura.app.pages.screen import Said, Screen, Visit
+from aura.app.pages.setup import installed_connectors, setup_of
 from aura.connections import (
     MCP_CLIENT,
     Draft,
     StoredConnection,
     disconnect,
-    find_connectors,
     phone_link,
     settings_of,
     shows_cards,
     try_out,
 )
 
-_installed = cache(find_connectors)
-
 
 def _look(visit: Visit) -> dict[str, Any]:
     engine, settings = visit.engine, visit.engine.settings()
-    kinds = _installed(visit.home)
+    kinds = installed_connectors(visit.home)
     chosen = kinds.get(visit.query.get("add", ""))
     return {
         "connections": [(own, _phone_code(visit.home, own)) for own in engine.connections.all()],
-        "kinds": sorted(kinds.values(), key=lambda kind: not shows_cards(kind)),
+        "phones": [kind for kind in kinds.values() if shows_cards(kind)],
+        "sources": [kind for kind in kinds.values() if not shows_cards(kind)],
+        "setup": setup_of(visit, has_heard=bool(engine.review.checkup(now=visit.now).sources)),
         "chosen": chosen,
         "specs": settings_of(chosen) if chosen else {},
         "senders": [(own.name, own.may_be_urgent(settings)) for own in engine.senders.all()],
@@ -40,7 +39,7 @@ def _phone_code(home: Path, stored: StoredConnection) -> tuple[str, str] | None:
     """What the phone must open, and its QR code as an image's address."""
     import segno
 
-    kind = _installed(home).get(stored.config.kind)
+    kind = installed_connectors(home).get(stored.config.kind)
     if not kind or kind.phone_link is aura.Connector.phone_link:
         return None
     link = phone_link(home, stored)
@@ -91,7 +90,7 @@ def _add_sender(visit: Visit) -> Said:
 
 def _revoke(visit: Visit) -> Said:
     visit.engine.senders.remove(visit.field("name"), visit.now)
-    return Said("Its token no longer works.")
+    return Said("Its secret no longer works.")
 
 
 SCREEN = Screen(

@@ -10,10 +10,10 @@ _WHILE_RUNNING_S = 3  # a loop whose process dies tells nobody
 _AT_REST_S = 300
 
 
-def good_for_s(meter: views.Meter, now: datetime) -> float:
+def good_for_s(loops: views.Loops, now: datetime) -> float:
     """How long a page that shows the meter stays true, if no change is announced."""
-    usual_s = _WHILE_RUNNING_S if any(reading.running for reading in meter.sessions) else _AT_REST_S
-    return min(usual_s, (meter.banner.until - now).total_seconds()) if meter.banner else usual_s
+    usual_s = _WHILE_RUNNING_S if loops.running else _AT_REST_S
+    return min(usual_s, (loops.banner.until - now).total_seconds()) if loops.banner else usual_s
 
 
 def move_to_options(visit: Visit) -> Said:
@@ -23,7 +23,8 @@ def move_to_options(visit: Visit) -> Said:
 
 def _look(visit: Visit) -> dict[str, Any]:
     meter = views.meter_of(visit.engine, now=visit.now)
-    return {"meter": meter, "good_for_s": good_for_s(meter, visit.now)}
+    loops = views.Loops(tuple(reading for reading in meter.sessions if reading.running), meter.banner)
+    return {"meter": meter, "loops": loops, "good_for_s": good_for_s(loops, visit.now)}
 
 
 def _eco(visit: Visit) -> Said:

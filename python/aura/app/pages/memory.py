@@ -2,22 +2,19 @@
 
 from collections.abc import Sequence
 from datetime import date, datetime, time, timedelta
-from typing import Any, get_args, get_type_hints
+from typing import Any
 
 import msgspec
 from starlette.requests import Request
 from starlette.responses import Response
 
 import aura
-from aura import views
+from aura._views.memories import TYPE_NAMES, remembered_of
+from aura._views.words import counted
 from aura.app.host import Host
 from aura.app.pages.screen import Said, Screen, Visit, sentence
 
-_TYPES = get_args(get_type_hints(aura.StoredNode)["type"])
 _LENGTHS = ("15", "100", "500")
-_NAMING_FIELDS = ("title", "name", "merchant", "summary", "channel", "metric", "app")
-_NAMELESS = {"Person": "Someone", "User": "You"}
-_TELLING_FIELDS = ("direction", "currency", "amount", "location", "intent")
 
 
 async def export(host: Host, request: Request) -> Response:
@@ -47,24 +44,12 @@ def _look(visit: Visit) -> dict[str, Any]:
     except aura.InputError as error:
         problem = sentence(error)
     return {
-        "rows": [_row(node, visit) for node in found[: int(length)]],
+        "rows": [(node.id, node.ts.astimezone(visit.engine.tz), remembered_of(node)) for node in found[: int(length)]],
         "more": len(found) > int(length),
         "longer": next(iter(_LENGTHS[_LENGTHS.index(length) + 1 :]), None),
         "problem": problem,
-        "types": _TYPES,
+        "types": TYPE_NAMES,
         "paused": visit.engine.settings()["memory.paused"],
-    }
-
-
-def _row(node: aura.StoredNode, visit: Visit) -> dict[str, Any]:
-    gist = views.gist_of(node)
-    telling = gist | {"intent": gist["intent"].lower()} if "intent" in gist else gist
-    return {
-        "node": node,
-        "name": next((gist[field] for field in _NAMING_FIELDS if gist.get(field)), _NAMELESS.get(node.type, node.key)),
-        "hint": " ".join(telling[field] for field in _TELLING_FIELDS if field in telling),
-        "gist": gist,
-        "ts": node.ts.astimezone(visit.engine.tz),
     }
 
 
@@ -97,12 +82,12 @@ def _ask(visit: Visit) -> Said:
         decisions = f"the decisions that name {'it' if nodes == 1 else 'them'}"
     else:
         raise aura.InputError("nothing matches, so there is nothing to erase")
-    return Said(f"Erase {_counted(nodes, 'item')} and {decisions} for good?", visit.field("place"), asks_consent=True)
+    return Said(f"Erase {counted(nodes, 'item')} and {decisions} for good?", visit.field("place"), asks_consent=True)
 
 
 def _erase(visit: Visit) -> Said:
     erased = visit.engine.memory.delete(**_selection(visit), now=visit.now)
-    return Said(f"Erased {_counted(erased.nodes, 'item')} and {_counted(erased.traces, 'decision')}.")
+    return Said(f"Erased {counted(erased.nodes, 'item')} and {counted(erased.traces, 'decision')}.")
 
 
 def _keep(visit: Visit) -> Said:
@@ -112,10 +97,6 @@ def _keep(visit: Visit) -> Said:
 def _pause(visit: Visit) -> Said:
     visit.engine.configure("memory.paused", visit.field("to"), now=visit.now)
     return Said("Memory is paused." if visit.engine.settings()["memory.paused"] else "Memory is on.")
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 SCREEN = Screen("/memory", "memory.html", _look, {"ask": _ask, "erase": _erase, "keep": _keep, "pause": _pause})

@@ -12,6 +12,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 
 import aura
+from aura import views
 from aura.app.host import Host
 
 _NEXT_IN_DEMO = "next"
@@ -78,7 +79,10 @@ async def answer(host: Host, screen: Screen, request: Request) -> Response:
     def draw() -> str:
         now = visit()
         values = {"path": screen.path, "query": now.query, "form": form, "now": now.now, "demo": host.demo}
-        return _TEMPLATES.get_template(screen.template).render(values, said=said, **screen.look(now))
+        values |= screen.look(now)
+        if "loops" not in values:  # the menu needs them
+            values["loops"] = views.loops_of(now.engine, now=now.now)
+        return _TEMPLATES.get_template(screen.template).render(values, said=said)
 
     said, status = Said(""), 200
     if is_post:

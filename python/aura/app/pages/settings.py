@@ -1,14 +1,29 @@
-"""Settings: the budget, quiet hours, rules, retention and the audit log."""
+"""Settings: the budget, snooze, quiet hours, urgent cards, rules, what was learned, retention and the audit log."""
 
+from datetime import UTC, datetime, time, timedelta
 from typing import Any
 
+import aura
 from aura import views
+from aura._views.lessons import Learned, learned_of
+from aura._views.names import kind_in_words
+from aura._views.today import snoozes_of
+from aura._views.words import day_and_time
 from aura.app.pages import rules
 from aura.app.pages.screen import Said, Screen, Visit, sentence
 
 _ROOTS = 30
 _RETENTION = "retention."
 _URGENT = "urgent."
+_MORNING = time(7)
+_SNOOZE_HOURS = ("1", "4", "24")
+_RETAINED = {
+    "conversations": "Messages",
+    "events": "Calendar events",
+    "transactions": "Payments",
+    "traces": "Decisions",
+    "counters": "Daily figures",
+}
 
 
 def _look(visit: Visit) -> dict[str, Any]:
@@ -18,11 +33,58 @@ def _look(visit: Visit) -> dict[str, Any]:
         "dots": views.dots_of(engine.budget(now=visit.now)),
         "settings": settings,
         "rules": rules.rules_of(visit),
-        "rights": {key.removeprefix(_URGENT): may for key, may in settings.items() if key.startswith(_URGENT)},
+        "snoozes": [
+            (kind, "Everything" if kind == "*" else kind_in_words(kind), day_and_time(end))
+            for kind, end in snoozes_of(settings, visit.now, engine.tz).items()
+        ],
+        "rights": _rights(engine, settings),
+        "learned": _learned(visit),
         "days": rules.DAYS,
-        "retention": {key: str(period) for key, period in settings.items() if key.startswith(_RETENTION)},
+        "retention": [
+            (key, _RETAINED.get(name, name.capitalize()), str(period))
+            for key, period in settings.items()
+            if (name := key.removeprefix(_RETENTION)) != key
+        ],
         "roots": engine.audit.roots(now=visit.now)[-_ROOTS:][::-1],
     }
+
+
+def _rights(engine: aura.Engine, settings: dict[str, Any]) -> dict[str, bool]:
+    """Whether each sender may be urgent, and each other source of which the person has said so."""
+    chosen = {key.removeprefix(_URGENT): may for key, may in settings.items() if key.startswith(_URGENT)}
+    return dict(sorted((chosen | {own.name: own.may_be_urgent(settings) for own in engine.senders.all()}).items()))
+
+
+def _learned(visit: Visit) -> list[Learned] | str:
+    """Or the cause, since an agent that fails to list its lessons must not take the settings with it."""
+    try:
+        return learned_of(visit.engine.learning.lessons(now=visit.now))
+    except aura.AgentError as error:
+        return sentence(error)
+
+
+def _snooze(visit: Visit) -> Said:
+    if (length := visit.field("hours")) in _SNOOZE_HOURS:
+        end = (visit.now.astimezone(UTC) + timedelta(hours=int(length))).astimezone(visit.engine.tz)
+    elif length == "morning":
+        day = visit.now.date() + timedelta(days=visit.now.time() >= _MORNING)
+        end = datetime.combine(day, _MORNING, visit.engine.tz)
+    else:
+        raise aura.InputError("choose how long to snooze")
+    visit.engine.snooze(end.replace(microsecond=0), now=visit.now)
+    return Said(f"Snoozed until {day_and_time(end)}.")
+
+
+def _wake(visit: Visit) -> Said:
+    kind = visit.field("kind")
+    visit.engine.snooze(None, kind=None if kind == "*" else kind, now=visit.now)
+    return Said("The snooze has ended.")
+
+
+def _forget(visit: Visit) -> Said:
+    for kind in visit.form.getlist("kind"):
+        visit.engine.learning.reset(kind, agent=visit.form.get("agent", ""), now=visit.now)
+    return Said("Aura has forgotten that.")
 
 
 def _ceiling(visit: Visit) -> Said:
@@ -45,9 +107,10 @@ def _urgent_per_day(visit: Visit) -> Said:
     return Said("The limit is saved." if visit.engine.settings()["urgent_per_day"] else "Nothing is urgent now.")
 
 
-def _forget_right(visit: Visit) -> Said:
-    visit.engine.configure(_URGENT + visit.form.get("source", ""), None, now=visit.now)
-    return Said("It is back to its default.")
+def _right(visit: Visit) -> Said:
+    key = _URGENT + visit.form.get("source", "")
+    visit.engine.configure(key, visit.field("to"), now=visit.now)
+    return Said("It may be urgent." if visit.engine.settings().get(key) else "Its cards now wait their turn.")
 
 
 def _retention(visit: Visit) -> Said:
@@ -78,7 +141,10 @@ SCREEN = Screen(
         "quiet": _quiet_hours,
         "digest": _digest,
         "urgent": _urgent_per_day,
-        "forget-right": _forget_right,
+        "right": _right,
+        "snooze": _snooze,
+        "wake": _wake,
+        "forget": _forget,
         "rule": rules.add,
         "unrule": rules.remove,
         "retention": _retention,

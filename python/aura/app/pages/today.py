@@ -10,6 +10,7 @@ import aura
 from aura import views
 from aura.app.pages import energy, rules
 from aura.app.pages.screen import Said, Screen, Visit
+from aura.app.pages.setup import setup_of
 
 _AFTER_CONFIRM = {
     "confirmed": "Confirmed.",
@@ -21,18 +22,25 @@ _AFTER_CONFIRM = {
 
 def _look(visit: Visit) -> dict[str, Any]:
     engine, now = visit.engine, visit.now
-    today, meter = views.today_of(engine, now=now), views.meter_of(engine, now=now)
-    shown = {tile.card.id for tile in (*today.cards, *today.silent)}
-    for card in engine.pending(now=now):
-        if card.id in shown:
-            with suppress(aura.NotFoundError):  # it may have been erased since
-                engine.ack(card.id, now=now)
+    today, loops = views.today_of(engine, now=now), views.loops_of(engine, now=now)
+    for card_id in today.unacknowledged:
+        with suppress(aura.NotFoundError):  # it may have been erased since
+            engine.ack(card_id, now=now)
     opened: dict[str, Any] = {"opened": None}
     with suppress(aura.NotFoundError):
         opened = next(_drawers(visit, today, visit.query.get("open")), opened)
     midnight = datetime.combine(today.date + timedelta(days=1), time(), engine.tz)
-    good_for_s = min(midnight.timestamp() - now.timestamp(), energy.good_for_s(meter, now))
-    return {"today": today, "meter": meter, "key_of": _key_of, "good_for_s": good_for_s, "days": rules.DAYS, **opened}
+    good_for_s = min(midnight.timestamp() - now.timestamp(), energy.good_for_s(loops, now))
+    has_heard = today.has_signals or any((today.cards, today.silent, today.scheduled, today.held))
+    return {
+        "today": today,
+        "loops": loops,
+        "setup": setup_of(visit, has_heard=has_heard),
+        "key_of": _key_of,
+        "good_for_s": good_for_s,
+        "days": rules.DAYS,
+        **opened,
+    }
 
 
 def _key_of(agent: str, candidate_id: str) -> str:
@@ -50,13 +58,14 @@ def _drawers(visit: Visit, today: views.Today, wanted: str | None) -> Iterator[d
             yield {"opened": keys[0], "drawer": drawer, **small}
     for held in today.held:
         if held.trace_id and wanted == _key_of(held.agent, held.candidate_id):
-            drawer = views.drawer_of(visit.engine.trace(held.trace_id, now=visit.now), held=held.kind)
+            trace = visit.engine.trace(held.trace_id, now=visit.now)
+            drawer = views.drawer_of(trace, held=held.kind, candidate_id=held.candidate_id)
             yield {"opened": wanted, "drawer": drawer}
 
 
 def _useful(visit: Visit) -> Said:
     tap = visit.engine.tap(visit.field("card"), "useful", now=visit.now)
-    return Said("Marked useful. A dot is back." if tap.refunded else "Marked useful.")
+    return Said("Marked useful. A token is back." if tap.refunded else "Marked useful.")
 
 
 def _confirm(visit: Visit) -> Said:
@@ -76,7 +85,7 @@ def _edit(visit: Visit) -> Said:
 
 def _missed(visit: Visit) -> Said:
     visit.engine.learning.missed(visit.form.get("candidate", ""), now=visit.now)
-    return Said("Noted. Its kind will count for more.")
+    return Said("Noted. The next one like it will count for more.")
 
 
 def _not_urgent(visit: Visit) -> Said:

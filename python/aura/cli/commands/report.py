@@ -12,7 +12,7 @@ from aura._api import wire
 from aura._api.errors import InputError
 from aura._api.review import Day
 from aura._api.text_files import encoding_of
-from aura._views.report.figures import Counters, Report, report_of
+from aura._views.report.figures import Counters, report_of
 from aura._views.report.pilot import pilot_of
 from aura._views.report.sheet import sheet_of
 from aura._views.summary import pilot_summary_of, summary_of
@@ -41,7 +41,7 @@ def report(
     html: str | None,
     now: datetime | None,
 ) -> None:
-    """Sum up the days: the budget left at each day's end, the cards, and the reasons for silence.
+    """Sum up the days: what came against what interrupted you, the tokens left, and the reasons for silence.
 
     The JSON form holds counts and no content. Several people's can be merged:
 
@@ -56,24 +56,23 @@ def report(
     if first and last and last.date() < first.date():
         raise click.UsageError("--to is before --from")
 
-    def within(days: Sequence[Day]) -> Report:
-        return report_of(
-            [d for d in days if not (first and d.date < first.date()) and not (last and d.date > last.date())]
-        )
+    def within(days: Sequence[Day]) -> list[Day]:
+        return [d for d in days if not (first and d.date < first.date()) and not (last and d.date > last.date())]
 
-    reports = [within(days) for days in (_read_all(files) if merge else [_own_days(options, now)])]
+    people = [within(days) for days in (_read_all(files) if merge else [_own_days(options, now)])]
+    reports = [report_of(days) for days in people]
     pilot = pilot_of(reports) if merge else None
     if options.json:
         print_json(pilot or reports[0])
     elif csv:
         _print_utf8(sheet_of(pilot or reports[0]))
     elif html is not None:
-        summary = pilot_summary_of(pilot, reports) if pilot else summary_of(reports[0].days)
+        summary = pilot_summary_of(pilot, reports) if pilot else summary_of(people[0])
         _write(html, summary.html(title="Aura pilot" if pilot else "Aura report"))
     else:
         from aura.cli.render import figures
 
-        figures.show_report(pilot or reports[0])
+        figures.show_report(pilot or reports[0], [] if pilot else people[0])
 
 
 def _own_days(options: Options, now: datetime | None) -> list[Day]:

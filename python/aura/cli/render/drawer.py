@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 from aura._views.drawer import TITLES, Choice, Considered, Drawer, Seen
 from aura._views.glance import glance_of
-from aura._views.reasons import DO_NOTHING
 from aura.cli.render.parts import Command, show_commands
 from aura.cli.render.screen import Phrase, Screen, Span
 
@@ -32,17 +31,19 @@ def _why_now(screen: Screen, drawer: Drawer, margin: str) -> None:
 
 
 def _saw(screen: Screen, drawer: Drawer, margin: str) -> None:
-    rows: Sequence[Sequence[Phrase]] = [[(seen.key, "dim"), seen.value, _usual(seen)] for seen in drawer.saw]
+    facts = [(seen.label, seen.amount, _usual(seen)) for seen in drawer.saw]
+    facts += [(label, words, ("", "")) for label, words in drawer.circumstances]
+    rows: Sequence[Sequence[Phrase]] = [[(label, "dim"), amount, usual] for label, amount, usual in facts]
     if not rows:
         screen.prose(("No facts came with it.", "dim"), margin)
     elif screen.fits(rows, margin):
         screen.table(rows, margin)
     else:
-        screen.pairs([((seen.key, "dim"), [seen.value, "  ", _usual(seen)]) for seen in drawer.saw], margin)
+        screen.pairs([((label, "dim"), [amount, "  ", usual]) for label, amount, usual in facts], margin)
 
 
 def _usual(seen: Seen) -> Span:
-    return (f"usually {seen.usual}" if seen.usual else "", "dim")
+    return (f"usually {seen.usual_amount}" if seen.usual_amount else "", "dim")
 
 
 def _considered(screen: Screen, drawer: Drawer, margin: str) -> None:
@@ -50,11 +51,9 @@ def _considered(screen: Screen, drawer: Drawer, margin: str) -> None:
     width = max(map(len, scores), default=0)
     under = margin + " " * (width + 2)
     for score, row in zip(scores, drawer.considered, strict=True):
-        name: Span = (row.kind, "bold" if row.won else "")
+        name: Span = (row.name, "bold" if row.won else "")
         screen.items([name, (row.verdict, "green" if row.won else "")], under, f"{margin}{score:>{width}}  ")
-        if row.title:
-            screen.prose((row.title, "dim"), under)
-        screen.items(_terms(row), under)
+        screen.items([(row.kind, "dim"), *_terms(row)], under)
     for note in drawer.left_out:
         screen.prose((note, "yellow"), margin)
 
@@ -64,16 +63,12 @@ def _terms(row: Considered) -> list[Phrase]:
 
 
 def _chose(screen: Screen, drawer: Drawer, margin: str) -> None:
-    whose = "" if drawer.kind in drawer.chosen.split("+") else f"{drawer.kind}, scheduled with it: "
-    screen.items(
-        [(drawer.chosen, "bold"), (whose + drawer.outcome if drawer.chosen != DO_NOTHING else "", "dim")], margin
-    )
-    screen.prose(drawer.rationale, margin)
+    screen.prose((drawer.decision, "bold"), margin)
+    screen.prose(drawer.because, margin)
     if drawer.confirm_label:
         screen.prose((f"Confirm: {drawer.confirm_label}", "yellow"), margin)
     if any(row.won and (row.kind, row.surface) == (drawer.kind, "WATCH") for row in drawer.considered):
-        glance = glance_of(drawer)
-        screen.prose((f'On a watch: {glance.chosen}, "{glance.words}"', "dim"), margin)
+        screen.prose((f'On a watch: {drawer.kind_name}, "{glance_of(drawer).words}"', "dim"), margin)
 
 
 def _choice(drawer: Drawer, choice: Choice, command: Command | None) -> tuple[Span, Span]:

@@ -47,7 +47,10 @@ def show_why(decision: Decision | None, trace: Trace | None, wanted: str, zone: 
     if decision:
         screen.blank()
     own_cards = (card["card_id"] for card in trace.get("cards", ()) if decision and decision.kind in card["kinds"])
-    drawer = drawer_of(trace, next(own_cards, wanted))
+    if decision and decision.state in ("held", "expired", "withdrawn"):
+        drawer = drawer_of(trace, held=decision.kind, candidate_id=decision.candidate_id)
+    else:
+        drawer = drawer_of(trace, next(own_cards, wanted))
     heading: list[Phrase] = [(drawer.trace_id, "bold"), day_and_time(drawer.ts.astimezone(zone))]
     if budget := trace.get("budget"):
         change: list[Span] = [" → ", *dots(budget["after"], budget["ceiling"])]

@@ -7,7 +7,8 @@ const PEEK_MS = 2500;
 const TOAST_MS = 5000;
 const UNREACHABLE = "Aura cannot be reached, so this page may be out of date.";
 
-const [main, toast, news, link] = ["main", "toast", "news", "link"].map((id) => document.getElementById(id));
+const byId = (id) => document.getElementById(id);
+const [main, menu, toast, news, link] = ["main", "pages", "toast", "news", "link"].map(byId);
 const sending = new WeakSet();
 let turn = Promise.resolve();
 let isRefreshDue = false;
@@ -29,6 +30,7 @@ async function draw(url, options, isLive) {
   const page = new DOMParser().parseFromString(text, "text/html");
   const before = newsOnPage();
   morph(main, page.getElementById("main"), isLive);
+  morph(menu, page.getElementById("pages"), isLive);
   const added = newsOnPage().filter((line) => !before.includes(line));
   if (added.length) news.textContent = added.join(" ");
   link.textContent = "";

@@ -67,7 +67,7 @@ function updateAttributes(node, wanted) {
 // To what had the focus or, if that is gone, to the nearest thing around it.
 function refocus(around) {
   const nearest = around.find((node) => node.isConnected && !node.disabled);
-  const target = (nearest.matches(".face") && nearest.querySelector(".opener")) || nearest;
+  const target = (!nearest.matches("button, a") && nearest.closest(".face")?.querySelector(".opener")) || nearest;
   if (target.tabIndex < 0) target.tabIndex = -1;
   target.focus({ preventScroll: true });
 }
