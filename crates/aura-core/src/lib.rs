@@ -15,6 +15,7 @@ pub use jiff::civil::Date;
 pub use policy::attention::{Mute, PersonState};
 pub use policy::budget::{Budget, BudgetChange, Ledger};
 pub use policy::copies;
+pub use policy::described::Described;
 pub use policy::gates::Reason;
 pub use policy::learning::{Evidence, Learned};
 pub use policy::model::{ModelSettings, RATIONALE_LIMIT_MS};

@@ -33,7 +33,7 @@ use std::thread::ThreadId;
 use std::time::Instant;
 
 pub use aura_core::{
-    Candidate, LISTENING_LIMIT_MS, Moment, Reason, agent_in_words, is_reserved_name, may_report_state, trace,
+    Candidate, LISTENING_LIMIT_MS, Moment, Reason, Settings, agent_in_words, is_reserved_name, may_report_state, trace,
 };
 use aura_core::{CardId, PrivateText, Zone};
 pub use aura_store::{FILE_NAME, Selection, Signal};
@@ -47,6 +47,7 @@ pub use crate::error::{Error, Kind, Result};
 pub use crate::handle::Handle;
 pub use crate::input::{Batch, Checked, Submission, Turn, parse};
 pub use crate::intake::{Arrival, Intake, Observed, Receipt};
+pub use crate::ownership::ExportCursor;
 pub use crate::zone::find_zone;
 
 #[derive(Clone)]

@@ -1,11 +1,11 @@
 //! What the person can do with their data: see it, share it and erase it.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use aura_core::memory::NodeType;
 use aura_core::redaction::{Declared, Profile, redact};
 use aura_core::{Moment, Mute, Zone};
-use aura_store::{Counter, Edge, Op, Selection, StoredNode, Tx};
+use aura_store::{Counter, EXPORTED, Edge, Op, Selection, StoredNode, Tx};
 use serde::Serialize;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
@@ -31,6 +31,9 @@ impl Node {
     }
 }
 
+/// Where a full export goes on: the part, and the key of the last row that was written of it.
+pub type ExportCursor = (usize, String);
+
 #[derive(Debug, Serialize)]
 pub struct Erased {
     nodes: usize,
@@ -44,6 +47,17 @@ impl Engine {
         })
     }
 
+    /// Begins a read of many nodes, which `nodes_by_id` then gives a page at a time. Newest first.
+    pub fn node_ids(&mut self, selection: &Selection, now: Now) -> Result<Vec<i64>> {
+        self.look(Op::MemoryRead, "nodes", now, |tx, _| Ok(tx.node_ids(selection)?))
+    }
+
+    /// A page of the read that `node_ids` began and audited.
+    pub fn nodes_by_id(&mut self, ids: &[i64]) -> Result<Vec<Node>> {
+        let nodes = self.store.read()?.nodes_by_id(ids)?;
+        Ok(nodes.into_iter().map(|node| Node::new(node, &self.zone)).collect())
+    }
+
     pub fn edges(&mut self, node: i64, now: Now) -> Result<Vec<Edge>> {
         self.look(Op::MemoryRead, "edges", now, |tx, _| {
             require_nodes(tx, &[node])?;
@@ -55,13 +69,38 @@ impl Engine {
         self.look(Op::Read, "counters", now, |tx, zone| Ok(tx.counters(zone)?))
     }
 
-    pub fn export_memory(&mut self, now: Now) -> Result<BTreeMap<&'static str, Value>> {
-        self.look(Op::MemoryRead, "export", now, |tx, zone| {
-            let mut parts = tx.export(zone)?;
-            parts.insert("counters", json!(tx.counters(zone)?));
-            parts.insert("settings", tx.settings()?.into_iter().collect());
-            Ok(parts)
-        })
+    /// A piece of the text of one JSON object, of about `size` bytes, and where the next piece begins.
+    ///
+    /// Each piece is a read of its own, so that a slow reader holds up no write and no erasure. The first is audited.
+    pub fn export_memory(
+        &mut self,
+        after: Option<ExportCursor>,
+        size: usize,
+        now: Now,
+    ) -> Result<(String, Option<ExportCursor>)> {
+        if after.is_none() {
+            self.audit_read(Op::MemoryRead, "export", now)?;
+        }
+        let tx = self.store.read()?;
+        let (first, mut last_key) = after.map_or((0, None), |(part, key)| (part, Some(key)));
+        let mut text = String::from(if last_key.is_none() { "{" } else { "" });
+        for (index, part) in EXPORTED.iter().enumerate().skip(first) {
+            if last_key.is_none() {
+                text += &format!("\"{}\":[", part.name);
+            }
+            let stopped_at = tx.export(part, last_key.take().as_deref(), &self.zone, |row| {
+                text += if text.ends_with('[') { "" } else { "," };
+                text += &serde_json::to_string(&row).expect("a JSON value can be written");
+                text.len() < size
+            })?;
+            if let Some(key) = stopped_at {
+                return Ok((text, Some((index, key))));
+            }
+            text += "],";
+        }
+        let settings: Value = tx.settings()?.into_iter().collect();
+        text += &format!("\"counters\":{},\"settings\":{settings}}}", json!(tx.counters(&self.zone)?));
+        Ok((text, None))
     }
 
     /// One page of redacted traces: those that follow the trace `after`.

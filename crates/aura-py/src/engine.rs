@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use aura_engine::{Arrival, Batch, Handle, Now, Options, Reply, Result, Sms, parse};
+use aura_engine::{Arrival, Batch, ExportCursor, Handle, Now, Options, Reply, Result, Sms, parse};
 use pyo3::prelude::*;
 use pyo3::pybacked::{PyBackedBytes, PyBackedStr};
 use serde::Serialize;
@@ -306,6 +306,16 @@ impl Engine {
         self.json(py, |engine| engine.nodes(&parse(selection)?, now_ms))
     }
 
+    /// Packed as native 64-bit integers, which take a fifth of the room of Python's.
+    fn node_ids(&self, py: Python, selection: &[u8], now_ms: Now) -> PyResult<Vec<u8>> {
+        let ids = self.call(py, |engine| engine.node_ids(&parse(selection)?, now_ms))?;
+        Ok(ids.into_iter().flat_map(i64::to_ne_bytes).collect())
+    }
+
+    fn nodes_by_id(&self, py: Python, ids: Vec<i64>) -> Json {
+        self.json(py, |engine| engine.nodes_by_id(&ids))
+    }
+
     fn edges(&self, py: Python, node: i64, now_ms: Now) -> Json {
         self.json(py, |engine| engine.edges(node, now_ms))
     }
@@ -314,8 +324,14 @@ impl Engine {
         self.json(py, |engine| engine.counters(now_ms))
     }
 
-    fn export_memory(&self, py: Python, now_ms: Now) -> Json {
-        self.json(py, |engine| engine.export_memory(now_ms))
+    fn export_memory(
+        &self,
+        py: Python,
+        after: Option<ExportCursor>,
+        size: usize,
+        now_ms: Now,
+    ) -> PyResult<(Vec<u8>, Option<ExportCursor>)> {
+        self.call(py, |engine| engine.export_memory(after, size, now_ms)).map(|(text, next)| (text.into_bytes(), next))
     }
 
     fn export_traces(&self, py: Python, profile: &str, declared: &[u8], after: &str, now_ms: Now) -> Json {

@@ -6,7 +6,7 @@ mod model;
 
 use std::path::PathBuf;
 
-use aura_engine::{Candidate, Error, Kind, Reason, Turn, parse};
+use aura_engine::{Candidate, Error, Kind, Reason, Settings, Turn, parse};
 use pyo3::prelude::*;
 
 mod exceptions {
@@ -80,6 +80,11 @@ fn agent_in_words(agent: &str) -> Option<&'static str> {
 }
 
 #[pyfunction]
+fn describe_settings() -> Vec<u8> {
+    serde_json::json!([Settings::described(), Settings::default().listing()]).to_string().into_bytes()
+}
+
+#[pyfunction]
 fn reason_in_words(code: &str) -> Option<&'static str> {
     serde_json::from_value(code.into()).ok().map(Reason::in_words)
 }
@@ -98,7 +103,7 @@ fn zone_name(name: Option<&str>) -> PyResult<String> {
 mod _native {
     #[pymodule_export]
     use super::{
-        agent_in_words, check_backup, check_candidate, check_proof, check_turn,
+        agent_in_words, check_backup, check_candidate, check_proof, check_turn, describe_settings,
         engine::{Engine, Intake},
         is_reserved_name, may_report_state, reason_in_words, set_aside, validate_trace, wipe, zone_name,
     };

@@ -1,38 +1,15 @@
 //! The person's view of their memory: across agents, and whole.
 
-use std::collections::BTreeMap;
 use std::ops::Range;
 
+use aura_core::Moment;
 use aura_core::erasure::Timed;
 use aura_core::memory::NodeType;
-use aura_core::{Moment, Zone};
 use rusqlite::Row;
-use rusqlite::types::ValueRef;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
-use serde_json::{Map, Value};
 
 use crate::{Error, Result, Tx, from_json, to_json, to_name};
-
-/// What each part of a full export holds. A `ts` is written as a time, and a column `NAME_json` as the value `NAME`.
-const EXPORTED: [(&str, &str); 13] = [
-    ("nodes", "SELECT id, agent, type, key, ts, data_json FROM nodes ORDER BY id"),
-    ("edges", "SELECT source, kind, target FROM edges"),
-    ("traces", "SELECT trace_id, ts, payload_json AS trace_json FROM traces ORDER BY serial"),
-    ("corrections", "SELECT trace_id, ts, note FROM user_correction"),
-    (
-        "candidates",
-        "SELECT id, agent, ts, standing_json, payload_json AS candidate_json FROM candidates ORDER BY serial",
-    ),
-    ("cards", "SELECT ts, payload_json AS card_json FROM cards"),
-    ("actions", "SELECT ts, payload_json AS action_json FROM actions"),
-    ("quarantine", "SELECT trace_id, ts, path, keyword, payload_json AS trace_json FROM quarantine"),
-    ("lessons", "SELECT agent, kind, evidence_json FROM lessons"),
-    ("day_counts", "SELECT date, topic, name, count FROM day_counts"),
-    ("agent_state", "SELECT agent, key, published, ts, value_json FROM agent_state"),
-    ("closure_sessions", "SELECT session_id, ts, record_json FROM closure_sessions ORDER BY session_id"),
-    ("closure_events", "SELECT session_id, ts, name, data_json FROM closure_events ORDER BY audit_seq"),
-];
 
 /// The nodes that match every part given.
 #[derive(Debug, Default, Deserialize)]
@@ -97,6 +74,14 @@ macro_rules! node_columns {
 }
 pub(crate) use node_columns;
 
+/// The rows that a selection may reach, given its ids, its type and its span.
+macro_rules! selected {
+    () => {
+        " FROM nodes WHERE (?1 IS NULL OR id IN (SELECT value FROM json_each(?1))) AND (?2 IS NULL OR type = ?2)
+          AND (ts >= ?3 AND coalesce(min(start, ts), ts) < ?4 OR parts_json IS NOT NULL)"
+    };
+}
+
 pub(crate) fn read_timed(row: &Row) -> Result<Timed> {
     Ok(Timed {
         agent: row.get(1)?,
@@ -118,13 +103,7 @@ impl Tx<'_> {
 
     /// A time range selects the nodes that it reaches, which the rows inside them may decide.
     pub(crate) fn select_nodes<T>(&self, selection: &Selection, read: impl Fn(&Row) -> Result<T>) -> Result<Vec<T>> {
-        let sql = concat!(
-            "SELECT ",
-            node_columns!(),
-            " FROM nodes WHERE (?1 IS NULL OR id IN (SELECT value FROM json_each(?1))) AND (?2 IS NULL OR type = ?2)
-              AND (ts >= ?3 AND coalesce(min(start, ts), ts) < ?4 OR parts_json IS NOT NULL)
-              ORDER BY ts DESC, id DESC LIMIT ?5"
-        );
+        let sql = concat!("SELECT ", node_columns!(), selected!(), " ORDER BY ts DESC, id DESC LIMIT ?5");
         let (span, limit) = (selection.span(), selection.limit.map_or(usize::MAX, |limit| limit as usize));
         let has_range = selection.since.or(selection.until).is_some();
         let most_rows = selection.limit.filter(|_| !has_range).map_or(-1, i64::from);
@@ -141,35 +120,30 @@ impl Tx<'_> {
         Ok(nodes)
     }
 
+    /// The ids of all the selected nodes, newest first, whatever the `limit`. No node's data is held to sort them.
+    pub fn node_ids(&self, selection: &Selection) -> Result<Vec<i64>> {
+        let (span, has_range) = (selection.span(), selection.since.or(selection.until).is_some());
+        let values = (selection.ids.as_ref().map(to_json), selection.node_type.map(to_name), span.start, span.end);
+        let mut found: Vec<(i64, i64)> = Vec::new();
+        self.each(concat!("SELECT ", node_columns!(), selected!()), values, |row| {
+            if !has_range || read_timed(row)?.is_reached_by(&span) {
+                found.push((row.get(4)?, row.get(0)?));
+            }
+            Ok(())
+        })?;
+        found.sort_unstable_by(|a, b| b.cmp(a));
+        Ok(found.into_iter().map(|(_, id)| id).collect())
+    }
+
+    /// In the order of `ids`, without those that are gone.
+    pub fn nodes_by_id(&self, ids: &[i64]) -> Result<Vec<StoredNode>> {
+        let sql = concat!("SELECT ", node_columns!(), " FROM nodes WHERE id = ?");
+        ids.iter().filter_map(|id| self.one(sql, [id], read_node).transpose()).collect()
+    }
+
     pub fn edges(&self, node: i64) -> Result<Vec<Edge>> {
         self.all("SELECT source, kind, target FROM edges WHERE source = ?1 OR target = ?1", [node], |row| {
             Ok(Edge { source: row.get(0)?, kind: row.get(1)?, target: row.get(2)? })
         })
     }
-
-    pub fn export(&self, zone: &Zone) -> Result<BTreeMap<&'static str, Value>> {
-        let part = |(name, sql)| Ok((name, self.all(sql, [], |row| as_object(row, zone))?.into()));
-        EXPORTED.into_iter().map(part).collect()
-    }
-}
-
-fn as_object(row: &Row, zone: &Zone) -> Result<Value> {
-    let mut object = Map::new();
-    for (column, name) in row.as_ref().column_names().enumerate() {
-        let value = match row.get_ref(column)? {
-            ValueRef::Integer(ms) if name == "ts" => {
-                zone.format(Moment::from_ms(ms).map_err(|_| Error::Damaged)?).into()
-            }
-            ValueRef::Integer(number) => number.into(),
-            // JSON that is nested too deeply to parse is still the person's, so it goes out as text.
-            _ if name.ends_with("_json")
-                && let Ok(value) = from_json(row, column) =>
-            {
-                value
-            }
-            _ => row.get::<_, String>(column)?.into(),
-        };
-        object.insert(name.trim_end_matches("_json").to_owned(), value);
-    }
-    Ok(object.into())
 }

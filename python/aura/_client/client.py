@@ -3,8 +3,9 @@
 import threading
 import time
 import weakref
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
+from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar, TypeVarTuple, cast
 
@@ -32,6 +33,7 @@ _Json = dict[str, Any]
 
 _LOCK_PATIENCE_S = 30.0
 _LOCK_POLL_S = 0.002
+_NODES_PER_PAGE = 200
 _MOST_ROWS = 2**32 - 1
 _decode_view = msgspec.json.Decoder(View).decode
 
@@ -287,6 +289,16 @@ class Client:
     def nodes(self, selection: Selection, now: _Now) -> list[StoredNode]:
         return decode(self.core.nodes(_encoded(selection), millis(now)), type=list[StoredNode])
 
+    def node_ids(self, selection: Selection, now: _Now) -> Sequence[int]:
+        """Newest first."""
+        return memoryview(self.core.node_ids(_encoded(selection), millis(now))).cast("q")
+
+    def nodes_by_id(self, ids: Iterable[int]) -> Iterator[StoredNode]:
+        """Those of `node_ids` that are still there, a page at a time."""
+        remaining = iter(ids)
+        while page := list(islice(remaining, _NODES_PER_PAGE)):
+            yield from decode(self.core.nodes_by_id(page), type=list[StoredNode])
+
     def edges(self, node_id: int, now: _Now) -> list[Edge]:
         return decode(self.core.edges(count(node_id), millis(now)), type=list[Edge])
 
@@ -301,8 +313,16 @@ class Client:
     def counters(self, now: _Now) -> list[DailyCounter]:
         return decode(self.core.counters(millis(now)), type=list[DailyCounter])
 
-    def export_memory(self, now: _Now) -> _Json:
-        return decode(self.core.export_memory(millis(now)), type=_Json)
+    def export_memory(self, piece_bytes: int, now: _Now) -> Iterator[bytes]:
+        """The text of one JSON object, in pieces. The first is read at once, so that an error comes from this call."""
+
+        def pieces(piece: bytes, after: tuple[int, str] | None) -> Iterator[bytes]:
+            yield piece
+            while after:
+                piece, after = self.core.export_memory(after, piece_bytes, None)
+                yield piece
+
+        return pieces(*self.core.export_memory(None, piece_bytes, millis(now)))
 
     def erase(self, selection: Selection, now: _Now) -> Erased:
         return self._wrote(self.core.erase(_encoded(selection), millis(now)), Erased).value

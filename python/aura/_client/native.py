@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
+import msgspec
+
 from aura._api import wire
 from aura._api.types import Candidate
 from aura._client.messages import Turn
@@ -25,6 +27,7 @@ from aura._native import (
 from aura._native import check_candidate as _check_candidate
 from aura._native import check_proof as _check_proof
 from aura._native import check_turn as _check_turn
+from aura._native import describe_settings as _describe_settings
 
 __all__ = [
     "LISTENING_LIMIT_MS",
@@ -38,6 +41,7 @@ __all__ = [
     "check_proof",
     "check_turn",
     "convert_model",
+    "describe_settings",
     "is_reserved_name",
     "reason_in_words",
     "set_aside",
@@ -49,6 +53,11 @@ __all__ = [
 
 def check_candidate(candidate: Candidate) -> None:
     _check_candidate(wire.encode(candidate))
+
+
+def describe_settings() -> tuple[list[dict[str, str]], dict[str, Any]]:
+    """The `key`, `values` and `meaning` of each of the engine's settings, and the defaults of those that have one."""
+    return msgspec.json.decode(_describe_settings(), type=tuple[list[dict[str, str]], dict[str, Any]])
 
 
 def check_turn(turn: Turn) -> list[str]:

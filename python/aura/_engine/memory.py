@@ -1,8 +1,12 @@
 """The person's view of what Aura remembers, and their say over it."""
 
-from collections.abc import Iterable
+import sys
+from collections.abc import Iterable, Iterator
 from datetime import datetime
+from itertools import islice
 from typing import Any
+
+import msgspec
 
 from aura._api import wire
 from aura._api.errors import InputError
@@ -10,6 +14,8 @@ from aura._api.records import DailyCounter, Edge, Erased, StoredNode
 from aura._api.types import NodeType
 from aura._client.client import Client
 from aura._client.messages import Selection
+
+_PIECE_BYTES = 256 * 1024
 
 
 class Memory:
@@ -31,6 +37,17 @@ class Memory:
         """The selected nodes, or the last `limit` of them, oldest first."""
         return self._client.nodes(Selection(_listed(ids), type, since, until, limit), now)
 
+    def iter_nodes(
+        self,
+        *,
+        type: NodeType | None = None,
+        since: datetime | None = None,
+        until: datetime | None = None,
+        now: datetime | None = None,
+    ) -> Iterator[StoredNode]:
+        """As `nodes`, but it holds only a few at a time. One that is erased meanwhile may be left out."""
+        return self._client.nodes_by_id(reversed(self._client.node_ids(Selection(None, type, since, until), now)))
+
     def search(
         self,
         words: str,
@@ -46,15 +63,24 @@ class Memory:
         With an embedding model, those whose summary or title means something like `words` follow, and the nearer
         are the better. Otherwise the newer are.
         """
-        from aura._engine.search import word_test
+        most = None if limit is None else min(wire.count(limit), sys.maxsize)
+        return list(islice(self.iter_search(words, type=type, since=since, until=until, now=now), most))
 
-        most = None if limit is None else wire.count(limit)
+    def iter_search(
+        self,
+        words: str,
+        *,
+        type: NodeType | None = None,
+        since: datetime | None = None,
+        until: datetime | None = None,
+        now: datetime | None = None,
+    ) -> Iterator[StoredNode]:
+        """As `search`, but it holds only a few nodes at a time, and reads no further than it is asked."""
+        from aura._engine.search import best_first, word_test
+
         matches = word_test(wire.text(words))
-        nodes = self.nodes(type=type, since=since, until=until, now=now)
-        matched = {node.id for node in nodes if matches(node.data)}
-        ranks = {id: rank for rank, id in enumerate(self._client.nearest(words, now))}
-        found = [node for node in reversed(nodes) if node.id in matched or node.id in ranks]
-        return sorted(found, key=lambda node: (node.id not in matched, ranks.get(node.id, len(ranks))))[:most]
+        newest = self._client.node_ids(Selection(None, type, since, until), now)
+        return best_first(newest, self._client.nearest(words, now), self._client.nodes_by_id, matches)
 
     def edges(self, node_id: int, *, now: datetime | None = None) -> list[Edge]:
         """The edges from and to one node."""
@@ -66,7 +92,14 @@ class Memory:
 
     def export(self, *, now: datetime | None = None) -> dict[str, Any]:
         """Everything but the audit log, the signals' hashes and embeddings, unredacted, as plain JSON values."""
-        return self._client.export_memory(now)
+        return msgspec.json.decode(b"".join(self._client.export_memory(sys.maxsize, now)), type=dict[str, Any])
+
+    def iter_export(self, *, now: datetime | None = None) -> Iterator[bytes]:
+        """The text of `export` as JSON, in pieces to write one after another, so that any size takes little memory.
+
+        The store is free between pieces, so what changes meanwhile may be in some of its lists and not in others.
+        """
+        return self._client.export_memory(_PIECE_BYTES, now)
 
     def delete(
         self,

@@ -1,10 +1,11 @@
-"""Search by key words."""
+"""Search by key words, and the order of what is found."""
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from aura._api.errors import InputError
+from aura._api.records import StoredNode
 
 
 def word_test(words: str) -> Callable[[object], bool]:
@@ -19,6 +20,24 @@ def word_test(words: str) -> Callable[[object], bool]:
         return all(start.search(text) for start in starts)
 
     return matches
+
+
+def best_first(
+    newest: Sequence[int],
+    nearest: Sequence[int],
+    read: Callable[[Iterable[int]], Iterator[StoredNode]],
+    matches: Callable[[object], bool],
+) -> Iterator[StoredNode]:
+    """Of the ids `newest`: those that match and are near in meaning, the other matches, then the other near ones."""
+    near = set(nearest).intersection(newest) if nearest else set()
+    only_near = []
+    for node in read(id for id in nearest if id in near):
+        if matches(node.data):
+            yield node
+        else:
+            only_near.append(node.id)
+    yield from (node for node in read(id for id in newest if id not in near) if matches(node.data))
+    yield from read(only_near)
 
 
 def _folded(text: str) -> str:

@@ -4,7 +4,7 @@ import logging
 import os
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import ClassVar, Self
@@ -21,6 +21,13 @@ def print_json(value: object) -> None:
     Progress.erase()
     sys.stdout.write(escape_json(msgspec.json.encode(value).decode(), encoding_of(sys.stdout)) + "\n")
     sys.stdout.flush()
+
+
+def print_json_pieces(pieces: Iterable[bytes]) -> None:
+    """One value, from pieces of its text that each end between characters."""
+    for piece in pieces:
+        sys.stdout.write(escape_json(piece.decode(), encoding_of(sys.stdout)))
+    print(flush=True)
 
 
 def path_in_json(path: Path) -> str:

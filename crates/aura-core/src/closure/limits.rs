@@ -1,7 +1,7 @@
 //! The limits, and the modes that tighten them.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::ops::{Index, IndexMut};
+use std::ops::{Index, IndexMut, RangeInclusive};
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -31,7 +31,22 @@ impl Limit {
     }
 
     pub(super) fn checked(self, name: &str, value: f64) -> Result<f64, Invalid> {
-        checked(name, value, if self.is_count() { 1.0 } else { 0.001 }..=1e12, self.is_count())
+        checked(name, value, self.range(), self.is_count())
+    }
+
+    pub(super) fn range(self) -> RangeInclusive<f64> {
+        (if self.is_count() { 1.0 } else { 0.001 })..=1e12
+    }
+
+    pub(super) fn meaning(self) -> &'static str {
+        match self {
+            Self::TurnCycles => "The most cycles in a turn, over all its loops.",
+            Self::TurnToolCalls => "The most tool calls in a turn.",
+            Self::TurnTokens => "The most LLM tokens in a turn, in and out together.",
+            Self::TurnSeconds => "The most active seconds in a turn.",
+            Self::LoopCycles => "The most cycles in one deep loop.",
+            Self::EMax => "A session's allowance of energy, E. Each day opens a new one.",
+        }
     }
 
     fn is_count(self) -> bool {

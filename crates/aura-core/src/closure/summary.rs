@@ -55,7 +55,7 @@ impl Cause {
         match self {
             Self::Limit(Limit::TurnCycles) => "Stopped at this turn's limit on cycles.",
             Self::Limit(Limit::TurnToolCalls) => "Stopped at this turn's limit on tool calls.",
-            Self::Limit(Limit::TurnTokens) => "Stopped at this turn's limit on tokens.",
+            Self::Limit(Limit::TurnTokens) => "Stopped at this turn's limit on LLM tokens.",
             Self::Limit(Limit::TurnSeconds) => "Stopped at this turn's limit on time.",
             Self::Limit(Limit::LoopCycles) => "Stopped at this loop's limit on cycles.",
             Self::Limit(Limit::EMax) => "This session's energy is spent. Decide or narrow something to go on.",

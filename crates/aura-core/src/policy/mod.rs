@@ -3,6 +3,7 @@
 pub mod attention;
 pub mod budget;
 pub mod copies;
+pub(crate) mod described;
 pub mod gates;
 pub mod learning;
 pub mod model;

@@ -1,15 +1,19 @@
 //! The `model.*` settings.
 
 use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
 
 use serde_json::{Value, json};
 
+use crate::policy::described::{Described, between, described};
 use crate::policy::settings::{put, text_unless_off, whole_number};
 use crate::{Invalid, require};
 
 /// Past this, the template stands.
 pub const RATIONALE_LIMIT_MS: u64 = 2500;
 const IDLE_S: u32 = 60;
+const IDLE_TIMES_S: RangeInclusive<u32> = 0..=24 * 3600;
+const THREADS: RangeInclusive<u32> = 1..=256;
 const ADAPTER: &str = "adapter.";
 
 #[derive(Debug, Clone, Default)]
@@ -43,8 +47,8 @@ impl ModelSettings {
         Ok(match name {
             "path" => keep(&mut self.path, place()?),
             "embeddings" => keep(&mut self.embeddings, place()?),
-            "threads" => keep(&mut self.threads, whole_number(key, value, 1..=256)?),
-            "idle_s" => keep(&mut self.idle_s, whole_number(key, value, 0..=24 * 3600)?),
+            "threads" => keep(&mut self.threads, whole_number(key, value, THREADS)?),
+            "idle_s" => keep(&mut self.idle_s, whole_number(key, value, IDLE_TIMES_S)?),
             _ => {
                 let agent = name.strip_prefix(ADAPTER).unwrap_or_default();
                 require!(
@@ -55,6 +59,28 @@ impl ModelSettings {
                 json!(self.adapters.get(agent))
             }
         })
+    }
+
+    pub(crate) fn described() -> Vec<Described> {
+        vec![
+            described(
+                "model.path",
+                "a GGUF file",
+                "The language model. Unlike `aura model use`, this does not check it.",
+            ),
+            described("model.embeddings", "a folder", "The embedding model."),
+            described("model.adapter.AGENT", "a folder", "That agent's LoRA adapter for the language model."),
+            described(
+                "model.threads",
+                between(THREADS),
+                "Threads for each model. Unless it is set, it goes by the cores.",
+            ),
+            described(
+                "model.idle_s",
+                between(IDLE_TIMES_S),
+                "Seconds after its last use at which a model is unloaded.",
+            ),
+        ]
     }
 
     pub(crate) fn defaults() -> [(&'static str, Value); 4] {

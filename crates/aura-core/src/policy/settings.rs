@@ -7,6 +7,7 @@ use jiff::civil::{DateTime, Time, time};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
+use crate::policy::described::{Described, SWITCH, between, described};
 use crate::policy::pacing::MAX_TOKENS;
 use crate::policy::rule::Rule;
 use crate::policy::urgency::{self, UrgencySettings};
@@ -23,6 +24,11 @@ const CEILING: u32 = 3;
 const WINDOW_MIN: u32 = 30;
 const CONFIRM_TIMEOUT_S: u32 = 60;
 const DIGEST_AT: [Time; 1] = [time(18, 0, 0, 0)];
+const CEILINGS: RangeInclusive<u32> = 1..=MAX_TOKENS as u32;
+const DAILY_CAPS: RangeInclusive<u32> = 1..=1_000_000;
+const WINDOWS_MIN: RangeInclusive<u32> = 0..=24 * 60;
+const CONFIRM_TIMEOUTS_S: RangeInclusive<u32> = 1..=24 * 3600;
+const URGENT_CARDS: RangeInclusive<u32> = 0..=24;
 const NAMES: &str = "ceiling, daily_cap, window_min, confirm_timeout_s, quiet_hours, digest_at, \
  urgent_per_day, urgent_kinds, urgent.SOURCE, shadow, snooze, snooze.KIND, surface.KIND, rule.NAME, retention.TYPE, \
  memory.paused, closure.NAME, model.NAME";
@@ -67,10 +73,10 @@ impl Settings {
             Ok::<_, Invalid>(json!(setting))
         };
         let stored = match key.split_once('.').unwrap_or((key, "")) {
-            _ if key == "ceiling" => number(&mut self.ceiling, 1..=MAX_TOKENS as u32)?,
-            _ if key == "daily_cap" => number(&mut self.daily_cap, 1..=1_000_000)?,
-            _ if key == "window_min" => number(&mut self.window_min, 0..=24 * 60)?,
-            _ if key == "confirm_timeout_s" => number(&mut self.confirm_timeout_s, 1..=24 * 3600)?,
+            _ if key == "ceiling" => number(&mut self.ceiling, CEILINGS)?,
+            _ if key == "daily_cap" => number(&mut self.daily_cap, DAILY_CAPS)?,
+            _ if key == "window_min" => number(&mut self.window_min, WINDOWS_MIN)?,
+            _ if key == "confirm_timeout_s" => number(&mut self.confirm_timeout_s, CONFIRM_TIMEOUTS_S)?,
             _ if key == "quiet_hours" => {
                 let text = text_unless_off(key, value)?;
                 self.quiet_hours = text.map(Span::several).transpose()?.unwrap_or_default();
@@ -81,7 +87,7 @@ impl Settings {
                 self.digest_at = text.map(times_of_day).transpose()?;
                 json!(text.map(|text| if Self::is_off(text) { "off" } else { text }))
             }
-            _ if key == "urgent_per_day" => number(&mut self.urgency.per_day, 0..=24)?,
+            _ if key == "urgent_per_day" => number(&mut self.urgency.per_day, URGENT_CARDS)?,
             _ if key == "urgent_kinds" => {
                 let text = text_unless_off(key, value)?;
                 self.urgency.kinds = text.map(str::parse).transpose()?.unwrap_or_default();
@@ -145,9 +151,7 @@ impl Settings {
             ("shadow", json!(false)),
             ("memory.paused", json!(false)),
         ];
-        let retention = Class::ALL.map(|class| {
-            (format!("retention.{}", json!(class).as_str().unwrap_or_default()), json!(class.default_period()))
-        });
+        let retention = Class::ALL.map(|class| (class.key(), json!(class.default_period())));
         defaults
             .into_iter()
             .chain(ModelSettings::defaults())
@@ -156,6 +160,57 @@ impl Settings {
             .chain(self.closure.listing())
             .chain(self.chosen.clone())
             .collect()
+    }
+
+    /// Every setting of the engine's own, with what it takes and what it means.
+    pub fn described() -> Vec<Described> {
+        let own = [
+            described("ceiling", between(CEILINGS), "The tokens that each day starts with. An interruption takes one."),
+            described(
+                "daily_cap",
+                between(DAILY_CAPS),
+                "The most cards that take a token in a day, whatever Useful gives back. Unset, twice the ceiling.",
+            ),
+            described("window_min", between(WINDOWS_MIN), "Minutes after an interruption in which no other comes."),
+            described("confirm_timeout_s", between(CONFIRM_TIMEOUTS_S), "Seconds that a card waits for your consent."),
+            described(
+                "quiet_hours",
+                "such as `22:00-07:00`, or `mon-fri 22:00-07:00; sat 23:30-09:00; sun`",
+                "When ordinary cards wait. A night belongs to the day on which it begins.",
+            ),
+            described(
+                "digest_at",
+                "a time, several such as `08:00,18:00`, or `off`",
+                "When a silent card lists what was held back.",
+            ),
+            described(
+                "urgent_per_day",
+                between(URGENT_CARDS),
+                "Urgent cards that may come in a day once the tokens are spent. With 0, nothing is urgent.",
+            ),
+            described("urgent_kinds", "such as `OUTAGE,PAGE_*`", "Kinds that are urgent whatever their priority."),
+            described(
+                "urgent.SOURCE",
+                SWITCH,
+                "Whether this source or agent may be urgent. Unless it is set, the host and the built-in agents may.",
+            ),
+            described("shadow", SWITCH, "Decide and keep traces as usual, but show no card."),
+            described("snooze", "a time with a zone", "Ordinary cards wait until then. `aura snooze` sets it."),
+            described("snooze.KIND", "a time with a zone", "Cards of this kind wait until then, urgent ones too."),
+            described(
+                "surface.KIND",
+                "`PHONE_CARD`, `WATCH`, `EARBUD_TTS` or `SILENT`",
+                "Where cards of this kind go, in place of where their proposer sends them.",
+            ),
+            described(
+                "rule.NAME",
+                "such as `kind=BUILD_*,REVIEW agent=host hours=22:00-07:00 days=fri-sun`",
+                "Holds back the cards that match every part given. NAME has letters, digits, `-` and `_`.",
+            ),
+            described("memory.paused", SWITCH, "While it is on, no agent sees a new signal."),
+        ];
+        let groups = Class::ALL.map(Class::described).into_iter().chain(ModelSettings::described());
+        own.into_iter().chain(groups).chain(crate::closure::Config::described()).collect()
     }
 
     /// What is older than this is due to be erased. None if the class is kept for ever.

@@ -4,6 +4,7 @@ use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::policy::described::{Described, described};
 use crate::types::memory::NodeType;
 use crate::types::time::{DAY_MS, MINUTE_MS};
 use crate::{Invalid, Moment, Zone};
@@ -35,6 +36,23 @@ impl Class {
         serde_json::from_value(name.into()).map_err(|_| {
             Invalid("retention is set for traces, conversations, events, transactions, health or counters".into())
         })
+    }
+
+    /// Its setting.
+    pub(crate) fn key(self) -> String {
+        format!("retention.{}", serde_json::json!(self).as_str().unwrap_or_default())
+    }
+
+    pub(crate) fn described(self) -> Described {
+        let meaning = match self {
+            Self::Traces => "Days to keep decisions, with their cards, actions and corrections, and closure records.",
+            Self::Conversations => "Days to keep what is remembered of messages and mail.",
+            Self::Events => "Days to keep calendar events.",
+            Self::Transactions => "Days to keep payments.",
+            Self::Health => "Days to keep health readings, and your ratings of them.",
+            Self::Counters => "Days to keep the daily counts behind `aura report`, and what taps have taught.",
+        };
+        described(self.key(), format!("{} or `never`", PERIODS_DAYS.map(|days| days.to_string()).join(", ")), meaning)
     }
 
     pub(crate) fn default_period(self) -> Period {

@@ -1,12 +1,13 @@
 """Memory: search, delete, export and pause."""
 
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Iterator, Sequence
 from datetime import date, datetime, time, timedelta
+from itertools import islice
 from typing import Any
 
 import msgspec
 from starlette.requests import Request
-from starlette.responses import Response
+from starlette.responses import Response, StreamingResponse
 
 import aura
 from aura._views.memories import TYPE_NAMES, remembered_of
@@ -14,22 +15,28 @@ from aura._views.words import counted
 from aura.app.host import Host
 from aura.app.pages.screen import Said, Screen, Visit, sentence
 
+_TRACES_PER_PIECE = 200
 _LENGTHS = ("15", "100", "500")
 
 
 async def export(host: Host, request: Request) -> Response:
     engine, profile = host.engine.sync, request.query_params.get("profile")
 
-    def written() -> bytes:
+    def begin() -> Iterator[bytes]:
         if profile is None:
-            return msgspec.json.encode(engine.memory.export(now=host.now()))
+            return engine.memory.iter_export(now=host.now())
         if profile not in ("share-with-friend", "share-with-clinician"):
             raise aura.InputError("the profile is share-with-friend or share-with-clinician")
-        return msgspec.json.Encoder().encode_lines(engine.export(profile, now=host.now()))  # type: ignore[arg-type]
+        traces = engine.export(profile, now=host.now())  # type: ignore[arg-type]
+        return iter(lambda: msgspec.json.Encoder().encode_lines(list(islice(traces, _TRACES_PER_PIECE))), b"")
 
-    content = await host.engine.do(written)
+    async def sent(pieces: Iterator[bytes]) -> AsyncIterator[bytes]:
+        while piece := await host.engine.do(next, pieces, b""):
+            yield piece
+
+    content = sent(await host.engine.do(begin))
     name, form = (f"aura-{profile}.jsonl", "application/jsonl") if profile else ("aura-memory.json", "application/json")
-    return Response(content, media_type=form, headers={"Content-Disposition": f'attachment; filename="{name}"'})
+    return StreamingResponse(content, 200, {"Content-Disposition": f'attachment; filename="{name}"'}, form)
 
 
 def _look(visit: Visit) -> dict[str, Any]:

@@ -1,7 +1,12 @@
 """`config`: shows and changes settings. The engine parses and checks the values."""
 
+from collections.abc import Iterable
+from contextlib import closing
+from difflib import get_close_matches
+
 import click
 
+from aura._agents.discovery import find_agents
 from aura._api.errors import NotFoundError
 from aura._api.zones import name_of
 from aura._engine.engine import Engine
@@ -11,15 +16,17 @@ from aura.cli.output import notice, print_json
 _ZONE = "tz"
 
 
-@click.command(short_help="Show or change settings.")
+@click.command()
 @click.argument("key", type=text, required=False)
 @click.argument("value", type=text, required=False)
 @click.option("--unset", is_flag=True, help="Bring back KEY's default, or remove a rule.")
+@click.option("--explain", is_flag=True, help="Say what KEY, or each setting, means and takes. It needs no store.")
 @pass_options
-def config(options: Options, key: str | None, value: str | None, unset: bool) -> None:
-    """Show all settings, show one, or change one.
+def config(options: Options, key: str | None, value: str | None, unset: bool, explain: bool) -> None:
+    """Show all settings, show one, or change one. Write KEY=VALUE if the value starts with a dash.
 
     \b
+      aura config ceiling --explain
       aura config ceiling 2
       aura config quiet_hours=22:00-07:00
       aura config tz Europe/Paris
@@ -32,6 +39,11 @@ def config(options: Options, key: str | None, value: str | None, unset: bool) ->
     if unset and (key is None or value is not None):
         raise click.UsageError("--unset takes a KEY and no VALUE")
     changing = unset or value is not None
+    if explain:
+        if changing:
+            raise click.UsageError("--explain changes nothing, so it takes no VALUE and no --unset")
+        _explain(options, key)
+        return
     if key == _ZONE and changing:
         _change_zone(options, value)
     with options.open() as engine:
@@ -40,7 +52,7 @@ def config(options: Options, key: str | None, value: str | None, unset: bool) ->
         settings = engine.settings() | {_ZONE: name_of(engine.tz)}
     if key is not None:
         if key not in settings and not changing:
-            raise NotFoundError(f"no setting {key!r} is in force; there are: {', '.join(settings)}")
+            raise NotFoundError(f"no setting {key!r} is in force; {_suggestion(key, settings)}")
         settings = {key: settings.get(key)}
     if options.json:
         print_json(settings)
@@ -48,6 +60,30 @@ def config(options: Options, key: str | None, value: str | None, unset: bool) ->
         from aura.cli.render import answers
 
         answers.show_settings(settings, value_only=key is not None and not changing)
+
+
+def _explain(options: Options, key: str | None) -> None:
+    from aura._views.settings import declared_settings, engine_settings
+
+    known = engine_settings()
+    with closing(find_agents(None, options.store.parent)) as agents:
+        for name, agent in agents.items():
+            known += declared_settings(agent.manifest.settings, f"{name}.")
+    found = [own for own in known if key is None or own.covers(key)]
+    if not found:
+        raise NotFoundError(f"there is no setting {key!r}; {_suggestion(str(key), [own.key for own in known])}")
+    if options.json:
+        for own in found:
+            print_json(own)
+    else:
+        from aura.cli.render import answers
+
+        answers.show_explained(found)
+
+
+def _suggestion(key: str, keys: Iterable[str]) -> str:
+    close = get_close_matches(key, keys)
+    return f"did you mean {' or '.join(close)}?" if close else "`aura config --explain` lists them"
 
 
 def _change_zone(options: Options, zone: str | None) -> None:

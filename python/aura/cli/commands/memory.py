@@ -17,7 +17,7 @@ from aura._views.words import counted
 from aura.cli.consent import ask, yes_option
 from aura.cli.listing import limit_option, limited
 from aura.cli.options import Options, global_options, now_option, pass_options, text, time, zoned, zoned_range
-from aura.cli.output import print_json
+from aura.cli.output import print_json, print_json_pieces
 
 _TYPES = get_args(NodeType)
 _node_id = click.IntRange(0, 2**63 - 1)
@@ -56,7 +56,7 @@ def memory() -> None:
 @limit_option
 @pass_options
 def list_nodes(options: Options, limit: int | None, **parts: Any) -> None:
-    """List nodes, oldest first."""
+    """List nodes, oldest first. A node is one thing that Aura remembers, such as an event or a payment."""
     _list(options, None, limit, parts)
 
 
@@ -78,6 +78,11 @@ def _list(options: Options, words: str | None, limit: int | None, parts: dict[st
     with options.open_to_look() as engine:
         zone = options.display_zone(engine)
         selection = _selection(zone, **parts)
+        if options.json and limit is None:
+            stream = engine.memory.iter_nodes if words is None else partial(engine.memory.iter_search, words)
+            for node in stream(**selection):
+                print_json(node)
+            return
         fetch = engine.memory.nodes if words is None else partial(engine.memory.search, words)
         shown, more = limited(options, limit, lambda most: fetch(**selection, limit=most), keep_first=words is not None)
     if options.json:
@@ -118,7 +123,7 @@ def show(options: Options, node_id: int) -> None:
 def export(options: Options) -> None:
     """Print nodes, edges, traces, corrections, settings and the rest as one JSON object. It is not redacted."""
     with options.open_to_look() as engine:
-        print_json(engine.memory.export())
+        print_json_pieces(engine.memory.iter_export())
 
 
 @memory.command(short_help="List the daily counters.")
@@ -166,7 +171,8 @@ def delete(options: Options, ids: Sequence[int], yes: bool, **parts: Any) -> Non
 def _what_goes(engine: Engine, ids: Sequence[int], selection: _Selection) -> Iterator[str]:
     if ids:
         _require(ids, engine.memory.nodes(ids))
-    types = Counter(node.type for node in engine.memory.nodes(ids or None, **selection))
+    nodes = engine.memory.nodes(ids, **selection) if ids else engine.memory.iter_nodes(**selection)
+    types = Counter(node.type for node in nodes)
     if types:
         is_ranged = selection["since"] or selection["until"]
         within = ", or of one that spans more, the part in the range" if is_ranged else ""
@@ -214,7 +220,7 @@ def _set_paused(options: Options, paused: bool) -> None:
         graph.show_paused(paused, options.command)
 
 
-@click.command(short_help="Erase what has been kept long enough.")
+@click.command()
 @now_option
 @pass_options
 def purge(options: Options, now: datetime | None) -> None:

@@ -10,6 +10,7 @@ import msgspec
 from aura._api.types import Budget, Card, Decision, Tap, TapAction
 from aura._views.glance import earbud_line_of
 from aura._views.health import advice_on, problems
+from aura._views.settings import Explained, value_in_words
 from aura._views.status import Status
 from aura._views.today import dots_of
 from aura._views.words import counted, day_and_time, long_day
@@ -122,10 +123,16 @@ def show_settings(settings: Mapping[str, object], *, value_only: bool) -> None:
         screen.pairs(rows)
 
 
+def show_explained(settings: Sequence[Explained]) -> None:
+    screen = Screen()
+    for own in settings:
+        screen.line((own.key, "bold"))
+        screen.prose(own.meaning, "  ")
+        screen.items([(f"Takes: {own.values}", "dim"), (f"Default: {value_in_words(own.default)}", "dim")], "  ")
+
+
 def _setting(value: object) -> Span:
-    if value is None:
-        return ("none", "dim")
-    return (str(value).lower() if isinstance(value, bool) else str(value), "bold")
+    return ("" if value == "" else value_in_words(value), "dim" if value is None else "bold")
 
 
 def _show_card(screen: Screen, card: Card) -> None:
