@@ -86,6 +86,20 @@ def test_after_rotation_an_old_backup_needs_the_saved_key(in_home, offer, copy, 
     assert chosen(**KEPT) == ["FIRST"]
 
 
+def test_a_script_cannot_destroy_the_only_key_to_a_backup_unasked(in_home, offer, copy, home):
+    offer("FIRST", env=KEPT)
+    in_home("key", "show", env=KEPT)
+    in_home("key", "rotate", env=KEPT)  # so the key that was shown is not the backup's
+    in_home("backup", copy, env=KEPT)
+    for answer in (None, "n\n"):
+        assert "key show" in in_home("key", "rotate", env=KEPT, input=answer, code=2).err
+    in_home("restore", copy, "--yes", env=KEPT)
+    in_home("key", "rotate", env=KEPT, input="y\n")
+    in_home("key", "rotate", env=KEPT)
+    in_home("wipe", "--yes", env=KEPT)
+    assert not home.exists()
+
+
 @pytest.mark.skipif(os.name != "posix", reason="needs pseudo-terminals")
 @pytest.mark.parametrize(("answer", "flags", "code"), [(b"n\n", (), 2), (b"y\n", (), 0), (b"n\n", ("--yes",), 0)])
 def test_a_terminal_is_asked_before_the_backups_key_is_destroyed(

@@ -10,9 +10,8 @@ import os
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from hashlib import sha256
 from pathlib import Path
-from typing import TypeVar
+from typing import Literal, TypeVar
 
 from aura._api.errors import AuraError, InputError, StoreError, WrongKeyError
 from aura._client import native
@@ -23,6 +22,8 @@ _T = TypeVar("_T")
 _PART = 16  # hex digits in each part of a name: a random one, and the folder's two marks
 _NAME_FILE = "key-name"
 _NEXT_NAME_FILES = "key-name.next-*"  # each names a key that a rotation may have got as far as applying
+_USE_FILE = "key-name.{}"  # names the key that was last put to that use
+_USE_FILES = [_USE_FILE.format(use) for use in ("backup", "shown")]
 _log = logging.getLogger("aura")
 
 
@@ -86,10 +87,24 @@ def kept_key_opens(home: Path) -> bool:
     return True
 
 
+def note_use(home: Path, use: Literal["backup", "shown"]) -> None:
+    """Records that a backup was made under the kept key, or that the key was shown for saving."""
+    with suppress(OSError):
+        (home / _USE_FILE.format(use)).write_text(_name_in(home / _NAME_FILE) or "", "ascii")
+
+
+def is_only_key_to_a_backup(home: Path) -> bool:
+    """Whether a backup was made under the kept key, which was never shown and so cannot have been saved."""
+    name, backed_up, shown = (_name_in(home / file) for file in (_NAME_FILE, *_USE_FILES))
+    return name is not None and backed_up == name != shown
+
+
 def destroy_kept_keys(home: Path) -> None:
     with _reaching(home):
         for name_file in (home / _NAME_FILE, *home.glob(_NEXT_NAME_FILES)):
             _destroy(name_file)
+        for file in _USE_FILES:
+            (home / file).unlink(missing_ok=True)
 
 
 @contextmanager
@@ -111,6 +126,8 @@ def _marks_of(home: Path) -> tuple[str, str]:
 
     The first outlasts a move within its disk, and the second a change of the disk's number, as after a restart.
     """
+    from hashlib import sha256
+
     found = home.stat()
     with_disk, with_path = (os.fsencode(f"{found.st_ino} {other}") for other in (found.st_dev, home.resolve()))
     return sha256(with_disk).hexdigest()[:_PART], sha256(with_path).hexdigest()[:_PART]

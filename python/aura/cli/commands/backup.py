@@ -26,7 +26,7 @@ def _key_source(variable: str) -> str:
     return next((name for name in (variable, _STORE_KEY) if name in os.environ), "kept")
 
 
-@click.command(short_help="Write an encrypted copy of the store.")
+@click.command()
 @click.argument("file", type=_file)
 @pass_options
 def backup(options: Options, file: Path) -> None:
@@ -37,6 +37,8 @@ def backup(options: Options, file: Path) -> None:
     backup_key, source = keys.from_environment(_BACKUP_KEY), _key_source(_BACKUP_KEY)
     with options.open_to_look() as engine:
         engine.backup(file, key=backup_key)
+    if source == "kept":
+        keys.note_use(options.store.parent, "backup")
     if options.json:
         print_json({"backup": path_in_json(file.absolute()), "key": source})
     else:
@@ -45,7 +47,7 @@ def backup(options: Options, file: Path) -> None:
         render.show_backup(file, source, options.command)
 
 
-@click.command(short_help="Replace the store's content with a backup's.")
+@click.command()
 @click.argument("file", type=_file)
 @yes_option
 @pass_options
@@ -90,7 +92,8 @@ def rotate(options: Options, yes: bool) -> None:
     """Encrypt the store under a new key: AURA_NEW_KEY if that is set, and else a random one.
 
     If the key comes from AURA_KEY, AURA_NEW_KEY is needed. If Aura keeps the key, it destroys the old one, which
-    backups may need, so at a terminal it asks first. Nothing else may have the store open.
+    backups may need. So it asks first at a terminal, and in a script too if `aura backup` used that key and
+    `aura key show` never printed it. Nothing else may have the store open.
     """
     given, new = keys.from_environment(), keys.from_environment(_NEW_KEY)
     if given and new is None:
@@ -98,7 +101,8 @@ def rotate(options: Options, yes: bool) -> None:
     with options.open_to_look() as engine:
         if new and new == (given or keys.kept_key(options.store.parent)):
             raise InputError(f"{_NEW_KEY} is the key that the store has now; `openssl rand -hex 32` makes a new one")
-        if not (given or yes) and sys.stdin and sys.stdin.isatty() and sys.stderr.isatty():
+        at_terminal = sys.stdin.isatty() and sys.stderr.isatty()
+        if not (given or yes) and (at_terminal or keys.is_only_key_to_a_backup(options.store.parent)):
             ask(
                 "This destroys the store's present key, and no backup under it can be read afterwards.",
                 f"To keep them readable, first save what this prints: {options.command('key', 'show')}",
@@ -132,9 +136,10 @@ def show(options: Options) -> None:
         print_json({"key": kept.hex()})
     else:
         print(kept.hex(), flush=True)
+    keys.note_use(home, "shown")
 
 
-@click.command(short_help="Destroy the store and its key.")
+@click.command()
 @yes_option
 @pass_options
 def wipe(options: Options, yes: bool) -> None:
