@@ -178,3 +178,12 @@ def test_date_order_settles_a_chat(run, events_file, order, day):
     assert "--date-order" in run("read", chat, code=2).err
     assert run("read", chat, "--date-order", order).values[0]["ts"].startswith(day)
     assert run("replay", chat, "--date-order", order, "--json").values[-1]["signals"] == 2
+
+
+def test_an_unknown_field_is_named_once_and_still_ignored(run, events_file, proposal, monkeypatch):
+    monkeypatch.setattr("aura._api.signals._warned_of", set())
+    slips = [proposal(time, priorty="urgent", **{"Mira's note": 1}) for time in ("09:00", "12:00")]
+    shown = run("replay", events_file(*slips), "--json")
+    assert shown.err.count("unknown field") == 1
+    assert "`priorty`, which is ignored. Did you mean `priority`?" in shown.err
+    assert [line["urgent"] for line in shown.values if line["event"] == "card"] == [False, False]

@@ -1,7 +1,8 @@
 """Signals: what hosts tell the engine. `schemas/event.v1.json` describes the same shapes as JSON."""
 
+import logging
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from datetime import date, datetime, tzinfo
 from decimal import Decimal
 from functools import cache
@@ -247,6 +248,10 @@ _encode_in_order = msgspec.json.Encoder(order="deterministic").encode
 
 _S = TypeVar("_S", bound=Signal)
 
+_MOST_WARNINGS = 20
+_warned_of: set[tuple[str, object]] = set()
+_log = logging.getLogger("aura")
+
 
 def parse_signal(raw: object, zone: tzinfo, types: Mapping[str, type[_S]]) -> _S:
     """Checks a signal or its JSON form. Times without an offset are read in `zone`; others keep theirs."""
@@ -259,6 +264,8 @@ def parse_signal(raw: object, zone: tzinfo, types: Mapping[str, type[_S]]) -> _S
         found = f"unknown event type {name[:40]!r}" if isinstance(name, str) else "the event has no `type`"
         raise InputError(f"{found}; use one of {', '.join(types)}")
     fields = {key: raw[key] for key in types[name].__struct_fields__ if key in raw}
+    if len(raw) > len(fields) + 1:
+        _warn_of_unknown_fields(name, raw.keys() - fields.keys() - {"type"}, types[name])
     if isinstance(links := fields.get("links"), list | tuple):  # as dicts, since msgspec checks no struct's fields
         fields["links"] = [msgspec.structs.asdict(link) if type(link) is MailLink else link for link in links]
     limits.check_event(fields)
@@ -277,6 +284,20 @@ def parse_signal(raw: object, zone: tzinfo, types: Mapping[str, type[_S]]) -> _S
     elif isinstance(signal, CalendarEvent) and signal.end is not None and _is_before(signal.end, signal.start):
         raise InputError("bad calendar event: `end` is before `start`")
     return signal
+
+
+def _warn_of_unknown_fields(name: str, unknown: Iterable[object], shape: type[Signal]) -> None:
+    """Such a field is ignored, but may be a slip. Each is named once, and only if it looks like a field's name."""
+    for field in unknown:
+        is_name = isinstance(field, str) and field.isascii() and field.isidentifier() and len(field) <= 40
+        if is_name and len(_warned_of) < _MOST_WARNINGS and (name, field) not in _warned_of:
+            from difflib import get_close_matches
+
+            _warned_of.add((name, field))
+            meant = "".join(
+                f" Did you mean `{own}`?" for own in get_close_matches(str(field), shape.__struct_fields__, 1)
+            )
+            _log.warning("A %s event has the unknown field `%s`, which is ignored.%s", name, field, meant)
 
 
 def parse_candidate(raw: Mapping[str, Any], zone: tzinfo) -> Candidate:
