@@ -82,7 +82,7 @@ def test_the_server_uses_only_public_names():
 
 
 def test_opening_an_engine_loads_no_heavy_library_and_no_plugin():
-    heavy = {"click", "rich", "keyring", "icalendar", "platformdirs", "asyncio", "starlette", "dbus_fast"}
+    heavy = {"click", "rich", "keyring", "icalendar", "platformdirs", "asyncio", "starlette", "dbus_fast", "pluggy"}
     heavy |= {"aura.app", "aura.readers", "aura_agents", "aura_readers"}
     script = f"import sys, aura; aura.Engine.temporary().close(); print({heavy} & sys.modules.keys())"
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "set()\n"

@@ -1,5 +1,7 @@
 """Aura decides when an app may interrupt a person. Only the names in `__all__` are public."""
 
+import typing as _typing
+
 from aura._api.connectors import Button, Connection, Connector, Message
 from aura._api.context import Context, Node
 from aura._api.contract import (
@@ -14,7 +16,6 @@ from aura._api.contract import (
     Setting,
     Trainable,
     Unreadable,
-    hookimpl,
 )
 from aura._api.errors import (
     AgentError,
@@ -68,6 +69,19 @@ from aura._api.types import (
 from aura._client.native import check_proof
 from aura._engine.backup import restore, wipe
 from aura._engine.engine import Engine
+
+if _typing.TYPE_CHECKING:
+    from aura._api.hooks import hookimpl
+else:
+
+    def __getattr__(name):
+        """Imports pluggy only for a plugin."""
+        if name != "hookimpl":
+            raise AttributeError(f"module 'aura' has no attribute {name!r}")
+        from aura._api.hooks import hookimpl
+
+        return hookimpl
+
 
 __all__ = [
     "Action",

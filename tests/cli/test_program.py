@@ -56,6 +56,22 @@ def test_json_commands_do_not_import_rich(home):
     assert (done.returncode, json.loads(done.stdout)["tokens"]) == (0, 3)
 
 
+@pytest.mark.parametrize("args", [("offer", "K", "title"), ("resolve", "title"), ("--help",)], ids=" ".join)
+def test_a_scripts_commands_load_no_plugin_and_no_heavy_library(home, args):
+    heavy = {"rich", "pluggy", "importlib.metadata", "aura_agents"}
+    script = f"import sys; from aura.cli import main; main(standalone_mode=False); print({heavy} & sys.modules.keys())"
+    done = subprocess.run([sys.executable, "-c", script, "--home", home, *args], capture_output=True, text=True)
+    assert done.stdout.endswith("\nset()\n")
+
+
+def test_help_lists_each_command_once_under_its_task(run):
+    shown = run("--help").out
+    listed = [line.split()[0] for line in shown[shown.index("Try it:") :].splitlines() if line.startswith("  ")]
+    assert listed == main.list_commands(None)
+    assert "\nLook after your data:\n  memory " in shown
+    assert "'offer'" in run("ofer", code=2).err
+
+
 @pytest.mark.parametrize("args", [("status",), ("status", "--json")], ids=" ".join)
 def test_a_closed_pipe_is_quiet(spawn, args):
     reading, writing = os.pipe()

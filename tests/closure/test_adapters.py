@@ -103,7 +103,7 @@ def test_a_cap_above_the_models_own_is_lowered_until_it_is_taken(kit, engine, ho
 
 def test_a_model_that_cannot_think_in_what_is_left_gives_way_to_the_plain_summary(kit, engine):
     with engine.session(limits={"turn_tokens": 10_000}) as session:
-        assert ask(kit, session, Runaway(thinks=16_384)) == "Stopped, because too few tokens are left."
+        assert ask(kit, session, Runaway(thinks=16_384)) == "Stopped, because too few LLM tokens are left."
 
 
 def test_the_model_is_nudged_and_the_last_request_has_the_question_and_a_record(kit, session):
@@ -141,7 +141,7 @@ def test_with_no_room_for_any_call_the_model_is_not_called(kit, engine):
     model = Runaway()
     with engine.session(limits={"turn_tokens": 100}) as session:
         assert (ask(kit, session, model).splitlines()[0], model.asked) == (
-            "Stopped at this turn's limit on tokens.",
+            "Stopped at this turn's limit on LLM tokens.",
             [],
         )
 

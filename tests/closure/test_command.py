@@ -78,7 +78,7 @@ def test_the_meter_works_on_a_new_store(energy):
 
 
 def test_the_switches_tighten_every_session(engine, energy, spin):
-    assert "7 cycles, 14 tool calls, 60,000 tokens, 108 s" in energy("mode", "eco")
+    assert "7 cycles, 14 tool calls, 60,000 LLM tokens, 108 s" in energy("mode", "eco")
     energy("mode", "decide-first")
     assert energy("mode", "eco", "off", "--json")["closure_budget_spec"]["cb_profile"] == "decide_first"
     with engine.session(mode="standard") as session, session.turn() as turn:

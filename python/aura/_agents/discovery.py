@@ -5,7 +5,6 @@ import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, redirect_stdout
 from functools import cache
-from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any
 
@@ -32,6 +31,8 @@ class Placement(Struct, frozen=True):
 
 def _installed_plugins(home: Path | None) -> list[Plugin]:
     """None of them is loaded yet. `home` says which are disabled."""
+    from importlib.metadata import entry_points  # it is slow to import, and an engine without agents needs none
+
     off, entries = disabled.read(home), sorted(entry_points(group=loading.GROUP), key=lambda entry: entry.value)
     names = {dist: dist.name for dist in {entry.dist for entry in entries} if dist}  # each is read from the disk
     plugins = [Plugin(entry, names[entry.dist] if entry.dist else "", entry.value not in off) for entry in entries]

@@ -3,17 +3,19 @@
 import inspect
 import sys
 from collections.abc import Callable, Sequence
-from importlib.metadata import EntryPoint
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import pluggy
 from msgspec import Struct
 
 from aura._api import wire
 from aura._api.blame import type_and_place
-from aura._api.contract import Hooks
 from aura._api.errors import InputError
+
+if TYPE_CHECKING:
+    from importlib.metadata import EntryPoint
+
+    import pluggy
 
 GROUP = "aura"
 OWN_NAMES = ("aura", "readers", "services")  # the project's, and those of its plugins that have no agent
@@ -28,8 +30,12 @@ class Loaded(Struct, frozen=True):
     provided: list[Any]
 
 
-def load(entry: EntryPoint, hook: str) -> Loaded:
+def load(entry: "EntryPoint", hook: str) -> Loaded:
     """Whatever goes wrong is an `InputError`."""
+    import pluggy
+
+    from aura._api.hooks import Hooks
+
     manager = pluggy.PluginManager(GROUP)
     manager.add_hookspecs(Hooks)
     try:
@@ -63,7 +69,7 @@ def takes(function: Callable[..., object], count: int) -> bool:
     return True
 
 
-def _known_hooks(callers: Sequence[pluggy.HookCaller]) -> list[str]:
+def _known_hooks(callers: "Sequence[pluggy.HookCaller]") -> list[str]:
     """`optionalhook` marks a hook of a later release, which is no slip."""
     for caller in callers:
         if not caller.has_spec() and not all(each.optionalhook for each in caller.get_hookimpls()):

@@ -1,11 +1,14 @@
 """An installed plugin, and what has been found out about it."""
 
-from importlib.metadata import EntryPoint
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
 from aura._agents.remote import AnyAgent
+
+if TYPE_CHECKING:
+    from importlib.metadata import EntryPoint
 
 _OWN_DISTRIBUTION = "aura-engine"
 
@@ -13,7 +16,7 @@ _OWN_DISTRIBUTION = "aura-engine"
 class Plugin(Struct):
     """One entry point. `problems` has the name and the fault of each agent that is left out, or of the whole."""
 
-    entry: EntryPoint
+    entry: "EntryPoint"
     distribution: str
     enabled: bool
     hooks: list[str] = []

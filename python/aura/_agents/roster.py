@@ -1,18 +1,21 @@
 """An engine's agents, by name and in that order."""
 
 from collections.abc import Iterator, Mapping
-from importlib.metadata import EntryPoint
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
 from aura._agents import loading
 from aura._agents.remote import AnyAgent, Remote, close_all
 
+if TYPE_CHECKING:
+    from importlib.metadata import EntryPoint
+
 
 class Unloaded(Struct, frozen=True):
     """A built-in agent. It is imported when it is first wanted, since a host that only offers needs none."""
 
-    entry: EntryPoint
+    entry: "EntryPoint"
 
 
 class Roster(Mapping[str, AnyAgent]):

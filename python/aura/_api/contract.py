@@ -6,7 +6,6 @@ from os import PathLike
 from pathlib import Path
 from typing import IO, Any, Literal, ParamSpec, Protocol, TypeVar
 
-import pluggy
 from msgspec import Struct
 
 from aura._api.batches import RawSignal
@@ -31,9 +30,6 @@ API_VERSION = 1
 
 _P = ParamSpec("_P")
 _T = TypeVar("_T")
-
-hookimpl = pluggy.HookimplMarker("aura")
-_hookspec = pluggy.HookspecMarker("aura")
 
 Sensitivity = Literal["channel", "sender", "location", "health", "text", "account", "balance", "money"]
 
@@ -289,25 +285,3 @@ class Service(Protocol):
 
     async def run(self, host: ServiceHost, argument: str | None) -> None:
         """`argument` is what follows the = in `--source NAME=ARGUMENT` or `--surface NAME=ARGUMENT`."""
-
-
-class Hooks(Protocol):
-    @_hookspec
-    def aura_agents(self) -> Iterable[Agent]:
-        """New instances of the plugin's agents."""
-
-    @_hookspec
-    def aura_readers(self) -> Iterable[Reader]:
-        """The plugin's readers of exports."""
-
-    @_hookspec
-    def aura_sources(self) -> Iterable[Service]:
-        """What feeds `aura serve` with events. Each runs only if the person names it."""
-
-    @_hookspec
-    def aura_surfaces(self) -> Iterable[Service]:
-        """What shows the cards of `aura serve`."""
-
-    @_hookspec
-    def aura_connectors(self) -> Iterable[type]:
-        """Subclasses of `aura.Connector`, for `aura connect`."""

@@ -13,11 +13,11 @@ from aura._api.contract import Setting
 from aura._api.errors import InputError
 from aura._engine.connections import StoredConnection
 
-_FOR_ALL = {
+SETTINGS_FOR_ALL = {
     "ca_file": Setting("", "A PEM file of the authorities to trust, in place of the system's."),
-    "down_after_s": Setting(600, "How long it may be down before a card says so.", low=1, high=7 * 86400),
+    "down_after_s": Setting(600, "Seconds for which it may be down before a card says so.", low=1, high=7 * 86400),
 }
-_FOR_SENDING = {
+SETTINGS_FOR_SENDING = {
     "figures": Setting(False, "Send cards about health and money in full."),
     "previews": Setting(True, "Send who wrote a message, and its subject or first line."),
 }
@@ -35,7 +35,7 @@ def shows_cards(connector: type[Connector]) -> bool:
 
 
 def settings_of(connector: type[Connector]) -> Mapping[str, Setting]:
-    return {**connector.settings, **(_FOR_SENDING if shows_cards(connector) else {}), **_FOR_ALL}
+    return {**connector.settings, **(SETTINGS_FOR_SENDING if shows_cards(connector) else {}), **SETTINGS_FOR_ALL}
 
 
 class TrialConnection:

@@ -2,8 +2,6 @@
 
 import logging
 import os
-import shutil
-import tempfile
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, suppress
@@ -123,6 +121,8 @@ class Engine:
 
         The plugins that are disabled in the home `plugins_of` are left out.
         """
+        import tempfile
+
         zone, key = _zone_name(tz), os.urandom(32)
         other_home = None if plugins_of is None else paths.whole(plugins_of, "plugins_of")
         with ExitStack() as on_error:
@@ -447,4 +447,6 @@ def _clean_up(owner_pid: int, client: Client, runner: Runner, throwaway: Path | 
     runner.close()
     client.close()
     if throwaway:
+        import shutil
+
         shutil.rmtree(throwaway, ignore_errors=True)

@@ -3,7 +3,6 @@
 import logging
 import os
 import sys
-import tempfile
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -114,6 +113,8 @@ def _save_in_keyring(name: str, text: str) -> bool:
 
 def write_once(path: Path, text: str) -> bool:
     """Creates a 0600 file, whole or not at all, that will outlast a power cut. False if it exists."""
+    import tempfile
+
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     handle, draft = tempfile.mkstemp(dir=path.parent)
     try:

@@ -30,7 +30,7 @@ _MODEL_CEILINGS = (16_384, 8192, 4096)  # providers refuse a cap above a model's
 _NOTE_CHARS = 200
 # The causes that only an adapter sees.
 _SENTENCES = {
-    "turn_tokens": "Stopped, because too few tokens are left.",
+    "turn_tokens": "Stopped, because too few LLM tokens are left.",
     "framework_limit": "Stopped at the agent's own limit on steps.",
     "turn_ended": "Stopped, because the turn that began this work has ended.",
     "retries": "Stopped, because the agent ran out of retries.",

@@ -19,7 +19,7 @@ from aura.connections import MCP_CLIENT
 EVENTS_PATH = "/api/events"
 MCP_PATH = "/mcp"
 _SENDER_PATHS = (EVENTS_PATH, MCP_PATH, senders.PREFIX)  # how the paths that a sender's token opens begin
-_NEEDS_MCP_TOKEN = f"an MCP client needs a token of its own, from `aura senders add {MCP_CLIENT}NAME`"
+_NEEDS_MCP_TOKEN = f"an MCP client needs a secret of its own, from `aura senders add {MCP_CLIENT}NAME`"
 _EVENTS_BYTES = 128 * 2**20  # for a backfill; `backfills` holds other events to less
 _ALERTS_BYTES = 16 * 2**20
 _OTHER_BYTES = 2**20
@@ -122,9 +122,9 @@ class Guards:
         if not caller and path == MCP_PATH:
             return refusal(request, 401, _NEEDS_MCP_TOKEN)
         if not caller and path.startswith(senders.PREFIX):
-            return refusal(request, 401, "it needs a sender's token, from `aura senders add NAME`")
+            return refusal(request, 401, "it needs a sender's secret, from `aura senders add NAME`")
         if not caller:
-            return refusal(request, 401, "open the link that `aura serve` printed, or send its token as a bearer")
+            return refusal(request, 401, "open the link that `aura serve` printed, or send its secret as a bearer")
         if caller.role == "sender" and (cause := _barred(caller, path, is_posting=is_posting)):
             return refusal(request, 403, cause)
         request.scope["caller"] = caller
@@ -134,10 +134,10 @@ class Guards:
 def _barred(sender: Caller, path: str, *, is_posting: bool) -> str | None:
     """A model may get hold of its client's token, so none opens both MCP and the routes that trust more."""
     if (sender.name or "").startswith(MCP_CLIENT):
-        return None if path == MCP_PATH else f"an MCP client's token can only post to {MCP_PATH}"
+        return None if path == MCP_PATH else f"an MCP client's secret can only post to {MCP_PATH}"
     if path == MCP_PATH:
         return _NEEDS_MCP_TOKEN
-    return None if is_posting else f"a sender's token can only post to {EVENTS_PATH} and {senders.PREFIX}"
+    return None if is_posting else f"a sender's secret can only post to {EVENTS_PATH} and {senders.PREFIX}"
 
 
 def _most_bytes(path: str) -> int:

@@ -67,7 +67,7 @@ def tokens_for(home: Path) -> Tokens:
         if not (sender := file.read().strip()):
             print(sender := _new(), file=file)
     if not _FORM.fullmatch(sender) or sender == owner:
-        raise aura.InputError(f"{path} holds no token of its own; delete it to get a new one")
+        raise aura.InputError(f"{path} holds no secret of its own; delete it to get a new one")
     return Tokens(owner, sender)
 
 

@@ -162,8 +162,20 @@ def global_options(command: _F) -> _F:
     kept: dict[str, Any] = {"expose_value": False, "callback": _keep}
     decorators: Iterable[Callable[[_F], _F]] = (
         click.option("--json", is_flag=True, help="Print only JSON, one value per line.", **kept),
-        click.option("--tz", type=_zone, metavar="ZONE", help="The time zone, such as Asia/Kolkata or +05:30.", **kept),
-        click.option("--home", type=_folder, metavar="DIR", help="The folder that holds the store.", **kept),
+        click.option(
+            "--tz",
+            type=_zone,
+            metavar="ZONE",
+            help="The time zone, such as Asia/Kolkata or +05:30. A new store remembers it.",
+            **kept,
+        ),
+        click.option(
+            "--home",
+            type=_folder,
+            metavar="DIR",
+            help="The folder that holds the store. By default, your data folder for aura.",
+            **kept,
+        ),
     )
     for decorate in decorators:
         command = decorate(command)

@@ -11,7 +11,7 @@ from aura.cli.options import Options, global_options, pass_options, text
 from aura.cli.output import print_json
 
 
-@click.group(short_help="Check the audit log, and prove what is in it.")
+@click.group()
 @global_options
 def audit() -> None:
     """Check the audit log, and prove what is in it. A FILE or PROOF of - is standard input.

@@ -24,7 +24,7 @@ _WORDED_FLOW = "Quiet group chat"
 _Run = tuple[str, list[Signal]]  # a zone, and events
 
 
-@click.command(short_help="Time the agents and the engine against their targets.")
+@click.command()
 @click.option("--agent", type=text, metavar="NAME", help="Time only this agent, on its own scenarios.")
 @pass_options
 def bench(options: Options, agent: str | None) -> None:

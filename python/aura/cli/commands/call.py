@@ -18,7 +18,7 @@ from aura.cli.options import Options, pass_options
 from aura.cli.output import notice, print_json
 
 
-@click.command(short_help="Run an agent's tool on lines of JSON.")
+@click.command()
 @click.argument("name", metavar="AGENT.TOOL")
 @pass_options
 def call(options: Options, name: str) -> None:

@@ -8,6 +8,7 @@ import click
 
 from aura._api.connectors import Connector
 from aura._api.errors import AuraError, InputError, LoginError, NotFoundError
+from aura._views.settings import declared_settings, value_in_words
 from aura.app import server_lock
 from aura.cli import consent, exits
 from aura.cli.extras import require_app
@@ -27,7 +28,7 @@ class _Connect(click.Group):
         return _adding(connector) if connector else super().get_command(ctx, cmd_name)
 
 
-@click.group(cls=_Connect, short_help="Connect a phone, a mailbox or a calendar.")
+@click.group(cls=_Connect)
 @global_options
 def connect() -> None:
     """Connect a phone, a mailbox or a calendar. Connections are kept in the store, and run with `aura serve`.
@@ -46,15 +47,18 @@ def _installed(ctx: click.Context) -> dict[str, type[Connector]]:
 
 
 def _adding(connector: type[Connector]) -> click.Command:
-    listed = (f"  {name}: {spec.help} ({spec.default!r})" for name, spec in settings_of(connector).items())
+    described = declared_settings(settings_of(connector))
+    listed = (f"  {own.key}={value_in_words(own.default)}  {own.meaning}" for own in described)
     about = (
-        f"{connector.help}\n\nURL is such as {connector.example}. Give - to type or pipe one that holds a secret. "
-        "A password or token is asked for if the server wants one, or read from stdin.\n\n\b\nSettings:\n"
+        f"{connector.help.removesuffix('.')}. It says what will be read and sent, and asks before it connects.\n\n"
+        f"URL is an address such as `{connector.example}`. Give - to type or pipe one that holds a secret. "
+        "If the server wants a password or another secret, it is asked for, or read from standard input.\n\n"
+        "Its settings, for --set, with their defaults:\n\n\b\n"
     )
 
     @click.command(connector.name, short_help=connector.help, help=about + "\n".join(listed))
     @click.argument("url", type=text)
-    @click.option("--name", type=text, help="What to call it, to have several. One of that name is replaced.")
+    @click.option("--name", type=text, help="What to call it, to have several. A connection of that name is replaced.")
     @click.option("--set", "settings", type=setting, multiple=True, metavar="KEY=VALUE", help="One of its settings.")
     @click.option("--login", is_flag=True, help="Ask for the secret even if the server would do without.")
     @consent.yes_option

@@ -18,7 +18,7 @@ _REFERENCE = list(flows.sample_flows().values())
 _SAMPLES = {path.stem: path for path in (flows.NOISY_DAY, *_REFERENCE)}
 
 
-@click.command(short_help="Watch a noisy day become a few cards.")
+@click.command()
 @click.argument("names", metavar="[DAY]...", nargs=-1, type=click.Choice(list(_SAMPLES)))
 @click.option("--why", is_flag=True, help="Show every decision, with each card's reasons under it.")
 @pass_options

@@ -11,12 +11,15 @@ from aura.cli.output import print_json
 _SWITCHES = ("eco", "decide_first", "regulatory")
 
 
-@click.group(invoke_without_command=True, short_help="Show and steer the energy that loops spend.")
+@click.group(invoke_without_command=True)
 @now_option
 @global_options
 @click.pass_context
 def energy(ctx: click.Context, now: datetime | None) -> None:
-    """Show the meter: E against E_max, the cycles used, the mode and any cool-off."""
+    """Show what the LLM loops under a Closure Budget have spent, with their mode and any cool-off.
+
+    Energy, E, is a weighted sum of LLM tokens, tool calls and seconds. E_max is a session's allowance of it.
+    """
     if ctx.invoked_subcommand:
         return
     options: Options = ctx.obj
@@ -81,7 +84,7 @@ _add_request("stop", "End running loops at their next cycle.")
 @click.option("--from", "since", type=time, metavar="TIME", help="Leave out what is older than this ISO 8601 time.")
 @pass_options
 def report(options: Options, since: datetime | None) -> None:
-    """Show the distribution of E, breaches and cool-offs."""
+    """Show how much energy sessions, turns and decisions took, the limits that were reached, and cool-offs."""
     with options.open_to_look() as engine:
         zone = options.display_zone(engine)
         found = engine.energy.report(since=zoned(since, zone))

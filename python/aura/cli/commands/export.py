@@ -10,7 +10,7 @@ from aura.cli.output import print_json
 _Profile = Literal["share-with-friend", "share-with-clinician", "raw"]
 
 
-@click.command(short_help="Print the traces, redacted for sharing.")
+@click.command()
 @click.option(
     "--profile",
     type=click.Choice(get_args(_Profile), case_sensitive=False),

@@ -19,7 +19,7 @@ from aura.cli.options import Options, now_option, pass_options, zoned
 from aura.cli.output import Progress, notice, print_json
 
 
-@click.command("import", short_help="Add your exports to the store, as history.")
+@click.command("import")
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True)
 @sources.range_options
 @sources.pass_hints

@@ -8,7 +8,7 @@ from aura.cli.options import Options, now_option, pass_options, text
 from aura.cli.output import print_json
 
 
-@click.command(short_help='Say "you should have told me".')
+@click.command()
 @click.argument("candidate_id", type=text)
 @now_option
 @pass_options
@@ -28,7 +28,7 @@ def missed(options: Options, candidate_id: str, now: datetime | None) -> None:
         Screen().prose(f"Noted. The values stated for {own.kind} are now corrected by {correction:+.2f}.")
 
 
-@click.command(short_help="Show or reset what your answers have taught.")
+@click.command()
 @click.argument("kind", type=text, required=False)
 @click.option("--agent", type=text, metavar="NAME", help="Only this agent's kinds.")
 @click.option("--reset", is_flag=True, help="Forget the answers to them.")

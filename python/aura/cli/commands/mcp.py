@@ -9,7 +9,7 @@ from aura._api.errors import InputError
 from aura.cli.options import Options, pass_options, text
 
 
-@click.command(short_help="Let an AI assistant notify and ask you, over MCP.")
+@click.command()
 @click.option("--name", type=text, metavar="NAME", help="What to call the client. By default, what it calls itself.")
 @pass_options
 def mcp(options: Options, name: str | None) -> None:

@@ -12,7 +12,7 @@ from aura.cli.options import Options, now_option, pass_options, text, time
 from aura.cli.output import print_json
 
 
-@click.command(short_help="Propose one card, and see it or why it is held.")
+@click.command()
 @click.argument("kind", type=text)
 @click.argument("title", type=text)
 @click.option(
@@ -22,7 +22,7 @@ from aura.cli.output import print_json
     help="low, normal (the default), high or urgent.",
 )
 @click.option("--value", type=float, metavar="0..1", help="What the card is worth; by default, its priority says.")
-@click.option("--source", type=text, metavar="NAME", help="Who sent it, as the person knows them.")
+@click.option("--source", type=text, metavar="NAME", help="Who sent it, such as nas or house.")
 @click.option("--topic", type=text, help="What it is about, by default TITLE. A topic interrupts once.")
 @click.option("--url", type=text, help="Where the card leads.")
 @click.option("--tag", "tags", type=text, multiple=True, metavar="TAG", help="A label to learn by. Repeatable.")
@@ -37,8 +37,10 @@ from aura.cli.output import print_json
     metavar="SURFACE",
     help="PHONE_CARD (the default), WATCH, EARBUD_TTS or SILENT.",
 )
-@click.option("--expires", type=time, metavar="TIME", help="When it stops mattering; by default in an hour.")
-@click.option("--deliver-at", type=time, metavar="TIME", help="Schedule it for this time.")
+@click.option(
+    "--expires", type=time, metavar="TIME", help="When it stops mattering, as an ISO 8601 time; by default in an hour."
+)
+@click.option("--deliver-at", type=time, metavar="TIME", help="Schedule it for this ISO 8601 time.")
 @click.option("--group", type=text, metavar="NAME", help="Those of one group that come together make one card.")
 @now_option
 @pass_options
@@ -47,13 +49,14 @@ def offer(
 ) -> None:
     """Propose one card, and see it or why it is held. The exit code is 0 either way.
 
+    KIND names the sort of thing, such as BUILD_FAILED. Rules, cooldowns and learning go by it. TITLE is what you read.
     If a card that was held or scheduled comes out too, it is printed as well, or left to `aura serve` if that runs.
 
     \b
       aura offer BUILD_FAILED "main is red" --priority high
       aura offer LEAK "Water under the sink" --priority urgent --source house
     """
-    with options.open() as engine:
+    with options.open(agents=()) as engine:  # an offer asks no agent, and finding them takes longer than deciding
         now = options.moment(now, engine)
         candidate = Candidate(
             expires=options.moment(expires, engine), deliver_at=options.moment(deliver_at, engine), **fields
@@ -79,7 +82,7 @@ def offer(
             engine.ack(card_id, now=now)
 
 
-@click.command(short_help="Answer a card.")
+@click.command()
 @click.argument("card_id", type=text)
 @click.argument("action", type=click.Choice([*get_args(TapAction), "edit"], case_sensitive=False), metavar="ACTION")
 @click.option("--note", type=text, help="With edit: your correction.")
@@ -120,7 +123,7 @@ def tap(
             answers.show_tap(action, result, engine.budget(now=now))
 
 
-@click.command(short_help="Say that a topic is over.")
+@click.command()
 @click.argument("topic", type=text)
 @click.option("--source", type=text, metavar="NAME", help="The source that it was offered with.")
 @now_option
@@ -144,7 +147,7 @@ def resolve(options: Options, topic: str, source: str | None, now: datetime | No
         answers.show_resolved(topic, source, was_open)
 
 
-@click.command(short_help="Take back a candidate that has not been shown.")
+@click.command()
 @click.argument("candidate_id", type=text, metavar="ID")
 @now_option
 @pass_options

@@ -14,7 +14,7 @@ from aura.cli.output import notice, path_in_json, print_json
 from aura.cli.plugin_rows import rows_of
 
 
-@click.group(short_help="List, enable, disable or start writing plugins.")
+@click.group()
 @global_options
 def plugins() -> None:
     """Plugins add agents, readers, sources and surfaces. Install one with pip, or start with `aura plugins new`."""

@@ -13,7 +13,7 @@ from aura.cli.options import Options, pass_options
 from aura.cli.output import print_json
 
 
-@click.command(short_help="Print an export as events.")
+@click.command()
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True)
 @sources.range_options
 @sources.pass_hints

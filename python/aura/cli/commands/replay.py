@@ -17,10 +17,10 @@ from aura.cli.replaying import chosen_zone, printer, run, simulated_engine
 _Setting = tuple[str, object]
 
 
-@click.command(short_help="See what Aura would have said about your exports.")
+@click.command()
 @click.argument("files", metavar="FILE...", nargs=-1, required=True)
 @settings_option
-@click.option("--why", is_flag=True, help="Show each card's drawer under it.")
+@click.option("--why", is_flag=True, help="Show each card's reasons under it.")
 @click.option("--traceback", is_flag=True, help="Show where an agent failed, with messages that may quote the files.")
 @sources.range_options
 @sources.pass_hints
@@ -35,10 +35,16 @@ def replay(
     end: datetime | None,
     hints: sources.Hints,
 ) -> None:
-    """Merge event files and exports by time, and run them on a simulated clock.
+    """Show what Aura would have said about your exports, by running them on a simulated clock.
 
-    A FILE may be a zip or a folder, and - is standard input. The store is a throwaway unless --home is given.
-    A store that holds more than settings and earlier replays is refused.
+    A FILE is an export of chats, SMS, mail, a calendar, health data or a bank statement, or a file of events. It may be
+    a zip or a folder, and - is standard input. The files are merged by time.
+
+    Nothing is kept unless you give --home, whose store must be new or hold only settings and earlier replays.
+
+    \b
+      aura replay "WhatsApp Chat with Family.txt" --me Mira
+      aura replay takeout.zip --from 2026-05-01 --set ceiling=2 --why
     """
     found = sources.find(files, options.store.parent, hints)
     zone = options.tz or chosen_zone(options) or sources.zone_named_by(found)

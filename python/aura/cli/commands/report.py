@@ -22,13 +22,18 @@ from aura.cli.output import notice, print_json
 _LARGEST_FILE = 32 * 2**20
 
 
-@click.command(short_help="Sum up the days: budget left, cards, silences.")
+@click.command()
 @click.argument("files", metavar="[FILE]...", nargs=-1, type=click.Path(dir_okay=False, exists=True, path_type=Path))
 @click.option("--merge", is_flag=True, help="Take the means of the people whose reports are the FILEs.")
 @click.option("--from", "first", type=time, metavar="DATE", help="The first day to count.")
 @click.option("--to", "last", type=time, metavar="DATE", help="The last day to count.")
 @click.option("--csv", is_flag=True, help="Print CSV: a row for each day or, when merging, for each figure.")
-@click.option("--html", type=click.Path(dir_okay=False, allow_dash=True), metavar="FILE", help="Write a page.")
+@click.option(
+    "--html",
+    type=click.Path(dir_okay=False, allow_dash=True),
+    metavar="FILE",
+    help="Write the report as a web page, or with - print it.",
+)
 @now_option
 @pass_options
 def report(

@@ -10,7 +10,7 @@ from aura.cli.options import Options, now_option, pass_options, settings_option,
 from aura.cli.output import print_json
 
 
-@click.command("why-not", short_help="List what was held back, and why.")
+@click.command("why-not")
 @click.option("--since", type=time, metavar="TIME", help="Only what was proposed from this time on.")
 @limit_option
 @now_option
@@ -30,7 +30,7 @@ def why_not(options: Options, since: datetime | None, limit: int | None, now: da
         review.show_why_not(found, more, zone, options.command)
 
 
-@click.command("what-if", short_help="Replay the stored candidates under other settings.")
+@click.command("what-if")
 @settings_option
 @now_option
 @pass_options

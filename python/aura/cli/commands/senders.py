@@ -1,4 +1,4 @@
-"""`senders`: the programs that may post to `aura serve`, each with a token of its own."""
+"""`senders`: the programs that may post to `aura serve`, each with a secret of its own."""
 
 import click
 
@@ -6,20 +6,20 @@ from aura.cli.options import Options, global_options, pass_options, text
 from aura.cli.output import notice, print_json
 
 
-@click.group(short_help="Give each program that posts a token of its own.")
+@click.group()
 @global_options
 def senders() -> None:
-    """Give each program that posts to `aura serve` a token of its own. Its name is the source of all that it sends."""
+    """Give each program that posts to `aura serve` a secret of its own. Its name is the source of what it sends."""
 
 
-@senders.command(short_help="Make a sender, and print its token.")
+@senders.command(short_help="Make a sender, and print its secret.")
 @click.argument("name", type=text)
 @click.option("--urgent/--no-urgent", default=None, help="Whether its highest priority may ring at any time.")
 @pass_options
 def add(options: Options, name: str, urgent: bool | None) -> None:
-    """Make a sender, and print its token, which is shown only this once. It works at once.
+    """Make a sender, and print its secret, which is shown only this once. It works at once.
 
-    For an AI assistant, give NAME as mcp:NAME. Its token opens only /mcp, and it is not urgent without --urgent.
+    For an AI assistant, give NAME as mcp:NAME. Its secret opens only /mcp, and it is not urgent without --urgent.
     """
     with options.open(agents=()) as engine:
         token = engine.senders.add(name, urgent=urgent)
@@ -27,7 +27,7 @@ def add(options: Options, name: str, urgent: bool | None) -> None:
     if options.json:
         print_json({"name": name, "token": token, "urgent": may_be_urgent})
     else:
-        notice(f"This is the token of {name}, which {'may' if may_be_urgent else 'may not'} be urgent. Keep it now:")
+        notice(f"This is the secret of {name}, which {'may' if may_be_urgent else 'may not'} be urgent. Keep it now:")
         print(token)
 
 
@@ -50,14 +50,14 @@ def list_(options: Options) -> None:
         connections.show_senders(rows, options.command)
 
 
-@senders.command(short_help="Revoke a sender's token.")
+@senders.command(short_help="Revoke a sender's secret.")
 @click.argument("name", type=text)
 @pass_options
 def remove(options: Options, name: str) -> None:
-    """Revoke a sender's token. What Aura has learned of that source stays."""
+    """Revoke a sender's secret. What Aura has learned of that source stays."""
     with options.open_to_look() as engine:
         engine.senders.remove(name)
     if options.json:
         print_json({"name": name, "removed": True})
     else:
-        print(f"The token of {name} no longer works.")
+        print(f"The secret of {name} no longer works.")

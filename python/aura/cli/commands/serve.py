@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 _PORT = 2872
 
 
-@click.command(short_help="Run Aura live, with its page and JSON API.")
+@click.command()
 @click.option("--host", default="127.0.0.1", show_default=True, metavar="ADDRESS", help="Where to listen.")
 @click.option(
     "--port", type=click.IntRange(0, 65535), default=_PORT, show_default=True, metavar="N", help="0 takes a free one."

@@ -12,13 +12,15 @@ from aura.cli.output import print_json
 _LENGTH = re.compile(r"(?:(\d{1,4})d)?(?:(\d{1,5})h)?(?:(\d{1,6})(?:m|min))?")
 
 
-@click.command(short_help="Hold back cards for a while.")
+@click.command()
 @click.argument("until", type=text)
 @click.option("--kind", type=text, help="Only this kind.")
 @now_option
 @pass_options
 def snooze(options: Options, until: str, kind: str | None, now: datetime | None) -> None:
-    """Hold back every card that would interrupt. UNTIL is a length, a time of day, an ISO 8601 time, or `off`.
+    """Hold back every card that would interrupt, but for urgent ones. With --kind it holds those too.
+
+    UNTIL is a length, a time of day, an ISO 8601 time, or `off`.
 
     \b
       aura snooze 1h30m

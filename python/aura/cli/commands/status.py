@@ -1,4 +1,4 @@
-"""`status`: today's dots, what is waiting, and whether silence hides a breakage."""
+"""`status`: today's tokens, what is waiting, and whether silence hides a breakage."""
 
 from datetime import UTC, datetime
 
@@ -12,14 +12,15 @@ from aura.cli.options import Options, now_option, pass_options
 from aura.cli.output import path_in_json, print_json
 
 
-@click.command(short_help="Show today's dots, and anything that is broken.")
+@click.command()
 @now_option
 @pass_options
 def status(options: Options, now: datetime | None) -> None:
-    """Show today's dots, what is waiting, and any quiet source, failing agent or undelivered card."""
+    """Show today's tokens, what is waiting, and any quiet source, failing agent or undelivered card."""
     with options.open() as engine:
         now = options.moment(now, engine)
-        budget, settings = engine.budget(now=now), engine.settings()
+        budget = engine.budget(now=now)
+        settings, _ = engine._client.settings()  # the engine's own, for which no agent need be imported
         now = now or datetime.now(UTC)
         health = engine.review.checkup(now=now)
         found = Status(

@@ -14,7 +14,7 @@ from aura.cli.output import print_json
 _LEFT_TO_SERVER = timedelta(minutes=1)
 
 
-@click.command(short_help="Print the cards that are due, for cron.")
+@click.command()
 @now_option
 @pass_options
 def tick(options: Options, now: datetime | None) -> None:

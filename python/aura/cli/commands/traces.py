@@ -18,7 +18,7 @@ from aura.cli.output import print_json
 @limit_option
 @pass_options
 def traces(options: Options, limit: int | None) -> None:
-    """List decisions, oldest first."""
+    """List the latest decisions, oldest first: each card and each silence, with the id that `aura why` takes."""
     with options.open_to_look() as engine:
         found, more = limited(options, limit, lambda most: engine.traces(limit=most))
         zone = options.display_zone(engine)
@@ -31,7 +31,7 @@ def traces(options: Options, limit: int | None) -> None:
         history.show_traces(found, more, zone, options.command)
 
 
-@click.command(short_help="Explain one decision.")
+@click.command()
 @click.argument("wanted", metavar="ID", type=text)
 @pass_options
 def why(options: Options, wanted: str) -> None:

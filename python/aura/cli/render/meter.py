@@ -34,7 +34,7 @@ def show_modes(switches: Mapping[str, bool], spec: Record) -> None:
     ]
     turn = (
         f"{spec['cb_turn_default']:,} cycles, {spec['cb_turn_tool_calls']:,} tool calls, "
-        f"{spec['cb_turn_tokens']:,} tokens, {figure(spec['cb_turn_seconds'])} s"
+        f"{spec['cb_turn_tokens']:,} LLM tokens, {figure(spec['cb_turn_seconds'])} s"
     )
     session = f"E_max {figure(spec['cb_session_default'])}"
     Screen().pairs([*rows, ("A turn", turn), ("A loop", f"{spec['cb_loop_default']:,} cycles"), ("A session", session)])
