@@ -1,10 +1,10 @@
 """Checks the values that hosts and agents give, and writes them as the JSON that the core reads."""
 
-import json
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from datetime import datetime
+from functools import cache
 
 import msgspec
 
@@ -28,7 +28,13 @@ def _plain(value: object) -> object:
 
 _encoder = msgspec.json.Encoder(enc_hook=_plain)
 _packer = msgspec.msgpack.Encoder(enc_hook=_plain)
-_encode_finite = json.JSONEncoder(allow_nan=False, check_circular=False).encode
+
+
+@cache
+def _finite_encoder() -> Callable[[object], str]:
+    import json
+
+    return json.JSONEncoder(allow_nan=False, check_circular=False).encode
 
 
 def encode(value: object) -> bytes:
@@ -37,7 +43,7 @@ def encode(value: object) -> bytes:
     if b"null" in encoded:
         plain = msgspec.to_builtins(value, enc_hook=_plain_or_checked, str_keys=True)
         try:
-            _encode_finite(plain)
+            _finite_encoder()(plain)
         except ValueError:
             _refuse_nan(plain, "a value")
     return encoded

@@ -74,9 +74,9 @@ def offer(
             cards = {"other_cards": others, "updated_cards": updated}
             print_json({**msgspec.structs.asdict(decision), "tokens": budget.tokens, **cards})
         else:
-            from aura.cli.render import answers
+            from aura.cli.render import offers
 
-            answers.show_offer(decision, others, updated, budget, engine.tz, options.command)
+            offers.show_offer(decision, others, updated, budget, engine.tz, options.command)
         # Only now: a card that could not be printed stays pending.
         for card_id in own + [card["card_id"] for card in others]:
             engine.ack(card_id, now=now)
@@ -142,9 +142,9 @@ def resolve(options: Options, topic: str, source: str | None, now: datetime | No
     if options.json:
         print_json({"topic": topic, "source": source, "resolved": was_open})
     else:
-        from aura.cli.render import answers
+        from aura.cli.render import offers
 
-        answers.show_resolved(topic, source, was_open)
+        offers.show_resolved(topic, source, was_open)
 
 
 @click.command()
@@ -158,6 +158,6 @@ def withdraw(options: Options, candidate_id: str, now: datetime | None) -> None:
     if options.json:
         print_json({"candidate_id": candidate_id, "withdrawn": was_waiting})
     else:
-        from aura.cli.render import answers
+        from aura.cli.render import offers
 
-        answers.show_withdrawn(candidate_id, was_waiting)
+        offers.show_withdrawn(candidate_id, was_waiting)

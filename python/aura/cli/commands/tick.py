@@ -31,9 +31,9 @@ def tick(options: Options, now: datetime | None) -> None:
             if options.json:
                 print_json(card)
             else:
-                from aura.cli.render import answers
+                from aura.cli.render import offers
 
-                answers.show_due(card)
+                offers.show_due(card)
             engine.ack(card.id, now=now)  # only now: a card that could not be printed stays pending
 
 

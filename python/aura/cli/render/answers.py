@@ -1,65 +1,17 @@
-"""The short answers of `offer`, `tap`, `tick`, `status`, `config` and their like."""
+"""The short answers of `tap`, `status`, `config` and their like."""
 
 from collections.abc import Mapping, Sequence
 from datetime import datetime, tzinfo
 from pathlib import Path
-from typing import Any
 
-import msgspec
-
-from aura._api.types import Budget, Card, Decision, Tap, TapAction
-from aura._views.glance import earbud_line_of
+from aura._api.types import Budget, Tap, TapAction
 from aura._views.health import advice_on, problems
 from aura._views.settings import Explained, value_in_words
 from aura._views.status import Status
-from aura._views.today import dots_of
 from aura._views.words import counted, day_and_time, long_day
-from aura.cli.render.history import standing
-from aura.cli.render.parts import Command, show_card, show_commands, today
+from aura.cli.render.offers import show_own_card
+from aura.cli.render.parts import Command, show_commands, today
 from aura.cli.render.screen import Phrase, Screen, Span
-
-
-def show_offer(
-    decision: Decision,
-    others: Sequence[Mapping[str, Any]],
-    updated: Sequence[Mapping[str, Any]],
-    budget: Budget,
-    zone: tzinfo,
-    command: Command,
-) -> None:
-    screen = Screen()
-    steps = [("See why", command("why", decision.trace_id))] if decision.trace_id else []
-    if card := decision.card:
-        _show_card(screen, card)
-        steps.append(("Mark it useful", command("tap", card.id, "useful")))
-    elif decision.state != "shown" or not updated:
-        screen.prose([f"{decision.kind} ", *standing(decision, zone)])
-    for grown in updated:
-        screen.prose(("Added to a card that is already shown:", "dim"))
-        show_card(screen, grown, [(grown["card_id"], "dim")])
-    for other in others:
-        screen.blank()
-        screen.prose(("This one was waiting, and its turn has come:", "dim"))
-        show_card(screen, other, [(other["card_id"], "dim")])
-    screen.blank()
-    screen.prose(today(dots_of(budget)))
-    screen.blank()
-    show_commands(screen, [((label, "dim"), line) for label, line in steps])
-
-
-def show_due(card: Card) -> None:
-    screen = Screen()
-    _show_card(screen, card)
-    screen.blank()
-
-
-def show_resolved(topic: str, source: str | None, was_open: bool) -> None:
-    whose = f"from {source}" if source else "with no --source"
-    Screen().prose(f"Resolved: {topic}" if was_open else f"Nothing offered {whose} is open under the topic {topic}")
-
-
-def show_withdrawn(candidate_id: str, was_waiting: bool) -> None:
-    Screen().prose(f"Withdrawn: {candidate_id}" if was_waiting else f"Nothing waits under the id {candidate_id}")
 
 
 def show_tap(action: TapAction, tap: Tap, budget: Budget) -> None:
@@ -76,7 +28,7 @@ def show_tap(action: TapAction, tap: Tap, budget: Budget) -> None:
         }.get(tap.outcome, "This card needs no consent.")
     screen = Screen()
     screen.prose(said)
-    screen.prose(today(dots_of(budget)))
+    screen.prose(today(budget))
 
 
 def show_correction(corrected_id: str) -> None:
@@ -85,7 +37,7 @@ def show_correction(corrected_id: str) -> None:
 
 def show_status(budget: Budget, status: Status, zone: tzinfo, now: datetime, command: Command) -> None:
     screen, deadline = Screen(), status.next_deadline
-    screen.items([today(dots_of(budget)), (long_day(budget.as_of), "dim")])
+    screen.items([today(budget), (long_day(budget.as_of), "dim")])
     screen.blank()
     for problem in problems(status.health, zone):
         screen.prose((problem, "yellow"), "  ", first=("! ", "bold yellow"))
@@ -96,7 +48,7 @@ def show_status(budget: Budget, status: Status, zone: tzinfo, now: datetime, com
         show_commands(screen, [(("To make its cards wait:", "dim"), command("config", f"urgent.{source.name}", "off"))])
         screen.blank()
     for card in status.pending:
-        _show_card(screen, card)
+        show_own_card(screen, card)
         screen.blank()
     snoozes = (f"{'all' if kind == '*' else kind} until {day_and_time(end)}" for kind, end in status.snoozes.items())
     facts = {
@@ -133,9 +85,3 @@ def show_explained(settings: Sequence[Explained]) -> None:
 
 def _setting(value: object) -> Span:
     return ("" if value == "" else value_in_words(value), "dim" if value is None else "bold")
-
-
-def _show_card(screen: Screen, card: Card) -> None:
-    show_card(screen, msgspec.structs.asdict(card), [(card.id, "dim")])
-    if card.surface == "EARBUD_TTS":
-        screen.prose((f"Read aloud: {earbud_line_of(card)}", "dim"), "  ")

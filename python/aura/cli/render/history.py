@@ -6,9 +6,10 @@ from itertools import groupby
 
 from aura._api.types import Decision
 from aura._views.drawer import drawer_of, subject_of
-from aura._views.reasons import DO_NOTHING, Trace, outcome_in_words, reason_in_words
+from aura._views.reasons import DO_NOTHING, Trace, outcome_in_words
 from aura._views.words import day_and_time, long_day
 from aura.cli.render.drawer import show_drawer
+from aura.cli.render.offers import standing
 from aura.cli.render.parts import Command, dots, show_commands
 from aura.cli.render.screen import Phrase, Screen, Span
 
@@ -58,26 +59,6 @@ def show_why(decision: Decision | None, trace: Trace | None, wanted: str, zone: 
     screen.items(heading)
     screen.blank()
     show_drawer(screen, drawer, command)
-
-
-def standing(decision: Decision, zone: tzinfo) -> list[Span]:
-    """The rest of a sentence about a candidate."""
-    reason = reason_in_words(decision.reason_code) if decision.reason_code else ""
-    match decision.state:
-        case "scheduled" if decision.deliver_at:
-            return [("is scheduled", "bold"), f" for {day_and_time(decision.deliver_at.astimezone(zone))}."]
-        case "held" | "scheduled":
-            return [(f"is {decision.state}", "bold"), f": {reason}." if reason else "."]
-        case "repeat":
-            return [("is a repeat", "bold"), f" of {decision.repeat_of}, and does not interrupt again."]
-        case "shadowed":
-            return [("would have been shown", "bold"), ", but shadow mode is on."]
-        case "shown" | "withdrawn":
-            return [(f"was {decision.state}", "bold"), "."]
-        case "expired" if decision.reason_code not in (None, "expired"):
-            return [("expired", "bold"), f" while it was held because {reason}."]
-        case "expired" | "failed":
-            return [(decision.state, "bold"), f": {reason}." if reason else "."]
 
 
 def _gist(trace: Trace) -> list[Phrase]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from aura._views.today import Dots
+from aura._api.types import Budget
 from aura._views.words import PLACES
 from aura.cli.render.screen import Phrase, Screen, Span
 
@@ -16,8 +16,9 @@ def dots(tokens: int, ceiling: int) -> list[Span]:
     return [("●" * tokens, "green"), ("○" * (ceiling - tokens), "dim")]
 
 
-def today(left: Dots) -> list[Span]:
-    return [("Today ", "bold"), *dots(sum(left.filled), len(left.filled)), (f"  {left.label}", "dim")]
+def today(budget: Budget) -> list[Span]:
+    left = f"  {budget.tokens} of {budget.ceiling} left"
+    return [("Today ", "bold"), *dots(budget.tokens, budget.ceiling), (left, "dim")]
 
 
 def show_card(screen: Screen, card: Mapping[str, Any], details: Sequence[Phrase], gutter: str = "") -> None:
