@@ -17,7 +17,12 @@ import atexit, sys
 atexit.register(lambda: print(open("/proc/self/status").read(), file=sys.stderr))
 {}
 """
-_PYTHON = "import aura\nmemory = aura.Engine.open(sys.argv[1], agents=[]).memory\nfor found in memory.{}: print(found)"
+_PYTHON = """
+import aura
+with aura.Engine.open(sys.argv[1], agents=[]) as engine:
+    for found in engine.memory.{}:
+        print(found)
+"""
 _CLI = "from aura.cli import main\nmain(['--home', sys.argv[1], 'memory', *{!r}.split()])"
 _PROGRAMS = {
     "search, Python": _PYTHON.format(f"iter_search({_WORD!r})"),

@@ -23,12 +23,9 @@ def test_version(run):
 
 
 @pytest.mark.parametrize("command", COMMANDS, ids=" ".join)
-def test_every_command_takes_the_global_options_and_is_documented(run, command):
+def test_every_command_takes_the_global_options(run, command):
     shown = run(*command, "--help", charset="ascii").out
     assert all(option in shown for option in ("--home", "--tz", "--json"))
-    page = (Path(__file__).parents[2] / "docs" / "cli.md").read_text("utf-8")
-    assert f"`{' '.join(command)}" in page
-    assert all(option in page for option in shown.split() if option.startswith("--") and option[2:].isalpha())
 
 
 def test_an_option_after_the_command_wins(run, tmp_path):

@@ -48,7 +48,7 @@ def _installed(ctx: click.Context) -> dict[str, type[Connector]]:
 
 def _adding(connector: type[Connector]) -> click.Command:
     described = declared_settings(settings_of(connector))
-    listed = (f"  {own.key}={value_in_words(own.default)}  {own.meaning}" for own in described)
+    listed = (f"  {own.key} ({value_in_words(own.default)}): {own.meaning}" for own in described)
     about = (
         f"{connector.help.removesuffix('.')}. It says what will be read and sent, and asks before it connects.\n\n"
         f"URL is an address such as `{connector.example}`. Give - to type or pipe one that holds a secret. "
