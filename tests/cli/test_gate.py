@@ -149,3 +149,12 @@ def test_a_card_for_the_watch_or_the_ear_shows_its_short_form(in_home):
     assert "Read aloud: Tea is ready." in spoken.words
     in_home("offer", "PARCEL", "Your parcel is at the gate", "--value", "1", "--surface", "WATCH")
     assert 'On a watch: Parcel, "parcel at gate"' in in_home("why", "last").words
+
+
+def test_a_setting_is_explained_without_a_store(in_home, home):
+    assert "Takes: 0 to 1440 · Default: 30" in in_home("config", "window_min", "--explain").out
+    assert in_home("config", "rule.weekend", "--explain", "--json").value["key"] == "rule.NAME"
+    assert in_home("config", "calendar.buffer_min", "--explain", "--json").value["values"] == "0 to 240"
+    assert "did you mean ceiling" in in_home("config", "celing", "--explain", code=2).err
+    in_home("config", "ceiling", "2", "--explain", code=2)
+    assert not home.exists()
