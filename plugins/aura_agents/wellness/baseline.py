@@ -51,10 +51,21 @@ class Baseline(Struct, frozen=True):
         own, overall = ((scaled - usual.centre) / usual.spread for usual in (self.at(hour), self.overall))
         return min(own, max(overall, 0) + _MOST_SIGMAS_FROM_THE_HOUR)
 
+    def least_at(self, sigmas: float) -> float:
+        """No scaled value under this is that many sigmas out, at any hour."""
+        own = min(usual.centre + sigmas * usual.spread for usual in (self.overall, *self.by_hour.values()))
+        beyond = sigmas - _MOST_SIGMAS_FROM_THE_HOUR
+        return max(own, self.overall.centre + beyond * self.overall.spread) if beyond > 0 else own
+
 
 class _Cache(Struct, frozen=True):
     day: date
     baselines: dict[str, Baseline]
+
+
+class _Bars(Struct, frozen=True):
+    day: date
+    by_metric: dict[str, float]
 
 
 class _CacheDay(Struct, frozen=True):
@@ -70,10 +81,20 @@ def today(ctx: aura.Context) -> dict[str, Baseline]:
     return cache.baselines
 
 
+def bars(sigmas: float, ctx: aura.Context) -> dict[str, float]:
+    """`least_at` for each of today's baselines, which are many times slower to load. Always give the same `sigmas`."""
+    kept = ctx.load("bars", _Bars)
+    if kept is None or kept.day != ctx.now.date():
+        kept = _Bars(ctx.now.date(), {name: own.least_at(sigmas) for name, own in today(ctx).items()})
+        ctx.save("bars", kept)
+    return kept.by_metric
+
+
 def note_readings(days: Iterable[date], ctx: aura.Context) -> None:
     cache = ctx.load("baselines", _CacheDay)
     if cache and any(0 < (cache.day - day).days <= _DAYS for day in days):
         ctx.save("baselines", None)
+        ctx.save("bars", None)
 
 
 def before(day: date, ctx: aura.Context, metrics: Iterable[str] = METRICS) -> dict[str, Baseline]:

@@ -7,9 +7,10 @@ import msgspec
 from msgspec import Struct
 
 import aura
-from aura_agents.wellness import gauges, intake, sleep
-from aura_agents.wellness.load import HIGH, LEAST_SIGNS, LOW, Gauge, Load
-from aura_agents.wellness.readings import MINUTE, Recent, millis, moment
+from aura_agents.wellness import baseline, gauges, intake, sleep
+from aura_agents.wellness.load import HIGH, LEAST_SIGNS, LOW, NEARLY_UNUSUAL_SIGMAS, Gauge, Load
+from aura_agents.wellness.metrics import METRICS, SLEEP
+from aura_agents.wellness.readings import FRESH, MINUTE, Recent, millis, moment
 
 State = Literal["BASELINE", "STRESSED", "RECOVERING"]
 
@@ -78,17 +79,29 @@ def follow(ctx: aura.Context, recent: Recent | None = None, *, has_news: bool = 
 
 
 def _walk(status: Status, times: list[int], recent: Recent, ctx: aura.Context) -> None:
-    """The last of `times` is now. With too few metrics for any stress, not even a baseline is worked out."""
-    if status.state == "BASELINE":
-        measured = len(recent.measured(times[0], times[-1]))
-        if measured < LEAST_SIGNS and measured + bool(sleep.last(ctx)) < LEAST_SIGNS:
-            return
+    """The last of `times` is now."""
+    if status.state == "BASELINE" and not _may_be_stressed(times, recent, ctx):
+        return
     meter, load = gauges.present(ctx, recent), None
     for time in times:
         load = meter.at(time) if status.state == "STRESSED" or meter.may_be_high(time) else None
         _step(status, load, meter, time, ctx)
     if load and status.state == "STRESSED":
         status.steady = _Steady(load, times[-1], meter.steady_until(times[-1]))
+
+
+def _may_be_stressed(times: list[int], recent: Recent, ctx: aura.Context) -> bool:
+    """A quick test that most moments fail. With too few metrics for any stress, not even a baseline is worked out."""
+    levels, night = [recent.levels(time - FRESH, time) for time in times], sleep.last(ctx)
+    if max(map(len, levels)) + bool(night) < LEAST_SIGNS:
+        return False
+    bars = baseline.bars(NEARLY_UNUSUAL_SIGMAS, ctx)
+
+    def stands_out(name: str, value: float) -> bool:
+        return name in bars and METRICS[name].scaled(value) >= bars[name]
+
+    needed = LEAST_SIGNS - bool(night and stands_out(SLEEP, night.minutes))
+    return any(sum([stands_out(name, value) for name, (_, value) in own.items()]) >= needed for own in levels)
 
 
 def _step(status: Status, load: Load | None, meter: Gauge, time: int, ctx: aura.Context) -> None:

@@ -13,6 +13,7 @@ from aura_agents.wellness.readings import FRESH, MINUTE, Point, Recent, hour_of,
 HIGH = 70
 LOW = 50
 LEAST_SIGNS = 2  # unusual metrics, without which no load is high
+NEARLY_UNUSUAL_SIGMAS = 1.49  # less does not even round to unusual
 
 _ORDINARY_LOAD = 20
 _ORDINARY_SIGMAS = 1.3  # the edge of the usual range

@@ -29,7 +29,8 @@ Point = tuple[int, float]
 
 
 def millis(time: datetime) -> int:
-    return (time - _EPOCH) // _MILLISECOND
+    since = time - _EPOCH  # dividing it would be several times slower
+    return (since.days * 86_400 + since.seconds) * 1000 + since.microseconds // 1000
 
 
 def moment(at: int) -> datetime:
@@ -89,10 +90,6 @@ class Recent(Struct):
                 value = (value + median) / 2 if metric == HEART_RATE else median
             levels[metric] = (at, value)
         return levels
-
-    def measured(self, after: int, through: int) -> list[str]:
-        """The metrics that have a level at some time from `after` to `through`."""
-        return [metric for metric in self.series if metric != STEPS and self.between(metric, after - FRESH, through)]
 
     def next_reading(self, after: int) -> int | None:
         """The first that is dated later."""

@@ -10,6 +10,7 @@ import msgspec
 
 from aura._api.errors import InputError
 
+_U = ord("u")
 _FREELY_KEYED = ("facts", "data", "args", "value")  # a key in these may be a merchant or a channel, so none is quoted
 
 
@@ -40,7 +41,7 @@ def _finite_encoder() -> Callable[[object], str]:
 def encode(value: object) -> bytes:
     """Writes JSON. It refuses NaN and infinity, which msgspec would write as null."""
     encoded = encode_checked(value)
-    if b"null" in encoded:
+    if _U in encoded and b"null" in encoded:  # one byte is found far sooner
         plain = msgspec.to_builtins(value, enc_hook=_plain_or_checked, str_keys=True)
         try:
             _finite_encoder()(plain)
