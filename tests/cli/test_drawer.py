@@ -82,6 +82,21 @@ def test_anyones_fact_is_said_with_its_unit(facts, label, amount):
 
 
 @pytest.mark.parametrize(
+    ("name", "ends", "words"),
+    [
+        ("lag_ms", (20, 50), "20 to 50 ms"),
+        ("used_pct", (40, 70), "40% to 70%"),
+        ("sleep_min", (390, 510), "6 h 30 min to 8 h 30 min"),
+        ("wait_min", (45, 120), "45 min to 2 h"),
+        ("clashes", (0, 0), "0"),
+    ],
+)
+def test_a_usual_range_has_its_unit(name, ends, words):
+    facts = {name: 1, f"{name}_usual_low": ends[0], f"{name}_usual_high": ends[1]}
+    assert drawer_of(trace(signals=[facts])).saw[0].usual_amount == words
+
+
+@pytest.mark.parametrize(
     ("kind", "words"),
     [
         ("DISK_FULL", "Disk full"),

@@ -95,7 +95,7 @@ def test_the_best_that_is_held_is_listed_however_much_came_after_it(engine):
         ("nas", [("Host 59", False), ("Host 58", False)]),
         ("door", [("Post", False), ("Gone", False)]),
     ]
-    assert today.held[0].status == "Not shown: a card was shown recently"
+    assert today.held[0].status == "Not shown: no urgent card was left for it, and a card was shown recently"
     assert today.held[-1].status == "It no longer needs you"
 
 
@@ -158,11 +158,14 @@ def test_arrivals_count_messages_and_repeats_and_outlive_a_sources_name():
 def test_every_row_of_memory_says_what_it_is():
     with aura.Engine.temporary(tz=ZONE, simulated=True) as engine:
         busy_month.live(engine, 1, at(600))
-        rows = [remembered_of(node) for node in engine.memory.nodes(now=at(600))]
+        rows = [remembered_of(node, engine.tz) for node in engine.memory.nodes(now=at(600))]
     names = {row.name for row in rows}
     assert {"A mail", "Mail", "WhatsApp", "A message in Family", "Heart-rate variability", "Design review"} <= names
     assert any(re.fullmatch(r"Paid [\d.]+ INR to [A-Z ]+", name) for name in names)
     assert not [name for name in names if "_" in name or name[0].islower()]
+    meeting = next(row for row in rows if row.name == "Design review")
+    assert dict(meeting.fields)["Times"].startswith("Fri 8 May 2026, 10:00")
+    assert not [value for row in rows for _, value in row.fields if not value or value[0] in "[{"]
 
 
 def test_the_drawer_of_a_loser_touches_no_card(engine):

@@ -1,12 +1,13 @@
 """The drawer: a trace as the five sections that every host shows."""
 
+import re
 from collections.abc import Iterator, Mapping
 from datetime import datetime
 from typing import Any, ClassVar, Literal
 
 from msgspec import Struct
 
-from aura._views.facts import fact_in_words, written
+from aura._views.facts import fact_in_words, range_in_words, written
 from aura._views.names import capitalized, kind_in_words
 from aura._views.reasons import DO_NOTHING, Trace, outcome_in_words, reason_in_words
 from aura._views.triggers import arrival_in_words, trigger_in_words
@@ -14,6 +15,7 @@ from aura._views.words import day_and_time
 
 TITLES = ("Why now", "What I saw", "What I considered", "What I chose and why", "What you can do")
 _LOW, _HIGH = "_usual_low", "_usual_high"
+_BY_SCORE_ALONE = re.compile(r"^It scored [\d.]+, against [\d.]+ for staying silent\.$")  # the engine's last resort
 _WON = ("chosen", "scheduled")
 _SURFACES = {
     "PHONE_CARD": "To tell you",
@@ -152,7 +154,7 @@ def _seen(facts: Mapping[str, Any], agent: str) -> Iterator[Seen]:
         if key not in bounds:
             label, write = fact_in_words(key, facts, agent)
             ends = [facts[key + _LOW], facts[key + _HIGH]] if key in ranged else []
-            usual = " to ".join(dict.fromkeys(map(write, ends)))
+            usual = range_in_words(*map(write, ends)) if ends else ""
             yield Seen(key, written(value), " to ".join(map(written, ends)), label, write(value), usual)
 
 
@@ -178,7 +180,7 @@ def _decision(trace: Trace, ending: Trace, subject: Row, card: Row | None) -> st
 def _because(trace: Trace, subject: Row) -> str:
     if trace["chosen"] == DO_NOTHING or subject.get("status", "chosen") not in _WON:
         return f"{capitalized(reason_in_words(subject.get('reason_code') or trace.get('reason_code')))}."
-    return str(trace["rationale"])
+    return _BY_SCORE_ALONE.sub("It was worth more than staying silent.", str(trace["rationale"]))
 
 
 def _ranked(trace: Trace) -> list[Mapping[str, Any]]:

@@ -72,6 +72,12 @@ def _time(unit_s: int, value: float) -> str:
     return length_of_time(value * unit_s) if is_usual else _amount({1: " s", 60: " min", 3600: " h"}[unit_s], value)
 
 
+_OF_CHATS = {
+    "actionable": ("Asking for something", None),
+    "channel": ("Group", None),
+    "count": ("Messages", None),
+    "window_min": ("Within", None),
+}
 # The terms of Aura's own signals, in anyone's facts, and of each built-in agent. None leaves the unit to the name.
 _TERMS: Mapping[str, Mapping[str, tuple[str, Format | None]]] = {
     "": {
@@ -88,9 +94,8 @@ _TERMS: Mapping[str, Mapping[str, tuple[str, Format | None]]] = {
         "events": ("Events today", None),
     },
     "comms": {
-        "actionable": ("Asking for something", None),
+        **_OF_CHATS,
         "chance": ("Chance that it needs you", None),
-        "channel": ("Group", None),
         "social": ("Just chat", None),
     },
     "finance": {
@@ -100,11 +105,11 @@ _TERMS: Mapping[str, Mapping[str, tuple[str, Format | None]]] = {
         "hits_zero": ("Runs out on", None),
         "times_usual": ("Against your usual", partial(_amount, " times as much")),
         "usual_spent": ("Usually spent", None),
+        "window_days": ("Within", None),
     },
     "wellness": {
-        "actionable": ("Asking for something", None),
+        **_OF_CHATS,
         "baseline_days": ("Compared with the last", None),
-        "channel": ("Group", None),
         "load": ("Strain", partial(_amount, " of 100")),
     },
 }
@@ -118,6 +123,13 @@ def fact_in_words(name: str, facts: Mapping[str, Any], agent: str = "") -> tuple
     plain = "Sign" if agent == MESSAGES_AGENT and isinstance(facts[name], str) else phrase_of(kept) or name
     label, own_format = _TERMS.get(agent, {}).get(name) or _TERMS[""].get(name) or (plain, None)
     return label, partial(_value, own_format or format_)
+
+
+def range_in_words(low: str, high: str) -> str:
+    """A unit that both ends have is said once, as in "7 to 9 h"."""
+    number, _, unit = low.partition(" ")
+    is_shared = unit == high.partition(" ")[2] and not any(letter.isdigit() for letter in unit)
+    return high if low == high else f"{number if is_shared else low} to {high}"
 
 
 def _unit(words: list[str], facts: Mapping[str, Any]) -> tuple[list[str], Format | None]:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from datetime import datetime, tzinfo
 
 from aura._api.review import Checkup, UnwelcomeSource
+from aura._views.names import kind_in_words
 from aura._views.words import counted, day_and_time
 
 _MOST_UNDELIVERED = 3
@@ -25,7 +26,7 @@ def problems(checkup: Checkup, zone: tzinfo) -> Iterator[str]:
     for error in checkup.model_errors:
         yield f"A model cannot be used, so Aura goes on without it: {error}."
     for card in checkup.undelivered[-_MOST_UNDELIVERED:]:
-        yield f"The {'+'.join(card.kinds)} card of {when(card.ts)} never reached you ({card.card_id})."
+        yield f'The card "{kind_in_words(card.kinds[0])}" of {when(card.ts)} never reached you ({card.card_id}).'
     if earlier := len(checkup.undelivered[:-_MOST_UNDELIVERED]):
         yield f"Nor did {counted(earlier, 'earlier card')} this week."
 

@@ -13,6 +13,8 @@ from aura._views.reasons import reason_in_words
 
 _FAIR_SHARE = 8  # of the list, before any source gets more
 _SHOWN_OF_GROUP = 2
+# These reasons alone would not explain why something urgent waits.
+_PASSED_BY_URGENT = {"silence_budget_exhausted", "daily_cap", "window_cap", "cooldown", "dnd", "recovering", "night"}
 
 
 class Held(Struct, frozen=True, kw_only=True):
@@ -108,4 +110,7 @@ def _status(record: HeldRecord) -> str:
         return "It no longer needs you"
     if record.state == "shadowed":
         return "Shadow mode kept it from you"
-    return f"{'Held' if record.state == 'held' else 'Not shown'}: {reason_in_words(record.reason_code)}"
+    why = reason_in_words(record.reason_code)
+    if record.urgent and record.reason_code in _PASSED_BY_URGENT:
+        why = f"no urgent card was left for it, and {why}"
+    return f"{'Held' if record.state == 'held' else 'Not shown'}: {why}"

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from datetime import datetime, tzinfo
 from typing import Any
 
 from msgspec import Struct
@@ -9,7 +11,7 @@ from msgspec import Struct
 from aura._api.records import StoredNode
 from aura._views.facts import fact_in_words
 from aura._views.names import capitalized, name_in_words, sender_in_words
-from aura._views.nodes import gist_of, shortened
+from aura._views.nodes import shortened
 from aura._views.words import counted
 
 TYPE_NAMES = {
@@ -41,20 +43,21 @@ _APPS = {"email": "Mail", "sms": "SMS", "com.whatsapp": "WhatsApp"}
 _PACKAGE_NOISE = {"com", "org", "net", "io", "android", "app", "apps", "mobile", "google"}
 _PACKAGE = re.compile(r"[a-z]+(\.\w+)+")
 _HASH = re.compile(r"(h_)?[0-9a-f]{16,}")
+_MOST_ITEMS = 30  # of a list, which is more than a line shows
 _INTENTS = {"ACTIONABLE": "asks for something", "SOCIAL": "just chat"}
 
 
 class Remembered(Struct, frozen=True):
-    """`hint` tells it from others of its name. `fields` are labels and values, and leave nothing out."""
+    """`hint` tells it from others of its name. `fields` are labels and values; the export has those in full."""
 
     name: str
     hint: str
     fields: tuple[tuple[str, str], ...]
 
 
-def remembered_of(node: StoredNode) -> Remembered:
+def remembered_of(node: StoredNode, zone: tzinfo) -> Remembered:
     name, *hints = _described(node, node.data)
-    fields = (*_fields(node), ("Kept by", sender_in_words(node.agent)))
+    fields = (*_fields(node, zone), ("Kept by", sender_in_words(node.agent)))
     return Remembered(shortened(name), shortened(", ".join(filter(None, hints))), fields)
 
 
@@ -109,14 +112,25 @@ def _app(name: str) -> str:
     return _APPS.get(name, name)
 
 
-def _fields(node: StoredNode) -> Iterator[tuple[str, str]]:
-    for name, gist in gist_of(node).items():
-        value = node.data.get(name, gist)
-        label, write = fact_in_words(name, {**node.data, name: value})
-        if isinstance(value, str) and _HASH.fullmatch(value):
-            yield label, "a code that stands in for it"
+def _fields(node: StoredNode, zone: tzinfo) -> Iterator[tuple[str, str]]:
+    data = {name: value for name, value in node.data.items() if value not in (None, "", [], {})} or {"key": node.key}
+    for name, value in data.items():
+        label, write = fact_in_words(name, data, "" if isinstance(value, str) else node.agent)
+        items = value if isinstance(value, list) else [value]
+        if isinstance(value, dict) or any(isinstance(item, list | dict) for item in items):
+            yield label, "1 entry" if len(value) == 1 else f"{len(value):,} entries"
+        elif all(isinstance(item, str) and _HASH.fullmatch(item) for item in items):
+            yield label, "kept only as a code"
         else:
-            yield label, gist if isinstance(value, list | dict) else shortened(write(value))
+            yield label, shortened(", ".join(write(_in_zone(item, zone)) for item in items[:_MOST_ITEMS]))
+
+
+def _in_zone(value: object, zone: tzinfo) -> object:
+    if isinstance(value, str) and "T" in value:
+        with suppress(ValueError, OverflowError):
+            if (moment := datetime.fromisoformat(value)).tzinfo:
+                return moment.astimezone(zone).isoformat()
+    return value
 
 
 def _text(data: Mapping[str, Any], field: str) -> str:

@@ -27,7 +27,7 @@ def test_the_three_flows(serve, visit):
     drawer = open_drawer(brief)
     expect(drawer.get_by_role("heading")).to_have_text(SECTIONS)
     sleep = drawer.get_by_role("row", name="Sleep 5")
-    expect(sleep.locator("th, td")).to_have_text(["Sleep", "5 h 12 min", "7 h to 9 h"])
+    expect(sleep.locator("th, td")).to_have_text(["Sleep", "5 h 12 min", "7 to 9 h"])
     considered = ["DSA Quiz at 09:00, leave by 08:15", "Leave by 08:15 for DSA Quiz", "Staying silent"]
     expect(drawer.get_by_role("listitem").locator(".name")).to_have_text(considered)
     assert "_" not in drawer.inner_text()

@@ -40,7 +40,7 @@ async def export(host: Host, request: Request) -> Response:
 
 
 def _look(visit: Visit) -> dict[str, Any]:
-    words = visit.query.get("q", "").strip()
+    words, zone = visit.query.get("q", "").strip(), visit.engine.tz
     length = asked if (asked := visit.query.get("length", "")) in _LENGTHS else _LENGTHS[0]
     # One more than is shown tells whether there are more.
     among: dict[str, Any] = {"type": visit.query.get("type") or None, "limit": int(length) + 1, "now": visit.now}
@@ -51,7 +51,7 @@ def _look(visit: Visit) -> dict[str, Any]:
     except aura.InputError as error:
         problem = sentence(error)
     return {
-        "rows": [(node.id, node.ts.astimezone(visit.engine.tz), remembered_of(node)) for node in found[: int(length)]],
+        "rows": [(node.id, node.ts.astimezone(zone), remembered_of(node, zone)) for node in found[: int(length)]],
         "more": len(found) > int(length),
         "longer": next(iter(_LENGTHS[_LENGTHS.index(length) + 1 :]), None),
         "problem": problem,
