@@ -16,11 +16,16 @@ def lived(life, home):
     shutil.copytree(life.home, home)
 
 
-@pytest.mark.parametrize("form", [("--json",), ("--csv",), ("--html", "-"), ()], ids=str)
-def test_a_report_has_no_text_and_no_kind(command, form):
+SOURCES = {f"{owner}.source" for owner in ("candidate", "held", "invalid", "offer", "scheduled")}
+
+
+@pytest.mark.parametrize(
+    ("form", "named"), [(("--json",), set()), (("--csv",), set()), (("--html", "-"), SOURCES), ((), SOURCES)]
+)
+def test_a_report_has_no_text_and_no_kind_and_its_forms_for_sharing_no_source(command, form, named):
     shown = command("report", *form)
     assert (shown.exit_code, "2026-05-10" in shown.stdout) == (0, True)
-    assert fields_in(shown.output) == set()
+    assert fields_in(shown.output) == named
     assert "SURFACE_ANOMALY" not in shown.output
 
 
