@@ -62,3 +62,13 @@ def test_what_it_learned_of_the_senders_is_listed_and_reset(in_home, mailbox):
     assert "NEEDS_YOU" in in_home("learned").words
     in_home("learned", "--reset")
     assert "NEEDS_YOU" not in in_home("learned").words
+
+
+def test_me_says_whose_name_a_groups_message_must_hold(run, tmp_path):
+    said = ("09:00 - Dev: goal", "09:05 - Noor: haha", "12:30 - Dev: Mira, can you send me the tickets today?")
+    (chat := tmp_path / "chat.txt").write_text("".join(f"17/05/2026, {line}\n" for line in said))
+    counts = [
+        run("replay", chat, "--tz", "UTC", "--json", "--me", "Mira", *more).values[-1]["cards"]
+        for more in ((), ("--set", "comms.names=Sam"))
+    ]
+    assert counts == [1, 0]

@@ -42,3 +42,11 @@ def length_of_time(seconds: float) -> str:
     else:
         large, small, (whole, rest) = "days", "h", divmod(round(seconds / 3600), 24)
     return " ".join(f"{count:,} {unit}" for count, unit in ((whole, large), (rest, small)) if count)
+
+
+def scorecard_in_words(cards: int, answered: int, missed: int, sent: int) -> str:
+    raised = f"Aura raised {counted(cards, 'card')} about messages"
+    if not sent:
+        return f"{raised}. Include what you sent, to see how many of them you went on to answer."
+    overlooked = f"It missed {counted(missed, 'message')} that you answered."
+    return f"{raised}, and you went on to answer {answered:,} of them. {overlooked}"

@@ -26,19 +26,23 @@ class Traffic(Struct, frozen=True):
 
 
 def traffic_by_day(days: Sequence[Day]) -> list[Traffic]:
-    return [_sum(str(day.date), _sources_of(day)) for day in days]
+    return [total_of(str(day.date), _sources_of(day)) for day in days]
 
 
 def traffic_by_source(days: Sequence[Day]) -> list[Traffic]:
-    """The busiest first. Past a dozen, the rest share the last row."""
     arrivals, interruptions = Counter[str](), Counter[str]()
     for row in (row for day in days for row in _sources_of(day)):
         arrivals[row.label] += row.arrivals
         interruptions[row.label] += row.interruptions
+    return busiest(arrivals, interruptions)
+
+
+def busiest(arrivals: Counter[str], interruptions: Counter[str]) -> list[Traffic]:
+    """By source, the busiest first. Past a dozen, the rest share the last row."""
     rows = [Traffic(name, count, interruptions[name]) for name, count in arrivals.most_common()]
     rows = [row for row in rows if row.arrivals or row.interruptions]
     rest = rows[_MOST_SOURCES - 1 :]
-    return rows if len(rest) <= 1 else [*rows[: _MOST_SOURCES - 1], _sum(f"{len(rest):,} other sources", rest)]
+    return rows if len(rest) <= 1 else [*rows[: _MOST_SOURCES - 1], total_of(f"{len(rest):,} other sources", rest)]
 
 
 def traffic_chart(days: Sequence[Traffic]) -> Chart:
@@ -52,7 +56,7 @@ def traffic_chart(days: Sequence[Traffic]) -> Chart:
 
 def saving_in_words(rows: Sequence[Traffic]) -> str:
     """Empty if nothing came."""
-    whole = _sum("", rows)
+    whole = total_of("", rows)
     if not whole.arrivals:
         return ""
     came = f"{counted(whole.arrivals, 'thing')} came"
@@ -67,7 +71,7 @@ def saving_in_words(rows: Sequence[Traffic]) -> str:
 
 def _sources_of(day: Day) -> list[Traffic]:
     rows = [Traffic(name, own.arrivals, own.cards) for name, own in day.sources.items()]
-    named = _sum("", rows)
+    named = total_of("", rows)
     for agent, tally in (dict.fromkeys((HOST, MESSAGES_AGENT), Tally()) | day.agents).items():
         arrivals, cards = tally.proposed, tally.cards
         if agent == HOST:
@@ -78,5 +82,5 @@ def _sources_of(day: Day) -> list[Traffic]:
     return rows
 
 
-def _sum(label: str, rows: Sequence[Traffic]) -> Traffic:
+def total_of(label: str, rows: Sequence[Traffic]) -> Traffic:
     return Traffic(label, sum(row.arrivals for row in rows), sum(row.interruptions for row in rows))

@@ -6,7 +6,7 @@ from aura._engine.engine import Engine
 from aura._replay.run import Line
 from aura._views.drawer import drawer_of, subject_of
 from aura._views.reasons import reason_in_words
-from aura._views.words import counted, long_day
+from aura._views.words import counted, long_day, scorecard_in_words
 from aura.cli.render.drawer import show_drawer
 from aura.cli.render.parts import Command, dots, show_card, show_commands
 from aura.cli.render.screen import Phrase, Screen, Span
@@ -124,15 +124,7 @@ class Timeline:
         self._screen.items([*counts, left])
         if messages := line.get("messages"):
             self._screen.blank()
-            self._screen.prose(_how_it_did(**messages))
-
-
-def _how_it_did(cards: int, answered: int, missed: int, sent: int) -> str:
-    raised = f"Aura raised {counted(cards, 'card')} about messages"
-    if not sent:
-        return f"{raised}. Include what you sent, to see how many of them you went on to answer."
-    overlooked = f"It missed {counted(missed, 'message')} that you answered."
-    return f"{raised}, and you went on to answer {answered:,} of them. {overlooked}"
+            self._screen.prose(scorecard_in_words(**messages))
 
 
 def show_next_steps(command: Command | None, *, drawers_shown: bool) -> None:
@@ -141,5 +133,5 @@ def show_next_steps(command: Command | None, *, drawers_shown: bool) -> None:
     if command:
         show_commands(screen, [(("To see a decision's reasons:", "dim"), command("why", "ID"))])
         return
-    why = "" if drawers_shown else "Add --why to see each card's reasons. "
+    why = "" if drawers_shown else "Add --why to see each card's reasons, or --html FILE for a page. "
     screen.prose((f"{why}These traces are not kept: add --home DIR to keep them for `aura why`.", "dim"))
