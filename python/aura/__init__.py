@@ -46,6 +46,7 @@ from aura._api.signals import (
     Transaction,
     Usage,
 )
+from aura._api.training import ExampleOffer, KeptExample, Trained, TrainingStatus
 from aura._api.types import (
     Action,
     Budget,
@@ -113,6 +114,7 @@ __all__ = [
     "Erased",
     "Event",
     "Example",
+    "ExampleOffer",
     "Fact",
     "Failure",
     "Fate",
@@ -121,6 +123,7 @@ __all__ = [
     "Imported",
     "Ingested",
     "InputError",
+    "KeptExample",
     "Lesson",
     "LoginError",
     "MailLink",
@@ -148,6 +151,8 @@ __all__ = [
     "StoredNode",
     "Tap",
     "Trainable",
+    "Trained",
+    "TrainingStatus",
     "Transaction",
     "Trigger",
     "Unreadable",

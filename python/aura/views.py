@@ -10,6 +10,7 @@ from aura._views.nodes import gist_of
 from aura._views.report.charts import Chart
 from aura._views.summary import Summary, summary_of
 from aura._views.today import Dots, Tile, Today, dots_of, today_of
+from aura._views.training import Training, training_of
 
 __all__ = [
     "Chart",
@@ -21,6 +22,7 @@ __all__ = [
     "Summary",
     "Tile",
     "Today",
+    "Training",
     "dots_of",
     "drawer_of",
     "earbud_line_of",
@@ -30,4 +32,5 @@ __all__ = [
     "meter_of",
     "summary_of",
     "today_of",
+    "training_of",
 ]

@@ -20,7 +20,8 @@ KEPT = {
 }
 TIDIED = {"transaction.currency", "transaction.account_last4"}  # kept, though perhaps cut to size
 FILLED_BY_ERASING = {"audit_base", "erased_traces", "counters", "tombstones", "erased_spans"}
-FILLED_BY_A_MODEL = {"embeddings"}  # from the summaries and titles of nodes; see models/test_search.py
+# See models/test_search.py and test_personal.py. An example is stored only if the person keeps it.
+FILLED_BY_A_MODEL = {"embeddings", "examples", "adapters", "trainings"}
 TEXT_TYPES = (str, _Name, str | None, tuple[str, ...])
 LOOSE_TEXT = ("data", "tags", "source", "links", "json_ld")  # their types say more than that
 OFFERS = ("offer.", "held.", "scheduled.", "invalid.")

@@ -22,6 +22,7 @@ pub use policy::model::{ModelSettings, RATIONALE_LIMIT_MS};
 pub use policy::pacing::{Arrival, Pace};
 pub use policy::sending;
 pub use policy::settings::Settings;
+pub use policy::training;
 pub use policy::trust::{HELD_DIGEST, HOST, agent_in_words, is_reserved_name, may_report_state};
 pub use privacy::private_text::{Note, PrivateText};
 pub use privacy::{erasure, outgoing, redaction, retention};

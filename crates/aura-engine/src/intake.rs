@@ -166,6 +166,15 @@ impl Intake {
         deliveries.into_iter().map(|(agent, places)| (agent.clone(), places)).collect()
     }
 
+    /// The places of the signals that an agent asks for, in time order, but for those that the person has erased.
+    pub fn unerased(&self, agent: &str) -> Vec<usize> {
+        let is_wanted = |own: &&Sorted| {
+            let is_erased = own.is_barred || own.seen.takers.iter().any(|taker| taker.starts_with(ERASED));
+            !is_erased && self.subscriptions.get(agent).is_some_and(|types| types.contains(&own.signal_type))
+        };
+        self.signals.iter().filter(is_wanted).map(|own| own.place).collect()
+    }
+
     /// What to commit, and a receipt for each place.
     pub fn settle(
         &self,

@@ -25,6 +25,7 @@ mod review;
 mod sending;
 mod settings;
 mod slot;
+mod training;
 mod zone;
 
 use std::collections::BTreeMap;

@@ -18,6 +18,7 @@ pub use crate::error::{Error, Result};
 pub use crate::gguf::Gguf;
 pub use crate::kernels::Precision;
 pub use crate::network::{Adapter, Network, Sequence, Speed};
+pub use crate::peft::{ADAPTER_FILES, AdapterFiles, Saved};
 pub use crate::tasks::{Call, Choice, Completion, Labels, Lesson, Model, Rationale, Shape, Stopped};
 pub use crate::tokenizer::Tokenizer;
 

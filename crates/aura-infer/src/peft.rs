@@ -1,5 +1,6 @@
 //! Reads the folder that PEFT saves for a LoRA.
 
+use std::borrow::Cow;
 use std::path::Path;
 
 use half::{bf16, f16};
@@ -9,8 +10,8 @@ use safetensors::{Dtype, SafeTensors};
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use crate::files::{self, read_json};
-use crate::{Error, Result};
+use crate::embed::HEAD_FILE;
+use crate::{Error, Result, files};
 
 pub const CONFIG_FILE: &str = "adapter_config.json";
 pub const WEIGHTS_FILE: &str = "adapter_model.safetensors";
@@ -30,6 +31,35 @@ const VARIANTS: [&str; 8] = [
 /// The named ways to start training that leave the base model as it is. Others, such as PiSSA, move a part of it into
 /// the adapter, which then gives wrong answers on the original weights. PEFT keeps adding such ways.
 const SAFE_STARTS: [&str; 5] = ["gaussian", "eva", "orthogonal", "mica", "nora"];
+
+/// The contents of an encoder adapter's files, in the order of `ADAPTER_FILES`.
+pub type AdapterFiles = [Vec<u8>; 3];
+pub const ADAPTER_FILES: [&str; 3] = [CONFIG_FILE, WEIGHTS_FILE, HEAD_FILE];
+
+/// Where an adapter's files are. A personal one's come from the store, and never touch the disk unencrypted.
+#[derive(Clone, Copy)]
+pub enum Saved<'a> {
+    Folder(&'a Path),
+    Held(&'a AdapterFiles),
+}
+
+impl<'a> Saved<'a> {
+    /// What errors call it.
+    pub fn place(self) -> &'a Path {
+        if let Self::Folder(folder) = self { folder } else { Path::new("the personal adapter") }
+    }
+
+    pub(crate) fn has(self, name: &str) -> bool {
+        matches!(self, Self::Held(_)) || self.place().join(name).exists()
+    }
+
+    pub(crate) fn read(self, name: &str) -> Result<Cow<'a, [u8]>> {
+        match (self, ADAPTER_FILES.iter().position(|known| *known == name)) {
+            (Self::Held(files), Some(index)) => Ok(Cow::Borrowed(&files[index])),
+            _ => Ok(Cow::Owned(files::read(&self.place().join(name))?.to_vec())),
+        }
+    }
+}
 
 /// The change to one matrix: `b`, which is scaled, times `a`.
 pub struct Module {
@@ -60,10 +90,11 @@ struct Options {
     others: Map<String, Value>,
 }
 
-pub fn read(folder: &Path) -> Result<Vec<Module>> {
-    let path = folder.join(CONFIG_FILE);
+pub fn read(saved: Saved) -> Result<Vec<Module>> {
+    let path = saved.place().join(CONFIG_FILE);
     let damaged = |why: String| Error::Damaged(path.clone(), why);
-    let options: Options = read_json(&path)?;
+    let options: Options =
+        serde_json::from_slice(&saved.read(CONFIG_FILE)?).map_err(|error| damaged(error.to_string()))?;
     if let Some(what) = options.unsupported() {
         return Err(Error::Unsupported(path, what));
     }
@@ -77,7 +108,7 @@ pub fn read(folder: &Path) -> Result<Vec<Module>> {
         let alpha = patterns.iter().find(|(pattern, _)| pattern.is_match(name)).map_or(alpha, |(_, own)| *own as f32);
         alpha / if options.use_rslora == Some(true) { (rank as f32).sqrt() } else { rank as f32 }
     };
-    modules(&folder.join(WEIGHTS_FILE), scale)
+    modules(&saved.place().join(WEIGHTS_FILE), &saved.read(WEIGHTS_FILE)?, scale)
 }
 
 impl Options {
@@ -91,10 +122,9 @@ impl Options {
     }
 }
 
-fn modules(path: &Path, scale: impl Fn(&str, usize) -> f32) -> Result<Vec<Module>> {
+fn modules(path: &Path, file: &[u8], scale: impl Fn(&str, usize) -> f32) -> Result<Vec<Module>> {
     let damaged = |why: String| Error::Damaged(path.to_owned(), why);
-    let file = files::read(path)?;
-    let tensors = SafeTensors::deserialize(&file).map_err(|error| damaged(error.to_string()))?;
+    let tensors = SafeTensors::deserialize(file).map_err(|error| damaged(error.to_string()))?;
     let matrix = |name: String| {
         let tensor = tensors.tensor(&name).map_err(|_| damaged(format!("it lacks {name:?}")))?;
         match (tensor.shape(), floats(&tensor)) {

@@ -29,6 +29,10 @@ impl Intake {
     fn deliveries(&self) -> BTreeMap<String, Vec<usize>> {
         self.0.deliveries()
     }
+
+    fn unerased(&self, agent: &str) -> Vec<usize> {
+        self.0.unerased(agent)
+    }
 }
 
 impl Engine {
@@ -412,6 +416,15 @@ impl Engine {
 
     fn nearest(&self, py: Python, words: &str, now_ms: Now) -> Json {
         self.unlocked(py, |handle| handle.nearest(words, now_ms))
+    }
+
+    fn training(&self, py: Python, command: &[u8], now_ms: Now) -> Json {
+        self.json(py, |engine| engine.training(parse(command)?, now_ms))
+    }
+
+    fn train(&self, py: Python, course: &[u8], progress: Py<PyAny>, now_ms: Now) -> Json {
+        let reply = crate::model::reporting(py, &progress, |tell| self.0.train(parse(course)?, tell, now_ms))?;
+        self.unlocked(py, |_| Ok(reply))
     }
 
     fn cancel_model_calls(&self) {

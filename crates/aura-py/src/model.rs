@@ -83,17 +83,20 @@ impl Encoder {
     }
 }
 
-/// Gives `work` a way to tell `progress` how much is done, and of how much. An exception or a signal then stops it.
-fn reporting(
+/// Gives `work` a way to tell `progress` how much is done, and of how much. False, an exception or a signal stops it.
+pub fn reporting<T: Send>(
     py: Python,
     progress: &Py<PyAny>,
-    work: impl FnOnce(&mut dyn FnMut(u64, u64) -> bool) -> aura_engine::Result<()> + Send,
-) -> PyResult<()> {
+    work: impl FnOnce(&mut dyn FnMut(u64, u64) -> bool) -> aura_engine::Result<T> + Send,
+) -> PyResult<T> {
     let mut raised = Ok(());
     let result = py.detach(|| {
         work(&mut |done, total| {
-            raised = Python::attach(|py| py.check_signals().and_then(|()| progress.call1(py, (done, total)).map(drop)));
-            raised.is_ok()
+            let goes_on = Python::attach(|py| {
+                py.check_signals()?;
+                Ok(!matches!(progress.call1(py, (done, total))?.extract(py), Ok(false)))
+            });
+            goes_on.map_err(|error| raised = Err(error)).unwrap_or_default()
         })
     });
     raised.and(result.map_err(raise))

@@ -54,6 +54,7 @@ impl Tx<'_> {
             self.bury_span(span.start..span.end.min(now.ms()))?;
             self.erase_closure(span, now)?;
         }
+        self.erase_training(selection, &gone)?;
         self.bury(gone.nodes(), ERASED)?;
         self.audit(Op::MemoryErase, "memory", None, now)?;
         Ok(gone)

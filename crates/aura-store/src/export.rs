@@ -31,6 +31,8 @@ pub const EXPORTED: &[Part] = &[
     part("actions", "actions", "card", "ts, payload_json AS action_json"),
     part("quarantine", "quarantine", "rowid", "trace_id, ts, path, keyword, payload_json AS trace_json"),
     part("lessons", "lessons", "rowid", "agent, kind, evidence_json"),
+    part("examples", "examples", "id", "id, agent, ts, labels_json, text"),
+    part("adapters", "adapters", "id", "agent, ts, result_json"),
     part("day_counts", "day_counts", "date, topic, name", "date, topic, name, count"),
     part("agent_state", "agent_state", "published, agent, key", "agent, key, published, ts, value_json"),
     part("closure_sessions", "closure_sessions", "session_id", "session_id, ts, record_json"),

@@ -24,6 +24,7 @@ mod sightings;
 mod signals;
 mod tombstones;
 mod traces;
+mod training;
 mod tree;
 mod verify;
 mod working_set;
@@ -55,6 +56,7 @@ pub use crate::settings::UnstoredSettings;
 pub use crate::sightings::{Content, Sighting};
 pub use crate::signals::{Seen, Signal, SignalKey};
 pub use crate::tombstones::{ERASED, PURGED, Tombstones};
+pub use crate::training::{KeptExample, LastTraining, PersonalAdapter};
 pub use crate::tree::Root;
 pub use crate::verify::Verification;
 

@@ -46,6 +46,8 @@ impl Tx<'_> {
             } else if class == Class::Counters {
                 let date = zone.date(cutoff).to_string();
                 *count += self.run("DELETE FROM counters WHERE date < ?", [&date])?;
+                // What was learned is kept as long as the counters, as the lessons are.
+                uncounted += self.purge_training(cutoff)?;
                 // These hold no content, so their going is no reason to scrub the files.
                 self.run("DELETE FROM day_counts WHERE date < ?", [&date])?;
             } else {

@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use aura_infer::parts::{CONFIG_FILE, HEAD_FILE, Head, WEIGHTS_FILE, read_peft};
-use aura_infer::{Error, Result};
+use aura_infer::{Error, Result, Saved};
 use safetensors::Dtype;
 use safetensors::tensor::TensorView;
 use serde_json::json;
@@ -14,20 +14,24 @@ use serde_json::json;
 use crate::Lora;
 use crate::task::HeadShape;
 
+/// Makes `folder` whole or not at all, for its owner alone. One that already holds something is left as it is.
+pub fn save_files(files: &[(&str, impl AsRef<[u8]>)], folder: &Path) -> Result<()> {
+    let write = || {
+        let beside = std::path::absolute(folder)?.with_file_name("");
+        let staging = tempfile::Builder::new().suffix(".part").tempdir_in(beside)?;
+        for (name, bytes) in files {
+            let mut file = File::create(staging.path().join(name))?;
+            file.write_all(bytes.as_ref())?;
+            file.sync_all()?;
+        }
+        std::fs::rename(staging.path(), folder)
+    };
+    write().map_err(|error| Error::File(folder.to_owned(), error))
+}
+
 impl Lora {
-    /// Makes `folder` whole or not at all, for its owner alone. One that already holds something is left as it is.
     pub fn save(&self, folder: &Path) -> Result<()> {
-        let write = || {
-            let beside = std::path::absolute(folder)?.with_file_name("");
-            let staging = tempfile::Builder::new().suffix(".part").tempdir_in(beside)?;
-            for (name, bytes) in self.files()? {
-                let mut file = File::create(staging.path().join(name))?;
-                file.write_all(&bytes)?;
-                file.sync_all()?;
-            }
-            std::fs::rename(staging.path(), folder)
-        };
-        write().map_err(|error| Error::File(folder.to_owned(), error))
+        save_files(&self.files().map_err(|error| Error::File(folder.to_owned(), error))?, folder)
     }
 
     /// The name and the content of each file.
@@ -57,9 +61,9 @@ impl Lora {
     }
 
     /// Takes the values of a saved adapter that has the same rank, matrices and labels.
-    pub fn resume(&mut self, folder: &Path) -> Result<()> {
-        let misfit = |why: &str| Error::Misfit(folder.to_owned(), why.into());
-        let (saved, mut values) = (read_peft(folder)?, Vec::with_capacity(self.values.len()));
+    pub fn resume(&mut self, from: Saved) -> Result<()> {
+        let misfit = |why: &str| Error::Misfit(from.place().to_owned(), why.into());
+        let (saved, mut values) = (read_peft(from)?, Vec::with_capacity(self.values.len()));
         for module in &self.modules {
             let sizes = (self.rank, module.a.len(), module.b.len());
             let found = saved.iter().find(|other| other.name == module.name);
@@ -70,7 +74,7 @@ impl Lora {
             values.extend(found.a.iter().copied().chain(found.b.iter().map(|value| value / self.scale())));
         }
         if !self.head.is_empty() {
-            let Head { labels, weights, biases } = Head::read(folder, self.head_shape.width, &self.head_shape.base)?;
+            let Head { labels, weights, biases } = Head::read(from, self.head_shape.width, &self.head_shape.base)?;
             if labels != self.head_shape.labels {
                 return Err(misfit("its labels are not those to be trained"));
             }

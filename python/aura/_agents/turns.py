@@ -34,7 +34,8 @@ class AgentSnapshot(Struct, frozen=True):
 
     def context(self, manifest: Manifest, changes: Changes, stage: Stage | None, model_s: float | None) -> Context:
         own = settings.of_agent(manifest, self.view.settings)
-        return Context(manifest.name, own, self.zone, self.view, self.queries, changes, stage, model_s)
+        labels = manifest.trainable.labels if manifest.trainable else {}
+        return Context(manifest.name, own, self.zone, self.view, self.queries, changes, stage, model_s, labels)
 
     def at(self, now: datetime) -> "AgentSnapshot":
         return AgentSnapshot(replace(self.view, now=now), self.zone, self.queries)

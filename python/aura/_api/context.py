@@ -160,6 +160,7 @@ class Context:
         _changes: Changes,
         _stage: Stage | None,
         _model_s: float | None,
+        _labels: Mapping[str, str],
         /,
     ) -> None:
         self.now: datetime = _view.now.astimezone(_zone)
@@ -175,6 +176,7 @@ class Context:
         self._view = _view
         self._queries = _queries
         self._changes = _changes
+        self._labels = _labels  # of its personal adapter
         self._stage = _stage  # None in a tool
         self._model_until = None if _model_s is None else time.monotonic() + _model_s
 
@@ -291,10 +293,11 @@ class Context:
         """
         if isinstance(texts, str):
             raise InputError("`texts` must be a list of texts; put a single one in a list")
-        if adapter is None:
-            return None
-        question = {"texts": list(map(wire.text, texts)), "adapter": str(Path(adapter).absolute())}
-        return cast("list[dict[str, float]] | None", self._ask(classify=question))
+        question = {"texts": list(map(wire.text, texts)), "adapter": adapter and str(Path(adapter).absolute())}
+        answers = cast("list[dict[str, float]] | None", self._ask(classify=question))
+        # A personal adapter may have been trained by a version of the agent that had other labels.
+        is_outdated = adapter is None and answers and answers[0].keys() != self._labels.keys()
+        return None if is_outdated else answers
 
     def wake_at(self, when: datetime) -> None:
         """In `propose`: asks for a tick at `when`. The earliest time still to come holds until the next `propose`."""

@@ -18,6 +18,7 @@ from aura._api.errors import InputError, StoreError
 from aura._api.records import DailyCounter, DailyRoot, Edge, Erased, Lesson, StoredNode, Verification
 from aura._api.review import CardRecord, Checkup, Current, Day, Outlook, WhatIf, Withheld
 from aura._api.signals import TYPE_NAMES, Resolve, Signal, event_id, goes_by_id, identity, sms_fields
+from aura._api.training import Trained
 from aura._api.types import Budget, Candidate, Card, Decision, Event, Tap
 from aura._api.wire import count, encode, encode_checked, optional_text, text
 from aura._client import open_stores
@@ -41,7 +42,8 @@ _decode_view = msgspec.json.Decoder(View).decode
 class Client:
     """Encodes arguments, decodes replies, and tells `listeners` each reply's events.
 
-    `changed` is set by each call that may have moved the next deadline. `Engine` says what the calls mean.
+    `changed` is set by each call that may have moved the next deadline, and `wrote_at` says when the last was.
+    `Engine` says what the calls mean.
     """
 
     def __init__(
@@ -53,6 +55,7 @@ class Client:
         self.zone = zones.find_zone(self.core.zone())
         self.listeners = Listeners()
         self.changed = threading.Event()
+        self.wrote_at = time.monotonic()
         self._agents_lock = threading.Lock()
         self._held_events: dict[int, list[Event]] = {}  # of the thread that has that lock
 
@@ -264,6 +267,14 @@ class Client:
         """One of the commands in `_engine/connections.py`."""
         return self.receive(self.core.connections(encode(command), millis(now)), shape).value
 
+    def training(self, command: object, shape: type[_T], now: _Now) -> _T:
+        """One of the commands in `_engine/training.py`."""
+        return self.receive(self.core.training(encode(command), millis(now)), shape).value
+
+    def train(self, course: Mapping[str, object], step: Callable[[int, int], bool], now: _Now) -> Trained:
+        """`step` hears the steps done and in all, and returns False to stop."""
+        return self.receive(self.core.train(encode(course), step, millis(now)), Trained).value
+
     # The audit log
 
     def verify_audit(self, checkpoint: str | None) -> Verification:
@@ -397,6 +408,7 @@ class Client:
         return reply
 
     def _wrote(self, answer: bytes, shape: type[_T]) -> Reply[_T]:
+        self.wrote_at = time.monotonic()
         if not self.changed.is_set():  # setting takes a lock
             self.changed.set()
         return self.receive(answer, shape)

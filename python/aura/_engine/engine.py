@@ -46,6 +46,8 @@ from aura._engine.learning import Learning
 from aura._engine.memory import Memory
 from aura._engine.review import Review
 from aura._engine.scheduler import Scheduler
+from aura._engine.training import Training
+from aura._engine.training_cycle import TrainingCycle
 
 if TYPE_CHECKING:
     from aura._engine.closure.session import Mode, Session
@@ -67,16 +69,20 @@ class Engine:
         self._keeps_key = _keeps_key
         self._in_flight = InFlightCalls()
         self._actions = Actions(_client, _runner, self._in_flight)
-        self._scheduler = Scheduler(_client)
+        self.training = Training(_client, _runner, _home)
+        self._cycle = TrainingCycle(_client, self.training)
+        self._scheduler = Scheduler(_client, self._cycle.begin_if_idle)
         self.connections = Connections(_client, _runner)
         self.senders = Senders(_client)
         self.audit = Audit(_client)
         self.energy = Energy(_client)
-        self.learning = Learning(_client, _runner)
+        self.learning = Learning(_client, _runner, self.training)
         self.memory = Memory(_client)
         self.review = Review(_client)
         self._pid = os.getpid()
-        self._close = weakref.finalize(self, _clean_up, self._pid, _client, _runner, _home if _throwaway else None)
+        self._close = weakref.finalize(
+            self, _clean_up, self._pid, _client, _runner, self._cycle, _home if _throwaway else None
+        )
 
     @classmethod
     def open(
@@ -422,6 +428,7 @@ class Engine:
     def stop(self) -> None:
         """Makes `run` return, and cuts short any model call. Safe from any thread or callback, and before `run`."""
         self._scheduler.stop()
+        self._cycle.end(wait=False)
         self._client.cancel_model_calls()
 
     def _deliver(self, on_card: Callable[[Card], object], cards: Iterable[Card]) -> None:
@@ -441,9 +448,10 @@ def _zone_name(tz: str | tzinfo | None) -> str | None:
     return None if tz is None else native.zone_name(zones.name_of(tz))
 
 
-def _clean_up(owner_pid: int, client: Client, runner: Runner, throwaway: Path | None) -> None:
+def _clean_up(owner_pid: int, client: Client, runner: Runner, cycle: TrainingCycle, throwaway: Path | None) -> None:
     if os.getpid() != owner_pid:
         return  # a forked child must leave its parent's store alone
+    cycle.end(wait=True)
     runner.close()
     client.close()
     if throwaway:

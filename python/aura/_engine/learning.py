@@ -10,6 +10,7 @@ from aura._api import wire
 from aura._api.errors import AgentError
 from aura._api.records import Lesson
 from aura._client.client import Client
+from aura._engine.training import Training
 
 
 class _OwnLesson(Struct, frozen=True):
@@ -23,9 +24,10 @@ class _OwnLesson(Struct, frozen=True):
 class Learning:
     """`engine.learning`."""
 
-    def __init__(self, _client: Client, _runner: Runner) -> None:
+    def __init__(self, _client: Client, _runner: Runner, _training: Training) -> None:
         self._client = _client
         self._runner = _runner
+        self._training = _training
 
     def lessons(self, *, now: datetime | None = None) -> list[Lesson]:
         """The kinds whose stated values are being corrected, or of which their agent has learned something."""
@@ -44,11 +46,17 @@ class Learning:
         self._client.missed(candidate_id, now)
 
     def reset(self, kind: str | None = None, *, agent: str | None = None, now: datetime | None = None) -> int:
-        """Forgets the answers to one kind, one agent's kinds, or all. Returns how many kinds had any."""
+        """Forgets the answers to one kind, one agent's kinds, or all, with those agents' personal adapters.
+
+        Returns how many kinds had any.
+        """
         agent, kind, forgotten = wire.optional_text(agent), wire.optional_text(kind), set[tuple[str, str]]()
         for learner in self._learners(agent, kind):
             forgotten.update((learner, own.kind) for own in self._own_lessons(learner, now))
             self._runner.call_tool(f"{learner}.reset_lessons", {}, now)
+        for name in self._training._trainable():
+            if agent in (None, name) and kind in (None, *self._runner.agents[name].manifest.learns):
+                self._training.roll_back(name, all=True, now=now)
         return len(forgotten.union(self._client.reset_learning(agent, kind, now)))
 
     def _learners(self, agent: str | None, kind: str | None) -> list[str]:

@@ -23,8 +23,9 @@ class Step(NamedTuple):
 
 
 class Scheduler:
-    def __init__(self, client: Client) -> None:
+    def __init__(self, client: Client, when_idle: Callable[[datetime | None], None]) -> None:
         self._client = client
+        self._when_idle = when_idle
         self._stopping = False
         self._running = threading.Lock()
 
@@ -43,6 +44,7 @@ class Scheduler:
             else:
                 self._client.save_last_tick()
                 may_embed = may_embed and self._client.embed_some(now)
+                self._when_idle(now)
                 yield Step([], 0 if may_embed else min(wait_s, _LONGEST_SLEEP_S))
 
     def run(self, ticking: Ticking, deliver: Callable[[list[Card]], None]) -> None:

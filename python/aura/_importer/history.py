@@ -39,7 +39,25 @@ def import_files(
     now: datetime | None,
     check: Callable[..., None],
 ) -> Imported:
-    """Reads, sorts and ingests the exports. `check` is called often, and may stop it with a `BaseException`."""
+    """Reads, sorts and ingests the exports."""
+    events, problems = read_files(paths, options, zone=zone, home=home, now=now, check=check)
+    for problem in problems[:_NAMED]:
+        _log.warning("Not imported: %s", problem)
+    if len(problems) > _NAMED:
+        _log.warning("Not imported: all or part of %d more files", len(problems) - _NAMED)
+    return replace(import_events(events, ingest, zone, check), problems=tuple(problems))
+
+
+def read_files(
+    paths: Iterable[str | os.PathLike[str]],
+    options: ReadOptions | None,
+    *,
+    zone: tzinfo,
+    home: Path | None,
+    now: datetime | None,
+    check: Callable[..., None],
+) -> tuple[SortedEvents, list[str]]:
+    """The exports' events, and what could not be read. `check` is called often, and may raise a `BaseException`."""
     if isinstance(paths, str | os.PathLike):
         raise InputError("`paths` must be a list of paths")
     if not isinstance(options, ReadOptions | None):
@@ -59,12 +77,8 @@ def import_files(
                     problems.append(f"{export.label}, {record.where}: {record.reason}")
         except InputError as error:
             problems.append(str(error))
-    for problem in problems[:_NAMED]:
-        _log.warning("Not imported: %s", problem)
-    if len(problems) > _NAMED:
-        _log.warning("Not imported: all or part of %d more files", len(problems) - _NAMED)
     events.finish()
-    return replace(import_events(events, ingest, zone, check), problems=tuple(problems))
+    return events, problems
 
 
 def for_history(options: ReadOptions, now: datetime | None) -> ReadOptions:

@@ -40,6 +40,17 @@ class _Outcome(Struct, forbid_unknown_fields=True):
     error: Annotated[str, msgspec.Meta(max_length=_LONGEST_ERROR)] | None = None
 
 
+class _Example(Struct, forbid_unknown_fields=True):
+    text: str
+    labels: dict[str, bool]
+    card_id: str | None = None
+    agent: str | None = None
+
+
+class _Rollback(Struct, forbid_unknown_fields=True):
+    agent: str
+
+
 def routes(host: Host) -> list[BaseRoute]:
     def route(method: str, path: str, answer: Callable[[Host, Request], Awaitable[object]]) -> Route:
         async def endpoint(request: Request) -> Response:
@@ -67,6 +78,12 @@ def routes(host: Host) -> list[BaseRoute]:
         route("GET", "/api/traces", _traces),
         route("GET", "/api/traces/{id}", _trace),
         route("GET", "/api/muted", _muted),
+        route("GET", "/api/training", _training),
+        route("POST", "/api/training/stop", _stop_training),
+        route("POST", "/api/training/rollback", _roll_back),
+        route("GET", "/api/examples", _examples),
+        route("POST", "/api/examples", _keep_example),
+        route("DELETE", "/api/examples/{id:int}", _delete_example),
     ]
 
 
@@ -211,3 +228,30 @@ async def _muted(host: Host, request: Request) -> object:
     if app is None or channel is None:
         raise aura.InputError("give both `app` and `channel`")
     return {"muted": await host.engine.do(host.engine.sync.is_muted, app, channel, now=host.now())}
+
+
+async def _training(host: Host, request: Request) -> object:
+    return await host.engine.look(host.engine.sync.training.status, now=host.now())
+
+
+async def _stop_training(host: Host, request: Request) -> object:
+    return {"stopped": host.engine.sync.training.stop()}
+
+
+async def _roll_back(host: Host, request: Request) -> object:
+    agent = bodies.object_in(await request.body(), _Rollback).agent
+    return {"erased": await host.engine.do(host.engine.sync.training.roll_back, agent, now=host.now())}
+
+
+async def _examples(host: Host, request: Request) -> object:
+    return await host.engine.look(host.engine.sync.training.examples, now=host.now())
+
+
+async def _keep_example(host: Host, request: Request) -> object:
+    example = msgspec.structs.asdict(bodies.object_in(await request.body(), _Example))
+    return await host.engine.do(host.engine.sync.training.keep, **example, now=host.now())
+
+
+async def _delete_example(host: Host, request: Request) -> object:
+    ids = [request.path_params["id"]]
+    return {"erased": await host.engine.do(host.engine.sync.training.delete_examples, ids, now=host.now())}

@@ -34,7 +34,7 @@ TASKS: dict[str, dict[str, tuple[str, str]]] = {
         "snooze": ("snooze", "Hold back cards for a while."),
         "config": ("config", "Show, explain or change settings."),
         "what-if": ("review", "Replay the stored candidates under other settings."),
-        "model": ("model", "Get, choose or time a local model."),
+        "model": ("model", "Get, choose, train or time a local model."),
     },
     "Look after your data": {
         "memory": ("memory", "Search, export, delete or pause what Aura remembers."),

@@ -30,6 +30,11 @@ impl Arbiter {
         ModelBudget::new(&self.settings.closure, self.day_energy(now), spent)
     }
 
+    pub fn puts_off_training(&self, now: Moment) -> Option<Cause> {
+        let stress = self.is_stressed().then_some(Cause::CareCooloff);
+        stress.or_else(|| self.state.care.puts_off_deep_loop(self.zone.date(now), &self.settings.closure))
+    }
+
     pub fn add_model_use(&mut self, plugin: Option<&str>, calls: &[ModelUse], turn: &Deliberation, now: Moment) {
         self.state.care.add_model_use(self.zone.date(now), plugin, calls, turn);
     }

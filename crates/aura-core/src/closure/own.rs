@@ -77,6 +77,17 @@ impl OwnBooks {
         self.day.filter(|day| day.date == date).map_or(0.0, |day| day.energy)
     }
 
+    /// Why a deep loop of the engine's own may not run now. No one waits for it, so it is the first thing to go.
+    pub(crate) fn puts_off_deep_loop(&self, date: Date, config: &Config) -> Option<Cause> {
+        let is_spent = self.energy(date) > config.eco_defer_at * config.profile().in_force(config)[Limit::EMax];
+        let causes = [
+            (!self.care.is_at_ease(), Cause::CareCooloff),
+            (config.profile().is_eco(), Cause::EcoDeferred),
+            (is_spent, Cause::Limit(Limit::EMax)),
+        ];
+        causes.into_iter().find_map(|(applies, cause)| applies.then_some(cause))
+    }
+
     pub(crate) fn plugin_energy(&self, date: Date, plugin: &str) -> f64 {
         let is_today = self.day.is_some_and(|day| day.date == date);
         self.plugins.get(plugin).filter(|_| is_today).map_or(0.0, |(spent, _)| *spent)

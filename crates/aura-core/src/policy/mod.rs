@@ -13,5 +13,6 @@ pub mod rule;
 pub mod score;
 pub mod sending;
 pub mod settings;
+pub mod training;
 pub mod trust;
 pub mod urgency;

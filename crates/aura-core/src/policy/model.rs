@@ -5,8 +5,8 @@ use std::ops::RangeInclusive;
 
 use serde_json::{Value, json};
 
-use crate::policy::described::{Described, between, described};
-use crate::policy::settings::{put, text_unless_off, whole_number};
+use crate::policy::described::{Described, SWITCH, between, described};
+use crate::policy::settings::{put, switch, text_unless_off, whole_number};
 use crate::{Invalid, require};
 
 /// Past this, the template stands.
@@ -26,18 +26,26 @@ pub struct ModelSettings {
     pub adapters: BTreeMap<String, String>,
     pub threads: Option<u32>,
     idle_s: Option<u32>,
+    /// A mailbox or a chat that the training cycle reads.
+    pub train_from: Option<String>,
+    is_cycle_off: bool,
 }
 
 impl ModelSettings {
     /// Whether the setting `key` names a file or a folder.
     pub fn is_a_place(key: &str) -> bool {
         key.strip_prefix("model.")
-            .is_some_and(|name| matches!(name, "path" | "embeddings") || name.starts_with(ADAPTER))
+            .is_some_and(|name| matches!(name, "path" | "embeddings" | "train_from") || name.starts_with(ADAPTER))
     }
 
     /// How long a model stays loaded after its last use.
     pub fn idle_s(&self) -> u32 {
         self.idle_s.unwrap_or(IDLE_S)
+    }
+
+    /// Whether the training cycle runs by itself.
+    pub fn trains(&self) -> bool {
+        !self.is_cycle_off
     }
 
     /// Sets `model.NAME`. Returns the value to store.
@@ -49,11 +57,17 @@ impl ModelSettings {
             "embeddings" => keep(&mut self.embeddings, place()?),
             "threads" => keep(&mut self.threads, whole_number(key, value, THREADS)?),
             "idle_s" => keep(&mut self.idle_s, whole_number(key, value, IDLE_TIMES_S)?),
+            "train_from" => keep(&mut self.train_from, place()?),
+            "train" => {
+                let stored = switch(key, value, &mut false)?;
+                self.is_cycle_off = stored == false && !value.is_null();
+                stored
+            }
             _ => {
                 let agent = name.strip_prefix(ADAPTER).unwrap_or_default();
                 require!(
                     !agent.is_empty(),
-                    "unknown setting {key:?}; model has: path, embeddings, adapter.AGENT, threads, idle_s"
+                    "unknown setting {key:?}; model has: path, embeddings, adapter.AGENT, threads, idle_s, train, train_from"
                 );
                 put(&mut self.adapters, agent, place()?);
                 json!(self.adapters.get(agent))
@@ -80,15 +94,23 @@ impl ModelSettings {
                 between(IDLE_TIMES_S),
                 "Seconds after its last use at which a model is unloaded.",
             ),
+            described("model.train", SWITCH, "Whether a running Aura trains personal adapters when it is idle."),
+            described(
+                "model.train_from",
+                "a file or a folder",
+                "A mailbox or a chat that it also learns from, weekly.",
+            ),
         ]
     }
 
-    pub(crate) fn defaults() -> [(&'static str, Value); 4] {
+    pub(crate) fn defaults() -> [(&'static str, Value); 6] {
         [
             ("model.path", Value::Null),
             ("model.embeddings", Value::Null),
             ("model.threads", Value::Null),
             ("model.idle_s", json!(IDLE_S)),
+            ("model.train", json!(true)),
+            ("model.train_from", Value::Null),
         ]
     }
 }

@@ -302,7 +302,7 @@ pub(crate) fn text_unless_off<'a>(key: &str, value: &'a Value) -> Result<Option<
     Ok(text(key, value)?.filter(|text| !Settings::is_off(text)))
 }
 
-fn switch(key: &str, value: &Value, setting: &mut bool) -> Result<Value, Invalid> {
+pub(crate) fn switch(key: &str, value: &Value, setting: &mut bool) -> Result<Value, Invalid> {
     let given = match value.as_str().map(|text| text.trim().to_lowercase()).as_deref() {
         Some("true" | "on" | "yes" | "1") => Some(true),
         Some("false" | "off" | "no" | "0") => Some(false),

@@ -296,6 +296,23 @@ impl Card {
         self.taps.contains(&Tap::Useful)
     }
 
+    /// The message that it is chiefly about.
+    pub fn signal_id(&self) -> Option<&str> {
+        self.data.get("signal_ids")?.get(0)?.as_str()
+    }
+
+    /// Its message, and whether the person's tap says that they wanted it. An emergency's card is dismissed either way.
+    pub fn lesson(&self) -> Option<(&str, bool)> {
+        let teaches = self.interrupts() && !self.is_urgent() && (self.was_useful() || self.was_dismissed());
+        Some((self.signal_id().filter(|_| teaches)?, self.was_useful()))
+    }
+
+    /// What it shows in place of its stored wording, if anything.
+    pub fn private_text(&self, private: &PrivateText) -> Option<String> {
+        let shown = private.of_card(self);
+        (*shown != self.text).then(|| format!("{}\n{}", shown.title, shown.body).trim().to_owned())
+    }
+
     /// No call has told the host of it, so the person cannot have seen it.
     pub(crate) fn is_unseen(&self) -> bool {
         self.delivery == Delivery::New && !self.listed

@@ -1,26 +1,33 @@
 //! The embedding model, and the agents' adapters on it.
 
 use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::Arc;
 
-use aura_infer::{Embedder, EncoderAdapter, Error, Result};
+use aura_infer::{AdapterFiles, Embedder, EncoderAdapter, Error, Result, Saved};
 use serde_json::{Value, json};
 
 use super::Models;
-use super::files::Stamp;
+use super::files::{Stamp, at_hand};
 use super::meter::{Meter, ModelTurn, Run};
 
 /// Between these, the budget and the deadline are looked at.
-const TEXTS_AT_ONCE: usize = 16;
+pub(super) const TEXTS_AT_ONCE: usize = 16;
 const MOST_ADAPTERS: usize = 16;
 /// Of the tokens that an encoder reads of one text.
 const MOST_TOKENS: usize = 512;
 
 pub(super) struct Loaded {
     embedder: Embedder,
-    /// The files and the number of threads.
-    made_from: (Stamp, usize),
-    /// By folder. None if it was made for another model.
+    /// By folder, or by agent for a personal one. None if it was made for another model.
     adapters: BTreeMap<String, (Stamp, Option<EncoderAdapter>)>,
+}
+
+/// Which adapter to classify with.
+pub(super) enum Choice {
+    Folder(String),
+    /// An agent, the stamp of its adapter, and that one's files.
+    Personal(String, Stamp, Arc<AdapterFiles>),
 }
 
 impl Models {
@@ -31,20 +38,20 @@ impl Models {
     }
 
     /// For each text, the chance of each of the adapter's labels.
-    pub(super) fn classify(&self, turn: &mut ModelTurn, folder: String, texts: Vec<String>) -> Run<Value> {
+    pub(super) fn classify(&self, turn: &mut ModelTurn, choice: Choice, texts: Vec<String>) -> Run<Value> {
         self.encode(turn, move |Loaded { embedder, adapters, .. }, meter| {
-            let stamp = Stamp::of(&folder);
-            if adapters.get(&folder).is_none_or(|(known, _)| *known != stamp) {
-                let adapter = match embedder.adapter(&folder) {
-                    Err(Error::Misfit(..)) => None,
-                    read => Some(read?),
-                };
+            let (name, stamp, saved) = match &choice {
+                Choice::Folder(folder) => (folder, Stamp::of(folder), Saved::Folder(Path::new(folder))),
+                Choice::Personal(agent, stamp, files) => (agent, stamp.clone(), Saved::Held(files)),
+            };
+            if adapters.get(name).is_none_or(|(known, _)| *known != stamp) {
+                let adapter = unless_misfit(embedder.adapter_from(saved))?;
                 if adapters.len() >= MOST_ADAPTERS {
                     adapters.clear();
                 }
-                adapters.insert(folder.clone(), (stamp, adapter));
+                adapters.insert(name.clone(), (stamp, adapter));
             }
-            let Some(adapter) = &adapters[&folder].1 else { return Ok(None) };
+            let Some(adapter) = &adapters[name].1 else { return Ok(None) };
             let by_label = |logits: Vec<f32>| -> Value {
                 let chances = logits.into_iter().map(|logit| json!(1.0 / (1.0 + f64::from(-logit).exp())));
                 adapter.labels().unwrap_or_default().iter().cloned().zip(chances).collect()
@@ -63,22 +70,27 @@ impl Models {
         let settings = turn.limits.settings.clone();
         turn.run(&self.encoder, move |slot, meter| {
             let Some(folder) = settings.embeddings.as_deref() else { return Ok(None) };
-            let made_from = (Stamp::of(folder), settings.threads.unwrap_or_default() as usize);
-            let loaded = match slot.take().filter(|loaded| loaded.made_from == made_from) {
-                Some(loaded) => loaded,
-                None => Loaded { embedder: Embedder::open(folder, made_from.1)?, made_from, adapters: BTreeMap::new() },
-            };
-            work(slot.insert(loaded), meter)
+            let open = |threads| Ok(Loaded { embedder: Embedder::open(folder, threads)?, adapters: BTreeMap::new() });
+            work(at_hand(slot, folder, &settings, open)?, meter)
         })
     }
+}
+
+/// None if it was made for another model.
+pub(super) fn unless_misfit(adapter: Result<EncoderAdapter>) -> Result<Option<EncoderAdapter>> {
+    if let Err(Error::Misfit(..)) = adapter { Ok(None) } else { adapter.map(Some) }
+}
+
+/// About four bytes make a token, and two more mark the ends.
+pub(super) fn tokens_in(text: &str) -> usize {
+    MOST_TOKENS.min(text.len().div_ceil(4) + 2)
 }
 
 /// None if it was cut short.
 fn metered<T>(texts: &[String], meter: &mut Meter, read: impl Fn(&[&str]) -> Result<Vec<T>>) -> Result<Option<Vec<T>>> {
     let mut results = Vec::new();
     for some in texts.chunks(TEXTS_AT_ONCE) {
-        // About four bytes make a token, and two more mark the ends.
-        let tokens = some.iter().map(|text| MOST_TOKENS.min(text.len().div_ceil(4) + 2)).sum();
+        let tokens = some.iter().map(|text| tokens_in(text)).sum();
         if meter.must_stop() || !meter.has_room_for(tokens) {
             return Ok(None);
         }

@@ -6,6 +6,7 @@ use std::time::UNIX_EPOCH;
 
 use aura_core::ModelSettings;
 use aura_infer::{Embedder, Model, Network, Quantization, Speed};
+use aura_store::PersonalAdapter;
 
 use super::locked;
 use crate::error::guarded;
@@ -18,7 +19,28 @@ pub(super) struct Stamp(PathBuf, Vec<(u64, u128)>);
 /// The files that were last checked, and what was wrong with them.
 pub(super) type Verdicts = (Vec<Stamp>, Vec<String>);
 
+/// A model, with the files and the number of threads that it was loaded with.
+pub(super) type Stamped<M> = ((Stamp, usize), M);
+
+/// The model in `slot`. It is opened afresh if its files have changed, so one that was cut is never read as it was.
+pub(super) fn at_hand<'a, M>(
+    slot: &'a mut Option<Stamped<M>>,
+    place: &str,
+    settings: &ModelSettings,
+    open: impl FnOnce(usize) -> aura_infer::Result<M>,
+) -> aura_infer::Result<&'a mut M> {
+    let made_from = (Stamp::of(place), settings.threads.unwrap_or_default() as usize);
+    let kept = slot.take().filter(|(known, _)| *known == made_from);
+    let model = kept.map_or_else(|| open(made_from.1), |(_, model)| Ok(model))?;
+    Ok(&mut slot.insert((made_from, model)).1)
+}
+
 impl Stamp {
+    /// Of a personal adapter, which has no files.
+    pub fn of_stored(adapter: &PersonalAdapter) -> Self {
+        Self(PathBuf::new(), vec![(adapter.id as u64, adapter.ts.ms() as u128)])
+    }
+
     pub fn of(place: &str) -> Self {
         let inside = fs::read_dir(place).map(|entries| entries.flatten().map(|entry| entry.path()).collect());
         let paths: Vec<PathBuf> = inside.unwrap_or_else(|_| vec![place.into()]);

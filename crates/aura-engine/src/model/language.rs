@@ -5,13 +5,11 @@ use std::collections::BTreeMap;
 use aura_infer::{Adapter, Call, Completion, Model, Stopped};
 
 use super::Models;
-use super::files::Stamp;
+use super::files::{Stamp, at_hand};
 use super::meter::{Meter, ModelTurn, Run};
 
 pub(super) struct Loaded {
     model: Model,
-    /// A file that was replaced is loaded afresh, and one that was cut is never read through its old mapping.
-    made_from: (Stamp, usize),
     adapters: BTreeMap<String, (Stamp, Adapter)>,
 }
 
@@ -49,12 +47,8 @@ impl Models {
         let (settings, agent) = (turn.limits.settings.clone(), agent.to_owned());
         turn.run(&self.language, move |slot, meter| {
             let Some(path) = settings.path.as_deref() else { return Ok(None) };
-            let made_from = (Stamp::of(path), settings.threads.unwrap_or_default() as usize);
-            let loaded = match slot.take().filter(|loaded| loaded.made_from == made_from) {
-                Some(loaded) => loaded,
-                None => Loaded { model: Model::open(path, made_from.1)?, made_from, adapters: BTreeMap::new() },
-            };
-            let Loaded { model, adapters, .. } = slot.insert(loaded);
+            let open = |threads| Ok(Loaded { model: Model::open(path, threads)?, adapters: BTreeMap::new() });
+            let Loaded { model, adapters } = at_hand(slot, path, &settings, open)?;
             adapters.retain(|agent, (stamp, _)| settings.adapters.get(agent).is_some_and(|at| Stamp::of(at) == *stamp));
             if let Some(folder) = settings.adapters.get(&agent).filter(|_| !adapters.contains_key(&agent)) {
                 adapters.insert(agent.clone(), (Stamp::of(folder), model.network().adapter(folder)?));

@@ -5,29 +5,37 @@ mod files;
 mod language;
 mod meaning;
 mod meter;
+mod personal;
 mod questions;
 mod rationales;
 mod resident;
 mod training;
 mod usage;
 
+use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
+use aura_infer::AdapterFiles;
+
 pub use self::files::{bench, check, check_source, convert, perplexity};
+pub use self::personal::Course;
 pub use self::questions::Question;
 pub use self::rationales::{Decided, RationaleRequest, Rationales};
 use self::resident::Resident;
+pub(crate) use self::training::export;
 pub use self::training::{Encoder, TrainingJob, score};
 pub(crate) use self::usage::PendingModelUsage;
 
 #[derive(Default)]
 pub(crate) struct Models {
-    language: Resident<language::Loaded>,
-    encoder: Resident<encoder::Loaded>,
+    language: Resident<files::Stamped<language::Loaded>>,
+    encoder: Resident<files::Stamped<encoder::Loaded>>,
     /// Shared by the calls that are under way, and replaced when they are cancelled.
     cancelled: Mutex<Arc<AtomicBool>>,
     progress: Mutex<meaning::Progress>,
+    /// Each agent's personal adapter as it was last read from the store.
+    personal: Mutex<BTreeMap<String, (files::Stamp, Arc<AdapterFiles>)>>,
     verdicts: Mutex<files::Verdicts>,
 }
 
@@ -39,6 +47,7 @@ impl Models {
 
     pub fn close(&self) {
         self.cancel();
+        locked(&self.personal).clear();
         self.language.dismiss();
         self.encoder.dismiss();
     }

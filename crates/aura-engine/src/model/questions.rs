@@ -1,5 +1,6 @@
 //! What agents may ask the models.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use aura_core::is_reserved_name;
@@ -7,6 +8,9 @@ use aura_infer::{Labels, Shape};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::encoder::Choice;
+use super::files::Stamp;
+use super::locked;
 use super::meter::ModelTurn;
 use crate::{Checked, Handle, Now, Result};
 
@@ -23,10 +27,10 @@ pub enum Question {
         text: String,
         shape: Value,
     },
-    /// For the embedding model. `adapter` is a folder.
+    /// For the embedding model. `adapter` is a folder, or None for the agent's personal one.
     Classify {
         texts: Vec<String>,
-        adapter: String,
+        adapter: Option<String>,
     },
 }
 
@@ -65,8 +69,29 @@ impl Handle {
                 let shape = Shape::from_json(&shape)?;
                 Ok(speaker.run(|model, call| model.fill(&instruction, &text, &shape, call))?.map(Value::Object))
             }),
-            Question::Classify { texts, adapter } => self.models.classify(turn, adapter, texts),
+            Question::Classify { texts, adapter } => {
+                let choice =
+                    adapter.map_or_else(|| self.personal_adapter(agent), |folder| Ok(Some(Choice::Folder(folder))))?;
+                let Some(choice) = choice else { return Ok(None) };
+                self.models.classify(turn, choice, texts)
+            }
         };
         self.with(|engine| Ok(engine.models.note_for(plugin, run)))
+    }
+
+    /// The store is asked each time, so that any process's promotion, rollback or erasure holds at once.
+    fn personal_adapter(&self, agent: &str) -> Result<Option<Choice>> {
+        self.with(|engine| {
+            let (tx, mut held) = (engine.store.read()?, locked(&self.models.personal));
+            let known = held.remove(agent);
+            let Some(adapter) = tx.adapters(agent)?.into_iter().next() else { return Ok(None) };
+            let stamp = Stamp::of_stored(&adapter);
+            let files = match known.filter(|(known, _)| *known == stamp) {
+                Some((_, files)) => files,
+                None => Arc::new(tx.adapter_files(adapter.id)?.ok_or(aura_store::Error::Damaged)?),
+            };
+            held.insert(agent.to_owned(), (stamp.clone(), files.clone()));
+            Ok(Some(Choice::Personal(agent.to_owned(), stamp, files)))
+        })
     }
 }

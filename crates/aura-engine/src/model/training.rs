@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use aura_infer::{Call, Embedder, EncoderAdapter, Labels, Model, Precision};
+use aura_infer::{ADAPTER_FILES, AdapterFiles, Call, Embedder, EncoderAdapter, Labels, Model, Precision, Saved};
 use aura_train::{EncoderTask, Example, LanguageTask, Lora, Options, Progress, Task};
 use serde::Deserialize;
 
@@ -46,12 +46,20 @@ enum Examples {
 impl Checked for TrainingJob {
     /// A place that cannot be written is better met before the training.
     fn check(&self) -> Result<()> {
-        let is_free = !self.out.exists() || self.out.read_dir().is_ok_and(|mut entries| entries.next().is_none());
-        let has_parent = std::path::absolute(&self.out).is_ok_and(|out| out.parent().is_some_and(Path::is_dir));
-        let taken =
-            || Error::input(format!("{} must be a new or empty folder, in one that exists", self.out.display()));
-        (is_free && has_parent).then_some(()).ok_or_else(taken)
+        check_free(&self.out)
     }
+}
+
+fn check_free(out: &Path) -> Result<()> {
+    let is_free = !out.exists() || out.read_dir().is_ok_and(|mut entries| entries.next().is_none());
+    let has_parent = std::path::absolute(out).is_ok_and(|out| out.parent().is_some_and(Path::is_dir));
+    let taken = || Error::input(format!("{} must be a new or empty folder, in one that exists", out.display()));
+    (is_free && has_parent).then_some(()).ok_or_else(taken)
+}
+
+pub(crate) fn export(files: &AdapterFiles, out: &Path) -> Result<()> {
+    check_free(out)?;
+    Ok(aura_train::save_files(&Vec::from_iter(ADAPTER_FILES.into_iter().zip(files)), out)?)
 }
 
 impl TrainingJob {
@@ -74,7 +82,7 @@ impl TrainingJob {
 
     fn train(&self, task: &dyn Task, progress: &mut dyn FnMut(Progress) -> bool) -> Result<()> {
         let (mut lora, given_up) = (Lora::new(task, &self.options)?, AtomicBool::new(false));
-        self.start.iter().try_for_each(|folder| lora.resume(folder))?;
+        self.start.iter().try_for_each(|folder| lora.resume(Saved::Folder(folder)))?;
         let stop = || given_up.load(Ordering::Relaxed);
         if self.gradient {
             lora.values = aura_train::gradient(task, &lora, &Vec::from_iter(0..task.examples()), &stop)?.1;

@@ -7,9 +7,9 @@ use safetensors::SafeTensors;
 
 use super::Embedder;
 use super::bert::MATRICES;
-use crate::files::{self, damaged, unsupported};
+use crate::files::{damaged, unsupported};
 use crate::kernels::{LowRank, dot};
-use crate::peft::{self, Module};
+use crate::peft::{self, Module, Saved};
 use crate::{Error, Result};
 
 /// It lies beside PEFT's files, and holds `weight`, `bias` and, in its metadata, `labels` as a JSON list.
@@ -41,9 +41,9 @@ impl EncoderAdapter {
 }
 
 impl Head {
-    pub fn read(folder: &Path, width: usize, base: &str) -> Result<Self> {
+    pub fn read(saved: Saved, width: usize, base: &str) -> Result<Self> {
+        let (folder, file) = (saved.place(), saved.read(HEAD_FILE)?);
         let path = folder.join(HEAD_FILE);
-        let file = files::read(&path)?;
         let unreadable = |error: safetensors::SafeTensorError| damaged(&path, error.to_string());
         let (_, header) = SafeTensors::read_metadata(&file).map_err(unreadable)?;
         let labels = header.metadata().as_ref().and_then(|metadata| serde_json::from_str(metadata.get("labels")?).ok());
@@ -74,11 +74,15 @@ impl Head {
 impl Embedder {
     /// Reads a folder in PEFT's format, and its head if it has one.
     pub fn adapter(&self, folder: impl AsRef<Path>) -> Result<EncoderAdapter> {
-        let folder = folder.as_ref();
+        self.adapter_from(Saved::Folder(folder.as_ref()))
+    }
+
+    pub fn adapter_from(&self, saved: Saved) -> Result<EncoderAdapter> {
+        let folder = saved.place();
         let misfit = |why| Error::Misfit(folder.to_owned(), why);
         let mut updates = BTreeMap::new();
         // PEFT's "all-linear" takes in the pooler, which a mean never goes through.
-        for module in peft::read(folder)?.iter().filter(|module| module.name != "pooler.dense") {
+        for module in peft::read(saved)?.iter().filter(|module| module.name != "pooler.dense") {
             let Module { name, rank, a, b } = module;
             let (index, part) =
                 target(name).ok_or_else(|| unsupported(folder, format!("adapters that change {name:?}")))?;
@@ -89,11 +93,8 @@ impl Embedder {
                 return Err(misfit(format!("it changes {name:?} twice")));
             }
         }
-        let head = folder
-            .join(HEAD_FILE)
-            .exists()
-            .then(|| Head::read(folder, self.bert.width, &self.bert.fingerprint()))
-            .transpose()?;
+        let head =
+            saved.has(HEAD_FILE).then(|| Head::read(saved, self.bert.width, &self.bert.fingerprint())).transpose()?;
         Ok(EncoderAdapter { updates, head })
     }
 }

@@ -73,7 +73,7 @@ impl Network {
         let folder = folder.as_ref();
         let misfit = |why| Error::Misfit(folder.to_owned(), why);
         let mut updates = BTreeMap::new();
-        for module in peft::read(folder)? {
+        for module in peft::read(peft::Saved::Folder(folder))? {
             let Module { ref name, rank, ref a, ref b } = module;
             let (index, projections) = target(name)
                 .ok_or_else(|| Error::Unsupported(folder.to_owned(), format!("adapters that change {name:?}")))?;

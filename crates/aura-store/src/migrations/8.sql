@@ -84,3 +84,34 @@ CREATE INDEX cards_by_time ON cards (payload_json ->> 'surface' = 'SILENT', ts, 
 CREATE INDEX lost_cards ON cards (ts) WHERE payload_json ->> 'delivery' = 'failed';
 CREATE INDEX unseen_candidates ON candidates (ts, (payload_json ->> 'value') + (payload_json ->> 'priority' IS 'urgent'))
 WHERE NOT waiting AND standing_json ->> 'state' NOT IN ('shown', 'repeat');
+
+-- The messages that the person has kept for training. `ts` is when they did, and `drew_on_json` is by what erasing finds one.
+CREATE TABLE examples (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    agent TEXT NOT NULL,
+    ts INTEGER NOT NULL,
+    message_ts INTEGER NOT NULL,
+    signal_id TEXT,
+    drew_on_json TEXT NOT NULL,
+    labels_json TEXT NOT NULL,
+    text TEXT NOT NULL
+);
+
+-- Personal adapters, of which an agent's last is in use. One learned from messages of [since, until], from `learned` on,
+-- and from no example after `last_kept`.
+CREATE TABLE adapters (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    agent TEXT NOT NULL,
+    ts INTEGER NOT NULL,
+    since INTEGER NOT NULL,
+    until INTEGER NOT NULL,
+    learned INTEGER NOT NULL,
+    last_kept INTEGER NOT NULL,
+    result_json TEXT NOT NULL,
+    config BLOB NOT NULL,
+    head BLOB NOT NULL,
+    weights BLOB NOT NULL
+);
+
+-- Each agent's last training, and how far it had read.
+CREATE TABLE trainings (agent TEXT NOT NULL PRIMARY KEY, ts INTEGER NOT NULL, mark_json TEXT NOT NULL, result_json TEXT NOT NULL);

@@ -108,7 +108,10 @@ fn training_goes_on_from_a_saved_adapter_that_fits() {
     let lora = random_lora(&task, &options);
     let resumed = |task: &dyn Task, options: &Options| {
         let mut fresh = Lora::new(task, options).unwrap();
-        fresh.resume(saved(&lora).path()).map(|()| fresh.values).map_err(|error| error.to_string())
+        fresh
+            .resume(aura_infer::Saved::Folder(saved(&lora).path()))
+            .map(|()| fresh.values)
+            .map_err(|error| error.to_string())
     };
     assert_eq!(resumed(&task, &options).unwrap(), lora.values);
     assert!(resumed(&task, &Options { rank: 4, ..Options::default() }).unwrap_err().contains("rank"));

@@ -15,17 +15,17 @@ from typing import IO, Any, NoReturn
 import msgspec
 from msgspec import Raw
 
-from aura._agents import admission, loading, turns
+from aura._agents import admission, examples, loading, turns
 from aura._agents.tools import Tool, context_use
 from aura._agents.turns import AgentSnapshot, Subject
 from aura._agents.workers import messages
 from aura._agents.workers.messages import Answer, Done, Hello, Offered, Query, Raised, Request
 from aura._api import wire, zones
 from aura._api.blame import describe, full_traceback
-from aura._api.context import NodeQuery
+from aura._api.context import Changes, NodeQuery
 from aura._api.contract import Agent
 from aura._api.errors import AgentError, AuraError, InputError, NotFoundError
-from aura._api.signals import SIGNAL_TYPES, localised, parse_signal
+from aura._api.signals import SIGNAL_TYPES, Signal, localised, parse_signal
 from aura._api.types import Action
 
 _GRACE_S = 2.0  # after a deadline, by when a living host has ended the worker itself
@@ -137,6 +137,10 @@ def _packed(done: Done, request: Request) -> bytes:
 
 def _run(agent: Agent, request: Request, queries: "_HostQueries") -> Done:
     snapshot = None if request.view is None else AgentSnapshot(request.view, zones.find_zone(request.zone), queries)
+    if request.tool == examples.CALL and snapshot:
+        return Done(
+            Changes(), result=Raw(wire.encode(examples.gather(agent, _signals(request, snapshot.zone), snapshot)))
+        )
     if request.stage is None or snapshot is None:
         tool = Tool({request.agent: agent}, f"{request.agent}.{request.tool}")
         result, changes = tool.run(msgspec.json.decode(request.subject), snapshot)
@@ -145,9 +149,13 @@ def _run(agent: Agent, request: Request, queries: "_HostQueries") -> Done:
     return Done(turn.changes.since(request.earlier), [Raw(wire.encode(each)) for each in turn.candidates])
 
 
+def _signals(request: Request, zone: tzinfo) -> list[Signal]:
+    return [localised(parse_signal(raw, zone, SIGNAL_TYPES), zone) for raw in msgspec.json.decode(request.subject)]
+
+
 def _subject(request: Request, zone: tzinfo) -> Subject:
     if request.stage == "observe":
-        return [localised(parse_signal(raw, zone, SIGNAL_TYPES), zone) for raw in msgspec.json.decode(request.subject)]
+        return _signals(request, zone)
     action: Action | None = msgspec.json.decode(request.subject, type=Action | None)
     return action
 

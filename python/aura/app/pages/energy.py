@@ -4,6 +4,7 @@ from datetime import datetime
 from typing import Any
 
 from aura import views
+from aura.app.pages import training
 from aura.app.pages.screen import Said, Screen, Visit
 
 _WHILE_RUNNING_S = 3  # a loop whose process dies tells nobody
@@ -24,7 +25,7 @@ def move_to_options(visit: Visit) -> Said:
 def _look(visit: Visit) -> dict[str, Any]:
     meter = views.meter_of(visit.engine, now=visit.now)
     loops = views.Loops(tuple(reading for reading in meter.sessions if reading.running), meter.banner)
-    return {"meter": meter, "loops": loops, "good_for_s": good_for_s(loops, visit.now)}
+    return {"meter": meter, "loops": loops, **training.look(visit, good_for_s(loops, visit.now))}
 
 
 def _eco(visit: Visit) -> Said:
@@ -40,4 +41,9 @@ def _switch(visit: Visit, key: str, name: str) -> Said:
     return Said(f"{name} is {'on' if visit.engine.settings()[key] else 'off'}.")
 
 
-SCREEN = Screen("/energy", "energy.html", _look, {"options": move_to_options, "eco": _eco, "decide": _decide_first})
+SCREEN = Screen(
+    "/energy",
+    "energy.html",
+    _look,
+    {"options": move_to_options, "eco": _eco, "decide": _decide_first, **training.ACTIONS},
+)

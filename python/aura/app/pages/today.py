@@ -8,7 +8,7 @@ from typing import Any
 
 import aura
 from aura import views
-from aura.app.pages import energy, rules
+from aura.app.pages import energy, rules, training
 from aura.app.pages.screen import Said, Screen, Visit
 from aura.app.pages.setup import setup_of
 
@@ -55,7 +55,7 @@ def _drawers(visit: Visit, today: views.Today, wanted: str | None) -> Iterator[d
         if wanted in (card.id, *keys):
             drawer = views.drawer_of(visit.engine.trace(card.trace_id, now=visit.now), card.id)
             small = {"glance": views.glance_of(drawer), "earbud_line": views.earbud_line_of(card)}
-            yield {"opened": keys[0], "drawer": drawer, **small}
+            yield {"opened": keys[0], "drawer": drawer, "example_offer": visit.engine.training.offer(card.id), **small}
     for held in today.held:
         if held.trace_id and wanted == _key_of(held.agent, held.candidate_id):
             trace = visit.engine.trace(held.trace_id, now=visit.now)
@@ -79,8 +79,10 @@ def _dismiss(visit: Visit) -> Said:
 
 
 def _edit(visit: Visit) -> Said:
-    visit.engine.correct(visit.field("id"), visit.field("note"), now=visit.now)
-    return Said("Your correction is kept.")
+    is_kept = training.keep(visit)
+    if visit.field("note") or not is_kept:
+        visit.engine.correct(visit.field("id"), visit.field("note"), now=visit.now)
+    return Said("The message is kept as an example." if is_kept else "Your correction is kept.")
 
 
 def _missed(visit: Visit) -> Said:

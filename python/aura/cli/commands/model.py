@@ -1,4 +1,4 @@
-"""`model`: gets, chooses and times the local models."""
+"""`model`: gets, chooses, trains and times the local models."""
 
 import sys
 from collections.abc import Mapping
@@ -10,8 +10,10 @@ import click
 from aura._api.errors import InputError, NotFoundError
 from aura._client import native
 from aura._models import download
+from aura.cli.commands import training
 from aura.cli.options import Options, expanded, global_options, pass_options, text
 from aura.cli.output import Progress, notice, path_in_json, print_json
+from aura.cli.render.lines import tell
 
 _PATH, _EMBEDDINGS, _ADAPTER = "model.path", "model.embeddings", "model.adapter."
 
@@ -20,10 +22,10 @@ def _place(value: str) -> Path:
     return expanded(text(value)).absolute()
 
 
-@click.group(short_help="Get, choose or time a local model.")
+@click.group(short_help="Get, choose, train or time a local model.")
 @global_options
 def model() -> None:
-    """Get, choose or time a local model. Aura works without one; start with `aura model pull`."""
+    """Get, choose, train or time a local model. Aura works without one; start with `aura model pull`."""
 
 
 @model.command("list", short_help="Show the models in use and on offer.")
@@ -88,7 +90,7 @@ def use(options: Options, path: Path, agent: str | None) -> None:
             raise InputError("an adapter needs a language model; run `aura model pull` or `aura model use` first")
         native.check_model(Path(base), [path], None)
         engine.configure(_ADAPTER + agent, str(path))
-    _tell(options, {_ADAPTER + agent: path_in_json(path)}, f"The {agent} agent's adapter is {path}.")
+    tell(options, {_ADAPTER + agent: path_in_json(path)}, f"The {agent} agent's adapter is {path}.")
 
 
 @model.command(short_help="Stop using the models.")
@@ -101,7 +103,7 @@ def off(options: Options, agent: str | None) -> None:
         keys = [_PATH, _EMBEDDINGS, *adapters] if agent is None else [_ADAPTER + agent]
         for key in keys:
             engine.configure(key, None)
-    _tell(options, dict.fromkeys(keys), "No model is in use." if agent is None else f"{agent} has no adapter.")
+    tell(options, dict.fromkeys(keys), "No model is in use." if agent is None else f"{agent} has no adapter.")
 
 
 @model.command(short_help="Time a GGUF model.")
@@ -114,7 +116,7 @@ def bench(options: Options, path: Path, threads: int | None, prompt_tokens: int,
     """Time reading a prompt and writing new tokens, with no cached prefix and no constraint."""
     prefill, decode, used = native.bench_model(path, threads or 0, prompt_tokens, new_tokens)
     figures = {"prefill_tokens_per_s": prefill, "decode_tokens_per_s": decode}
-    _tell(
+    tell(
         options,
         {**figures, "threads": used, "prompt_tokens": prompt_tokens, "new_tokens": new_tokens},
         f"Prefill {prefill:,.1f} tokens/s, decode {decode:,.1f} tokens/s (threads: {used}).",
@@ -134,7 +136,7 @@ def _use(options: Options, place: Path) -> None:
         engine.configure(key, str(place))
         # An adapter made for the last model may not fit this one.
         errors = engine.review.checkup().model_errors if _adapters(engine.settings()) else ()
-    _tell(options, {key: path_in_json(place)}, f"{purpose}, with {place}")
+    tell(options, {key: path_in_json(place)}, f"{purpose}, with {place}")
     for error in errors:
         notice(f"Warning: {error}")
 
@@ -143,10 +145,5 @@ def _adapters(settings: Mapping[str, Any]) -> dict[str, str]:
     return {key.removeprefix(_ADAPTER): folder for key, folder in settings.items() if key.startswith(_ADAPTER)}
 
 
-def _tell(options: Options, value: object, words: str) -> None:
-    if options.json:
-        print_json(value)
-    else:
-        from aura.cli.render.screen import Screen
-
-        Screen().line(words)  # unwrapped, so that a path can be copied
+for _command in training.COMMANDS:
+    model.add_command(_command)

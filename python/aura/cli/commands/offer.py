@@ -1,15 +1,18 @@
 """`offer`, `tap`, `resolve` and `withdraw`: the engine as a gate for a script's own ideas."""
 
+from contextlib import suppress
 from datetime import datetime
 from typing import Any, Literal, get_args
 
 import click
 import msgspec
 
+from aura._api.errors import NotFoundError
 from aura._api.types import Candidate, Event, Priority, Surface, TapAction
+from aura._engine.engine import Engine
 from aura.app import server_lock
 from aura.cli.options import Options, now_option, pass_options, text, time
-from aura.cli.output import print_json
+from aura.cli.output import notice, print_json
 
 
 @click.command()
@@ -113,6 +116,7 @@ def tap(
                 from aura.cli.render import answers
 
                 answers.show_correction(card_id)
+                _offer_to_keep(engine, card_id, options)
             return
         result = engine.tap(card_id, action, now=now)
         if options.json:
@@ -161,3 +165,10 @@ def withdraw(options: Options, candidate_id: str, now: datetime | None) -> None:
         from aura.cli.render import offers
 
         offers.show_withdrawn(candidate_id, was_waiting)
+
+
+def _offer_to_keep(engine: Engine, card_id: str, options: Options) -> None:
+    with suppress(NotFoundError):  # it may be a trace's id
+        if offer := engine.training.offer(card_id):
+            words = ("model", "examples", "keep", "TEXT", "--card", card_id, "--is", next(iter(offer.labels)))
+            notice(f"To store its message as an example to learn from (or --is-not): {options.command(*words)}")

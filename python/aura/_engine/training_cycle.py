@@ -1,0 +1,83 @@
+"""Trains by itself in a live host, on a thread of its own, and only while the engine has nothing else to do."""
+
+import logging
+import threading
+import time
+from contextlib import suppress
+from datetime import datetime
+
+from aura._api.errors import AuraError, InputError
+from aura._client.client import Client
+from aura._engine.training import Training
+
+IDLE_S = 30.0
+LOOK_EVERY_S = 60.0
+
+_AFTER_FAILURE_S = 6 * 3600.0
+_LIVE_WITHIN_S = 60.0
+_WAIT_S = 0.1
+_CLOSING_S = 10.0
+_log = logging.getLogger("aura")
+
+
+class _Closing(BaseException):
+    """Ends the reading of files, which takes an `Exception` for a reader's fault."""
+
+
+class TrainingCycle:
+    def __init__(self, client: Client, training: Training) -> None:
+        self._client = client
+        self._training = training
+        self._thread: threading.Thread | None = None
+        self._is_ending = False
+        self._failed_until = self._looked_at = 0.0
+
+    def begin_if_idle(self, now: datetime | None) -> None:
+        """It returns at once. A host with a clock of its own, such as a demo, is not live."""
+        if now and abs(now.timestamp() - time.time()) > _LIVE_WITHIN_S:
+            return
+        clock = time.monotonic()
+        is_time = clock >= max(self._looked_at + LOOK_EVERY_S, self._failed_until)
+        if is_time and self._is_idle() and not (self._thread and self._thread.is_alive()):
+            self._looked_at, self._is_ending = clock, False
+            self._thread = threading.Thread(target=self._run, name="aura-training", daemon=True)
+            self._thread.start()
+
+    def end(self, *, wait: bool) -> None:
+        """What was under way is still due the next time."""
+        self._is_ending = True
+        if wait and self._thread and self._thread is not threading.current_thread():
+            self._thread.join(_CLOSING_S)
+
+    def _run(self) -> None:
+        try:
+            with suppress(_Closing):
+                self._train_what_is_due()
+        except AuraError as error:
+            self._failed_until = time.monotonic() + _AFTER_FAILURE_S
+            _log.warning("The training cycle failed: %s", error)
+
+    def _train_what_is_due(self) -> None:
+        training, settings = self._training, self._client.settings()[0]
+        if not settings["model.embeddings"] or training._busy.locked():
+            return
+        if not (due := [own.agent for own in training.status() if own.due and not own.put_off]):
+            return
+        with training._under_way():
+            training._progress = dict.fromkeys(due[:1], 0.0)
+            try:
+                history = training._read(list(filter(None, [settings["model.train_from"]])), None, None, self._give_way)
+            except InputError as error:  # the kept examples still count
+                _log.warning("The training cycle could not read model.train_from: %s", error)
+                history = ()
+            for agent in due:
+                training._train(agent, history, self._give_way, None, is_cycle=True)
+
+    def _give_way(self, *_: object) -> None:
+        while not (self._is_idle() or self._is_ending or self._training._stopping.is_set()):
+            time.sleep(_WAIT_S)
+        if self._is_ending:
+            raise _Closing
+
+    def _is_idle(self) -> bool:
+        return time.monotonic() - self._client.wrote_at >= IDLE_S

@@ -1,0 +1,266 @@
+"""A personal adapter: its training, its promotion, and its life as personal data."""
+
+import json
+import threading
+from contextlib import contextmanager
+from datetime import timedelta
+from pathlib import Path
+
+import pytest
+
+import aura
+import training_support
+from aura import _native
+from aura._engine import training_cycle
+from model_support import command, events_of, replaying, values
+from plugin_support import lay_out
+from server_support import eventually
+from support import ZONE, at, idea, ops, query
+from training_support import FORMS, START, UNSEEN, Taste, chat, texts
+
+NOW = at()
+
+
+def rated(engine):
+    answers = engine.call("taste.rate", {"texts": UNSEEN}, now=NOW)
+    return answers and [answer["liked"] for answer in answers]
+
+
+def adapters(engine):
+    return len(engine.training.status(now=NOW)[0].adapters)
+
+
+def keep_some(engine, count=24, now=NOW):
+    return [engine.training.keep(text, {"liked": food}, now=now).id for text, food in texts()[:count]]
+
+
+@pytest.fixture(scope="module")
+def backup(minilm, tmp_path_factory):
+    """A store whose adapter learned from an imported chat and one kept example."""
+    folder = tmp_path_factory.mktemp("trained")
+    with replaying({"model.embeddings": minilm}, [Taste()], folder / "home") as engine:
+        engine.training.keep("Lasagne is ready", {"liked": True}, now=START)
+        engine.ingest(chat(), now=NOW)
+        assert engine.training.run(signals=chat(), now=NOW)[0].promoted
+        engine.backup(folder / "backup", now=NOW)
+    return folder / "backup"
+
+
+@pytest.fixture
+def taste():
+    return Taste()
+
+
+@pytest.fixture
+def trained(backup, home, taste):
+    with replaying({}, [taste], home) as engine:
+        engine.restore(backup, now=NOW)
+        yield engine
+
+
+@pytest.fixture
+def fresh(minilm, home, taste):
+    with replaying({"model.embeddings": minilm}, [taste], home) as engine:
+        yield engine
+
+
+@pytest.fixture
+def plugin(tmp_path, monkeypatch):
+    (site := tmp_path / "site").mkdir()
+    lay_out(site, "taste", Path(training_support.__file__).read_text())
+    monkeypatch.syspath_prepend(site)
+
+
+def test_an_adapter_learns_from_a_file_and_is_used_at_once_and_no_text_is_stored(fresh, home, tmp_path):
+    (path := tmp_path / "chat.jsonl").write_text("\n".join(map(json.dumps, chat())))
+    assert rated(fresh) is None
+    steps, ended = [], events_of(fresh, "training_ended")
+    [result] = fresh.training.run([path], progress=lambda *step: steps.append(step), now=NOW)
+    assert (result.reason, result.examples, result.held_out, result.score_before) == ("better", 48, 10, None)
+    assert steps[-1][0] == steps[-1][1] > 20
+    assert [event["promoted"] for event in ended] == [True]
+    food, sport = rated(fresh)
+    assert food > 0.5 > sport
+    assert "pizza" not in json.dumps(fresh.memory.export(now=NOW))
+    assert "adapter_promote" in ops(home)
+    assert not any(
+        b"lora_A" in file.read_bytes()
+        for file in home.parent.rglob("*")
+        if file.is_file() and "sqlite" not in file.name
+    )
+    assert fresh.audit.verify().ok
+    fresh.memory.delete(type="Conversation", now=NOW)
+    assert rated(fresh) is None
+
+
+def test_an_adapter_that_is_no_better_or_is_worse_in_general_is_dropped(trained):
+    before = rated(trained)
+    [same] = trained.training.run(signals=chat(), now=NOW)
+    [turned] = trained.training.run(signals=chat(False, FORMS), now=NOW)
+    assert (same.reason, turned.reason) == ("not_better", "worse_in_general")
+    assert turned.score > turned.score_before
+    assert (rated(trained), adapters(trained)) == (before, 1)
+
+
+def test_another_engine_follows_a_promotion_and_a_rollback(trained, taste, home):
+    before, taste.general_is_food = rated(trained), False
+    with replaying({}, [Taste()], home) as other:
+        assert rated(other) == before
+        assert trained.training.run(signals=chat(False, FORMS), now=NOW)[0].promoted
+        food, sport = rated(other)
+        assert food < sport
+        assert (trained.training.roll_back(now=NOW), rated(other)) == (1, before)
+        assert (trained.training.roll_back(now=NOW), rated(other)) == (1, None)
+    assert (trained.training.roll_back(now=NOW), ops(home).count("adapter_roll_back")) == (0, 2)
+
+
+def test_a_shipped_adapter_is_the_one_to_beat_and_an_export_scores_the_same(trained, minilm, tmp_path):
+    trained.training.export(tmp_path / "out", now=NOW)
+    odds = _native.Encoder(minilm, tmp_path / "out").score(UNSEEN)
+    assert [1 / (1 + 2.718281828**-logit) for [logit] in odds] == pytest.approx(rated(trained), abs=1e-4)
+    with pytest.raises(aura.InputError, match="new or empty folder"):
+        trained.training.export(tmp_path / "out", now=NOW)
+    with replaying({"model.embeddings": minilm}, [Taste(start=str(tmp_path / "out"))]) as engine:
+        [result] = engine.training.run(signals=chat(), now=NOW)
+        assert (result.reason, result.score_before > 0.9, rated(engine)) == ("not_better", True, None)
+
+
+def test_an_adapter_with_an_earlier_versions_labels_gives_no_answer(trained, home):
+    with replaying({}, [Taste(labels={"loved": "I love it"}, tapped=None)], home) as engine:
+        assert rated(engine) is None
+
+
+def nodes(engine, type):
+    return [node.id for node in engine.memory.nodes(type=type, now=NOW)]
+
+
+ERASURES = {
+    "a sender": lambda engine: engine.memory.delete(nodes(engine, "Person"), now=NOW),
+    "a message": lambda engine: engine.memory.delete(nodes(engine, "Conversation")[:1], now=NOW),
+    "a type": lambda engine: engine.memory.delete(type="Conversation", now=NOW),
+    "a range": lambda engine: engine.memory.delete(since=START + timedelta(hours=5), until=at(days=-5), now=NOW),
+    "all": lambda engine: engine.memory.delete(until=at(days=1), now=NOW),
+    "an example": lambda engine: engine.training.delete_examples([1], now=NOW),
+    "the lessons": lambda engine: engine.learning.reset(now=NOW),
+    "retention": lambda engine: engine.memory.purge(now=at(days=366)),
+}
+
+
+@pytest.mark.parametrize("erase", ERASURES.values(), ids=ERASURES)
+def test_an_adapter_is_erased_with_what_it_learned_from(trained, home, erase):
+    assert rated(trained)
+    erase(trained)
+    assert (rated(trained), query(home, "SELECT count(*) FROM adapters")) == (None, [(0,)])
+    trained.close()
+    assert sum(file.stat().st_size for file in home.glob("memory.sqlite*")) < 1_000_000
+
+
+def test_erasing_what_it_did_not_learn_from_leaves_it(trained):
+    trained.memory.delete(since=at(days=-1), until=at(days=1), now=NOW)
+    trained.memory.delete(type="Transaction", now=NOW)
+    trained.training.delete_examples([trained.training.keep("Later", {"liked": True}, now=NOW).id], now=NOW)
+    trained.memory.purge(now=at(days=100))
+    assert (adapters(trained), len(trained.training.examples())) == (1, 1)
+
+
+def test_what_was_erased_is_not_learned_again_from_its_file(trained, taste):
+    trained.memory.delete(nodes(trained, "Conversation")[:1], now=NOW)
+    trained.memory.delete(since=START + timedelta(hours=3), until=NOW, now=NOW)
+    assert trained.training.run(signals=chat(), now=NOW)[0].reason == "too_few"
+    assert [signal.text for signal in taste.seen if not signal.outgoing] == ["Any tennis today?", "Any soup today?"]
+
+
+@pytest.mark.parametrize(
+    ("meanwhile", "reason"),
+    [
+        (lambda engine: engine.training.stop(), "stopped"),
+        (lambda engine: engine.memory.delete(until=START, now=NOW), "overtaken"),
+        (lambda engine: engine.training.delete_examples([1], now=NOW), "overtaken"),
+    ],
+)
+def test_a_training_that_is_stopped_or_overtaken_changes_nothing(fresh, meanwhile, reason):
+    keep_some(fresh)
+    [result] = fresh.training.run(progress=lambda done, total: done == 2 and meanwhile(fresh), now=NOW)
+    assert (result.reason, rated(fresh)) == (reason, None)
+    fresh.memory.delete(until=at(days=1), now=NOW)
+    assert fresh.training.status()[0].last is None
+
+
+def test_an_interrupt_ends_it_and_the_engine_decides_meanwhile(fresh):
+    def interrupt(done, total):
+        if done == 2:
+            assert fresh.offer(idea(), now=NOW).card
+            assert 0 < fresh.training.status()[0].progress < 1
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        fresh.training.run(signals=chat(), progress=interrupt, now=NOW)
+    assert (adapters(fresh), fresh.training.status()[0].progress) == (0, None)
+
+
+def test_a_tap_corrects_its_messages_label(fresh):
+    events = chat()[:30]  # 10 of each, and the last is not answered
+    fresh.ingest(events[-1] | {"ts": NOW.isoformat()}, now=NOW)
+    [card] = fresh.tick(now=NOW)
+
+    def reason():
+        return fresh.training.run(signals=events, progress=lambda *_: fresh.training.stop(), now=NOW)[0].reason
+
+    assert reason() == "stopped"
+    fresh.tap(card.id, "useful", now=NOW)
+    assert reason() == "too_few"
+
+
+def test_an_agent_in_a_worker_is_trained_from_the_command_line(minilm, plugin, tmp_path):
+    (path := tmp_path / "chat.jsonl").write_text("\n".join(map(json.dumps, chat())))
+    # The commands of docs/training.md that need an adapter.
+    own = ("--agent", "taste")
+    assert "Kept as example 1" in command("model", "examples", "keep", "Fish pie", "--is", "liked", *own).stdout
+    assert "aura model pull minilm" in command("model", "train", path, *own, code=2).stderr
+    command("model", "use", minilm)
+    assert "1 example to learn from, which is too few" in command("model", "train", *own, code=2).stderr
+    assert "49 examples. The new adapter is better" in command("model", "train", path, *own).stdout
+    assert "taste: A personal adapter is in use" in command("model", "personal").stdout
+    assert [example["text"] for example in values("model", "examples")] == ["Fish pie"]
+    command("model", "export", tmp_path / "out", *own)
+    assert (tmp_path / "out" / "adapter_model.safetensors").exists()
+    assert "No personal adapter yet" in command("model", "rollback", *own).stdout
+    assert "has no personal adapter" in command("model", "rollback", *own, code=2).stderr
+    assert values("model", "examples", "delete", "--all") == [{"erased": 1}]
+
+
+@contextmanager
+def live(minilm, monkeypatch, **settings):
+    monkeypatch.setattr(training_cycle, "IDLE_S", 0.2)
+    monkeypatch.setattr(training_cycle, "LOOK_EVERY_S", 0)
+    with aura.Engine.temporary(tz=ZONE, agents=[Taste()]) as engine:
+        for key, value in {"model.embeddings": str(minilm), **settings}.items():
+            engine.configure(key, value)
+        threading.Thread(target=engine.run, kwargs={"on_card": print}, daemon=True).start()
+        yield engine
+
+
+def test_the_cycle_waits_for_enough_and_for_eco_and_then_runs_by_itself(minilm, monkeypatch):
+    with live(minilm, monkeypatch, **{"closure.eco": True}) as engine:
+        ended = events_of(engine, "training_ended")
+        keep_some(engine, 9, None)
+        assert not engine.training.status()[0].due
+        keep_some(engine, 48, None)
+        assert not threading.Event().wait(2.5)
+        assert (engine.training.status()[0].put_off, ended) == ("eco_deferred", [])
+        engine.configure("closure.eco", False)
+        eventually(lambda: ended, 200)
+        assert ([event["reason"] for event in ended], engine.training.status()[0].due) == (["better"], False)
+        assert engine.energy.meter()[-1]["E_session"] > 0.5
+
+
+def test_the_cycle_reads_its_source_and_is_cut_at_its_budget(minilm, monkeypatch, tmp_path):
+    (path := tmp_path / "chat.jsonl").write_text("\n".join(map(json.dumps, chat())))
+    with live(minilm, monkeypatch, **{"model.train": False, "closure.turn_tokens": 500}) as engine:
+        ended, breaches = events_of(engine, "training_ended"), events_of(engine, "BUDGET_BREACH")
+        engine.configure("model.train_from", str(path))
+        engine.configure("model.train", True)
+        eventually(lambda: ended, 200)
+        assert (ended[0]["reason"], ended[0]["examples"] > 20) == ("stopped", True)
+        assert [breach["reason"] for breach in breaches] == ["turn_tokens"]
+        assert not engine.training.status()[0].due
