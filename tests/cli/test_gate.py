@@ -158,3 +158,15 @@ def test_a_setting_is_explained_without_a_store(in_home, home):
     assert "did you mean ceiling" in in_home("config", "celing", "--explain", code=2).err
     in_home("config", "ceiling", "2", "--explain", code=2)
     assert not home.exists()
+
+
+def test_the_last_card_is_answered_without_its_id_but_never_confirmed(in_home):
+    in_home("status")
+    assert "no card has been shown" in in_home("tap", "last", "useful", code=2).err
+    cards = [
+        in_home("offer", kind, kind, "--value", 1, "--now", f"2026-05-07T{time}", "--json").value["card"]
+        for kind, time in (("A", "09:00"), ("B", "12:00"))
+    ]
+    now = ("--now", "2026-05-07T12:01")
+    assert in_home("tap", "last", "dismiss", *now, "--json").value["card_id"] == cards[1]["id"]
+    in_home("tap", "last", "confirm", *now, code=2)

@@ -66,6 +66,7 @@ def test_help_lists_each_command_once_under_its_task(run):
     listed = [line.split()[0] for line in shown[shown.index("Try it:") :].splitlines() if line.startswith("  ")]
     assert listed == main.list_commands(None)
     assert "\nLook after your data:\n  memory " in shown
+    assert (run("help").out, run("help", "memory", "list").out) == (shown, run("memory", "list", "--help").out)
     assert "'offer'" in run("ofer", code=2).err
 
 

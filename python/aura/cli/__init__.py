@@ -43,6 +43,8 @@ class _Program(click.Group):
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         output.replace_closed_streams()
+        if args[:1] == ["help"]:  # as people type it for git and pip
+            args = [*args[1:], "--help"]
         with exits.plain_endings():
             return super().parse_args(ctx, args)
 

@@ -94,7 +94,7 @@ def offer(
 def tap(
     options: Options, card_id: str, action: TapAction | Literal["edit"], note: str | None, now: datetime | None
 ) -> None:
-    """Answer a card. ACTION is one of:
+    """Answer a card. Unless you confirm, CARD_ID may be `last`, for the latest. ACTION is one of:
 
     \b
       useful   gives a token back
@@ -108,6 +108,10 @@ def tap(
         raise click.UsageError("--note goes only with edit")
     with options.open_existing() as engine:
         now = options.moment(now, engine)
+        if card_id == "last":
+            if action == "confirm":  # a newer card than the one that was read may have come
+                raise click.UsageError("confirm needs the card's own id, so that it runs the action that you saw")
+            card_id = _last_card(engine, now)
         if action == "edit":
             engine.correct(card_id, str(note), now=now)
             if options.json:
@@ -125,6 +129,13 @@ def tap(
             from aura.cli.render import answers
 
             answers.show_tap(action, result, engine.budget(now=now))
+
+
+def _last_card(engine: Engine, now: datetime | None) -> str:
+    shown = [row.card for row in reversed(engine.review.cards(now=now)) if not (row.scheduled or row.undelivered)]
+    if not shown:
+        raise NotFoundError("no card has been shown yet")
+    return max(shown, key=lambda card: card.ts.timestamp()).id
 
 
 @click.command()
