@@ -1,3 +1,4 @@
+import itertools
 import re
 
 import pytest
@@ -153,6 +154,17 @@ def test_arrivals_count_messages_and_repeats_and_outlive_a_sources_name():
         engine.memory.delete(type="Trace", now=at(200))
         assert sources(at(200)) == [("Your apps", 6, 1), ("Messages", 2, 0)]
         assert "attic" not in str(engine.memory.export(now=at(200)))
+
+
+def test_the_latest_of_memory_are_the_end_of_all_of_it():
+    with aura.Engine.temporary(tz=ZONE, simulated=True) as engine:
+        busy_month.live(engine, 1, at(600))
+        engine.on_action("RERUN", lambda action: None)
+        asking = idea(priority="urgent", action=aura.Action("RERUN"))
+        engine.tap(engine.offer(asking, now=at(601)).card.id, "confirm", now=at(601))
+        assert {"host", "comms", "finance"} <= {node.agent for node in engine.memory.nodes()}
+        for type, limit in itertools.product((None, "Conversation", "Action"), (1, 7, 10_000)):
+            assert engine.memory.nodes(type=type, limit=limit) == engine.memory.nodes(type=type)[-limit:]
 
 
 def test_every_row_of_memory_says_what_it_is():

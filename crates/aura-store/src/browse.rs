@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use aura_core::Moment;
 use aura_core::erasure::Timed;
 use aura_core::memory::NodeType;
+use aura_core::{HOST, Moment};
 use rusqlite::Row;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
@@ -98,7 +98,28 @@ pub(crate) fn read_timed(row: &Row) -> Result<Timed> {
 impl Tx<'_> {
     /// Oldest first.
     pub fn nodes(&self, selection: &Selection) -> Result<Vec<StoredNode>> {
-        self.select_nodes(selection, read_node)
+        match *selection {
+            Selection { ids: None, node_type, since: None, until: None, limit: Some(limit) } => {
+                self.latest_nodes(node_type, limit)
+            }
+            _ => self.select_nodes(selection, read_node),
+        }
+    }
+
+    /// Takes the latest of each agent's type from the index, which begins with those two, and so reads no other node.
+    fn latest_nodes(&self, node_type: Option<NodeType>, limit: u32) -> Result<Vec<StoredNode>> {
+        let sql = concat!(
+            "WITH sorts (of_agent, of_type) AS (
+                 SELECT agent, type FROM agent_node_types UNION SELECT agent, type FROM nodes WHERE agent = ?3)
+             SELECT ",
+            node_columns!(),
+            " FROM sorts CROSS JOIN nodes WHERE (?1 IS NULL OR of_type = ?1) AND id IN (
+                  SELECT id FROM nodes WHERE agent = of_agent AND type = of_type ORDER BY ts DESC, id DESC LIMIT ?2)
+              ORDER BY ts DESC, id DESC LIMIT ?2"
+        );
+        let mut nodes = self.all(sql, (node_type.map(to_name), limit, HOST), read_node)?;
+        nodes.reverse();
+        Ok(nodes)
     }
 
     /// A time range selects the nodes that it reaches, which the rows inside them may decide.
