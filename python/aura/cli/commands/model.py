@@ -109,17 +109,25 @@ def off(options: Options, agent: str | None) -> None:
 @model.command(short_help="Time a GGUF model.")
 @click.argument("path", metavar="GGUF", type=_place)
 @click.option("--threads", type=click.IntRange(1, 256), metavar="N", help="By default, the cores decide.")
-@click.option("--prompt-tokens", type=click.IntRange(1, 2**20), default=256, metavar="P", help="By default 256.")
-@click.option("--new-tokens", type=click.IntRange(1, 2**20), default=48, metavar="G", help="By default 48.")
+@click.option(
+    "--prompt-tokens",
+    type=click.IntRange(1, 2**20),
+    default=256,
+    metavar="P",
+    help="LLM tokens to read; by default 256.",
+)
+@click.option(
+    "--new-tokens", type=click.IntRange(1, 2**20), default=48, metavar="G", help="LLM tokens to write; by default 48."
+)
 @pass_options
 def bench(options: Options, path: Path, threads: int | None, prompt_tokens: int, new_tokens: int) -> None:
-    """Time reading a prompt and writing new tokens, with no cached prefix and no constraint."""
+    """Time reading a prompt and writing new LLM tokens, with no cached prefix and no constraint."""
     prefill, decode, used = native.bench_model(path, threads or 0, prompt_tokens, new_tokens)
     figures = {"prefill_tokens_per_s": prefill, "decode_tokens_per_s": decode}
     tell(
         options,
         {**figures, "threads": used, "prompt_tokens": prompt_tokens, "new_tokens": new_tokens},
-        f"Prefill {prefill:,.1f} tokens/s, decode {decode:,.1f} tokens/s (threads: {used}).",
+        f"Prefill {prefill:,.1f} LLM tokens/s, decode {decode:,.1f} LLM tokens/s (threads: {used}).",
     )
 
 
