@@ -242,5 +242,6 @@ def test_other_errors_are_json_too(shared, method, path, status):
 
 def test_the_docs_list_every_route():
     page = (Path(__file__).parents[2] / "docs/http.md").read_text("utf-8")
-    routes = {f"{min(route.methods)} {route.path.replace('{id}', 'ID')}" for route in api.routes(None)}
-    assert set(re.findall(r"^\| `((?:GET|POST) /[^`?]+)", page, re.MULTILINE)) == routes
+    routes = {f"{min(route.methods)} {route.path}" for route in api.routes(None)}
+    named = {re.sub(r"\{(\w+).*?}", lambda part: part[1].upper(), route) for route in routes}
+    assert set(re.findall(r"^\| `((?:GET|POST|DELETE) /[^`?]+)", page, re.MULTILINE)) == named
