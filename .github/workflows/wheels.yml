@@ -1,4 +1,4 @@
-# Untried: this workflow has never been run, and Aura has been built only on Linux for x86-64.
+# Untried: this workflow passes actionlint, but has never been run. docs/install.md says what has.
 name: Wheels
 
 on:
@@ -14,7 +14,12 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        os: [ubuntu-24.04, ubuntu-24.04-arm, macos-15, macos-15-intel, windows-2025]
+        include:
+          - { os: ubuntu-24.04, target: x86_64, container: "quay.io/pypa/manylinux_2_28_x86_64:latest" }
+          - { os: ubuntu-24.04-arm, target: aarch64, container: "quay.io/pypa/manylinux_2_28_aarch64:latest" }
+          - { os: macos-15, target: aarch64 }
+          - { os: macos-15-intel, target: x86_64 }
+          - { os: windows-2025, target: x64 }
     runs-on: ${{ matrix.os }}
     steps:
       - uses: actions/checkout@v4
@@ -25,6 +30,8 @@ jobs:
       - uses: PyO3/maturin-action@v1
         with:
           args: --release --out dist
+          target: ${{ matrix.target }}
+          container: ${{ matrix.container }}
           manylinux: "2_28"
           # OpenSSL's build needs modules that the image's Perl lacks.
           before-script-linux: dnf install -y perl-core
@@ -34,6 +41,11 @@ jobs:
           pip install dist/*.whl
           cd "$RUNNER_TEMP"
           aura demo
+      - name: Run the server from the wheel
+        if: runner.os != 'Windows'
+        run: |
+          pip install "$(echo dist/*.whl)[app]"
+          scripts/try-installed aura
       - uses: actions/upload-artifact@v4
         with:
           name: wheel-${{ matrix.os }}
