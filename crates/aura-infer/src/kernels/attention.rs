@@ -92,10 +92,10 @@ impl Compute {
 
     /// For each of the `N` rows of `factors`, the sum of `vectors`, each times its factor.
     fn weigh<const N: usize>(&self, factors: &[f32], vectors: &[Vector]) -> [[f32; LANES]; N] {
-        #[cfg(target_arch = "x86_64")]
-        if self.avx2 {
+        #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+        if self.simd {
             // SAFETY: the CPU has the features.
-            return unsafe { super::avx2::weigh(factors, vectors) };
+            return unsafe { super::simd::weigh(factors, vectors) };
         }
         let (mut sums, mut widened) = ([[0.0; LANES]; N], [0.0; LANES]);
         for (step, vector) in vectors.iter().enumerate() {

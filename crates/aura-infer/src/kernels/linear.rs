@@ -1,7 +1,7 @@
 //! Weights that always meet many tokens at once, on the caller's thread: an encoder's, and those of a backward pass.
 
-#[cfg(target_arch = "x86_64")]
-use super::avx2::rounded;
+#[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+use super::simd::rounded;
 use super::{Compute, View};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,7 +21,7 @@ pub struct Linear {
 enum Weights {
     /// Column by column.
     Float(Vec<f32>),
-    #[cfg(target_arch = "x86_64")]
+    #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
     Rounded(rounded::Weights),
 }
 
@@ -29,9 +29,9 @@ impl Linear {
     /// `values` are row by row.
     pub fn new(values: &[f32], columns: usize, precision: Precision, compute: &Compute) -> Self {
         let weights = match precision {
-            #[cfg(target_arch = "x86_64")]
+            #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
             // SAFETY: the CPU has the features.
-            Precision::Rounded if compute.avx2 => Weights::Rounded(unsafe { rounded::Weights::new(values, columns) }),
+            Precision::Rounded if compute.simd => Weights::Rounded(unsafe { rounded::Weights::new(values, columns) }),
             _ => Weights::Float(View::new(values, columns).transposed().to_vec()),
         };
         Self { rows: values.len() / columns, columns, weights }
@@ -41,7 +41,7 @@ impl Linear {
     pub fn transposed(&self, compute: &Compute) -> Self {
         match &self.weights {
             Weights::Float(values) => Self::new(values, self.rows, Precision::Float, compute),
-            #[cfg(target_arch = "x86_64")]
+            #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
             Weights::Rounded(weights) => Self::new(&weights.by_column(), self.rows, Precision::Rounded, compute),
         }
     }
@@ -53,7 +53,7 @@ impl Linear {
             Weights::Float(values) => {
                 compute.add_product(out, self.rows, View::new(input, self.columns), View::new(values, self.rows));
             }
-            #[cfg(target_arch = "x86_64")]
+            #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
             // SAFETY: weights are rounded only on a CPU that has the features.
             Weights::Rounded(weights) => unsafe { weights.add_to(out, input) },
         }

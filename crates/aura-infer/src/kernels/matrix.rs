@@ -59,20 +59,20 @@ impl Compute {
         assert!((1..=BATCH).contains(&tokens) && input.len() == tokens * columns);
         assert!(products.iter().all(|(matrix, out)| matrix.columns == columns && out.len() == tokens * matrix.rows));
 
-        #[cfg(target_arch = "x86_64")]
-        if self.avx2 {
-            use super::avx2;
+        #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+        if self.simd {
+            use super::simd;
 
             let quantized = products.iter().any(|(matrix, _)| self.packs(matrix.encoding));
-            let mut groups = vec![avx2::Group::default(); if quantized { input.len() / avx2::GROUP } else { 0 }];
+            let mut groups = vec![simd::Group::default(); if quantized { input.len() / simd::GROUP } else { 0 }];
             let per_task = (4 * BATCH).div_ceil(tokens);
             self.pool.for_chunks(&mut groups, per_task * tokens, |index, groups| {
                 // SAFETY: the CPU has the features.
-                unsafe { avx2::quantize(input, columns, index * per_task, groups) }
+                unsafe { simd::quantize(input, columns, index * per_task, groups) }
             });
             return self.by_tiles(tokens, products, &|encoding, panels, tiles| {
                 // SAFETY: the CPU has the features.
-                unsafe { avx2::multiply(encoding, panels, input, &groups, tiles) }
+                unsafe { simd::multiply(encoding, panels, input, &groups, tiles) }
             });
         }
         for product in products.chunks_mut(1) {

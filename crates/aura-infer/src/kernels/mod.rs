@@ -1,10 +1,8 @@
 //! The arithmetic of the forward pass. Its instructions are chosen when the program runs, so that one build serves
-//! every CPU: our own AVX2 kernels where they can run, and Candle's or plain loops elsewhere.
+//! every CPU: our own AVX2 or NEON kernels where they can run, and Candle's or plain loops elsewhere.
 #![allow(unsafe_code)]
 
 mod attention;
-#[cfg(target_arch = "x86_64")]
-mod avx2;
 mod cache;
 mod general;
 mod linear;
@@ -13,6 +11,8 @@ mod memory;
 mod panel;
 mod pool;
 mod product;
+#[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+mod simd;
 mod steps;
 #[cfg(test)]
 mod tests;
@@ -42,17 +42,17 @@ const MOST_THREADS: usize = 256;
 
 pub struct Compute {
     pool: Pool,
-    /// Only ever true if the CPU has AVX2, FMA and F16C. The calls into `avx2` rest on that.
-    avx2: bool,
+    /// Only ever true if the CPU has the features that `simd` needs. The calls into it rest on that.
+    simd: bool,
 }
 
 impl Compute {
     pub fn new(threads: usize) -> Self {
-        #[cfg(target_arch = "x86_64")]
-        let avx2 = avx2::is_available();
-        #[cfg(not(target_arch = "x86_64"))]
-        let avx2 = false;
-        Self { pool: Pool::new(threads), avx2 }
+        #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+        let simd = simd::is_available();
+        #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
+        let simd = false;
+        Self { pool: Pool::new(threads), simd }
     }
 
     /// With `threads` at 0, the number of cores decides.
@@ -66,7 +66,7 @@ impl Compute {
 
     /// The path for every CPU, on one thread. It leaves the weights in their file.
     pub fn general() -> Self {
-        Self { pool: Pool::new(1), avx2: false }
+        Self { pool: Pool::new(1), simd: false }
     }
 
     pub fn threads(&self) -> usize {
@@ -82,21 +82,21 @@ impl Compute {
 
     #[cfg(test)]
     pub fn name(&self) -> &'static str {
-        if self.avx2 { "avx2" } else { "general" }
+        if self.simd { "simd" } else { "general" }
     }
 
     /// Whether weights of this encoding have to go through [`Self::pack`] before they are multiplied.
     pub fn packs(&self, encoding: Encoding) -> bool {
-        self.avx2 && encoding.block_len() > 1
+        self.simd && encoding.block_len() > 1
     }
 
     /// Lets the compiler use the widest vectors for `work`, which must be `#[inline(always)]`, as must what it calls.
     #[inline(always)]
     pub fn widened<T>(&self, work: impl FnOnce() -> T) -> T {
-        #[cfg(target_arch = "x86_64")]
-        if self.avx2 {
+        #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+        if self.simd {
             // SAFETY: the CPU has the features.
-            return unsafe { avx2::run(work) };
+            return unsafe { simd::run(work) };
         }
         work()
     }

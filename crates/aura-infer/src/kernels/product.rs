@@ -47,7 +47,7 @@ impl Compute {
     /// Adds `a` times `b` to `out`, whose rows begin `out_step` apart. `b` must not be transposed.
     pub fn add_product(&self, out: &mut [f32], out_step: usize, a: View, b: View) {
         assert!(a.columns == b.rows && b.column_step == 1);
-        if self.avx2 {
+        if self.simd {
             self.widened(
                 #[inline(always)]
                 || add_product::<true>(out, out_step, a, b),

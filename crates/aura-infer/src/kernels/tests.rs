@@ -22,7 +22,7 @@ impl Random {
 }
 
 fn paths() -> [Compute; 2] {
-    [Compute::new(3), Compute { pool: Pool::new(2), avx2: false }]
+    [Compute::new(3), Compute { pool: Pool::new(2), simd: false }]
 }
 
 /// Any bytes are a valid block, as long as its scales are finite.
@@ -67,7 +67,7 @@ fn check_product(compute: &Compute, plain: Matrix, input: &[f32]) {
             let (sum, size) = terms.fold((0.0, 0.0), |(sum, size), term| (sum + term, size + term.abs()));
             let got = f64::from(out[token * rows + row]);
             // Candle rounds the sums that go with these offsets to 16 bits.
-            let tolerance = if !compute.avx2 && matches!(encoding, Q4_1 | Q5_1) { 1e-3 } else { 1e-5 };
+            let tolerance = if !compute.simd && matches!(encoding, Q4_1 | Q5_1) { 1e-3 } else { 1e-5 };
             assert!((got - sum).abs() <= tolerance * size, "{case}, row {row}, token {token}: {got} for {sum}");
         }
     }
@@ -261,4 +261,47 @@ fn pieces_are_even_and_leave_nothing_out() {
         [sizes(&[]), sizes(&[0, 0]), sizes(&[2; 6]), sizes(&[50, 1, 0])],
         [vec![], vec![2], vec![3, 3], vec![1, 2]]
     );
+}
+
+#[test]
+fn an_input_that_is_not_a_number_shows_in_a_linear_s_result() {
+    for (compute, bad) in paths().iter().flat_map(|path| [(path, f32::NAN), (path, f32::INFINITY)]) {
+        let linear = Linear::new(&[1.0; 140], 140, Precision::Rounded, compute);
+        for at in [0, 2, 77, 139] {
+            let (mut input, mut out) = ([1.0; 140], [0.0]);
+            input[at] = bad;
+            linear.add_to(&mut out, &input, compute);
+            assert!(!out[0].is_finite(), "{} {bad} at {at}", compute.name());
+        }
+    }
+}
+
+/// Each job runs between two marks on stderr, where `scripts/arm` has the emulator list what it executes.
+#[test]
+#[ignore = "it checks nothing, and serves only to count instructions"]
+fn jobs_for_counting_instructions() {
+    let (rows, columns) = (256, 1024);
+    let input = Random(7).numbers(16 * columns);
+    let mut out = vec![0.0; 16 * rows];
+    for compute in [Compute::general(), Compute::new(1)] {
+        let mut counted = |job: String, work: &dyn Fn(&mut [f32])| {
+            // A formatted line would be written in pieces, with the emulator's lines between them.
+            let end = format!("end {} {job}\n", compute.name());
+            eprintln!("begin");
+            work(&mut out);
+            eprint!("{end}");
+        };
+        for encoding in [Q8_0, Q4_0, Q5_0, Q4K, Q6K] {
+            // No kernel branches on a weight, so zeroes serve, packed or not.
+            let bytes = vec![0; packed_size(encoding, rows, columns)];
+            let matrix = Matrix { encoding, rows, columns, bytes: &bytes };
+            for tokens in [1, 16] {
+                counted(format!("{encoding:?}x{tokens}"), &|out| {
+                    compute.multiply(&input[..tokens * columns], &mut [(matrix, &mut out[..tokens * rows])]);
+                });
+            }
+        }
+        let linear = Linear::new(&input.repeat(rows / 16), columns, Precision::Rounded, &compute);
+        counted("encoderx16".into(), &|out| linear.add_to(out, &input, &compute));
+    }
 }

@@ -3,15 +3,16 @@
 //! Widening the sums is half the multiplications of a usual 8-bit kernel. This one widens once for 128 columns, of which
 //! each 16-bit lane sums 64. Those 64 weights and 64 inputs are scaled by their lengths as vectors, and no dot product
 //! exceeds the product of the lengths, so the sum always fits. It may wrap on the way, which does no harm.
+//! Of each four columns, the first two go to one lane, and the last two to its neighbour.
 
 use std::arch::x86_64::*;
 
-const GROUP: usize = 128;
+use crate::kernels::simd::rounded::{GROUP, Group, ROWS, Side, Step};
+
 /// Two vectors of rows by six tokens keep twelve sums in registers.
-const ROWS: usize = 16;
-const TOKENS: usize = 6;
+pub const TOKENS: usize = 6;
 /// The instruction wants one side unsigned, so this is added to each weight.
-const OFFSET: i32 = 64;
+pub const OFFSET: i32 = 64;
 
 /// The greatest magnitude of a number, and the greatest length of a lane's numbers before rounding.
 struct Limits(f32, f32);
@@ -20,98 +21,9 @@ const INPUTS: Limits = Limits(127.0, 190.0);
 // Rounding moves each of 64 numbers by at most a half, and so their length by at most 4.
 const _: () = assert!((WEIGHTS.1 + 4.0) * (INPUTS.1 + 4.0) < i16::MAX as f32);
 
-/// Up to 128 numbers of one row or token.
-#[derive(Clone, Copy)]
-#[repr(C)]
-struct Group {
-    /// Four signed bytes in each. The first two go to one lane, and the last two to its neighbour.
-    quads: [i32; GROUP / 4],
-    scale: f32,
-    /// Two 16-bit sums to begin with, which cancel the weights' offset.
-    start: i32,
-}
-
-/// Four columns of each of 16 rows.
-#[derive(Clone, Copy)]
-#[repr(C, align(64))]
-struct Step([[u8; 4]; ROWS]);
-
-/// Both lists go through all the columns of 16 rows, and then on to the next 16.
-pub struct Weights {
-    rows: usize,
-    columns: usize,
-    steps: Vec<Step>,
-    scales: Vec<[f32; ROWS]>,
-}
-
-impl Weights {
-    #[target_feature(enable = "avx2,fma,f16c")]
-    pub fn new(values: &[f32], columns: usize) -> Self {
-        let (rows, depth, groups) = (values.len() / columns, columns.div_ceil(4), columns.div_ceil(GROUP));
-        let mut steps = vec![Step([[OFFSET as u8; 4]; ROWS]); rows.div_ceil(ROWS) * depth];
-        let mut scales = vec![[0.0; ROWS]; rows.div_ceil(ROWS) * groups];
-        for (row, values) in values.chunks_exact(columns).enumerate() {
-            let steps = steps[row / ROWS * depth..][..depth].chunks_mut(GROUP / 4);
-            for ((values, steps), scales) in values.chunks(GROUP).zip(steps).zip(&mut scales[row / ROWS * groups..]) {
-                let group = round(values, WEIGHTS);
-                scales[row % ROWS] = group.scale;
-                for (step, quad) in steps.iter_mut().zip(group.quads) {
-                    step.0[row % ROWS] = quad.to_le_bytes().map(|byte| byte.wrapping_add(OFFSET as u8));
-                }
-            }
-        }
-        Self { rows, columns, steps, scales }
-    }
-
-    pub fn by_column(&self) -> Vec<f32> {
-        let (depth, groups) = (self.columns.div_ceil(4), self.columns.div_ceil(GROUP));
-        let mut values = vec![0.0; self.columns * self.rows];
-        for (column, values) in values.chunks_exact_mut(self.rows).enumerate() {
-            for (tile, values) in values.chunks_mut(ROWS).enumerate() {
-                let (step, scales) =
-                    (&self.steps[tile * depth + column / 4], &self.scales[tile * groups + column / GROUP]);
-                for ((value, quad), scale) in values.iter_mut().zip(&step.0).zip(scales) {
-                    *value = scale * (i32::from(quad[column % 4]) - OFFSET) as f32;
-                }
-            }
-        }
-        values
-    }
-
-    #[target_feature(enable = "avx2,fma,f16c")]
-    pub fn add_to(&self, out: &mut [f32], input: &[f32]) {
-        let (rows, columns) = (self.rows, self.columns);
-        let groups = columns.div_ceil(GROUP);
-        // For each six tokens, their first groups, then their second. Tokens that fill up the last six are zeroes.
-        let blank = [Group { quads: [0; _], scale: 0.0, start: 0 }; TOKENS];
-        let mut inputs = vec![blank; (input.len() / columns).div_ceil(TOKENS) * groups];
-        for (token, values) in input.chunks_exact(columns).enumerate() {
-            for (values, six) in values.chunks(GROUP).zip(&mut inputs[token / TOKENS * groups..]) {
-                six[token % TOKENS] = round(values, INPUTS);
-            }
-        }
-        let tiles = self.steps.chunks_exact(columns.div_ceil(4)).zip(self.scales.chunks_exact(groups));
-        for (first, (steps, scales)) in (0..rows).step_by(ROWS).zip(tiles) {
-            for (inputs, out) in inputs.chunks_exact(groups).zip(out.chunks_mut(TOKENS * rows)) {
-                let mut totals = [[0.0; ROWS]; TOKENS];
-                for ((steps, scales), inputs) in steps.chunks(GROUP / 4).zip(scales).zip(inputs) {
-                    add_group(steps, scales, inputs, &mut totals);
-                }
-                for (token, totals) in totals.iter().enumerate() {
-                    let Some(out) = out.get_mut(token * rows + first..(token + 1) * rows) else { break };
-                    match out.first_chunk_mut::<ROWS>() {
-                        Some(whole) => *whole = std::array::from_fn(|row| whole[row] + totals[row]),
-                        None => out.iter_mut().zip(totals).for_each(|(out, total)| *out += total),
-                    }
-                }
-            }
-        }
-    }
-}
-
 #[target_feature(enable = "avx2,fma,f16c")]
 #[inline]
-fn add_group(steps: &[Step], scales: &[f32; ROWS], inputs: &[Group; TOKENS], totals: &mut [[f32; ROWS]; TOKENS]) {
+pub fn add_group(steps: &[Step], scales: &[f32; ROWS], inputs: &[Group; TOKENS], totals: &mut [[f32; ROWS]; TOKENS]) {
     let mut sums = [[_mm256_setzero_si256(); 2]; TOKENS];
     for token in 0..TOKENS {
         sums[token] = [_mm256_set1_epi32(inputs[token].start); 2];
@@ -141,17 +53,11 @@ fn add_group(steps: &[Step], scales: &[f32; ROWS], inputs: &[Group; TOKENS], tot
 }
 
 #[target_feature(enable = "avx2,fma,f16c")]
-#[inline]
-fn round(values: &[f32], limits: Limits) -> Group {
-    values.first_chunk().map(|whole| round_whole(whole, &limits)).unwrap_or_else(|| {
-        let mut padded = [0.0; GROUP];
-        padded[..values.len()].copy_from_slice(values);
-        round_whole(&padded, &limits)
-    })
-}
-
-#[target_feature(enable = "avx2,fma,f16c")]
-fn round_whole(values: &[f32; GROUP], &Limits(largest, longest): &Limits) -> Group {
+pub fn round_whole(values: &[f32; GROUP], side: Side) -> Group {
+    let Limits(largest, longest) = match side {
+        Side::Weights => WEIGHTS,
+        Side::Inputs => INPUTS,
+    };
     // SAFETY: the array has 16 vectors, and no index is higher.
     let load = |index: usize| unsafe { _mm256_loadu_ps(values.as_ptr().add(8 * index)) };
     let (mut most, mut squares) = ([_mm256_setzero_ps(); 2], [_mm256_setzero_ps(); 2]);

@@ -1,10 +1,16 @@
-//! Kernels for x86-64 CPUs with AVX2, FMA and F16C.
+//! Our own kernels: for x86-64 with AVX2, FMA and F16C, and for 64-bit Arm with NEON's dot products.
+//!
+//! Layouts and loops are written once, on vectors of eight lanes. `cpu` is the part that each instruction set supplies.
 
+#[cfg_attr(target_arch = "x86_64", path = "avx2/mod.rs")]
+#[cfg_attr(target_arch = "aarch64", path = "neon/mod.rs")]
+mod cpu;
 mod floats;
 mod quantized;
 pub mod rounded;
 mod unpack;
 
+pub use self::cpu::is_available;
 pub use self::floats::weigh;
 pub use self::quantized::{GROUP, Group, quantize};
 use super::matrix::{Tile, with_tiles};
@@ -13,17 +19,15 @@ use crate::gguf::Encoding::{self, *};
 /// How far ahead of the arithmetic memory is fetched, in bytes.
 const LOOKAHEAD: usize = 2048;
 
-pub fn is_available() -> bool {
-    is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma") && is_x86_feature_detected!("f16c")
-}
-
-#[target_feature(enable = "avx2,fma,f16c")]
+#[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx2,fma,f16c"))]
+#[cfg_attr(target_arch = "aarch64", target_feature(enable = "dotprod"))]
 pub fn run<T>(work: impl FnOnce() -> T) -> T {
     work()
 }
 
 /// Fills zeroed tiles. Float weights meet `input`, and quantized ones meet `groups`, which is that input quantized.
-#[target_feature(enable = "avx2,fma,f16c")]
+#[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx2,fma,f16c"))]
+#[cfg_attr(target_arch = "aarch64", target_feature(enable = "dotprod"))]
 pub fn multiply(encoding: Encoding, panels: &[&[u8]], input: &[f32], groups: &[Group], tiles: &mut Tile) {
     macro_rules! specialised {
         ($($float:ident)* ; $($quantized:ident)*) => {
