@@ -1,4 +1,4 @@
-//! The path for every CPU: weights stay as the file has them, and Candle's dot products, with NEON on Arm, do the work.
+//! The path for every CPU: weights stay as the file has them, and Candle's dot products do the work.
 
 use candle_core::quantized::k_quants::{
     BlockQ2K, BlockQ3K, BlockQ4_0, BlockQ4_1, BlockQ4K, BlockQ5_0, BlockQ5_1, BlockQ5K, BlockQ6K, BlockQ8_0, GgmlType,
@@ -43,10 +43,15 @@ fn quantized<'a, B: GgmlType + 'a>(input: &[f32], columns: usize) -> Kernel<'a> 
     let per_row = columns / B::BLCK_SIZE;
     let mut inputs = vec![B::VecDotType::zeros(); input.len() / B::BLCK_SIZE];
     B::VecDotType::from_float(input, &mut inputs);
+    // Candle's NEON takes the dot-product instructions for granted, and would crash a CPU that lacks them.
+    #[cfg(target_arch = "aarch64")]
+    let vec_dot = if super::simd::is_available() { B::vec_dot } else { B::vec_dot_unopt };
+    #[cfg(not(target_arch = "aarch64"))]
+    let vec_dot = B::vec_dot;
     Box::new(move |rows, tile| {
         for (lane, row) in blocks::<B>(rows).chunks_exact(per_row).enumerate() {
             for (sums, input) in tile.iter_mut().zip(inputs.chunks_exact(per_row)) {
-                sums[lane] = B::vec_dot(columns, row, input);
+                sums[lane] = vec_dot(columns, row, input);
             }
         }
     })

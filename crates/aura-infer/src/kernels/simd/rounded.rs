@@ -64,7 +64,7 @@ impl Weights {
                 let (step, scales) =
                     (&self.steps[tile * depth + column / 4], &self.scales[tile * groups + column / GROUP]);
                 for ((value, quad), scale) in values.iter_mut().zip(&step.0).zip(scales) {
-                    *value = scale * (i32::from(quad[column % 4]) - OFFSET) as f32;
+                    *value = scale * f32::from(quad[column % 4].wrapping_sub(OFFSET as u8) as i8);
                 }
             }
         }
