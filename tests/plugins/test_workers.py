@@ -38,6 +38,27 @@ def test_the_host_imports_a_plugin_only_if_it_chooses_to(install, in_process):
 
 
 @both_ways
+def test_an_idle_agent_is_asked_again_once_what_it_loaded_changes(install, in_process):
+    methods = """
+        asked = 0
+        def observe(self, signals, ctx):
+            ctx.save(signals[0].name, True)
+        def propose(self, ctx):
+            self.asked += 1
+            ctx.idle()
+            return [idea(id="one")] if ctx.load("news", bool) else []
+        def count(self):
+            return self.asked
+    """
+    install("guest", agent_source("guest", methods, tools=("count",)))
+    with opened("guest", in_process=in_process) as engine:
+        for minute, name in enumerate(["noise", "noise", "noise", "news"]):
+            engine.ingest(aura.Custom(ts=at(minute), name=name, data=None), now=at(minute))
+            assert len(engine.tick(now=at(minute))) == (name == "news")
+        assert engine.call("guest.count", {}) == 2
+
+
+@both_ways
 def test_private_text_and_a_cards_fate_reach_an_agent(install, in_process):
     methods = """
         def keep(self, text: str, ctx):
