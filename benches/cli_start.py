@@ -1,13 +1,14 @@
 """How long `aura` takes as a script or cron calls it. Run this file to print the ratios."""
 
 import os
-import resource
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
+
+from commands import children_cpu_s
 
 COMMANDS = {
     "offer": ["offer", "BUILD_FAILED", "build {round} failed"],
@@ -19,11 +20,6 @@ COMMANDS = {
 }
 _PROGRAM = [sys.executable, "-c", "from aura.cli import main; main()"]  # what the installed script runs
 _BASELINE = [sys.executable, "-c", "import click, msgspec, pluggy"]
-
-
-def _children_cpu_s():
-    used = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return used.ru_utime + used.ru_stime
 
 
 def measure(names=tuple(COMMANDS), rounds=15, clock=time.perf_counter):
@@ -52,5 +48,5 @@ def measure(names=tuple(COMMANDS), rounds=15, clock=time.perf_counter):
 
 
 if __name__ == "__main__":
-    for name, (own, base) in measure(clock=_children_cpu_s if "--cpu" in sys.argv else time.perf_counter).items():
+    for name, (own, base) in measure(clock=children_cpu_s if "--cpu" in sys.argv else time.perf_counter).items():
         print(f"{name:<14}{own * 1000:6.0f} ms / {base * 1000:.0f} ms = {own / base:.2f}")
