@@ -26,7 +26,8 @@ def compare(model: str, encoder: str) -> None:
     (saved, saved_vectors), (perplexity, vectors) = json.load(sys.stdin), results(model, encoder)
     cosine = min(1 - math.dist(a, b) ** 2 / 2 for a, b in zip(saved_vectors, vectors, strict=True))
     print(f"perplexity {perplexity:.2f} against {saved:.2f} on x86-64, and a least cosine of {cosine:.4f}")
-    if not (math.isclose(perplexity, saved, rel_tol=0.05) and cosine >= 0.99):
+    # Each CPU rounds the encoder in its own way, to a cosine of about 0.99 with the unrounded model at worst.
+    if not (math.isclose(perplexity, saved, rel_tol=0.05) and cosine >= 0.98):
         sys.exit("the results differ too much")
 
 

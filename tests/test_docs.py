@@ -17,7 +17,7 @@ QUICKSTARTS = "docs/quickstart/"  # tests/installed follows these from a wheel
 NEEDS_MORE = re.compile(r"aura (serve|model)|curl |ntfy ")
 # These install, download, measure or run for ever. CI, or the tests of their topic, run the like.
 RUN_ELSEWHERE = re.compile(
-    r"pip |ntfy |apprise |pytest|scripts/|-m evaluation|curl |aura (model pull|serve|bench)|tea_agent"
+    r"pip |ntfy |apprise |pytest|scripts/|-m evaluation|curl |aura (model pull|model bench|serve|bench)|tea_agent"
 )
 
 
