@@ -2,12 +2,12 @@
 
 import shlex
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from datetime import datetime, tzinfo
 from pathlib import Path
 from typing import Any, TypeVar
 
 import click
+from msgspec import Struct
 
 from aura._agents import disabled
 from aura._api import zones
@@ -21,8 +21,7 @@ from aura.cli.output import notice
 _F = TypeVar("_F", bound=Callable[..., Any])
 
 
-@dataclass
-class Options:
+class Options(Struct):
     """The global options as given, before or after the command."""
 
     home: Path | None = None
