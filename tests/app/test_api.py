@@ -245,3 +245,12 @@ def test_the_docs_list_every_route():
     routes = {f"{min(route.methods)} {route.path}" for route in api.routes(None)}
     named = {re.sub(r"\{(\w+).*?}", lambda part: part[1].upper(), route) for route in routes}
     assert set(re.findall(r"^\| `((?:GET|POST|DELETE) /[^`?]+)", page, re.MULTILINE)) == named
+
+
+def test_a_rule_is_added_named_listed_and_removed(server):
+    rule = {"name": "football", "rule": "never about football"}
+    assert server.post("/api/rules", {"rule": rule["rule"]}) == rule
+    assert server.get("/api/rules") == [rule]
+    assert server.post("/api/offer", {"kind": "NEWS", "title": "Football", "value": 0.9})["rule"] == "football"
+    assert server.client.delete("/api/rules/football").json() == {"name": "football", "removed": True}
+    assert server.client.delete("/api/rules/football").status_code == 404

@@ -5,12 +5,13 @@
 
 mod arbiter;
 pub mod closure;
+pub mod meaning;
 mod policy;
 mod privacy;
 pub mod trace;
 mod types;
 
-pub use arbiter::{Admitted, Arbiter, DecisionInputs, Earlier, HeldView, Saved, State, health, rehearsal};
+pub use arbiter::{Admitted, Arbiter, DecisionInputs, Earlier, HeldView, Kinship, Saved, State, health, rehearsal};
 pub use jiff::civil::Date;
 pub use policy::attention::{Mute, PersonState};
 pub use policy::budget::{Budget, BudgetChange, Ledger};

@@ -100,55 +100,57 @@ impl Engine {
 
     /// Commits what the agents drew from a batch of signals. It decides nothing and does not move the day.
     pub fn ingest(&mut self, batch: Batch, now: Now) -> Result<Reply<()>> {
-        self.write(now, |call| {
-            for turn in batch.turns {
-                call.keep(&turn.agent, turn.changes)?;
-            }
-            call.tx.mark_seen(&batch.seen)?;
-            call.tx.put_sightings(&batch.sightings)?;
-            if !batch.seen.is_empty() {
-                call.arbiter.chores().note_first_date(call.zone.date(call.now));
-            }
-            // What is older is history, which rang the phone before Aura had a say.
-            let mut counts = DayCounts::default();
-            for at in batch.messages.iter().filter(|at| call.now - **at <= DAY_MS) {
-                counts.add_at(call.now.min(*at).ms(), Topic::Messages, "", call.zone);
-            }
-            call.tx.keep_counts(counts)?;
-            for (source, at) in &batch.heard {
-                call.arbiter.health().hear(source, *at, call.now);
-            }
-            for (agent, error) in &batch.observers {
-                let status = if error.is_some() { AgentStatus::Failed } else { AgentStatus::Ok };
-                call.arbiter.health().note_turn(agent, Stage::Observe, status, error.as_deref(), call.now);
-            }
-            for (at, on, expires_at) in batch.dnd {
-                call.arbiter.set_dnd(on, expires_at, at, call.now);
-            }
-            if !call.arbiter.settings().memory_paused() {
-                batch.unlocks.iter().for_each(|at| call.arbiter.note_unlock(*at, call.now));
-            }
-            let mut proposals = batch.proposals.into_iter().enumerate().peekable();
-            for (after, at, topic) in &batch.resolves {
-                while let Some((_, (at, candidate))) = proposals.next_if(|(place, _)| place < after) {
-                    call.admit(HOST, candidate, at)?;
-                }
-                call.resolve(HOST, topic, *at)?;
-            }
-            for (_, (at, candidate)) in proposals {
-                call.admit(HOST, candidate, at)?;
-            }
-            // The audit of a tool's reads is no reason to ask the agents.
-            let is_idle = || batch.agents_are_idle && call.arbiter.idle_until(&call.options.agents, call.now).is_some();
-            if !call.arbiter.journal.changes.is_empty() || (call.tx.has_written_data() && !is_idle()) {
-                call.arbiter.request_tick(call.now);
-            }
-            Ok(())
-        })
+        self.write(now, |call| call.ingest(batch))
     }
 }
 
 impl Call<'_> {
+    pub(crate) fn ingest(&mut self, batch: Batch) -> Result<()> {
+        for turn in batch.turns {
+            self.keep(&turn.agent, turn.changes)?;
+        }
+        self.tx.mark_seen(&batch.seen)?;
+        self.tx.put_sightings(&batch.sightings)?;
+        if !batch.seen.is_empty() {
+            self.arbiter.chores().note_first_date(self.zone.date(self.now));
+        }
+        // What is older is history, which rang the phone before Aura had a say.
+        let mut counts = DayCounts::default();
+        for at in batch.messages.iter().filter(|at| self.now - **at <= DAY_MS) {
+            counts.add_at(self.now.min(*at).ms(), Topic::Messages, "", self.zone);
+        }
+        self.tx.keep_counts(counts)?;
+        for (source, at) in &batch.heard {
+            self.arbiter.health().hear(source, *at, self.now);
+        }
+        for (agent, error) in &batch.observers {
+            let status = if error.is_some() { AgentStatus::Failed } else { AgentStatus::Ok };
+            self.arbiter.health().note_turn(agent, Stage::Observe, status, error.as_deref(), self.now);
+        }
+        for (at, on, expires_at) in batch.dnd {
+            self.arbiter.set_dnd(on, expires_at, at, self.now);
+        }
+        if !self.arbiter.settings().memory_paused() {
+            batch.unlocks.iter().for_each(|at| self.arbiter.note_unlock(*at, self.now));
+        }
+        let mut proposals = batch.proposals.into_iter().enumerate().peekable();
+        for (after, at, topic) in &batch.resolves {
+            while let Some((_, (at, candidate))) = proposals.next_if(|(place, _)| place < after) {
+                self.admit(HOST, candidate, at)?;
+            }
+            self.resolve(HOST, topic, *at)?;
+        }
+        for (_, (at, candidate)) in proposals {
+            self.admit(HOST, candidate, at)?;
+        }
+        // The audit of a tool's reads is no reason to ask the agents.
+        let is_idle = || batch.agents_are_idle && self.arbiter.idle_until(&self.options.agents, self.now).is_some();
+        if !self.arbiter.journal.changes.is_empty() || (self.tx.has_written_data() && !is_idle()) {
+            self.arbiter.request_tick(self.now);
+        }
+        Ok(())
+    }
+
     pub(crate) fn keep(&mut self, agent: &str, mut changes: Changes) -> Result<()> {
         if self.arbiter.settings().memory_paused() {
             changes.nodes.retain(|_, content| content.is_none());

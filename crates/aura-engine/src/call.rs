@@ -46,7 +46,7 @@ impl<T> Reply<T> {
 
 /// The working set, good for as long as no other connection commits.
 pub(crate) struct Cache {
-    arbiter: Arbiter,
+    pub arbiter: Arbiter,
     pub saved: State,
     version: i64,
 }
@@ -84,6 +84,7 @@ pub(crate) struct Call<'a> {
     pub zone: &'a Zone,
     pub options: &'a Options,
     pub models: &'a mut model::PendingModelUsage,
+    pub readings: &'a mut model::Readings,
     quarantined: Vec<Rejected>,
 }
 
@@ -137,11 +138,23 @@ impl Engine {
 
         self.private.follow_erasures(cache.saved.erasures());
         cache.arbiter.private = mem::take(&mut self.private);
+        cache.arbiter.meanings = mem::take(&mut self.readings.meanings);
+        let readings = &mut self.readings;
         let (store, zone, options, models) = (&self.store, &self.zone, &self.options, &mut self.models);
-        let mut call =
-            Call { now, arbiter: &mut cache.arbiter, tx: &tx, store, zone, options, models, quarantined: Vec::new() };
+        let mut call = Call {
+            now,
+            arbiter: &mut cache.arbiter,
+            tx: &tx,
+            store,
+            zone,
+            options,
+            models,
+            readings,
+            quarantined: Vec::new(),
+        };
         let done = work(&mut call);
         self.private = mem::take(&mut call.arbiter.private);
+        call.readings.meanings = mem::take(&mut call.arbiter.meanings);
         let value = match done? {
             Continue(value) => value,
             Break(cause) => return Ok(Break(cause)),

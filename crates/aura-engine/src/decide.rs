@@ -17,7 +17,7 @@ use serde_json::json;
 
 use crate::call::{Call, moment};
 use crate::lookup::Decision;
-use crate::model::{Decided, RationaleRequest, Rationales};
+use crate::model::{Decided, ModelRequest, Rationales};
 use crate::{Engine, Error, Kind, Now, Reply, Result, Submission, Turn};
 
 const MOST_WEIGHED_AT_ONCE: usize = 500;
@@ -32,6 +32,10 @@ pub struct Tapped {
 
 impl Engine {
     pub fn offer(&mut self, candidate: Candidate, rationales: Rationales, now: Now) -> Result<Decided<Decision>> {
+        let texts = self.texts_for_offer(&candidate);
+        if !texts.is_empty() {
+            return Ok(Decided::Needs(ModelRequest::Meanings(texts, now)));
+        }
         let decided = self.write_decision(now, |call| {
             call.turn_day()?;
             let admitted = call.admit(HOST, candidate, call.now)?;
@@ -67,6 +71,7 @@ impl Engine {
                 }
             }
             if call.arbiter.waiting().len() > MOST_WEIGHED_AT_ONCE {
+                // Nor is the encoder asked, so in such a burst a rewording keeps a topic of its own.
                 return Ok(Continue(()));
             }
             if let Some(request) = call.deliberate(&[], rationales)? {
@@ -199,10 +204,17 @@ impl Call<'_> {
             .filter(|ended| ended.standing.state != CandidateState::Repeat)
             .map(|ended| ended.arrived_at);
         let source = candidate.source.clone();
-        let mut earlier = Earlier { same_id, topic, ..Earlier::default() };
+        let is_new = same_id.is_none() && !is_update;
+        let reworded = self.arbiter.reworded(agent, &candidate);
+        let mut earlier = Earlier { same_id, topic, reworded, ..Earlier::default() };
         if let Some(topic) = &earlier.topic {
             self.flush()?;
             earlier.same_topic = self.tx.last_of_topic(agent, candidate.source.as_deref(), topic)?;
+        }
+        if is_new {
+            self.find_reworded(agent, &candidate, arrived_at, &mut earlier)?;
+        }
+        if let Some(topic) = &earlier.topic {
             let told = earlier.same_topic.as_ref().and_then(|last| last.standing.episode?.told?.card);
             earlier.card = self.find_card(told)?;
             let is_resolved = earlier.same_topic.as_ref().is_some_and(|last| last.standing.resolved_at.is_some());
@@ -231,9 +243,10 @@ impl Call<'_> {
     }
 
     /// Ends all that a topic has open. It may be given as a title. Returns whether there was anything.
-    pub(crate) fn resolve(&mut self, agent: &str, Topic { topic, source }: &Topic, at: Moment) -> Result<bool> {
+    pub(crate) fn resolve(&mut self, agent: &str, given: &Topic, at: Moment) -> Result<bool> {
+        let (Topic { topic, source }, joined) = (given, self.topic_joined_by(agent, given)?);
         let (folded, mut any) = (fold(topic), false);
-        for name in [topic.clone(), self.store.sender_hash(&folded), folded] {
+        for name in [topic.clone(), self.store.sender_hash(&folded), folded].into_iter().chain(joined) {
             self.flush()?;
             let is_meant = |entry: &Entry| name == *topic || entry.candidate.topic.is_none();
             for entry in self.tx.unresolved(agent, source.as_deref(), &name)?.into_iter().filter(is_meant) {
@@ -267,8 +280,12 @@ impl Call<'_> {
         Ok(self.tx.entries(id)?.into_iter().find(|entry| entry.agent == agent))
     }
 
-    /// Returns a request if the decision needs rationales, and must then be rolled back.
-    fn deliberate(&mut self, agents: &[AgentReport], rationales: Rationales) -> Result<Option<Box<RationaleRequest>>> {
+    /// Returns a request if the decision needs a model, and must then be rolled back.
+    fn deliberate(&mut self, agents: &[AgentReport], rationales: Rationales) -> Result<Option<ModelRequest>> {
+        let texts = if matches!(rationales, Rationales::MayAsk) { self.texts_to_read() } else { Vec::new() };
+        if !texts.is_empty() {
+            return Ok(Some(ModelRequest::Meanings(texts, Some(self.now.ms()))));
+        }
         self.arbiter.catch_up(self.now);
         if let Some(since) = self.arbiter.plan_needs(self.now) {
             self.arbiter.plan_day(&self.tx.arrivals(since)?, self.now);
@@ -284,6 +301,6 @@ impl Call<'_> {
         if request.is_none() {
             self.account_for(turn)?;
         }
-        Ok(request)
+        Ok(request.map(ModelRequest::Rationales))
     }
 }

@@ -77,6 +77,8 @@ pub struct Engine {
     scrub_failed_at: Option<Instant>,
     models: model::PendingModelUsage,
     private: PrivateText,
+    /// Lent by the handle for one call.
+    readings: model::Readings,
     /// The time of a tick that may not be saved.
     last_tick_ms: Now,
 }
@@ -109,6 +111,7 @@ impl Engine {
             scrub_failed_at: None,
             models: model::PendingModelUsage::default(),
             private: PrivateText::default(),
+            readings: model::Readings::default(),
             last_tick_ms: None,
         })
     }

@@ -24,11 +24,13 @@ pub struct Decision {
     deliver_at: Option<String>,
     card: Option<CardView>,
     repeat_of: Option<String>,
+    rule: Option<String>,
 }
 
 impl Decision {
     pub(crate) fn new(entry: Entry, card: Option<CardView>, zone: &Zone) -> Self {
         Self {
+            rule: entry.standing.holding_rule(),
             candidate_id: entry.id,
             agent: entry.agent,
             kind: entry.candidate.kind.clone(),
@@ -47,7 +49,7 @@ impl Decision {
         if own.repeat_of.is_none() || own.card.is_some() {
             return own;
         }
-        Self { state: CandidateState::Repeat, reason_code: Some(Reason::Repeat), ..own }
+        Self { state: CandidateState::Repeat, reason_code: Some(Reason::Repeat), rule: None, ..own }
     }
 }
 

@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 
 use aura_core::health::Stage;
-use aura_core::rehearsal::{Fate, is_rehearsed, rehearse};
+use aura_core::meaning::Meanings;
+use aura_core::rehearsal::{Fate, Past, is_rehearsed, rehearse};
 use aura_core::trace::AgentStatus;
-use aura_core::{CandidateState, CardId, CardRecord, DAY_MS, Entry, Reason, TraceId, Zone};
+use aura_core::{CandidateState, CardId, CardRecord, DAY_MS, Entry, Reason, Settings, TraceId, Zone};
 use aura_store::Op;
 use serde::Serialize;
 use serde_json::{Map, Value};
@@ -24,6 +25,7 @@ pub struct Withheld {
     state: CandidateState,
     reason_code: Option<Reason>,
     trace_id: Option<TraceId>,
+    rule: Option<String>,
     score: Option<f64>,
     needed: Option<f64>,
 }
@@ -135,6 +137,7 @@ impl Engine {
                     state: if has_expired { CandidateState::Expired } else { standing.state },
                     reason_code: standing.reason,
                     trace_id: standing.trace,
+                    rule: standing.holding_rule(),
                     score: standing.lost_by.map(|(score, _)| score),
                     needed: standing.lost_by.map(|(_, needed)| needed),
                     subject: Subject::new(entry, zone),
@@ -145,12 +148,12 @@ impl Engine {
         Ok(reply.value)
     }
 
-    /// Both sides are rehearsed, so that what the store has no record of shows up on neither.
-    pub fn what_if(&mut self, changes: &Map<String, Value>, now: Now) -> Result<WhatIf> {
+    /// The settings as they are, and with `changes`.
+    pub(crate) fn sides_to_rehearse(&mut self, changes: &Map<String, Value>) -> Result<[Settings; 2]> {
         let own = self.read(|arbiter, _, _| Ok(arbiter.settings().clone()))?.value;
         let mut other = own.clone();
         for (key, value) in changes {
-            if aura_core::Settings::belongs_to_agent(key).is_some() {
+            if Settings::belongs_to_agent(key).is_some() {
                 return Err(Error::input(format!("{key} is no setting of the engine's, and what-if runs no agents")));
             }
             if key == "shadow" || key.starts_with("snooze") {
@@ -158,9 +161,13 @@ impl Engine {
             }
             other.set(key, value)?;
         }
-        let past = self.look(Op::Read, "candidates", now, |tx, _| Ok(tx.past()?))?;
+        Ok([own, other])
+    }
+
+    /// Both sides are rehearsed, so that what the store has no record of shows up on neither.
+    pub(crate) fn what_if(&self, past: Past, sides: [Settings; 2], meanings: &Meanings, now: Now) -> Result<WhatIf> {
         let until = past.entries.last().map_or(moment(now)?, |entry| entry.arrived_at).max(moment(now)?);
-        let [before, after] = [own, other].map(|settings| rehearse(&past, &settings, &self.zone, until));
+        let [before, after] = sides.map(|settings| rehearse(&past, &settings, meanings, &self.zone, until));
 
         let candidates = past.entries.iter().filter(|entry| is_rehearsed(entry)).count();
         let difference = |entry: Entry| {

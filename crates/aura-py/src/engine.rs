@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use aura_engine::{Arrival, Batch, ExportCursor, Handle, Now, Options, Reply, Result, Sms, parse};
+use aura_engine::{Arrival, Batch, ExportCursor, Handle, Now, Options, Result, Sms, parse};
 use pyo3::prelude::*;
 use pyo3::pybacked::{PyBackedBytes, PyBackedStr};
 use serde::Serialize;
@@ -131,10 +131,11 @@ impl Engine {
     }
 
     fn ingest(&self, py: Python, intake: &Intake, observed: &[u8], now_ms: Now) -> Json {
-        self.json(py, |engine| {
-            let (batch, receipts) = intake.0.settle(parse(observed)?);
-            let Reply { events, intents, .. } = engine.ingest(batch, now_ms)?;
-            Ok(Reply { value: receipts, events, intents })
+        self.unlocked(py, |handle| {
+            handle.decide(|engine, _| {
+                let (batch, receipts) = intake.0.settle(parse(observed)?);
+                engine.ingest_or_ask(batch, receipts, now_ms)
+            })
         })
     }
 
@@ -243,7 +244,7 @@ impl Engine {
     }
 
     fn what_if(&self, py: Python, changes: &[u8], now_ms: Now) -> Json {
-        self.json(py, |engine| engine.what_if(&parse(changes)?, now_ms))
+        self.unlocked(py, |handle| handle.what_if(&parse(changes)?, now_ms))
     }
 
     fn checkup(&self, py: Python, now_ms: Now) -> Json {

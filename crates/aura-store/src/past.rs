@@ -25,7 +25,7 @@ impl Tx<'_> {
         let sql = concat!(
             "SELECT agent, payload_json ->> 'kind', ts, payload_json ->> 'value', payload_json -> 'surface',
                           coalesce(payload_json -> 'priority', 'null'), payload_json ->> 'source',
-                          coalesce(payload_json -> 'tags', '[]')
+                          coalesce(payload_json -> 'tags', '[]'), coalesce(standing_json -> '$.reading.matches', '[]')
                    FROM candidates WHERE ts >= ? AND ",
             is_proposal!(),
             " ORDER BY serial"
@@ -40,6 +40,7 @@ impl Tx<'_> {
                 priority: from_json(row, 5)?,
                 source: row.get(6)?,
                 tags: from_json(row, 7)?,
+                matches: from_json(row, 8)?,
             })
         })
     }

@@ -72,6 +72,15 @@ impl Tx<'_> {
         self.one(sql, (topic, agent, source), read_entry)
     }
 
+    /// The candidates that keep the last episodes of the latest few topics with this gist.
+    pub fn last_of_gist(&self, agent: &str, source: Option<&str>, gist: &str) -> Result<Vec<Entry>> {
+        let sql = "SELECT topic FROM candidates WHERE gist = ? AND agent = ? AND payload_json ->> 'source' IS ?
+                   ORDER BY serial DESC LIMIT 8";
+        let mut topics: Vec<String> = self.all(sql, (gist, agent, source), |row| Ok(row.get(0)?))?;
+        topics.dedup();
+        topics.iter().filter_map(|topic| self.last_of_topic(agent, source, topic).transpose()).collect()
+    }
+
     pub fn unresolved(&self, agent: &str, source: Option<&str>, topic: &str) -> Result<Vec<Entry>> {
         let sql = select_entries!(
             "WHERE topic = ? AND agent = ? AND payload_json ->> 'source' IS ? AND standing_json ->> 'resolved_at' IS NULL"
@@ -191,9 +200,10 @@ impl Tx<'_> {
                 (earlier, &entry.agent, &entry.id),
             )?;
         }
-        let sql = "REPLACE INTO candidates VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)";
+        let sql = "REPLACE INTO candidates VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
+        let gist = entry.standing.reworded.as_ref().map(|own| &own.gist);
         let (is_waiting, topic) = (entry.is_waiting(), &entry.standing.topic);
-        let values = (entry.serial, &entry.id, &entry.agent, named, ts_ms, is_waiting, standing, payload, topic);
+        let values = (entry.serial, &entry.id, &entry.agent, named, ts_ms, is_waiting, standing, payload, topic, gist);
         self.run(sql, values).map(drop)
     }
 

@@ -44,6 +44,7 @@ class Withheld(_Proposed, frozen=True, kw_only=True):
     trace_id: str | None
     score: float | None
     needed: float | None
+    rule: str | None = None
 
 
 class HeldRecord(Struct, frozen=True, kw_only=True):

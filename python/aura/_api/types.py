@@ -162,7 +162,7 @@ class CardUpdate(Struct, frozen=True):
 class Decision(Struct, frozen=True, kw_only=True):
     """Where one candidate stands, and why. `card` is set only by the call that made the card.
 
-    `repeat_of` is the id of the candidate that it repeats.
+    `repeat_of` is the id of the candidate that it repeats, and `rule` the name of the person's rule that holds it.
     """
 
     candidate_id: str
@@ -174,6 +174,7 @@ class Decision(Struct, frozen=True, kw_only=True):
     deliver_at: datetime | None
     card: Card | None = None
     repeat_of: str | None = None
+    rule: str | None = None
 
 
 class Fate(Struct, frozen=True, kw_only=True):

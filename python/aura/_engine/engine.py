@@ -45,6 +45,7 @@ from aura._engine.ingest import Instant
 from aura._engine.learning import Learning
 from aura._engine.memory import Memory
 from aura._engine.review import Review
+from aura._engine.rules import Rules
 from aura._engine.scheduler import Scheduler
 from aura._engine.training import Training
 from aura._engine.training_cycle import TrainingCycle
@@ -79,6 +80,7 @@ class Engine:
         self.learning = Learning(_client, _runner, self.training)
         self.memory = Memory(_client)
         self.review = Review(_client)
+        self.rules = Rules(_client)
         self._pid = os.getpid()
         self._close = weakref.finalize(
             self, _clean_up, self._pid, _client, _runner, self._cycle, _home if _throwaway else None

@@ -35,6 +35,11 @@ class _Withdraw(Struct, forbid_unknown_fields=True):
     candidate_id: str
 
 
+class _Rule(Struct, forbid_unknown_fields=True):
+    rule: str
+    name: str | None = None
+
+
 class _Outcome(Struct, forbid_unknown_fields=True):
     outcome: Literal["done", "failed"]
     error: Annotated[str, msgspec.Meta(max_length=_LONGEST_ERROR)] | None = None
@@ -84,6 +89,9 @@ def routes(host: Host) -> list[BaseRoute]:
         route("GET", "/api/examples", _examples),
         route("POST", "/api/examples", _keep_example),
         route("DELETE", "/api/examples/{id:int}", _delete_example),
+        route("GET", "/api/rules", _rules),
+        route("POST", "/api/rules", _add_rule),
+        route("DELETE", "/api/rules/{name}", _remove_rule),
     ]
 
 
@@ -255,3 +263,21 @@ async def _keep_example(host: Host, request: Request) -> object:
 async def _delete_example(host: Host, request: Request) -> object:
     ids = [request.path_params["id"]]
     return {"erased": await host.engine.do(host.engine.sync.training.delete_examples, ids, now=host.now())}
+
+
+async def _rules(host: Host, request: Request) -> object:
+    rules = await host.engine.look(host.engine.sync.rules.all)
+    return [{"name": name, "rule": rule} for name, rule in rules.items()]
+
+
+async def _add_rule(host: Host, request: Request) -> object:
+    body = bodies.object_in(await request.body(), _Rule)
+    name = await host.engine.do(host.engine.sync.rules.add, body.rule, name=body.name, now=host.now())
+    host.changed()
+    return {"name": name, "rule": (await host.engine.look(host.engine.sync.rules.all)).get(name)}
+
+
+async def _remove_rule(host: Host, request: Request) -> object:
+    await host.engine.do(host.engine.sync.rules.remove, request.path_params["name"], now=host.now())
+    host.changed()
+    return {"name": request.path_params["name"], "removed": True}

@@ -31,6 +31,7 @@ TASKS: dict[str, dict[str, tuple[str, str]]] = {
         "tap": ("offer", "Answer a card."),
         "missed": ("learning", 'Say "you should have told me".'),
         "learned": ("learning", "Show or reset what your answers have taught."),
+        "rules": ("rules", "Say what never to be told about, and what always."),
         "snooze": ("snooze", "Hold back cards for a while."),
         "config": ("config", "Show, explain or change settings."),
         "what-if": ("review", "Replay the stored candidates under other settings."),

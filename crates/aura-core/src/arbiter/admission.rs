@@ -3,6 +3,7 @@
 use std::mem;
 
 use super::Arbiter;
+use crate::meaning::Reworded;
 use crate::memory::Nodes;
 use crate::policy::urgency::Origin;
 use crate::trace::Failure;
@@ -18,6 +19,7 @@ pub struct Earlier {
     /// The candidate with its id, if that has ended.
     pub same_id: Option<Entry>,
     pub topic: Option<String>,
+    pub reworded: Option<Box<Reworded>>,
     /// The candidate that keeps the topic's last episode, and that episode's card.
     pub same_topic: Option<Entry>,
     pub card: Option<Card>,
@@ -58,10 +60,18 @@ impl Arbiter {
         if let Some(mut twin) = twin.cloned() {
             let id = twin.id.clone();
             if twin.is_held() && (agent == HOST || *twin.candidate != candidate) {
-                twin.standing.topic = earlier.topic;
+                if twin.standing.topic != earlier.topic {
+                    (twin.standing.topic, twin.standing.reworded) = (earlier.topic, earlier.reworded);
+                }
                 Nodes::extend(&mut twin.standing.drew_on, drew_on);
                 self.replace_content(twin, candidate, private, (agent == HOST).then_some(arrived_at));
             } else if twin.is_held() {
+                if twin.standing.reading.is_some()
+                    && private.is_some()
+                    && self.shows_otherwise(&twin, &candidate, private.as_ref())
+                {
+                    self.update_entry(twin.serial, |twin| twin.standing.reading = None);
+                }
                 self.private.put_candidate(&twin, private);
             }
             return Admitted { id, repeat_of: None };
@@ -75,8 +85,9 @@ impl Arbiter {
         let id = candidate.id.clone().unwrap_or_else(|| CandidateId(serial).to_string());
         let has_episode = earlier.topic.is_some() && candidate.deliver_at.is_none();
         let episode = has_episode.then(|| Episode::new(arrived_at, candidate.goes_by_id()));
-        let (candidate, standing) =
-            (candidate.into(), Standing { topic: earlier.topic, episode, drew_on, ..Standing::default() });
+        let standing =
+            Standing { topic: earlier.topic, reworded: earlier.reworded, episode, drew_on, ..Standing::default() };
+        let candidate = candidate.into();
         let mut entry = Entry { serial, agent: agent.to_owned(), id: id.clone(), arrived_at, candidate, standing };
         if let Some(last) = earlier.same_topic.filter(|_| has_episode)
             && let Some(repeat) = self.fold_into(last, earlier.card, earlier.resolved_on_card, &mut entry, &private)
@@ -116,9 +127,12 @@ impl Arbiter {
     fn find_copy(&self, agent: &str, candidate: &Candidate, private: Option<&CardText>) -> Option<&Entry> {
         candidate.deliver_at?;
         let mut same = self.waiting.values().filter(|entry| *entry.candidate == *candidate && entry.agent == agent);
-        same.find(|entry| {
-            self.private.of_candidate(entry) == private.cloned().unwrap_or_else(|| CardText::of(candidate))
-        })
+        same.find(|entry| !self.shows_otherwise(entry, candidate, private))
+    }
+
+    /// Whether the person would read other words on `candidate` than on `entry`.
+    fn shows_otherwise(&self, entry: &Entry, candidate: &Candidate, private: Option<&CardText>) -> bool {
+        self.private.of_candidate(entry) != private.cloned().unwrap_or_else(|| CardText::of(candidate))
     }
 
     /// Gives a held candidate new content, and with `renewed_at` a fresh default expiry.
@@ -131,6 +145,12 @@ impl Arbiter {
     ) {
         let situation = self.situation(entry.arrived_at, &self.state);
         let before = situation.level(&entry);
+        if entry.standing.reading.is_some()
+            && (self.shows_otherwise(&entry, &candidate, private.as_ref())
+                || (&entry.candidate.source, &entry.candidate.tags) != (&candidate.source, &candidate.tags))
+        {
+            entry.standing.reading = None;
+        }
         entry.candidate = candidate.into();
         if situation.level(&entry).is_worse_than(before) {
             // How it lost before no longer explains it, nor keeps it for the morning.

@@ -135,7 +135,8 @@ impl Arbiter {
         let stops = [
             (now > card.expires_at, Failure::Expired),
             (
-                card.kinds.iter().any(|kind| situation.person_forbids(kind, &card.agent, card.surface, is_urgent)),
+                card.kinds.iter().any(|kind| situation.person_forbids(kind, &card.agent, card.surface, is_urgent))
+                    || self.members(&card).iter().any(|own| situation.holding_rule(&self.waiting[own]).is_some()),
                 Failure::UserRule,
             ),
             (!is_urgent && situation.dnd_stops(card.surface, card.safety), Failure::Dnd),

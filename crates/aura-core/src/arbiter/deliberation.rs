@@ -67,8 +67,8 @@ struct Plan {
     /// With the serials taken and the tokens paid.
     state: State,
     cards: Vec<Card>,
-    /// The losers that the trace is the first to explain, best first, with their scores.
-    explained: Vec<(i64, Option<Reason>, f64)>,
+    /// The losers that the trace is the first to explain, best first, with their scores and the rules that hold them.
+    explained: Vec<(i64, Option<Reason>, f64, Option<String>)>,
     needed: f64,
     request: Option<Request>,
 }
@@ -190,7 +190,9 @@ impl Arbiter {
         Some(match draft.seal() {
             Ok(trace) => {
                 let losers = rows.iter().filter(|row| !row.won() && is_news(row.entry, row.reason));
-                let explained = losers.map(|row| (row.entry.serial, row.reason, row.score.total())).collect();
+                let rule = |row: &Considered| row.holding_rule().map(|ruling| ruling.name.to_owned());
+                let explained =
+                    losers.map(|row| (row.entry.serial, row.reason, row.score.total(), rule(row))).collect();
                 Ok(Plan { trace, state, cards, explained, needed: bar.total(), request })
             }
             Err(trace) => Err(Spoiled { trace, culprits: culprits(&draft) }),
@@ -243,15 +245,19 @@ impl Arbiter {
         if plan.cards.iter().any(Card::costs_a_token) {
             self.note_budget(BudgetChange::Spend);
         }
-        if let (true, Some((_, reason, _))) = (plan.cards.is_empty(), plan.explained.first()) {
+        if let (true, Some((_, reason, _, rule))) = (plan.cards.is_empty(), plan.explained.first()) {
             let ids: Vec<&str> = plan.explained.iter().map(|(serial, ..)| &*self.waiting[serial].id).collect();
-            let data = json!({"trace_id": trace, "reason_code": reason, "candidate_ids": ids, "tokens": self.tokens()});
+            let mut data =
+                json!({"trace_id": trace, "reason_code": reason, "candidate_ids": ids, "tokens": self.tokens()});
+            if let Some(rule) = rule {
+                data["rule"] = json!(rule);
+            }
             self.emit("silence", now, data);
         }
-        for (serial, reason, score) in plan.explained {
+        for (serial, reason, score, rule) in plan.explained {
             self.update_entry(serial, |entry| {
                 (entry.standing.reason, entry.standing.trace) = (reason, Some(trace));
-                entry.standing.lost_by = Some((score, plan.needed));
+                (entry.standing.lost_by, entry.standing.rule) = (Some((score, plan.needed)), rule);
                 entry.standing.explained.extend(reason);
                 if reason == Some(Reason::Expired) {
                     entry.standing.state = CandidateState::Expired;
@@ -277,7 +283,7 @@ fn is_news(entry: &Entry, reason: Option<Reason>) -> bool {
 }
 
 /// Best first; of equals, the one that expires sooner, and then the one that came first.
-fn ranked<'a>(verdicts: impl Iterator<Item = &'a Verdict<'a>>, situation: &Situation) -> Vec<Considered<'a>> {
+fn ranked<'a>(verdicts: impl Iterator<Item = &'a Verdict<'a>>, situation: &Situation<'a>) -> Vec<Considered<'a>> {
     let row = |verdict: &Verdict<'a>| Considered {
         entry: verdict.entry,
         surface: situation.surface(verdict.entry),
@@ -285,6 +291,7 @@ fn ranked<'a>(verdicts: impl Iterator<Item = &'a Verdict<'a>>, situation: &Situa
         status: if verdict.blocked.is_some() { Status::Blocked } else { Status::Outranked },
         reason: verdict.blocked,
         is_urgent: verdict.lane == Lane::Urgent,
+        ruling: situation.ruling(verdict.entry, verdict.blocked),
     };
     let mut rows = Vec::with_capacity(verdicts.size_hint().1.unwrap_or_default());
     rows.extend(verdicts.map(row));

@@ -35,6 +35,9 @@ impl Arbiter {
         let was_lost = card.as_ref().is_some_and(|card| card.delivery == Delivery::Failed);
         episode.told = episode.told.filter(|told| !was_lost && (told.card.is_some() || self.settings.shadow()));
         last.standing.episode = Some(episode);
+        if let (Some(known), Some(own)) = (&mut last.standing.reworded, &mut new.standing.reworded) {
+            known.share_titles(own);
+        }
         let (repeat_of, trace, drew_on) = (last.id.clone(), last.standing.trace, new.standing.drew_on.clone());
 
         if is_waiting {

@@ -80,6 +80,7 @@ impl Arbiter {
                 status: Status::Chosen,
                 reason: None,
                 is_urgent,
+                ruling: None,
             }
         };
         let mut rows: Vec<Considered> = serials.iter().take(MAX_NAMED).map(row).collect();

@@ -10,6 +10,7 @@ mod episodes;
 pub mod health;
 mod held;
 mod joining;
+mod meaning;
 pub mod rehearsal;
 mod taps;
 mod teaching;
@@ -25,8 +26,10 @@ use serde_json::{Value, json};
 pub use self::admission::{Admitted, Earlier};
 pub use self::deliberation::DecisionInputs;
 pub use self::held::HeldView;
+pub use self::meaning::Kinship;
 use crate::arbiter::health::Health;
 use crate::closure::OwnBooks;
+use crate::meaning::Meanings;
 use crate::policy::attention::Attention;
 use crate::policy::gates::{Policy, Situation};
 use crate::policy::learning::Lessons;
@@ -164,6 +167,8 @@ pub struct Arbiter {
     pub wording: Wording,
     /// Lent by the caller for each call, since it must outlive a working set that is loaded again.
     pub private: PrivateText,
+    /// Lent too, and only for that call.
+    pub meanings: Meanings,
 }
 
 impl Arbiter {
@@ -185,6 +190,7 @@ impl Arbiter {
             journal: Journal::default(),
             wording: Wording::default(),
             private: PrivateText::default(),
+            meanings: Meanings::default(),
         }
     }
 

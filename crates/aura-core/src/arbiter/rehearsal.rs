@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::mem;
 
 use crate::closure::Deliberation;
+use crate::meaning::Meanings;
 use crate::policy::learning::{Evidence, Sign};
 use crate::policy::pacing::Arrival;
 use crate::policy::trust::HELD_DIGEST;
@@ -58,7 +59,7 @@ pub fn is_rehearsed(entry: &Entry) -> bool {
     entry.standing.state != CandidateState::Repeat && entry.candidate.kind != HELD_DIGEST
 }
 
-pub fn rehearse(past: &Past, settings: &Settings, zone: &Zone, until: Moment) -> Rehearsed {
+pub fn rehearse(past: &Past, settings: &Settings, meanings: &Meanings, zone: &Zone, until: Moment) -> Rehearsed {
     let mut happenings: Vec<_> = past
         .entries
         .iter()
@@ -76,6 +77,7 @@ pub fn rehearse(past: &Past, settings: &Settings, zone: &Zone, until: Moment) ->
     happenings.sort_by_key(|(at, _)| *at);
 
     let mut rehearsal = Rehearsal::new(past, settings, zone, now);
+    rehearsal.arbiter.meanings = meanings.clone();
     let mut happenings = happenings.into_iter().peekable();
     while now <= until {
         rehearsal.arbiter.turn_day(now);
@@ -119,6 +121,14 @@ impl<'a> Rehearsal<'a> {
             Happening::Arrives(entry) => {
                 let candidate = Candidate { id: Some(entry.id.clone()), ..(*entry.candidate).clone() };
                 self.arbiter.admit(&entry.agent, candidate, now, Earlier::default());
+                // What it was found to be about stands, since its private text has gone.
+                if let Some(serial) = self.arbiter.find_waiting(&entry.agent, &entry.id).map(|own| own.serial) {
+                    if entry.standing.reading.is_some() {
+                        self.arbiter
+                            .update_entry(serial, |own| own.standing.reading.clone_from(&entry.standing.reading));
+                    }
+                    self.arbiter.read_subjects_of(serial);
+                }
             }
             Happening::IsWithdrawn(entry) => drop(self.arbiter.withdraw(&entry.agent, &entry.id, now)),
             Happening::IsTaught(agent, kind, seen) => {

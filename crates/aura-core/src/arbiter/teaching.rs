@@ -47,10 +47,10 @@ impl Arbiter {
         self.lessons.reconsider(&self.pace.background);
 
         let mut expected = Expected::new(first, today);
-        for Arrival { agent, kind, at, value, surface, priority, source, tags } in past {
+        for Arrival { agent, kind, at, value, surface, priority, source, tags, matches } in past {
             let (surface, local) = (self.settings.surface_for(kind).unwrap_or(*surface), self.zone.local(*at));
-            let is_barred =
-                self.settings.quiet_span(local).is_some() || self.settings.rule(kind, agent, local).is_some();
+            let is_barred = self.settings.quiet_span(local).is_some()
+                || self.settings.rules.holding(kind, agent, matches, local).is_some();
             // No token need be kept for what has extra cards to fall back on.
             let is_urgent =
                 self.settings.urgency.applies_to(Origin { agent, source: source.as_deref() }, kind, *priority);

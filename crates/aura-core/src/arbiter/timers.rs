@@ -99,6 +99,7 @@ impl Arbiter {
     /// Brings the working set up to `now`, as a call that goes on to deliberate must.
     pub fn catch_up(&mut self, now: Moment) {
         self.review_future(now);
+        self.read_subjects();
         self.fire_due(now, true);
     }
 
@@ -250,7 +251,10 @@ impl Arbiter {
         timers
             .chain(wakes.flatten())
             .chain(unreturned)
-            .chain(held.filter_map(|entry| next_contest(entry, last.as_ref())))
+            .chain(held.filter_map(|entry| match self.is_unread(entry) {
+                true => Some(last.as_ref().map_or(entry.arrived_at, |last| last.now)),
+                false => next_contest(entry, last.as_ref()),
+            }))
             .min()
     }
 

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::policy::learning::Lessons;
 use crate::policy::night::{MORNING, is_night};
 use crate::policy::pacing::next_slot;
+use crate::policy::rule::Ruling;
 use crate::policy::score::{self, Bar, Score};
 use crate::types::episode::Level;
 use crate::types::time::HOUR_MS;
@@ -123,12 +124,7 @@ impl<'a> Situation<'a> {
 
         Some(match () {
             () if self.now > entry.expires_at(self.now) => Reason::Expired,
-            () if at_either_time(&|then| {
-                then.person_forbids(&entry.candidate.kind, &entry.agent, surface, is_urgent)
-            }) =>
-            {
-                Reason::UserRule
-            }
+            () if at_either_time(&|then| then.person_holds(entry, surface, is_urgent)) => Reason::UserRule,
             () if due.is_some_and(|due| zone.date(due) > self.local.date()) => Reason::NotDue,
             () if surface.interrupts() && self.morning_for(entry).is_some() => Reason::Night,
             () if !surface.interrupts() || is_urgent => return None,
@@ -160,7 +156,7 @@ impl<'a> Situation<'a> {
         self.now <= entry.expires_at(self.now)
             && entry.due_after(self.now).is_none()
             && entry.candidate.action.is_none()
-            && !self.person_forbids(&entry.candidate.kind, &entry.agent, self.surface(entry), true)
+            && !self.person_holds(entry, self.surface(entry), true)
     }
 
     pub fn level(&self, entry: &Entry) -> Level {
@@ -210,8 +206,8 @@ impl<'a> Situation<'a> {
     fn end_of(&self, reason: Reason, entry: &Entry) -> Option<Moment> {
         let (attention, Policy { settings, zone, .. }) = (&self.state.attention, self.policy);
         match reason {
-            Reason::UserRule => match settings.rule(&entry.candidate.kind, &entry.agent, self.local) {
-                Some(rule) => rule.span.end_after(self.now, zone),
+            Reason::UserRule => match self.holding_rule(entry) {
+                Some(ruling) => ruling.rule.span.end_after(self.now, zone),
                 None => self
                     .snooze_end(&entry.candidate.kind, self.surface(entry), self.is_urgent(entry))
                     .or(entry.due_after(self.now)),
@@ -238,9 +234,35 @@ impl<'a> Situation<'a> {
             && !(safety && surface == Surface::Watch)
     }
 
-    /// By a rule or a snooze.
+    /// The rule that holds it. One that goes by what it is about may be wrong, and so holds no alarm or safety card.
+    pub fn holding_rule(&self, entry: &'a Entry) -> Option<Ruling<'a>> {
+        let is_spared = || self.claims_urgency(entry) || entry.is_safety();
+        let matches = Some(entry.matches()).filter(|own| !own.is_empty() && !is_spared()).unwrap_or_default();
+        self.policy.settings.rules.holding(&entry.candidate.kind, &entry.agent, matches, self.local)
+    }
+
+    /// The rule that says always to tell of it.
+    pub fn wanting_rule(&self, entry: &'a Entry) -> Option<Ruling<'a>> {
+        self.policy.settings.rules.wanting(&entry.candidate.kind, &entry.agent, entry.matches(), self.local)
+    }
+
+    /// The rule that a trace names beside a candidate that is `blocked`, or is not.
+    pub fn ruling(&self, entry: &'a Entry, blocked: Option<Reason>) -> Option<Ruling<'a>> {
+        match blocked {
+            Some(Reason::UserRule) => {
+                self.holding_rule(entry).or_else(|| self.at(entry.due_after(self.now)?).holding_rule(entry))
+            }
+            _ => self.wanting_rule(entry),
+        }
+    }
+
+    fn person_holds(&self, entry: &Entry, surface: Surface, is_urgent: bool) -> bool {
+        self.holding_rule(entry).is_some() || self.snooze_end(&entry.candidate.kind, surface, is_urgent).is_some()
+    }
+
+    /// By a snooze, or by a rule that has no subject.
     pub fn person_forbids(&self, kind: &str, agent: &str, surface: Surface, is_urgent: bool) -> bool {
-        self.policy.settings.rule(kind, agent, self.local).is_some()
+        self.policy.settings.rules.holding(kind, agent, &[], self.local).is_some()
             || self.snooze_end(kind, surface, is_urgent).is_some()
     }
 

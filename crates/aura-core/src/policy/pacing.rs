@@ -41,6 +41,7 @@ pub struct Arrival {
     pub priority: Option<Priority>,
     pub source: Option<String>,
     pub tags: Vec<String>,
+    pub matches: Vec<crate::meaning::Match>,
 }
 
 /// The plan for one budget day.

@@ -57,12 +57,16 @@ pub struct Score {
     assured: f64,
     #[serde(skip_serializing_if = "is_zero")]
     urgent: f64,
+    #[serde(skip_serializing_if = "is_zero")]
+    always: f64,
 }
 
 impl Score {
     pub fn total(self) -> f64 {
-        let Self { state, surface, repetition, stakes, age, patience, free, assured, urgent, .. } = self;
-        rounded(self.worth() + state + surface + repetition + stakes + age + patience + free + assured + urgent)
+        let Self { state, surface, repetition, stakes, age, patience, free, assured, urgent, always, .. } = self;
+        rounded(
+            self.worth() + state + surface + repetition + stakes + age + patience + free + assured + urgent + always,
+        )
     }
 
     /// The stated value, as learning corrects it.
@@ -83,7 +87,7 @@ impl Score {
 
     /// Whether the passing of time alone could let it win today.
     pub fn has_hope(self) -> bool {
-        self.worth() + self.state + self.surface + self.stakes + self.age > FLOOR
+        self.worth() + self.state + self.surface + self.stakes + self.age + self.always > FLOOR
     }
 }
 
@@ -151,6 +155,11 @@ pub fn of(entry: &Entry, situation: &Situation, is_urgent: bool) -> Score {
         || (value >= ASSURED && !lessons.was_dismissed(&entry.agent, &candidate.kind));
     if is_assured {
         score.assured = shortfall(score);
+    }
+    if situation.wanting_rule(entry).is_some() {
+        // The rule makes it worth a token, but no more worth waking for than it was.
+        let needed = bar.total() - bar.night + ASSURED_LEAD * value + 1.0 / PRECISION;
+        score.always = rounded((needed - score.total()).max(0.0));
     }
     score
 }

@@ -7,9 +7,10 @@ use jiff::civil::{DateTime, Time, time};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
+use crate::meaning::Subject;
 use crate::policy::described::{Described, SWITCH, between, described};
 use crate::policy::pacing::MAX_TOKENS;
-use crate::policy::rule::Rule;
+use crate::policy::rule::Rules;
 use crate::policy::urgency::{self, UrgencySettings};
 use crate::privacy::retention::{Class, Period};
 use crate::types::candidate::check_kind;
@@ -30,8 +31,8 @@ const WINDOWS_MIN: RangeInclusive<u32> = 0..=24 * 60;
 const CONFIRM_TIMEOUTS_S: RangeInclusive<u32> = 1..=24 * 3600;
 const URGENT_CARDS: RangeInclusive<u32> = 0..=24;
 const NAMES: &str = "ceiling, daily_cap, window_min, confirm_timeout_s, quiet_hours, digest_at, \
- urgent_per_day, urgent_kinds, urgent.SOURCE, shadow, snooze, snooze.KIND, surface.KIND, rule.NAME, retention.TYPE, \
- memory.paused, closure.NAME, model.NAME";
+ urgent_per_day, urgent_kinds, urgent.SOURCE, reworded_repeats, shadow, snooze, snooze.KIND, surface.KIND, rule.NAME, \
+ retention.TYPE, memory.paused, closure.NAME, model.NAME";
 
 #[derive(Debug, Clone, Default)]
 pub struct Settings {
@@ -46,7 +47,8 @@ pub struct Settings {
     /// When each ends, by kind. The empty name stands for every kind.
     snoozes: BTreeMap<String, Moment>,
     surfaces: BTreeMap<String, Surface>,
-    rules: BTreeMap<String, Rule>,
+    pub(crate) rules: Rules,
+    joins_rewordings: Option<bool>,
     retention: BTreeMap<Class, Period>,
     memory_paused: bool,
     pub closure: crate::closure::Config,
@@ -100,6 +102,11 @@ impl Settings {
                 stored
             }
             _ if key == "shadow" => switch(key, value, &mut self.shadow)?,
+            _ if key == "reworded_repeats" => {
+                let stored = switch(key, value, &mut false)?;
+                self.joins_rewordings = stored.as_bool();
+                stored
+            }
             ("snooze", kind) => {
                 if key != "snooze" {
                     check_kind(kind)?;
@@ -128,7 +135,7 @@ impl Settings {
                 let is_plain = |letter: char| letter.is_ascii_alphanumeric() || "-_".contains(letter);
                 require!(!name.is_empty() && name.chars().all(is_plain), "a rule's name has letters, digits, - and _");
                 let text = text(key, value)?;
-                put(&mut self.rules, name, text.map(str::parse).transpose()?);
+                self.rules.put(name, text.map(str::parse).transpose()?);
                 json!(text)
             }
             _ => return Err(Invalid(format!("unknown setting {key:?}; there are {NAMES}, and AGENT.NAME"))),
@@ -148,6 +155,7 @@ impl Settings {
             ("digest_at", json!(DIGEST_AT[0].strftime("%H:%M").to_string())),
             ("urgent_per_day", json!(urgency::DEFAULT_PER_DAY)),
             ("urgent_kinds", Value::Null),
+            ("reworded_repeats", json!(true)),
             ("shadow", json!(false)),
             ("memory.paused", json!(false)),
         ];
@@ -194,6 +202,7 @@ impl Settings {
                 SWITCH,
                 "Whether this source or agent may be urgent. Unless it is set, the host and the built-in agents may.",
             ),
+            described("reworded_repeats", SWITCH, "With an encoder, whether a reworded title joins its topic."),
             described("shadow", SWITCH, "Decide and keep traces as usual, but show no card."),
             described("snooze", "a time with a zone", "Ordinary cards wait until then. `aura snooze` sets it."),
             described("snooze.KIND", "a time with a zone", "Cards of this kind wait until then, urgent ones too."),
@@ -204,8 +213,8 @@ impl Settings {
             ),
             described(
                 "rule.NAME",
-                "such as `kind=BUILD_*,REVIEW agent=host hours=22:00-07:00 days=fri-sun`",
-                "Holds back the cards that match every part given. NAME has letters, digits, `-` and `_`.",
+                "such as `never about football`, `always about the house`, or `kind=BUILD_*,REVIEW agent=host hours=22:00-07:00 days=fri-sun`",
+                "Holds back the cards that match every part given, or with `always` asks for them. NAME has letters, digits, `-` and `_`.",
             ),
             described("memory.paused", SWITCH, "While it is on, no agent sees a new signal."),
         ];
@@ -264,8 +273,16 @@ impl Settings {
         self.surfaces.get(kind).copied()
     }
 
-    pub(crate) fn rule(&self, kind: &str, agent: &str, local: DateTime) -> Option<&Rule> {
-        self.rules.values().find(|rule| rule.matches(kind, agent, local))
+    pub(crate) fn subjects(&self) -> impl Iterator<Item = &Subject> {
+        self.rules.subjects()
+    }
+
+    pub(crate) fn subjects_stamp(&self) -> u32 {
+        self.rules.stamp
+    }
+
+    pub(crate) fn joins_rewordings(&self) -> bool {
+        self.joins_rewordings != Some(false) && self.model.embeddings.is_some()
     }
 }
 

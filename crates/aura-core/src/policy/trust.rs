@@ -47,6 +47,11 @@ pub(crate) fn belongs_in_digest(agent: &str, kind: &str) -> bool {
     kind != HELD_DIGEST && (!BUILT_IN_AGENTS.contains(&agent) || LASTING_KINDS.contains(&kind))
 }
 
+/// Whether its body lists things that have nothing to do with each other.
+pub(crate) fn is_summary(agent: &str, kind: &str) -> bool {
+    BUILT_IN_AGENTS.contains(&agent) && ["SHOW_BRIEF", "BATCH_DIGEST"].contains(&kind)
+}
+
 pub(crate) fn is_safety(agent: &str, kind: &str) -> bool {
     agent == WELLNESS && SAFETY_FAMILIES.iter().any(|family| kind.starts_with(family))
 }

@@ -99,8 +99,15 @@ impl PrivateText {
 
     /// The candidate's title and body as the person would see them.
     pub(crate) fn of_candidate(&self, entry: &Entry) -> CardText {
-        let private = self.candidates.get(&entry.serial).filter(|text| text.stored == entry.candidate);
-        private.map_or_else(|| CardText::of(&entry.candidate), |text| text.shown.clone())
+        self.find_candidate(entry).map_or_else(|| CardText::of(&entry.candidate), |text| text.shown.clone())
+    }
+
+    pub(crate) fn has_candidate(&self, entry: &Entry) -> bool {
+        self.find_candidate(entry).is_some()
+    }
+
+    fn find_candidate(&self, entry: &Entry) -> Option<&OfCandidate> {
+        self.candidates.get(&entry.serial).filter(|text| text.stored == entry.candidate)
     }
 
     pub(crate) fn put_candidate(&mut self, entry: &Entry, shown: Option<CardText>) {

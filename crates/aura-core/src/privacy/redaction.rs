@@ -106,7 +106,7 @@ impl Redactor<'_> {
             copy.insert("title".into(), in_words(kind).into());
         }
         copy.extend(kept(row, &PLAIN_CANDIDATE_FIELDS));
-        let private = ["id", "title", "source", "topic", "tags", "action", "args", "confirm_label"]
+        let private = ["id", "title", "source", "topic", "tags", "action", "args", "confirm_label", "rule", "about"]
             .into_iter()
             .filter(|field| row.get(field).is_some());
         self.removed.extend(private.map(|field| format!("candidates.{field}")));

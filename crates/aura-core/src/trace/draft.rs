@@ -8,6 +8,7 @@ use serde_json::{Map, Value};
 use super::facts::Flat;
 use super::{AgentReport, Rejected, Valid, rationale, seal};
 use crate::closure::Spent;
+use crate::policy::rule::Ruling;
 use crate::policy::score::{Bar, Score};
 use crate::types::candidate::{DO_NOTHING, Trigger};
 use crate::{Action, Card, CardId, Entry, Moment, Outcome, Priority, Reason, Surface, TraceId, Zone};
@@ -30,9 +31,15 @@ pub struct Considered<'a> {
     pub status: Status,
     pub reason: Option<Reason>,
     pub is_urgent: bool,
+    /// The person's rule that holds it, or that asks for it.
+    pub ruling: Option<Ruling<'a>>,
 }
 
 impl Considered<'_> {
+    pub fn holding_rule(&self) -> Option<Ruling<'_>> {
+        self.ruling.filter(|_| self.reason == Some(Reason::UserRule))
+    }
+
     pub fn won(&self) -> bool {
         matches!(self.status, Status::Chosen | Status::Scheduled)
     }
@@ -120,6 +127,8 @@ enum Row<'a> {
         status: Status,
         #[serde(skip_serializing_if = "Option::is_none")]
         reason_code: Option<Reason>,
+        #[serde(flatten)]
+        ruling: Option<Ruling<'a>>,
         #[serde(skip_serializing_if = "Option::is_none")]
         signal: Option<usize>,
         #[serde(skip_serializing_if = "Option::is_none")]
@@ -169,6 +178,9 @@ impl Draft<'_> {
             },
             reason_code: lead.reason,
             rationale: match (lead.reason, self.worded) {
+                (Some(_), _) if let Some(found) = lead.holding_rule().and_then(|ruling| ruling.found) => {
+                    rationale::for_subject(&lead.entry.candidate.kind, found)
+                }
                 (Some(reason), _) => rationale::for_silence(&lead.entry.candidate.kind, reason),
                 (None, Some(text)) => text.to_owned(),
                 (None, None) if self.joins.is_some() => rationale::for_joining(lead.is_urgent).into(),
@@ -213,6 +225,7 @@ impl Draft<'_> {
                 components: row.score,
                 status: row.status,
                 reason_code: row.reason,
+                ruling: row.ruling,
                 signal: shows_facts.then_some(signals.len()),
                 action: candidate.action.as_ref().map(|action| &*action.name),
                 args: candidate.action.as_ref().map(|action| &action.args),

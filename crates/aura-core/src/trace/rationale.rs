@@ -2,6 +2,7 @@
 
 use super::Considered;
 use super::facts::Fact;
+use crate::meaning::{Match, MatchedBy};
 use crate::{Entry, Reason};
 
 /// The schema's limit. Text that the engine composes is kept within it; a proposer's own is not cut.
@@ -20,6 +21,9 @@ pub fn for_card(members: &[&Considered], needed: f64) -> String {
     match reasons.split_first() {
         Some((first, rest)) => rest.iter().fold(first.clone(), |text, next| joined(text, next)),
         None if members[0].is_urgent => "It is urgent, so it does not wait.".into(),
+        None if let Some(found) = members[0].ruling.and_then(|ruling| ruling.found) => {
+            format!("You asked always to hear about {}, and {}.", found.about, how_near(found))
+        }
         None if surface.interrupts() => format!("It scored {score:.2}, against {needed:.2} for staying silent."),
         None => "It waits in the app, where it interrupts no one and costs no token.".into(),
     }
@@ -27,6 +31,17 @@ pub fn for_card(members: &[&Considered], needed: f64) -> String {
 
 pub fn for_silence(kind: &str, reason: Reason) -> String {
     format!("Stayed silent on {kind}: {}.", reason.in_words())
+}
+
+pub fn for_subject(kind: &str, found: &Match) -> String {
+    format!("Stayed silent on {kind}: you asked never to hear about {}, and {}.", found.about, how_near(found))
+}
+
+fn how_near(found: &Match) -> String {
+    match found.matched_by {
+        MatchedBy::Words => "it has those words".into(),
+        MatchedBy::Meaning => format!("it is near that in meaning ({:.2})", found.nearness),
+    }
 }
 
 /// The proposer's own rationale, or else its facts' phrases as sentences.

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use crate::meaning::{Match, Reading, Reworded};
 use crate::memory::Nodes;
 use crate::policy::trust;
 use crate::policy::urgency::Origin;
@@ -300,9 +301,23 @@ pub struct Standing {
     /// Its card had been answered when it joined, so the digest is to tell of it.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub joined_dismissed: bool,
+    /// The person's rule that held it, when a trace last explained it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rule: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reading: Option<Box<Reading>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reworded: Option<Box<Reworded>>,
     /// What any version of it drew on. Erasing one of these nodes erases it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub drew_on: Vec<Nodes>,
+}
+
+impl Standing {
+    /// The name of the person's rule that holds it, or last held it.
+    pub fn holding_rule(&self) -> Option<String> {
+        self.rule.clone().filter(|_| self.reason == Some(Reason::UserRule))
+    }
 }
 
 /// A candidate with the name that the engine stamped on it.
@@ -364,7 +379,13 @@ impl Entry {
             priority: candidate.priority,
             source: candidate.source.clone(),
             tags: candidate.tags.clone(),
+            matches: self.matches().to_vec(),
         }
+    }
+
+    /// The subjects of the person's rules that it was found to be about.
+    pub(crate) fn matches(&self) -> &[Match] {
+        self.standing.reading.as_ref().map_or(&[], |reading| &reading.matches)
     }
 
     pub(crate) fn origin(&self) -> Origin<'_> {

@@ -7,12 +7,13 @@ use std::time::Duration;
 use aura_core::RATIONALE_LIMIT_MS;
 use aura_core::trace::{Passage, Request, Written};
 
-use super::Models;
 use super::meter::{ModelLimits, ModelTurn};
+use super::{Models, Readings};
 use crate::call::Call;
 use crate::{Engine, Handle, Now, Reply, Result};
 
 /// What a decision has of the model's wording.
+#[derive(Clone)]
 pub enum Rationales {
     /// None yet, and it may ask for some.
     MayAsk,
@@ -26,24 +27,39 @@ pub struct RationaleRequest {
     limits: ModelLimits,
 }
 
-/// A decision that is committed, or one that was rolled back because it needs rationales.
+/// What a call needs of a model before it can be made.
+pub enum ModelRequest {
+    Rationales(Box<RationaleRequest>),
+    /// Texts for the encoder to read, and the call's time.
+    Meanings(Vec<String>, Now),
+}
+
+/// A decision that is committed, or one that was rolled back because it needs a model.
 pub enum Decided<T> {
     Made(Reply<T>),
-    NeedsRationales(Box<RationaleRequest>),
+    Needs(ModelRequest),
 }
 
 impl Handle {
-    /// Runs an offer or a tick. If it needs rationales, they are written with no lock held, and it is run again.
+    /// Runs an offer or a tick. If it needs a model, that works with no lock held, and it is run again.
     pub fn decide<T>(&self, work: impl Fn(&mut Engine, Rationales) -> Result<Decided<T>>) -> Result<Reply<T>> {
         let (mut rationales, mut failures) = (Rationales::MayAsk, Vec::new());
+        let mut readings = Readings::open();
         loop {
             let decided = self.with(|engine| {
                 failures.drain(..).for_each(|failure| engine.models.note_failure(failure));
-                work(engine, rationales)
+                engine.readings = mem::take(&mut readings);
+                let decided = work(engine, rationales.clone());
+                readings = mem::take(&mut engine.readings);
+                decided
             })?;
             let RationaleRequest { requests, limits } = match decided {
                 Decided::Made(reply) => return Ok(reply),
-                Decided::NeedsRationales(request) => *request,
+                Decided::Needs(ModelRequest::Rationales(request)) => *request,
+                Decided::Needs(ModelRequest::Meanings(texts, now)) => {
+                    self.read_texts(texts, &mut readings.meanings, now)?;
+                    continue;
+                }
             };
             let mut turn = ModelTurn::new(&self.models, limits, Some(Duration::from_millis(RATIONALE_LIMIT_MS)));
             let written;
@@ -58,12 +74,13 @@ impl Engine {
     pub(crate) fn write_decision<T>(
         &mut self,
         now: Now,
-        work: impl FnOnce(&mut Call) -> Result<ControlFlow<Box<RationaleRequest>, T>>,
+        work: impl FnOnce(&mut Call) -> Result<ControlFlow<ModelRequest, T>>,
     ) -> Result<Decided<T>> {
-        let unsaved = self.unsaved_state(|settings| settings.model.path.is_some());
+        let unsaved =
+            self.unsaved_state(|settings| settings.model.path.is_some() || settings.model.embeddings.is_some());
         match self.write_or_roll_back(now, work)? {
             Continue(reply) => Ok(Decided::Made(reply)),
-            Break(request) => self.reload(unsaved).map(|()| Decided::NeedsRationales(request)),
+            Break(request) => self.reload(unsaved).map(|()| Decided::Needs(request)),
         }
     }
 }

@@ -1,6 +1,9 @@
 -- Finds a topic's episode. Repeats have none of their own, and so stay out of the index.
 ALTER TABLE candidates ADD COLUMN topic TEXT;
 CREATE INDEX candidates_by_topic ON candidates (topic) WHERE topic IS NOT NULL;
+-- Finds the topics that a reworded repeat may belong to. Only a store with an encoder fills it in.
+ALTER TABLE candidates ADD COLUMN gist TEXT;
+CREATE INDEX candidates_by_gist ON candidates (gist) WHERE gist IS NOT NULL;
 
 -- Each arrival of an SMS, under a keyed hash of its sender and text. `half` is the first half of its signal's hash.
 CREATE TABLE sms_sightings (

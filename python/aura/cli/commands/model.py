@@ -136,7 +136,7 @@ def _use(options: Options, place: Path) -> None:
         raise InputError(f"{place} is a LoRA adapter; say whose with --adapter-for AGENT")
     if place.is_dir():
         native.check_model(None, [], place)
-        key, purpose = _EMBEDDINGS, "`aura memory search` now goes by meaning"
+        key, purpose = _EMBEDDINGS, "Search, rules and repeats now go by meaning"
     else:
         native.check_model(place, [], None)
         key, purpose = _PATH, "Rationales are now written"
