@@ -55,6 +55,12 @@ def test_never_spares_what_is_urgent_and_the_digest(engine):
     assert "Kitchen sale" in digest.body
 
 
+def test_never_spares_an_alarm_under_a_strict_budget_too(engine):
+    engine.configure("urgent_per_day", 0, now=at())
+    engine.rules.add("never about the kitchen", now=at())
+    assert engine.offer(idea("SMOKE", title="Smoke in the kitchen", priority="urgent"), now=at()).card
+
+
 def test_always_passes_the_score_and_no_other_gate(engine):
     engine.configure("ceiling", 2, now=at())
     engine.rules.add("always about the house", now=at())

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from aura._views.facts import fact_in_words, range_in_words, written
 from aura._views.names import capitalized, kind_in_words
-from aura._views.reasons import DO_NOTHING, Trace, outcome_in_words, reason_in_words
+from aura._views.reasons import DO_NOTHING, Trace, match_in_words, outcome_in_words, reason_in_words
 from aura._views.triggers import arrival_in_words, trigger_in_words
 from aura._views.words import day_and_time
 
@@ -179,7 +179,8 @@ def _decision(trace: Trace, ending: Trace, subject: Row, card: Row | None) -> st
 
 def _because(trace: Trace, subject: Row) -> str:
     if trace["chosen"] == DO_NOTHING or subject.get("status", "chosen") not in _WON:
-        return f"{capitalized(reason_in_words(subject.get('reason_code') or trace.get('reason_code')))}."
+        reason = reason_in_words(subject.get("reason_code") or trace.get("reason_code"), subject.get("rule"))
+        return f"{capitalized(reason)}."
     return _BY_SCORE_ALONE.sub("It was worth more than staying silent.", str(trace["rationale"]))
 
 
@@ -190,6 +191,7 @@ def _ranked(trace: Trace) -> list[Mapping[str, Any]]:
 def _considered(candidate: Mapping[str, Any], chosen: str) -> Considered:
     status = candidate.get("status") or ("chosen" if candidate["kind"] in chosen.split("+") else "outranked")
     code = candidate.get("reason_code")
+    reason = reason_in_words(code, candidate.get("rule"))
     return Considered(
         kind=candidate["kind"],
         title=candidate.get("title", ""),
@@ -197,7 +199,8 @@ def _considered(candidate: Mapping[str, Any], chosen: str) -> Considered:
         score=candidate["score"],
         components=candidate.get("components", {}),
         won=status in _WON,
-        verdict=f"held back: {reason_in_words(code)}" if code else status if status in _WON else "scored lower",
+        verdict=(f"held back: {reason}" if code else status if status in _WON else "scored lower")
+        + match_in_words(candidate),
         name=candidate.get("title") or kind_in_words(candidate["kind"]),
     )
 

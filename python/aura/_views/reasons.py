@@ -29,8 +29,19 @@ _FAILURES = {
 }
 
 
-def reason_in_words(code: str | None) -> str:
+def reason_in_words(code: str | None, rule: str | None = None) -> str:
+    """`rule` is the name of the person's rule that holds it, if that is known."""
+    if rule and code == "user_rule":
+        return f'your rule "{rule}" says not to'
     return (native.reason_in_words(code) or code.replace("_", " ")) if code else "another candidate scored higher"
+
+
+def match_in_words(row: Mapping[str, Any]) -> str:
+    """How a trace's candidate matched a rule's subject. Empty if it matched none."""
+    if "about" not in row:
+        return ""
+    how = "by its words" if row["matched_by"] == "words" else f"by meaning, nearness {row['nearness']:.2f}"
+    return f" ({'never' if row.get('reason_code') == 'user_rule' else 'always'} about {row['about']}: {how})"
 
 
 def outcome_in_words(trace: Trace) -> str:
@@ -46,4 +57,4 @@ def outcome_in_words(trace: Trace) -> str:
 
 def why_withheld(row: Withheld) -> str:
     other = "shadow mode was on" if row.state == "shadowed" else "its proposer took it back"
-    return reason_in_words(row.reason_code) if row.reason_code else other
+    return reason_in_words(row.reason_code, row.rule) if row.reason_code else other

@@ -29,8 +29,8 @@ impl Arbiter {
             return Vec::new();
         }
         let is_new = |entry: &&Entry| entry.standing.trace.is_none();
-        if offered.is_some_and(|own| settings.claims_urgency(HOST, own))
-            || self.waiting().filter(is_new).any(|entry| settings.claims_urgency(&entry.agent, &entry.candidate))
+        if offered.is_some_and(|own| settings.is_alarm(HOST, own))
+            || self.waiting().filter(is_new).any(|entry| settings.is_alarm(&entry.agent, &entry.candidate))
         {
             return Vec::new();
         }
@@ -133,14 +133,14 @@ impl Arbiter {
             && own.iter().all(|text| text.is_none())
             && candidate.deliver_at.is_none()
             && candidate.action.is_none()
-            && !self.settings.claims_urgency(agent, candidate)
+            && !self.settings.is_alarm(agent, candidate)
     }
 }
 
 impl Settings {
-    fn claims_urgency(&self, agent: &str, candidate: &Candidate) -> bool {
+    pub(crate) fn is_alarm(&self, agent: &str, candidate: &Candidate) -> bool {
         let origin = Origin { agent, source: candidate.source.as_deref() };
-        self.urgency.applies_to(origin, &candidate.kind, candidate.priority)
+        self.urgency.is_alarm(origin, &candidate.kind, candidate.priority)
     }
 
     /// What the encoder should read of past candidates before they are rehearsed, the latest first.

@@ -236,7 +236,7 @@ impl<'a> Situation<'a> {
 
     /// The rule that holds it. One that goes by what it is about may be wrong, and so holds no alarm or safety card.
     pub fn holding_rule(&self, entry: &'a Entry) -> Option<Ruling<'a>> {
-        let is_spared = || self.claims_urgency(entry) || entry.is_safety();
+        let is_spared = || self.policy.settings.is_alarm(&entry.agent, &entry.candidate) || entry.is_safety();
         let matches = Some(entry.matches()).filter(|own| !own.is_empty() && !is_spared()).unwrap_or_default();
         self.policy.settings.rules.holding(&entry.candidate.kind, &entry.agent, matches, self.local)
     }

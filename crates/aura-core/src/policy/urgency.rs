@@ -63,8 +63,12 @@ impl UrgencySettings {
 
     /// Whether such a candidate is urgent, as long as there is a token or an extra card for it.
     pub fn applies_to(&self, origin: Origin, kind: &str, priority: Option<Priority>) -> bool {
-        let is_claimed = priority.is_some_and(|own| self.heeded(origin, own) == Priority::Urgent);
-        (is_claimed || self.kinds.contains(kind)) && !self.is_barred(origin.name())
+        self.is_alarm(origin, kind, priority) && !self.is_barred(origin.name())
+    }
+
+    /// The same, also under a strict budget, where nothing passes as urgent.
+    pub fn is_alarm(&self, origin: Origin, kind: &str, priority: Option<Priority>) -> bool {
+        priority.is_some_and(|own| self.heeded(origin, own) == Priority::Urgent) || self.kinds.contains(kind)
     }
 
     /// Whether nothing from this source can be urgent.

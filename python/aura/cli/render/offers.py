@@ -58,7 +58,7 @@ def show_withdrawn(candidate_id: str, was_waiting: bool) -> None:
 
 def standing(decision: Decision, zone: tzinfo) -> list[Span]:
     """The rest of a sentence about a candidate."""
-    reason = reason_in_words(decision.reason_code) if decision.reason_code else ""
+    reason = reason_in_words(decision.reason_code, decision.rule) if decision.reason_code else ""
     match decision.state:
         case "scheduled" if decision.deliver_at:
             return [("is scheduled", "bold"), f" for {day_and_time(decision.deliver_at.astimezone(zone))}."]
