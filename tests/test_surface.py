@@ -29,7 +29,7 @@ MODULES = (
     "aura.testing",
     "aura.views",
 )
-PARTS_OF_AN_ENGINE = ("audit", "connections", "senders", "energy", "learning", "memory", "review", "training")
+PARTS_OF_AN_ENGINE = ("audit", "connections", "senders", "energy", "learning", "memory", "review", "rules", "training")
 MADE_BY_USERS = ("Clock", "ClosureBudget")
 PROTOCOLS = ("__enter__", "__aenter__", "__iter__", "__aiter__", "__call__")
 

@@ -245,9 +245,6 @@ def test_the_docs_list_every_route():
     routes = {f"{min(route.methods)} {route.path}" for route in api.routes(None)}
     named = {re.sub(r"\{(\w+).*?}", lambda part: part[1].upper(), route) for route in routes}
     assert set(re.findall(r"^\| `((?:GET|POST|DELETE) /[^`?]+)", page, re.MULTILINE)) == named
-        for route in api.routes(None)
-    }
-    assert set(re.findall(r"^\| `((?:GET|POST|DELETE) /[^`?]+)", page, re.MULTILINE)) == routes
 
 
 def test_a_rule_is_added_named_listed_and_removed(server):
