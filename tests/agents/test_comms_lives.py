@@ -11,7 +11,7 @@ from aura_agents.comms.needs.evidence import BIAS, PHRASES
 from aura_agents.comms.needs.model import shipped_weights
 from comms_support import DAY, NAMES, mail, replayed, reply
 from evaluation.lives import __main__ as evaluation
-from evaluation.lives import scoring, train
+from evaluation.lives import later, scoring, train
 from evaluation.lives.people import Life
 from evaluation.lives.scoring import Tally
 from support import ZONE, at
@@ -75,3 +75,8 @@ def test_the_command_prints_the_figures_beside_the_baselines(tmp_path, text, cod
     assert done.exit_code == code
     assert all(words in done.stdout for words in ("fitted without the person", "Logistic regression", verdict))
     assert "has no .json.gz files" in CliRunner().invoke(evaluation.main, [str(tmp_path), "chat"]).stderr
+
+
+def test_only_the_later_weeks_are_scored():
+    tally, is_promoted = later.scored(life("a", QUESTION, 5), train.PRIORS, "plain")
+    assert (tally, is_promoted) == (Tally(cards=2, right=2, answered=2, urgent=0, received=4), False)
