@@ -3,27 +3,15 @@
 import json
 import os
 import re
-import shlex
-import subprocess
-import sys
 
 import pytest
 
-import aura
-from docs_support import PAGES, ROOT, Reader, blocks, examples, make_exports, reader_of, steps
-from support import ZONE, at, idea, query
+from docs_support import PAGES, ROOT, Reader, blocks, examples, reader_of, steps
+from support import idea, query
 
 QUICKSTARTS = "docs/quickstart/"  # tests/installed follows these from a wheel
 NEEDS_MORE = re.compile(r"aura (serve|model)|curl |ntfy ")
-# These install, download, measure or run for ever. CI, or the tests of their topic, run the like.
-RUN_ELSEWHERE = re.compile(
-    r"pip |ntfy |apprise |pytest|scripts/|-m evaluation|curl |aura (model pull|model bench|serve|bench)|tea_agent"
-)
-
-
-def commands(page):
-    lines = "".join(examples(page, "sh")).replace("\\\n", "").splitlines()
-    return [line for line in lines if not RUN_ELSEWHERE.search(line)]
+INSTALLS_OR_MEASURES = re.compile(r"pip |pytest|scripts/|-m evaluation|aura (model )?bench|cargo |benches")
 
 
 def followed():
@@ -61,20 +49,9 @@ def test_the_reader_notices_what_is_wrong(command, shown, tmp_path):
         reader.type(command, shown)
 
 
-@pytest.mark.skipif(os.name != "posix", reason="they are for a POSIX shell")
-@pytest.mark.parametrize("page", [page for page in PAGES if commands(page)])
-def test_the_commands_succeed(page, home, tmp_path):
-    with aura.Engine.open(home, tz=ZONE, agents=["wellness"]) as engine:  # with a trace to prove, and a load to rate
-        trace_id = engine.offer(idea()).trace_id
-        hours = (at(20, hours=6 - back) for back in range(72))
-        engine.ingest(aura.Health(ts=hour, metric="heart_rate_bpm", value=70) for hour in hours)
-    for command in commands(page):
-        store = [] if re.search(r"aura (replay|demo)", command) else ["--home", str(home)]  # these refuse a live one
-        function = f'aura() {{ {shlex.join([sys.executable, "-m", "aura", *store])} "$@"; }}'
-        make_exports(command, tmp_path)
-        here = command.replace(".venv/bin/", "").replace("/media/stick/", "").replace("TRACE_ID", trace_id)
-        done = subprocess.run(["sh", "-c", f"{function}; {here}"], cwd=tmp_path, capture_output=True, text=True)
-        assert done.returncode == 0, (command, done.stderr)
+def test_only_what_installs_or_measures_is_left_unrun():
+    lines = [(page, line) for page in PAGES for line in "".join(examples(page, "sh")).replace("\\\n", "").splitlines()]
+    assert [(page, line) for page, line in lines if not INSTALLS_OR_MEASURES.search(line)] == []
 
 
 def test_the_query_reads_the_log(engine, home):
