@@ -10,8 +10,7 @@ from starlette.requests import Request
 from starlette.responses import Response, StreamingResponse
 
 import aura
-from aura._views.memories import TYPE_NAMES, remembered_of
-from aura._views.words import counted
+from aura import views
 from aura.app.host import Host
 from aura.app.pages.screen import Said, Screen, Visit, sentence
 
@@ -51,11 +50,11 @@ def _look(visit: Visit) -> dict[str, Any]:
     except aura.InputError as error:
         problem = sentence(error)
     return {
-        "rows": [(node.id, node.ts.astimezone(zone), remembered_of(node, zone)) for node in found[: int(length)]],
+        "rows": [(node.id, node.ts.astimezone(zone), views.remembered_of(node, zone)) for node in found[: int(length)]],
         "more": len(found) > int(length),
         "longer": next(iter(_LENGTHS[_LENGTHS.index(length) + 1 :]), None),
         "problem": problem,
-        "types": TYPE_NAMES,
+        "types": views.TYPE_NAMES,
         "paused": visit.engine.settings()["memory.paused"],
     }
 
@@ -89,12 +88,14 @@ def _ask(visit: Visit) -> Said:
         decisions = f"the decisions that name {'it' if nodes == 1 else 'them'}"
     else:
         raise aura.InputError("nothing matches, so there is nothing to erase")
-    return Said(f"Erase {counted(nodes, 'item')} and {decisions} for good?", visit.field("place"), asks_consent=True)
+    return Said(
+        f"Erase {views.counted(nodes, 'item')} and {decisions} for good?", visit.field("place"), asks_consent=True
+    )
 
 
 def _erase(visit: Visit) -> Said:
     erased = visit.engine.memory.delete(**_selection(visit), now=visit.now)
-    return Said(f"Erased {counted(erased.nodes, 'item')} and {counted(erased.traces, 'decision')}.")
+    return Said(f"Erased {views.counted(erased.nodes, 'item')} and {views.counted(erased.traces, 'decision')}.")
 
 
 def _keep(visit: Visit) -> Said:

@@ -13,7 +13,6 @@ from starlette.responses import HTMLResponse, Response
 
 import aura
 from aura import views
-from aura._views.names import sender_in_words
 from aura.app.host import Host
 
 _NEXT_IN_DEMO = "next"
@@ -25,7 +24,7 @@ _TEMPLATES = jinja2.Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-_TEMPLATES.filters["sender_in_words"] = sender_in_words
+_TEMPLATES.filters["sender_in_words"] = views.sender_in_words
 
 
 @dataclass(frozen=True)

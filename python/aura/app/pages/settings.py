@@ -5,10 +5,6 @@ from typing import Any
 
 import aura
 from aura import views
-from aura._views.lessons import Learned, learned_of
-from aura._views.names import kind_in_words
-from aura._views.today import snoozes_of
-from aura._views.words import day_and_time
 from aura.app.pages import rules
 from aura.app.pages.screen import Said, Screen, Visit, sentence
 
@@ -34,8 +30,8 @@ def _look(visit: Visit) -> dict[str, Any]:
         "settings": settings,
         "rules": rules.rules_of(visit),
         "snoozes": [
-            (kind, "Everything" if kind == "*" else kind_in_words(kind), day_and_time(end))
-            for kind, end in snoozes_of(settings, visit.now, engine.tz).items()
+            (kind, "Everything" if kind == "*" else views.kind_in_words(kind), views.day_and_time(end))
+            for kind, end in views.snoozes_of(settings, visit.now, engine.tz).items()
         ],
         "rights": _rights(engine, settings),
         "learned": _learned(visit),
@@ -55,10 +51,10 @@ def _rights(engine: aura.Engine, settings: dict[str, Any]) -> dict[str, bool]:
     return dict(sorted((chosen | {own.name: own.may_be_urgent(settings) for own in engine.senders.all()}).items()))
 
 
-def _learned(visit: Visit) -> list[Learned] | str:
+def _learned(visit: Visit) -> list[views.Learned] | str:
     """Or the cause, since an agent that fails to list its lessons must not take the settings with it."""
     try:
-        return learned_of(visit.engine.learning.lessons(now=visit.now))
+        return views.learned_of(visit.engine.learning.lessons(now=visit.now))
     except aura.AgentError as error:
         return sentence(error)
 
@@ -72,7 +68,7 @@ def _snooze(visit: Visit) -> Said:
     else:
         raise aura.InputError("choose how long to snooze")
     visit.engine.snooze(end.replace(microsecond=0), now=visit.now)
-    return Said(f"Snoozed until {day_and_time(end)}.")
+    return Said(f"Snoozed until {views.day_and_time(end)}.")
 
 
 def _wake(visit: Visit) -> Said:
