@@ -74,6 +74,8 @@ class TrainingCycle:
                 training._train(agent, history, self._give_way, None, is_cycle=True)
 
     def _give_way(self, *_: object) -> None:
+        """Waits until the engine is idle. It is called for each event that is read, and each step."""
+        time.sleep(0)  # hands over the interpreter, for which a decision would else wait 5 ms at each crossing
         while not (self._is_idle() or self._is_ending or self._training._stopping.is_set()):
             time.sleep(_WAIT_S)
         if self._is_ending:

@@ -71,6 +71,7 @@ def read_files(
         faults = 0
         try:
             for record in export.read(options, check):
+                check()
                 if isinstance(record, Signal):
                     events.add(record, newest_only=export.expands_series)
                 elif record.is_error and (faults := faults + 1) == 1:
