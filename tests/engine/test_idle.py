@@ -4,6 +4,7 @@ import pytest
 
 import aura
 from aura import testing
+from aura._replay.run import Replay
 from support import ZONE, at, idea, opened
 
 
@@ -120,3 +121,12 @@ def test_it_is_for_propose_alone():
     agent.observe = lambda signals, ctx: ctx.idle()
     with testing.engine([agent]) as engine, pytest.raises(aura.InputError, match="only in propose"):
         engine.ingest(reading(0))
+
+
+def test_asking_a_model_that_is_not_there_costs_a_replay_no_tick():
+    agent, ticks = Tally(), []
+    agent.observe = lambda signals, ctx: ctx.classify(["anything"])
+    with aura.Engine.temporary(tz=ZONE, agents=[agent], simulated=True) as engine:
+        list(Replay(engine, ticks.append).run([reading(minute) for minute in range(200)]))
+    assert sum(ticks) == 200
+    assert len(ticks) < 10

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from datetime import datetime
+from functools import cache, partial
 from itertools import accumulate, takewhile
 from typing import NamedTuple
 
@@ -75,14 +76,15 @@ def _take_while_idle(client: Client, runner: Runner, instants: Sequence[Instant]
     intake = _sort(client, runner, signals, False, first)
     owed = [(name, set(places)) for name, places in intake.deliveries().items()]
     observations: dict[str, Observation] = {}
-    count = end = 0
+    has_model, count, end = cache(partial(_has_model, client)), 0, 0
     for now, own in instants:
         places, count = range(end, end := end + len(own)), count + 1
         deliveries = {name: due for name, wanted in owed if (due := {at: signals[at] for at in places if at in wanted})}
         new = runner.observe(deliveries, snapshot := snapshot.at(now), observations)
         observations |= new
         # What a model's answer cost bears on the next, and a worker is sent all that it has written so far.
-        if runner.has_news(new) or lookups.has_asked_model or not new.keys().isdisjoint(runner.agents.workers):
+        has_spent = lookups.has_asked_model and has_model()
+        if runner.has_news(new) or has_spent or not new.keys().isdisjoint(runner.agents.workers):
             break
     if end < len(signals):
         intake = _sort(client, runner, signals := signals[:end], False, first)
@@ -97,6 +99,11 @@ def _count_idle(client: Client, runner: Runner, instants: Sequence[Instant], sna
         return 0
     until = min(engine_until.timestamp(), agents_until)
     return sum(1 for _ in takewhile(lambda own: own[0].timestamp() < until and all(map(_can_wait, own[1])), instants))
+
+
+def _has_model(client: Client) -> bool:
+    own = client.settings()[0]
+    return bool(own["model.path"] or own["model.embeddings"])
 
 
 def _can_wait(signal: Signal) -> bool:
