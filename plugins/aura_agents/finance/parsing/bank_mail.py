@@ -10,6 +10,7 @@ from aura_agents.finance.money import Direction, Figure
 from aura_agents.finance.parsing import billing, fields, holders, lookalikes, parties, phrasing, sms, sums
 from aura_agents.finance.parsing.claims import STAMP
 from aura_agents.finance.parsing.fields import Form
+from aura_agents.finance.parsing.patterns import regex
 from aura_agents.finance.parsing.phrasing import words
 from aura_agents.finance.report import Report
 
@@ -18,12 +19,12 @@ _LONGEST_ALERT = 2500
 _LONGEST_HEADER = 300
 _LONGEST_NAME = 60
 
-_GREETING = re.compile(r"^(?:Dear|Hello|Hi|Hey) ", re.MULTILINE)
-_AN_ACCOUNTS_LINE = re.compile(r"^(?:account|card) ending\b.{0,20}$", re.IGNORECASE | re.MULTILINE)
-_UNFINISHED = re.compile(
+_GREETING = regex(r"^(?:Dear|Hello|Hi|Hey) ", re.MULTILINE)
+_AN_ACCOUNTS_LINE = regex(r"^(?:account|card) ending\b.{0,20}$", re.IGNORECASE | re.MULTILINE)
+_UNFINISHED = regex(
     r"(?<=[\w,])\n(?=[a-z₹$€£\d])|(?<=\b[a-z]{2})\n|(?<=\b(?:for|Rs\.|INR|the))\n|(?<=\b(?:from|with|your))\n"
 )
-_ASIDE = re.compile(  # why the mail was sent, and what to do about it
+_ASIDE = regex(  # why the mail was sent, and what to do about it
     r"(?:\b(?:if|in case|should) (?:you|this|it|the|not)\b|\b(?:never|do not|don't) (?:share|reply|recogni)"
     r"|\b(?:you(?: are|'re) (?:receiving|getting)|you (?:received|got) this|we(?:'ll| will) never))[^.?!\n]{0,200}"
     r"|\bas (?:you )?requested|\b(?:that )?(?:exceed(?:s|ed)|(?:is |was )?(?:above|over|more than|greater than))"
@@ -31,7 +32,7 @@ _ASIDE = re.compile(  # why the mail was sent, and what to do about it
     r"|\byou can [^.?!\n]{0,200}|\bpending (?=authori[sz]ation|charge|purchase)|\bcard[ -]not[ -]present",
     re.IGNORECASE,
 )
-_THRESHOLD = re.compile(
+_THRESHOLD = regex(
     rf"\b(?:(?:more|greater|larger) than|over|above|exceed(?:s|ed|ing))(?: (?:the|your))? (?:[A-Z]{{3}} ?|Rs\.? ?"
     rf"|[₹$€£]){money.NUMBER}"
 )
@@ -86,27 +87,25 @@ _HAPPENED = words(
     rf"|(?:there (?:is|was|has been)|you have|new|(?:details|summary) of (?:your"
     rf"|the))(?: \w{{1,12}}){{0,5}} (?:{_A_MOVEMENT})"
 )
-_WHAT_FAILED = re.compile(
-    r"(?:could|was|did) ?n[o']t(?: be)? (?:complet|process|success|go)\w{0,3}|pending", re.IGNORECASE
-)
+_WHAT_FAILED = regex(r"(?:could|was|did) ?n[o']t(?: be)? (?:complet|process|success|go)\w{0,3}|pending", re.IGNORECASE)
 _PAYS_THE_CARD = words(
     r"(?:received|thank(?:s| you) for) (?:your |a |the )?(?:\w{1,12} ){0,2}payment(?![^.]{0,40} from (?!your))"
     r"|payment[^|]{0,80}?(?:received|credited|posted|applied)|payment[^|]{0,40}? (?:towards"
     r"|to) your (?:\w{1,12} ){0,4}card"
 )
-_A_CARD = re.compile(r"card(?![a-z])|\bvisa\b", re.IGNORECASE)
+_A_CARD = regex(r"card(?![a-z])|\bvisa\b", re.IGNORECASE)
 _AT_THE_OTHER_END = words(
     r"(?:credited|delivered|received) (?:to|by|in) (?:the |your )?(?:beneficiary|payee|recipient)"
 )
-_ENDING = re.compile(r"\(?(?:\.{2,4}|…|[•·]{1,4} ?)(?=\d{4}\b)")
-_DIGITS = re.compile(r"(?<![\w@])(?:[\dXx*]{0,16}[Xx*][ -]?)?\d{3,18}(?![\w@])")
-_WITH = re.compile(r"\b(?:transaction|purchase) with ")
+_ENDING = regex(r"\(?(?:\.{2,4}|…|[•·]{1,4} ?)(?=\d{4}\b)")
+_DIGITS = regex(r"(?<![\w@])(?:[\dXx*]{0,16}[Xx*][ -]?)?\d{3,18}(?![\w@])")
+_WITH = regex(r"\b(?:transaction|purchase) with ")
 _TO_THE_READER = words(r"your?")
 _ORDER = words(r"order(?:ed)?|sub-?total|shipping|invoice|receipt|booking|itinerary|subscription|membership")
-_BANKERS_WORDS = re.compile(
+_BANKERS_WORDS = regex(
     r"[A-Z]\w{1,20} (?:Bank|Credit Union|Building Society)\b|Member FDIC|(?i:av\w{1,7}\.? (?:bal|credit|limit))"
 )
-_ALERTS = re.compile(r"alert|notif|no-?reply|donotreply|card", re.IGNORECASE)
+_ALERTS = regex(r"alert|notif|no-?reply|donotreply|card", re.IGNORECASE)
 
 
 def speaks_as_a_bank(sender: str, subject: str, text: str) -> bool:

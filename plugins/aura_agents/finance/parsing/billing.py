@@ -5,18 +5,17 @@ from itertools import pairwise
 
 from aura_agents.finance import money
 from aura_agents.finance.money import Figure
+from aura_agents.finance.parsing.patterns import regex
 
 HOME_CURRENCY = "INR"  # of a message that marks none of its figures
 _REACH = 160
 _LONGEST_ALERT = 2500
 
 _BILLED = r"equivalent(?: (?:to|of))?|equiv\.?|approx\w{0,7}\.?|i\.e\.?|billed(?: (?:as|at))?|converted to|charged as"
-_BESIDE = re.compile(
-    rf"[ ,]{{0,2}}(?:[|/(=~≈\[] ?(?:(?:{_BILLED})[ :]{{1,2}})?|(?:{_BILLED})[ :]{{1,2}})", re.IGNORECASE
-)
-_LATER = re.compile(rf"(?:\(|(?:{_BILLED})(?: amount)?(?: is)?[ :]{{1,2}})$", re.IGNORECASE)
-_SAYS_BILLED = re.compile(_BILLED, re.IGNORECASE)
-_CLOSE = re.compile(r" ?[)\]]")
+_BESIDE = regex(rf"[ ,]{{0,2}}(?:[|/(=~≈\[] ?(?:(?:{_BILLED})[ :]{{1,2}})?|(?:{_BILLED})[ :]{{1,2}})", re.IGNORECASE)
+_LATER = regex(rf"(?:\(|(?:{_BILLED})(?: amount)?(?: is)?[ :]{{1,2}})$", re.IGNORECASE)
+_SAYS_BILLED = regex(_BILLED, re.IGNORECASE)
+_CLOSE = regex(r" ?[)\]]")
 
 
 def in_billed_currency(text: str) -> str:

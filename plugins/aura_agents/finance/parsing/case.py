@@ -6,9 +6,10 @@ from msgspec import Struct
 
 from aura_agents.finance.parsing.claims import STAMP, Claim
 from aura_agents.finance.parsing.holders import FROM_AN_ACCOUNT, Holder
+from aura_agents.finance.parsing.patterns import regex
 
 SUM = "¤"  # stands for the amount in a sentence
-_ASIDE = re.compile(r", | & | and | - ", re.IGNORECASE)
+_ASIDE = regex(r", | & | and | - ", re.IGNORECASE)
 
 
 class Case(Struct, frozen=True, kw_only=True):

@@ -7,6 +7,7 @@ from typing import Literal
 from msgspec import Struct
 
 from aura_agents.finance.money import Direction, Figure
+from aura_agents.finance.parsing.patterns import regex
 from aura_agents.finance.parsing.phrasing import DATE, Sentences, words
 from aura_agents.finance.parsing.sums import Sums
 
@@ -18,14 +19,14 @@ _VERB = words(
     r"|(?P<into>credited|received|deposited|added|(?:re)?loaded|recharged|topped[ -]up|disbursed"
     r"|got(?= (?:rs|inr|₹))|earned(?= (?:an )?interest)|(?:arrived|is now)(?= in your)|reached(?= your))"
 )
-_NOT_DONE = re.compile(
+_NOT_DONE = regex(
     r"(?:\b(?:will|shall|would|can|could|may|should|must|to|cannot)(?: \w{1,13}){0,2} (?:be|get)|\b(?:being|gets)"
     r"|\bget(?: [\w.,]{1,13}){0,3}|(?:\bnot|n't)(?: yet)?(?: be| been)?"
     r"|\b(?:if|once|unless|when|in case)\b[^,.]{0,40}?)"
     r" (?:auto[ -]?|\w{3,12}ly )?$",
     re.IGNORECASE,
 )
-STAMP = re.compile(rf"(?<!\w)(?:{DATE})|\d\d:\d\d|\d{{12}}", re.IGNORECASE)  # a date, time or reference
+STAMP = regex(rf"(?<!\w)(?:{DATE})|\d\d:\d\d|\d{{12}}", re.IGNORECASE)  # a date, time or reference
 _NOT_A_CARD = r"(?![ -]?(?:card|limit|lmt|score|line|facility|bal|/))"
 _NOUN = words(
     r"(?P<back>refund|reversal)"
@@ -45,16 +46,16 @@ COMPLETED = words(
     r"|(?:has(?: a)?|by|after(?: a)?) (?:debit|credit)(?! ?card)"
 )
 _PREDICATE = words(r"is|are|was|were|has|have|did|does|can|needs?|gives?|please|pls|kindly|next|before")
-_STATES_A_SUM = re.compile(r"(?:bal(?:ance)?|limit|lmt|due|outstanding)\b[^.]{0,40}? is\b", re.IGNORECASE)
+_STATES_A_SUM = regex(r"(?:bal(?:ance)?|limit|lmt|due|outstanding)\b[^.]{0,40}? is\b", re.IGNORECASE)
 _AN_ACCOUNT = words(r"a/c|acc?t?|account|[a-z]{0,8}card|wallet|fastag|[x*]{1,16}\d{3,6}")
-_AT_A_SHOP = re.compile(r"(?:\bat |@ ?)(?!\d)|\b(?:pos|ecom)\b", re.IGNORECASE)
+_AT_A_SHOP = regex(r"(?:\bat |@ ?)(?!\d)|\b(?:pos|ecom)\b", re.IGNORECASE)
 _FROM_AN_ACCOUNT = words(r"from (?:\w{1,12} ){0,4}(?:a/c|acc?t?|account|card|wallet)")
-_CARD = re.compile(r"card(?![a-z])|\b[cd]c ?[x*\d]", re.IGNORECASE)
-_SIGN = re.compile(r" [+-]$")
-_BALANCE_SIGN = re.compile(r"\b(?:av\w{1,7})?bal\D{0,30}[\d,.]{1,20} ?\(?$", re.IGNORECASE)
-_JOINS_ITS_FIGURE = re.compile(r"(?: you)?(?: (?:by|for|with|of))?(?: (?:an )?amount(?: of)?)?[ :.-]{0,3}", re.I)
+_CARD = regex(r"card(?![a-z])|\b[cd]c ?[x*\d]", re.IGNORECASE)
+_SIGN = regex(r" [+-]$")
+_BALANCE_SIGN = regex(r"\b(?:av\w{1,7})?bal\D{0,30}[\d,.]{1,20} ?\(?$", re.IGNORECASE)
+_JOINS_ITS_FIGURE = regex(r"(?: you)?(?: (?:by|for|with|of))?(?: (?:an )?amount(?: of)?)?[ :.-]{0,3}", re.I)
 # In "cashback of Rs 50 on your spend of Rs 900", the second figure only describes the first.
-_DESCRIBES = re.compile(
+_DESCRIBES = regex(
     r"(?:\b(?:on|for|against|towards|after|of|incl\w{0,5}\.?|less|plus|with)(?: \w{1,12}){1,4} (?:of|for)|worth"
     r"|\([^)]{0,30}|\b(?:gst|tds|tax))[ :]{0,2}$",
     re.IGNORECASE,
@@ -71,10 +72,10 @@ _LIKELY_TO_HOLDER = words(
 )
 _BY_HOLDER = words(r"from your|debited|you(?:'ve| have)? (?:\w{1,12}ly )?(?:sent|paid|transferred)")
 _FROM_HOLDER = words(rf"from {_YOUR_ACCOUNT.pattern}")
-_AND = re.compile(r" and | & |;", re.IGNORECASE)
+_AND = regex(r" and | & |;", re.IGNORECASE)
 _YOUR = words("your?")
 _MONEY_BACK = words(r"refund(?:ed)?|revers(?:ed|al)|rev|rvsl|chargeback|credited back")
-_SENDS_BACK = re.compile(r" (?:an?|the|your) refund .{0,40} to your ", re.IGNORECASE)
+_SENDS_BACK = regex(r" (?:an?|the|your) refund .{0,40} to your ", re.IGNORECASE)
 _UNDONE = words(r"(?:been|is|was|stands) (?:\w{1,12}ly |now )?(?:reversed|refunded|credited back)")
 
 

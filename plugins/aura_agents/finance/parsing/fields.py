@@ -7,6 +7,7 @@ from itertools import pairwise
 from msgspec import Struct
 
 from aura_agents.finance import money
+from aura_agents.finance.parsing.patterns import regex
 from aura_agents.finance.parsing.phrasing import DATE, words
 
 _LONGEST_VALUE = 120
@@ -36,18 +37,18 @@ _LABELS = {
 }
 _ANY = "|".join(f"(?P<{name}>{pattern})" for name, pattern in _LABELS.items())
 _UNIT = r"(?: ?\((?P<unit>[^)\n]{1,8})\)| in (?P<unit_too>[₹$€£]|(?-i:[A-Z]{3}|Rs\.?)))?"
-_LABEL = re.compile(rf"(?<![\w/])(?:{_ANY})(?![\w/]){_UNIT}\*?", re.IGNORECASE)
-_NEXT_LABEL = re.compile(rf"(?<=\S) (?=(?-i:[A-Z])){_LABEL.pattern} ?:", re.IGNORECASE)
-_SEPARATOR = re.compile(r"[ .]*(?:[:|=]|- )[ :|-]*")
+_LABEL = regex(rf"(?<![\w/])(?:{_ANY})(?![\w/]){_UNIT}\*?", re.IGNORECASE)
+_NEXT_LABEL = regex(rf"(?<=\S) (?=(?-i:[A-Z])){_LABEL.pattern} ?:", re.IGNORECASE)
+_SEPARATOR = regex(r"[ .]*(?:[:|=]|- )[ :|-]*")
 _PROSE = words(r"is|are|was|were|has|have|will|you|please")
-_BARE_SUM = re.compile(rf"(?<![\w.,:/*-])[+-]?{money.NUMBER}(?![\w:/-]|\.\d)")
-_DECIMAL_SUM = re.compile(r"(?<![\w.,:/*-])-?\d[\d,]{0,14}\.\d\d(?![\w:/-]|\.\d)")
-_MASKED = re.compile(r"\S{0,8}[Xx*•]{2,16}\d{3,6}")
-_WHEN = re.compile(rf"(?:{DATE})(?:\d?,?[ -]\d{{4}}|-\d\d)?|\d\d?:\d\d(?::\d\d)?(?: ?[ap]m)?", re.IGNORECASE)
+_BARE_SUM = regex(rf"(?<![\w.,:/*-])[+-]?{money.NUMBER}(?![\w:/-]|\.\d)")
+_DECIMAL_SUM = regex(r"(?<![\w.,:/*-])-?\d[\d,]{0,14}\.\d\d(?![\w:/-]|\.\d)")
+_MASKED = regex(r"\S{0,8}[Xx*•]{2,16}\d{3,6}")
+_WHEN = regex(rf"(?:{DATE})(?:\d?,?[ -]\d{{4}}|-\d\d)?|\d\d?:\d\d(?::\d\d)?(?: ?[ap]m)?", re.IGNORECASE)
 _STATE = words(r"success\w{0,3}|completed|approved|posted|failed|declined|pending|rejected|reversed")
 _KIND = words(r"debit|credit|dr|cr|purchase|refund|deposit|withdrawal")
 _ABROAD = words(r"foreign|original")
-_WORDS = re.compile(r"[^\W\d][\w&'.*@ -]{2,60}")
+_WORDS = regex(r"[^\W\d][\w&'.*@ -]{2,60}")
 
 
 class Field(Struct, frozen=True):

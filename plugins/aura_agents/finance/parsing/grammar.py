@@ -10,6 +10,7 @@ import re
 from aura_agents.finance.parsing import hedges
 from aura_agents.finance.parsing.case import SUM, Case
 from aura_agents.finance.parsing.claims import COMPLETED
+from aura_agents.finance.parsing.patterns import regex
 from aura_agents.finance.parsing.phrasing import AUXILIARY, JOINT, MONTH, PREPOSITIONS, words
 
 _LONGEST_CODE = 3  # letters, as in a currency
@@ -42,20 +43,18 @@ _ORDER = words(r"mandate|instruction|si")
 _PERSON = words(r"you|we|u|you've|we've|customer|user|cardmember|cardholder")
 _END_OF_SUBJECT = words(rf"{PREPOSITIONS}|{AUXILIARY.pattern}|success\w{{0,5}}|just|now")
 _NOT_A_HEAD = words(r"no|number|num|ref|id|auto|only|\w{3,12}ly|[x-]+|n+|the|an?|your|alert|update|bank|dear")
-_WORD = re.compile(r"(?<![\w@/'])[a-z][a-z/'-]*(?![\w@])", re.IGNORECASE)
-_SLASH = re.compile(r"(?<=[A-Za-z]{2})/")
-_TAKES_THE_SUM = re.compile(
-    rf"(?: (?:you|_+|back))?(?: (?:by|for|with|of))?(?: (?:an? )?\w{{1,9}} of)?\W{{0,3}}{SUM}", re.I
-)
+_WORD = regex(r"(?<![\w@/'])[a-z][a-z/'-]*(?![\w@])", re.IGNORECASE)
+_SLASH = regex(r"(?<=[A-Za-z]{2})/")
+_TAKES_THE_SUM = regex(rf"(?: (?:you|_+|back))?(?: (?:by|for|with|of))?(?: (?:an? )?\w{{1,9}} of)?\W{{0,3}}{SUM}", re.I)
 _ONLY_OF_MONEY = words(r"debited|credited|withdrawn|deducted|refunded|reversed|levied|recovered|disbursed|remitted")
 _MOSTLY_OF_MONEY = words(r"paid|spent|deposited|charged|billed|collected|swept|transferr?ed")
-_OF_THE_SUM = re.compile(rf"\b(?:of|for|amounting to|worth) {SUM}", re.IGNORECASE)
+_OF_THE_SUM = regex(rf"\b(?:of|for|amounting to|worth) {SUM}", re.IGNORECASE)
 _THROUGH_AN_ACCOUNT = words(
     r"(?:from|in|into|using|posted to) (?:(?!our |for )\w{1,12} ){0,4}(?:a/c|acc?t?|account|wallet)"
 )
 _A_PAPER = words(r"request|application|instruction|mandate|form|letter|receipt|advice|statement|link|offer|details")
 _DONE_TO_AN_INSTRUMENT = words(r"charged|billed|used|swiped|(?:re)?loaded|recharged|topped[ -]up")
-_FOR_THE_SUM = re.compile(rf"(?:\b(?:for|of|with|by|amt|amount|worth)\W{{1,3}}|\n){SUM}", re.IGNORECASE)
+_FOR_THE_SUM = regex(rf"(?:\b(?:for|of|with|by|amt|amount|worth)\W{{1,3}}|\n){SUM}", re.IGNORECASE)
 _MEASURE = words(r"points?|pts|coins|miles|units|shares|stars|data|[gm]b|cover|limit|voucher|coupon|line")
 _INTO_A_MEASURE = words(
     r"(?:to|from) your (?:\w{1,12} ){0,2}(?:limit|cover|(?<!account )(?<!card )number|score|bill|statement|cart|plan)"
@@ -106,8 +105,8 @@ def _is_a_sum_by_another_name(case: Case, lead: str, rest: str) -> bool:
 
 
 _SUBORDINATE = words(r"after|as|since|because|which|that")
-_HAS_A_PREDICATE = re.compile(rf"(?:{AUXILIARY.pattern}|'ve) (?!been|got)\w{{3,12}}(?<!ly) .*{SUM} $", re.IGNORECASE)
-_FIELD_BREAK = re.compile(r"[.(](?=\D)|(?<!\d)-(?=\D)|\n")
+_HAS_A_PREDICATE = regex(rf"(?:{AUXILIARY.pattern}|'ve) (?!been|got)\w{{3,12}}(?<!ly) .*{SUM} $", re.IGNORECASE)
+_FIELD_BREAK = regex(r"[.(](?=\D)|(?<!\d)-(?=\D)|\n")
 _FINITE = words(r"is|are|was|were|has|have|needs|remains|can|will")
 _NEW_SUBJECT = words(
     r"\w{0,9}bal(?:ance)?|limit|lmt|ref\w{0,6}|rrn|utr|id|no|number|you|as|which|that|it|since|because"
@@ -130,7 +129,7 @@ _OUTCOME = words(
     r"|confirmed|authori[sz]ed|incurred|landed|went|gone|collected|settled|effected|debited|credited|reversed"
     r"|refunded|received|paid|dispensed"
 )
-_PARTICIPLE = re.compile(r"(?<![\w@/.-])[a-z]{3,12}ed(?![\w@/-])")
+_PARTICIPLE = regex(r"(?<![\w@/.-])[a-z]{3,12}ed(?![\w@/-])")
 _ADJECTIVE = words(
     r"linked|dated|used|issued|updated|limited|ended"
     r"|\w{3,12}ed (?:[a-z]{3,4} )?(?:tr?xn|transaction|payment|order|amount)"
@@ -142,9 +141,9 @@ _LEDGER_WORD = words(
     r"|tap|scan"
     r"|has|have|been|back|sent|spent|transferred|without|quarter|period|[a-z]{1,3}"
 )
-_A_PURPOSE = re.compile(r"\b(?:for|towards|as|since|because|being|due to|against|and)\b.*", re.IGNORECASE)
-_A_NAME = re.compile(r"\b(?:to|at|from|for|towards|by|via)(?: [a-z]{1,20}){1,5}", re.IGNORECASE)
-_LIKE_A_VERB = re.compile(
+_A_PURPOSE = regex(r"\b(?:for|towards|as|since|because|being|due to|against|and)\b.*", re.IGNORECASE)
+_A_NAME = regex(r"\b(?:to|at|from|for|towards|by|via)(?: [a-z]{1,20}){1,5}", re.IGNORECASE)
+_LIKE_A_VERB = regex(
     rf"(?:(?<=[\d_] )[a-z]{{4,12}}(?<!ing)(?<!ly)|(?<= )[a-z]{{3,12}}s)"
     rf"(?= (?:{PREPOSITIONS}|the|an?|your?|Rs|INR|₹)\b)"
 )

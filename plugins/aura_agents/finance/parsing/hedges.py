@@ -3,6 +3,7 @@
 import re
 
 from aura_agents.finance.parsing.case import SUM, Case
+from aura_agents.finance.parsing.patterns import regex
 from aura_agents.finance.parsing.phrasing import AUXILIARY, JOINT, MONTH, PREPOSITION, words
 
 _NEGATION = words(
@@ -14,14 +15,14 @@ _CONDITION = words(
     r"if|unless|when(?:ever)?|once|until|whether|suppose|imagine|in case|provided|assuming|who(?:ever)?|had you"
     r"|regarding|saying|claiming|says|any|every|each|(?:more|less) than|or (?:more|above)|at ?least|sample|example"
 )
-_QUESTION = re.compile(r" ?(?:did|do|does|was|were|is|are|has|have|had|why|how|what) (?!been|\w{2,12}ed\b)", re.I)
-_COMMAND = re.compile(
+_QUESTION = regex(r" ?(?:did|do|does|was|were|is|are|has|have|had|why|how|what) (?!been|\w{2,12}ed\b)", re.I)
+_COMMAND = regex(
     r" ?(?!(?:dear|hi|hello|alert|update|info|from|to|in|on|for|as|at|of|with|by|via|towards|against|per|after"
     r"|today|yesterday|also|now|\w{1,9}(?:ed|ly|bank))\b)"
     r"(?-i:[A-Z]?[a-z]{2,12}) (?:the|your|this|that|an?|\d{4,8}(?= to)) ",
     re.IGNORECASE,
 )
-_A_DEAL = re.compile(  # "Send Rs 1, and Rs 50 is credited"
+_A_DEAL = regex(  # "Send Rs 1, and Rs 50 is credited"
     r" ?(?:send|make|use|spend|pay|add|shop|buy|load|refer|invite|open|book|scan|link) (?!of |later).*(?:,| and) ", re.I
 )
 
@@ -59,7 +60,7 @@ _HABIT = words(
     r"|\w{3,9}ed (?:dai|week|month|quarter|year|annual)ly|usually|normally|typically|generally|always|often"
 )
 _FOR_A_MONTH = words(rf"{SUM} for (?:{MONTH}|th\w{{1,2}} {_SPAN})")
-_PURPOSE = re.compile(
+_PURPOSE = regex(
     rf"\b(?:for|towards|being|of|as(?= (?:\w{{1,9}} )?(?:fee|charge|per|you))) (?!every|each|all|{SUM})"
     rf"[^{SUM}]*?(?={SUM}|\b\w{{3,9}}ed\b|$)",
     re.IGNORECASE,

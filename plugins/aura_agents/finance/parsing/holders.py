@@ -5,19 +5,20 @@ import re
 from msgspec import Struct
 
 from aura_agents.finance.money import Direction
+from aura_agents.finance.parsing.patterns import regex
 from aura_agents.finance.parsing.phrasing import words
 from aura_agents.finance.report import Instrument
 
 _LEAD_REACH = 45
 
-_ACCOUNT = re.compile(
+_ACCOUNT = regex(
     r"(?:(?:(?<![a-z])(?:a/c|acc?t?|account|wallet|cc|dc|sb)|card)[ .:#(-]{0,3}"
     r"(?:(?:no|num|number|ending|ends|in|with)[ .:#-]{0,3}){0,3}(?:\d{0,6}[ -]?[x*.•n]{1,16}[ -]?){0,4}"
     r"|(?<![a-z0-9])\d{0,6}(?:x{2,16}|\*{1,16}|x(?=\d{4}\b))|\bending (?:in |with )?)"
     r"(?P<digits>\d{3,18}|(?<=[x*]{2})\d\d)(?![\d*]|x[x\d]|[-/]\d\d[-/]|[.,]\d\d\b(?![-/])|@)",
     re.IGNORECASE,
 )
-_NOT_AN_ACCOUNT = re.compile(
+_NOT_AN_ACCOUNT = regex(
     r"\b(?:mob(?:ile)?|phone|dear|hi|folio|policy|pan|aadhaa?r|vehicle|ref|id|order|consumer|umrn)"
     r"(?: (?:no|number))?[ .:+-]{0,3}$",
     re.IGNORECASE,
@@ -28,11 +29,11 @@ _PREPOSITION = words(
 )
 FROM_AN_ACCOUNT = words(r"(?:from|using|via) (?:\w{1,12} ){0,4}(?:a/c|acc?t?|account)")
 _YOUR = words("your")
-_CARD = re.compile(r"card(?![a-z])|\bcardmember|\b[cd]c(?![a-z])", re.IGNORECASE)
-_OWED = re.compile(r"credit ?card|\b(?:limit|lmt|outstanding|o/s|cc)\b", re.IGNORECASE)
-_LOAN = re.compile(r"\b(?:loan|deposit|[fr]d|ppf) (?:a/c|acc?t?|account|no|[x*\d])", re.IGNORECASE)
-_DEBIT_CARD = re.compile(r"debit ?card|\b(?:atm|dc)\b|withdraw", re.IGNORECASE)
-WALLET = re.compile(  # "Use UPI Lite" is an advertisement
+_CARD = regex(r"card(?![a-z])|\bcardmember|\b[cd]c(?![a-z])", re.IGNORECASE)
+_OWED = regex(r"credit ?card|\b(?:limit|lmt|outstanding|o/s|cc)\b", re.IGNORECASE)
+_LOAN = regex(r"\b(?:loan|deposit|[fr]d|ppf) (?:a/c|acc?t?|account|no|[x*\d])", re.IGNORECASE)
+_DEBIT_CARD = regex(r"debit ?card|\b(?:atm|dc)\b|withdraw", re.IGNORECASE)
+WALLET = regex(  # "Use UPI Lite" is an advertisement
     r"(?<!\buse )(?<!\btry )(?:wallet|fastag|\btag\b|pay(?:tm)? balance|pay later|upi lite|ola money"
     r"|(?:prepaid|meal|food|gift|forex|travel|metro) card)",
     re.IGNORECASE,

@@ -4,6 +4,7 @@ import re
 
 from aura_agents.finance.parsing.case import Case
 from aura_agents.finance.parsing.holders import WALLET
+from aura_agents.finance.parsing.patterns import regex
 from aura_agents.finance.parsing.phrasing import DATE, MONTH, words
 
 
@@ -58,7 +59,7 @@ _FAILED_AFTER_ALL = words(
     r"(?:failed|declined|unsuccessful|pending|rejected)|reason ?:"
 )
 _BECAUSE = words(r"for|of|against|towards|as|to|being|since|because")
-_A_PAYMENT = re.compile(r" (?:\w{1,12} )?(?:tr?xn|trans|pay|order)", re.IGNORECASE)
+_A_PAYMENT = regex(r" (?:\w{1,12} )?(?:tr?xn|trans|pay|order)", re.IGNORECASE)
 _FEE = words(r"charges?|chgs?|chrgs?|fees?|penalty")
 
 
@@ -131,7 +132,7 @@ _TARIFF = words(
     rf"w\.e\.f|with effect|effective|(?:^|, )from (?:{DATE})|per (?:month|annum|day|tr?xn|transaction)"
     r"|every (?:day|week|month|year)"
 )
-_DATE = re.compile(DATE, re.IGNORECASE)
+_DATE = regex(DATE, re.IGNORECASE)
 _HABITUAL = words(r"(?:is|are) (?:charged|levied|debited|deducted)")
 _FEE_RULE = words(r"(?:is|are) (?:charged|levied) (?:after|if|when|for|per|beyond|on (?:all|each|every))")
 
@@ -178,8 +179,8 @@ def _is_bait(case: Case) -> bool:
     return bool(is_store_credit or (_LURE.search(case.text) and not (case.is_traceable and case.holder.last4)))
 
 
-_WRITTEN_BY_A_PERSON = re.compile(r"\b[Ii](?: have|'ve| had| just)? (?:sent|paid|transferred|deposited|received|spent)")
-_OWN_WORDS = re.compile(  # MY in capitals begins a shop's name
+_WRITTEN_BY_A_PERSON = regex(r"\b[Ii](?: have|'ve| had| just)? (?:sent|paid|transferred|deposited|received|spent)")
+_OWN_WORDS = regex(  # MY in capitals begins a shop's name
     r"(?<![\w./-])(?:[Ii]|[Mm][ey]|[Pp]l[sz]|[Bb]ro|check (?:once|and|it)|kindly confirm|owes?)(?![\w./-])"
 )
 _SALES_TALK = words(
@@ -187,8 +188,8 @@ _SALES_TALK = words(
     r"|fraud|never"
 )
 _AN_ORDER = words(r"order|pnr|booking|ticket|deliver\w{1,3}|invoice|shopping at|talktime|data|validity")
-_MASKED = re.compile(r"[x*.]\d{3}|(?:a/c|acc?t?|card|ending)\D{0,6}\d{3,4}\b", re.IGNORECASE)
-_A_PHONE = re.compile(r"\b\d\d[x*]{4}\d{4}\b", re.IGNORECASE)
+_MASKED = regex(r"[x*.]\d{3}|(?:a/c|acc?t?|card|ending)\D{0,6}\d{3,4}\b", re.IGNORECASE)
+_A_PHONE = regex(r"\b\d\d[x*]{4}\d{4}\b", re.IGNORECASE)
 _FUND_UNITS = words(r"folio|nav")
 _IN_ANOTHER_HOLDING = words(
     r"loan (?:a/c|acc?t?|account) \S{1,20} (?:is |has been )?debited (?:with|by)"

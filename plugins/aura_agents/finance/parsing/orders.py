@@ -6,11 +6,12 @@ from decimal import Decimal
 from typing import Any
 
 from aura_agents.finance import money
+from aura_agents.finance.parsing.patterns import regex
 from aura_agents.finance.report import Report
 
 _LONGEST_NAME = 60
-_PRICE = re.compile(r"\d{1,14}(?:\.\d{1,3})?")
-_CURRENCY = re.compile(r"[A-Z]{3}")
+_PRICE = regex(r"\d{1,14}(?:\.\d{1,3})?")
+_CURRENCY = regex(r"[A-Z]{3}")
 # Later mails repeat the order with its new status.
 _JUST_PLACED = ("", "OrderProcessing", "Processing")
 

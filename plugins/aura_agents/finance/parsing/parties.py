@@ -4,19 +4,20 @@ import re
 from collections.abc import Iterator
 
 from aura_agents.finance.money import Direction
+from aura_agents.finance.parsing.patterns import regex
 from aura_agents.finance.parsing.phrasing import DATE, MONTH, words
 
 _LONGEST_NAME = 60
 
-_REFERENCE = re.compile(
+_REFERENCE = regex(
     r"\b(?:ref(?:erence)?|rrn|x?utr|upi|imps|neft|rtgs|(?:txn|transaction) (?:id|no))(?:[a-z .:#/*-]|(?<=p)2){0,18}?"
     r"(?P<id>(?<![a-z])[a-z]{0,6}\d{9,22}|(?<!\d)\d{9,22})\b(?!@)",
     re.IGNORECASE,
 )
-_UPI_REFERENCE = re.compile(r"(?<![\w@])\d{12}(?![\w@])")
+_UPI_REFERENCE = regex(r"(?<![\w@])\d{12}(?![\w@])")
 
-_ADDRESS = re.compile(r"[\w.-]{1,50}@[a-zA-Z]{2,20}")
-_NAME_END = re.compile(
+_ADDRESS = regex(r"[\w.-]{1,50}@[a-zA-Z]{2,20}")
+_NAME_END = regex(
     r"[;,|•\n():!?]|(?<!\b[dm]r)(?<!\bms)(?<!\bmrs)(?<!\bst)(?<!\b[a-z])"
     r"\.(?: |$|(?=(?-i:[A-Z][a-z]{2}|UPI|IMPS|RRN)))"
     r"| -|-(?=(?-i:[A-Z])[a-z]{1,5}$)|-(?=[\w.]{1,40}@)| \d{9}| &(?= (?:a/c|acc|(?-i:[a-z])))"
@@ -28,8 +29,8 @@ _NAME_END = re.compile(
     r"|a/c(?= ?[x*]{2})|vide|txn|credited|debited|charged|declined|failed|successful(?:ly)?)(?![a-z@])",
     re.IGNORECASE,
 )
-_CAPITAL_WORD = re.compile(r" (?!VPA|UPI|INR|RS|YOUR|A/C)[A-Z]{2}")
-_NOT_A_NAME = re.compile(
+_CAPITAL_WORD = regex(r" (?!VPA|UPI|INR|RS|YOUR|A/C)[A-Z]{2}")
+_NOT_A_NAME = regex(
     # How it begins
     r"(?:your|you|an|be|on|at|to|via|from|for|with|is|loan|[fr]d|this|date|self|mob bk|net ?banking|transfer|interest"
     r"|salary|dbt|txn|transaction|payment|purchase|upi|imps|neft|rtgs|nach|cheque|chq|clg|clearing(?! corp)|payee|vpa"
@@ -49,19 +50,19 @@ _NOT_A_NAME = re.compile(
     re.IGNORECASE,
 )
 _SCHEMES = "UPI|IMPS|NEFT|RTGS|N?ACH|ECS|POS|VPS|VIN|IPS|MMT|BIL|INF|ECOM|m?TFR|UPI TXN: "
-_NARRATION = re.compile(
+_NARRATION = regex(
     rf"(?<![A-Za-z])(?P<scheme>{_SCHEMES})(?: ?[DC][Rr]?| Debit| Credit)? ?(?=(?P<fields>[/*:-][^\n|]{{1,120}}))"
 )
-_CODE = re.compile(
+_CODE = regex(
     rf"p2[amp]|[dc]r?|{_SCHEMES}|inb|inft|onl|mob|mb|ib|rev|credit|debit|e?com txn.*|inr|.*\d{{4}}.*|[^a-z]*",
     re.IGNORECASE,
 )
-_NUMBER_FIRST = re.compile(r"^\d{12}-")
-_BANK_CODE = re.compile(r"[A-Z]{4}")
-_CARD_NARRATION = re.compile(r"(?:POS|ECOM|PCD|VISA)[ /-](?:[\dX*]{4,19}[ /-])?(.+)")
+_NUMBER_FIRST = regex(r"^\d{12}-")
+_BANK_CODE = regex(r"[A-Z]{4}")
+_CARD_NARRATION = regex(r"(?:POS|ECOM|PCD|VISA)[ /-](?:[\dX*]{4,19}[ /-])?(.+)")
 _NAMED = {
-    "debit": re.compile(r"(?:; ?| and (?=[A-Z]))(?:Bal\D{1,8}[\d,.]{1,20} )?([A-Za-z][^;\n]{1,60}?) credited"),
-    "credit": re.compile(
+    "debit": regex(r"(?:; ?| and (?=[A-Z]))(?:Bal\D{1,8}[\d,.]{1,20} )?([A-Za-z][^;\n]{1,60}?) credited"),
+    "credit": regex(
         r"(?:^|[!,\n] ?|(?<=[a-z]{4})\. )((?:(?![a-z]{4}\. )[^\n:,!]){2,40}?) "
         r"(?:(?:has |just )?(?:sent|paid|transferred|deposited|refunded) (?:you|(?=rs|inr|[₹$€£]))"
         r"|(?:has )?(?:sent|issued) a refund|(?<=(?-i:[A-Z]) )refund of)",
@@ -87,8 +88,7 @@ _LEADS = {
     ),
 }
 _LEAD_PATTERNS = {
-    direction: [re.compile(rf"(?<![a-z])(?:{lead})", re.IGNORECASE) for lead in leads]
-    for direction, leads in _LEADS.items()
+    direction: [regex(rf"(?<![a-z])(?:{lead})", re.IGNORECASE) for lead in leads] for direction, leads in _LEADS.items()
 }
 _TELLING_WORD = words(r"debited|credited|spent|reversed|refunded|withdrawn|deducted|received")
 

@@ -3,6 +3,7 @@
 import re
 
 from aura_agents.finance import money
+from aura_agents.finance.parsing.patterns import regex
 
 _LONGEST_ALERT = 1000  # an alert says its piece early, and this bounds the work on any text
 _LONGEST_ABBREVIATION = 2
@@ -10,7 +11,7 @@ _LONGEST_ABBREVIATION = 2
 
 def words(pattern: str) -> re.Pattern[str]:
     """Whole words, though banks join them to digits."""
-    return re.compile(rf"(?<![a-z])(?:{pattern})(?![a-z])", re.IGNORECASE)
+    return regex(rf"(?<![a-z])(?:{pattern})(?![a-z])", re.IGNORECASE)
 
 
 _MONTHS = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
@@ -23,7 +24,7 @@ PREPOSITIONS = (
 )
 PREPOSITION = words(PREPOSITIONS)
 AUXILIARY = words(r"is|are|was|were|has|have|had|been|stands|got")
-JOINT = re.compile(  # between two clauses
+JOINT = regex(  # between two clauses
     r"[,;:*] |:(?!\d)| [-&] | (?:and|so|but|hence|therefore) |\b(?:inform|note|confirm|advise)\w{0,2}(?: you)? that ",
     re.IGNORECASE,
 )
@@ -46,8 +47,8 @@ _GLOSSARY = {
     "ओटीपी": "OTP",
     "इनाम|जीतें|ऑफर|पाएं": "win",
 }
-_GLOSSES = [(re.compile(pattern), f" {english} ") for pattern, english in _GLOSSARY.items()]
-_DEVANAGARI = re.compile(r"[\u0900-\u097f]")
+_GLOSSES = [(regex(pattern), f" {english} ") for pattern, english in _GLOSSARY.items()]
+_DEVANAGARI = regex(r"[\u0900-\u097f]")
 _DEVANAGARI_SIGNS = str.maketrans("०१२३४५६७८९।", "0123456789.")
 
 _SPELLINGS = {
@@ -60,18 +61,18 @@ _SPELLINGS = {
     "credited": r"crdtd|crtd|recredited|jama (?:kiy|hu|ho ga)[a-z]{1,3}(?: ga[a-z]{1,3})?(?: hain?)?",
     "balance": r"shesh",
 }
-_SPELLING = re.compile(
+_SPELLING = regex(
     r"(?<![a-z@.])(?:" + "|".join(f"({pattern})" for pattern in _SPELLINGS.values()) + r")(?![a-wyz@])", re.IGNORECASE
 )
 _PLAIN_SPELLINGS = list(_SPELLINGS)
-_ONE_RUPEE = re.compile(r"\bRe\.? ?(?=[01]\b)", re.IGNORECASE)
-_RUN_TOGETHER = re.compile(
+_ONE_RUPEE = regex(r"\bRe\.? ?(?=[01]\b)", re.IGNORECASE)
+_RUN_TOGETHER = regex(
     r"(?<![a-z])(?:(?:av[a-z]{1,7})?bal(?:ance)?|of|for|by|with|is|amt|[a-z]{3,6}ited)(?=(?:rs|inr)[ .:]{0,2}\d)"
     r"|(?<![a-z])info(?=(?-i:[A-Z]{3})[*/-])",
     re.IGNORECASE,
 )
-_LINK = re.compile(r"(?:https?://|www\.)\S+|\b[a-z0-9.-]{1,40}\.[a-z]{2,3}/\S*")
-_FOOTER = re.compile(
+_LINK = regex(r"(?:https?://|www\.)\S+|\b[a-z0-9.-]{1,40}\.[a-z]{2,3}/\S*")
+_FOOTER = regex(
     r"\b(?:(?:if |trxn\.? |txn\.? )?not (?:you|u|yours|"
     r"(?:done|made|initiated|authori[sz]ed|withdrawn)(?: by (?:you|u|yourself)|(?=\?)))"
     r"|if (?:not|this|it|you|u|the (?:txn|transaction))|(?:never|do not|don't|dont) (?:share|disclose)"
@@ -86,8 +87,8 @@ _ABBREVIATIONS = words(
     r"[a-z]|rs|inr|no|dr|cr|mrs?|ms|av[a-z]{0,3}l|avb|bal|amt|tr?xn|ref|dt|acc?t?|int|incl|govt|pvt|ltd|min|tot|clr"
     r"|chq|approx"
 )
-_STOP = re.compile(r"[!?|\n]|(?P<word>[A-Za-z]{0,12})\.(?: |(?=[A-Z][A-Za-z])|$)")
-_AFTER_A_SUM = re.compile(r"(?<=\d) ?[CD][Rr]\. (?![a-z])")
+_STOP = regex(r"[!?|\n]|(?P<word>[A-Za-z]{0,12})\.(?: |(?=[A-Z][A-Za-z])|$)")
+_AFTER_A_SUM = regex(r"(?<=\d) ?[CD][Rr]\. (?![a-z])")
 
 
 def tidy(text: str) -> str:

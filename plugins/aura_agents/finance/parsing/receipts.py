@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from aura_agents.finance import money
 from aura_agents.finance.parsing import markup, orders
+from aura_agents.finance.parsing.patterns import regex
 from aura_agents.finance.report import Report
 
 _LONGEST_HEADER = 300
@@ -17,12 +18,12 @@ _MOST_RECIPIENTS = 3
 
 
 def _words(pattern: str) -> re.Pattern[str]:
-    return re.compile(rf"\b(?:{pattern})\b", re.IGNORECASE)
+    return regex(rf"\b(?:{pattern})\b", re.IGNORECASE)
 
 
 # The surest label first. Each must come just before its figure.
 _TOTALS = [
-    re.compile(
+    regex(
         rf"\b(?:{label})(?: ?\([^)\n]{{0,24}}\))?(?: incl[a-z.]{{0,6}} (?:of )?(?:all )?[a-z]{{3,5}})?"
         r"(?: is| was| of)?[\s:.=|*-]{0,12}$",
         re.IGNORECASE,
@@ -38,17 +39,17 @@ _TOTALS = [
         r"|your (?:order|purchase) of",
     )
 ]
-_PAID_FOLLOWS = re.compile(r"(?: [A-Z]{3})? (?:was |has (?:already )?been )?(?:paid|charged)\b", re.IGNORECASE)
-_NO_TOTAL = re.compile(  # a sum in the news, or the terms of an offer
+_PAID_FOLLOWS = regex(r"(?: [A-Z]{3})? (?:was |has (?:already )?been )?(?:paid|charged)\b", re.IGNORECASE)
+_NO_TOTAL = regex(  # a sum in the news, or the terms of an offer
     r"\+|[ -]?(?:[mb]illion|trillion|thousand|crores?|lakhs?|m[mn]?|bl?n|mln|[bk]|off|or (?:more|above|over)"
     r"|and (?:above|up|over))\b",
     re.IGNORECASE,
 )
-_NOTHING_OWED = re.compile(
+_NOTHING_OWED = regex(
     r"\b(?:amount|balance|total) due[ :]{0,3}(?:[₹$€£]|[a-z]{2,3}\.? ?)?0(?:[.,]00)?(?![.,]?\d)", re.I
 )
-_BARE_TOTAL = re.compile(rf"\((?P<mark>[A-Z]{{3}}|Rs\.?|[₹$€£])\)[ :]{{1,3}}(?={money.NUMBER})")
-_UNMARKED_TOTAL = re.compile(r"\b(?:total|paid)[ :]{1,3}(?=[\d,]{1,14}\.\d\d$)", re.IGNORECASE | re.MULTILINE)
+_BARE_TOTAL = regex(rf"\((?P<mark>[A-Z]{{3}}|Rs\.?|[₹$€£])\)[ :]{{1,3}}(?={money.NUMBER})")
+_UNMARKED_TOTAL = regex(r"\b(?:total|paid)[ :]{1,3}(?=[\d,]{1,14}\.\d\d$)", re.IGNORECASE | re.MULTILINE)
 _BOUGHT = r"order|purchase|payment|booking|reservation|trip|ride|tickets?|donation|subscription|renewal|recharge"
 # Evidence that the reader paid: in the subject, in the opening, or beside the total.
 _A_RECEIPTS_SUBJECT = _words(
@@ -77,11 +78,11 @@ _CHARGED_TO_THE_READER = _words(
 _VERBS_OF_CHARGE = ("paid", "charged", "billed", "debited")
 _A_SENTENCE = _words(r"if|i|the|an?|would|about")
 _THE_READER = _words(r"your?")
-_A_PUBLISHER = re.compile(r"(?<![a-z])(?:offers?|promo\w{0,6}|deals|marketing|news(?:letters?)?|digest|editor)@", re.I)
+_A_PUBLISHER = regex(r"(?<![a-z])(?:offers?|promo\w{0,6}|deals|marketing|news(?:letters?)?|digest|editor)@", re.I)
 _AN_INVOICE = _words(r"^(?:tax |your )?invoice")
-_A_MACHINE = re.compile(r"no[_.-]?reply|do[_.-]?not[_.-]?reply|receipt|order|confirm|alert|notif", re.IGNORECASE)
-_PASSED_ON = re.compile(r"-{2} ?(?:forwarded (?:by|message)|original message)|^begin forwarded|\bwrote:$", re.I | re.M)
-_A_REPLY = re.compile(r" ?(?:re|fwd?) ?:", re.IGNORECASE)
+_A_MACHINE = regex(r"no[_.-]?reply|do[_.-]?not[_.-]?reply|receipt|order|confirm|alert|notif", re.IGNORECASE)
+_PASSED_ON = regex(r"-{2} ?(?:forwarded (?:by|message)|original message)|^begin forwarded|\bwrote:$", re.I | re.M)
+_A_REPLY = regex(r" ?(?:re|fwd?) ?:", re.IGNORECASE)
 _NOT_PAID = _words(
     r"unpaid|overdue|in your (?:cart|bag|basket)|(?:balance|amount) due\W{1,3}(?:[a-z]{2,3}\W{0,2})?\d[\d,.]{0,14}"
     r"|payment (?:has )?(?:failed|declined|unsuccessful|pending)"
@@ -116,14 +117,14 @@ _NOT_A_RECEIPT = _words(
     r"|listing|advice|executed|filled|you got paid|placed by|payment (?:is |was |has been )?scheduled|earnings"
     r"|in review|your 20\d\d (?:tax|giving|donation|year)"
 )
-_ADDRESS = re.compile(r"@([a-z0-9.-]{1,100})", re.IGNORECASE)
-_ORDER_ID = re.compile(r"\b(?:order|invoice|booking)(?: id| no\.?| number)?[ :#]{1,3}([a-z]{0,4}\d[\w-]{4,30})", re.I)
+_ADDRESS = regex(r"@([a-z0-9.-]{1,100})", re.IGNORECASE)
+_ORDER_ID = regex(r"\b(?:order|invoice|booking)(?: id| no\.?| number)?[ :#]{1,3}([a-z]{0,4}\d[\w-]{4,30})", re.I)
 _PEOPLES_MAIL = _words(r"gmail|googlemail|yahoo|outlook|hotmail|live|icloud|proton(?:mail)?|rediffmail|aol")
 _GATEWAY = _words(
     r"razorpay|stripe|paypal|payu|cashfree|instamojo|paytm|phonepe|billdesk|ccavenue|juspay|paddle|squareup"
     r"|shopify\w{0,5}"
 )
-_PAYEE = re.compile(
+_PAYEE = regex(
     r"\b(?i:(?:receipt|purchase|order) from|(?:payment|paid|sent)(?: of)?(?: \S{1,4} ?[\d,.]{1,14}(?: [A-Z]{3})?)? to"
     r"|payment successful for|merchant:?)\s([A-Z][\w&'-]{1,30}(?: (?!Rs|INR)[A-Z][\w&'-]{0,30}){0,4})"
 )

@@ -4,24 +4,25 @@ import re
 
 from aura_agents.finance.parsing import phrasing
 from aura_agents.finance.parsing.case import Case
+from aura_agents.finance.parsing.patterns import regex
 from aura_agents.finance.parsing.phrasing import words
 
 # In India a header that ends in -P, or is all digits, is registered for promotions.
-_PERSON_OR_PROMOTER = re.compile(r"\+?[\d ()-]{10,20}|[A-Z]{2}-(?:\w{3,9}-P|\d{6})", re.IGNORECASE)
-_BANK_SENDER = re.compile(
+_PERSON_OR_PROMOTER = regex(r"\+?[\d ()-]{10,20}|[A-Z]{2}-(?:\w{3,9}-P|\d{6})", re.IGNORECASE)
+_BANK_SENDER = regex(
     r"bank|bnk|bk\b|pay|ca?rd|upi|sbi|hdfc|icici|axis|kotak|pnb|bob|boi|idfc|idbi|indus|union|fed|rbl|iob|hsbc"
     r"|citi|amex|phonpe|phonepe|mobik|frchrg|simpl|slice|slce|jupit|olam|lazyp|sfb"
     r"|m-?pesa|gcash|bkash|nagad|momo|easypaisa|jazzcash|ecocash",
     re.IGNORECASE,
 )
-_SIGNED_BY_A_BANK = re.compile(r"[A-Z][A-Za-z]{1,20} (?:Bank|BANK|SFB)\b")
+_SIGNED_BY_A_BANK = regex(r"[A-Z][A-Za-z]{1,20} (?:Bank|BANK|SFB)\b")
 _BANKING = words(
     r"upi|imps|neft|rtgs|nach|ecs|atm|vpa|bank|a/c|acc?t?|account|[a-z]{0,8}card|wallet|fastag|bal(?:ance)?|debited"
     r"|[a-z]{2,8}pay|pay ?later|paytm|phonepe|simpl|postpaid|[x*]{2,16}\d{3,6}"
 )
 _BANKERS_WORDS = words(r"spent|debited|withdrawn|credit card")
 _LONGEST_ALERT = 1000
-_A_TRANSACTION_ID = re.compile(
+_A_TRANSACTION_ID = regex(
     r"\b(?:tr?xn?|trans(?:action)?|ref(?:erence)?)\.? ?(?:id|no|number)?[ .:#]{1,3}(?=[a-z]*\d)\w{8}", re.I
 )
 _A_SERVICE = words(r"recharge|bill|main bal(?:ance)?|talktime|meter|plan|game|winnings?|points|coins|order|invoice")

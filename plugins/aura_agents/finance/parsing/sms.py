@@ -22,6 +22,7 @@ from aura_agents.finance.parsing.acknowledgements import is_acknowledgement
 from aura_agents.finance.parsing.billing import HOME_CURRENCY
 from aura_agents.finance.parsing.case import Case
 from aura_agents.finance.parsing.holders import Holder
+from aura_agents.finance.parsing.patterns import regex
 from aura_agents.finance.parsing.phrasing import words
 from aura_agents.finance.report import Fill, Report
 
@@ -31,7 +32,7 @@ _CARD_BILL = words(r"credit ?card|cc (?:bill|payment|pymt)|card (?:bill|dues)")
 _OWN_TRANSFER = words(
     r"to self|self[ -]transfer|own (?:a/c|acct?|account)|sweep|(?:rd|fd|deposit) (?:a/c|acct?|account)"
 )
-_CARD = re.compile(r"card(?![a-z])", re.IGNORECASE)
+_CARD = regex(r"card(?![a-z])", re.IGNORECASE)
 
 
 def parse(sender: str, text: str, *, from_payment_app: bool = False, fill: Fill | None = None) -> Report | None:

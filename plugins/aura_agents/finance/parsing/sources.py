@@ -13,21 +13,22 @@ from aura_agents.finance import money
 from aura_agents.finance.ledger import payments
 from aura_agents.finance.ledger.categories import FEES, OTHER, category_of
 from aura_agents.finance.ledger.payments import Source
+from aura_agents.finance.parsing.patterns import regex
 from aura_agents.finance.report import Fill, Report
 
 _LONGEST_PAYEE = 120
 _LONGEST_NAME = 300
-_SENDER_ROUTING = re.compile(r"^[A-Z]{2}-|-[A-Z]$")  # in AD-HDFCBK-S, only the middle names the bank
-_DOMAIN = re.compile(r"@([\w.-]+)")
+_SENDER_ROUTING = regex(r"^[A-Z]{2}-|-[A-Z]$")  # in AD-HDFCBK-S, only the middle names the bank
+_DOMAIN = regex(r"@([\w.-]+)")
 # By an app's name or its package.
-_PAYMENT_APP = re.compile(
+_PAYMENT_APP = regex(
     r"(?<![a-z])(?:g ?pay|google pay|paisa|phonepe|paytm|bhim|npci|cred|dreamplug|amazon pay|mobikwik|freecharge"
     r"|payzapp|navi|jupiter|fampay|slice|onecard|super\.?money|yono|imobile|paypal|wallet|revolut|monzo|upi)(?![a-z])"
     r"|bank"
 )
-_SMS_APP = re.compile(r"(?<![a-z])(?:messages|messaging|sms|mms|truecaller)(?![a-z])")
-_BANK_HEADER = re.compile(r"(?:[A-Z]{2}-)?[A-Z][A-Za-z]{2}[A-Z][A-Za-z]{2}(?:-[A-Z])?|.* (?:Bank|Cards?)")
-_BANK_DOMAIN = re.compile(
+_SMS_APP = regex(r"(?<![a-z])(?:messages|messaging|sms|mms|truecaller)(?![a-z])")
+_BANK_HEADER = regex(r"(?:[A-Z]{2}-)?[A-Z][A-Za-z]{2}[A-Z][A-Za-z]{2}(?:-[A-Z])?|.* (?:Bank|Cards?)")
+_BANK_DOMAIN = regex(
     r"(?<!food)(?<!blood)(?<!world)bank(?:\.|of|ing)|banco|banque|creditunion|fcu\.|(?<![a-z])(?:bank[a-z]{0,12}"
     r"|sbi|sbicard|kotak|indusind|hsbc|dbs|citi|sc|pnb|americanexpress|aexp|bobcard|getonecard|sliceit|jupiter|fi"
     r"|chase|capitalone|wellsfargo|discover|bofa|pnc|ally|usaa|truist|chime|sofi|navyfederal|schwab|synchrony"
@@ -35,7 +36,7 @@ _BANK_DOMAIN = re.compile(
     r"|n26|ing|bunq|wise|aib|anz|nab|westpac|asb|bnz|ocbc|uob|uobgroup|posb|cimb|maybank2u|bpi|bdo|emiratesnbd|adcb"
     r"|mashreq|fnb|absa|capitec|kuda|kcbgroup|hbl)\."
 )
-_REFUND = re.compile(
+_REFUND = regex(
     r"(?<![a-z])(?:refund(?:ed)?|rfnd|returned|revers(?:al|ed)|rev|rvsl|chargeback)(?![a-z])", re.IGNORECASE
 )
 

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from aura_agents.finance import money
 from aura_agents.finance.money import Figure
+from aura_agents.finance.parsing.patterns import regex
 from aura_agents.finance.parsing.phrasing import DATE, Sentences, words
 
 _LABEL_REACH = 90
@@ -25,7 +26,7 @@ _AMOUNT = (
     r"|refund(?:ed)?|cashback|interest|recharged|loaded|amt|amount(?! due)"
 )
 _LABEL = words(rf"(?P<balance>{_BALANCE})|(?P<other>{_OTHER})|{_AMOUNT}")
-_LABEL_AFTER = re.compile(
+_LABEL_AFTER = regex(
     r"(?:/-)? (?:(?P<balance>(?:is (?:your|the) (?:\w{1,9} ){0,2}bal(?:ance)?|is available|left|remaining)\b)"
     r"|(?:is |are )?(?:over)?due\b(?! to|[^.]{0,30} (?:has been|was) (?:debited|deducted|recovered)))"
     r"|,?(?-i:O)| ?(?:lakhs?|lacs?|crores?|k)\b",
@@ -33,16 +34,16 @@ _LABEL_AFTER = re.compile(
 )
 _TAKEN_FOR = words(r"(?:debited|deducted|charged|recovered) (?:for|towards)")
 _AVAILABLE = words(r"av[a-z]{1,12}")
-_OVERDRAWN = re.compile(r" ?\(?(?:dr|od)\b", re.IGNORECASE)
+_OVERDRAWN = regex(r" ?\(?(?:dr|od)\b", re.IGNORECASE)
 _UNIT = r" ?%| (?:\w{1,12} ){0,2}(?:points?|pts|coins|miles|units|shares|[gm]b|days|grams?)\b| ?(?:[ap]m|hrs)\b"
-_BARE = re.compile(
+_BARE = regex(
     r"(?:(?<![a-z])(?:(?:debited|credited|debit|credit|withdrawn|spent|paid|sent|received|[dc]r)"
     rf"(?: (?:by|for|with|of))?|amt|amount(?: of)?|(?:{_BALANCE})(?: is)?)(?:[ :.=]{{1,3}}|:?- |:-)"
     r"|(?<![\w.,:/*-])(?=[\d,]{1,16}\.\d\d?(?!\d)|\d{1,3},\d{2,3}|\d{1,7} (?:is |has been )?(?:debi|credi)ted))"
     rf"(?!{DATE}|\d{{9}})(?P<sum>-?{money.NUMBER})(?![:@]|[/.,-]\d|(?![cd]r\b)[a-z]|{_UNIT})",
     re.IGNORECASE,
 )
-_ACCOUNT_BEFORE = re.compile(r"(?:a/c|acc?t?|account|card|no\.?|ending|with|in) $", re.IGNORECASE)
+_ACCOUNT_BEFORE = regex(r"(?:a/c|acc?t?|account|card|no\.?|ending|with|in) $", re.IGNORECASE)
 
 
 class Sums(Struct, frozen=True):
