@@ -1,6 +1,6 @@
 """What is left of a message once it has been read, and its place in the memory graph."""
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import UTC, date, datetime, timedelta
@@ -49,7 +49,7 @@ class Message(Struct, frozen=True, gc=False):
 
 
 class _Counts(Struct):
-    """Of a conversation's node: each quarter of an hour's start, and its actionable and social messages."""
+    """Of a conversation's node: each quarter of an hour's start, and its actionable and social messages, in order."""
 
     quarter_hours: list[tuple[int, int, int]]
 
@@ -170,13 +170,13 @@ def _last_heard(type: Literal["Person", "App"], heard: dict[str, datetime], ctx:
 def _count(latest: Message, quarters: _Quarters, ctx: aura.Context) -> aura.Node:
     """Adds `quarters` to a conversation's counts for the 24 hours up to its last message."""
     last = latest.ts
-    rows: dict[int, tuple[int, int, int]] = {}
+    kept: list[tuple[int, int, int]] = []
     for _, ts, known in ctx.recall_as("Conversation", _Counts, key=latest.conversation):
-        last, rows = max(last, ts), {row[0]: row for row in known.quarter_hours}
+        last, kept = max(last, ts), known.quarter_hours
     for start, new in quarters.items():
-        _, actionable, social = rows.get(start, (start, 0, 0))
-        rows[start] = start, actionable + new[0], social + new[1]
-    kept = sorted(rows.values())
+        place = bisect_left(kept, (start,))
+        _, actionable, social = kept.pop(place) if place < len(kept) and kept[place][0] == start else (start, 0, 0)
+        kept.insert(place, (start, actionable + new[0], social + new[1]))
     del kept[: bisect_right(kept, (last - DAY).timestamp(), key=itemgetter(0))]
     _, actionable, social = map(sum, zip(*kept, strict=True)) if kept else (0, 0, 0)
     data = {

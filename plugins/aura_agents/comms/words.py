@@ -1,6 +1,7 @@
 """Cuts a text into sentences of words. Each word is worked out once, with all that the later stages need of it."""
 
 from collections.abc import Callable
+from typing import Any
 from zlib import crc32
 
 from msgspec import Struct
@@ -93,8 +94,9 @@ class Reader:
 
     def _read(self, chunk: str) -> tuple[Word, ...]:
         if len(self._words) >= _MOST_KEPT_WORDS or len(self._chunks) >= _MOST_KEPT_CHUNKS:
-            self._words.clear()  # the common ones soon come back, and no use has to be counted
-            self._chunks.clear()
+            # The common ones came first, so no use has to be counted.
+            _keep_first(self._words, _MOST_KEPT_WORDS // 2)
+            _keep_first(self._chunks, _MOST_KEPT_CHUNKS // 2)
         texts = standard_words(chunk)
         words: tuple[Word, ...] = ()
         for text in texts:
@@ -115,3 +117,8 @@ class Reader:
         traits = text in _ENDS, text in _BREAKS, kind in _FIGURES, text in KEY_WORDS
         word = self._words[text] = Word(text, kind, code, kind_code, *leads, *weights, *traits)
         return word
+
+
+def _keep_first(kept: dict[str, Any], count: int) -> None:
+    for _ in range(len(kept) - count):
+        kept.popitem()

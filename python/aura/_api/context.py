@@ -251,10 +251,12 @@ class Context:
         until: datetime | None = None,
     ) -> list[tuple[str, datetime, _T]]:
         """As `recall`, and quicker for many: each node's key, its time in UTC, and its data read as `data_type`."""
-        written, query = self._changes.nodes, NodeQuery(type, key, since, until)
+        written = self._changes.nodes
+        if key is not None and since is None and until is None and (at_hand := written.get(f"{type}:{key}")):
+            own = _decode(at_hand, _Written)
+            return [(own.key, own.ts.astimezone(UTC), _reader(data_type).decode(own.data))] if own else []
         addresses = [f"{type}:{key}"] if key is not None else [name for name in written if name.startswith(f"{type}:")]
-        is_at_hand = key is not None and since is None and until is None and addresses[0] in written
-        stored = b"[]" if is_at_hand else self._queries.recall(self._agent, query)
+        stored = self._queries.recall(self._agent, NodeQuery(type, key, since, until))
         if rewritten := [written[address] for address in addresses if address in written]:
             rows = [row for row in _decode_rows(stored, Raw) if f"{type}:{row[0]}" not in written]
             for node in (_decode(each, _Written) for each in rewritten):
@@ -370,11 +372,14 @@ def _address(node: Node) -> str:
 def _decode(stored: Raw | bytes | None, type: type[_T]) -> _T | None:
     if stored is None or (len(stored) == len(_NULL) and bytes(stored) == b"null"):
         return None
+    return _reader(type).decode(stored)
+
+
+def _reader(type: type[_T]) -> msgspec.json.Decoder[_T]:
     try:
-        decoder: msgspec.json.Decoder[_T] = _decoder(type)
+        return _decoder(type)
     except TypeError:  # a type need not be hashable
-        decoder = msgspec.json.Decoder(type)
-    return decoder.decode(stored)
+        return msgspec.json.Decoder(type)
 
 
 def _decode_rows(stored: bytes, data_type: Any) -> list[tuple[str, datetime, Any]]:

@@ -17,7 +17,7 @@ Evidence = dict[str, float]
 BIAS = "bias"
 WORDING = "wording"  # the log-odds that the person's own adapter adds
 
-_QUESTION = re.compile(r"[^\s?] ?\?+(?![\w=])")
+_QUESTION = re.compile(r"\?(?:(?<=[^\s?]\?)|(?<=[^\s?] \?))\?*(?![\w=])")  # `re` finds an opening mark quickly
 _COURTESY = re.compile(
     r"\W*(?:@\w+\W+)*(?:(?:ok(?:ay)?|oh|ah|cool|great|awesome|perfect|nice|got it|many)\W+)*"
     r"(?:thanks?|thx|ty|ok(?:ay)?|great|cool|done|will do|noted|sounds good|got it|agreed"

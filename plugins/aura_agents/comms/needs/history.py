@@ -1,5 +1,6 @@
 """What is known of the person, of each sender and of each conversation. Times are seconds since the epoch."""
 
+from collections.abc import Collection, Iterable
 from datetime import datetime
 from typing import Literal
 
@@ -162,6 +163,11 @@ class History:
         if text not in self._keys:
             self._keys[text] = storage.key_of(text, self._ctx)
         return self._keys[text]
+
+    def having_keys(self, texts: Iterable[str], keys: Collection[str]) -> list[str]:
+        """The texts whose key is among a few. Its first digit rules out most, and is far cheaper than its hash."""
+        shards = {key[0] for key in keys}
+        return [text for text in texts if storage.shard_of(text) in shards and self.key(text) in keys]
 
     def forget(self, kept: Profile) -> None:
         """Starts again with no sender or conversation."""

@@ -27,6 +27,7 @@ class OwnNames:
         self._setting = setting
         self._given = names_in(setting)
         self._profile = history.profile
+        self._history = history
         self._key = history.key
 
     def for_message(self, signal: aura.Notification | aura.Email) -> Names:
@@ -34,13 +35,12 @@ class OwnNames:
         profile, found, handle = self._profile, [], None
         if isinstance(signal, aura.Email) and profile.addresses:
             listed = map(senders.identity, (signal.sender, *signal.to, *signal.cc)[:_MOST_RECIPIENTS])
-            found += [address for address in listed if self._key(address) in profile.addresses]
+            found += self._history.having_keys(listed, profile.addresses)
         if not self._given.has_name and (profile.names or profile.handles):
             handle = self._handle()
-            words = dict.fromkeys(map(str.casefold, _MAY_BE_NAME.findall(signal.text[:GLANCE_CHARS])[:_MOST_WORDS]))
-            found += [
-                word for word in words if (key := self._key(word)) == handle or profile.names.get(key, 0) >= _SURE
-            ]
+            if sure := [key for key, votes in profile.names.items() if votes >= _SURE] + ([handle] if handle else []):
+                words = _MAY_BE_NAME.findall(signal.text, 0, GLANCE_CHARS)[:_MOST_WORDS]
+                found += self._history.having_keys(set(map(str.casefold, words)), sure)
         setting = ",".join([self._setting, *sorted(set(found))])
         return names_in(setting, knows_handle=handle is not None, knows_address=bool(profile.addresses))
 

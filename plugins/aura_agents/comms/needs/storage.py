@@ -13,13 +13,18 @@ import msgspec
 import aura
 
 _T = TypeVar("_T")
-_SHARDS = 16
+_DIGITS = "0123456789abcdef"
+_SHARDS = len(_DIGITS)
 _HASH_CHARS = 11
 
 
 def key_of(text: str, ctx: aura.Context) -> str:
     """A short keyed hash, after a digit for its shard. The digit is the same in any store, so that replays agree."""
-    return f"{crc32(text.encode(errors='replace')) % _SHARDS:x}{ctx.hash(text)[:_HASH_CHARS]}"
+    return shard_of(text) + ctx.hash(text)[:_HASH_CHARS]
+
+
+def shard_of(text: str) -> str:
+    return _DIGITS[crc32(text.encode(errors="replace")) % _SHARDS]
 
 
 def load_lasting(name: str, type: type[_T], ctx: aura.Context) -> _T | None:
@@ -73,10 +78,10 @@ class Table(Generic[_T]):
         return shard[key]
 
     def rows(self) -> list[_T]:
-        return [row for digit in range(_SHARDS) for row in self._shard(f"{digit:x}").values()]
+        return [row for digit in _DIGITS for row in self._shard(digit).values()]
 
     def clear(self) -> None:
-        for digit in (f"{digit:x}" for digit in range(_SHARDS)):
+        for digit in _DIGITS:
             if self._shard(digit):
                 self._shards[digit] = {}
                 self._changed.add(digit)
