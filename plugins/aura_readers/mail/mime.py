@@ -15,6 +15,7 @@ _LONGEST_PART = 2 * 2**20
 _MOST_KEPT = 8 * 2**20
 _MOST_PARTS = 2000
 _MOST_MULTIPARTS = 30  # the parser tests each line against the boundary of every one around it
+_DEEPEST_CUT = 3  # each level holds a copy of its parts
 _LONGEST_PARAMETERS = 1000
 _MULTIPART = re.compile(rb"\ncontent-type:\s*+multipart/", re.IGNORECASE)
 _DELIMITER = b"\n--"
@@ -23,7 +24,10 @@ _ATTACHMENT_HEADERS = re.compile(
     re.IGNORECASE,
 )
 _BLANK_LINE = re.compile(rb"\n\r?\n")
-_MAY_HAVE_PARTS = re.compile(rb"m(?:ultipart|essage)/")
+_PLAIN_MULTIPARTS = ("multipart/alternative", "multipart/mixed", "multipart/related")
+_BOUNDARY = re.compile("[ -~]+")
+_OPENING = re.compile(rb"\r?\n")
+_CLOSING = re.compile(rb"--\r?(?:\n|\Z)")
 _LEAD = b"\xef\xbb\xbf \t\r\n"
 
 
@@ -60,14 +64,29 @@ def without_attachments(blocks: Iterable[bytes]) -> bytes:
     return bytes(kept).lstrip(_LEAD)
 
 
-def parse(data: bytes) -> Message:
-    """A message of one part keeps its body as it is, which the parser would only cut into lines and join again."""
-    if (blank := _BLANK_LINE.search(data)) and not _MAY_HAVE_PARTS.search(head := data[: blank.end()].lower()):
-        message = _PARSER.parsebytes(data[: len(head)], headersonly=True)
+def parse(data: bytes, depth: int = 0) -> Message:
+    """Well-formed parts keep their bodies as they are, which the parser would only cut into lines and join again."""
+    if blank := _BLANK_LINE.search(data):
+        message, body = _PARSER.parsebytes(data[: blank.end()], headersonly=True), data[blank.end() :]
         if not (message.get_payload() or message.defects):
-            message.set_payload(data[len(head) :])
-            return message
+            if message.get_content_maintype() not in ("multipart", "message"):
+                message.set_payload(body)
+                return message
+            if depth < _DEEPEST_CUT and (parts := _parts(message, body)):
+                message.set_payload([parse(part, depth + 1) for part in parts])
+                return message
     return _PARSER.parsebytes(data)
+
+
+def _parts(message: Message, body: bytes) -> list[bytes]:
+    """What lies between a multipart's delimiters. Nothing unless each is alone on its line, and the last closes it."""
+    boundary = message.get_boundary("")
+    if message.get_content_type() not in _PLAIN_MULTIPARTS or not _BOUNDARY.fullmatch(boundary) or b"\r--" in body:
+        return []
+    _, *pieces = (b"\n" + body).split(_DELIMITER + boundary.encode())
+    if not (pieces and _CLOSING.match(pieces.pop()) and all(map(_OPENING.match, pieces))):
+        return []
+    return [piece[piece.index(b"\n") + 1 :].removesuffix(b"\r") for piece in pieces]
 
 
 def parse_headers(data: bytes) -> Message:
