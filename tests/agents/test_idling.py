@@ -2,7 +2,7 @@
 
 import random
 from collections import Counter
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 import pytest
 
@@ -87,3 +87,34 @@ def test_a_replay_shows_what_a_tick_at_every_instant_would(seed):
     assert spared == asked
     assert len({kind for line in asked[0] if line["event"] == "card" for kind in line["kinds"]}) >= 5
     assert few["finance"] < many["finance"] / 2
+
+
+def live(events, *, may_idle):
+    """What a host that ticks only at deadlines is told, and how often it ticked. It takes no taps."""
+    told, ticks = [], 0
+    signals = sorted(
+        (event for event in events if event["type"] not in ("react", "clock")),
+        key=lambda event: datetime.fromisoformat(event["ts"]),
+    )
+    with aura.Engine.temporary(tz=ZONE, simulated=True) as engine:
+        engine.configure("comms.names", "Noor, noor@uni.example")
+        engine._runner.idling.is_allowed = may_idle
+        engine.on_event(lambda event: told.append((event.name, event.ts, event.data)))
+        now = datetime.fromisoformat(signals[0]["ts"])
+        for signal in signals:
+            comes = datetime.fromisoformat(signal["ts"])
+            while (due := min(filter(None, (engine.next_deadline(), engine._client.next_chore(), comes)))) < comes:
+                now, ticks = max(now, due), ticks + 1
+                for card in engine.tick(now=now):
+                    engine.ack(card.id, now=now)
+            engine.ingest(signal, now=(now := comes))
+    return told, ticks
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("seed", range(2))
+def test_a_live_host_is_told_what_a_tick_after_every_signal_would_tell(seed):
+    (spared, few), (asked, many) = (live(life(seed), may_idle=may_idle) for may_idle in (True, False))
+    assert spared == asked
+    assert sum(name == "card" for name, _, _ in asked) >= 5
+    assert few < many
