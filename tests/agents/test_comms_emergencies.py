@@ -119,6 +119,22 @@ def test_a_long_mail_may_come_to_the_point_late():
     assert recognise(f"{SMALL_TALK}\n\nDad collapsed two years ago, and has been careful since.") is None
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "My father has collapsed.",
+        "My father has collapsed, call me.",
+        "My wife is not breathing.",
+        "My daughter swallowed bleach.",
+        "Someone is breaking into the house.",
+    ],
+)
+def test_one_sentence_is_enough_alone_and_after_200_words(text):
+    office = "The supplier sent the new catalogue last week, and I have put it on the shared drive for the team. "
+    assert recognise(text)
+    assert recognise(office * 10 + text)
+
+
 def test_a_subject_counts_unless_it_is_answered():
     assert recognise("", subject=ALARM)
     assert recognise("Thinking of you.", subject=f"Re: {ALARM}") is None
@@ -218,7 +234,5 @@ def test_an_opinion_decides_only_what_is_doubtful_and_in_english():
 
 def test_an_opinion_reads_the_passage_in_doubt_however_late_it_comes():
     asked = []
-    recognise(
-        "The figures for the quarter are on the drive now. " * 20 + "Dad fell and hit his head.", opinion=asked.extend
-    )
-    assert asked == ["dad fell and hit his head ."]
+    recognise("The figures for the quarter are on the drive now. " * 20 + "The house is on fire.", opinion=asked.extend)
+    assert asked == ["the house is on fire ."]

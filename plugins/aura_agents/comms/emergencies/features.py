@@ -19,6 +19,7 @@ _LONG_WORDS = 45
 _PASSAGE_SENTENCES = 3
 _MOST_WORDS_TO_A_MARKER = 16
 _PEOPLE = frozenset(("kin", "child", "he", "me"))
+_PEOPLE_AND_HOME = _PEOPLE | {"home"}
 _KINDS_OF_TEXT = frozenset(("news", "fiction", "retold", "sport", "sale", "scam", "link", "laugh"))
 _REPLY = re.compile(r"\s*(?:re|aw|sv) ?:", re.I)
 _NOT_SAID = re.compile(r"```.*?(?:```|\Z)|`[^`\n]*`|^(?:>|&gt;)[^\n]*", re.S | re.M)
@@ -80,7 +81,7 @@ def _passages(words: list[Word]) -> Iterator[Evidence]:
     starts = [0, *[place + 1 for place, word in enumerate(words) if word.text in ENDS]]
     for sentence, group in groupby(mentions, attrgetter("sentence")):
         within = list(group)
-        is_personal = any(mention.concept in _PEOPLE for mention in within)
+        is_personal = any(mention.concept in _PEOPLE_AND_HOME for mention in within)
         if is_personal and any(s.mood == "told" and s.sort != "plea" for s in signs_in(within, is_hindi=is_hindi)):
             after = sentence + _PASSAGE_SENTENCES
             end = starts[after] if after < len(starts) else len(words)

@@ -8,7 +8,7 @@ from aura_agents.comms.emergencies.features import Evidence
 WEIGHTS_FILE = Path(__file__).with_name("weights.tsv")
 BIAS = "bias"
 # A passage must be this much surer than an opening, in log-odds: it lacks its context, and a long mail has many.
-_PASSAGE_MARGIN = 2.5
+_PASSAGE_MARGIN = 0.5
 
 
 @cache
