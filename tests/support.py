@@ -100,3 +100,15 @@ def lacking(what):
 
 def cards(lines, kind=None):
     return [line for line in lines if line["event"] == "card" and (kind is None or kind in line["kinds"])]
+
+
+class Wellness:
+    """Speaks for the person's state, as only an agent of this name may."""
+
+    manifest = aura.Manifest(name="wellness", signals=("custom",), kinds=())
+
+    def observe(self, signals, ctx):
+        ctx.report_state(signals[-1].name, since=ctx.now)
+
+    def propose(self, ctx):
+        return []

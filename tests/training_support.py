@@ -76,7 +76,8 @@ class Taste:
         self.seen = list(signals)
         for signal, following in zip(signals, [*signals[1:], None], strict=True):
             if not signal.outgoing:
-                yield aura.Example(signal.text, {"liked": bool(following and following.outgoing)}, signal.ts, signal.id)
+                labels = {"liked": bool(following and following.outgoing)}
+                yield aura.Example(signal.text, labels, signal.ts, signal.id, ctx.hash(signal.sender))
 
     def general_examples(self):
         return [aura.Example(text, {"liked": food == self.general_is_food}) for text, food in texts(["We had {}"])[:12]]

@@ -3,6 +3,7 @@
 from collections import Counter
 
 import pytest
+from msgspec.structs import replace
 
 import aura
 from aura import testing
@@ -63,9 +64,22 @@ def test_each_answered_mail_is_paired_with_an_unanswered_one_of_like_odds():
     }
 
 
+def test_an_example_names_its_senders_node():
+    history, people = mailbox(), set()
+
+    def prepare(engine):
+        engine.ingest(history, now=history[-1].ts)
+        people.update(node.key for node in engine.memory.nodes(type="Person", now=history[-1].ts))
+
+    senders = {example.sender for example in drawn(history, prepare) if example.signal_id}
+    assert (len(senders), senders <= people) == (24, True)
+
+
 def test_having_imported_the_history_changes_nothing():
     history = mailbox()
-    assert drawn(history, lambda engine: engine.ingest(history, now=history[-1].ts)) == drawn(history)
+    imported = drawn(history, lambda engine: engine.ingest(history, now=history[-1].ts))
+    # Each store hashes senders in its own way.
+    assert [replace(one, sender=None) for one in imported] == [replace(one, sender=None) for one in drawn(history)]
 
 
 def test_a_message_that_may_still_be_answered_is_no_example():
@@ -130,6 +144,14 @@ def test_an_adapter_can_raise_a_card_and_hold_one_back(request):
     request.getfixturevalue("asked")
     assert told(mails) == ["house"]
     assert "reads like the messages that you answer" in replayed(mails).traces[-1]["rationale"]
+
+
+def test_an_adapter_never_counts_against_a_request(request):
+    (before,) = replayed([mail()]).traces
+    questions = request.getfixturevalue("asked")
+    (after,) = replayed([mail()]).traces
+    assert questions
+    assert after["candidates"] == before["candidates"]
 
 
 def test_it_reads_no_old_or_hopeless_message_and_only_part_of_a_burst(asked):

@@ -4,19 +4,7 @@ import pytest
 
 import aura
 from aura._agents import discovery
-from support import KEY, ZONE, at, idea, reopened
-
-
-class Wellness:
-    """Speaks for the person's state, as only an agent of this name may."""
-
-    manifest = aura.Manifest(name="wellness", signals=("custom",), kinds=())
-
-    def observe(self, signals, ctx):
-        ctx.report_state(signals[-1].name, since=ctx.now)
-
-    def propose(self, ctx):
-        return []
+from support import KEY, ZONE, Wellness, at, idea, reopened
 
 
 def one_turn(session, tokens):

@@ -10,12 +10,13 @@ import pytest
 
 import aura
 import training_support
-from aura import _native
+from aura import _native, views
+from aura._agents import discovery
 from aura._engine import training_cycle
 from model_support import command, events_of, replaying, values
 from plugin_support import lay_out
 from server_support import eventually
-from support import ZONE, at, idea, ops, query
+from support import ZONE, Wellness, at, idea, ops, query
 from training_support import FORMS, START, UNSEEN, Taste, chat, texts
 
 NOW = at()
@@ -170,6 +171,17 @@ def test_what_was_erased_is_not_learned_again_from_its_file(trained, taste):
     assert [signal.text for signal in taste.seen if not signal.outgoing] == ["Any tennis today?", "Any soup today?"]
 
 
+def test_an_erased_senders_earlier_messages_are_not_learned_again_from_a_file(trained):
+    def examples(events):
+        return trained.training.run(signals=events, progress=lambda *_: trained.training.stop(), now=NOW)[0].examples
+
+    never_imported = chat(forms=FORMS[2:], start=START - timedelta(days=9))
+    trained.memory.delete(nodes(trained, "Person"), now=NOW)
+    assert examples(chat() + never_imported) == 0
+    assert examples([event | {"sender": "Dev"} for event in never_imported]) == 48
+    assert examples(chat(start=NOW + timedelta(hours=1))) == 48
+
+
 @pytest.mark.parametrize(
     ("meanwhile", "reason"),
     [
@@ -252,6 +264,31 @@ def test_the_cycle_waits_for_enough_and_for_eco_and_then_runs_by_itself(minilm, 
         eventually(lambda: ended, 200)
         assert ([event["reason"] for event in ended], engine.training.status()[0].due) == (["better"], False)
         assert engine.energy.meter()[-1]["E_session"] > 0.5
+
+
+def test_the_cycle_is_put_off_while_the_person_is_stressed(minilm, monkeypatch, home):
+    monkeypatch.setattr(discovery, "_installed_agents", lambda *_: {"wellness": Wellness()})
+    with replaying({"model.embeddings": minilm}, ["wellness", Taste()], home) as engine:
+        keep_some(engine)
+        assert engine.training.status(now=NOW)[0].put_off is None
+        engine.ingest(aura.Custom(ts=NOW, name="STRESSED", data={}), now=NOW)
+        [status] = engine.training.status(now=NOW)
+        assert views.training_of(status).note == "Training is put off until the cool-off is over."
+        # One that had just begun gives way too, and stays due.
+        assert engine.training._train("taste", (), None, NOW, is_cycle=True).reason == "put_off"
+        assert (adapters(engine), engine.training.status(now=NOW)[0].due) == (0, True)
+
+
+def test_the_cycle_is_put_off_until_tomorrow_once_half_the_days_energy_is_spent(trained):
+    keep_some(trained)
+    rated(trained)
+    trained.tick(now=NOW)
+    spent = trained.energy.meter(now=NOW)[-1]["E_session"]
+    assert trained.training.status(now=NOW)[0].put_off is None
+    trained.configure("closure.e_max", 1.5 * spent, now=NOW)
+    assert "put off until tomorrow" in views.training_of(trained.training.status(now=NOW)[0]).note
+    [status] = trained.training.status(now=at(days=1))
+    assert (status.due, status.put_off) == (True, None)
 
 
 def test_the_cycle_reads_its_source_and_is_cut_at_its_budget(minilm, monkeypatch, tmp_path):

@@ -19,7 +19,7 @@ KEPT = {
     *("candidate.topic", "candidate.url", "candidate.tags"),
 }
 TIDIED = {"transaction.currency", "transaction.account_last4"}  # kept, though perhaps cut to size
-FILLED_BY_ERASING = {"audit_base", "erased_traces", "counters", "tombstones", "erased_spans"}
+FILLED_BY_ERASING = {"audit_base", "erased_traces", "counters", "tombstones", "erased_spans", "erased_senders"}
 # See models/test_search.py and test_personal.py. An example is stored only if the person keeps it.
 FILLED_BY_A_MODEL = {"embeddings", "examples", "adapters", "trainings"}
 TEXT_TYPES = (str, _Name, str | None, tuple[str, ...])

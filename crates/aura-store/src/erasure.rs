@@ -20,6 +20,9 @@ impl Tx<'_> {
                 self.run("UPDATE nodes SET ts = ?, data_json = ? WHERE id = ?", (node.ts, to_json(&node.data), id))?;
                 gone.add(rows);
             } else {
+                if node.node_type == NodeType::Person {
+                    self.bury_sender(&node, now)?;
+                }
                 whole.push(id);
             }
         }

@@ -2,7 +2,7 @@
 //!
 //! It holds no content. A signal's own record marks each agent that lost what it drew from it. A calendar event is kept
 //! as a keyed hash of its id, since each export may give it as a new signal. So is a candidate that was shown, which
-//! its agent may propose again. A time range is kept as its two ends.
+//! its agent may propose again, and a sender, whom a mailbox still has. A time range is kept as its two ends.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
@@ -64,6 +64,17 @@ impl Tx<'_> {
         self.run("INSERT INTO erased_spans SELECT ?1, ?2 WHERE ?1 < ?2", [span_ms.start, span_ms.end]).map(drop)
     }
 
+    /// Whether the person has erased the agent's Person node of this key, at `ts` or since.
+    pub fn has_erased_sender(&self, agent: &str, key: &str, ts: Moment) -> Result<bool> {
+        let sql = "SELECT 1 FROM erased_senders WHERE hash = ? AND ts >= ?";
+        Ok(self.one(sql, (self.sender_tombstone(agent, key), ts.ms()), |_| Ok(()))?.is_some())
+    }
+
+    pub(crate) fn bury_sender(&self, node: &Timed, now: Moment) -> Result<()> {
+        let sql = "INSERT INTO erased_senders VALUES (?1, ?2) ON CONFLICT DO UPDATE SET ts = max(ts, ?2)";
+        self.run(sql, (self.sender_tombstone(&node.agent, &node.key), now.ms())).map(drop)
+    }
+
     /// Notes the signals that these nodes were drawn from. `mark` says why they went.
     pub(crate) fn bury(&self, nodes: &[Timed], mark: char) -> Result<()> {
         let mut instants = BTreeMap::<&str, BTreeSet<i64>>::new();
@@ -80,6 +91,10 @@ impl Tx<'_> {
 
     fn candidate_hash(&self, agent: &str, id: &str) -> [u8; 16] {
         self.store.hasher("candidate")(format!("{agent}/{id}").as_bytes())
+    }
+
+    fn sender_tombstone(&self, agent: &str, key: &str) -> [u8; 16] {
+        self.store.hasher("erased sender")(format!("{agent}/{key}").as_bytes())
     }
 
     fn event_hash(&self, id: &str) -> [u8; 16] {

@@ -53,5 +53,6 @@ def _checked(examples: Iterable[object], labels: Sequence[str], *, is_dated: boo
         ts = wire.aware(cast(datetime, example.ts), "ts") if is_dated else None
         chances = [float(example.labels[label]) if label in example.labels else None for label in labels]
         text, signal_id = wire.text(example.text).strip()[:_MOST_CHARS], wire.optional_text(example.signal_id)
-        checked.append({"text": text, "chances": chances, "ts": ts, "signal_id": signal_id})
+        sender = wire.optional_text(example.sender)
+        checked.append({"text": text, "chances": chances, "ts": ts, "signal_id": signal_id, "sender": sender})
     return checked

@@ -61,13 +61,15 @@ class Trainable(Struct, frozen=True, kw_only=True):
 class Example(Struct, frozen=True):
     """A text with, for each label that is known, whether it holds or the chance that it does.
 
-    `ts` and `signal_id` are those of the signal that it was drawn from. A general example has neither.
+    `ts` and `signal_id` are those of the signal that it was drawn from, and `sender` is the key of its sender's Person
+    node. It is left out if the person has since erased that node. A general example has none of the three.
     """
 
     text: str
     labels: Mapping[str, bool | float]
     ts: datetime | None = None
     signal_id: str | None = None
+    sender: str | None = None
 
 
 class Manifest(Struct, frozen=True, kw_only=True):

@@ -27,6 +27,8 @@ pub struct Example {
     pub chances: Vec<Option<f32>>,
     pub ts: Option<Moment>,
     pub signal_id: Option<String>,
+    /// The key of its sender's Person node.
+    pub sender: Option<String>,
     /// Its id, and when it was kept, if it is in the store.
     #[serde(skip)]
     pub kept: Option<(i64, Moment)>,
@@ -194,6 +196,7 @@ mod tests {
             chances: vec![Some(holds.into())],
             ts: Moment::from_ms(1_700_000_000_000 + place as i64).ok(),
             signal_id: Some(place.to_string()),
+            sender: None,
             kept: None,
         };
         truths.into_iter().enumerate().map(example).collect()

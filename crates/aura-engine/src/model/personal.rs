@@ -152,6 +152,11 @@ impl Engine {
         self.audit_read(Op::MemoryRead, "training", now)?;
         let read = self.read(|arbiter, tx, _| {
             refuse_if_paused(arbiter)?;
+            for example in std::mem::take(&mut course.examples) {
+                let sent = example.sender.as_deref().zip(example.ts);
+                let is_erased = sent.map_or(Ok(false), |(key, ts)| tx.has_erased_sender(&course.agent, key, ts))?;
+                course.examples.extend((!is_erased).then_some(example));
+            }
             if let Some(label) = course.tapped.filter(|_| !course.examples.is_empty()) {
                 let cards = tx.tapped_cards(&course.agent)?;
                 let taps: std::collections::BTreeMap<_, _> = cards.iter().filter_map(|card| card.lesson()).collect();
@@ -166,6 +171,7 @@ impl Engine {
                 chances: course.labels.iter().map(|label| own.labels.get(label).copied().map(f32::from)).collect(),
                 ts: Some(own.message_ts),
                 signal_id: own.signal_id.clone(),
+                sender: None,
                 kept: Some((*id, own.ts)),
             }));
             let newest = tx.adapters(&course.agent)?.into_iter().next();

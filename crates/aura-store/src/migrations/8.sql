@@ -42,6 +42,9 @@ CREATE TABLE tombstones (hash BLOB PRIMARY KEY, purged_ts INTEGER) WITHOUT ROWID
 -- The time ranges that the person has erased.
 CREATE TABLE erased_spans (since INTEGER NOT NULL, until INTEGER NOT NULL);
 
+-- The senders whom the person has erased, by a keyed hash of their nodes' keys, and when.
+CREATE TABLE erased_senders (hash BLOB PRIMARY KEY, ts INTEGER NOT NULL) WITHOUT ROWID;
+
 -- What the built-in agents' candidates drew on: by kind, the types of node and the hours before and after they came.
 WITH reach (agent, kind, owner, type, before_h, after_h) AS (VALUES
     ('calendar', 'SHOW_BRIEF', 'calendar', 'Event', 0, 48),

@@ -28,6 +28,7 @@ class _Case(Struct):
     """A message that found the person away. `log_odds` are what its evidence gave for an answer."""
 
     signal: aura.Notification | aura.Email
+    sender: str
     text: str
     turn: Turn
     log_odds: float
@@ -48,7 +49,10 @@ def personal(signals: Sequence[aura.Signal], ctx: aura.Context) -> list[aura.Exa
             by_medium.setdefault(case.turn.medium, []).append(case)
     chosen += [case for alike in by_medium.values() for case in _paired(alike)]
     chosen.sort(key=attrgetter("signal.ts"))
-    own = [aura.Example(case.text, {LABEL: case.was_answered}, case.signal.ts, case.signal.id) for case in chosen]
+    own = [
+        aura.Example(case.text, {LABEL: case.was_answered}, case.signal.ts, case.signal.id, case.sender)
+        for case in chosen
+    ]
     # A few written messages keep it from unlearning what everyone wants. As the oldest, they are never held out.
     rehearsed = _written()[0][: len(own) // _OWN_PER_REHEARSED]
     return [replace(example, ts=signals[0].ts - _MAY_STILL_BE_ANSWERED) for example in rehearsed] + own
@@ -77,7 +81,7 @@ def _cases(signals: Sequence[aura.Signal], ctx: aura.Context) -> list[_Case]:
         judged = judge.weigh(reading := inbox.read(signal))
         turn = judge.note(reading, judged)
         if turn and turn.number and not reading.address.is_own and (text := gist(reading)):
-            cases[id(turn)] = _Case(signal, text, turn, judged.log_odds)
+            cases[id(turn)] = _Case(signal, reading.message.sender, text, turn, judged.log_odds)
     # An answer to the last of a sender's run of messages may have been to any of them.
     runs = {(case.turn.sender, case.turn.number) for case in cases.values() if case.was_answered}
     return [
