@@ -3,6 +3,7 @@
 import pytest
 
 import aura
+from comms_support import MIRA, mail, told
 from evaluation import meaning
 from model_support import events_of, replaying
 from support import at, idea, query
@@ -117,3 +118,16 @@ def test_a_broken_encoder_leaves_the_words_and_is_not_asked_for_an_alarm(engine,
     assert engine.offer(idea(title="Football"), now=at()).rule == "football"
     engine.tick(now=at(1))
     assert len(failures) == 1
+
+
+def test_comms_proposes_a_persons_mail_that_an_always_rule_matches_by_meaning(minilm):
+    def copied(minutes, subject, text):
+        return mail(minutes, text, subject=subject, to=("dev@work.example",), cc=(MIRA,))
+
+    mails = [
+        copied(0, "Mortgage", "The bank has approved the mortgage, and the seller has accepted our offer on the flat."),
+        copied(120, "Lunch", "The canteen has a new menu."),
+    ]
+    rule = {"rule.house": "always about the house purchase"}
+    assert told(mails, **rule) == []
+    assert told(mails, **rule, **{"model.embeddings": str(minilm)}) == ["mail 0"]

@@ -11,7 +11,9 @@ mod privacy;
 pub mod trace;
 mod types;
 
-pub use arbiter::{Admitted, Arbiter, DecisionInputs, Earlier, HeldView, Kinship, Saved, State, health, rehearsal};
+pub use arbiter::{
+    Admitted, Arbiter, CardInMind, DecisionInputs, Earlier, HeldView, Kinship, Saved, State, health, rehearsal,
+};
 pub use jiff::civil::Date;
 pub use policy::attention::{Mute, PersonState};
 pub use policy::budget::{Budget, BudgetChange, Ledger};

@@ -21,6 +21,7 @@ pub struct View {
     facts: BTreeMap<String, BTreeMap<String, Box<RawValue>>>,
     waiting: BTreeMap<String, Vec<String>>,
     mutes: Vec<MuteView>,
+    has_subjects: bool,
 }
 
 #[derive(Debug, Serialize)]
@@ -44,6 +45,7 @@ impl Engine {
     pub fn view(&mut self, now: Now) -> Result<View> {
         let reply = self.read(|arbiter, tx, zone| {
             let mut view = View { now: zone.format(moment(now)?), settings: agent_settings(tx)?, ..View::default() };
+            view.has_subjects = arbiter.settings().has_subjects();
             for (agent, name, value) in tx.facts()? {
                 view.facts.entry(agent).or_default().insert(name, value);
             }

@@ -124,9 +124,12 @@ def _plans(bursts: list[Burst], queue: Queue, ctx: aura.Context) -> Iterator[_Pl
 
 
 def _need_among(conversation: str, since: datetime, through: datetime, queue: Queue) -> Need | None:
-    """What some messages hold for this person that has had no card. An emergency keeps its own."""
+    """What some messages hold for this person that has had no card. An emergency keeps its own.
+
+    So does one that a rule speaks of, since the rules read only a digest's title.
+    """
     need = queue.waiting_in(conversation)
-    return need if need and since <= need.ts <= through and not need.emergency else None
+    return need if need and since <= need.ts <= through and not need.emergency and need.is_wanted is None else None
 
 
 def _write(plan: _Plan, queue: Queue, ctx: aura.Context) -> aura.Candidate | None:

@@ -51,6 +51,7 @@ class View(Struct, frozen=True):
     facts: dict[str, dict[str, Raw]]
     waiting: dict[str, list[str]]
     mutes: tuple[Mute, ...]
+    has_subjects: bool = False
 
 
 class _Note(Struct, frozen=True):
@@ -172,6 +173,8 @@ class Context:
         """The mutes that hold, and those that ended in the last day."""
         self.waiting: frozenset[str] = frozenset(_view.waiting.get(_agent, ()))
         """The ids of this agent's candidates that are held or scheduled."""
+        self.has_subjects: bool = _view.has_subjects
+        """Whether the person has a rule `always about` or `never about` anything."""
         self._agent = _agent
         self._view = _view
         self._queries = _queries
@@ -300,6 +303,14 @@ class Context:
         # A personal adapter may have been trained by a version of the agent that had other labels.
         is_outdated = adapter is None and answers and answers[0].keys() != self._labels.keys()
         return None if is_outdated else answers
+
+    def is_wanted(self, kind: str, title: str, body: str = "", *, by_meaning: bool = True) -> bool | None:
+        """What the person's rules say now of a card in these words: True for always, False for never, or else None.
+
+        Without `by_meaning` or an embedding model, or once time or budget has run out, only the words are matched.
+        """
+        card = {"kind": wire.text(kind), "title": wire.text(title), "body": wire.text(body)}
+        return cast("bool | None", self._ask(wanted={"card": card, "by_meaning": bool(by_meaning)}))
 
     def wake_at(self, when: datetime) -> None:
         """In `propose`: asks for a tick at `when`. The earliest time still to come holds until the next `propose`."""

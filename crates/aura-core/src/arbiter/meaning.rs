@@ -1,11 +1,13 @@
 //! Holds waiting candidates against the rules in the person's words, and finds the topic of a reworded repeat.
 
+use serde::Deserialize;
+
 use super::Arbiter;
-use crate::meaning::{Reading, Reworded, Subject, is_rewording, opening};
+use crate::meaning::{Meanings, Reading, Reworded, Subject, is_rewording, opening};
 use crate::policy::trust;
 use crate::policy::urgency::Origin;
 use crate::types::card::CardText;
-use crate::{Candidate, Entry, HELD_DIGEST, HOST, Moment, PrivateText, Settings};
+use crate::{Candidate, Entry, HELD_DIGEST, HOST, Moment, PrivateText, Settings, Zone};
 
 /// The most candidates that the encoder reads for one decision. The rest go by their words until a later one.
 const MOST_READ_AT_ONCE: usize = 64;
@@ -17,6 +19,42 @@ pub enum Kinship {
     /// That depends on what the encoder makes of these texts.
     Depends([String; 2]),
     Unrelated,
+}
+
+/// A card that an agent has in mind, which the rules can be asked about before it is proposed.
+#[derive(Debug, Deserialize)]
+pub struct CardInMind {
+    kind: String,
+    title: String,
+    body: String,
+}
+
+impl CardInMind {
+    /// What the encoder should read, for it to be matched by meaning.
+    pub fn texts(&self, agent: &str, settings: &Settings) -> Vec<String> {
+        with_subjects(vec![self.text(agent)], settings)
+    }
+
+    /// True if a rule asks for it, and false if one would hold it.
+    pub fn is_wanted(
+        &self,
+        agent: &str,
+        settings: &Settings,
+        meanings: &Meanings,
+        at: (&Zone, Moment),
+    ) -> Option<bool> {
+        let (text, local) = (self.text(agent), at.0.local(at.1));
+        let words = Subject::words_of(&text);
+        let matches: Vec<_> = settings.subjects().filter_map(|own| own.find(&text, &words, meanings)).collect();
+        match settings.rules.holding(&self.kind, agent, &matches, local) {
+            Some(_) => Some(false),
+            None => settings.rules.wanting(&self.kind, agent, &matches, local).map(|_| true),
+        }
+    }
+
+    fn text(&self, agent: &str) -> String {
+        text_of(agent, &self.kind, &CardText { title: self.title.clone(), body: self.body.clone() })
+    }
 }
 
 impl Arbiter {

@@ -26,7 +26,7 @@ use serde_json::{Value, json};
 pub use self::admission::{Admitted, Earlier};
 pub use self::deliberation::DecisionInputs;
 pub use self::held::HeldView;
-pub use self::meaning::Kinship;
+pub use self::meaning::{CardInMind, Kinship};
 use crate::arbiter::health::Health;
 use crate::closure::OwnBooks;
 use crate::meaning::Meanings;

@@ -17,6 +17,8 @@ const LEAST_NEARNESS: f32 = 0.3;
 const LEAST_NEARNESS_TO_A_NAME: f32 = 0.4;
 const VAGUE: &[&str] =
     &["about", "my", "our", "and", "from", "any", "anything", "all", "everything", "things", "stuff"];
+/// Only their capitals tell these from small words that almost any text has.
+const ACRONYMS: [&str; 4] = ["IT", "US", "WHO", "ME"];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -55,7 +57,7 @@ pub struct Subject {
 #[derive(Debug, Clone, PartialEq)]
 struct Alternative {
     framed: String,
-    /// Folded, and in the singular.
+    /// Folded, and in the singular. An acronym is there in capitals too.
     words: Vec<String>,
     is_name: bool,
 }
@@ -83,14 +85,16 @@ impl Subject {
     }
 
     pub fn words_of(text: &str) -> Vec<String> {
-        fold(text).split(' ').map(singular).collect()
+        fold(text).split(' ').map(singular).chain(acronyms_in(text).map(str::to_owned)).collect()
     }
 }
 
 impl Alternative {
     fn new(text: &str) -> Option<Self> {
         let is_telling = |word: &&str| [DETERMINERS, PREPOSITIONS, VAGUE].iter().all(|list| !list.contains(word));
-        let words: Vec<String> = fold(text).split(' ').filter(is_telling).map(singular).collect();
+        let mut words: Vec<String> = fold(text).split(' ').filter(is_telling).map(singular).collect();
+        let cased = if words.len() == 1 { text.to_uppercase() } else { text.to_owned() };
+        words.extend(acronyms_in(&cased).map(str::to_owned));
         let is_name = text.split(' ').all(|word| word.starts_with(char::is_uppercase));
         let is_empty = words.iter().all(|word| !word.contains(char::is_alphanumeric));
         (!is_empty).then(|| Self { framed: format!("{FRAME}{text}"), words, is_name })
@@ -119,6 +123,10 @@ impl FromStr for Subject {
         require!(!alternatives.is_empty(), "say what the rule is about, as in: never about football");
         Ok(Self { text: text.to_owned(), alternatives })
     }
+}
+
+fn acronyms_in(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|letter: char| !letter.is_alphanumeric()).filter(|word| ACRONYMS.contains(word))
 }
 
 /// A form that a word shares with its plural.

@@ -277,6 +277,10 @@ impl Settings {
         self.rules.subjects()
     }
 
+    pub fn has_subjects(&self) -> bool {
+        self.rules.stamp != 0
+    }
+
     pub(crate) fn subjects_stamp(&self) -> u32 {
         self.rules.stamp
     }

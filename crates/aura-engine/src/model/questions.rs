@@ -3,7 +3,8 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use aura_core::is_reserved_name;
+use aura_core::meaning::Meanings;
+use aura_core::{CardInMind, is_reserved_name};
 use aura_infer::{Labels, Shape};
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -12,6 +13,7 @@ use super::encoder::Choice;
 use super::files::Stamp;
 use super::locked;
 use super::meter::ModelTurn;
+use crate::call::moment;
 use crate::{Checked, Handle, Now, Result};
 
 #[derive(Debug, Deserialize)]
@@ -32,6 +34,11 @@ pub enum Question {
         texts: Vec<String>,
         adapter: Option<String>,
     },
+    /// For the person's rules, which answer by words alone if there is no embedding model.
+    Wanted {
+        card: CardInMind,
+        by_meaning: bool,
+    },
 }
 
 impl Checked for Question {
@@ -40,7 +47,7 @@ impl Checked for Question {
         match self {
             Self::Score { labels, .. } => Ok(Labels::new(labels).map(drop)?),
             Self::Fill { shape, .. } => Ok(Shape::from_json(shape).map(drop)?),
-            Self::Classify { .. } => Ok(()),
+            Self::Classify { .. } | Self::Wanted { .. } => Ok(()),
         }
     }
 }
@@ -50,11 +57,12 @@ impl Handle {
     pub fn ask(&self, agent: &str, question: Question, limit_s: Option<f64>, now: Now) -> Result<Option<Value>> {
         let plugin = Some(agent).filter(|name| !is_reserved_name(name));
         let limits = self.with(|engine| engine.model_limits_for(plugin, now))?;
-        let model = match question {
-            Question::Classify { .. } => &limits.settings.embeddings,
-            _ => &limits.settings.path,
+        let can_answer = match question {
+            Question::Wanted { .. } => true,
+            Question::Classify { .. } => limits.settings.embeddings.is_some(),
+            _ => limits.settings.path.is_some(),
         };
-        if model.is_none() {
+        if !can_answer {
             return Ok(None);
         }
         let limit = limit_s.map(|seconds| Duration::try_from_secs_f64(seconds).unwrap_or_default());
@@ -74,6 +82,19 @@ impl Handle {
                     adapter.map_or_else(|| self.personal_adapter(agent), |folder| Ok(Some(Choice::Folder(folder))))?;
                 let Some(choice) = choice else { return Ok(None) };
                 self.models.classify(turn, choice, texts)
+            }
+            Question::Wanted { card, by_meaning } => {
+                let mut meanings = Meanings::default();
+                if by_meaning && turn.limits.settings.embeddings.is_some() {
+                    let texts = self.with(|engine| engine.read(|own, _, _| Ok(card.texts(agent, own.settings()))))?;
+                    let run = self.models.embed(turn, texts.value.clone());
+                    meanings.add(texts.value, self.with(|engine| Ok(engine.models.note_for(plugin, run)))?);
+                }
+                let now = moment(now)?;
+                let is_wanted = self.with(|engine| {
+                    engine.read(|own, _, zone| Ok(card.is_wanted(agent, own.settings(), &meanings, (zone, now))))
+                })?;
+                return Ok(is_wanted.value.map(Value::Bool));
             }
         };
         self.with(|engine| Ok(engine.models.note_for(plugin, run)))

@@ -1,10 +1,10 @@
 """Proposes the needs that are due, and words their cards."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 import aura
 from aura_agents.comms import quotes, tracker
-from aura_agents.comms.messages import MAIL
+from aura_agents.comms.messages import MAIL, Message
 from aura_agents.comms.needs.queue import Need, Queue
 
 KIND = "NEEDS_YOU"
@@ -46,9 +46,18 @@ def facts_of(need: Need) -> dict[str, aura.Fact]:
     return {name: aura.Fact(phrase, phrase=phrase) for name, phrase in need.reasons.items()}
 
 
+def is_wanted(quote: quotes.Quote, message: Message, ctx: aura.Context, *, by_meaning: bool) -> bool | None:
+    """What the person's rules would say of its card."""
+    body = _private_body(quote, *_where_and_when(message.channel, message.ts, ctx))
+    return ctx.is_wanted(KIND, quote.headline, body, by_meaning=by_meaning)
+
+
+def _where_and_when(group: str | None, ts: datetime, ctx: aura.Context) -> tuple[str, str]:
+    return quotes.shortened(quotes.one_line(group or ""), _NAME_CHARS), f"{ts.astimezone(ctx.tz):%H:%M}"
+
+
 def _candidate(need: Need, ctx: aura.Context) -> aura.Candidate:
-    group = quotes.shortened(quotes.one_line(need.group or ""), _NAME_CHARS)
-    quote, time = quotes.kept(need.quote, ctx), f"{need.ts.astimezone(ctx.tz):%H:%M}"
+    (group, time), quote = _where_and_when(need.group, need.ts, ctx), quotes.kept(need.quote, ctx)
     facts: dict[str, aura.Fact | str] = {"channel": group} if group else {}
     facts |= facts_of(need)
     if not need.emergency:
@@ -86,6 +95,8 @@ def _rationale(need: Need) -> str:
     in_favour = _sentence(list(need.reasons.values())[: min(need.in_favour, _MOST_REASONS)])
     if need.emergency:
         return f"{in_favour} That cannot wait."
+    if need.is_wanted:
+        return f"It is about something that you always want to hear of. {in_favour}".strip()
     return in_favour or "You answer most messages like it."
 
 

@@ -24,6 +24,7 @@ class Need(Struct, kw_only=True, omit_defaults=True):
 
     `reasons` are the phrases of the evidence that counted, the strongest in favour first; `in_favour` counts those.
     From `bedtime` on it is left to the morning brief. A mute of the channel `muted_as` silences it.
+    `is_wanted` is what the person's rules said of it when it came.
     """
 
     id: str
@@ -45,6 +46,7 @@ class Need(Struct, kw_only=True, omit_defaults=True):
     emergency: str | None = None
     signal_ids: list[str] = []
     quote: str = ""
+    is_wanted: bool | None = None
     is_offered: bool = False
     is_in_digest: bool = False
     was_shown: bool = False
@@ -52,6 +54,11 @@ class Need(Struct, kw_only=True, omit_defaults=True):
     was_answered: bool = False
     was_tapped: bool = False
     is_over: bool = False
+
+    @property
+    def rank(self) -> tuple[bool, bool, bool, float]:
+        """Which of two to keep. One that a rule will hold must not stand in for one that would be shown."""
+        return self.emergency is not None, self.is_wanted is True, self.is_wanted is None, self.value
 
     def is_open(self, now: datetime) -> bool:
         """Whether its card was shown, and has neither expired nor been withdrawn."""
@@ -93,7 +100,7 @@ class Queue:
         self.waiting.append(need)
         self.has_changed = True
         if len(self.waiting) > MOST_WAITING:
-            self.drop(min(self.waiting, key=lambda each: (each.emergency is not None, each.value)))
+            self.drop(min(self.waiting, key=lambda each: each.rank))
 
     def drop(self, need: Need) -> None:
         """Takes back one that waits."""

@@ -6,7 +6,7 @@ import aura
 from aura_agents.comms import brief, deadlines, emergencies, encoder, quotes, senders
 from aura_agents.comms.inbox import Inbox, Reading
 from aura_agents.comms.messages import MAIL, Message
-from aura_agents.comms.needs import evidence, lessons
+from aura_agents.comms.needs import cards, evidence, lessons
 from aura_agents.comms.needs.history import History, Medium
 from aura_agents.comms.needs.judge import ANSWERED_WITHIN_S, PRESENT_S, Judge, Judgement
 from aura_agents.comms.needs.model import chance, value_of
@@ -29,6 +29,7 @@ _UP_FOR_S = 30 * 60
 _UP_ACTIVITY = 0.6
 _KNOWN_HOURS = 20  # messages sent
 _MOST_IDS = 10
+_MOST_READ_FOR_RULES = 64  # by the encoder in one call, so that a burst does not stall
 
 # These are in log-odds, from the threshold.
 _FOR_THE_BRIEF = -0.5
@@ -52,6 +53,7 @@ class Triage:
         self._on_wording = encoder.Asker(None, ctx)
         self._for_brief: list[brief.Item] = []
         self._senders_met: set[str] = set()
+        self._read_for_rules = 0
         lessons.count_cards(self._queue, self._history)
         lessons.read_taps_hourly(self._queue, self._history, ctx)
 
@@ -101,6 +103,9 @@ class Triage:
         margin, asks = judged.margin, message.is_actionable or "question" in judged.evidence
         if judged.medium == "direct" and not asks:
             margin -= _IF_NOTHING_IS_ASKED
+        is_wanted = self._is_wanted(reading, judged) if self._ctx.has_subjects else None
+        if is_wanted:
+            margin = max(margin, 0)
         if margin < (_FOR_THE_BRIEF if message.app == MAIL and message.is_actionable else 0):
             return
         if evidence.is_courtesy(reading) or self._is_muted(reading):
@@ -108,8 +113,9 @@ class Triage:
         can_wait = not _is_pressing(reading, judged)
         is_for_morning = can_wait and self._is_night(reading.signal.ts)
         awaits_answer = message.app == MAIL and (asks or judged.medium == "service")
-        if awaits_answer or (is_for_morning and (not message.channel or reading.is_called)):
+        if awaits_answer or (is_for_morning and (is_wanted or not message.channel or reading.is_called)):
             is_news = margin >= (_NEWS_BY_DAY if reading.signal.ts.hour in _DAY_HOURS else _NEWS_OVERNIGHT)
+            is_news &= is_wanted is not False
             item = brief.item_of(message, reading.signal.id, value_of(margin), self._quote(reading), is_news=is_news)
             self._for_brief.append(item)
         if margin < 0 or is_for_morning or own_s < _WRITING_S:
@@ -117,16 +123,31 @@ class Triage:
         due = message.ts
         if judged.medium in ("group", "direct") and own_s < PRESENT_S:
             # They may still be reading. If they have gone, only what is asked of them is worth calling them back for.
-            if not asks or (message.channel and not reading.is_called):
+            if not is_wanted and (not asks or (message.channel and not reading.is_called)):
                 return
             due += timedelta(seconds=PRESENT_S - own_s)
         life = _LIFE_IF_NAMED if message.channel and reading.is_named else _LIFE[judged.medium]
         if self._ctx.now < due + life:
             need = self._need(reading, judged, value_of(margin), due, life)
             need.bedtime = self._bedtime(reading.signal.ts, need.expires) if can_wait else None
+            need.is_wanted = is_wanted
             self._enter(need, is_named=reading.is_named)
-            if not need.group:  # a group has one card at a time anyway
+            # A group has one card at a time anyway, and what a rule settles must not raise the bar for the rest.
+            if not need.group and is_wanted is None:
                 self._judge.model(judged.medium).note_proposal(judged.around.at)
+
+    def _is_wanted(self, reading: Reading, judged: Judgement) -> bool | None:
+        """What the person's rules say of it. No rule lets in a promotion or a scam.
+
+        A match by meaning is sometimes wrong, so the flood of a group's talk and of machines' mail goes by its words.
+        """
+        message = reading.message
+        is_personal = reading.is_from_person and not message.channel
+        by_meaning = (is_personal or judged.margin >= 0) and self._read_for_rules < _MOST_READ_FOR_RULES
+        self._read_for_rules += by_meaning
+        quote = quotes.quote_of(reading.signal.sender, reading.subject, reading.said)
+        is_wanted = cards.is_wanted(quote, message, self._ctx, by_meaning=by_meaning)
+        return None if is_wanted and (message.intent == "SPAM" or "bait" in judged.evidence) else is_wanted
 
     def _take_emergency(self, reading: Reading, judged: Judgement, own_s: int) -> bool:
         """Whether it is one, which is then dealt with."""
@@ -165,7 +186,7 @@ class Triage:
                     return
                 need.due, need.expires = shown.expires, shown.expires + (need.expires - need.due)
         waiting = self._queue.waiting_in(need.conversation)
-        if waiting and waiting.value > need.value:
+        if waiting and waiting.rank > need.rank:
             self._join(waiting, need)
         else:
             self._replace(waiting, need)
