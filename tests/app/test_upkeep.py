@@ -6,7 +6,7 @@ import pytest
 
 import aura
 from aura.aio import AsyncEngine
-from aura.app import upkeep
+from aura.app import outbox, upkeep
 from aura.app.host import Host
 from support import KEY, T0, ZONE, at, idea
 
@@ -67,6 +67,27 @@ def test_a_card_that_was_shown_just_before_a_suspend_stays_paid_for(engine, home
         host.time = at(180)
         await host.sort_outbox()
         assert (undelivered(engine, host.time), engine.budget(now=host.time).tokens) == ([], 2)
+
+    on_laptop(engine, home, work)
+
+
+def test_a_long_outbox_is_not_listed_at_rest_until_a_cards_time_is_up(engine, home, monkeypatch):
+    monkeypatch.setattr(outbox, "_LISTED_PER_S", 0.0001)  # so that one card is as many as hours of rest
+    engine.offer(idea(), now=T0)
+    listings, pending = [], aura.Engine.pending
+    monkeypatch.setattr(aura.Engine, "pending", lambda self, **when: listings.append(1) or pending(self, **when))
+
+    async def work(host):
+        await host.sort_outbox()
+        await asyncio.sleep(0.3)
+        listings.clear()
+        host.time = at(1)
+        await host.sort_outbox(at_rest=True)
+        assert not listings
+        host.time = at(61)
+        await host.sort_outbox(at_rest=True)
+        assert listings
+        assert undelivered(engine, host.time) == ["BUILD_FAILED"]
 
     on_laptop(engine, home, work)
 

@@ -93,8 +93,8 @@ class Host:
         finally:
             subscribers.remove(woken)
 
-    async def sort_outbox(self) -> None:
-        if await self._outbox.sort():
+    async def sort_outbox(self, *, at_rest: bool = False) -> None:
+        if (not at_rest or self._outbox.needs_a_look()) and await self._outbox.sort():
             self.changed()
 
     def changed_elsewhere(self) -> None:

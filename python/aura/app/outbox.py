@@ -13,6 +13,7 @@ from aura.aio import AsyncEngine
 
 _MOST_UNREAD = 1000  # for a subscriber that has stopped reading
 _MOST_FOLLOWED = 1000
+_LISTED_PER_S = 500  # at rest, so that a long outbox costs no more than a short one
 _FOLLOWED_AT_START = timedelta(days=7)
 
 
@@ -33,6 +34,7 @@ class Outbox:
         self._followed: dict[str, News] = {}  # what surfaces last heard of each card
         self._queues: dict[object, deque[News]] = {}
         self._start = clock() - _FOLLOWED_AT_START
+        self._next_look = clock(), clock()  # none is needed between these two moments
 
     @contextmanager
     def subscription(self) -> Iterator[deque[News]]:
@@ -43,10 +45,17 @@ class Outbox:
         finally:
             del self._queues[key]
 
+    def needs_a_look(self) -> bool:
+        """Whether to sort though nothing was heard: a card's time is up, or a surface may have acknowledged one."""
+        last, due = self._next_look
+        return not last <= self._clock() < due
+
     async def sort(self) -> bool:
         """Returns whether a card came, changed or failed."""
         known = self._waiting
         self._waiting, any_failed = await self._engine.do(self._look, known)
+        now, rest = self._clock(), timedelta(seconds=len(self._waiting) // _LISTED_PER_S)
+        self._next_look = now, min([now + rest, *(each.until for each in self._waiting.values() if each.until)])
         news = [waiting for card_id, waiting in self._waiting.items() if card_id not in known]
         self._followed |= {new.card.id: new for new in news}
         if self.may_have_updates:

@@ -53,12 +53,14 @@ async def _keep_time(host: Host) -> None:
 
 async def _keep_watch(host: Host, version: int) -> None:
     with host.subscription() as woken:
+        woken.set()  # for what happened while the connections started
         while True:
             before, version = version, await host.engine.look(host.engine.sync.outside_version)
             if version != before:
                 host.changed_elsewhere()
+            at_rest = not woken.is_set()
             woken.clear()
-            await host.sort_outbox()
+            await host.sort_outbox(at_rest=at_rest)
             await wait(woken, _LOOK_EVERY_S)
             if woken.is_set():
                 await asyncio.sleep(_SORT_AFTER_S)
