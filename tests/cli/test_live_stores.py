@@ -98,6 +98,15 @@ def test_tz_reads_the_times_given_and_quiet_hours_keep_the_stores_zone(run, in_h
     assert "config tz America/New_York" in shown.err
 
 
+@pytest.mark.parametrize(
+    ("kept", "given", "differ"),
+    [("Etc/UTC", "UTC", False), ("Asia/Kolkata", "+05:30", False), ("Europe/London", "UTC", True)],
+)
+def test_only_a_zone_with_other_clocks_is_said_to_differ(run, home, kept, given, differ):
+    run("--home", home, "--tz", kept, "status")
+    assert ("keeps its time zone" in run("--home", home, "--tz", given, "offer", "A", "b").err) == differ
+
+
 def test_config_changes_the_zone_and_says_so(run, home, engine):
     assert "now go by Europe/Paris" in run("--home", home, "config", "tz", "Europe/Paris").err
     assert "unknown time zone" in run("--home", home, "config", "tz", "Mars/Olympus", code=2).err

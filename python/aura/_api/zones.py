@@ -25,6 +25,13 @@ def name_of(zone: str | tzinfo) -> str:
     return str(zone)
 
 
+def keep_same_time(one: tzinfo, other: tzinfo) -> bool:
+    """Whether their clocks agree on each day of the coming year, as those of UTC and Etc/UTC do."""
+    now = datetime.now(UTC)
+    days = (now + timedelta(days=ahead) for ahead in range(366))
+    return one is other or all(day.astimezone(one).utcoffset() == day.astimezone(other).utcoffset() for day in days)
+
+
 def in_zone(moment: datetime, zone: tzinfo) -> datetime:
     """A naive time is read as a time in `zone`; an aware one is converted to it."""
     return moment.replace(tzinfo=zone) if moment.tzinfo is None else moment.astimezone(zone)

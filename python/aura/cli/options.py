@@ -37,17 +37,17 @@ class Options(Struct):
 
     def open(self, agents: Iterable[str] | None = None) -> Engine:
         engine = Engine.open(self.store.parent, tz=self.zone_for_new_store(), agents=agents)
-        self.note_kept_zone(zones.name_of(engine.tz))
+        self.note_kept_zone(engine.tz)
         return engine
 
     def zone_for_new_store(self) -> str | None:
         """`--tz` gives a new store its zone, and changes no other's."""
         return None if self.store.exists() else self.tz
 
-    def note_kept_zone(self, kept: str) -> None:
-        if self.tz and self.tz != kept:
-            change = self.command("config", "tz", self.tz)
-            notice(f"The store keeps its time zone, {kept}, for its days and quiet hours. To change that: {change}")
+    def note_kept_zone(self, kept: tzinfo) -> None:
+        if self.tz and not zones.keep_same_time(zones.find_zone(self.tz), kept):
+            name, change = zones.name_of(kept), self.command("config", "tz", self.tz)
+            notice(f"The store keeps its time zone, {name}, for its days and quiet hours. To change that: {change}")
 
     def open_existing(self) -> Engine:
         self._require_store()

@@ -11,7 +11,7 @@ import click
 from aura._agents.discovery import find_services
 from aura._api.contract import ReadOptions
 from aura._api.errors import InputError
-from aura._api.zones import find_zone, name_of
+from aura._api.zones import find_zone
 from aura.app import server_lock
 from aura.cli.extras import require_app
 from aura.cli.options import Options, pass_options
@@ -82,7 +82,7 @@ def serve(
 
     def read_options(kept: tzinfo) -> ReadOptions:
         if not demo:
-            options.note_kept_zone(name_of(kept))
+            options.note_kept_zone(kept)
         return hints.options(find_zone(options.tz) if options.tz else kept, only_if_unclear=True)
 
     zone = options.zone_for_new_store()
