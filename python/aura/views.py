@@ -11,6 +11,7 @@ from aura._views.meter import Loops, Meter, loops_of, meter_of
 from aura._views.names import kind_in_words, sender_in_words
 from aura._views.nodes import gist_of
 from aura._views.report.charts import Chart
+from aura._views.rules import rule_in_words
 from aura._views.summary import Summary, summary_of
 from aura._views.today import Dots, Tile, Today, dots_of, snoozes_of, today_of
 from aura._views.training import Training, training_of
@@ -41,6 +42,7 @@ __all__ = [
     "loops_of",
     "meter_of",
     "remembered_of",
+    "rule_in_words",
     "sender_in_words",
     "snoozes_of",
     "summary_of",

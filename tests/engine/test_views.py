@@ -240,3 +240,38 @@ def test_the_meter_has_a_banner_for_a_short_while_after_a_breach(engine):
     assert (reading.running, reading.decide_first, meter.decide_first) == (True, True, False)
     assert meter.banner.text == "A loop reached its limit on cycles (3 of 3)."
     assert views.meter_of(engine, now=at(1)).banner is None
+
+
+@pytest.mark.parametrize(
+    ("rule", "said"),
+    [
+        ("never about football", "Never tell me about football"),
+        ("Always tell me About a talk about tea", "Always tell me about a talk about tea"),
+        ("kind=ALERT:nas days=sat,Sun", "Never tell me about “Alert from nas”, on Saturday and Sunday"),
+        (
+            "hours=22:00-07:00 days=mon-thu",
+            "Never tell me about anything, between 22:00 and 07:00, on Monday to Thursday",
+        ),
+        ("never about work kind=BUILD_*", "Never tell me about work, if it is any kind that begins with BUILD_"),
+        ("agent=finance", "Never tell me about anything, from Money"),
+    ],
+)
+def test_a_rule_is_said_as_a_sentence(engine, rule, said):
+    engine.rules.add(rule)
+    assert views.rule_in_words(rule) == said
+
+
+def test_today_says_why_a_card_waits_while_a_token_is_left(engine):
+    engine.configure("daily_cap", 1)
+    engine.ack(engine.offer(idea("FIRST"), now=at()).card.id, now=at())
+    assert views.today_of(engine, now=at(1)).notices == ()
+    assert engine.offer(idea("SECOND"), now=at(40)).reason_code == "daily_cap"
+    [notice] = views.today_of(engine, now=at(41)).notices
+    assert notice.startswith("Today has reached its cap of 1 card,")
+
+
+def test_today_names_an_undelivered_card_by_its_title(engine):
+    card = engine.offer(aura.Candidate(kind="FIX", title="Roll back?", priority="high"), now=at()).card
+    engine.delivery_failed(card.id, now=at(1))
+    [notice] = views.today_of(engine, now=at(2)).notices
+    assert re.fullmatch(r'The card "Roll back\?" of .* never reached you\.', notice)

@@ -24,7 +24,7 @@ class RefusedError(aura.AuraError):
     def __init__(self, command: str, code: str) -> None:
         is_unauthorized = code == "unauthorized"
         super().__init__(
-            "the token must be an administrator's, or Home Assistant does not tell of taps"
+            "the access token must be an administrator's, or Home Assistant does not tell of taps"
             if is_unauthorized
             else f"Home Assistant refused {command}: {code}"
         )
@@ -44,7 +44,7 @@ class Socket:
             await self._receive()
             await self._socket.send_json({"type": "auth", "access_token": token})
             if (await self._receive()).get("type") != "auth_ok":
-                raise aura.LoginError("Home Assistant refused the token")
+                raise aura.LoginError("Home Assistant refused the access token")
 
     async def start(self, command: str, **fields: object) -> int:
         """Sends a command, and does not wait for its result."""

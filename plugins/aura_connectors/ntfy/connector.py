@@ -79,7 +79,7 @@ class Ntfy(web.WebConnector):
                 pass
         except aura.LoginError:
             raise aura.AuraError(
-                "buttons carry no token, so the server must take their posts from anyone; there, run: "
+                "buttons carry no secret, so the server must take their posts from anyone; there, run: "
                 f"ntfy access everyone {self._taps} write-only; or set buttons=false"
             ) from None
 

@@ -1,6 +1,6 @@
 """Signs that silence is hiding a breakage, as sentences."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from datetime import datetime, tzinfo
 
 from aura._api.review import Checkup, UnwelcomeSource
@@ -10,7 +10,9 @@ from aura._views.words import counted, day_and_time
 _MOST_UNDELIVERED = 3
 
 
-def problems(checkup: Checkup, zone: tzinfo) -> Iterator[str]:
+def problems(checkup: Checkup, zone: tzinfo, titles: Mapping[str, str] | None = None) -> Iterator[str]:
+    """With `titles`, which are by card id, it is for a screen that has no use for ids."""
+
     def when(moment: datetime) -> str:
         return day_and_time(moment.astimezone(zone))
 
@@ -26,7 +28,8 @@ def problems(checkup: Checkup, zone: tzinfo) -> Iterator[str]:
     for error in checkup.model_errors:
         yield f"A model cannot be used, so Aura goes on without it: {error}."
     for card in checkup.undelivered[-_MOST_UNDELIVERED:]:
-        yield f'The card "{kind_in_words(card.kinds[0])}" of {when(card.ts)} never reached you ({card.card_id}).'
+        name = (titles or {}).get(card.card_id) or kind_in_words(card.kinds[0])
+        yield f'The card "{name}" of {when(card.ts)} never reached you{f" ({card.card_id})" if titles is None else ""}.'
     if earlier := len(checkup.undelivered[:-_MOST_UNDELIVERED]):
         yield f"Nor did {counted(earlier, 'earlier card')} this week."
 

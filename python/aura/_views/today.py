@@ -14,7 +14,7 @@ from aura._views.health import advice_on, problems
 from aura._views.held import Held, HeldGroup, fair_choice, groups_of, held_of
 from aura._views.links import link_of
 from aura._views.names import DIGEST_KIND, kind_in_words, sender_in_words
-from aura._views.words import PLACES, day_and_time
+from aura._views.words import PLACES, counted, day_and_time
 
 _LISTED = 50
 _WEIGHED = 400  # held candidates, from which those that are listed are chosen
@@ -95,6 +95,7 @@ def today_of(engine: Engine, *, now: datetime | None = None) -> Today:
     cards, silent, scheduled = (tuple(_tile(row, moment) for row in group[:_LISTED]) for group in groups)
     topics = held_of(_not_on_cards(current))
     held, listed = fair_choice(topics, _LISTED), {tile.card.id for tile in (*cards, *silent)}
+    settings = engine.settings()
     return Today(
         date=moment.date(),
         dots=dots_of(budget),
@@ -105,7 +106,11 @@ def today_of(engine: Engine, *, now: datetime | None = None) -> Today:
         held_groups=groups_of(held),
         more=current.held_count > _WEIGHED or any(len(group) > _LISTED for group in (*groups, topics)),
         unacknowledged=tuple(card_id for card_id in current.unacknowledged if card_id in listed),
-        notices=(*_modes(engine.settings(), moment, engine.tz), *problems(checkup, engine.tz)),
+        notices=(
+            *_modes(settings, moment, engine.tz),
+            *_cap_notice(current, budget.tokens, settings["daily_cap"], moment),
+            *problems(checkup, engine.tz, {row.card.id: row.card.title for row in current.cards}),
+        ),
         has_signals=bool(checkup.sources),
         unwelcome={source.name: advice_on(source) for source in checkup.unwelcome_sources},
     )
@@ -155,6 +160,13 @@ def _tile(record: CardRecord, now: datetime) -> Tile:
         sender="Aura" if DIGEST_KIND in card.kinds else sender_in_words(card.agent, card.source),
         link=link_of(card.url),
     )
+
+
+def _cap_notice(current: Current, tokens: int, cap: int, now: datetime) -> Iterator[str]:
+    """Says why things wait although the dots show a token."""
+    waiting = (row for row in current.held if row.state == "held" and row.ts.date() == now.date())
+    if tokens and any(row.reason_code == "daily_cap" for row in waiting):
+        yield f"Today has reached its cap of {counted(cap, 'card')}, so Aura spends no more tokens until tomorrow."
 
 
 def _modes(settings: Mapping[str, Any], now: datetime, zone: tzinfo) -> Iterator[str]:

@@ -33,7 +33,7 @@ def test_connecting_finds_the_one_phone_and_says_what_is_wrong(tmp_path, home, e
     with HomeAssistant(tmp_path) as house:
         assert "has no phone; sign in" in refusal()
         phone = house.add_phone("Mira's Pixel 8")
-        assert "refused the token" in refusal(token="wrong")
+        assert "refused the access token" in refusal(token="wrong")
         assert "an administrator's" in refusal(token=house.tokens["user"])
         connect(home, "home-assistant", f"{house.url}/lovelace/0", secret=house.token)
         house.add_phone("Tablet", takes_pushes=False)

@@ -92,7 +92,7 @@ def test_settings_are_changed_and_bad_ones_explained(engine, server, visit):
     expect(rules.get_by_role("alert")).to_have_text("Give a subject, a kind, an agent, hours or days.")
     rules.get_by_label("Kind").fill("BUILD_*, REVIEW")
     button(rules, "Set the rule").click()
-    expect(rules.get_by_role("listitem")).to_contain_text("kind=BUILD_*,REVIEW")
+    expect(rules.get_by_role("listitem")).to_contain_text("“Review” or any kind that begins with BUILD_")
     assert engine.offer(idea("REVIEW")).reason_code == "user_rule"
     button(rules, "Remove").click()
     expect(rules).to_contain_text("None yet.")
@@ -100,7 +100,7 @@ def test_settings_are_changed_and_bad_ones_explained(engine, server, visit):
     rules.get_by_label("Tell me").select_option("always")
     rules.get_by_label("About").fill("the <b>house</b>")
     button(rules, "Set the rule").click()
-    expect(rules.get_by_role("listitem")).to_contain_text("always about the <b>house</b>")
+    expect(rules.get_by_role("listitem")).to_contain_text("Always tell me about the <b>house</b>")
     button(rules, "Remove").click()
     expect(rules).to_contain_text("None yet.")
 

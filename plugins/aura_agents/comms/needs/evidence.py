@@ -229,7 +229,7 @@ PHRASES: dict[str, str | Callable[[float, Reading, Surroundings], str]] = {
     "automatic": "it looks like a notice or a mass mailing",
     "bait": "it reads like a promotion or a scam",
     "sender_record": _record,
-    "taps": lambda amount, *_: f"you {'found useful' if amount > 0 else 'dismissed'} earlier cards about this sender",
+    "taps": lambda amount, *_: f"you {'liked' if amount > 0 else 'dismissed'} earlier cards about this sender",
     "written_to": lambda _, reading, around: f"you have written to them {_times(around.sender.written)}",
     "usual_hour": lambda amount, *_: f"you {'often' if amount > 0 else 'seldom'} write at this hour",
     WORDING: lambda amount, *_: f"it reads like the messages that you {'answer' if amount > 0 else 'leave'}",

@@ -58,7 +58,7 @@ def listed(history: History) -> list[dict[str, Any]]:
     profile = history.profile
     notes = [note for medium, personal in sorted(profile.media.items()) for note in _notes(_NOUNS[medium], personal)]
     if known := sum(bool(sender.turns or sender.written or sender.taps) for sender in history.senders.rows()):
-        notes.append(f"It knows how you treat {known} {'sender' if known == 1 else 'senders'}, by keyed hash.")
+        notes.append(f"It knows how you treat {known} {'sender' if known == 1 else 'senders'}, and keeps no names.")
     if profile.addresses or profile.names or profile.handles:
         notes.append("It has keyed hashes of what may be your own names and addresses.")
     if any(profile.hours):

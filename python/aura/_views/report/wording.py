@@ -3,6 +3,7 @@
 from aura._views.reasons import reason_in_words
 from aura._views.report.figures import TARGET_TOKENS_LEFT, Report, share, total
 from aura._views.report.pilot import Estimate, Pilot
+from aura._views.words import short_day
 
 Table = list[list[str]]  # its first row is the heading
 
@@ -18,7 +19,7 @@ def period(report: Report) -> str:
     if not report.days:
         return "No day is on record"
     first, last, count = report.days[0].date, report.days[-1].date, len(report.days)
-    return f"{first.isoformat()} to {last.isoformat()}, {count:,} days" if count > 1 else first.isoformat()
+    return f"{short_day(first)} to {short_day(last)}, {count:,} days" if count > 1 else short_day(first)
 
 
 def headlines(report: Report | Pilot) -> list[tuple[str, str, str]]:

@@ -28,7 +28,7 @@ def _look(visit: Visit) -> dict[str, Any]:
     return {
         "dots": views.dots_of(engine.budget(now=visit.now)),
         "settings": settings,
-        "rules": rules.rules_of(visit),
+        "rules": {name: views.rule_in_words(rule) for name, rule in rules.rules_of(visit).items()},
         "snoozes": [
             (kind, "Everything" if kind == "*" else views.kind_in_words(kind), views.day_and_time(end))
             for kind, end in views.snoozes_of(settings, visit.now, engine.tz).items()
