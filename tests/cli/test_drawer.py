@@ -117,7 +117,7 @@ def test_the_terminal_has_raw_names_only_in_the_scores_breakdown(in_home):
     assert "To stay silent." in out
     raw = [line for line in out.splitlines() if "DISK_FULL" in line or "do_nothing" in line]
     assert raw
-    assert all("value +" in line or "floor +" in line or "config rule." in line for line in raw)
+    assert all("value +" in line or "floor +" in line or "rules add kind=" in line for line in raw)
 
 
 def test_the_drawer_is_the_same_whoever_wrote_the_rationale():

@@ -122,3 +122,14 @@ def test_the_progress_bar_is_only_on_a_terminal_and_is_erased(spawn, run, events
     assert b"Replaying" in drawn
     assert drawn.endswith(b" \r")
     assert "Replaying" not in piped.err
+
+
+def test_a_misspelt_connector_is_answered_with_those_that_there_are(run, home):
+    refusal = run("--home", home, "connect", "nfty", "http://127.0.0.1:1", code=2).err
+    assert "No such command 'nfty'" in refusal
+    assert "ntfy" in refusal
+
+
+def test_only_a_rule_with_a_subject_gets_the_hint_about_the_encoder(in_home):
+    assert "encoder" in in_home("rules", "add", "never about golf").err
+    assert in_home("rules", "add", "kind=NEWS").err == ""

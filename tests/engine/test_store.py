@@ -218,3 +218,10 @@ def test_importing_a_folder_that_holds_the_store_loses_no_commit(engine, home, t
     assert query(home, "SELECT count(*) FROM traces") == [(0,)]  # with no lock in its way, this deletes the log
     engine.offer(idea(), now=at(1))
     assert query(home, "SELECT count(*) FROM traces") == [(1,)]
+
+
+def test_a_file_given_as_the_home_is_named_as_the_cause(tmp_path, monkeypatch):
+    monkeypatch.delenv("AURA_KEY", raising=False)
+    (file := tmp_path / "memory.sqlite").touch()
+    with pytest.raises(aura.StoreError, match="is a file; give the folder"):
+        aura.Engine.open(file)

@@ -106,6 +106,8 @@ class Engine:
         the wall clock applies, so that a busy machine changes no decision.
         """
         folder, zone = paths.whole(home, "home"), _zone_name(tz)
+        if os.path.isfile(folder):  # noqa: PTH113 - unlike Path's, it raises for no path
+            raise StoreError(f"{folder} is a file; give the folder that holds the store")
         key = keys.from_environment() if key is None else keys.checked(key)
         with ExitStack() as on_error:
             on_error.callback((roster := find_agents(agents, folder, Placement(in_process, key))).close)

@@ -40,8 +40,11 @@ class Rules:
 
     def go_by_words(self) -> bool:
         """Whether a rule has a subject that, for want of an encoder, is matched only by its own words."""
-        has_subject = any("=" not in word for rule in self.all().values() for word in rule.split())
-        return has_subject and not self._client.settings()[0]["model.embeddings"]
+        return any(map(has_subject, self.all().values())) and not self._client.settings()[0]["model.embeddings"]
+
+
+def has_subject(rule: str) -> bool:
+    return any("=" not in word for word in rule.split())
 
 
 def _stem(rule: str) -> str:

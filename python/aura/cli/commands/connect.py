@@ -25,6 +25,8 @@ class _Connect(click.Group):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         connector = None if cmd_name in self.commands else _installed(ctx).get(cmd_name)
+        if connector is None and cmd_name not in self.commands and not (ctx.resilient_parsing or cmd_name[:1] == "-"):
+            ctx.fail(f"No such command {cmd_name!r}. There are: {', '.join(self.list_commands(ctx))}.")
         return _adding(connector) if connector else super().get_command(ctx, cmd_name)
 
 

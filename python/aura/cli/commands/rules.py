@@ -3,6 +3,7 @@
 import click
 
 from aura._engine.engine import Engine
+from aura._engine.rules import has_subject
 from aura.cli.options import Options, global_options, pass_options, text
 from aura.cli.output import notice, print_json
 
@@ -65,5 +66,5 @@ def _show(options: Options, engine: Engine, known: dict[str, str]) -> None:
         from aura.cli.render.screen import Screen
 
         Screen().pairs(list(known.items()))
-    if engine.rules.go_by_words():
+    if any(map(has_subject, known.values())) and engine.rules.go_by_words():
         notice("With no encoder, a subject matches only its own words. To match by meaning: aura model pull minilm")

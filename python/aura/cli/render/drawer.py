@@ -1,6 +1,5 @@
 """A drawer in the terminal."""
 
-import re
 from collections.abc import Sequence
 
 from aura._views.drawer import TITLES, Choice, Considered, Drawer, Seen
@@ -77,7 +76,7 @@ def _choice(drawer: Drawer, choice: Choice, command: Command | None) -> tuple[Sp
     if command is None:
         return choice.label, choice.note
     if choice.name == "rule":
-        words = ["config", "rule." + re.sub(r"[^a-z0-9]", "-", str(drawer.kind).lower()), f"kind={drawer.kind}"]
+        words = ["rules", "add", f"kind={drawer.kind}"]
     elif choice.name == "edit":
         words = ["tap", drawer.card_id or drawer.trace_id, "edit", "--note", "TEXT"]
     else:

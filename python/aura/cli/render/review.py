@@ -45,7 +45,7 @@ def show_what_if(result: WhatIf, zone: tzinfo) -> None:
 def show_lessons(lessons: Sequence[Lesson], command: Command) -> None:
     screen = Screen()
     if not lessons:
-        screen.prose("Nothing is learned here yet. Mark cards useful, or dismiss them.")
+        screen.prose("Nothing is learned here yet. Mark cards useful, or dismiss them; urgent ones teach nothing.")
         return
     for lesson in sorted(lessons, key=lambda lesson: -lesson.correction):
         answers = [f"{count} {answer.replace('_', ' ')}" for answer, count in lesson.answers.items()]
