@@ -54,7 +54,7 @@ def test_list_selects_by_type_time_and_number(in_home, payments):
     assert payments("--to", "2026-05-08T09:00") == [first]
     assert payments("--limit", 0) == []
     shown = in_home("memory", "list", "--limit", 10**30)
-    assert f"09:00 {first['id']} Transaction" in shown.words
+    assert f"09:00 {first['id']} Transaction · Paid " in shown.words
     assert ("\x1b" in shown.out, "[bold]BOOK" in shown.out, "--limit" in shown.out) == (False, True, False)
     assert "--limit" in in_home("memory", "list", "--limit", 1).out
     assert "No node" in in_home("memory", "list", "--type", "event").out

@@ -5,6 +5,7 @@ from datetime import tzinfo
 from itertools import groupby
 
 from aura._api.records import DailyCounter, Edge, Erased, StoredNode
+from aura._views.memories import remembered_of
 from aura._views.nodes import gist_of, written
 from aura._views.words import counted, day_and_time, long_day
 from aura.cli.render.parts import Command, show_commands
@@ -21,7 +22,9 @@ def show_nodes(nodes: Sequence[StoredNode], more: bool, zone: tzinfo, command: C
         screen.prose((long_day(day), "bold underline"))
         for node in of_day:
             first: list[Span] = [f"{node.ts.astimezone(zone):%H:%M}  ", (f"{node.id:>{width}}  ", "cyan")]
-            screen.items(_gist(node), " " * (len("07:45    ") + width), first)
+            said = remembered_of(node, zone)
+            row: list[Phrase] = [(node.type, "dim"), (said.name, "bold"), *filter(None, [said.hint])]
+            screen.items(row, " " * (len("07:45    ") + width), first)
         screen.blank()
     if more:
         screen.prose((f"There are {'other matches' if is_search else 'earlier ones'}; --limit N lists more.", "dim"))
