@@ -117,6 +117,7 @@ def test_another_engine_follows_a_promotion_and_a_rollback(trained, taste, home)
 
 def test_a_shipped_adapter_is_the_one_to_beat_and_an_export_scores_the_same(trained, minilm, tmp_path):
     trained.training.export(tmp_path / "out", now=NOW)
+    assert (tmp_path / "out").stat().st_mode & 0o077 == 0
     odds = _native.Encoder(minilm, tmp_path / "out").score(UNSEEN)
     assert [1 / (1 + 2.718281828**-logit) for [logit] in odds] == pytest.approx(rated(trained), abs=1e-4)
     with pytest.raises(aura.InputError, match="new or empty folder"):

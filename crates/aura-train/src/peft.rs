@@ -18,7 +18,10 @@ use crate::task::HeadShape;
 pub fn save_files(files: &[(&str, impl AsRef<[u8]>)], folder: &Path) -> Result<()> {
     let write = || {
         let beside = std::path::absolute(folder)?.with_file_name("");
-        let staging = tempfile::Builder::new().suffix(".part").tempdir_in(beside)?;
+        let mut builder = tempfile::Builder::new();
+        #[cfg(unix)]
+        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+        let staging = builder.suffix(".part").tempdir_in(beside)?;
         for (name, bytes) in files {
             let mut file = File::create(staging.path().join(name))?;
             file.write_all(bytes.as_ref())?;
