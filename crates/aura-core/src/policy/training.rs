@@ -207,8 +207,9 @@ mod tests {
         let every = |nth, count| examples((0..count).map(|place| place % nth == 0));
         assert_eq!(split(&every(2, 100), 1), Some(80));
         assert_eq!(split(&every(10, 100), 1), Some(50));
+        assert_eq!(split(&every(11, 100), 1), Some(55));
         assert_eq!(split(&every(2, 20), 1), Some(10));
-        for too_few in [every(2, 19), every(2, 0), every(11, 100), examples((0..100).map(|at| at > 80 && at % 2 == 0))]
+        for too_few in [every(2, 19), every(2, 0), every(12, 100), examples((0..100).map(|at| at > 80 && at % 2 == 0))]
         {
             assert_eq!(split(&too_few, 1), None);
         }
