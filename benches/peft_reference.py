@@ -27,7 +27,7 @@ class Encoder(torch.nn.Module):
             AutoModel.from_pretrained(job["model"]), job["start"], is_trainable=True
         )
         self.head = torch.nn.ParameterDict(load_file(Path(job["start"]) / "head.safetensors"))
-        self.examples = [(example["text"], example["chances"]) for example in job["examples"]["encoder"]]
+        self.examples = [(example["text"], example["chances"]) for example in job["examples"]["classify"]]
 
     def forward(self, texts):
         batch = self.tokenizer(texts, padding=True, truncation=True, max_length=256, return_tensors="pt")
@@ -56,7 +56,7 @@ class Language(torch.nn.Module):
         self.tokenizer = AutoTokenizer.from_pretrained(job["model"])
         base = AutoModelForCausalLM.from_pretrained(job["model"], dtype=torch.float32)
         self.adapted = PeftModel.from_pretrained(base, job["start"], is_trainable=True)
-        self.examples, labels = job["examples"]["language"]["texts"], list(map(json.dumps, job["labels"]))
+        self.examples, labels = job["examples"]["score"]["texts"], list(map(json.dumps, job["labels"]))
         self.instruction = f"{job['examples']['language']['instruction']}\nAnswer with one of: {', '.join(labels)}."
         answers = [self.tokenizer.encode(f"The answer is {label}.", add_special_tokens=False) for label in labels]
         fork = next(at for at, tokens in enumerate(zip(*answers, strict=False)) if len(set(tokens)) > 1)
@@ -101,7 +101,7 @@ def train(model, trained, options):
 def main(job):
     torch.set_num_threads(job["threads"])
     started, imported_mb = time.process_time(), peak_mb()
-    model = (Encoder if "encoder" in job["examples"] else Language)(job).eval()  # Aura has no dropout
+    model = (Encoder if "classify" in job["examples"] else Language)(job).eval()  # Aura has no dropout
     trained = [values for values in model.parameters() if values.requires_grad]
     if texts := job.get("score"):
         with torch.no_grad():

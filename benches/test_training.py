@@ -50,9 +50,9 @@ class Trainers:
 
     def run(self, trainer, out, mail, options=None, **more):
         if self.is_encoder:
-            examples = {"encoder": [{"text": one.text, "chances": [float(one.asks)]} for one in mail]}
+            examples = {"classify": [{"text": one.text, "chances": [float(one.asks)]} for one in mail]}
         else:
-            examples = {"language": {"instruction": INSTRUCTION, "texts": [(one.text, int(one.asks)) for one in mail]}}
+            examples = {"score": {"instruction": INSTRUCTION, "texts": [(one.text, int(one.asks)) for one in mail]}}
         model = self.model if trainer == "aura" else self.source
         job = {"model": model, "labels": self.labels, "examples": examples, "out": self.folder / out, "threads": 1}
         path = self.folder / "job.json"

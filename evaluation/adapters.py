@@ -1,11 +1,11 @@
 """Trains the encoder's adapters that comms ships, and reads with them."""
 
-import json
 import shutil
 import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 
+import aura
 from aura import _native
 from aura._models import download
 from aura_agents.comms.encoder import Opinion
@@ -18,14 +18,8 @@ def minilm() -> Path:
 def train(label: str, examples: Mapping[str, bool], epochs: int, out: Path) -> None:
     """Writes an adapter to the folder `out`, in place of any that is there."""
     with tempfile.TemporaryDirectory() as folder:
-        job = {
-            "model": minilm(),
-            "labels": [label],
-            "examples": {"encoder": [{"text": text, "chances": [float(holds)]} for text, holds in examples.items()]},
-            "out": folder,
-            "options": {"epochs": epochs},
-        }
-        _native.train_adapter(json.dumps(job, default=str).encode(), lambda done, total: None)
+        labelled = [aura.Example(text, {label: holds}) for text, holds in examples.items()]
+        aura.train_adapter(minilm(), labelled, folder, labels=[label], epochs=epochs)
         out.mkdir(exist_ok=True)
         for path in Path(folder).iterdir():
             shutil.copyfile(path, out / path.name)

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import settings
 
 import aura
+from model_support import downloaded
 from support import KEY, ZONE
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -46,6 +47,12 @@ def engine(home):
     """An engine with no agents, in `home`."""
     with aura.Engine.open(home, key=KEY, tz=ZONE, agents=[]) as opened:
         yield opened
+
+
+@pytest.fixture(scope="session")
+def minilm():
+    """all-MiniLM-L6-v2's folder."""
+    return downloaded("minilm")
 
 
 @pytest.fixture

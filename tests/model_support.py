@@ -6,10 +6,18 @@ from contextlib import contextmanager
 from click.testing import CliRunner
 
 import aura
+from aura._models import download
 from aura.cli import main
-from support import KEY, ZONE, idea
+from support import KEY, ZONE, idea, lacking
 
 PHRASES = ["7 tests fail", "the last green build was 3 h ago", "2 people are waiting on it"]
+
+
+def downloaded(name):
+    try:
+        return download.download(download.find(name).repo, show_progress=False)
+    except download.HubUnavailable as error:
+        lacking(f"the model {name}: {error}")
 
 
 def worded(phrases=PHRASES, value=0.99, **fields):

@@ -70,6 +70,7 @@ from aura._api.types import (
 from aura._client.native import check_proof
 from aura._engine.backup import restore, wipe
 from aura._engine.engine import Engine
+from aura._models.training import train_adapter
 
 if _typing.TYPE_CHECKING:
     from aura._api.hooks import hookimpl
@@ -164,5 +165,6 @@ __all__ = [
     "check_proof",
     "hookimpl",
     "restore",
+    "train_adapter",
     "wipe",
 ]

@@ -6,6 +6,8 @@ from typing import Self, final
 
 __all__ = [
     "LISTENING_LIMIT_MS",
+    "MOST_EXAMPLES",
+    "MOST_EXAMPLE_CHARS",
     "STORE_FILE",
     "Encoder",
     "Engine",
@@ -35,6 +37,8 @@ __all__ = [
 ]
 
 LISTENING_LIMIT_MS: int
+MOST_EXAMPLES: int
+MOST_EXAMPLE_CHARS: int
 STORE_FILE: str
 
 def check_candidate(candidate: bytes) -> None: ...

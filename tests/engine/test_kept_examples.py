@@ -102,3 +102,10 @@ def test_an_agents_bad_examples_are_named(method, given, cause):
 def test_a_bad_declaration_is_refused(fault):
     with pytest.raises(aura.InputError, match=f"`{next(iter(fault))}`"):
         aura.Engine.temporary(agents=[Taste(**fault)])
+
+
+def test_only_a_known_model_is_trained_and_a_language_model_needs_words_to_be_asked():
+    with pytest.raises(aura.InputError, match=r"'gpt' in `trainable\.model`"):
+        aura.Engine.temporary(agents=[Taste(model="gpt")])
+    with pytest.raises(aura.InputError, match="1 to 200 characters"):
+        aura.Engine.temporary(agents=[Taste(model="language", labels={"liked": ""})])

@@ -9,18 +9,11 @@ import pytest
 
 from aura._agents import turns
 from aura._models import download
-from support import lacking
+from model_support import downloaded
 
 # Read now, since each test gets a HOME of its own.
 CACHE = Path(os.environ.get("AURA_TEST_MODELS") or platformdirs.user_cache_path("aura-tests"))
 CONVERTER = Path(__file__).parents[2] / "crates" / "aura-infer" / "src" / "convert"
-
-
-def downloaded(name):
-    try:
-        return download.download(download.find(name).repo, show_progress=False)
-    except download.HubUnavailable as error:
-        lacking(f"the model {name}: {error}")
 
 
 @pytest.fixture
@@ -42,9 +35,3 @@ def smol(smol_source):
     name = f"smol-{hashlib.sha256(sources).hexdigest()[:8]}"
     path = CACHE / f"{name}-Q8_0.gguf"
     return path if path.exists() else download.install(smol_source, name, "Q8_0", CACHE, lambda done, total: None)
-
-
-@pytest.fixture(scope="session")
-def minilm():
-    """all-MiniLM-L6-v2's folder."""
-    return downloaded("minilm")

@@ -1,12 +1,10 @@
 """Training an adapter for the real models, and `ctx.classify`."""
 
-import json
 import shutil
 
 import pytest
 
 import aura
-from aura import _native
 from model_support import Asker, events_of, replaying
 from support import at
 
@@ -15,15 +13,13 @@ SPORT = ["What a goal!", "The match is on", "We won the cup", "Tennis at six?", 
 UNSEEN = ["Have some curry and rice", "The cricket final starts today"]
 
 
-def train(model, out, examples, progress=max, **options):
-    job = {"model": model, "labels": ["food", "sport"], "examples": examples, "out": out, "options": options}
-    _native.train_adapter(json.dumps(job, default=str).encode(), progress)
+LABELS = {"food": "It is about food", "sport": "It is about sport"}
+EXAMPLES = [aura.Example(text, {"food": text in FOOD, "sport": text in SPORT}) for text in FOOD + SPORT]
+
+
+def train_encoder(minilm, out, progress=None):
+    aura.train_adapter(minilm, EXAMPLES, out, labels=list(LABELS), epochs=10, learning_rate=0.005, progress=progress)
     return out
-
-
-def train_encoder(minilm, out, progress=max):
-    examples = [{"text": text, "chances": [int(text in FOOD), int(text in SPORT)]} for text in FOOD + SPORT]
-    return train(minilm, out, {"encoder": examples}, progress, epochs=10, learning_rate=0.005)
 
 
 @pytest.fixture(scope="module")
@@ -82,9 +78,47 @@ def test_a_folder_in_use_is_refused_before_the_training(minilm, adapter):
 def test_a_language_models_adapter_changes_what_it_scores(smol, tmp_path):
     instruction, texts = "Name the topic.", [FOOD[0], SPORT[0]]
     # The labels are the wrong way round, so that the model cannot know them already.
-    examples = {"language": {"instruction": instruction, "texts": [(texts[0], 1), (texts[1], 0)]}}
-    adapter = train(smol, tmp_path / "out", examples, epochs=12, learning_rate=0.001)
+    examples, adapter = (
+        [aura.Example(texts[0], {"sport": True}), aura.Example(texts[1], {"food": True})],
+        tmp_path / "out",
+    )
+    aura.train_adapter(
+        smol, examples, adapter, labels=list(LABELS), instruction=instruction, epochs=12, learning_rate=0.001
+    )
     with replaying({"model.path": smol, "model.adapter.asker": adapter}, [Asker()]) as engine:
         questions = [{"instruction": instruction, "text": text, "labels": ["food", "sport"]} for text in texts]
         pizza, goal = (engine.call("asker.score", question, now=at()) for question in questions)
     assert min(pizza["sport"], goal["food"]) > 0.7
+
+
+def test_a_language_model_classifies_with_an_adapter_made_for_its_weights(smol, minilm, tmp_path):
+    aura.train_adapter(smol, EXAMPLES[:: len(FOOD)], adapter := tmp_path / "out", labels=LABELS, epochs=16)
+    [pizza, goal, long], failures = classified({"model.path": smol}, adapter, [FOOD[0], SPORT[0], "किराया " * 900])
+    assert min(pizza["food"], goal["sport"]) > 0.5 > max(pizza["sport"], goal["food"])
+    assert (long.keys(), failures) == (LABELS.keys(), [])
+    assert classified({"model.embeddings": minilm}, adapter) == (None, [])
+    assert classified({"model.path": smol, "closure.turn_tokens": 60}, adapter) == (None, [])
+    before, mark, after = (head := adapter / "head.safetensors").read_bytes().partition(b'"base":"')
+    head.write_bytes(before + mark + b"x" + after[1:])
+    assert classified({"model.path": smol}, adapter) == (None, [])
+
+
+@pytest.mark.parametrize(
+    ("fault", "cause"),
+    [
+        ({"labels": "food"}, "`labels` must be"),
+        ({"labels": ["food"]}, "not one of food"),
+        ({"labels": list(LABELS)}, "a statement for each label"),
+        ({"examples": []}, "no examples"),
+        ({"examples": ["Pizza"]}, "expected an aura.Example"),
+        ({"examples": [aura.Example("Pizza", {"food": 2})]}, "from 0 to 1"),
+        ({"examples": [aura.Example("Hi", {"food": False})], "instruction": "Which?"}, "one label must hold"),
+        ({"epochs": 0}, "`epochs`"),
+        ({"learning_rate": 0}, "`learning_rate`"),
+        ({"model": "nowhere"}, "no such file"),
+    ],
+)
+def test_a_bad_training_is_refused_with_its_cause(smol, tmp_path, fault, cause):
+    with pytest.raises(aura.InputError, match=cause):
+        aura.train_adapter(**{"model": smol, "examples": EXAMPLES, "out": tmp_path / "out", "labels": LABELS} | fault)
+    assert not (tmp_path / "out").exists()

@@ -13,7 +13,7 @@ import training_support
 from aura import _native, views
 from aura._agents import discovery
 from aura._engine import training_cycle
-from model_support import command, events_of, replaying, values
+from model_support import Asker, command, events_of, replaying, values
 from plugin_support import lay_out
 from server_support import eventually
 from support import ZONE, Wellness, at, idea, ops, query
@@ -22,8 +22,8 @@ from training_support import FORMS, START, UNSEEN, Taste, chat, texts
 NOW = at()
 
 
-def rated(engine):
-    answers = engine.call("taste.rate", {"texts": UNSEEN}, now=NOW)
+def rated(engine, texts=UNSEEN):
+    answers = engine.call("taste.rate", {"texts": texts}, now=NOW)
     return answers and [answer["liked"] for answer in answers]
 
 
@@ -224,6 +224,15 @@ def test_a_tap_corrects_its_messages_label(fresh):
     assert reason() == "too_few"
 
 
+def test_a_missed_candidate_corrects_its_messages_label(fresh):
+    events = chat()[:30]
+    fresh.configure("rule.quiet", "kind=NEWS", now=NOW)
+    fresh.ingest(events[-1] | {"ts": NOW.isoformat()}, now=NOW)
+    assert fresh.tick(now=NOW) == []
+    fresh.learning.missed(events[-1]["id"], now=NOW)
+    assert fresh.training.run(signals=events, now=NOW)[0].reason == "too_few"
+
+
 def test_an_agent_in_a_worker_is_trained_from_the_command_line(minilm, plugin, tmp_path):
     (path := tmp_path / "chat.jsonl").write_text("\n".join(map(json.dumps, chat())))
     # The commands of docs/training.md that need an adapter.
@@ -292,13 +301,65 @@ def test_the_cycle_is_put_off_until_tomorrow_once_half_the_days_energy_is_spent(
     assert (status.due, status.put_off) == (True, None)
 
 
-def test_the_cycle_reads_its_source_and_is_cut_at_its_budget(minilm, monkeypatch, tmp_path):
-    (path := tmp_path / "chat.jsonl").write_text("\n".join(map(json.dumps, chat())))
-    with live(minilm, monkeypatch, **{"model.train": False, "closure.turn_tokens": 500}) as engine:
+def test_the_cycle_reads_its_source_and_takes_the_examples_that_fit_its_budget(minilm, monkeypatch, tmp_path):
+    (path := tmp_path / "chat.jsonl").write_text("\n".join(map(json.dumps, chat(forms=FORMS))))
+    with live(minilm, monkeypatch, **{"model.train": False, "closure.turn_tokens": 1000}) as engine:
+        ended, breaches = events_of(engine, "training_ended"), events_of(engine, "BUDGET_BREACH")
+        engine.configure("model.train_from", str(path))
+        engine.configure("model.train", True)
+        eventually(lambda: ended, 200)
+        assert (20 < ended[0]["examples"] < len(texts(FORMS)), ended[0]["score"] is None, breaches) == (True, False, [])
+
+
+@pytest.mark.parametrize(
+    ("limit", "value", "forms"),
+    [("turn_tokens", 200, FORMS), ("turn_seconds", 0.001, FORMS), ("turn_tokens", 2000, ["{} " + "a." * 30])],
+    ids=["too few fit", "no time", "more LLM tokens than they look"],
+)
+def test_the_cycle_is_cut_at_its_budget(minilm, monkeypatch, tmp_path, limit, value, forms):
+    (path := tmp_path / "chat.jsonl").write_text("\n".join(map(json.dumps, chat(forms=forms))))
+    with live(minilm, monkeypatch, **{"model.train": False, f"closure.{limit}": value}) as engine:
         ended, breaches = events_of(engine, "training_ended"), events_of(engine, "BUDGET_BREACH")
         engine.configure("model.train_from", str(path))
         engine.configure("model.train", True)
         eventually(lambda: ended, 200)
         assert (ended[0]["reason"], ended[0]["examples"] > 20) == ("stopped", True)
-        assert [breach["reason"] for breach in breaches] == ["turn_tokens"]
+        assert [breach["reason"] for breach in breaches] == [limit]
         assert not engine.training.status()[0].due
+
+
+def test_the_cycle_gives_way_while_an_agent_makes_its_examples(fresh, taste):
+    seen_at_each_pause, seen = [], []
+
+    def examples(signals, ctx):
+        seen.extend(signals)
+        return []
+
+    taste.examples = examples
+    history = fresh.training._parsed(chat())
+    fresh.training._train("taste", history, lambda *_: seen_at_each_pause.append(len(seen)), NOW, is_cycle=True)
+    assert set(seen_at_each_pause) == set(range(len(chat())))
+
+
+def test_an_agent_can_train_the_language_model(smol, minilm, home, tmp_path):
+    asked = ["Any soup today?", "Any golf today?"]
+    with replaying({"model.embeddings": minilm}, [Taste(model="language")], home) as engine:
+        with pytest.raises(aura.InputError, match="`aura model pull`"):
+            engine.training.run(signals=chat(), now=NOW)
+        engine.configure("model.path", str(smol), now=NOW)
+        steps = []
+        [result] = engine.training.run(signals=chat(), progress=lambda *step: steps.append(step), now=NOW)
+        assert (result.reason, steps[-1][0]) == ("better", steps[-1][1])
+        food, sport = answers = rated(engine, asked)
+        assert food > 0.5 > sport
+        engine.training.export(tmp_path / "out", now=NOW)
+        engine.configure("model.path", None, now=NOW)
+        assert (rated(engine), engine.training.status(now=NOW)[0].has_model) == (None, False)
+    # The agent's next version trains the encoder, and starts afresh.
+    with replaying({}, [Taste()], home) as engine:
+        [result] = engine.training.run(signals=chat(), now=NOW)
+        assert (result.reason, result.score_before) == ("better", None)
+    asker = Asker(question=lambda ctx: ctx.classify(asked, tmp_path / "out"))
+    with replaying({"model.path": smol}, [asker]) as engine:
+        engine.tick(now=NOW)
+    assert asker.answers[0] == [{"liked": pytest.approx(chance)} for chance in answers]

@@ -33,6 +33,7 @@ use std::path::Path;
 use std::thread::ThreadId;
 use std::time::Instant;
 
+pub use aura_core::training::{MOST_CHARS as MOST_EXAMPLE_CHARS, MOST_EXAMPLES};
 pub use aura_core::{
     Candidate, LISTENING_LIMIT_MS, Moment, Reason, Settings, agent_in_words, is_reserved_name, may_report_state, trace,
 };

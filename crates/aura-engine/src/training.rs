@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
-use aura_core::training::{MOST_CHARS, MOST_EXAMPLES, is_due};
+use aura_core::training::{MOST_CHARS, MOST_EXAMPLES, ModelKind, is_due};
 use aura_core::{Arbiter, Moment, Zone};
 use aura_store::{KeptExample, Op, Tx};
 use serde::Deserialize;
@@ -15,8 +15,8 @@ use crate::{Checked, Engine, Error, Now, Reply, Result, model};
 #[derive(Debug, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Command {
-    /// Of these agents.
-    Status(Vec<String>),
+    /// Of these agents, each with the model that it trains on.
+    Status(Vec<(String, ModelKind)>),
     /// A card's agent, and the text that only this process holds of it.
     Offer(String),
     Keep {
@@ -131,19 +131,23 @@ fn listed(id: i64, example: &KeptExample, zone: &Zone) -> Value {
     json!({"id": id, "agent": agent, "ts": zone.format(*ts), "labels": labels, "text": text})
 }
 
-fn status(arbiter: &Arbiter, tx: &Tx, zone: &Zone, agents: &[String], now: Moment) -> Result<Value> {
+fn status(arbiter: &Arbiter, tx: &Tx, zone: &Zone, agents: &[(String, ModelKind)], now: Moment) -> Result<Value> {
     let settings = &arbiter.settings().model;
-    let is_on = settings.embeddings.is_some() && settings.trains() && refuse_if_paused(arbiter).is_ok();
-    let of_agent = |agent: &String| {
+    let is_on = settings.trains() && refuse_if_paused(arbiter).is_ok();
+    let of_agent = |(agent, model): &(String, ModelKind)| {
+        let has_model = model.place(settings).is_some();
         let (last, adapters) = (tx.last_training(agent)?, tx.adapters(agent)?);
         let new = tx.count_examples(agent, last.as_ref().map_or(0, |last| last.mark.kept) + 1..i64::MAX)?;
-        let is_due = is_on && is_due(new, settings.train_from.is_some(), last.as_ref().map(|last| last.ts), now);
+        let is_due =
+            is_on && has_model && is_due(new, settings.train_from.is_some(), last.as_ref().map(|last| last.ts), now);
         let dated = |ts: Moment, mut result: Value| {
             result["ts"] = zone.format(ts).into();
             result
         };
         Ok(json!({
             "agent": agent,
+            "model": model,
+            "has_model": has_model,
             "kept": tx.count_examples(agent, 0..i64::MAX)?,
             "due": is_due,
             "put_off": arbiter.puts_off_training(now).filter(|_| is_due),

@@ -10,11 +10,15 @@ use safetensors::{Dtype, SafeTensors};
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use crate::embed::HEAD_FILE;
 use crate::{Error, Result, files};
 
 pub const CONFIG_FILE: &str = "adapter_config.json";
 pub const WEIGHTS_FILE: &str = "adapter_model.safetensors";
+/// It lies beside PEFT's files. Its metadata has `labels`, as a JSON list, and may have `base`, the fingerprint of the
+/// only model that the adapter fits. An encoder's holds `weight` and `bias`, and a language model's lists `statements`.
+pub const HEAD_FILE: &str = "head.safetensors";
+/// PEFT's `task_type` for a language model.
+pub const LANGUAGE_TASK: &str = "CAUSAL_LM";
 const A: &str = ".lora_A.weight";
 const B: &str = ".lora_B.weight";
 /// Options with which an adapter is more than a sum, though its tensors may not show it.
@@ -32,7 +36,7 @@ const VARIANTS: [&str; 8] = [
 /// the adapter, which then gives wrong answers on the original weights. PEFT keeps adding such ways.
 const SAFE_STARTS: [&str; 5] = ["gaussian", "eva", "orthogonal", "mica", "nora"];
 
-/// The contents of an encoder adapter's files, in the order of `ADAPTER_FILES`.
+/// The contents of a classifying adapter's files, in the order of `ADAPTER_FILES`.
 pub type AdapterFiles = [Vec<u8>; 3];
 pub const ADAPTER_FILES: [&str; 3] = [CONFIG_FILE, WEIGHTS_FILE, HEAD_FILE];
 
@@ -47,6 +51,25 @@ impl<'a> Saved<'a> {
     /// What errors call it.
     pub fn place(self) -> &'a Path {
         if let Self::Folder(folder) = self { folder } else { Path::new("the personal adapter") }
+    }
+
+    /// False too if its settings cannot be read, which using it then reports.
+    pub fn is_for_language(self) -> bool {
+        let config = self.read(CONFIG_FILE).ok().and_then(|bytes| serde_json::from_slice::<Value>(&bytes).ok());
+        config.is_some_and(|config| config["task_type"] == LANGUAGE_TASK)
+    }
+
+    /// A list in the head's metadata, unless the head was made for other weights than `base`.
+    pub(crate) fn head_list(self, key: &str, base: &str) -> Result<Vec<String>> {
+        let damaged = |why| Error::Damaged(self.place().join(HEAD_FILE), why);
+        let (_, header) =
+            SafeTensors::read_metadata(&self.read(HEAD_FILE)?).map_err(|error| damaged(error.to_string()))?;
+        let note = |key| header.metadata().as_ref().and_then(|metadata| metadata.get(key));
+        if note("base").is_some_and(|own| own != base) {
+            return Err(Error::Misfit(self.place().to_owned(), "it was trained on other weights".into()));
+        }
+        let list = note(key).and_then(|list| serde_json::from_str(list).ok());
+        list.ok_or_else(|| damaged(format!("it does not list its {key}")))
     }
 
     pub(crate) fn has(self, name: &str) -> bool {
@@ -154,6 +177,13 @@ fn modules(path: &Path, file: &[u8], scale: impl Fn(&str, usize) -> f32) -> Resu
         Ok(Module { name, rank, a, b })
     };
     stems.into_iter().map(module).collect()
+}
+
+/// An FNV-1a hash of some weights that no quantizing changes, at half precision.
+pub(crate) fn fingerprint<'a>(values: impl IntoIterator<Item = &'a f32>) -> String {
+    let bytes = values.into_iter().flat_map(|&value| f16::from_f32(value).to_le_bytes());
+    let mix = |hash: u64, byte| (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3);
+    format!("{:016x}", bytes.fold(0xcbf2_9ce4_8422_2325, mix))
 }
 
 /// None unless all are finite.

@@ -119,5 +119,9 @@ mod _native {
     #[pymodule_export]
     const LISTENING_LIMIT_MS: i64 = aura_engine::LISTENING_LIMIT_MS;
     #[pymodule_export]
+    const MOST_EXAMPLE_CHARS: usize = aura_engine::MOST_EXAMPLE_CHARS;
+    #[pymodule_export]
+    const MOST_EXAMPLES: usize = aura_engine::MOST_EXAMPLES;
+    #[pymodule_export]
     const STORE_FILE: &str = aura_engine::FILE_NAME;
 }

@@ -1,21 +1,11 @@
 //! Teaches the encoder, with a head, which labels hold for a text.
 
-use std::collections::BTreeSet;
-
 use aura_infer::parts::{Activation, Compute, Head, Linear, MATRICES, Span};
-use aura_infer::{Embedder, Error, Result};
-use serde::Deserialize;
+use aura_infer::{Embedder, Result};
 
 use crate::Task;
 use crate::tape::{Rows, Tape};
-use crate::task::{HeadShape, Loss, Target, add_scaled};
-
-#[derive(Clone, Debug, Deserialize)]
-pub struct Example {
-    pub text: String,
-    /// For each label, the chance that it holds: 0 or 1, a teacher's odds, or None where that is not known.
-    pub chances: Vec<Option<f32>>,
-}
+use crate::task::{Example, HeadShape, Loss, Target, add_scaled, check_examples};
 
 /// It keeps the examples' tokens, and not their text.
 pub struct EncoderTask<'m> {
@@ -29,15 +19,7 @@ pub struct EncoderTask<'m> {
 
 impl<'m> EncoderTask<'m> {
     pub fn new(encoder: &'m Embedder, labels: &[String], examples: &[Example]) -> Result<Self> {
-        if labels.is_empty() || labels.iter().collect::<BTreeSet<_>>().len() < labels.len() {
-            return Err(Error::Invalid("`labels` must be one or more different texts".into()));
-        }
-        let fits = |Example { chances, .. }: &Example| {
-            chances.len() == labels.len() && chances.iter().flatten().all(|chance| (0.0..=1.0).contains(chance))
-        };
-        if let Some(place) = examples.iter().position(|example| !fits(example)) {
-            return Err(Error::Invalid(format!("example {place} needs a chance from 0 to 1, or none, for each label")));
-        }
+        check_examples(labels, examples)?;
         let compute = encoder.compute();
         let matrices: Vec<_> = encoder.bert().layers.iter().flat_map(|layer| &layer.matrices).collect();
         Ok(Self {
@@ -91,7 +73,7 @@ impl Task for EncoderTask<'_> {
 
     fn head(&self) -> HeadShape {
         let bert = self.encoder.bert();
-        HeadShape { labels: self.labels.clone(), width: bert.width, base: bert.fingerprint() }
+        HeadShape { labels: self.labels.clone(), statements: Vec::new(), width: bert.width, base: bert.fingerprint() }
     }
 
     fn examples(&self) -> usize {

@@ -3,12 +3,12 @@
 use std::rc::Rc;
 
 use aura_infer::parts::Projection::{self, *};
-use aura_infer::parts::{Compute, Linear, Rotation, Span, TextAttention, dot, soft_cap};
-use aura_infer::{Choice, Error, Lesson, Network, Precision, Result};
+use aura_infer::parts::{Compute, LANGUAGE_TASK, Linear, Rotation, Span, TextAttention, dot, soft_cap};
+use aura_infer::{Choice, Error, Lesson, Model, Network, Precision, Result};
 
 use crate::Task;
 use crate::tape::{Rows, Tape};
-use crate::task::{HeadShape, Loss, Target, add_scaled};
+use crate::task::{Example, HeadShape, Loss, Target, add_scaled, check_examples};
 
 const PROJECTIONS: [Projection; 7] = [Query, Key, Value, Output, Gate, Up, Down];
 
@@ -21,6 +21,7 @@ pub struct LanguageTask<'m> {
     opening: usize,
     /// Forwards and backwards: for all layers, and then for those with a window if theirs differs.
     rotations: Vec<[Rotation; 2]>,
+    head: HeadShape,
 }
 
 impl<'m> LanguageTask<'m> {
@@ -35,7 +36,7 @@ impl<'m> LanguageTask<'m> {
             }
             if tokens.len() > capacity {
                 return Err(Error::Invalid(format!(
-                    "example {place} has {} tokens, and {capacity} is the most",
+                    "example {place} has {} LLM tokens, and {capacity} is the most",
                     tokens.len()
                 )));
             }
@@ -48,7 +49,29 @@ impl<'m> LanguageTask<'m> {
             network.compute().map(&matrices(network), |&(layer, part)| network.transposed(layer, part, precision));
         let (usual, local) = network.rotations(capacity, capacity);
         let rotations = [Some(usual), local].into_iter().flatten().map(|forth| (forth.reversed(), forth));
-        Ok(Self { network, back, lessons, opening, rotations: rotations.map(|(back, forth)| [forth, back]).collect() })
+        let rotations = rotations.map(|(back, forth)| [forth, back]).collect();
+        Ok(Self { network, back, lessons, opening, rotations, head: HeadShape::default() })
+    }
+
+    /// Teaches [`Model::judge`] each label's statement. A chance of a half or more counts as true.
+    pub fn judging(
+        model: &'m Model,
+        labels: &[String],
+        statements: &[String],
+        examples: &[Example],
+        precision: Precision,
+    ) -> Result<Self> {
+        check_examples(labels, examples)?;
+        if statements.len() != labels.len() {
+            return Err(Error::Invalid("a language model needs a statement for each label".into()));
+        }
+        let lessons = examples.iter().flat_map(|Example { text, chances }| {
+            let known = statements.iter().zip(chances).filter_map(|(statement, chance)| Some((statement, (*chance)?)));
+            known.map(|(statement, chance)| model.lesson_in_judging(statement, text, chance >= 0.5))
+        });
+        let (network, labels, statements) = (model.network(), labels.to_vec(), statements.to_vec());
+        let head = HeadShape { labels, statements, width: 0, base: network.fingerprint() };
+        Ok(Self { head, ..Self::new(network, lessons.collect::<Result<_>>()?, precision)? })
     }
 
     /// The opening, and then the rest of each lesson: the tokens, their positions, and the span of each part.
@@ -100,7 +123,7 @@ fn matrices(network: &Network) -> Vec<(usize, Projection)> {
 
 impl Task for LanguageTask<'_> {
     fn peft_task(&self) -> &'static str {
-        "CAUSAL_LM"
+        LANGUAGE_TASK
     }
 
     fn compute(&self) -> &Compute {
@@ -116,7 +139,7 @@ impl Task for LanguageTask<'_> {
     }
 
     fn head(&self) -> HeadShape {
-        HeadShape::default()
+        self.head.clone()
     }
 
     fn examples(&self) -> usize {

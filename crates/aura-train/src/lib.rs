@@ -12,10 +12,10 @@ mod tape;
 mod task;
 mod trainer;
 
-pub use crate::encoder::{EncoderTask, Example};
+pub use crate::encoder::EncoderTask;
 pub use crate::language::LanguageTask;
 pub use crate::lora::Lora;
 pub use crate::options::{Matrices, Options};
 pub use crate::peft::save_files;
-pub use crate::task::Task;
+pub use crate::task::{Example, Task};
 pub use crate::trainer::{Progress, Stop, gradient, train};

@@ -56,7 +56,7 @@ impl Lora {
             return Err(Error::Invalid("the model has no layers to adapt".into()));
         }
         let (head_shape, peft_task) = (task.head(), task.peft_task());
-        let head = values.len()..values.len() + head_shape.labels.len() * (head_shape.width + 1);
+        let head = values.len()..values.len() + head_shape.size();
         values.resize(head.end, 0.0);
         Ok(Self { values, rank, alpha: options.alpha, modules, head_shape, head, peft_task, places })
     }

@@ -53,12 +53,16 @@ impl Lora {
         });
         let weights = safetensors(halves, [("format", "pt".into())])?;
         let mut files = vec![(CONFIG_FILE, serde_json::to_vec_pretty(&config)?), (WEIGHTS_FILE, weights)];
-        let HeadShape { labels, width, base } = &self.head_shape;
+        let HeadShape { labels, statements, width, base } = &self.head_shape;
         if let count @ 1.. = labels.len() {
-            let (weights, biases) = self.values[self.head.clone()].split_at(self.head.len() - count);
-            let head = [("weight".into(), vec![count, *width], weights), ("bias".into(), vec![count], biases)];
-            files
-                .push((HEAD_FILE, safetensors(head, [("labels", json!(labels).to_string()), ("base", base.clone())])?));
+            let (mut notes, mut head) = (vec![("labels", json!(labels).to_string()), ("base", base.clone())], vec![]);
+            if self.head.is_empty() {
+                notes.push(("statements", json!(statements).to_string()));
+            } else {
+                let (weights, biases) = self.values[self.head.clone()].split_at(self.head.len() - count);
+                head = vec![("weight".into(), vec![count, *width], weights), ("bias".into(), vec![count], biases)];
+            }
+            files.push((HEAD_FILE, safetensors(head, notes)?));
         }
         Ok(files)
     }

@@ -16,9 +16,11 @@ from aura._client import native
 
 _AGENT_NAME = re.compile(r"[a-z][a-z0-9_]{0,31}")
 _MOST_EPOCHS = 20
+_MOST_LABEL_CHARS = 200  # they share a prompt with the text
 _NAMED = (inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY)
 _PARAMETERS = {"observe": ("signals", "ctx"), "propose": ("ctx",), "execute": ("action", "ctx")}
 _OF_TRAINING = {"examples": ("signals", "ctx"), "general_examples": ()}
+_MAY_YIELD = ("propose", *_OF_TRAINING)
 
 
 def name_of(agent: object) -> str | None:
@@ -41,32 +43,34 @@ def check_agent(agent: object) -> Manifest:
         raise InputError(f"{type(agent).__name__} has a bad manifest: {wire.explain(error)}") from None
     _check_declarations(manifest)
     for method in ("observe", "propose", *manifest.tools):
-        _check_method(agent, manifest, method)
+        _check_method(agent, manifest, method, _PARAMETERS.get(method))
     if hasattr(agent, "execute"):
-        _check_method(agent, manifest, "execute")
+        _check_method(agent, manifest, "execute", _PARAMETERS["execute"])
     for method, parameters in _OF_TRAINING.items() if manifest.trainable else ():
-        if not (callable(found := getattr(agent, method, None)) and loading.takes(found, len(parameters))):
-            raise InputError(f"{manifest.name} is trainable, so it needs {method}({', '.join(('self', *parameters))})")
+        _check_method(agent, manifest, method, parameters)
     idempotent = getattr(agent, "idempotent", ())
     if not isinstance(idempotent, list | tuple | set | frozenset) or not all(type(one) is str for one in idempotent):
         raise InputError(f"{manifest.name}'s `idempotent` must be a tuple of actions' names")
     return manifest
 
 
-def _check_method(agent: object, manifest: Manifest, name: str) -> None:
-    """Calling a coroutine or a generator function runs none of its body, and would pass for success."""
+def _check_method(agent: object, manifest: Manifest, name: str, parameters: tuple[str, ...] | None) -> None:
+    """Checks a method that takes `parameters`, or else a tool.
+
+    Calling a coroutine or a generator function runs none of its body, and would pass for success.
+    """
     method, label = getattr(agent, name, None), f"{manifest.name}.{name}()"
     if not callable(method):
         raise InputError(f"{manifest.name} has no method {name}()")
     if inspect.iscoroutinefunction(method) or inspect.isasyncgenfunction(method):
         raise InputError(f"{label} must not be async; it may call asyncio.run()")
-    if name != "propose" and inspect.isgeneratorfunction(method):
+    if (parameters is None or name not in _MAY_YIELD) and inspect.isgeneratorfunction(method):
         raise InputError(f"{label} must not yield; only propose() may")
-    if name not in _PARAMETERS:
+    if parameters is None:
         if any(each.kind not in _NAMED for each in inspect.signature(method).parameters.values()):
             raise InputError(f"each parameter of {label} must have a name, so *args, **kwargs and / cannot be used")
-    elif not loading.takes(method, len(_PARAMETERS[name])):
-        raise InputError(f"{label} has the wrong parameters; define it as {name}(self, {', '.join(_PARAMETERS[name])})")
+    elif not loading.takes(method, len(parameters)):
+        raise InputError(f"{label} has the wrong parameters; define it as {name}({', '.join(('self', *parameters))})")
 
 
 def _check_declarations(manifest: Manifest) -> None:
@@ -90,6 +94,11 @@ def _check_declarations(manifest: Manifest) -> None:
 def _check_trainable(name: str, trainable: Trainable) -> None:
     if not trainable.labels or not all(map(_AGENT_NAME.fullmatch, trainable.labels)):
         raise InputError(f"{name} is trainable, so it needs `labels`, each named by a letter and then a-z, 0-9 and _")
+    sizes = map(len, trainable.labels.values())
+    if trainable.model == "language" and not all(0 < size <= _MOST_LABEL_CHARS for size in sizes):
+        raise InputError(
+            f"{name} asks a language model its labels' words, so each needs 1 to {_MOST_LABEL_CHARS} characters"
+        )
     if trainable.tapped not in (None, *trainable.labels):
         raise InputError(f"{name}'s `tapped` must be one of its `labels`")
     if not (1 <= trainable.epochs <= _MOST_EPOCHS and 0 < trainable.learning_rate <= 1):

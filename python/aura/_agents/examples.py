@@ -1,6 +1,6 @@
 """Asks a trainable agent for its examples. It is the same in the host and in a worker."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime
 from itertools import islice
 from typing import Any, cast
@@ -13,17 +13,34 @@ from aura._api.context import Changes, is_from_store
 from aura._api.contract import Example
 from aura._api.errors import AgentError, InputError
 from aura._api.signals import Signal
+from aura._client import native
 
 CALL = "_examples"  # what a worker is asked in a tool's place. No tool's name begins so
 MOST_SIGNALS = 20_000
 
 _MOST_YIELDED = 100_000  # a generator may never end
-# The engine uses no more than this, and it fits in a worker's reply.
-_MOST_SENT = 4000
-_MOST_CHARS = 1000
 
 
-def gather(agent: AnyAgent, signals: Sequence[Signal], snapshot: AgentSnapshot) -> dict[str, Any]:
+class _PacedSignals(list[Signal]):
+    """A list that calls `pause` as it is gone through, since an agent in this process shares the interpreter."""
+
+    def __init__(self, signals: Sequence[Signal], pause: Callable[[], None]) -> None:
+        super().__init__(signals)
+        self._pause = pause
+
+    def __iter__(self) -> Iterator[Signal]:
+        return paced(super().__iter__(), self._pause)
+
+
+def paced(signals: Iterable[Signal], pause: Callable[[], None]) -> Iterator[Signal]:
+    for signal in signals:
+        pause()
+        yield signal
+
+
+def gather(
+    agent: AnyAgent, signals: Sequence[Signal], snapshot: AgentSnapshot, pause: Callable[[], None] | None = None
+) -> dict[str, Any]:
     """Its `examples` and its `general` ones, as the engine takes them. What the agent writes is dropped."""
     if isinstance(agent, Remote):
         sent = agent.call_tool(CALL, signals, snapshot)[0]
@@ -34,25 +51,32 @@ def gather(agent: AnyAgent, signals: Sequence[Signal], snapshot: AgentSnapshot) 
     labels, methods = list(trainable.labels if trainable else ()), cast(Any, agent)
     try:
         ctx = snapshot.context(manifest, Changes(), None, None)
-        own = _checked(methods.examples(signals, ctx) if signals else (), labels, is_dated=True)
-        general = _checked(methods.general_examples(), labels, is_dated=False)
+        drawn = methods.examples(_PacedSignals(signals, pause) if pause else signals, ctx) if signals else ()
+        own = encoded(islice(drawn, _MOST_YIELDED), labels, is_dated=True)
+        general = encoded(islice(methods.general_examples(), _MOST_YIELDED), labels, is_dated=False)
     except (Exception, SystemExit) as error:
         if is_from_store(error):
             raise
         raise AgentError(f"{manifest.name} could not give its examples: {describe(error)}") from error
-    return {"examples": sorted(own, key=lambda example: example["ts"].timestamp())[-_MOST_SENT:], "general": general}
+    # The engine uses no more than this, and it fits in a worker's reply.
+    newest = sorted(own, key=lambda example: example["ts"].timestamp())[-native.MOST_EXAMPLES :]
+    return {"examples": newest, "general": general}
 
 
-def _checked(examples: Iterable[object], labels: Sequence[str], *, is_dated: bool) -> list[dict[str, Any]]:
+def encoded(examples: Iterable[object], labels: Sequence[str], *, is_dated: bool) -> list[dict[str, Any]]:
+    """Checks examples, and gives each with a chance or None for each label in turn."""
     checked = []
-    for example in islice(examples, _MOST_YIELDED):
+    for example in examples:
         if not isinstance(example, Example):
             raise InputError(f"expected an aura.Example, not {type(example).__name__}")
         if example.labels.keys() - labels:
             raise InputError(f"an example has a label that is not one of {', '.join(labels)}")
         ts = wire.aware(cast(datetime, example.ts), "ts") if is_dated else None
         chances = [float(example.labels[label]) if label in example.labels else None for label in labels]
-        text, signal_id = wire.text(example.text).strip()[:_MOST_CHARS], wire.optional_text(example.signal_id)
+        text, signal_id = (
+            wire.text(example.text).strip()[: native.MOST_EXAMPLE_CHARS],
+            wire.optional_text(example.signal_id),
+        )
         sender = wire.optional_text(example.sender)
         checked.append({"text": text, "chances": chances, "ts": ts, "signal_id": signal_id, "sender": sender})
     return checked

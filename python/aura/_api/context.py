@@ -291,10 +291,10 @@ class Context:
     def classify(
         self, texts: Sequence[str], adapter: str | os.PathLike[str] | None = None
     ) -> list[dict[str, float]] | None:
-        """For each text, the embedding model's chance that each of an adapter's labels holds.
+        """For each text, a model's chance that each of an adapter's labels holds.
 
         `adapter` is a folder. Without one, this agent's personal adapter answers. None as for `score`, if the agent has
-        no personal adapter, or if the adapter was made for another embedding model than the one in use.
+        no personal adapter, or if the model that the adapter was made for is not in use.
         """
         if isinstance(texts, str):
             raise InputError("`texts` must be a list of texts; put a single one in a list")

@@ -12,6 +12,7 @@ from aura._api.batches import RawSignal
 from aura._api.context import Context
 from aura._api.errors import InputError
 from aura._api.signals import Signal
+from aura._api.training import ModelKind
 from aura._api.types import (
     Action,
     Budget,
@@ -48,10 +49,12 @@ class Trainable(Struct, frozen=True, kw_only=True):
     """What an agent's personal adapter learns. `labels` has, for each, the words in which the person is offered it.
 
     `start` is the folder of an adapter that the agent ships, with the same labels: the first personal one goes on from
-    it, and must beat it. `tapped` is the label that Useful sets on a card's message, and Dismiss clears.
+    it, and must beat it. `tapped` is the label that Useful sets on a card's message, and Dismiss clears. With
+    `model="language"` the language model is trained, and is asked whether each label's words are true of a text.
     """
 
     labels: Mapping[str, str]
+    model: ModelKind = "encoder"
     start: str | None = None
     tapped: str | None = None
     epochs: int = 1

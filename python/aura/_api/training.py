@@ -5,6 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+ModelKind = Literal["encoder", "language"]
 Reason = Literal[
     "better", "not_better", "worse_in_general", "too_few", "nothing_new", "stopped", "put_off", "overtaken"
 ]
@@ -43,17 +44,24 @@ class TrainingStatus(Struct, frozen=True, kw_only=True):
     """One trainable agent. `adapters` has the one in use, and then those that it can be rolled back to.
 
     `due` says that the cycle has enough to run on, and `put_off` why it may not. `progress` is from 0 to 1 while this
-    engine trains it.
+    engine trains it. `has_model` says whether the `model` that it trains on is in use.
     """
 
     agent: str
     labels: dict[str, str] = {}
+    model: ModelKind
+    has_model: bool
     kept: int
     adapters: tuple[Trained, ...]
     last: Trained | None
     due: bool
     put_off: Literal["care_cooloff", "eco_deferred", "e_max"] | None
     progress: float | None = None
+
+    @property
+    def pull_command(self) -> str:
+        """The command that gets its model."""
+        return "aura model pull minilm" if self.model == "encoder" else "aura model pull"
 
 
 class ExampleOffer(Struct, frozen=True, kw_only=True):

@@ -10,6 +10,8 @@ from aura._api.types import Candidate
 from aura._client.messages import Turn
 from aura._native import (
     LISTENING_LIMIT_MS,
+    MOST_EXAMPLE_CHARS,
+    MOST_EXAMPLES,
     STORE_FILE,
     agent_in_words,
     bench_model,
@@ -20,6 +22,7 @@ from aura._native import (
     is_reserved_name,
     reason_in_words,
     set_aside,
+    train_adapter,
     validate_trace,
     wipe,
     zone_name,
@@ -31,6 +34,8 @@ from aura._native import describe_settings as _describe_settings
 
 __all__ = [
     "LISTENING_LIMIT_MS",
+    "MOST_EXAMPLES",
+    "MOST_EXAMPLE_CHARS",
     "STORE_FILE",
     "agent_in_words",
     "bench_model",
@@ -45,6 +50,7 @@ __all__ = [
     "is_reserved_name",
     "reason_in_words",
     "set_aside",
+    "train_adapter",
     "validate_trace",
     "wipe",
     "zone_name",

@@ -146,15 +146,17 @@ class Training:
         return first
 
     def _ready(self, agent: str | None) -> list[str]:
-        """The agents to train. A missing model is better met before the files are read."""
-        names = self._named(agent)
-        if not self._client.settings()[0]["model.embeddings"]:
-            raise InputError("training needs an embedding model; get one with `aura model pull minilm`")
-        return names
+        """The agents to train: those whose model is in use. A missing one is better met before the files are read."""
+        statuses = self._status(self._named(agent), None)[1]
+        if not any(own.has_model for own in statuses):
+            raise InputError(f"training needs a model; get one with `{statuses[0].pull_command}`")
+        return [own.agent for own in statuses if own.has_model]
 
     def _status(self, agents: Sequence[str], now: _Now) -> tuple[int, list[TrainingStatus]]:
         """With the store's count of erasures."""
-        return self._client.training({"status": agents}, tuple[int, list[TrainingStatus]], now)
+        trainable = self._trainable()
+        asked = [(name, trainable[name].model) for name in agents]
+        return self._client.training({"status": asked}, tuple[int, list[TrainingStatus]], now)
 
     @contextmanager
     def _under_way(self) -> Iterator[None]:
@@ -196,7 +198,7 @@ class Training:
         *,
         is_cycle: bool,
     ) -> Trained:
-        """`history` is in time order."""
+        """`history` is in time order. The cycle's `progress` gives way to decisions, so it hears of each signal too."""
         from aura._agents import examples
 
         def step(done: int, total: int) -> bool:
@@ -205,17 +207,24 @@ class Training:
                 progress(done, total)
             return not self._stopping.is_set()
 
+        def give_way() -> None:
+            if is_cycle:
+                step(0, 0)
+
         self._progress = {name: 0.0}
         agent, trainable, (erasures, _) = self._runner.agents[name], self._trainable()[name], self._status((), now)
         types, labels = agent.manifest.signals, list(trainable.labels)
-        latest = iter(deque((own for own in history if TYPE_NAMES.get(type(own)) in types), examples.MOST_SIGNALS))
+        paced = examples.paced(history, give_way)
+        latest = iter(deque((own for own in paced if TYPE_NAMES.get(type(own)) in types), examples.MOST_SIGNALS))
         signals: list[Signal] = []
         while batch := list(islice(latest, _SIGNALS_AT_ONCE)):
+            give_way()
             places = self._client.sort_signals(batch, {name: types}, False, now).unerased(name)
             signals += [localised(batch[place], self._client.zone) for place in places]
-        course = examples.gather(agent, signals, self._runner.snapshot(now)) | {
+        course = examples.gather(agent, signals, self._runner.snapshot(now), give_way) | {
             "agent": name,
-            "labels": labels,
+            "model": trainable.model,
+            "set": {"labels": labels, "statements": list(trainable.labels.values())},
             "start": trainable.start,
             "tapped": labels.index(trainable.tapped) if trainable.tapped else None,
             "epochs": trainable.epochs,

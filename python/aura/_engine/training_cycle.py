@@ -59,7 +59,7 @@ class TrainingCycle:
 
     def _train_what_is_due(self) -> None:
         training, settings = self._training, self._client.settings()[0]
-        if not settings["model.embeddings"] or training._busy.locked():
+        if not (settings["model.embeddings"] or settings["model.path"]) or training._busy.locked():
             return
         if not (due := [own.agent for own in training.status() if own.due and not own.put_off]):
             return
@@ -74,7 +74,7 @@ class TrainingCycle:
                 training._train(agent, history, self._give_way, None, is_cycle=True)
 
     def _give_way(self, *_: object) -> None:
-        """Waits until the engine is idle. It is called for each event that is read, and each step."""
+        """Waits until the engine is idle. It is called for each event that is read or looked at, and each step."""
         time.sleep(0)  # hands over the interpreter, for which a decision would else wait 5 ms at each crossing
         while not (self._is_idle() or self._is_ending or self._training._stopping.is_set()):
             time.sleep(_WAIT_S)

@@ -1,1 +1,1 @@
-"""Gets models onto the device."""
+"""Gets models onto the device, and trains adapters for them."""

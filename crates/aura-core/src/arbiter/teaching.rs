@@ -84,6 +84,11 @@ impl Arbiter {
         Ok(())
     }
 
+    /// The serials of an agent's candidates that were missed.
+    pub fn missed(&self, agent: &str) -> BTreeSet<i64> {
+        self.lessons.missed(agent)
+    }
+
     pub fn was_missed(&self, entry: &Entry) -> bool {
         let evidence = self.lessons.evidence(&entry.agent, &entry.candidate.kind);
         evidence.iter().any(|seen| seen.about == entry.serial && seen.sign == Sign::Missed)

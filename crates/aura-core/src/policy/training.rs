@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{DAY_MS, Moment};
+use crate::{DAY_MS, ModelSettings, Moment};
 
 pub const MOST_CHARS: usize = 1000;
 pub const MOST_EXAMPLES: usize = 4000;
@@ -15,10 +15,28 @@ pub const ENOUGH_NEW: usize = 10;
 /// A label is judged only on so many examples where it holds, and as many where it does not.
 const LEAST_OF_EACH: usize = 5;
 const READ_EVERY_MS: i64 = 7 * DAY_MS;
+/// A few examples are gone through more often, since fewer steps than this teach next to nothing.
+const LEAST_STEPS: usize = 20;
+const MOST_ADDED_EPOCHS: usize = 10;
 /// Two areas under the ROC curve that are this near count as the same.
 const TIE: f64 = 0.01;
 /// Guessing lands this many standard errors above a half one time in twenty.
 const BEYOND_LUCK: f64 = 1.645;
+
+/// The model that an adapter is for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ModelKind {
+    Encoder,
+    Language,
+}
+
+impl ModelKind {
+    /// Its file or folder, if one is in use.
+    pub fn place(self, settings: &ModelSettings) -> Option<&str> {
+        if self == Self::Encoder { &settings.embeddings } else { &settings.path }.as_deref()
+    }
+}
 
 #[derive(Debug, Clone, Deserialize)]
 pub struct Example {
@@ -86,7 +104,7 @@ pub fn is_due(newly_kept: usize, has_source: bool, last: Option<Moment>, now: Mo
 }
 
 /// The examples to use, oldest first: the kept ones and then the newest that fit, with each message and text once.
-pub fn select(mut examples: Vec<Example>, mut room_chars: usize) -> Vec<Example> {
+pub fn select(mut examples: Vec<Example>, mut room: usize, size: impl Fn(&str) -> usize) -> Vec<Example> {
     examples.sort_by_key(|example| std::cmp::Reverse((example.kept, example.ts)));
     let corrected: BTreeSet<_> =
         examples.iter().filter_map(|example| example.kept.and(example.signal_id.clone())).collect();
@@ -98,10 +116,15 @@ pub fn select(mut examples: Vec<Example>, mut room_chars: usize) -> Vec<Example>
         let teaches = !example.text.is_empty() && example.chances.iter().any(Option::is_some);
         teaches && !is_corrected && texts.insert(example.text.clone())
     });
-    let fits = |example: &Example| room_chars.checked_sub(example.text.len()).map(|left| room_chars = left).is_some();
+    let fits = |example: &Example| room.checked_sub(size(&example.text)).map(|left| room = left).is_some();
     let mut chosen: Vec<_> = examples.into_iter().take(MOST_EXAMPLES).take_while(fits).collect();
     chosen.sort_by_key(|example| (example.ts, example.kept));
     chosen
+}
+
+/// The epochs that the agent `wanted`, or more if each has few `steps` and the budget can `afford` them.
+pub fn epochs(wanted: usize, steps: usize, afford: usize) -> usize {
+    wanted.max(LEAST_STEPS.div_ceil(steps.max(1)).min(MOST_ADDED_EPOCHS).min(afford))
 }
 
 /// Where the held-out examples begin: the newest fifth, or up to half if it takes that to judge a label.
@@ -221,8 +244,14 @@ mod tests {
         let (at, text) = (all[0].ts.unwrap(), "as kept.".to_owned());
         all.push(Example { text, ts: Some(at), kept: Some((1, at)), ..all[4].clone() });
         all[2].text = format!(" {}\n", all[3].text);
-        let texts: Vec<_> = select(all, 24).into_iter().map(|example| example.text).collect();
+        let texts: Vec<_> = select(all, 24, str::len).into_iter().map(|example| example.text).collect();
         assert_eq!(texts, ["as kept.", "text 001", "text 003"]);
+    }
+
+    #[test]
+    fn a_few_examples_get_more_epochs_within_the_budget() {
+        assert_eq!([epochs(1, 50, 99), epochs(1, 4, 99), epochs(1, 1, 99), epochs(1, 1, 3)], [1, 5, 10, 3]);
+        assert_eq!(epochs(3, 50, 0), 3);
     }
 
     #[test]

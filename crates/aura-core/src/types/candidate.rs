@@ -129,7 +129,17 @@ pub struct Candidate {
     pub drew_on: Vec<Nodes>,
 }
 
+/// The first of the `signal_ids` in a candidate's or a card's data.
+pub(crate) fn signal_id(data: &Map<String, Value>) -> Option<&str> {
+    data.get("signal_ids")?.get(0)?.as_str()
+}
+
 impl Candidate {
+    /// The message that it is chiefly about.
+    pub fn signal_id(&self) -> Option<&str> {
+        signal_id(&self.data)
+    }
+
     pub fn value(&self) -> f64 {
         self.value.unwrap_or(self.priority.unwrap_or_default().value())
     }

@@ -298,7 +298,7 @@ impl Card {
 
     /// The message that it is chiefly about.
     pub fn signal_id(&self) -> Option<&str> {
-        self.data.get("signal_ids")?.get(0)?.as_str()
+        super::candidate::signal_id(&self.data)
     }
 
     /// Its message, and whether the person's tap says that they wanted it. An emergency's card is dismissed either way.

@@ -1,33 +1,21 @@
 //! The embedding model, and the agents' adapters on it.
 
-use std::collections::BTreeMap;
-use std::path::Path;
-use std::sync::Arc;
-
-use aura_infer::{AdapterFiles, Embedder, EncoderAdapter, Error, Result, Saved};
-use serde_json::{Value, json};
+use aura_infer::{Embedder, EncoderAdapter, Result};
+use serde_json::Value;
 
 use super::Models;
-use super::files::{Stamp, at_hand};
+use super::classifying::{Choice, Classifiers, by_label};
+use super::files::at_hand;
 use super::meter::{Meter, ModelTurn, Run};
 
 /// Between these, the budget and the deadline are looked at.
 pub(super) const TEXTS_AT_ONCE: usize = 16;
-const MOST_ADAPTERS: usize = 16;
 /// Of the tokens that an encoder reads of one text.
 const MOST_TOKENS: usize = 512;
 
 pub(super) struct Loaded {
     embedder: Embedder,
-    /// By folder, or by agent for a personal one. None if it was made for another model.
-    adapters: BTreeMap<String, (Stamp, Option<EncoderAdapter>)>,
-}
-
-/// Which adapter to classify with.
-pub(super) enum Choice {
-    Folder(String),
-    /// An agent, the stamp of its adapter, and that one's files.
-    Personal(String, Stamp, Arc<AdapterFiles>),
+    adapters: Classifiers<EncoderAdapter>,
 }
 
 impl Models {
@@ -40,24 +28,11 @@ impl Models {
     /// For each text, the chance of each of the adapter's labels.
     pub(super) fn classify(&self, turn: &mut ModelTurn, choice: Choice, texts: Vec<String>) -> Run<Value> {
         self.encode(turn, move |Loaded { embedder, adapters, .. }, meter| {
-            let (name, stamp, saved) = match &choice {
-                Choice::Folder(folder) => (folder, Stamp::of(folder), Saved::Folder(Path::new(folder))),
-                Choice::Personal(agent, stamp, files) => (agent, stamp.clone(), Saved::Held(files)),
-            };
-            if adapters.get(name).is_none_or(|(known, _)| *known != stamp) {
-                let adapter = unless_misfit(embedder.adapter_from(saved))?;
-                if adapters.len() >= MOST_ADAPTERS {
-                    adapters.clear();
-                }
-                adapters.insert(name.clone(), (stamp, adapter));
-            }
-            let Some(adapter) = &adapters[name].1 else { return Ok(None) };
-            let by_label = |logits: Vec<f32>| -> Value {
-                let chances = logits.into_iter().map(|logit| json!(1.0 / (1.0 + f64::from(-logit).exp())));
-                adapter.labels().unwrap_or_default().iter().cloned().zip(chances).collect()
-            };
+            let Some(adapter) = adapters.get(&choice, |saved| embedder.adapter_from(saved))? else { return Ok(None) };
+            let chance = |logit: f32| 1.0 / (1.0 + f64::from(-logit).exp());
+            let answer = |own: Vec<f32>| by_label(adapter.labels().unwrap_or_default(), own.into_iter().map(chance));
             let scores = metered(&texts, meter, |some| embedder.score(some, adapter))?;
-            Ok(scores.map(|scores| scores.into_iter().map(by_label).collect()))
+            Ok(scores.map(|scores| scores.into_iter().map(answer).collect()))
         })
     }
 
@@ -70,15 +45,11 @@ impl Models {
         let settings = turn.limits.settings.clone();
         turn.run(&self.encoder, move |slot, meter| {
             let Some(folder) = settings.embeddings.as_deref() else { return Ok(None) };
-            let open = |threads| Ok(Loaded { embedder: Embedder::open(folder, threads)?, adapters: BTreeMap::new() });
+            let open =
+                |threads| Ok(Loaded { embedder: Embedder::open(folder, threads)?, adapters: Classifiers::new() });
             work(at_hand(slot, folder, &settings, open)?, meter)
         })
     }
-}
-
-/// None if it was made for another model.
-pub(super) fn unless_misfit(adapter: Result<EncoderAdapter>) -> Result<Option<EncoderAdapter>> {
-    if let Err(Error::Misfit(..)) = adapter { Ok(None) } else { adapter.map(Some) }
 }
 
 /// About four bytes make a token, and two more mark the ends.

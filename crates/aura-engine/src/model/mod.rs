@@ -1,5 +1,7 @@
 //! Puts the models to work. None of it runs under the engine's lock or inside a transaction.
 
+mod base;
+mod classifying;
 mod encoder;
 mod files;
 mod language;

@@ -1,20 +1,23 @@
 //! Trains an agent's personal adapter, and puts it to use if it is better. The engine is locked only before and after.
 
 use std::cell::Cell;
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
-use aura_core::closure::{Allowance, ModelUse};
-use aura_core::training::{self as rules, Area, ENOUGH_NEW, Example, Lineage, Mark, Verdict};
-use aura_core::{Moment, is_reserved_name};
-use aura_infer::{AdapterFiles, Embedder, EncoderAdapter, Saved};
-use aura_store::{LastTraining, Op, PersonalAdapter};
-use aura_train::{EncoderTask, Lora, Options};
+use aura_core::closure::{Allowance, Limit, ModelUse};
+use aura_core::training::{self as rules, Area, ENOUGH_NEW, Example, Lineage, Mark, ModelKind, Verdict};
+use aura_core::{Arbiter, Moment, is_reserved_name};
+use aura_infer::{AdapterFiles, Embedder, Model, Precision, Saved};
+use aura_store::{LastTraining, Op, PersonalAdapter, Tx};
+use aura_train::{Lora, Options};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::encoder::{TEXTS_AT_ONCE, unless_misfit};
+use super::base::{Base, LabelSet};
+use super::classifying::{kind_of, unless_misfit};
+use super::encoder::TEXTS_AT_ONCE;
 use super::locked;
 use super::meter::Run;
 use crate::call::{Call, moment};
@@ -22,18 +25,18 @@ use crate::error::guarded;
 use crate::training::refuse_if_paused;
 use crate::{Checked, Engine, Error, Handle, Now, Reply, Result};
 
-/// A few examples are gone through more often, since fewer steps than this teach next to nothing.
-const LEAST_STEPS: usize = 20;
-const MOST_ADDED_EPOCHS: usize = 10;
 const MOST_GENERAL: usize = 1000;
-/// Fewer than the usual four, which leaves a turn's tokens room for the general set.
-const CHARS_A_TOKEN: usize = 3;
+/// Training on a text takes about three times as long as scoring it. The rest is for a machine that gets busier.
+const TRAINING_TIMES: f64 = 5.0;
+/// Of the cycle's budget. The rest is for texts that have more LLM tokens than their length suggests.
+const PLANNED_SHARE: f64 = 0.75;
 
 /// What an agent gives for its training.
 #[derive(Deserialize)]
 pub struct Course {
     agent: String,
-    labels: Vec<String>,
+    model: ModelKind,
+    set: LabelSet,
     start: Option<PathBuf>,
     /// The place of the label that taps set.
     tapped: Option<usize>,
@@ -49,7 +52,7 @@ pub struct Course {
 
 impl Checked for Course {
     fn check(&self) -> Result<()> {
-        let (agent, labels) = (&self.agent, self.labels.len());
+        let (agent, labels) = (&self.agent, self.set.labels.len());
         let is_chance = |chance: &f32| (0.0..=1.0).contains(chance);
         let fits = |own: &Example| own.chances.len() == labels && own.chances.iter().flatten().all(is_chance);
         if !self.examples.iter().chain(&self.general).all(fits) || self.tapped.is_some_and(|place| place >= labels) {
@@ -77,7 +80,8 @@ struct Figures {
 
 /// What the store held when the training began.
 struct Setting {
-    encoder: String,
+    /// The model's file or folder.
+    place: String,
     threads: usize,
     allowance: Allowance,
     in_use: Option<(PersonalAdapter, AdapterFiles)>,
@@ -94,6 +98,8 @@ struct Training<'a> {
     now: Now,
     progress: &'a mut dyn FnMut(u64, u64) -> bool,
     steps: (usize, usize),
+    /// Those of the course that fit the budget.
+    examples: Vec<Example>,
     figures: Figures,
     used: ModelUse,
     /// The end of the last step. The time that `progress` takes is not the model's.
@@ -120,6 +126,7 @@ impl Handle {
             now,
             progress: &mut |done, total| progress(done, total) && !cancelled.load(Ordering::Relaxed),
             steps: (0, 0),
+            examples: Vec::new(),
             figures: Figures { examples: course.examples.len(), ..Figures::default() },
             used: ModelUse::default(),
             since: Instant::now(),
@@ -146,8 +153,8 @@ impl Engine {
     /// Adds the person's taps and kept examples to the course, and leaves in it the examples to use.
     fn prepare(&mut self, course: &mut Course, now: Now) -> Result<Setting> {
         let limits = self.model_limits_for(course.plugin(), now)?;
-        let no_encoder = || Error::input("training needs an embedding model; get one with `aura model pull minilm`");
-        let encoder = limits.settings.embeddings.ok_or_else(no_encoder)?;
+        let no_model = || Error::input(format!("the model that {} trains on is not in use", course.agent));
+        let place = course.model.place(&limits.settings).ok_or_else(no_model)?.to_owned();
         let threads = if course.is_cycle { 1 } else { limits.settings.threads.unwrap_or_default() as usize };
         self.audit_read(Op::MemoryRead, "training", now)?;
         let read = self.read(|arbiter, tx, _| {
@@ -158,8 +165,7 @@ impl Engine {
                 course.examples.extend((!is_erased).then_some(example));
             }
             if let Some(label) = course.tapped.filter(|_| !course.examples.is_empty()) {
-                let cards = tx.tapped_cards(&course.agent)?;
-                let taps: std::collections::BTreeMap<_, _> = cards.iter().filter_map(|card| card.lesson()).collect();
+                let taps = corrections(&course.agent, arbiter, tx)?;
                 for example in &mut course.examples {
                     let tap = example.signal_id.as_deref().and_then(|id| taps.get(id));
                     example.chances[label] = tap.map(|holds| f32::from(*holds)).or(example.chances[label]);
@@ -168,7 +174,7 @@ impl Engine {
             let kept = tx.examples(Some(&course.agent))?;
             course.examples.extend(kept.iter().map(|(id, own)| Example {
                 text: own.text.clone(),
-                chances: course.labels.iter().map(|label| own.labels.get(label).copied().map(f32::from)).collect(),
+                chances: course.set.labels.iter().map(|label| own.labels.get(label).copied().map(f32::from)).collect(),
                 ts: Some(own.message_ts),
                 signal_id: own.signal_id.clone(),
                 sender: None,
@@ -182,65 +188,112 @@ impl Engine {
         let mark = mark.unwrap_or_default();
         let marks = (mark, mark.past(&course.examples));
         let new = course.examples.iter().filter(|example| mark.is_before(example)).count();
-        let room = if course.is_cycle { allowance.tokens.0 * CHARS_A_TOKEN / (course.epochs + 1) } else { usize::MAX };
-        course.examples = rules::select(std::mem::take(&mut course.examples), room);
-        Ok(Setting { encoder, threads, allowance, in_use, marks, new, kept })
+        course.examples = rules::select(std::mem::take(&mut course.examples), usize::MAX, |_| 0);
+        Ok(Setting { place, threads, allowance, in_use, marks, new, kept })
     }
+}
+
+/// By a message's id, whether the person said that they wanted it: by a tap, or by "you should have told me".
+fn corrections(agent: &str, arbiter: &Arbiter, tx: &Tx) -> Result<BTreeMap<String, bool>> {
+    let cards = tx.tapped_cards(agent)?;
+    let taps = cards.iter().filter_map(|card| card.lesson());
+    let mut corrections: BTreeMap<_, _> = taps.map(|(id, holds)| (id.to_owned(), holds)).collect();
+    for serial in arbiter.missed(agent) {
+        corrections.extend(tx.entry(serial)?.and_then(|entry| Some((entry.candidate.signal_id()?.to_owned(), true))));
+    }
+    Ok(corrections)
 }
 
 impl Training<'_> {
     fn run(&mut self) -> Result<Verdict> {
-        let (course, setting) = (self.course, self.setting);
-        if course.is_cycle && setting.new < ENOUGH_NEW {
+        let (course, Setting { place, threads, new, .. }) = (self.course, self.setting);
+        if course.is_cycle && *new < ENOUGH_NEW {
             return Ok(Verdict::NothingNew);
         }
-        let Some(split) = rules::split(&course.examples, course.labels.len()) else { return Ok(Verdict::TooFew) };
-        let (lessons, held_out) = course.examples.split_at(split);
-        self.figures.held_out = held_out.len();
+        if rules::split(&course.examples, course.set.labels.len()).is_none() {
+            return Ok(Verdict::TooFew);
+        }
         self.step(0, 0)?;
+        match course.model {
+            ModelKind::Encoder => self.run_on(&Embedder::open(place, *threads)?),
+            ModelKind::Language => self.run_on(&Model::open(place, *threads)?),
+        }
+    }
 
-        let encoder = Embedder::open(&setting.encoder, setting.threads)?;
+    fn run_on<B: Base>(&mut self, base: &B) -> Result<Verdict> {
+        let (course, setting, set) = (self.course, self.setting, &self.course.set);
         let saved = setting.in_use.iter().map(|(_, files)| Saved::Held(files));
         let mut rivals = Vec::new();
-        for saved in saved.chain(course.start.as_deref().map(Saved::Folder)) {
-            // The embedding model or the agent's labels may have changed since.
-            let adapter = unless_misfit(encoder.adapter_from(saved))?;
-            rivals.extend(adapter.filter(|own| own.labels() == Some(&course.labels)).map(|own| (saved, own)));
+        // The model or the agent's labels may have changed since.
+        for saved in saved.chain(course.start.as_deref().map(Saved::Folder)).filter(|own| kind_of(*own) == course.model)
+        {
+            rivals.extend(unless_misfit(base.adapter(saved, set))?.flatten().map(|own| (saved, own)));
         }
-        let mut options = Options { learning_rate: course.learning_rate, ..Options::default() };
-        let steps = lessons.len().div_ceil(options.batch);
-        options.epochs = course.epochs.max(LEAST_STEPS.div_ceil(steps).min(MOST_ADDED_EPOCHS));
+        let tokens = |examples: &[Example]| examples.iter().map(|own| B::tokens(&own.text, set)).sum::<usize>();
+        let (budget, limit) = self.budget(base)?;
+        let room = budget.saturating_sub(tokens(&course.general) * (1 + rivals.len()));
+        let examples = rules::select(course.examples.clone(), room / (course.epochs + 1), |text| B::tokens(text, set));
+        let Some(split) = rules::split(&examples, set.labels.len()) else {
+            self.used.met = Some(limit);
+            return Ok(Verdict::Stopped);
+        };
+        let (lessons, held_out) = examples.split_at(split);
+        (self.figures.examples, self.figures.held_out) = (examples.len(), held_out.len());
+
+        let mut options = Options { learning_rate: course.learning_rate, matrices: B::MATRICES, ..Options::default() };
+        let steps = lessons.iter().map(|own| B::lessons(&own.chances)).sum::<usize>().div_ceil(options.batch);
+        let afford = room.saturating_sub(2 * tokens(held_out)) / tokens(lessons);
+        options.epochs = rules::epochs(course.epochs, steps, afford);
         let batches = |examples: &[Example]| examples.len().div_ceil(TEXTS_AT_ONCE);
         self.steps.1 = steps * options.epochs
             + batches(held_out) * (1 + rivals.len().min(1))
             + batches(&course.general) * (1 + rivals.len());
 
-        let files = self.fit(&encoder, lessons, &options, rivals.first().map(|(saved, _)| *saved))?;
-        let adapter = encoder.adapter_from(Saved::Held(&files))?;
+        let files = self.fit(base, lessons, &options, rivals.first().map(|(saved, _)| *saved))?;
+        let adapter = base.adapter(Saved::Held(&files), set)?.expect("it was trained on these labels");
         self.made = Some((files, matches!(rivals.first(), Some((Saved::Held(_), _)))));
-        let (own, general) =
-            (self.area(&encoder, &adapter, held_out)?, self.area(&encoder, &adapter, &course.general)?);
+        let (own, general) = (self.area(base, &adapter, held_out)?, self.area(base, &adapter, &course.general)?);
         (self.figures.score, self.figures.general) = (Some(own.value), Some(general.value));
         for (_, rival) in &rivals {
             if self.figures.score_before.is_none() {
-                self.figures.score_before = Some(self.area(&encoder, rival, held_out)?.value);
+                self.figures.score_before = Some(self.area(base, rival, held_out)?.value);
             }
             // The shipped adapter counts too, so that small losses cannot add up.
-            let area = self.area(&encoder, rival, &course.general)?.value;
+            let area = self.area(base, rival, &course.general)?.value;
             self.figures.general_before = Some(area.max(self.figures.general_before.unwrap_or_default()));
         }
+        self.examples = examples;
         Ok(rules::judge((own, self.figures.score_before), (general, self.figures.general_before)))
+    }
+
+    /// How many LLM tokens to plan for, and the limit that says so. The cycle times a few texts, so that a large model or
+    /// a slow device learns from fewer examples, and is not cut each time.
+    fn budget<B: Base>(&mut self, base: &B) -> Result<(usize, Limit)> {
+        let (Course { set, general, is_cycle, .. }, Allowance { tokens, seconds }) =
+            (self.course, self.setting.allowance);
+        if !is_cycle {
+            return Ok((usize::MAX, tokens.1));
+        }
+        let texts: Vec<_> = general.iter().take(TEXTS_AT_ONCE).map(|example| &*example.text).collect();
+        let (read, started) = (texts.iter().map(|text| B::tokens(text, set)).sum(), Instant::now());
+        base.scores(&texts, set, None)?;
+        let per_second = read as f64 / started.elapsed().as_secs_f64() / TRAINING_TIMES;
+        self.step(0, read)?;
+        let by_tokens = PLANNED_SHARE * tokens.0.saturating_sub(self.used.tokens) as f64;
+        let by_time = PLANNED_SHARE * (seconds.0 - self.used.seconds) * per_second;
+        Ok(if by_time < by_tokens { (by_time as usize, seconds.1) } else { (by_tokens as usize, tokens.1) })
     }
 
     fn fit(
         &mut self,
-        encoder: &Embedder,
+        base: &impl Base,
         lessons: &[Example],
         options: &Options,
         start: Option<Saved>,
     ) -> Result<AdapterFiles> {
         let lesson = |own: &Example| aura_train::Example { text: own.text.clone(), chances: own.chances.clone() };
-        let task = EncoderTask::new(encoder, &self.course.labels, &lessons.iter().map(lesson).collect::<Vec<_>>())?;
+        let lessons: Vec<_> = lessons.iter().map(lesson).collect();
+        let task = base.task(&self.course.set, &lessons, Precision::Rounded)?;
         let mut lora = Lora::new(&task, options)?;
         start.into_iter().try_for_each(|saved| lora.resume(saved))?;
         let (is_cut, read, mut stepped) = (AtomicBool::new(false), Cell::new(0), Ok(()));
@@ -252,17 +305,17 @@ impl Training<'_> {
         trained?;
         let files = lora.files().map_err(|error| Error::input(error.to_string()))?;
         let contents: Vec<_> = files.into_iter().map(|(_, bytes)| bytes).collect();
-        Ok(contents.try_into().expect("an encoder's adapter has a head"))
+        Ok(contents.try_into().expect("an adapter that classifies has a head"))
     }
 
-    fn area(&mut self, encoder: &Embedder, adapter: &EncoderAdapter, examples: &[Example]) -> Result<Area> {
-        let mut scores = Vec::new();
+    fn area<B: Base>(&mut self, base: &B, adapter: &B::Adapter, examples: &[Example]) -> Result<Area> {
+        let (mut scores, set) = (Vec::new(), &self.course.set);
         for some in examples.chunks(TEXTS_AT_ONCE) {
             let texts: Vec<_> = some.iter().map(|example| &*example.text).collect();
-            scores.extend(encoder.score(&texts, adapter)?);
-            self.step(1, texts.iter().map(|text| super::encoder::tokens_in(text)).sum())?;
+            scores.extend(base.scores(&texts, set, Some(adapter))?);
+            self.step(1, texts.iter().map(|text| B::tokens(text, set)).sum())?;
         }
-        Ok(Area::of(examples, &scores, self.course.labels.len()))
+        Ok(Area::of(examples, &scores, set.labels.len()))
     }
 
     /// Counts what was done, and fails if the training is not to go on. `cut` then says why.
@@ -289,7 +342,7 @@ impl Training<'_> {
     }
 
     fn commit(&self, verdict: Verdict, call: &mut Call) -> Result<Value> {
-        let (Course { agent, examples, erasures, .. }, setting) = (self.course, self.setting);
+        let (Course { agent, erasures, .. }, setting, examples) = (self.course, self.setting, &self.examples);
         let identity = |adapter: &PersonalAdapter| -> (i64, Moment) { (adapter.id, adapter.ts) };
         let was_in_use = setting.in_use.as_ref().map(|(adapter, _)| adapter);
         let is_overtaken = call.arbiter.state().erasures() != *erasures

@@ -4,12 +4,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use aura_core::meaning::Meanings;
+use aura_core::training::ModelKind;
 use aura_core::{CardInMind, is_reserved_name};
 use aura_infer::{Labels, Shape};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::encoder::Choice;
+use super::classifying::{Choice, kind_of};
 use super::files::Stamp;
 use super::locked;
 use super::meter::ModelTurn;
@@ -29,7 +30,7 @@ pub enum Question {
         text: String,
         shape: Value,
     },
-    /// For the embedding model. `adapter` is a folder, or None for the agent's personal one.
+    /// For the model that the adapter was made for. `adapter` is a folder, or None for the agent's personal one.
     Classify {
         texts: Vec<String>,
         adapter: Option<String>,
@@ -59,7 +60,7 @@ impl Handle {
         let limits = self.with(|engine| engine.model_limits_for(plugin, now))?;
         let can_answer = match question {
             Question::Wanted { .. } => true,
-            Question::Classify { .. } => limits.settings.embeddings.is_some(),
+            Question::Classify { .. } => limits.settings.embeddings.is_some() || limits.settings.path.is_some(),
             _ => limits.settings.path.is_some(),
         };
         if !can_answer {
@@ -81,7 +82,11 @@ impl Handle {
                 let choice =
                     adapter.map_or_else(|| self.personal_adapter(agent), |folder| Ok(Some(Choice::Folder(folder))))?;
                 let Some(choice) = choice else { return Ok(None) };
-                self.models.classify(turn, choice, texts)
+                match kind_of(choice.saved()) {
+                    kind if kind.place(&turn.limits.settings).is_none() => return Ok(None),
+                    ModelKind::Encoder => self.models.classify(turn, choice, texts),
+                    ModelKind::Language => self.models.judge(turn, choice, texts),
+                }
             }
             Question::Wanted { card, by_meaning } => {
                 let mut meanings = Meanings::default();

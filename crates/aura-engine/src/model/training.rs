@@ -1,20 +1,24 @@
-//! Trains and runs adapters outside any engine, for the project's own training commands and benchmarks.
+//! Trains and runs adapters outside any engine.
 
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use aura_infer::{ADAPTER_FILES, AdapterFiles, Call, Embedder, EncoderAdapter, Labels, Model, Precision, Saved};
-use aura_train::{EncoderTask, Example, LanguageTask, Lora, Options, Progress, Task};
+use aura_train::{Example, LanguageTask, Lora, Options, Progress, Task};
 use serde::Deserialize;
 
+use super::base::{Base, LabelSet};
 use crate::error::guarded;
 use crate::{Checked, Error, Result};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct TrainingJob {
+    /// An encoder's folder, or a language model's file.
     model: PathBuf,
     labels: Vec<String>,
+    #[serde(default)]
+    statements: Vec<String>,
     examples: Examples,
     /// A folder that is not there yet, or is empty.
     out: PathBuf,
@@ -35,12 +39,10 @@ pub struct TrainingJob {
 #[derive(Deserialize)]
 #[serde(rename_all = "snake_case")]
 enum Examples {
-    Encoder(Vec<Example>),
-    /// Each text has the place of its label.
-    Language {
-        instruction: String,
-        texts: Vec<(String, usize)>,
-    },
+    /// For an adapter that classifies.
+    Classify(Vec<Example>),
+    /// For one that a language model scores with. Each text has the place of its label.
+    Score { instruction: String, texts: Vec<(String, usize)> },
 }
 
 impl Checked for TrainingJob {
@@ -67,28 +69,44 @@ impl TrainingJob {
     pub fn run(&self, progress: &mut dyn FnMut(Progress) -> bool) -> Result<()> {
         let precision = if self.floats { Precision::Float } else { Precision::Rounded };
         guarded(|| match &self.examples {
-            Examples::Encoder(examples) => {
+            Examples::Classify(examples) if self.model.is_dir() => {
                 let encoder = Embedder::open_with(&self.model, self.threads, precision)?;
-                self.train(&EncoderTask::new(&encoder, &self.labels, examples)?, progress)
+                self.classify(&encoder, examples, precision, progress)
             }
-            Examples::Language { instruction, texts } => {
+            Examples::Classify(examples) => {
+                self.classify(&Model::open(&self.model, self.threads)?, examples, precision, progress)
+            }
+            Examples::Score { instruction, texts } => {
                 let (labels, model) = (Labels::new(&self.labels)?, Model::open(&self.model, self.threads)?);
                 let lessons = texts.iter().map(|(text, right)| model.lesson(instruction, text, &labels, *right));
                 let lessons = lessons.collect::<aura_infer::Result<_>>()?;
-                self.train(&LanguageTask::new(model.network(), lessons, precision)?, progress)
+                self.train(&LanguageTask::new(model.network(), lessons, precision)?, &self.options, progress)
             }
         })
     }
 
-    fn train(&self, task: &dyn Task, progress: &mut dyn FnMut(Progress) -> bool) -> Result<()> {
-        let (mut lora, given_up) = (Lora::new(task, &self.options)?, AtomicBool::new(false));
+    /// On the matrices that a personal adapter has, so that one can go on from it.
+    fn classify<B: Base>(
+        &self,
+        base: &B,
+        examples: &[Example],
+        precision: Precision,
+        progress: &mut dyn FnMut(Progress) -> bool,
+    ) -> Result<()> {
+        let set = LabelSet { labels: self.labels.clone(), statements: self.statements.clone() };
+        let options = Options { matrices: B::MATRICES, ..self.options.clone() };
+        self.train(&base.task(&set, examples, precision)?, &options, progress)
+    }
+
+    fn train(&self, task: &dyn Task, options: &Options, progress: &mut dyn FnMut(Progress) -> bool) -> Result<()> {
+        let (mut lora, given_up) = (Lora::new(task, options)?, AtomicBool::new(false));
         self.start.iter().try_for_each(|folder| lora.resume(Saved::Folder(folder)))?;
         let stop = || given_up.load(Ordering::Relaxed);
         if self.gradient {
             lora.values = aura_train::gradient(task, &lora, &Vec::from_iter(0..task.examples()), &stop)?.1;
         } else {
             let mut tell = |done| given_up.store(!progress(done), Ordering::Relaxed);
-            aura_train::train(task, &mut lora, &self.options, &stop, &mut tell)?;
+            aura_train::train(task, &mut lora, options, &stop, &mut tell)?;
         }
         Ok(if stop() { Err(aura_infer::Error::Stopped) } else { lora.save(&self.out) }?)
     }

@@ -9,12 +9,8 @@ use super::Embedder;
 use super::bert::MATRICES;
 use crate::files::{damaged, unsupported};
 use crate::kernels::{LowRank, dot};
-use crate::peft::{self, Module, Saved};
+use crate::peft::{self, HEAD_FILE, Module, Saved};
 use crate::{Error, Result};
-
-/// It lies beside PEFT's files, and holds `weight`, `bias` and, in its metadata, `labels` as a JSON list.
-/// If that has `base` too, it is the fingerprint of the only model that the adapter fits.
-pub const HEAD_FILE: &str = "head.safetensors";
 
 pub struct EncoderAdapter {
     updates: BTreeMap<(usize, usize), LowRank>,
@@ -42,15 +38,9 @@ impl EncoderAdapter {
 
 impl Head {
     pub fn read(saved: Saved, width: usize, base: &str) -> Result<Self> {
-        let (folder, file) = (saved.place(), saved.read(HEAD_FILE)?);
-        let path = folder.join(HEAD_FILE);
+        let (labels, file) = (saved.head_list("labels", base)?, saved.read(HEAD_FILE)?);
+        let path = saved.place().join(HEAD_FILE);
         let unreadable = |error: safetensors::SafeTensorError| damaged(&path, error.to_string());
-        let (_, header) = SafeTensors::read_metadata(&file).map_err(unreadable)?;
-        let labels = header.metadata().as_ref().and_then(|metadata| serde_json::from_str(metadata.get("labels")?).ok());
-        let labels: Vec<String> = labels.ok_or_else(|| damaged(&path, "it does not list its labels"))?;
-        if header.metadata().as_ref().and_then(|metadata| metadata.get("base")).is_some_and(|own| own != base) {
-            return Err(Error::Misfit(folder.to_owned(), "it was trained on other weights".into()));
-        }
         let tensors = SafeTensors::deserialize(&file).map_err(unreadable)?;
         let read = |name: &str, shape: &[usize]| {
             let tensor = tensors.tensor(name).map_err(unreadable)?;

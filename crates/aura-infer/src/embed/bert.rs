@@ -102,13 +102,9 @@ impl Bert {
         })
     }
 
-    /// Tells apart models of one shape, by an FNV-1a hash of their biases at half precision.
+    /// Tells apart models of one shape, by their biases.
     pub fn fingerprint(&self) -> String {
-        let biases = self.layers.iter().flat_map(|layer| &layer.matrices).flat_map(|(_, biases)| biases);
-        let bytes = biases.flat_map(|&bias| f16::from_f32(bias).to_le_bytes());
-        let hash =
-            bytes.fold(0xcbf2_9ce4_8422_2325_u64, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3));
-        format!("{hash:016x}")
+        crate::peft::fingerprint(self.layers.iter().flat_map(|layer| &layer.matrices).flat_map(|(_, biases)| biases))
     }
 
     pub(super) fn vocabulary_size(&self) -> usize {

@@ -8,11 +8,12 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 use tokenizers::{Tokenizer, TruncationParams};
 
-pub use self::adapter::{EncoderAdapter, HEAD_FILE, Head};
+pub use self::adapter::{EncoderAdapter, Head};
 use self::bert::Config;
 pub use self::bert::{Bert, MATRICES, Norm};
 use crate::files::{damaged, read, read_json, read_json_if_there, unsupported};
 use crate::kernels::{Compute, Precision, dot, in_pieces};
+use crate::peft::HEAD_FILE;
 use crate::{Error, Result};
 
 /// A thread takes whole texts of about this many tokens through all the layers, so that their states stay in its cache.

@@ -9,7 +9,7 @@ use super::layer::Projection::{self, *};
 use super::{Id, Network};
 use crate::gguf::Encoding;
 use crate::kernels::{Compute, Matrix};
-use crate::peft::{self, Module};
+use crate::peft::{self, Module, Saved};
 use crate::{Error, Result};
 
 /// Transformers' names for a layer's matrices. Phi-3 has the first two, which are stacks.
@@ -70,10 +70,19 @@ impl Update {
 impl Network {
     /// Reads a folder in PEFT's format.
     pub fn adapter(&self, folder: impl AsRef<Path>) -> Result<Adapter> {
-        let folder = folder.as_ref();
+        self.adapter_from(Saved::Folder(folder.as_ref()))
+    }
+
+    /// Tells apart models of one shape, by their last norm.
+    pub fn fingerprint(&self) -> String {
+        peft::fingerprint(&self.output_norm)
+    }
+
+    pub fn adapter_from(&self, saved: Saved) -> Result<Adapter> {
+        let folder = saved.place();
         let misfit = |why| Error::Misfit(folder.to_owned(), why);
         let mut updates = BTreeMap::new();
-        for module in peft::read(peft::Saved::Folder(folder))? {
+        for module in peft::read(saved)? {
             let Module { ref name, rank, ref a, ref b } = module;
             let (index, projections) = target(name)
                 .ok_or_else(|| Error::Unsupported(folder.to_owned(), format!("adapters that change {name:?}")))?;

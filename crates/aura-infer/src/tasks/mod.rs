@@ -1,6 +1,7 @@
 //! What a language model is asked to do. It never writes freely: each task's grammar says which tokens may come next.
 
 mod choice;
+mod classifier;
 mod fill;
 mod labels;
 mod rationale;
@@ -12,6 +13,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use self::choice::{Choice, Lesson};
+pub use self::classifier::Classifier;
 pub use self::labels::Labels;
 pub use self::rationale::Rationale;
 use self::run::{Halt, Run};

@@ -17,7 +17,6 @@ def look(visit: Visit, good_for_s: float) -> dict[str, Any]:
     waits += [_WHILE_DUE_S for own in statuses if own.due and not own.put_off]
     return {
         "trainings": list(map(views.training_of, statuses)),
-        "has_encoder": bool(visit.engine.settings()["model.embeddings"]),
         # Reading them is audited, and puts their text on the screen, so it waits to be asked for.
         "examples": visit.engine.training.examples(now=visit.now) if "examples" in visit.query else None,
         "good_for_s": min([good_for_s, *waits]),

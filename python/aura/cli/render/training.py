@@ -27,6 +27,7 @@ def show_statuses(statuses: Sequence[TrainingStatus], command: Command) -> None:
             "Labels": "; ".join(f"{label} ({about})" for label, about in status.labels.items()),
             "Kept examples": f"{status.kept:,}",
             "Last training": status.last and f"{status.last.ts:%Y-%m-%d %H:%M}. {words.outcome_of(status.last)}",
+            "Needs": not status.has_model and f"A model: {status.pull_command}",
             "Next": words.next_of(status),
         }
         screen.pairs([((name, "dim"), value) for name, value in rows.items() if value], "  ")

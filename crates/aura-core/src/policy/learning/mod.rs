@@ -160,6 +160,12 @@ impl Lessons {
         self.find(agent, kind).map_or(&[], |lesson| &lesson.evidence)
     }
 
+    /// The serials of an agent's candidates that the person says they should have been told of.
+    pub fn missed(&self, agent: &str) -> BTreeSet<i64> {
+        let evidence = self.kinds.get(agent).into_iter().flat_map(BTreeMap::values).flat_map(|own| &own.evidence);
+        evidence.filter(|seen| seen.sign == Sign::Missed).map(|seen| seen.about).collect()
+    }
+
     /// Whether the person has said what they think of any card.
     pub fn has_feedback(&self) -> bool {
         self.has_feedback
