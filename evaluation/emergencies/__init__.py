@@ -9,6 +9,7 @@ from zlib import crc32
 
 from aura_agents.comms.emergencies import recognise
 from aura_agents.comms.encoder import Opinion
+from evaluation.emergencies.late import LATE, within
 from evaluation.emergencies.messages import Message, labelled, received
 from evaluation.figure import Figure
 
@@ -32,6 +33,10 @@ def measure(lives: Path | None, opinion: Opinion | None = None) -> Iterator[Figu
     yield rate("Set-aside look-alikes, % of", _those(set_aside, are_emergencies=False), 100, at_most=5)
     yield rate("Unfamiliar emergencies, % of", _those(unfamiliar, are_emergencies=True), 100)
     yield rate("Unfamiliar look-alikes, % of", _those(unfamiliar, are_emergencies=False), 100)
+    for where, layout in LATE.items():
+        late = [within(layout, message) for message in set_aside]
+        yield rate(f"Set-aside emergencies {where}, % of", _those(late, are_emergencies=True), 100)
+        yield rate(f"Set-aside look-alikes {where}, % of", _those(late, are_emergencies=False), 100)
     confirming = labelled("confirming")
     yield rate("Confirming emergencies, % of", _those(confirming, are_emergencies=True), 100)
     yield rate("Confirming look-alikes, % of", _those(confirming, are_emergencies=False), 100)

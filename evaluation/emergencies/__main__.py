@@ -22,7 +22,7 @@ def main(lives: Path | None, encoder: bool) -> None:
     for figure in measure(lives, adapters.opinion_of(EMERGENCIES) if encoder else None):
         baseline = "" if figure.baseline is None else f"  ({figure.baseline_name}: {figure.baseline:.1f})"
         target = f"  {figure.target}: {'met' if figure.is_met else 'missed'}" if figure.target else ""
-        click.echo(f"{figure.name:<36}{figure.value:>9.2f}{baseline}{target}")
+        click.echo(f"{figure.name:<52}{figure.value:>9.2f}{baseline}{target}")
         all_met &= figure.is_met
     raise SystemExit(0 if all_met else 1)
 

@@ -11,7 +11,8 @@ from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 
 from aura_agents.comms.emergencies import model
-from aura_agents.comms.emergencies.features import Evidence, evidence_in
+from aura_agents.comms.emergencies.features import Evidence, evidence_in, prose_of
+from aura_agents.comms.emergencies.passages import passages_in
 from evaluation.emergencies.messages import Message, labelled, public, written
 from evaluation.emergencies.variations import UNKNOWN_WORD, varied
 
@@ -38,12 +39,13 @@ Example = tuple[Evidence, bool]
 
 
 def read(messages: Sequence[Message]) -> list[Example]:
-    """A message with passages teaches by them if it is an emergency, since its opening may be small talk."""
+    """An emergency with passages teaches by the one with the most signs, since its opening may be small talk."""
     examples = []
     for message in messages:
-        found = list(evidence_in(message.text, message.subject))
-        if message.is_emergency:
-            found = [evidence for evidence in found if evidence.is_passage][:1] or found
+        prose = prose_of(message.text, message.subject)
+        found = list(filter(None, [*(passage.evidence for passage in passages_in(prose)), evidence_in(prose.text)]))
+        if message.is_emergency and found:
+            found = [max(found, key=lambda evidence: sum(sign.mood == "told" for sign in evidence.signs))]
         examples += [(evidence, message.is_emergency) for evidence in found]
     return examples
 

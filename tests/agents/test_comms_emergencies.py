@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from aura_agents.comms.emergencies import recognise
 from aura_agents.comms.emergencies.forms import english_stem, hindi_sound
 from aura_agents.comms.emergencies.slips import mended
+from comms_support import mail, replayed
 from evaluation import emergencies as evaluation
 from evaluation.emergencies.__main__ import main
 from evaluation.emergencies.messages import Message, labelled, received, written
@@ -236,3 +237,72 @@ def test_an_opinion_reads_the_passage_in_doubt_however_late_it_comes():
     asked = []
     recognise("The figures for the quarter are on the drive now. " * 20 + "The house is on fire.", opinion=asked.extend)
     assert asked == ["the house is on fire ."]
+
+
+OFFICE = "The supplier sent the new catalogue last week, and I have put it on the shared drive for the team. "
+
+
+def paragraphs(count):
+    return "\n\n".join(f"Item {number}. {OFFICE * 3}" for number in range(count))
+
+
+@pytest.mark.parametrize(("before", "after"), [(0, 50), (4, 0), (25, 25), (60, 0)])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "By the way, Dad is in the ICU, please call.",
+        "PS Mum had a stroke this morning.",
+        "The house is on fire.",
+        "please call me right now, it's an emergency",
+        "nanaji behosh ho gaye, saans nahi aa rahi",
+        "नानी बेहोश हो गईं, जल्दी आओ",
+    ],
+)
+def test_a_paragraph_counts_the_same_wherever_it_stands(text, before, after):
+    assert recognise(f"{paragraphs(before)}\n\n{text}\n\n{paragraphs(after)}") == recognise(text) is not None
+
+
+@pytest.mark.parametrize("text", ["By the way, Dad is in the ICU, please call.", "Nanaji behosh ho gaye, jaldi aao."])
+def test_a_sentence_counts_in_the_middle_of_a_long_paragraph(text):
+    assert recognise(f"{OFFICE * 40}{text} {OFFICE * 40}") == recognise(text) is not None
+
+
+def test_a_laugh_earlier_in_the_mail_does_not_hide_it_but_one_beside_it_does():
+    assert recognise(f"Haha, what a film! Here is the link: https://films.example\n\n{paragraphs(4)}\n\n{ALARM}")
+    assert recognise(f"{OFFICE * 10}My father has collapsed. Lol. {OFFICE}") is None
+
+
+def test_nothing_is_read_beyond_20_000_characters_or_in_the_mail_that_a_long_one_quotes():
+    assert recognise(f"{paragraphs(70)}\n\n{ALARM}") is None
+    assert recognise(f"{paragraphs(20)}\n-----Original Message-----\n\n{ALARM}") is None
+
+
+def test_in_a_newsletter_only_plain_word_of_a_relative_counts():
+    news = "\n\n".join(f"Officials met on day {day}. Read more at https://paper.example/{day}" for day in range(20))
+    assert recognise(f"{news}\n\nThe house is on fire.") is None
+    assert recognise(f"{news}\n\n{ALARM}")
+
+
+def test_beside_code_only_a_plain_emergency_counts_late():
+    talk = f"{OFFICE * 3}\n\n```\nKeyError: 'x'\n```\n\n"
+    assert recognise(f"{talk}I've just hit our old friend") is None
+    assert recognise(f"{talk}{ALARM}")
+
+
+def test_a_long_notice_of_absence_tells_of_no_missing_person():
+    assert recognise(f"{OFFICE * 3}\n\nI will be out of the office from Monday and will not return until June.") is None
+
+
+@pytest.mark.parametrize("opening", ["", "Could you send the figures?\n\n"])
+def test_the_card_of_a_late_emergency_shows_it(opening):
+    [card] = replayed([mail(0, f"{opening}{paragraphs(12)}\n\n{ALARM}\n\nBest,\nSam")]).cards
+    assert card.urgent
+    assert card.body.startswith(ALARM)
+
+
+def test_many_alarming_sentences_take_little_time():
+    text = " ".join(f"My dad fell {number} times in the film." for number in range(2000))
+    recognise(ALARM)
+    start = time.process_time()
+    recognise(text)
+    assert time.process_time() - start < 0.2

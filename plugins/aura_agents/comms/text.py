@@ -26,9 +26,9 @@ _SIGNATURE = re.compile(r"\n-- ?\n")
 _WRAPPED_LINE = re.compile(r"\n(?=[a-z])(?<=[^\n]{55}[\w, ]\n)")
 
 
-def own_words(text: str) -> str:
+def own_words(text: str, most_chars: int = _HEAD_CHARS) -> str:
     """The start of a message, without the mail that it quotes or its signature."""
-    head = text if len(text) <= _HEAD_CHARS and text.isascii() else _plain(text[:_HEAD_CHARS])
+    head = text if len(text) <= most_chars and text.isascii() else _plain(text[:most_chars], most_chars)
     if "\n" not in head:
         return head
     head = head.replace("\r\n", "\n").strip()
@@ -51,8 +51,8 @@ def footer(text: str) -> str:
     return _plain(text[-_TAIL_CHARS:]) if is_cut and not _EARLIER_MAIL.search(text, 0, _HEAD_CHARS) else ""
 
 
-def _plain(text: str) -> str:
+def _plain(text: str, most_chars: int = _HEAD_CHARS) -> str:
     if text.isascii():
         return text
     # NFKC turns styled letters into plain ones, and can make a text many times longer.
-    return _ODD_MARK.sub(lambda mark: _PLAIN_MARKS[mark[0]], unicodedata.normalize("NFKC", text)[:_HEAD_CHARS])
+    return _ODD_MARK.sub(lambda mark: _PLAIN_MARKS[mark[0]], unicodedata.normalize("NFKC", text)[:most_chars])

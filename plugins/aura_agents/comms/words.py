@@ -95,8 +95,8 @@ class Reader:
     def _read(self, chunk: str) -> tuple[Word, ...]:
         if len(self._words) >= _MOST_KEPT_WORDS or len(self._chunks) >= _MOST_KEPT_CHUNKS:
             # The common ones came first, so no use has to be counted.
-            _keep_first(self._words, _MOST_KEPT_WORDS // 2)
-            _keep_first(self._chunks, _MOST_KEPT_CHUNKS // 2)
+            keep_first(self._words, _MOST_KEPT_WORDS // 2)
+            keep_first(self._chunks, _MOST_KEPT_CHUNKS // 2)
         texts = standard_words(chunk)
         words: tuple[Word, ...] = ()
         for text in texts:
@@ -119,6 +119,6 @@ class Reader:
         return word
 
 
-def _keep_first(kept: dict[str, Any], count: int) -> None:
+def keep_first(kept: dict[str, Any], count: int) -> None:
     for _ in range(len(kept) - count):
         kept.popitem()

@@ -4,11 +4,12 @@ from collections import Counter
 
 from msgspec import Struct
 
-from aura_agents.comms.emergencies.features import Evidence, evidence_in
+from aura_agents.comms.emergencies.features import Evidence, evidence_in, prose_of
 from aura_agents.comms.emergencies.model import log_odds, shipped_weights
+from aura_agents.comms.emergencies.passages import passages_in
 from aura_agents.comms.encoder import Opinion, reconsidered
 
-__all__ = ["Emergency", "recognise"]
+__all__ = ["Emergency", "locate", "recognise"]
 
 _DANGERS = {
     "medical": "it tells of a medical emergency",
@@ -31,9 +32,20 @@ class Emergency(Struct, frozen=True):
 
 def recognise(text: str, subject: str = "", opinion: Opinion | None = None) -> Emergency | None:
     """The emergency that a message tells of in its sender's own words, if any. `opinion` helps in doubtful cases."""
-    evidence = next((found for found in evidence_in(text, subject) if _is_emergency(found, opinion)), None)
-    if evidence is None:
-        return None
+    found = locate(text, subject, opinion)
+    return found[0] if found else None
+
+
+def locate(text: str, subject: str = "", opinion: Opinion | None = None) -> tuple[Emergency, str] | None:
+    """As `recognise`, with the sender's words from where they tell of it. Those are empty if the message opens so."""
+    prose = prose_of(text, subject)
+    if (opening := evidence_in(prose.text)) and _passes(opening, 0, opinion):
+        return _named(opening), ""
+    best = max(passages_in(prose), key=lambda one: log_odds(one.evidence, shipped_weights()) - one.bar, default=None)
+    return (_named(best.evidence), best.onward) if best and _passes(best.evidence, best.bar, opinion) else None
+
+
+def _named(evidence: Evidence) -> Emergency:
     told = [sign for sign in evidence.signs if sign.mood == "told"]
     dangers = Counter[str]()
     for sign in told:
@@ -46,8 +58,8 @@ def recognise(text: str, subject: str = "", opinion: Opinion | None = None) -> E
     return Emergency("it tells of an emergency")
 
 
-def _is_emergency(evidence: Evidence, opinion: Opinion | None) -> bool:
+def _passes(evidence: Evidence, bar: float, opinion: Opinion | None) -> bool:
     odds = log_odds(evidence, shipped_weights())
     if opinion and not evidence.is_hindi:  # the encoder reads only English
-        [odds] = reconsidered([odds], 0, opinion, [evidence], Evidence.spelt)
-    return odds > 0
+        [odds] = reconsidered([odds], bar, opinion, [evidence], Evidence.spelt)
+    return odds > bar

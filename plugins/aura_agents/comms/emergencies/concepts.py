@@ -1,21 +1,27 @@
 """Finds the concepts that a text mentions, by the phrases in english.txt and hindi.txt."""
 
+import re
+import sys
 from collections.abc import Callable, Iterator
 from functools import cache, lru_cache
-from itertools import product
+from itertools import chain, product
 from pathlib import Path
 
 from msgspec import Struct, field
 
 from aura_agents.comms.emergencies.forms import english_stem, hindi_sound
 from aura_agents.comms.emergencies.slips import mended
+from aura_agents.comms.phrases import words_in
 from aura_agents.comms.spelling import standard_words
+from aura_agents.comms.words import keep_first
 
-_MOST_WORDS = 400
+_MOST_WORDS_TO_A_MARKER = 16
 _LONGEST_CHUNK = 40
 _MOST_KEPT_CHUNKS = 8192
-ENDS = frozenset(".?!\n")
-_BREAKS = ENDS | {",", ";", ":", "but", "and", "lekin", "aur"}
+_DEVANAGARI = re.compile("[\u0900-\u097f]")
+_NONE: tuple[str, ...] = ()
+_ENDS = frozenset(".?!\n")
+_BREAKS = _ENDS | {",", ";", ":", "but", "and", "lekin", "aur"}
 # These may stand inside a phrase.
 _FILLERS = "a an the my his her your our their is are am was has have been just really very all being so hi bhi bahut"
 # One of these marks a message as Hindi. None is also an English word.
@@ -52,40 +58,71 @@ class _Phrases(Struct):
     branches: dict[str, "_Phrases"] = field(default_factory=dict)
 
 
-def words_of(text: str) -> list[Word]:
+class _Chunks(dict[str, tuple[Word, ...]]):
+    """The words of each recent chunk, which is what stands between two spaces."""
+
+    def __missing__(self, chunk: str) -> tuple[Word, ...]:
+        words = tuple(map(_word, _spelled(chunk[:_LONGEST_CHUNK])))
+        if len(self) >= _MOST_KEPT_CHUNKS:
+            keep_first(self, _MOST_KEPT_CHUNKS // 2)
+        if len(chunk) <= _LONGEST_CHUNK:
+            self[chunk] = words
+        return words
+
+
+_read = _Chunks().__getitem__
+
+
+def words_of(text: str, most: int = sys.maxsize) -> list[Word]:
     """The first words of a text, with its marks and the ends of its lines."""
     words: list[Word] = []
     for line in text.split("\n"):
-        for chunk in line.split():
-            words += _read(chunk[:_LONGEST_CHUNK])
-            if len(words) >= _MOST_WORDS:
-                return words
-        if words and words[-1].text not in ENDS:
+        words += chain.from_iterable(map(_read, line.split()))
+        if len(words) >= most:
+            return words[:most]
+        if words and words[-1].text not in _ENDS:
             words.append(_LINE_END)
     return words[:-1] if words and words[-1] is _LINE_END else words
 
 
+def is_in_hindi(words: list[Word]) -> bool:
+    return sum([word.is_hindi for word in words]) * _MOST_WORDS_TO_A_MARKER > len(words)
+
+
+def may_mention(text: str, concepts: frozenset[str]) -> bool:
+    """A far quicker look than `mentions_in`, by the phrases of one word, spelt as they are listed."""
+    return not _single_words(concepts).isdisjoint(words_in(text.lower())) or _DEVANAGARI.search(text) is not None
+
+
 def mentions_in(words: list[Word], *, is_hindi: bool) -> list[Mention]:
     """At each place the longest phrase counts. A Hindi message has English in it too, and Hindi wins a tie."""
-    english, stems = _phrases("english", english_stem), [word.stem for word in words]
+    english, stems = _phrases("english", english_stem).branches, [word.stem for word in words]
+    hindi = _phrases("hindi", hindi_sound).branches if is_hindi else {}
     sounds = [hindi_sound(word.text) for word in words] if is_hindi else []
     found = []
-    start = clause = sentence = 0
-    while start < len(words):
-        end, concepts = _longest(english, stems, start) if stems[start] in english.branches else (start, ())
-        if end <= start + 1 and (participle := english.branches.get(words[start].participle)):
-            end, concepts = start + 1, participle.concepts
-        if is_hindi and (hindi := _longest(_phrases("hindi", hindi_sound), sounds, start))[0] >= max(end, start + 1):
-            end, concepts = hindi
+    free = clause = sentence = 0  # `free` is the first place after the last phrase
+    for start, word in enumerate(words):
+        if start < free:
+            continue
+        end, concepts = start, _NONE
+        if branch := english.get(word.stem):
+            end, concepts = _longest(branch, stems, start) if branch.branches else (start + 1, branch.concepts)
+        if word.participle and end <= start + 1 and (branch := english.get(word.participle)):
+            end, concepts = start + 1, branch.concepts
+        if is_hindi and (branch := hindi.get(sounds[start])):
+            longest = _longest(branch, sounds, start)
+            if longest[0] >= max(end, start + 1):
+                end, concepts = longest
         for concept in concepts:
             found.append(Mention(concept, start, end, clause, sentence))
-        if (text := words[start].text) in _BREAKS:
+            free = end
+        if word.text in _BREAKS:
             clause += 1
-            sentence += text in ENDS
-        start = end if concepts else start + 1
+            sentence += word.text in _ENDS
     return found
 
 
+@lru_cache(_MOST_KEPT_CHUNKS)
 def _word(text: str) -> Word:
     stem = english_stem(text)
     participle = f"{stem}~" if stem != text and text.endswith(("ed", "ing")) else ""
@@ -96,24 +133,19 @@ _LINE_END = Word("\n", "\n", "", is_hindi=False)
 _SKIPPED = frozenset(form(word) for word in _FILLERS.split() for form in (english_stem, hindi_sound))
 
 
-@lru_cache(_MOST_KEPT_CHUNKS)
-def _read(chunk: str) -> tuple[Word, ...]:
-    return tuple(map(_word, _spelled(chunk)))
-
-
 def _spelled(chunk: str) -> list[str]:
     return [text for word in standard_words(chunk) for text in mended(word)]
 
 
 def _longest(phrases: _Phrases, forms: list[str], start: int) -> tuple[int, tuple[str, ...]]:
-    """Where the longest phrase from `start` ends, and its concepts."""
-    best = start, phrases.concepts
-    for place in range(start, len(forms)):
+    """Where the longest of the `phrases` that open with the word at `start` ends, and its concepts."""
+    best = start + bool(phrases.concepts), phrases.concepts
+    for place in range(start + 1, len(forms)):
         if branch := phrases.branches.get(forms[place]):
             phrases = branch
             if branch.concepts:
                 best = place + 1, branch.concepts
-        elif place == start or forms[place] not in _SKIPPED:
+        elif forms[place] not in _SKIPPED:
             break
     return best
 
@@ -135,6 +167,12 @@ def _phrases(language: str, form: Callable[[str], str]) -> _Phrases:
         if concept not in node.concepts and node is not root:
             node.concepts += (concept,)
     return root
+
+
+@cache
+def _single_words(concepts: frozenset[str]) -> frozenset[str]:
+    entries = (*_entries("english"), *_entries("hindi"))
+    return frozenset(words[0] for concept, words in entries if concept in concepts and len(words) == 1)
 
 
 def _entries(language: str) -> Iterator[tuple[str, list[str]]]:

@@ -44,7 +44,7 @@ _INNER_A = re.compile(r"(?<=.)a(?=.)")
 
 
 def english_stem(word: str) -> str:
-    if len(word) < 4 or word in _WHOLE:
+    if len(word) < 4 or not word.endswith(("s", "e", "ed", "ing")) or word in _WHOLE:
         return word
     stem = _PLURAL.sub("", word)
     if stem not in _WHOLE and (inflected := _ENDING.fullmatch(stem)):

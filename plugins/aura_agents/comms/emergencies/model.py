@@ -7,8 +7,6 @@ from aura_agents.comms.emergencies.features import Evidence
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.tsv")
 BIAS = "bias"
-# A passage must be this much surer than an opening, in log-odds: it lacks its context, and a long mail has many.
-_PASSAGE_MARGIN = 0.5
 
 
 @cache
@@ -20,4 +18,4 @@ def shipped_weights() -> dict[str, float]:
 def log_odds(evidence: Evidence, weights: dict[str, float]) -> float:
     meaning = sum([weights.get(name, 0) for name in evidence.meaning])
     wording = evidence.damping * sum([weights.get(name, 0) for name in evidence.wording])
-    return weights[BIAS] + meaning + wording - _PASSAGE_MARGIN * evidence.is_passage
+    return weights[BIAS] + meaning + wording

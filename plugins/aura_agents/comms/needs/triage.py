@@ -155,8 +155,10 @@ class Triage:
         is_personal = reading.is_from_person and reading.address.count <= _MOST_TOLD_OF_EMERGENCY
         if not is_personal or self._ctx.now - message.ts >= _LIFE_OF_EMERGENCY:
             return False
-        emergency = emergencies.recognise(reading.signal.text, reading.subject, self._on_emergencies)
-        if emergency is None or _is_false_alarm(emergency.phrase, reading, judged):
+        if (found := emergencies.locate(reading.signal.text, reading.subject, self._on_emergencies)) is None:
+            return False
+        emergency, passage = found
+        if _is_false_alarm(emergency.phrase, reading, judged):
             return False
         waiting, shown = queue.waiting_in(message.conversation), queue.shown_in(message.conversation)
         recent = (need for need in shown if need.emergency and message.ts - need.due < _SAME_EMERGENCY)
@@ -165,6 +167,8 @@ class Triage:
         due = message.ts + timedelta(seconds=max(0, _WRITING_S - own_s))
         need = self._need(reading, judged, _EMERGENCY_VALUE, due, _LIFE_OF_EMERGENCY)
         need.emergency, need.reasons, need.in_favour = emergency.phrase, {"emergency": emergency.phrase}, 1
+        if passage:  # the card must show the emergency, and not the small talk before it
+            need.quote = self._keep(reading, passage)
         if waiting and waiting.emergency:
             self._join(waiting, need)
             return True
@@ -227,10 +231,11 @@ class Triage:
         )
 
     def _quote(self, reading: Reading) -> str:
-        message, sender = reading.message, reading.signal.sender
-        return message.quote or quotes.keep(
-            sender, reading.subject, reading.said, message.conversation, message.ts, self._ctx
-        )
+        return reading.message.quote or self._keep(reading, reading.said)
+
+    def _keep(self, reading: Reading, said: str) -> str:
+        message = reading.message
+        return quotes.keep(reading.signal.sender, reading.subject, said, message.conversation, message.ts, self._ctx)
 
     def _is_muted(self, reading: Reading) -> bool:
         message = reading.message
