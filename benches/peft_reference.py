@@ -57,7 +57,7 @@ class Language(torch.nn.Module):
         base = AutoModelForCausalLM.from_pretrained(job["model"], dtype=torch.float32)
         self.adapted = PeftModel.from_pretrained(base, job["start"], is_trainable=True)
         self.examples, labels = job["examples"]["score"]["texts"], list(map(json.dumps, job["labels"]))
-        self.instruction = f"{job['examples']['language']['instruction']}\nAnswer with one of: {', '.join(labels)}."
+        self.instruction = f"{job['examples']['score']['instruction']}\nAnswer with one of: {', '.join(labels)}."
         answers = [self.tokenizer.encode(f"The answer is {label}.", add_special_tokens=False) for label in labels]
         fork = next(at for at, tokens in enumerate(zip(*answers, strict=False)) if len(set(tokens)) > 1)
         self.lead_in, self.forks = answers[0][:fork], [answer[fork] for answer in answers]

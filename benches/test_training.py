@@ -8,6 +8,7 @@ import json
 import os
 import subprocess
 import sys
+from datetime import UTC, datetime
 from importlib.util import find_spec
 from pathlib import Path
 from random import Random
@@ -17,6 +18,7 @@ import pytest
 from safetensors.numpy import load_file
 from sklearn.metrics import f1_score
 
+import aura
 from aura import _native
 from aura._models import download
 from evaluation import comms, comms_data
@@ -24,7 +26,7 @@ from evaluation import comms, comms_data
 PEER = os.environ.get("AURA_PEFT_PYTHON") or (find_spec("peft") and sys.executable)
 pytestmark = pytest.mark.skipif(not PEER or "AURA_DATA" not in os.environ, reason="needs PEFT and AURA_DATA")
 
-INSTRUCTION = "Does this sentence ask the reader to do something?"
+STATEMENT = "It asks the reader to do something"
 BY_AURA = """
 import json, sys, time
 from aura import _native
@@ -44,15 +46,23 @@ class Trainers:
             download.find("minilm" if self.is_encoder else "smollm2-135m").repo, show_progress=False
         )
         self.model = self.source if self.is_encoder else download.install(self.source, "smol", "Q8_0", folder, max)
+        self.instruction, self.floats = "Does this sentence ask the reader to do something?", False
         self.labels = ["request"] if self.is_encoder else ["no", "yes"]
         matrices, rate = ("all", 2e-3) if self.is_encoder else ("attention", 1e-3)
         self.options = {"rank": 8, "matrices": matrices, "learning_rate": rate, "batch": 16, "shuffle": False}
+
+    def stop_rounding(self):
+        self.floats = True
+        if not self.is_encoder:
+            self.model = download.install(self.source, "smol", "F32", self.folder, max)
 
     def run(self, trainer, out, mail, options=None, **more):
         if self.is_encoder:
             examples = {"classify": [{"text": one.text, "chances": [float(one.asks)]} for one in mail]}
         else:
-            examples = {"score": {"instruction": INSTRUCTION, "texts": [(one.text, int(one.asks)) for one in mail]}}
+            examples = {
+                "score": {"instruction": self.instruction, "texts": [(one.text, int(one.asks)) for one in mail]}
+            }
         model = self.model if trainer == "aura" else self.source
         job = {"model": model, "labels": self.labels, "examples": examples, "out": self.folder / out, "threads": 1}
         path = self.folder / "job.json"
@@ -67,8 +77,10 @@ class Trainers:
         if trainer == "peft":
             return np.array(self.run("peft", "unused", [], start=adapter, score=texts))[:, -1]
         if self.is_encoder:
-            return 1 / (1 + np.exp(-np.array(_native.Encoder(self.model, adapter).score(texts))[:, 0]))
-        return np.array(_native.score_labels(self.model, adapter, INSTRUCTION, self.labels, texts))[:, -1]
+            return 1 / (
+                1 + np.exp(-np.array(_native.Encoder(self.model, adapter, floats=self.floats).score(texts))[:, 0])
+            )
+        return np.array(_native.score_labels(self.model, adapter, self.instruction, self.labels, texts))[:, -1]
 
     def values(self, adapter):
         tensors = {k: v for path in (self.folder / adapter).glob("*.safetensors") for k, v in load_file(path).items()}
@@ -103,8 +115,8 @@ def test_gradients_and_scores(trainers, mail, show):
     trainers.run("peft", "theirs", batch, start=start, gradient=True)
     theirs, their_chances = trainers.values("theirs"), trainers.chances("peft", "start", unseen[:32])
     for name, least_cosine in [("quantized", 0.98), ("floats", 0.9999)]:
-        if name == "floats" and not trainers.is_encoder:
-            trainers.model = download.install(trainers.source, "smol", "F32", trainers.folder, max)
+        if name == "floats":
+            trainers.stop_rounding()
         trainers.run("aura", name, batch, start=start, gradient=True, floats=name == "floats")
         own, gaps = trainers.values(name), abs(trainers.chances("aura", "start", unseen[:32]) - their_chances)
         assert own.keys() == theirs.keys()
@@ -115,6 +127,49 @@ def test_gradients_and_scores(trainers, mail, show):
         show(f"{name}: chances differ by {gaps.mean():.4f}, at most {gaps.max():.4f}, in {np.ptp(their_chances):.2f}")
         assert cosine(*whole) >= least_cosine
     assert (least >= 0.999, abs(ratio - 1) <= 0.01, gaps.max() <= 0.01) == (True, True, True)
+
+
+class Requests:
+    """An agent that learns from kept examples alone."""
+
+    def __init__(self, model, general):
+        trainable = aura.Trainable(labels={"request": STATEMENT}, model=model)
+        self.manifest = aura.Manifest(name="requests", tools=("rate",), trainable=trainable)
+        self.general_examples = lambda: [aura.Example(one.text, {"request": one.asks}) for one in general]
+
+    def observe(self, signals, ctx):
+        pass
+
+    def propose(self, ctx):
+        return []
+
+    def examples(self, signals, ctx):
+        return []
+
+    def rate(self, ctx: aura.Context, text: str):
+        return ctx.classify([text])[0]["request"]
+
+
+def test_an_exported_personal_adapter(trainers, mail, show):
+    """What PEFT scores with it, against what the agent was told, and against Aura without rounding."""
+    known, unseen = mail[0][:400], mail[1][:64]
+    agent = Requests("encoder" if trainers.is_encoder else "language", mail[1][-64:])
+    with aura.Engine.temporary(agents=[agent], simulated=True) as engine:
+        now = datetime.now(UTC)
+        engine.configure("model.embeddings" if trainers.is_encoder else "model.path", str(trainers.model), now=now)
+        for one in known:
+            engine.training.keep(one.text[:700], {"request": one.asks}, now=now)
+        [result] = engine.training.run(now=now)
+        engine.training.export(trainers.folder / "personal", now=now)
+        told = np.array([engine.call("requests.rate", {"text": one.text}, now=now) for one in unseen])
+    trainers.instruction = f"Is this true of the text?\n{STATEMENT}"
+    theirs = trainers.chances("peft", "personal", unseen)
+    trainers.stop_rounding()
+    rounded, unrounded = abs(told - theirs), abs(trainers.chances("aura", "personal", unseen) - theirs)
+    show(f"AUC {result.score:.3f} on the newest {result.held_out} of {result.examples} kept examples")
+    show(f"chances differ by {rounded.mean():.4f}, at most {rounded.max():.4f}")
+    show(f"without rounding, by at most {unrounded.max():.4f} (at most 0.01)")
+    assert unrounded.max() <= 0.01  # a language model's cache has 16 bits even so
 
 
 def test_against_peft(trainers, mail, show):

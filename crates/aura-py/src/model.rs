@@ -69,9 +69,9 @@ pub struct Encoder(model::Encoder);
 #[pymethods]
 impl Encoder {
     #[new]
-    #[pyo3(signature = (folder, adapter=None, threads=0))]
-    fn new(py: Python, folder: PathBuf, adapter: Option<PathBuf>, threads: usize) -> PyResult<Self> {
-        py.detach(|| model::Encoder::open(&folder, adapter.as_deref(), threads)).map(Self).map_err(raise)
+    #[pyo3(signature = (folder, adapter=None, threads=0, floats=false))]
+    fn new(py: Python, folder: PathBuf, adapter: Option<PathBuf>, threads: usize, floats: bool) -> PyResult<Self> {
+        py.detach(|| model::Encoder::open(&folder, adapter.as_deref(), threads, floats)).map(Self).map_err(raise)
     }
 
     fn embed(&self, py: Python, texts: Vec<String>) -> PyResult<Vec<Vec<f32>>> {

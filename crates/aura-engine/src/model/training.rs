@@ -52,6 +52,10 @@ impl Checked for TrainingJob {
     }
 }
 
+fn precision(floats: bool) -> Precision {
+    if floats { Precision::Float } else { Precision::Rounded }
+}
+
 fn check_free(out: &Path) -> Result<()> {
     let is_free = !out.exists() || out.read_dir().is_ok_and(|mut entries| entries.next().is_none());
     let has_parent = std::path::absolute(out).is_ok_and(|out| out.parent().is_some_and(Path::is_dir));
@@ -67,7 +71,7 @@ pub(crate) fn export(files: &AdapterFiles, out: &Path) -> Result<()> {
 impl TrainingJob {
     /// `progress` hears of each step, and answers false to give up. Then nothing is saved.
     pub fn run(&self, progress: &mut dyn FnMut(Progress) -> bool) -> Result<()> {
-        let precision = if self.floats { Precision::Float } else { Precision::Rounded };
+        let precision = precision(self.floats);
         guarded(|| match &self.examples {
             Examples::Classify(examples) if self.model.is_dir() => {
                 let encoder = Embedder::open_with(&self.model, self.threads, precision)?;
@@ -116,9 +120,10 @@ impl TrainingJob {
 pub struct Encoder(Embedder, Option<EncoderAdapter>);
 
 impl Encoder {
-    pub fn open(folder: &Path, adapter: Option<&Path>, threads: usize) -> Result<Self> {
+    /// `floats` is for comparing with other implementations, and rounds no weights.
+    pub fn open(folder: &Path, adapter: Option<&Path>, threads: usize, floats: bool) -> Result<Self> {
         guarded(|| {
-            let embedder = Embedder::open(folder, threads)?;
+            let embedder = Embedder::open_with(folder, threads, precision(floats))?;
             let adapter = adapter.map(|folder| embedder.adapter(folder)).transpose()?;
             Ok(Self(embedder, adapter))
         })
