@@ -1,7 +1,7 @@
 """Stores that Aura wrote in each released format, from the demo flows and a few offers. They are never rewritten."""
 
 import shutil
-from datetime import datetime
+from datetime import datetime, timedelta
 from pathlib import Path
 
 import pytest
@@ -14,10 +14,13 @@ NOW = datetime.fromisoformat("2026-05-08T09:00:30+05:30")
 TABLES = ["traces", "cards", "candidates", "actions", "nodes", "edges", "user_correction", "quarantine", "audit_log"]
 
 
-def opened_whole(home, format):
+def opened_whole(home, format, more_tables=()):
     home.mkdir()
     shutil.copy(Path(__file__).parents[1] / "data" / "stores" / f"format-{format}.sqlite", home / "memory.sqlite")
-    columns = {table: ", ".join(row[1] for row in query(home, f"PRAGMA table_info({table})")) for table in TABLES}
+    columns = {
+        table: ", ".join(row[1] for row in query(home, f"PRAGMA table_info({table})"))
+        for table in [*TABLES, *more_tables]
+    }
     columns["candidates"] = columns["candidates"].replace("standing_json", "json_remove(standing_json, '$.drew_on')")
 
     def rows():
@@ -30,7 +33,8 @@ def opened_whole(home, format):
     return engine
 
 
-def test_a_new_store_has_the_tables_of_a_released_one(engine, home, tmp_path):
+@pytest.mark.parametrize("format", [7, 8])
+def test_a_new_store_has_the_tables_of_a_released_one(engine, home, tmp_path, format):
     sql = """
         SELECT type, own.name, tbl_name, list.wr, sql LIKE '%AUTOINCREMENT%',
           (SELECT json_group_array(json_array(name, type, "notnull", dflt_value, pk)) FROM pragma_table_info(own.name)),
@@ -39,7 +43,7 @@ def test_a_new_store_has_the_tables_of_a_released_one(engine, home, tmp_path):
         FROM sqlite_schema AS own
         LEFT JOIN (SELECT name AS listed, wr FROM pragma_table_list) AS list ON listed = own.name
         ORDER BY own.name"""
-    opened_whole(tmp_path / "released", 7).close()
+    opened_whole(tmp_path / "released", format).close()
     assert query(home, sql) == query(tmp_path / "released", sql)
 
 
@@ -69,3 +73,44 @@ def test_a_store_of_format_7_opens_whole(home):
         assert engine.tap(asking.id, "confirm", now=NOW).outcome == "confirmed"
         shown = [card.candidate_ids for card in engine.tick(now=NOW.replace(hour=11, minute=30))]
         assert (shown, engine.audit.verify(checkpoint).ok) == ([("held",)], True)
+
+
+def test_a_store_of_format_8_opens_whole(home):
+    checkpoint = "aura-audit/40e75760d9072582\n539\na2cac45ee89159873e97be12cabae73c59f2863071092ec81f37588b0ac6c22d\n"
+    now = datetime.fromisoformat("2026-05-10T09:05:00+05:30")
+    tables = [
+        "agent_state",
+        "sms_sightings",
+        "erased_spans",
+        "connections",
+        "senders",
+        "sendings",
+        "examples",
+        "trainings",
+    ]
+    erased = {
+        "type": "notification",
+        "ts": now - timedelta(hours=6),
+        "app": "chat",
+        "sender": "Asha",
+        "text": "Call me?",
+    }
+    with opened_whole(home, 8, tables) as engine:
+        assert engine.audit.verify(checkpoint) == aura.Verification(
+            ok=True, rows=539, traces=8, uncovered=0, problem=None
+        )
+        assert (engine.budget(now=now).tokens, engine.rules.all()) == (2, {"football": "never about football"})
+        assert [own.name for own in (*engine.senders.all(), *engine.connections.all())] == ["nas", "phone"]
+        assert engine.connections.due(*engine.connections.all(), (), now, figures=True, previews=True)[0] is None
+        assert [own.text for own in engine.training.examples(now=now)] == ["The surveyor can come on Friday"]
+        assert engine.training.status(now=now)[0].last.reason == "too_few"
+        assert engine.decision("match").rule == "football"
+        again = aura.Candidate(kind="DISK", title="Disk full", priority="urgent", source="nas", topic="disk")
+        assert engine.offer(again, now=now).state == "repeat"
+        nodes = engine.memory.nodes(now=now)
+        assert engine.ingest(erased, now=now).failures == ()
+        assert engine.memory.nodes(now=now) == nodes
+        assert engine.ingest(erased | {"ts": now}, now=now).failures == ()
+        engine.tick(now=now + timedelta(hours=12))
+        assert not engine.review.checkup().failing_agents
+        assert engine.audit.verify(checkpoint).ok
