@@ -23,7 +23,7 @@ pub enum Error {
     Unsupported(PathBuf, String),
     #[error("{}: the adapter does not fit this model: {}", .0.display(), .1)]
     Misfit(PathBuf, String),
-    #[error("{needed} tokens do not fit in a context of {capacity}")]
+    #[error("{needed} LLM tokens do not fit in a context of {capacity}")]
     ContextFull { needed: usize, capacity: usize },
     /// The caller asked for something that makes no sense.
     #[error("{0}")]

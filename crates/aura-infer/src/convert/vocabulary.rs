@@ -54,7 +54,7 @@ pub fn metadata(folder: &Path, size: usize) -> Result<Metadata> {
     let settings: Value = read_json_if_there(&folder.join("tokenizer_config.json"))?.unwrap_or_default();
     let config: Value = read_json(&folder.join("config.json"))?;
     let (tokens, types) =
-        file.tokens(size).ok_or_else(|| damaged(&path, format!("it has more tokens than the model's {size}")))?;
+        file.tokens(size).ok_or_else(|| damaged(&path, format!("it has more LLM tokens than the model's {size}")))?;
 
     let mut fields = file.algorithm(&tokens).ok_or_else(|| unsupported(&path, "its pre-tokenizer"))?;
     for (key, role) in [

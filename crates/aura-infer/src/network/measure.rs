@@ -19,7 +19,7 @@ impl Network {
     /// Of every token but the first, given those before it.
     pub fn perplexity(&self, tokens: &[u32], adapter: Option<&Adapter>) -> Result<f64> {
         if tokens.len() < 2 {
-            return Err(Error::Invalid("perplexity needs at least two tokens".into()));
+            return Err(Error::Invalid("perplexity needs at least two LLM tokens".into()));
         }
         self.check_tokens(tokens)?;
         let mut sequence = self.room_for(tokens.len())?;
@@ -42,7 +42,7 @@ impl Network {
     /// Times a prompt and greedy decoding, with no cached prefix and no constraint.
     pub fn bench(&self, prompt_tokens: usize, new_tokens: usize) -> Result<Speed> {
         if prompt_tokens == 0 || new_tokens == 0 {
-            return Err(Error::Invalid("a benchmark needs at least one prompt token and one new token".into()));
+            return Err(Error::Invalid("a benchmark needs at least one LLM token of prompt, and one new one".into()));
         }
         let step = |sequence: &mut Sequence, tokens: &[u32]| -> Result<u32> {
             self.feed(sequence, tokens, None, &|| false)?;

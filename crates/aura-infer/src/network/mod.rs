@@ -183,7 +183,7 @@ impl Network {
 
     pub fn check_tokens(&self, tokens: &[u32]) -> Result<()> {
         let unknown = tokens.iter().find(|&&token| token as usize >= self.vocabulary_size());
-        unknown.map_or(Ok(()), |token| Err(Error::Invalid(format!("the model has no token {token}"))))
+        unknown.map_or(Ok(()), |token| Err(Error::Invalid(format!("the model has no LLM token {token}"))))
     }
 
     fn check_owner(&self, owner: Id) -> Result<()> {

@@ -51,7 +51,7 @@ impl Sequence {
         let rows = row(positions.start).zip(row(positions.end));
         let outputs = rows.and_then(|(start, end)| self.outputs.get(start..end));
         outputs.filter(|_| !positions.is_empty() && positions.end <= self.tokens.len()).ok_or_else(|| {
-            Error::Invalid(format!("there are no logits at {positions:?}, but only for the tokens that were fed last"))
+            Error::Invalid(format!("there are no logits at {positions:?}, but only for the LLM tokens fed last"))
         })
     }
 }

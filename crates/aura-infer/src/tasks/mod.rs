@@ -97,7 +97,7 @@ impl Model {
         let file = network.metadata();
         let tokenizer = Tokenizer::new(file)?;
         if tokenizer.size() > network.vocabulary_size() {
-            return Err(file.damaged("its tokenizer has more tokens than its weights"));
+            return Err(file.damaged("its tokenizer has more LLM tokens than its weights"));
         }
         let chat = Chat::new(file, &tokenizer)?;
         Ok(Self { network, tokenizer, chat, prefixes: Mutex::default() })

@@ -34,7 +34,7 @@ impl Algorithm {
 
     pub fn sentencepiece(file: &Gguf, vocabulary: &Vocabulary) -> Result<Self> {
         let scores = file.floats("tokenizer.ggml.scores").filter(|scores| scores.len() == vocabulary.len());
-        let scores = scores.ok_or_else(|| file.damaged("its tokenizer lacks a score for each token"))?;
+        let scores = scores.ok_or_else(|| file.damaged("its tokenizer lacks a score for each LLM token"))?;
         let mut falling = scores.clone();
         falling.sort_unstable_by(|a, b| b.total_cmp(a));
         let ranks = scores.iter().map(|score| falling.partition_point(|other| other > score) as u32).collect();

@@ -78,7 +78,7 @@ impl Tokenizer {
 fn finder(file: &Gguf, literals: &Literals) -> Result<AhoCorasick> {
     let built =
         AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(literals.iter().map(|(text, _)| text));
-    built.map_err(|_| file.damaged("its tokenizer has too many added tokens"))
+    built.map_err(|_| file.damaged("its tokenizer has too many added LLM tokens"))
 }
 
 fn parts<'a>(text: &'a str, finder: &AhoCorasick, literals: &Literals) -> Vec<Part<'a>> {

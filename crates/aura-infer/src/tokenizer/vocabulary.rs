@@ -36,7 +36,7 @@ impl Vocabulary {
         let tokens = file.texts("tokenizer.ggml.tokens").ok_or_else(|| file.damaged("it has no vocabulary"))?;
         let types = file.integers("tokenizer.ggml.token_type").unwrap_or_else(|| vec![Normal as i64; tokens.len()]);
         if types.len() != tokens.len() {
-            return Err(file.damaged("its tokenizer lacks a type for each token"));
+            return Err(file.damaged("its tokenizer lacks a type for each LLM token"));
         }
         let template = file.text("tokenizer.chat_template").unwrap_or_default();
         let ends = ["bos", "eos", "eot"].map(|role| file.integer(&format!("tokenizer.ggml.{role}_token_id")));

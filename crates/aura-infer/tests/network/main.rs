@@ -95,8 +95,8 @@ fn senseless_requests_are_errors_and_change_nothing() {
     let mut sequence = fed(&network, &tokens(70), None);
     let mut feed =
         |network: &Network, tokens: &[u32]| network.feed(&mut sequence, tokens, None, &|| false).unwrap_err();
-    assert_eq!(feed(&network, &[1, 101]).to_string(), "the model has no token 101");
-    assert_eq!(feed(&network, &[1; 131]).to_string(), "201 tokens do not fit in a context of 200");
+    assert_eq!(feed(&network, &[1, 101]).to_string(), "the model has no LLM token 101");
+    assert_eq!(feed(&network, &[1; 131]).to_string(), "201 LLM tokens do not fit in a context of 200");
     assert!(feed(&other, &[1]).to_string().contains("another model"));
     assert_eq!(network.logits(&sequence, None).unwrap(), logits(&network, &tokens(70), None));
 

@@ -126,7 +126,7 @@ fn a_folder_that_would_give_a_wrong_model_is_refused_with_the_cause() {
         (|folder| folder.config["num_hidden_layers"] = u32::MAX.into(), "lacks the tensor model.layers.1."),
         (|folder| folder.config["rope_scaling"] = json!({"type": "yarn"}), "the RoPE scaling \"yarn\""),
         (|folder| folder.tokenizer = split_by(r"\w+"), "its pre-tokenizer"),
-        (|folder| folder.tokenizer["model"]["vocab"]["far"] = 9999.into(), "more tokens than"),
+        (|folder| folder.tokenizer["model"]["vocab"]["far"] = 9999.into(), "more LLM tokens than"),
         (|folder| drop(folder.tensors.insert("lm_head.bias".into(), noise(4, 1))), "the tensor \"lm_head.bias\""),
         (
             |folder| drop(folder.tensors.insert("model.norm.weight".into(), (noise(WIDTH, 1) * f64::NAN).unwrap())),
