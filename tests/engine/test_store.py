@@ -205,6 +205,14 @@ def test_a_temporary_store_is_deleted_and_a_closed_engine_says_so(tmp_path, monk
         engine.budget()
 
 
+def test_an_import_checks_for_cancelling_by_the_block_and_not_by_the_record(engine, tmp_path):
+    lines = (f'{{"type": "device", "ts": "{at(n).isoformat()}", "event": "unlock"}}\n' for n in range(300))
+    (path := tmp_path / "events.jsonl").write_text("".join(lines))
+    checks = []
+    assert engine._import_files([path], None, at(300), lambda *_: checks.append(1)).added == 300
+    assert 0 < len(checks) < 30
+
+
 @pytest.mark.parametrize("link", [None, "symlink_to", "hardlink_to"])
 def test_importing_a_folder_that_holds_the_store_loses_no_commit(engine, home, tmp_path, link):
     folder = tmp_path / "exports" if link else tmp_path

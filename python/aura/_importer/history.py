@@ -40,7 +40,7 @@ def import_files(
     check: Callable[..., None],
 ) -> Imported:
     """Reads, sorts and ingests the exports."""
-    events, problems = read_files(paths, options, zone=zone, home=home, now=now, check=check)
+    events, problems = read_files(paths, options, zone=zone, home=home, now=now, check=check, checks_each_record=False)
     for problem in problems[:_NAMED]:
         _log.warning("Not imported: %s", problem)
     if len(problems) > _NAMED:
@@ -56,8 +56,13 @@ def read_files(
     home: Path | None,
     now: datetime | None,
     check: Callable[..., None],
+    checks_each_record: bool = True,
 ) -> tuple[SortedEvents, list[str]]:
-    """The exports' events, and what could not be read. `check` is called often, and may raise a `BaseException`."""
+    """The exports' events, and what could not be read.
+
+    `check` may raise a `BaseException`. It is called for each file and each block of bytes, which is enough to cancel
+    by. A caller that must give way to a decision within milliseconds also needs `checks_each_record`.
+    """
     if isinstance(paths, str | os.PathLike):
         raise InputError("`paths` must be a list of paths")
     if not isinstance(options, ReadOptions | None):
@@ -71,7 +76,8 @@ def read_files(
         faults = 0
         try:
             for record in export.read(options, check):
-                check()
+                if checks_each_record:
+                    check()
                 if isinstance(record, Signal):
                     events.add(record, newest_only=export.expands_series)
                 elif record.is_error and (faults := faults + 1) == 1:
