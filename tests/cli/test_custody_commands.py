@@ -144,10 +144,13 @@ def test_the_docs_show_and_rotate_a_kept_key(tmp_path, monkeypatch):
     show, rotate = steps_tested_elsewhere("docs/privacy.md")
     with Reader(tmp_path) as reader:
         reader.type("aura status")
+        reader.type("aura --home trial status")
         reader.type(*show)
+        reader.type(*(show_trial := ("aura --home trial key show", "0" * 64)))
         reader.type(*rotate)
+        reader.type(*show)
         with pytest.raises(AssertionError, match="where the page has"):  # it is another key now
-            reader.type(*show)
+            reader.type(*show_trial)
 
 
 def test_a_store_in_use_is_neither_rotated_nor_wiped(in_home, engine, chosen):
