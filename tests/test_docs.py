@@ -13,6 +13,14 @@ QUICKSTARTS = "docs/quickstart/"  # tests/installed follows these from a wheel
 NEEDS_MORE = re.compile(r"aura (serve|model)|curl |ntfy ")
 INSTALLS_OR_MEASURES = re.compile(r"pip |pytest|scripts/|-m evaluation|aura (model )?bench|cargo |benches")
 
+PUTS_IN_OR_ERASES = re.compile(
+    r"\baura (--json )?(offer|import|tap|missed|resolve|snooze|serve|restore|wipe|purge|rules (add|remove)|key rotate"
+    r"|senders (add|remove)|memory (delete|pause)|audit prune|energy mode|config \S+ (?!--explain)"
+    r"|call \S+\.(correct|forget)|learned .*--reset)"
+)
+# These set up the reader's own phone, accounts, assistant and models.
+FOR_THE_READERS_STORE = re.compile(r"docs/(connections(?!/desktop)|quickstart/phone|mcp|models|training)")
+
 
 def followed():
     for page in PAGES:
@@ -52,6 +60,12 @@ def test_the_reader_notices_what_is_wrong(command, shown, tmp_path):
 def test_only_what_installs_or_measures_is_left_unrun():
     lines = [(page, line) for page in PAGES for line in "".join(examples(page, "sh")).replace("\\\n", "").splitlines()]
     assert [(page, line) for page, line in lines if not INSTALLS_OR_MEASURES.search(line)] == []
+
+
+def test_made_up_data_and_erasing_stay_out_of_the_readers_own_store():
+    pages = [page for page in PAGES if not FOR_THE_READERS_STORE.match(page)]
+    commands = [(page, command) for page in pages for command, _ in steps("".join(examples(page, "console")))]
+    assert [(page, own) for page, own in commands if PUTS_IN_OR_ERASES.search(own) and "--home" not in own] == []
 
 
 def test_the_query_reads_the_log(engine, home):

@@ -69,10 +69,8 @@ def test_built_in_plugins_use_only_public_names(folder):
 
 def test_the_server_uses_only_public_names():
     used = {name for path in (ROOT / "python/aura/app").rglob("*.py") for name in names_taken_from_aura(path)}
-    modules = [
-        aura,
-        *map(import_module, ("aura.aio", "aura.closure", "aura.connections", "aura.readers", "aura.views")),
-    ]
+    faces = ("aio", "closure", "connections", "limits", "readers", "views")
+    modules = [aura, *(import_module(f"aura.{face}") for face in faces)]
     public = {f"{module.__name__}.{name}" for module in modules for name in module.__all__}
     assert "aura.aio.AsyncEngine" in used
     assert {name for name in used if not name.startswith("aura.app")} <= public | {m.__name__ for m in modules}

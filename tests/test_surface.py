@@ -25,6 +25,7 @@ MODULES = (
     "aura.adapters.pydantic_ai",
     "aura.aio",
     "aura.closure",
+    "aura.limits",
     "aura.readers",
     "aura.testing",
     "aura.views",

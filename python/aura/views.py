@@ -15,6 +15,7 @@ from aura._views.rules import rule_in_words
 from aura._views.summary import Summary, summary_of
 from aura._views.today import Dots, Tile, Today, dots_of, snoozes_of, today_of
 from aura._views.training import Training, training_of
+from aura._views.unknown_names import unknown_names_in
 from aura._views.words import counted, day_and_time
 
 __all__ = [
@@ -48,4 +49,5 @@ __all__ = [
     "summary_of",
     "today_of",
     "training_of",
+    "unknown_names_in",
 ]

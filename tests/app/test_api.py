@@ -91,6 +91,23 @@ def test_the_stream_tells_of_repeats_and_resolving_whichever_process_does_it(ser
         assert next_event() == ("card_over", card["id"], 3)
 
 
+def test_the_stream_has_each_card_of_another_process_once_though_that_acknowledges_it(server, engine):
+    def next_title():
+        return json.loads(next(line for line in lines if line.startswith("data: "))[6:])["title"]
+
+    def offer(title):
+        return engine.offer(aura.Candidate(kind="NOTE", title=title, surface="SILENT")).card
+
+    with server.connect(server.token) as client, client.stream("GET", "/api/cards/stream") as stream:
+        lines = stream.iter_lines()
+        engine.ack(offer("printed").id)
+        assert next_title() == "printed"
+        offer("left in the outbox")
+        assert next_title() == "left in the outbox"
+        server.offer(title="last")
+        assert next_title() == "last"
+
+
 def test_a_held_candidate_is_withdrawn_once(server):
     server.offer(id="a/b", value=0.1)
     answers = [server.post("/api/withdraw", {"candidate_id": "a/b"})["withdrawn"] for _ in range(2)]

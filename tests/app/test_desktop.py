@@ -252,6 +252,36 @@ def test_a_card_that_do_not_disturb_hides_waits_and_is_shown_after_it_if_still_g
     ]
 
 
+def offer_from_a_script(home, title):
+    line = [sys.executable, "-m", "aura", "--home", home, "offer", title.upper(), title, "--priority", "high"]
+    subprocess.run(line, check=True, capture_output=True)
+
+
+def test_a_scripts_card_is_shown_once_and_only_by_a_server_that_was_running(desktop, serve, engine, home):
+    engine.configure("window_min", 0)
+    offer_from_a_script(home, "before")
+    server = serve(env=desktop.env)
+    offer_from_a_script(home, "meanwhile")
+    eventually(lambda: desktop.shown)
+    desktop.close(1, reason=1)  # it timed out, which is no answer
+    engine.configure("ceiling", 5)
+    server.offer(title="last")
+    eventually(lambda: len(desktop.shown) > 1)
+    assert [shown["title"] for shown in desktop.shown] == ["meanwhile", "last"]
+
+
+def test_a_scripts_card_waits_out_do_not_disturb_unless_it_is_answered(desktop, serve, engine, home):
+    engine.configure("window_min", 0)
+    desktop.set_quiet(True)
+    serve(env=desktop.env)
+    for title in ("answered", "waiting"):
+        offer_from_a_script(home, title)
+    eventually(lambda: desktop.asked >= 2)
+    engine.tap(engine.review.cards()[0].card.id, "useful")
+    desktop.set_quiet(False)
+    assert [shown["title"] for shown in eventually(lambda: desktop.shown)] == ["waiting"]
+
+
 def test_an_urgent_card_goes_through_do_not_disturb_once(quiet_desktop, serve):
     desktop = quiet_desktop
     server = serve(env=desktop.env)

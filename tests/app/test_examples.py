@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from calendar_support import calendar
-from docs_support import Reader, default_home, examples, steps_tested_elsewhere
+from docs_support import Reader, examples, steps_tested_elsewhere
 from inbox_support import meeting
 from programs import aura_json
 from server_support import eventually
@@ -18,7 +18,7 @@ def test_a_calendar_saved_in_the_watched_folder_is_found(tmp_path):
         for step in start:
             reader.type(*step)
         (tmp_path / "calendars/mine.ics").write_text(calendar(meeting("Dentist", datetime.now(UTC) + timedelta(1))))
-        eventually(lambda: aura_json(default_home(), "memory", "search", "dentist"), 60)
+        eventually(lambda: aura_json(tmp_path / "trial", "memory", "search", "dentist"), 60)
         reader.type(*search)
 
 

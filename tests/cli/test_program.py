@@ -132,4 +132,4 @@ def test_a_misspelt_connector_is_answered_with_those_that_there_are(run, home):
 
 def test_only_a_rule_with_a_subject_gets_the_hint_about_the_encoder(in_home):
     assert "encoder" in in_home("rules", "add", "never about golf").err
-    assert in_home("rules", "add", "kind=NEWS").err == ""
+    assert in_home("rules", "add", "kind=NEEDS_YOU").err == ""

@@ -52,7 +52,7 @@ def test_what_came_is_set_against_what_interrupted_and_only_the_shared_forms_nam
     in_home("replay", events_file(*alerts, proposal("12:00", value=0.1)))
     words = in_home("report").words
     assert "5 things came, and Aura interrupted you once: 80% fewer." in words
-    assert re.search(r"<b>attic</b> 4 1 ━+ Your apps 1 0 .* 2026-05-07 5 1", words)
+    assert re.search(r"<b>attic</b> 4 1 ━+ Your apps 1 0 .* 7 May 5 1", words)
     assert "&lt;b&gt;attic" in in_home("report", "--html", "-").out
     shared, sheet = in_home("--json", "report"), in_home("report", "--csv").out
     assert (shared.value["arrivals"], shared.value["interruptions"]) == (5, 1)
@@ -69,7 +69,7 @@ def test_the_page_has_charts_and_needs_nothing_else(lived, tmp_path):
     lived("report", "--html", tmp_path / "report.html")
     page = (tmp_path / "report.html").read_text("utf-8")
     assert len(re.findall('<svg [^>]*role="img"', page)) == 3
-    assert "2026-05-07: 3 shown, 1 useful, 0 dismissed" in page
+    assert "7 May: 3 shown, 1 useful, 0 dismissed" in page
     assert not re.search(r"<script|src=|href=|url\(", page)
 
 

@@ -1,5 +1,6 @@
 import itertools
 import re
+from datetime import date, timedelta
 
 import pytest
 
@@ -118,6 +119,58 @@ def test_a_senders_kind_and_its_name_are_one_lesson(engine):
     (row,) = learned_of(engine.learning.lessons(now=at()))
     assert (row.name, row.kinds, row.evidence) == ("Anything from nas", ("ALERT:nas", "source nas"), "1 dismissed")
     assert row.effect.endswith("less")
+
+
+def test_a_kind_that_is_marked_down_though_mostly_praised_says_why(engine):
+    cards = []
+    for day, hour in itertools.product(range(6), range(8)):
+        now = at(days=day, hours=hour)
+        if card := engine.offer(idea(value=0.95), now=now).card:
+            engine.ack(card.id, now=now)
+            cards.append(card)
+            if len(cards) % 6:
+                engine.tap(card.id, "useful", now=now)
+    (row,) = learned_of(engine.learning.lessons(now=now))
+    assert row.effect.endswith("less")
+    assert re.fullmatch(r"\d left alone and it comes about 8 times a day, despite \d\d marked useful", row.evidence)
+
+
+@pytest.mark.parametrize(
+    ("correction", "answers", "evidence"),
+    [
+        (0.1, {"dismissed": 9, "useful": 3, "unanswered": 1}, "3 marked useful, 1 left alone, despite 9 dismissed"),
+        (-0.1, {"useful": 28, "dismissed": 2}, "2 dismissed, despite 28 marked useful"),
+        (-0.02, {"replied": 28}, "there is little to go by. Also 28 replied"),
+        (0.0, {"replied": 28, "useful": 1}, "28 replied, 1 marked useful"),
+    ],
+)
+def test_a_lessons_evidence_begins_with_what_agrees_with_its_figure(correction, answers, evidence):
+    lesson = aura.Lesson(agent="host", kind="A", correction=correction, per_day=0, answers=answers)
+    assert [row.evidence for row in learned_of([lesson])] == [evidence]
+
+
+def test_what_is_held_names_the_rule_that_holds_it_now(engine):
+    def said():
+        [held], [withheld] = views.today_of(engine, now=at(1)).held, engine.review.why_not(now=at(1))
+        return held.status, withheld.rule
+
+    engine.rules.add("kind=BUILD_*", name="builds", now=at())
+    engine.offer(idea(), now=at())
+    assert said() == ('Held: your rule "builds" says not to', "builds")
+    engine.rules.add("agent=host", name="hush", now=at(1))
+    engine.rules.remove("builds", now=at(1))
+    engine.tick(now=at(1))
+    assert said() == ('Held: your rule "hush" says not to', "hush")
+
+
+@pytest.mark.parametrize(
+    ("first", "labels"), [(date(2026, 5, 7), ["7 May", "8 May"]), (date(2026, 12, 31), ["31 Dec 2026", "1 Jan 2027"])]
+)
+def test_charts_give_days_in_words(first, labels):
+    figures = {"tokens_left": 1, "ceiling": 3, "silences": {}, "agents": {}, "messages": 1}
+    summary = views.summary_of([aura.Day(date=first + timedelta(days), **figures) for days in (0, 1)])
+    charts = [*summary.charts, summary.traffic]
+    assert [[column.label for column in chart.columns] for chart in charts] == [labels] * 3
 
 
 def test_a_source_without_the_right_is_not_marked_urgent_among_the_held(engine):

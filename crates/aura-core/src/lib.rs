@@ -31,6 +31,7 @@ pub use privacy::private_text::{Note, PrivateText};
 pub use privacy::{erasure, outgoing, redaction, retention};
 pub use types::action::{Action, Run, RunState};
 pub use types::candidate::{Candidate, CandidateState, DO_NOTHING, Entry, Listing, Priority, Standing, Surface};
+pub use types::candidate::{KIND_MARKS, MAX_BODY_CHARS, MAX_KIND_CHARS, MAX_TAG_CHARS, MAX_TAGS, is_link};
 pub use types::card::{Card, CardRecord, CardView, Outcome, Tap};
 pub use types::episode::{Episode, Topic, fold};
 pub use types::id::{CandidateId, CardId, TraceId};

@@ -38,6 +38,7 @@ pub use aura_core::{
     Candidate, LISTENING_LIMIT_MS, Moment, Reason, Settings, agent_in_words, is_reserved_name, may_report_state, trace,
 };
 use aura_core::{CardId, PrivateText, Zone};
+pub use aura_core::{KIND_MARKS, MAX_BODY_CHARS, MAX_KIND_CHARS, MAX_TAG_CHARS, MAX_TAGS, is_link};
 pub use aura_store::{FILE_NAME, Selection, Signal};
 use aura_store::{Lock, Op, Store};
 

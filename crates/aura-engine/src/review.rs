@@ -63,6 +63,7 @@ struct Difference {
     shown_after: Option<String>,
     /// What held it back, on the side where it is not shown.
     reason_code: Option<Reason>,
+    rule: Option<String>,
 }
 
 #[derive(Debug, Serialize)]
@@ -137,7 +138,7 @@ impl Engine {
                     state: if has_expired { CandidateState::Expired } else { standing.state },
                     reason_code: standing.reason,
                     trace_id: standing.trace,
-                    rule: standing.holding_rule(),
+                    rule: arbiter.rule_holding(&entry, at),
                     score: standing.lost_by.map(|(score, _)| score),
                     needed: standing.lost_by.map(|(_, needed)| needed),
                     subject: Subject::new(entry, zone),
@@ -146,6 +147,11 @@ impl Engine {
             Ok(tx.unshown(since_ms.unwrap_or(i64::MIN), limit)?.into_iter().map(withheld).collect())
         })?;
         Ok(reply.value)
+    }
+
+    /// Each agent, kind and source that a candidate on record has had together.
+    pub fn origins(&mut self, now: Now) -> Result<Vec<(String, String, Option<String>)>> {
+        self.look(Op::Read, "candidates", now, |tx, _| Ok(tx.origins()?))
     }
 
     /// The settings as they are, and with `changes`.
@@ -173,12 +179,13 @@ impl Engine {
         let difference = |entry: Entry| {
             let name = (entry.agent.clone(), entry.id.clone());
             let [was, would]: [Fate; 2] =
-                [&before, &after].map(|side| side.fates.get(&name).copied().unwrap_or_default());
+                [&before, &after].map(|side| side.fates.get(&name).cloned().unwrap_or_default());
             ((was.shown_at, was.interrupted) != (would.shown_at, would.interrupted)).then(|| Difference {
                 subject: Subject::new(entry, &self.zone),
                 shown_before: was.shown_at.map(|at| self.zone.format(at)),
                 shown_after: would.shown_at.map(|at| self.zone.format(at)),
                 reason_code: was.reason.or(would.reason),
+                rule: if was.reason.is_some() { was.rule } else { would.rule },
             })
         };
         let differences = past.entries.into_iter().filter_map(difference).collect();

@@ -251,6 +251,10 @@ impl Engine {
         self.unlocked(py, |handle| handle.checkup(now_ms))
     }
 
+    fn origins(&self, py: Python, now_ms: Now) -> Json {
+        self.json(py, |engine| engine.origins(now_ms))
+    }
+
     fn days(&self, py: Python, now_ms: Now) -> Json {
         self.json(py, |engine| engine.days(now_ms))
     }

@@ -65,6 +65,11 @@ fn check_turn(turn: &[u8]) -> PyResult<Vec<String>> {
 }
 
 #[pyfunction]
+fn is_link(url: &str) -> bool {
+    aura_engine::is_link(url)
+}
+
+#[pyfunction]
 fn is_reserved_name(name: &str) -> bool {
     aura_engine::is_reserved_name(name)
 }
@@ -105,7 +110,7 @@ mod _native {
     use super::{
         agent_in_words, check_backup, check_candidate, check_proof, check_turn, describe_settings,
         engine::{Engine, Intake},
-        is_reserved_name, may_report_state, reason_in_words, set_aside, validate_trace, wipe, zone_name,
+        is_link, is_reserved_name, may_report_state, reason_in_words, set_aside, validate_trace, wipe, zone_name,
     };
 
     #[pymodule_export]
@@ -122,6 +127,16 @@ mod _native {
     const MOST_EXAMPLE_CHARS: usize = aura_engine::MOST_EXAMPLE_CHARS;
     #[pymodule_export]
     const MOST_EXAMPLES: usize = aura_engine::MOST_EXAMPLES;
+    #[pymodule_export]
+    const KIND_MARKS: &str = aura_engine::KIND_MARKS;
+    #[pymodule_export]
+    const MAX_BODY_CHARS: usize = aura_engine::MAX_BODY_CHARS;
+    #[pymodule_export]
+    const MAX_KIND_CHARS: usize = aura_engine::MAX_KIND_CHARS;
+    #[pymodule_export]
+    const MAX_TAG_CHARS: usize = aura_engine::MAX_TAG_CHARS;
+    #[pymodule_export]
+    const MAX_TAGS: usize = aura_engine::MAX_TAGS;
     #[pymodule_export]
     const STORE_FILE: &str = aura_engine::FILE_NAME;
 }

@@ -114,4 +114,10 @@ impl Tx<'_> {
         entries.reverse();
         Ok(entries)
     }
+
+    /// The candidates' agents, kinds and sources, each combination once.
+    pub fn origins(&self) -> Result<Vec<(String, String, Option<String>)>> {
+        let sql = "SELECT DISTINCT agent, payload_json ->> 'kind', payload_json ->> 'source' FROM candidates";
+        self.all(sql, [], |row| Ok((row.get(0)?, row.get(1)?, row.get(2)?)))
+    }
 }

@@ -61,17 +61,15 @@ class _Notices:
                     await self._deliver(card)
 
     async def show_held(self) -> None:
-        """Tries again the cards that do-not-disturb held, as long as they wait in the outbox."""
-        engine = self._host.engine
+        """Tries again the cards that do-not-disturb held, unless they have ended or reached the person elsewhere."""
         while True:
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._desktop_changed.wait(), _LOOK_AGAIN_S)
             self._desktop_changed.clear()
             async with self._showing:
                 held, self._held = self._held, {}
-                for card in await engine.do(engine.sync.review.outbox, now=self._host.now()) if held else ():
-                    if card.id in held:
-                        await self._deliver(held[card.id])
+                for card in await self._still_owed(*held.values()) if held else ():
+                    await self._deliver(held[card.id])
             await asyncio.sleep(_LEAST_GAP_S)
 
     async def update_cards(self) -> None:
@@ -120,6 +118,16 @@ class _Notices:
             async with asyncio.timeout(_CLOSING_S):
                 for key in list(self._shown) if self._bus.connected else ():
                     await self._close(key)
+
+    async def _still_owed(self, *cards: aura.Card) -> list[aura.Card]:
+        """A script acknowledges a card that it has only printed, so its card is owed until it is answered."""
+        engine, now = self._host.engine, self._host.now()
+        waiting = {card.id for card in await engine.do(engine.sync.review.outbox, now=now)}
+        scripted = await self._records(*filter(self._host.raised_elsewhere, cards))
+        owed = waiting | {
+            own.card.id for own in scripted if own.unsettled and now < (own.answer_by or own.card.expires)
+        }
+        return [card for card in cards if card.id in owed]
 
     async def _deliver(self, card: aura.Card) -> None:
         """An urgent card goes to the desktop even if it may be hidden, since the person's own rules may let it pass."""

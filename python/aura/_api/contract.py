@@ -267,7 +267,10 @@ class ServiceHost(Protocol):
         """The time to pass to the engine, since a demo has a clock of its own."""
 
     def cards(self) -> AsyncIterator[Card]:
-        """The cards that wait to be shown, and then each new one. It ends when the server stops."""
+        """The cards that wait to be shown, then each new one, whichever process raised it, until the server stops."""
+
+    def raised_elsewhere(self, card: Card) -> bool:
+        """Whether another process raised it. If so, an acknowledgement may mean only that a script printed it."""
 
     def updates(self) -> AsyncIterator[CardUpdate]:
         """Each card that changes or is over from now on, whichever process did that. It ends when the server stops."""

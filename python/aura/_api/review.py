@@ -14,6 +14,7 @@ class CardRecord(Struct, frozen=True, kw_only=True):
     """A card, and what has become of it. `answer_by` is set while it waits for consent.
 
     `lapsed` says that a host fetched it, and did not acknowledge it in time. `over` says that it was resolved.
+    `unsettled` says that it was shown and has neither ended nor been answered, though it may have expired.
     """
 
     card: Card
@@ -24,6 +25,7 @@ class CardRecord(Struct, frozen=True, kw_only=True):
     outcome: CardOutcome
     taps: tuple[TapAction, ...]
     answer_by: datetime | None
+    unsettled: bool = False
 
 
 class _Proposed(Struct, frozen=True, kw_only=True):
@@ -51,7 +53,8 @@ class HeldRecord(Struct, frozen=True, kw_only=True):
     """A candidate that has not reached the person, as they would have seen it.
 
     `worth` is its value as learning corrects it, and `count` how often its topic has come `since` then. `over` says
-    that it was resolved or withdrawn, and `missed` that the person said that they wanted it.
+    that it was resolved or withdrawn, and `missed` that the person said that they wanted it. `rule` names their rule
+    that holds it.
     """
 
     candidate_id: str
@@ -72,6 +75,7 @@ class HeldRecord(Struct, frozen=True, kw_only=True):
     count: int
     since: datetime
     missed: bool
+    rule: str | None = None
 
 
 class Current(Struct, frozen=True, kw_only=True):
@@ -96,11 +100,12 @@ class Outlook(Struct, frozen=True, array_like=True):
 
 
 class Difference(_Proposed, frozen=True, kw_only=True):
-    """A candidate that fares differently. `reason_code` is what holds it back on the side where it is not shown."""
+    """A candidate that fares differently. `reason_code` and `rule` hold it back on the side where it is not shown."""
 
     shown_before: datetime | None
     shown_after: datetime | None
     reason_code: str | None
+    rule: str | None = None
 
 
 class WhatIf(Struct, frozen=True, kw_only=True):

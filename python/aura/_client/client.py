@@ -226,6 +226,10 @@ class Client:
     def checkup(self, now: _Now) -> Checkup:
         return decode(self.core.checkup(millis(now)), type=Checkup)
 
+    def origins(self, now: _Now) -> list[tuple[str, str, str | None]]:
+        """Each agent, kind and source that a candidate on record has had together."""
+        return decode(self.core.origins(millis(now)), type=list[tuple[str, str, str | None]])
+
     def days(self, now: _Now) -> list[Day]:
         return decode(self.core.days(millis(now)), type=list[Day])
 

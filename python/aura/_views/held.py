@@ -110,7 +110,7 @@ def _status(record: HeldRecord) -> str:
         return "It no longer needs you"
     if record.state == "shadowed":
         return "Shadow mode kept it from you"
-    why = reason_in_words(record.reason_code)
+    why = reason_in_words(record.reason_code, record.rule)
     if record.urgent and record.reason_code in _PASSED_BY_URGENT:
         why = f"no urgent card was left for it, and {why}"
     return f"{'Held' if record.state == 'held' else 'Not shown'}: {why}"

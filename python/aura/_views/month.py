@@ -16,7 +16,7 @@ from aura._views.reasons import DO_NOTHING, Trace, reason_in_words
 from aura._views.report.charts import Chart
 from aura._views.report.traffic import Traffic, busiest, saving_in_words, total_of, traffic_chart
 from aura._views.summary import templates
-from aura._views.words import counted, long_day, scorecard_in_words
+from aura._views.words import counted, day_labels, long_day, scorecard_in_words
 
 _MOST_DAYS = 100  # that are drawn by the hour
 _MOST_WAITING = 30  # that a day names
@@ -81,7 +81,8 @@ class Month:
 
     def html(self) -> str:
         calendar = self._calendar()
-        days = [Traffic(str(day), row.came, row.rang) for day, row in calendar.items()]
+        labelled = zip(day_labels(list(calendar)), calendar.values(), strict=True)
+        days = [Traffic(label, row.came, row.rang) for label, row in labelled]
         drawn = dict(list(calendar.items())[-_MOST_DAYS:])
         busiest_hour = math.log1p(max((max(row.by_hour) for row in drawn.values()), default=0))
         page = templates().get_template("month.html")
@@ -95,7 +96,7 @@ class Month:
             scorecard=self._scorecard,
             has_gaps=bool(days) and (max(self._days) - min(self._days)).days >= len(days),
             waited=sum(row.waited for row in self._days.values()),
-            chart=_chart(days) if len(days) > 1 else None,
+            chart=_chart(calendar, days) if len(days) > 1 else None,
             sources=busiest(self._came, self._rang),
             reasons=(+self._reasons).most_common(),
             months=[(name, list(rows)) for name, rows in groupby(drawn.items(), lambda row: f"{row[0]:%B %Y}")],
@@ -137,7 +138,7 @@ class Month:
         if agent not in (HOST, MESSAGES_AGENT):  # whose arrivals are among the events
             self._note_arrival(now, sender_in_words(agent), "suggestion")
         is_held = candidate.get("status") not in ("chosen", "scheduled")
-        reason = capitalized(reason_in_words(candidate.get("reason_code"))) if is_held else ""
+        reason = capitalized(reason_in_words(candidate.get("reason_code"), candidate.get("rule"))) if is_held else ""
         self._decided[key] = (now, reason)
         if is_held:
             self._add(key, Entry(now, "waited", candidate.get("title", ""), _about(candidate), reason=reason))
@@ -186,11 +187,12 @@ class Month:
             self._days_with_text.pop(next(iter(self._days_with_text))).entries.clear()
 
 
-def _chart(days: list[Traffic]) -> Chart:
+def _chart(dates: Iterable[date], days: list[Traffic]) -> Chart:
     """By month, once the days would be too thin to see."""
     if len(days) <= 2 * _MOST_DAYS:
         return traffic_chart(days)
-    months = [total_of(month, list(own)) for month, own in groupby(days, lambda day: day.label[: len("2026-05")])]
+    by_month = groupby(zip(dates, days, strict=True), lambda pair: f"{pair[0]:%b %Y}")
+    months = [total_of(month, [day for _, day in own]) for month, own in by_month]
     return structs.replace(traffic_chart(months), title="What came each month")
 
 

@@ -52,6 +52,10 @@ def kind_in_words(kind: str) -> str:
     return _KINDS.get(kind) or name_in_words(kind)
 
 
+def kind_of_sender(sender: str) -> str:
+    return f"{_SENDERS_KIND}:{sender}"
+
+
 def sender_of_kind(kind: str) -> str | None:
     """The sender whose plain alerts have this kind, if it is one of those."""
     prefix, _, source = kind.partition(":")

@@ -47,7 +47,8 @@ def match_in_words(row: Mapping[str, Any]) -> str:
 def outcome_in_words(trace: Trace) -> str:
     """How a decision ended or, for a silence, its reason."""
     if trace["chosen"] == DO_NOTHING:
-        return reason_in_words(trace.get("reason_code", "below_threshold"))
+        rules = (row.get("rule") for row in trace["candidates"] if row.get("reason_code") == "user_rule")
+        return reason_in_words(trace.get("reason_code", "below_threshold"), next(rules, None))
     if trace.get("shadow"):
         return "shadow mode kept it from you"
     if trace["outcome"] == "pending" and not trace["confirm_required"]:

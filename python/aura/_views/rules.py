@@ -8,8 +8,13 @@ from aura._views.names import kind_in_words, sender_in_words
 _DAYS = {day[:3].lower(): day for day in day_name}
 
 
+def parts_of(rule: str) -> dict[str, str]:
+    """Those written as NAME=VALUE."""
+    return dict(word.split("=", 1) for word in rule.split() if "=" in word)
+
+
 def rule_in_words(rule: str) -> str:
-    parts = dict(word.split("=", 1) for word in rule.split() if "=" in word)
+    parts = parts_of(rule)
     prose = " ".join(word for word in rule.split() if "=" not in word)
     subject = re.split(r"(?i) about ", prose, maxsplit=1)[-1]
     named = sorted(filter(None, parts.get("kind", "").split(",")), key=lambda kind: kind.endswith("*"))

@@ -13,6 +13,7 @@ from aura._views.report.charts import Chart, Column
 from aura._views.report.figures import TARGET_TOKENS_LEFT, Report, report_of, total
 from aura._views.report.pilot import Pilot
 from aura._views.report.traffic import Traffic, saving_in_words, traffic_by_day, traffic_by_source, traffic_chart
+from aura._views.words import day_labels
 
 if TYPE_CHECKING:
     import jinja2
@@ -82,11 +83,12 @@ def _summary(report: Report | Pilot, period: str, charts: Iterator[Chart]) -> Su
 
 
 def _daily_charts(days: Sequence[Day]) -> Iterator[Chart]:
-    if left := [_tokens_column(str(day.date), day.tokens_left) for day in days if day.tokens_left is not None]:
+    labelled = list(zip(day_labels([day.date for day in days]), days, strict=True))
+    if left := [_tokens_column(label, day.tokens_left) for label, day in labelled if day.tokens_left is not None]:
         ceiling = max(day.ceiling for day in days)
         yield Chart(_TOKENS, left, note=_TARGET_NOTE, least_top=ceiling, target=TARGET_TOKENS_LEFT)
     if days:
-        yield Chart(_CARDS, [_cards_column(day) for day in days], key=_KEY)
+        yield Chart(_CARDS, [_cards_column(label, day) for label, day in labelled], key=_KEY)
 
 
 def _personal_charts(reports: Sequence[Report]) -> Iterator[Chart]:
@@ -100,9 +102,9 @@ def _tokens_column(label: str, tokens: float) -> Column:
     return Column(label, f"{tokens:g} left", [("good" if tokens >= TARGET_TOKENS_LEFT else "bad", max(tokens, _STUB))])
 
 
-def _cards_column(day: Day) -> Column:
+def _cards_column(label: str, day: Day) -> Column:
     tally = total(day.agents.values())
     dismissed = max(min(tally.dismissed, tally.cards - tally.useful), 0)  # a card can have both taps
     parts = [("good", tally.useful), ("plain", tally.cards - tally.useful - dismissed), ("bad", dismissed)]
     note = f"{tally.cards} shown, {tally.useful} useful, {tally.dismissed} dismissed"
-    return Column(str(day.date), note, [part for part in parts if part[1] > 0])
+    return Column(label, note, [part for part in parts if part[1] > 0])

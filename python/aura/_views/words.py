@@ -1,5 +1,6 @@
 """Dates, counts and figures, written the same way in every view."""
 
+from collections.abc import Sequence
 from datetime import date, datetime
 
 PLACES = {"PHONE_CARD": "phone", "WATCH": "watch", "EARBUD_TTS": "earbuds", "SILENT": "waits in the app"}
@@ -11,6 +12,12 @@ def long_day(day: date) -> str:
 
 def short_day(day: date) -> str:
     return f"{day:%a} {day.day} {day:%b %Y}"
+
+
+def day_labels(days: Sequence[date]) -> list[str]:
+    """For a chart: "7 May", with the year only if they are not all of one."""
+    form = "%b %Y" if len({day.year for day in days}) > 1 else "%b"
+    return [f"{day.day} {day:{form}}" for day in days]
 
 
 def day_and_time(moment: datetime) -> str:

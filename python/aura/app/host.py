@@ -25,6 +25,7 @@ class _ServiceHost:
     updates: Callable[[], AsyncIterator[aura.CardUpdate]]
     changes: Callable[[], AsyncIterator[None]]
     changed: Callable[[], None]
+    raised_elsewhere: Callable[[aura.Card], bool]
 
 
 class Host:
@@ -45,7 +46,7 @@ class Host:
         engine.on_event(self._hear)
 
     def for_services(self) -> aura.ServiceHost:
-        calls = (self.now, self.cards, self.updates, self.changes, self.changed)
+        calls = (self.now, self.cards, self.updates, self.changes, self.changed, self._outbox.raised_elsewhere)
         return _ServiceHost(self.engine, self.home, self.read_options, *calls)
 
     def now(self) -> datetime:
@@ -104,8 +105,10 @@ class Host:
         self.changed()
 
     def _hear_early(self, event: aura.Event) -> None:
-        for call in tuple(self.before_new_card) if event.name == "card" else ():
-            call()
+        if event.name == "card":
+            self._outbox.note_raised_here(event.data["card_id"])
+            for call in tuple(self.before_new_card):
+                call()
 
     def _hear(self, event: aura.Event) -> None:
         self._outbox.may_have_updates |= event.name in ("card_updated", "card_over")

@@ -1,4 +1,4 @@
-"""Offers each card in the outbox to every surface, tells them when it changes, and reports those that none took."""
+"""Offers each new card to every surface, tells them when it changes, and reports those that none took."""
 
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -15,6 +15,7 @@ _MOST_UNREAD = 1000  # for a subscriber that has stopped reading
 _MOST_FOLLOWED = 1000
 _LISTED_PER_S = 500  # at rest, so that a long outbox costs no more than a short one
 _FOLLOWED_AT_START = timedelta(days=7)
+_LONGEST_COMMIT = timedelta(minutes=1)  # from a card's time to when another process has stored it
 
 
 class News(NamedTuple):
@@ -32,6 +33,8 @@ class Outbox:
         self._clock = clock
         self._waiting: dict[str, News] = {}
         self._followed: dict[str, News] = {}  # what surfaces last heard of each card
+        self._raised_here: deque[str] = deque(maxlen=_MOST_FOLLOWED)
+        self._has_compared = False
         self._queues: dict[object, deque[News]] = {}
         self._start = clock() - _FOLLOWED_AT_START
         self._next_look = clock(), clock()  # none is needed between these two moments
@@ -44,6 +47,12 @@ class Outbox:
             yield self._queues[key]
         finally:
             del self._queues[key]
+
+    def note_raised_here(self, card_id: str) -> None:
+        self._raised_here.append(card_id)
+
+    def raised_elsewhere(self, card: aura.Card) -> bool:
+        return card.id not in self._raised_here
 
     def needs_a_look(self) -> bool:
         """Whether to sort though nothing was heard: a card's time is up, or a surface may have acknowledged one."""
@@ -70,7 +79,8 @@ class Outbox:
 
     async def _updates(self) -> list[News]:
         """Compares the cards with what the surfaces have heard, since another process may have changed them."""
-        since = min([self._start, *(heard.card.ts for heard in self._followed.values())])
+        new_since = self._start - _LONGEST_COMMIT
+        since = min([new_since, *(heard.card.ts for heard in self._followed.values())])
         self._start, updates = self._clock(), []
         records = await self._engine.do(self._engine.sync.review.cards, since=since)
         for card_id in self._followed.keys() - {record.card.id for record in records}:
@@ -78,11 +88,20 @@ class Outbox:
         for record in records:
             now = News("card_over" if record.over else "card_updated", record.card)
             heard = self._followed.get(now.card.id, now)
+            if self._has_compared and heard is now and record.card.ts >= new_since and self._was_missed(record):
+                # It counts as waiting until the next look, which would announce it again if it were in the outbox.
+                self._waiting[now.card.id] = News("card", record.card, record.answer_by or record.card.expires)
+                updates.append(self._waiting[now.card.id])
             if (heard.name == "card_over") != record.over or (heard.card != now.card and not record.over):
                 updates.append(now)
             if not record.scheduled:
                 self._followed[now.card.id] = now
+        self._has_compared = True
         return updates
+
+    def _was_missed(self, record: aura.CardRecord) -> bool:
+        """Whether another process raised it, and it still wants the person. A script acknowledges what it prints."""
+        return record.unsettled and self.raised_elsewhere(record.card)
 
     def _forget(self, card_id: str) -> News:
         """Drops a card that has been erased from the store, and returns news of its end that has none of its text."""

@@ -93,10 +93,11 @@ def test_settings_are_changed_and_bad_ones_explained(engine, server, visit):
     rules.get_by_label("Kind").fill("BUILD_*, REVIEW")
     button(rules, "Set the rule").click()
     expect(rules.get_by_role("listitem")).to_contain_text("“Review” or any kind that begins with BUILD_")
+    expect(rules.get_by_role("alert")).to_contain_text('Aura knows no kind called "REVIEW"')
     assert engine.offer(idea("REVIEW")).reason_code == "user_rule"
     button(rules, "Remove").click()
     expect(rules).to_contain_text("None yet.")
-    rules.get_by_text("Add a rule").click()
+    rules.get_by_label("Kind").clear()  # the form stayed open, to have its slip mended
     rules.get_by_label("Tell me").select_option("always")
     rules.get_by_label("About").fill("the <b>house</b>")
     button(rules, "Set the rule").click()

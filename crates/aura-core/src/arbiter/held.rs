@@ -20,6 +20,7 @@ pub struct HeldView {
     ts: String,
     state: CandidateState,
     reason_code: Option<Reason>,
+    rule: Option<String>,
     trace_id: Option<TraceId>,
     /// The stated value, as learning corrects it.
     worth: f64,
@@ -41,6 +42,17 @@ impl Arbiter {
         }
     }
 
+    /// The name of the person's rule that holds it now or, if it no longer waits, that held it last.
+    ///
+    /// No trace records that one rule has taken over from another, so the name in the last trace may be out of date.
+    pub fn rule_holding(&self, entry: &Entry, now: Moment) -> Option<String> {
+        if entry.standing.state != CandidateState::Held || self.has_expired(entry, now) {
+            return entry.standing.holding_rule();
+        }
+        let reason = entry.standing.reason.filter(|reason| *reason == Reason::UserRule)?;
+        self.situation(now, &self.state).ruling(entry, Some(reason)).map(|ruling| ruling.name.to_owned())
+    }
+
     pub fn held_view(&self, entry: &Entry, private: &PrivateText, now: Moment) -> HeldView {
         let (situation, text) = (self.situation(now, &self.state), private.of_candidate(entry));
         let (candidate, standing) = (&entry.candidate, &entry.standing);
@@ -56,6 +68,7 @@ impl Arbiter {
             ts: self.zone.format(entry.arrived_at),
             state: if self.has_expired(entry, now) { CandidateState::Expired } else { standing.state },
             reason_code: standing.reason,
+            rule: self.rule_holding(entry, now),
             trace_id: standing.trace,
             worth: rounded(situation.score_as(entry, false).worth()),
             urgent: is_urgent(entry, &situation),

@@ -23,11 +23,12 @@ pub struct Past {
 }
 
 /// How one candidate fared.
-#[derive(Debug, Clone, Copy, Default, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub struct Fate {
     pub shown_at: Option<Moment>,
     pub interrupted: bool,
     pub reason: Option<Reason>,
+    pub rule: Option<String>,
 }
 
 #[derive(Debug, Default)]
@@ -167,7 +168,8 @@ impl<'a> Rehearsal<'a> {
             if let Change::Candidate(entry) = change {
                 let card = entry.standing.card.filter(|_| entry.standing.state == CandidateState::Shown);
                 let interrupted = card.and_then(|card| arbiter.open_card(card)).is_some_and(Card::interrupts);
-                let fate = Fate { shown_at: card.map(|_| now), interrupted, reason: entry.standing.reason };
+                let (reason, rule) = (entry.standing.reason, entry.standing.holding_rule());
+                let fate = Fate { shown_at: card.map(|_| now), interrupted, reason, rule };
                 self.result.fates.insert((entry.agent, entry.id), fate);
             }
         }

@@ -80,11 +80,12 @@ impl Card {
     /// Whether a connection that was made at `connected_at` is to get it. That a page has drawn it does not matter.
     pub fn is_news(&self, connected_at: Moment, now: Moment) -> bool {
         let is_good = now <= self.expires_at && self.answer_by.is_none_or(|by| now < by);
-        self.shown_on.is_some()
-            && self.wants_attention()
-            && is_good
-            && self.outcome != Outcome::TimedOut
-            && (self.is_in_outbox() || self.at >= connected_at)
+        self.is_unsettled() && is_good && (self.is_in_outbox() || self.at >= connected_at)
+    }
+
+    /// Whether it has been shown, and has neither ended nor been answered, whoever has acknowledged it.
+    pub(crate) fn is_unsettled(&self) -> bool {
+        self.shown_on.is_some() && self.wants_attention() && self.outcome != Outcome::TimedOut
     }
 
     /// Whether this Confirm, which has yet to be recorded, is the first and can no longer do anything.

@@ -18,13 +18,16 @@ use crate::{Action, Arrival, CardId, Episode, Invalid, Moment, Reason, TraceId, 
 pub const DO_NOTHING: &str = "do_nothing";
 
 pub(crate) const DEFAULT_LIFE_MS: i64 = HOUR_MS;
-const MAX_KIND_CHARS: usize = 64;
+/// What a kind may have beside ASCII letters and digits.
+pub const KIND_MARKS: &str = "_-.:";
+pub const MAX_KIND_CHARS: usize = 64;
 const MAX_SOURCE_CHARS: usize = 100;
+pub const MAX_TAG_CHARS: usize = 100;
 const MAX_NAME_CHARS: usize = 1000;
 const MAX_URL_CHARS: usize = 2000;
-const MAX_TAGS: usize = 16;
+pub const MAX_TAGS: usize = 16;
 const MAX_DREW_ON: usize = 1000;
-const MAX_BODY_CHARS: usize = 10_000;
+pub const MAX_BODY_CHARS: usize = 10_000;
 const MAX_DATA_BYTES: usize = 256 * 1024;
 const MAX_DATA_DEPTH: usize = 32;
 
@@ -188,8 +191,8 @@ impl Candidate {
         }
         require!(
             self.tags.len() <= MAX_TAGS
-                && self.tags.iter().all(|tag| !tag.trim().is_empty() && tag.chars().count() <= MAX_SOURCE_CHARS),
-            "there can be {MAX_TAGS} `tags`, each of 1 to {MAX_SOURCE_CHARS} characters"
+                && self.tags.iter().all(|tag| !tag.trim().is_empty() && tag.chars().count() <= MAX_TAG_CHARS),
+            "there can be {MAX_TAGS} `tags`, each of 1 to {MAX_TAG_CHARS} characters"
         );
         require!(self.drew_on.len() <= MAX_DREW_ON, "`drew_on` can have {MAX_DREW_ON} items");
         require!(self.url.as_deref().is_none_or(is_link), "`url` must be an address such as https://example.org/a");
@@ -218,21 +221,22 @@ pub fn check_kind(kind: &str) -> Result<(), Invalid> {
     require!(
         kind.len() <= MAX_KIND_CHARS
             && kind.starts_with(|letter: char| letter.is_ascii_alphabetic())
-            && kind.chars().all(|letter| letter.is_ascii_alphanumeric() || "_-.:".contains(letter))
+            && kind.chars().all(|letter| letter.is_ascii_alphanumeric() || KIND_MARKS.contains(letter))
             && kind != DO_NOTHING,
-        "`kind` must be a name such as BUILD_FAILED: a letter, then letters, digits or _-.: up to {MAX_KIND_CHARS} \
-         in all, and not {DO_NOTHING}"
+        "`kind` must be a name such as BUILD_FAILED: a letter, then letters, digits or {KIND_MARKS} up to \
+         {MAX_KIND_CHARS} in all, and not {DO_NOTHING}"
     );
     Ok(())
 }
 
-/// Whether it has a scheme, and not one that makes a browser run or embed the rest.
-fn is_link(url: &str) -> bool {
+/// Whether it can be a `url`: it fits, and has a scheme that does not make a browser run or embed the rest.
+pub fn is_link(url: &str) -> bool {
     let scheme = url.split_once(':').map_or(String::new(), |(scheme, _)| scheme.to_ascii_lowercase());
     scheme.starts_with(|letter: char| letter.is_ascii_alphabetic())
         && scheme.chars().all(|letter| letter.is_ascii_alphanumeric() || "+-.".contains(letter))
         && !["javascript", "vbscript", "data"].contains(&&*scheme)
         && !url.contains(char::is_control)
+        && url.chars().count() <= MAX_URL_CHARS
 }
 
 /// Roughly the bytes that a map takes, or None if it nests too deeply.

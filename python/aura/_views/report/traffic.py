@@ -8,7 +8,7 @@ from msgspec import Struct
 from aura._api.review import Day, Tally
 from aura._views.names import HOST, MESSAGES_AGENT, sender_in_words
 from aura._views.report.charts import Chart, Column
-from aura._views.words import counted
+from aura._views.words import counted, day_labels
 
 _MOST_SOURCES = 12
 
@@ -26,7 +26,8 @@ class Traffic(Struct, frozen=True):
 
 
 def traffic_by_day(days: Sequence[Day]) -> list[Traffic]:
-    return [total_of(str(day.date), _sources_of(day)) for day in days]
+    labels = day_labels([day.date for day in days])
+    return [total_of(label, _sources_of(day)) for label, day in zip(labels, days, strict=True)]
 
 
 def traffic_by_source(days: Sequence[Day]) -> list[Traffic]:

@@ -3,6 +3,7 @@
 import re
 
 import aura
+from aura import views
 from aura.app.pages.screen import Said, Visit
 
 DAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
@@ -35,7 +36,9 @@ def add(visit: Visit) -> Said:
     rule = " ".join([stance, "about", *about.split(), *words] if about else words)
     if rule in rules_of(visit).values():
         return Said("You have that rule already.")
-    visit.engine.rules.add(rule, now=visit.now)
+    name = visit.engine.rules.add(rule, now=visit.now)
+    if unknown := views.unknown_names_in(visit.engine, {f"rule.{name}": rule}, now=visit.now):
+        return Said(" ".join(["The rule is set.", *unknown]), visit.form.get("place", ""))
     if about and visit.engine.rules.go_by_words():
         return Said("The rule is set. It matches only its own words until you run: aura model pull minilm")
     return Said("The rule is set. Settings lists your rules.")

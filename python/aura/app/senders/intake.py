@@ -9,15 +9,15 @@ from msgspec import Struct
 from starlette.requests import Request
 
 import aura
-from aura import Priority
+from aura import Priority, limits
 from aura.app.host import Host
 from aura.app.senders.bursts import Bursts
 
-_MOST_TAGS = 16
-_SHORT, _TITLE, _TOPIC, _URL, _BODY = 100, 200, 900, 2000, 10_000
-_LINK = re.compile(r"(?!javascript:|vbscript:|data:)[a-z][a-z0-9+.-]*:[^\x00-\x1f\x7f-\x9f]+", re.IGNORECASE)
+# These are shorter than the core allows. A title should fit a notification, and a topic must match those on record.
+_TITLE, _TOPIC = 200, 900
 _WORD, _DIGIT = re.compile(r"\w+"), re.compile(r"\d")
-_NOT_IN_KIND = re.compile(r"[^A-Za-z0-9_.-]")
+_KIND_JOINT = ":"
+_NOT_IN_KIND = re.compile(f"[^A-Za-z0-9{re.escape(limits.KIND_MARKS.replace(_KIND_JOINT, ''))}]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 # Senders fill these in when the person gave no title, and they say nothing of the message.
 _STOCK_TITLES = {"home assistant", "apprise notification", "apprise notifications", "uptime-kuma", "notification"}
@@ -63,6 +63,7 @@ class Intake:
             raise aura.InputError("it has neither a title nor a message")
         url = _valid(alert.url or "").strip()
         group = alert.group and _unique(_valid(f"{source} {alert.group}"), _TOPIC)
+        tags = [_cut(_valid(tag).strip(), limits.MAX_TAG_CHARS) for tag in alert.tags if tag.strip()]
         return aura.Candidate(
             kind=_kind(source, alert.rule),
             title=title,
@@ -71,20 +72,21 @@ class Intake:
             source=source,
             topic=topic or None,
             group=group or (None if alert.deliver_at else self._bursts.group_of(source, alert.priority, self.now())),
-            url=url if len(url) <= _URL and _LINK.fullmatch(url) else None,
-            tags=[_cut(_valid(tag).strip(), _SHORT) for tag in alert.tags if tag.strip()][:_MOST_TAGS],
+            url=url if limits.is_link(url) else None,
+            tags=tags[: limits.MAX_TAGS],
             deliver_at=alert.deliver_at,
         )
 
 
 def _worded(alert: Alert, source: str) -> tuple[str, str]:
     """The title and the body. Without a title of its own, the message's first line is one."""
-    title, body = " ".join(_valid(alert.title[:_BODY]).split()), _valid(alert.body[: 2 * _BODY]).strip()
+    most = limits.MAX_BODY_CHARS
+    title, body = " ".join(_valid(alert.title[:most]).split()), _valid(alert.body[: 2 * most]).strip()
     if body and (not title or title.lower() in _STOCK_TITLES or title.lower() == source.lower()):
         first, _, rest = body.partition("\n")
         title = " ".join(first.split())
         body = rest.strip() if len(title) <= _TITLE else body
-    return _cut(title, _TITLE), _cut(body, _BODY)
+    return _cut(title, _TITLE), _cut(body, most)
 
 
 def _topic(title: str, body: str, channel: str) -> str:
@@ -95,7 +97,7 @@ def _topic(title: str, body: str, channel: str) -> str:
 
 def _kind(source: str, rule: str | None) -> str:
     """Each sender has its own, since cooldowns, snoozes and the person's rules go by kind."""
-    return _unique(":".join(["ALERT", *map(_in_kind, filter(None, (source, rule)))]), 64)
+    return _unique(_KIND_JOINT.join(["ALERT", *map(_in_kind, filter(None, (source, rule)))]), limits.MAX_KIND_CHARS)
 
 
 def _in_kind(name: str) -> str:

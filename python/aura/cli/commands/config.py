@@ -10,6 +10,7 @@ from aura._agents.discovery import find_agents
 from aura._api.errors import NotFoundError
 from aura._api.zones import name_of
 from aura._engine.engine import Engine
+from aura.cli.changing import change
 from aura.cli.options import Options, pass_options, text
 from aura.cli.output import notice, print_json
 
@@ -48,7 +49,7 @@ def config(options: Options, key: str | None, value: str | None, unset: bool, ex
         _change_zone(options, value)
     with options.open() as engine:
         if key is not None and key != _ZONE and changing:
-            engine.configure(key, value)
+            change(engine, key, value)
         settings = engine.settings() | {_ZONE: name_of(engine.tz)}
     if key is not None:
         if key not in settings and not changing:

@@ -5,6 +5,7 @@ from datetime import datetime
 
 import click
 
+from aura.cli.changing import tell_of_unknown_names
 from aura.cli.listing import limit_option, limited
 from aura.cli.options import Options, now_option, pass_options, settings_option, time, zoned
 from aura.cli.output import print_json
@@ -42,9 +43,10 @@ def what_if(options: Options, settings: Sequence[tuple[str, str]], now: datetime
     """
     if not settings:
         raise click.UsageError("say what to change, as in --set ceiling=2")
-    with options.open_to_look() as engine:
+    with options.open_to_look(None) as engine:
         zone = options.display_zone(engine)
         result = engine.review.what_if(dict(settings), now=zoned(now, zone))
+        tell_of_unknown_names(engine, dict(settings), zoned(now, zone))
     if options.json:
         print_json(result)
     else:

@@ -4,6 +4,7 @@ import click
 
 from aura._engine.engine import Engine
 from aura._engine.rules import has_subject
+from aura.cli.changing import tell_of_unknown_names
 from aura.cli.options import Options, global_options, pass_options, text
 from aura.cli.output import notice, print_json
 
@@ -27,9 +28,11 @@ def add(options: Options, words: tuple[str, ...], name: str | None) -> None:
       aura rules add never about work days=sat,sun
       aura rules add "kind=BUILD_* agent=host hours=22:00-07:00"
     """
-    with options.open(agents=()) as engine:
+    with options.open() as engine:
         name = engine.rules.add(" ".join(words), name=name)
-        _show(options, engine, {name: engine.rules.all()[name]})
+        rule = engine.rules.all()[name]
+        _show(options, engine, {name: rule})
+        tell_of_unknown_names(engine, {f"rule.{name}": rule})
 
 
 @rules.command("list", short_help="List the rules.")

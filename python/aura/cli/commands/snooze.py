@@ -6,6 +6,7 @@ from datetime import UTC, datetime, time, timedelta
 import click
 
 from aura.cli import options as shared
+from aura.cli.changing import change
 from aura.cli.options import Options, now_option, pass_options, text
 from aura.cli.output import print_json
 
@@ -31,7 +32,7 @@ def snooze(options: Options, until: str, kind: str | None, now: datetime | None)
         now = options.moment(now, engine)
         start = (now or datetime.now(UTC)).astimezone(options.display_zone(engine))
         end = _end(until.strip().lower(), start.replace(microsecond=0))
-        engine.snooze(end, kind=kind, now=now)
+        change(engine, "snooze" if kind is None else f"snooze.{kind}", end, now)
         if end is None and kind is None:
             for key in [key for key in engine.settings() if key.startswith("snooze.")]:
                 engine.configure(key, None, now=now)

@@ -81,7 +81,7 @@ def _headed(screen: Screen, rows: Sequence[_Row], zone: tzinfo) -> Iterator[_Row
 
 def _change(row: Difference, zone: tzinfo) -> Phrase:
     before, after = (at and f"{at.astimezone(zone):%a %H:%M}" for at in (row.shown_before, row.shown_after))
-    why = reason_in_words(row.reason_code)
+    why = reason_in_words(row.reason_code, row.rule)
     if not after:
         return [("would not be shown", "yellow"), f": {why}"]
     if not before:

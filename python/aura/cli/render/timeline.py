@@ -88,7 +88,7 @@ class Timeline:
         subject = subject_of(self._engine.trace(line["trace_id"], now=now))
         others = len(line["candidate_ids"]) - 1
         what = subject.get("kind", "a candidate") + (f" and {others} more" if others > 0 else "")
-        words = f"Silent on {what}: {reason_in_words(line['reason_code'])}"
+        words = f"Silent on {what}: {reason_in_words(line['reason_code'], line.get('rule'))}"
         self._entry((f"{now:%H:%M}  ", "dim"), (words, "dim"), (line["trace_id"], "dim"))
 
     def _shadow(self, line: Line, now: datetime) -> None:
