@@ -33,6 +33,11 @@ def test_an_unknown_name_is_pointed_out_with_the_nearest(aura, line, unknown, ne
     assert aura(*line.split()).err == said + (f' Did you mean "{nearest}"?\n' if nearest else "\n")
 
 
+@pytest.mark.parametrize(("key", "meant"), [("celing", "ceiling"), ("coms.cards", "comms.cards")])
+def test_a_misspelt_setting_is_refused_with_the_one_that_was_meant(in_home, key, meant):
+    assert in_home("config", key, "1", code=2).err == f"Error: unknown setting '{key}'; did you mean {meant}?\n"
+
+
 def test_a_known_name_gets_no_notice(aura):
     keys = [f"urgent.{name}=off" for name in ("monitor", "sonarr", "comms", "host")]
     keys += ["urgent_kinds=off", "surface.ALERT:sonarr=WATCH", "rule.a=kind=BUILD_*,NEEDS_YOU,HELD_DIGEST agent=host"]

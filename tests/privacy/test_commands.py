@@ -24,7 +24,7 @@ SOURCES = {f"{owner}.source" for owner in ("candidate", "held", "invalid", "offe
 )
 def test_a_report_has_no_text_and_no_kind_and_its_forms_for_sharing_no_source(command, form, named):
     shown = command("report", *form)
-    assert (shown.exit_code, "2026-05-10" in shown.stdout) == (0, True)
+    assert (shown.exit_code, ("10 May" if named else "2026-05-10") in shown.stdout) == (0, True)
     assert fields_in(shown.output) == named
     assert "SURFACE_ANOMALY" not in shown.output
 

@@ -7,7 +7,7 @@ from difflib import get_close_matches
 import click
 
 from aura._agents.discovery import find_agents
-from aura._api.errors import NotFoundError
+from aura._api.errors import InputError, NotFoundError
 from aura._api.zones import name_of
 from aura._engine.engine import Engine
 from aura.cli.changing import change
@@ -15,6 +15,7 @@ from aura.cli.options import Options, pass_options, text
 from aura.cli.output import notice, print_json
 
 _ZONE = "tz"
+_SLIP = 0.8  # how alike a key must be to another, for that alone to be suggested
 
 
 @click.command()
@@ -49,7 +50,7 @@ def config(options: Options, key: str | None, value: str | None, unset: bool, ex
         _change_zone(options, value)
     with options.open() as engine:
         if key is not None and key != _ZONE and changing:
-            change(engine, key, value)
+            _change(engine, key, value)
         settings = engine.settings() | {_ZONE: name_of(engine.tz)}
     if key is not None:
         if key not in settings and not changing:
@@ -61,6 +62,16 @@ def config(options: Options, key: str | None, value: str | None, unset: bool, ex
         from aura.cli.render import answers
 
         answers.show_settings(settings, value_only=key is not None and not changing)
+
+
+def _change(engine: Engine, key: str, value: str | None) -> None:
+    try:
+        change(engine, key, value)
+    except InputError as error:
+        close = get_close_matches(key, [_ZONE, *engine.settings()], n=1, cutoff=_SLIP)
+        if close and str(error).startswith("unknown setting"):
+            raise InputError(f"unknown setting {key!r}; did you mean {close[0]}?") from None
+        raise
 
 
 def _explain(options: Options, key: str | None) -> None:
