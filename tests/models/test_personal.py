@@ -7,12 +7,14 @@ from datetime import timedelta
 from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 
 import aura
 import training_support
 from aura import _native, views
 from aura._agents import discovery
 from aura._engine import training_cycle
+from aura._importer import SortedEvents
 from model_support import Asker, command, events_of, replaying, values
 from plugin_support import lay_out
 from server_support import eventually
@@ -130,6 +132,11 @@ def test_a_shipped_adapter_is_the_one_to_beat_and_an_export_scores_the_same(trai
 def test_an_adapter_with_an_earlier_versions_labels_gives_no_answer(trained, home):
     with replaying({}, [Taste(labels={"loved": "I love it"}, tapped=None)], home) as engine:
         assert rated(engine) is None
+
+
+def test_an_adapter_without_its_model_is_not_said_to_be_in_use(trained):
+    trained.configure("model.embeddings", None, now=NOW)
+    assert views.training_of(trained.training.status(now=NOW)[0]).state.startswith("A personal adapter waits for its")
 
 
 def nodes(engine, type):
@@ -251,11 +258,18 @@ def test_an_agent_in_a_worker_is_trained_from_the_command_line(minilm, plugin, t
     assert values("model", "examples", "delete", "--all") == [{"erased": 1}]
 
 
+@pytest.mark.parametrize(("count", "remedy"), [(1, "no message is known to be yours"), (2, "a longer history")])
+def test_too_few_examples_are_explained_by_what_the_files_lack(minilm, tmp_path, count, remedy):
+    (path := tmp_path / "chat.jsonl").write_text("\n".join(map(json.dumps, chat()[:count])))
+    command("model", "use", minilm)
+    assert remedy in command("model", "train", path, code=2).stderr
+
+
 @contextmanager
-def live(minilm, monkeypatch, **settings):
+def live(minilm, monkeypatch, agents=None, **settings):
     monkeypatch.setattr(training_cycle, "IDLE_S", 0.2)
     monkeypatch.setattr(training_cycle, "LOOK_EVERY_S", 0)
-    with aura.Engine.temporary(tz=ZONE, agents=[Taste()]) as engine:
+    with aura.Engine.temporary(tz=ZONE, agents=agents or [Taste()]) as engine:
         for key, value in {"model.embeddings": str(minilm), **settings}.items():
             engine.configure(key, value)
         threading.Thread(target=engine.run, kwargs={"on_card": print}, daemon=True).start()
@@ -326,6 +340,40 @@ def test_the_cycle_is_cut_at_its_budget(minilm, monkeypatch, tmp_path, limit, va
         assert (ended[0]["reason"], ended[0]["examples"] > 20) == ("stopped", True)
         assert [breach["reason"] for breach in breaches] == [limit]
         assert not engine.training.status()[0].due
+
+
+def test_one_agents_fault_does_not_cost_the_others_their_cycle(minilm, monkeypatch, caplog):
+    broken = Taste()
+    broken.manifest, broken.general_examples = replace(broken.manifest, name="broken"), lambda: 1 / 0
+    with live(minilm, monkeypatch, [broken, Taste()], **{"model.train": False}) as engine:
+        ended = events_of(engine, "training_ended")
+        for agent in ("broken", "taste"):
+            for text, _ in texts()[:10]:
+                engine.training.keep(text, {"liked": True}, agent=agent)
+        engine.configure("model.train", True)
+        eventually(lambda: ended, 200)
+        assert [event["agent"] for event in ended] == ["taste"]
+        assert "broken could not give its examples" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("meanwhile", "is_due"),
+    [
+        (lambda engine: engine.training.stop(), False),
+        (lambda engine: engine.configure("model.train", False), False),
+        (lambda engine: engine.configure("closure.eco", True), True),
+    ],
+    ids=["stop", "off", "eco"],
+)
+def test_the_cycle_can_be_ended_while_it_reads(minilm, monkeypatch, tmp_path, meanwhile, is_due):
+    (path := tmp_path / "chat.jsonl").write_text("\n".join(map(json.dumps, chat())))
+    read = []
+    monkeypatch.setattr(training_cycle, "ASK_EVERY_S", 0)
+    with live(minilm, monkeypatch) as engine:
+        monkeypatch.setattr(SortedEvents, "add", lambda _, event, **__: read.append(event) or meanwhile(engine))
+        engine.configure("model.train_from", str(path))
+        eventually(lambda: read and engine.training.status()[0].progress is None, 200)
+        assert (len(read), engine.training.status()[0].due) == (1, is_due)
 
 
 def test_the_cycle_gives_way_while_an_agent_makes_its_examples(fresh, taste):

@@ -1,9 +1,9 @@
 """Asks a trainable agent for its examples. It is the same in the host and in a worker."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from itertools import islice
-from typing import Any, cast
+from typing import Any, SupportsFloat, cast
 
 from aura._agents.remote import AnyAgent, Remote
 from aura._agents.turns import AgentSnapshot
@@ -69,10 +69,12 @@ def encoded(examples: Iterable[object], labels: Sequence[str], *, is_dated: bool
     for example in examples:
         if not isinstance(example, Example):
             raise InputError(f"expected an aura.Example, not {type(example).__name__}")
+        if not isinstance(example.labels, Mapping):
+            raise InputError("an example's `labels` must be a mapping from each label to True, False or a chance")
         if example.labels.keys() - labels:
             raise InputError(f"an example has a label that is not one of {', '.join(labels)}")
         ts = wire.aware(cast(datetime, example.ts), "ts") if is_dated else None
-        chances = [float(example.labels[label]) if label in example.labels else None for label in labels]
+        chances = [_chance(label, example.labels[label]) if label in example.labels else None for label in labels]
         text, signal_id = (
             wire.text(example.text).strip()[: native.MOST_EXAMPLE_CHARS],
             wire.optional_text(example.signal_id),
@@ -80,3 +82,9 @@ def encoded(examples: Iterable[object], labels: Sequence[str], *, is_dated: bool
         sender = wire.optional_text(example.sender)
         checked.append({"text": text, "chances": chances, "ts": ts, "signal_id": signal_id, "sender": sender})
     return checked
+
+
+def _chance(label: str, value: object) -> float:
+    if isinstance(value, SupportsFloat) and 0 <= float(value) <= 1:
+        return float(value)
+    raise InputError(f"an example's {label} must be True, False or a chance from 0 to 1; leave out what is not known")

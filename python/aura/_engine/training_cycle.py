@@ -3,15 +3,18 @@
 import logging
 import threading
 import time
+from collections.abc import Iterable
 from contextlib import suppress
 from datetime import datetime
 
-from aura._api.errors import AuraError, InputError
+from aura._api.errors import AgentError, AuraError, InputError
+from aura._api.signals import Signal
 from aura._client.client import Client
 from aura._engine.training import Training
 
 IDLE_S = 30.0
 LOOK_EVERY_S = 60.0
+ASK_EVERY_S = 1.0
 
 _AFTER_FAILURE_S = 6 * 3600.0
 _LIVE_WITHIN_S = 60.0
@@ -22,6 +25,10 @@ _log = logging.getLogger("aura")
 
 class _Closing(BaseException):
     """Ends the reading of files, which takes an `Exception` for a reader's fault."""
+
+
+class _Stopped(BaseException):
+    """The same, when the person has stopped the training."""
 
 
 class TrainingCycle:
@@ -54,24 +61,51 @@ class TrainingCycle:
             with suppress(_Closing):
                 self._train_what_is_due()
         except AuraError as error:
-            self._failed_until = time.monotonic() + _AFTER_FAILURE_S
-            _log.warning("The training cycle failed: %s", error)
+            self._fail(error)
 
     def _train_what_is_due(self) -> None:
         training, settings = self._training, self._client.settings()[0]
         if not (settings["model.embeddings"] or settings["model.path"]) or training._busy.locked():
             return
-        if not (due := [own.agent for own in training.status() if own.due and not own.put_off]):
+        if not (due := self._due()):
             return
         with training._under_way():
             training._progress = dict.fromkeys(due[:1], 0.0)
-            try:
-                history = training._read(list(filter(None, [settings["model.train_from"]])), None, None, self._give_way)
-            except InputError as error:  # the kept examples still count
-                _log.warning("The training cycle could not read model.train_from: %s", error)
-                history = ()
+            history = self._read(settings["model.train_from"])
             for agent in due:
-                training._train(agent, history, self._give_way, None, is_cycle=True)
+                try:
+                    training._train(agent, history, self._give_way, None, is_cycle=True)
+                except (AgentError, InputError) as error:  # the other agents still have their turn
+                    self._fail(error)
+
+    def _due(self) -> list[str]:
+        return [own.agent for own in self._training.status() if own.due and not own.put_off]
+
+    def _read(self, source: str | None) -> Iterable[Signal]:
+        """A large mailbox takes minutes, so the reading heeds a stop, Eco and `model.train` as the training does."""
+        asked_at = time.monotonic()
+
+        def check(*_: object) -> None:
+            nonlocal asked_at
+            self._give_way()
+            if self._training._stopping.is_set():
+                raise _Stopped
+            if time.monotonic() - asked_at >= ASK_EVERY_S:
+                asked_at = time.monotonic()
+                if not self._due():
+                    raise _Closing
+
+        try:
+            return self._training._read([source] if source else [], None, None, check)
+        except _Stopped:  # each agent's training then ends at once, and is no longer due
+            return ()
+        except InputError as error:  # the kept examples still count
+            _log.warning("The training cycle could not read model.train_from: %s", error)
+            return ()
+
+    def _fail(self, error: AuraError) -> None:
+        self._failed_until = time.monotonic() + _AFTER_FAILURE_S
+        _log.warning("The training cycle failed: %s", error)
 
     def _give_way(self, *_: object) -> None:
         """Waits until the engine is idle. It is called for each event that is read or looked at, and each step."""

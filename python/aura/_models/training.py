@@ -11,6 +11,8 @@ from aura._client import native
 
 _Path = str | os.PathLike[str]
 
+_HOLDS_FROM = 0.5
+
 
 def train_adapter(
     model: _Path,
@@ -32,12 +34,14 @@ def train_adapter(
     """
     from aura._agents.examples import encoded
 
-    if isinstance(labels, str) or not isinstance(labels, Mapping | Sequence):
+    if isinstance(labels, str) or not isinstance(labels, Mapping | Sequence) or not labels:
         raise InputError("`labels` must be a mapping from each label to its words, or a list of labels")
     if wire.count(epochs) < 1:
         raise InputError("`epochs` must be at least 1")
     names = list(map(wire.text, labels))
     own = encoded(examples, names, is_dated=False)
+    if own and not any(chance is not None for one in own for chance in one["chances"]):
+        raise InputError("no example has a label, so there is nothing to learn")
     job = {
         "model": str(paths.whole(model, "model")),
         "out": str(paths.whole(out, "out")),
@@ -60,7 +64,7 @@ def train_adapter(
 
 def _answered(example: Mapping[str, Any]) -> tuple[str, int]:
     """Its text, and the place of its answer."""
-    holding = [place for place, chance in enumerate(example["chances"]) if chance]
+    holding = [place for place, chance in enumerate(example["chances"]) if (chance or 0) >= _HOLDS_FROM]
     if len(holding) != 1:
         raise InputError(f"with an `instruction`, one label must hold for each example, and {len(holding)} do for one")
     return example["text"], holding[0]

@@ -58,7 +58,8 @@ def state_of(status: TrainingStatus) -> str:
     if not status.adapters:
         return "No personal adapter yet."
     newest = status.adapters[0]
-    return f"A personal adapter is in use, trained on {newest.ts:%Y-%m-%d} with {counted(newest.examples, 'example')}."
+    state = "is in use" if status.has_model else "waits for its model"
+    return f"A personal adapter {state}, trained on {newest.ts:%Y-%m-%d} with {counted(newest.examples, 'example')}."
 
 
 def next_of(status: TrainingStatus) -> str | None:

@@ -41,11 +41,15 @@ def train(options: Options, paths: tuple[str, ...], agent: str | None, now: date
             if results[-1].reason != "too_few" or len(agents) > 1:
                 _show(results[-1], options)
     if all(result.reason == "too_few" for result in results):
-        remedy = (
-            "give what you sent too, and --me if it is a chat" if paths else "name a mailbox or a chat to learn from"
-        )
+        remedy = _remedy(history) if paths else "name a mailbox or a chat to learn from"
         found = counted(max(result.examples for result in results), "example")
         raise InputError(f"{found} to learn from, which is too few: it takes {words.ENOUGH}; {remedy}")
+
+
+def _remedy(history: Iterable[Signal]) -> str:
+    if any(getattr(signal, "outgoing", False) for signal in history):
+        return "give a longer history, with more messages that you answered"
+    return "no message is known to be yours, so give what you sent too, and your address or your chat name with --me"
 
 
 def _history(paths: tuple[str, ...], hints: Hints, options: Options, engine: Engine) -> Iterable[Signal]:
