@@ -1,7 +1,9 @@
 """A personal adapter: its training, its promotion, and its life as personal data."""
 
 import json
+import os
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from datetime import timedelta
 from pathlib import Path
@@ -256,6 +258,24 @@ def test_an_agent_in_a_worker_is_trained_from_the_command_line(minilm, plugin, t
     assert "No personal adapter yet" in command("model", "rollback", *own).stdout
     assert "has no personal adapter" in command("model", "rollback", *own, code=2).stderr
     assert values("model", "examples", "delete", "--all") == [{"erased": 1}]
+
+
+def test_a_plugin_hears_its_signals_while_it_gives_its_examples(minilm, tmp_path, monkeypatch):
+    began, heard = tmp_path / "began", tmp_path / "heard"
+    waiting = f"open({str(began)!r}, 'w').write(str(os.getpid()))\n        while not os.path.exists({str(heard)!r}):"
+    source = Path(training_support.__file__).read_text()
+    source = source.replace("self.seen = list(signals)", f"import os, time; {waiting} time.sleep(0.01)")
+    (site := tmp_path / "site").mkdir()
+    lay_out(site, "taste", source)
+    monkeypatch.syspath_prepend(site)
+    with replaying({"model.embeddings": minilm}, ["taste"]) as engine, ThreadPoolExecutor(1) as pool:
+        training = pool.submit(engine.training.run, signals=chat()[:3], now=NOW)
+        eventually(began.exists, 200)
+        ingested = engine.ingest(chat()[0], now=NOW)
+        heard.touch()
+        assert (ingested.failures, training.result()[0].examples) == ((), 2)
+        with pytest.raises(ProcessLookupError):
+            os.kill(int(began.read_text()), 0)
 
 
 @pytest.mark.parametrize(("count", "remedy"), [(1, "no message is known to be yours"), (2, "a longer history")])

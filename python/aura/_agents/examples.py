@@ -43,7 +43,7 @@ def gather(
 ) -> dict[str, Any]:
     """Its `examples` and its `general` ones, as the engine takes them. What the agent writes is dropped."""
     if isinstance(agent, Remote):
-        sent = agent.call_tool(CALL, signals, snapshot)[0]
+        sent = agent.call_aside(CALL, signals, snapshot)
         if not isinstance(sent, dict):
             raise AgentError(f"{agent.manifest.name}'s worker sent no examples")
         return {part: sent.get(part) for part in ("examples", "general")}

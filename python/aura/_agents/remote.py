@@ -36,6 +36,10 @@ class Remote:  # no ABC, whose isinstance() would slow each call of a built-in a
     def call_tool(self, method: str, arguments: object, snapshot: AgentSnapshot | None) -> tuple[Any, Changes]:
         raise NotImplementedError
 
+    def call_aside(self, method: str, arguments: object, snapshot: AgentSnapshot) -> Any:
+        """As `call_tool`, in a worker started for this call, so that signals and decisions do not wait for it."""
+        raise NotImplementedError
+
     def close(self) -> None:
         raise NotImplementedError
 

@@ -1,4 +1,4 @@
-"""Fetches a model from Hugging Face. This is Aura's only use of the network, and only `aura model pull` calls it."""
+"""Fetches a model from Hugging Face. Only `aura model pull` calls it."""
 
 import hashlib
 import os

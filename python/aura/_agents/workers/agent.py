@@ -83,6 +83,7 @@ class WorkerAgent(Remote):
         self._offered = offered
         self._launch = launch
         self._process = process
+        self._spare: WorkerAgent | None = None
         self._is_closed = False
         self._busy = threading.Lock()
         # One for each stage, so that an agent which hangs as it proposes still hears its signals.
@@ -123,8 +124,18 @@ class WorkerAgent(Remote):
         except (Fault, msgspec.DecodeError, UnicodeError, RecursionError) as error:
             raise AgentError(f"{self.manifest.name}.{method} failed: {error}") from None
 
+    def call_aside(self, method: str, arguments: object, snapshot: AgentSnapshot) -> Any:
+        self._spare = spare = WorkerAgent(self._offered, self._launch, Process(self._launch))
+        try:
+            return spare.call_tool(method, arguments, snapshot)[0]
+        finally:
+            spare.close()
+            self._spare = None
+
     def close(self) -> None:
         self._is_closed = True
+        if spare := self._spare:
+            spare.close()
         self._process.end(wait=True)
 
     def _exchange(
