@@ -87,4 +87,4 @@ def encoded(examples: Iterable[object], labels: Sequence[str], *, is_dated: bool
 def _chance(label: str, value: object) -> float:
     if isinstance(value, SupportsFloat) and 0 <= float(value) <= 1:
         return float(value)
-    raise InputError(f"an example's {label} must be True, False or a chance from 0 to 1; leave out what is not known")
+    raise InputError(f"an example's {label} is not True or False, and not from 0 to 1; leave out what is not known")
