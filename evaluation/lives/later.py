@@ -32,8 +32,8 @@ Setup = Literal["plain", "encoder", "personal"]
 _EARLIER_SHARE = 0.6  # of a person's messages
 
 
-def scored(life: Life, weights: Weights, setup: Setup) -> tuple[Tally, bool]:
-    """The tally of the later weeks, and whether a personal adapter was promoted."""
+def scored(life: Life, weights: Weights, setup: Setup) -> tuple[list[Tally], bool]:
+    """The tally of each day of the later weeks, and whether a personal adapter was promoted."""
     cut = int(len(life.events) * _EARLIER_SHARE)
     signals = [parse_signal(event, zones.find_zone(life.tz), EVENT_TYPES) for event in life.events]
     settings = {"comms.names": life.names, "comms.encoder": str(setup == "encoder").lower()}
@@ -52,13 +52,11 @@ def scored(life: Life, weights: Weights, setup: Setup) -> tuple[Tally, bool]:
         replay = Replay(engine)
         replay.on_card = cards.append
         list(replay.run(signals[cut:]))
-    later = life.events[cut:]
-    answers = {event["id"]: life.answers[event["id"]] for event in later if event["id"] in life.answers}
-    return scoring.score(replace(life, events=later, answers=answers), cards), is_promoted
+    return scoring.score_days(replace(life, events=life.events[cut:]), cards), is_promoted
 
 
-def measured(lives: list[Life], setups: Iterable[Setup]) -> Iterator[tuple[Setup, Tally, int]]:
-    """Each setup's total, with weights fitted to the other people, and its count of promoted adapters."""
+def measured(lives: list[Life], setups: Iterable[Setup]) -> Iterator[tuple[Setup, list[Tally], int]]:
+    """Each setup's days, with weights fitted to the other people, and its count of promoted adapters."""
     examples = {life.name: train.examples_of(life) for life in lives}
     weights = {
         name: train.fit(example for other, own in examples.items() if other != name for example in own)
@@ -66,7 +64,7 @@ def measured(lives: list[Life], setups: Iterable[Setup]) -> Iterator[tuple[Setup
     }
     for setup in setups:
         tallies, promoted = zip(*(scored(life, weights[life.name], setup) for life in lives), strict=True)
-        yield setup, scoring.total(tallies), sum(promoted)
+        yield setup, [day for own in tallies for day in own], sum(promoted)
 
 
 @click.command(help=__doc__)
@@ -74,15 +72,19 @@ def measured(lives: list[Life], setups: Iterable[Setup]) -> Iterator[tuple[Setup
 @click.argument("folders", nargs=-1, type=click.Choice(people.FOLDERS))
 @click.option("--setup", "setups", multiple=True, type=click.Choice(get_args(Setup)), help="Measure only this one.")
 def main(lives: Path, folders: tuple[str, ...], setups: tuple[Setup, ...]) -> None:
-    table = Table("", "", "F1", "Right", "Cards", "Answered", "Urgent", "Adapters", box=None)
+    table = Table("", "", "F1", "Gain, 95%", "Right", "Cards", "Answered", "Urgent", "Adapters", box=None)
     for folder in folders or people.FOLDERS:
         try:
             everyone = people.load(lives, folder)
         except FileNotFoundError as error:
             raise click.UsageError(str(error)) from None
-        for setup, tally, promoted in measured(everyone, setups or get_args(Setup)):
+        plain = None
+        for setup, days, promoted in measured(everyone, setups or get_args(Setup)):
+            gain = "{:+.3f} to {:+.3f}".format(*scoring.gain_interval(plain, days)) if plain else ""
+            plain = days if setup == "plain" else plain
+            tally = scoring.total(days)
             counts = tally.right, tally.cards, tally.answered, tally.urgent, promoted
-            table.add_row(folder, setup, f"{tally.f1:.3f}", *map(str, counts))
+            table.add_row(folder, setup, f"{tally.f1:.3f}", gain, *map(str, counts))
     Console(markup=False, highlight=False).print(table)
 
 

@@ -78,5 +78,13 @@ def test_the_command_prints_the_figures_beside_the_baselines(tmp_path, text, cod
 
 
 def test_only_the_later_weeks_are_scored():
-    tally, is_promoted = later.scored(life("a", QUESTION, 5), train.PRIORS, "plain")
-    assert (tally, is_promoted) == (Tally(cards=2, right=2, answered=2, urgent=0, received=4), False)
+    days, is_promoted = later.scored(life("a", QUESTION, 5), train.PRIORS, "plain")
+    assert (days, is_promoted) == ([Tally(cards=1, right=1, answered=1, urgent=0, received=2)] * 2, False)
+
+
+def test_a_gain_on_one_day_may_be_chance_and_one_on_half_the_days_is_not():
+    wrong, right = Tally(1, 0, 1, 0, 1), Tally(1, 1, 1, 0, 1)
+    assert scoring.gain_interval([wrong, right] * 20, [wrong, right] * 20) == (0, 0)
+    least, most = scoring.gain_interval([wrong] * 40, [right] + [wrong] * 39)
+    assert least == 0 < most
+    assert scoring.gain_interval([wrong] * 40, [right, wrong] * 20) == pytest.approx((0.35, 0.65), abs=0.03)

@@ -8,6 +8,9 @@ from msgspec.structs import replace
 import aura
 from aura import testing
 from aura_agents.comms.agent import Comms
+from aura_agents.comms.needs.evidence import BIAS, WORDING
+from aura_agents.comms.needs.history import Personal
+from aura_agents.comms.needs.model import Model
 from comms_support import DAY, MIRA, NAMES, chat, mail, replayed, reply, told
 from support import ZONE, at
 
@@ -152,6 +155,20 @@ def test_an_adapter_never_counts_against_a_request(request):
     (after,) = replayed([mail()]).traces
     assert questions
     assert after["candidates"] == before["candidates"]
+
+
+@pytest.mark.parametrize("medium", ["mail", "group"])
+def test_an_adapter_earns_its_weight_and_a_wrong_one_is_ignored(medium):
+    def term_after(answered_wording):
+        model = Model(medium, Personal())
+        for wording in (2, -2) * 30:
+            model.learn_silence(evidence := {BIAS: 1, WORDING: wording}, sum(model.terms(evidence).values()))
+            if wording == answered_wording:
+                model.learn_answer(evidence)
+        return model.terms({WORDING: 2})[WORDING]
+
+    assert term_after(2) > 1.5
+    assert term_after(-2) == 0
 
 
 def test_it_reads_no_old_or_hopeless_message_and_only_part_of_a_burst(asked):

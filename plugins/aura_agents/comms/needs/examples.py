@@ -38,7 +38,7 @@ class _Case(Struct):
 def personal(signals: Sequence[aura.Signal], ctx: aura.Context) -> list[aura.Example]:
     """Answered and unanswered messages in pairs of like odds, so that the adapter learns what the evidence misses.
 
-    Its log-odds can then be added to the evidence's, and it beats chance only if it adds something.
+    Its log-odds can then be added to the evidence's, with the weight that they earn.
     """
     cases = _cases(signals, ctx)
     tapped = _tapped(ctx)

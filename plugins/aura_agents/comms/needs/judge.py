@@ -97,10 +97,10 @@ class Judge:
         log_odds, threshold = sum(terms.values()), model.threshold(around.at)
         is_in_reach = log_odds > threshold - _MOST_WORDING and medium != "service"
         if opinion and is_in_reach and (text := evidence.gist(reading)) and (odds := opinion([text])):
-            wording = {evidence.WORDING: round(max(-_MOST_WORDING, min(odds[0], _MOST_WORDING)), 2)}
+            wording = round(max(-_MOST_WORDING, min(odds[0], _MOST_WORDING)), 2)
             # What goes unanswered may have been done, or answered by phone. So it never counts against a request.
-            if not reading.message.is_actionable or model.terms(wording)[evidence.WORDING] > 0:
-                found |= wording
+            if not reading.message.is_actionable or wording > 0:
+                found[evidence.WORDING] = wording
                 terms = model.terms(found)
                 log_odds = sum(terms.values())
         return Judgement(medium, key, found, terms, log_odds, log_odds - threshold, around)

@@ -7,7 +7,7 @@ from importlib.resources import files
 
 import msgspec
 
-from aura_agents.comms.needs.evidence import Evidence
+from aura_agents.comms.needs.evidence import WORDING, Evidence
 from aura_agents.comms.needs.history import DAY_S, Medium, Personal
 
 Weights = Mapping[Medium, Mapping[str, float]]
@@ -53,7 +53,10 @@ class Model:
     def terms(self, evidence: Evidence) -> dict[str, float]:
         """What each piece of evidence adds to the log-odds."""
         shipped, own = self._shipped, self._personal.weights
-        return {name: (shipped.get(name, 0) + own.get(name, 0)) * amount for name, amount in evidence.items()}
+        terms = {name: (shipped.get(name, 0) + own.get(name, 0)) * amount for name, amount in evidence.items()}
+        if WORDING in terms and terms[WORDING] * evidence[WORDING] < 0:
+            terms[WORDING] = 0  # an adapter that has been wrong is ignored, and never read backwards
+        return terms
 
     def learn_silence(self, evidence: Evidence, log_odds: float) -> None:
         """Takes a new message as unanswered. The step is linear in the label, so `learn_answer` can put it right."""
