@@ -1,8 +1,8 @@
+import cProfile
 import gzip
 import json
 import subprocess
 import sys
-import time
 
 import pytest
 from click.testing import CliRunner
@@ -19,6 +19,14 @@ from evaluation.emergencies.messages import Message, labelled, received, written
 
 SMALL_TALK = "I hope that the move went well and that you have found a place for all those boxes. " * 7
 ALARM = "Dad collapsed, we are taking him to hospital. Call me now"
+
+
+def calls_to_recognise(text):
+    """A count of the work that is the same on any machine. The first reading fills the caches."""
+    recognise(text, text)
+    with cProfile.Profile() as profile:
+        recognise(text, text)
+    return sum(entry.callcount for entry in profile.getstats())
 
 
 @pytest.mark.parametrize(
@@ -160,12 +168,8 @@ def test_the_forms_of_a_word_are_one(form, words):
 @pytest.mark.parametrize(
     "piece", ["help ", "a", "`", "\n", "> x\n", "आग ", "not breathing ", "my dad fell lol. ", ":a", "a."]
 )
-def test_a_huge_message_takes_little_time(piece):
-    text = piece * 2_000_000
-    recognise(ALARM)
-    start = time.process_time()
-    recognise(text, text)
-    assert time.process_time() - start < 0.1
+def test_a_huge_message_costs_no_more_than_a_long_one(piece):
+    assert calls_to_recognise(piece * 2_000_000) <= 1.1 * calls_to_recognise(piece * 30_000)
 
 
 @given(st.text(), st.text())
@@ -300,9 +304,6 @@ def test_the_card_of_a_late_emergency_shows_it(opening):
     assert card.body.startswith(ALARM)
 
 
-def test_many_alarming_sentences_take_little_time():
-    text = " ".join(f"My dad fell {number} times in the film." for number in range(2000))
-    recognise(ALARM)
-    start = time.process_time()
-    recognise(text)
-    assert time.process_time() - start < 0.2
+def test_many_alarming_sentences_cost_no_more_than_in_proportion():
+    few, many = (" ".join(f"My dad fell {number} times in the film." for number in range(count)) for count in (50, 500))
+    assert calls_to_recognise(many) <= 11 * calls_to_recognise(few)
