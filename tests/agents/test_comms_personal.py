@@ -117,6 +117,20 @@ def test_a_message_whose_card_was_tapped_is_always_an_example():
     assert "tapped" in own(drawn([*mailbox(), asked], tap))
 
 
+def test_a_missed_message_is_an_example_though_it_may_still_be_answered():
+    asked = mail(5, sender="c@firm.example", id="missed")
+
+    def miss(engine):
+        engine.configure("rule.quiet", "agent=teacher", now=asked.ts)
+        engine.ingest([asked], now=asked.ts)
+        assert engine.tick(now=asked.ts) == []
+        [held] = engine.review.why_not(now=asked.ts)
+        engine.learning.missed(held.candidate_id, now=asked.ts)
+
+    history = [mailbox()[0], asked]
+    assert (own(drawn(history)), own(drawn(history, miss)).keys()) == ({}, {"missed"})
+
+
 def test_the_rehearsed_messages_are_few_the_oldest_and_not_of_the_general_set():
     examples, general = drawn(mailbox()), Comms().general_examples()
     rehearsed = [example for example in examples if not example.signal_id]

@@ -40,12 +40,12 @@ def personal(signals: Sequence[aura.Signal], ctx: aura.Context) -> list[aura.Exa
 
     Its log-odds can then be added to the evidence's, with the weight that they earn.
     """
-    cases = _cases(signals, ctx)
-    tapped = _tapped(ctx)
-    chosen = [case for case in cases if case.signal.id in tapped]  # the engine labels these by their taps
+    corrected = _corrected(ctx)
+    cases = _cases(signals, corrected, ctx)
+    chosen = [case for case in cases if case.signal.id in corrected]  # the engine labels these
     by_medium: dict[Medium, list[_Case]] = {}
     for case in cases:
-        if case.signal.id not in tapped:
+        if case.signal.id not in corrected:
             by_medium.setdefault(case.turn.medium, []).append(case)
     chosen += [case for alike in by_medium.values() for case in _paired(alike)]
     chosen.sort(key=attrgetter("signal.ts"))
@@ -62,7 +62,7 @@ def general() -> list[aura.Example]:
     return _written()[1]
 
 
-def _cases(signals: Sequence[aura.Signal], ctx: aura.Context) -> list[_Case]:
+def _cases(signals: Sequence[aura.Signal], corrected: set[str], ctx: aura.Context) -> list[_Case]:
     """Reads the history as if it were arriving now for the first time, and gives the messages whose fate is clear."""
     history = History(ctx)
     known = history.profile
@@ -88,6 +88,7 @@ def _cases(signals: Sequence[aura.Signal], ctx: aura.Context) -> list[_Case]:
         case
         for case in cases.values()
         if case.was_answered
+        or case.signal.id in corrected
         or (
             (case.turn.sender, case.turn.number) not in runs
             and signals[-1].ts - case.signal.ts > _MAY_STILL_BE_ANSWERED
@@ -110,10 +111,11 @@ def _paired(cases: list[_Case]) -> list[_Case]:
     return pairs
 
 
-def _tapped(ctx: aura.Context) -> set[str]:
-    """The ids of the messages whose cards were lately tapped."""
-    needs = (need for need in Queue(ctx).past if not need.emergency and (fate := ctx.fate(need.id)) and fate.taps)
-    return {lead for need in needs for lead in need.signal_ids[:1]}
+def _corrected(ctx: aura.Context) -> set[str]:
+    """The ids of the messages whose cards were lately tapped, or that the person should have been told of."""
+    queue = Queue(ctx)
+    fates = ((need, ctx.fate(need.id)) for need in queue.past + queue.waiting if not need.emergency)
+    return {lead for need, fate in fates if fate and (fate.taps or fate.missed) for lead in need.signal_ids[:1]}
 
 
 def _written() -> tuple[list[aura.Example], list[aura.Example]]:
