@@ -76,7 +76,7 @@ def test_a_store_of_format_7_opens_whole(home):
 
 
 def test_a_store_of_format_8_opens_whole(home):
-    checkpoint = "aura-audit/40e75760d9072582\n539\na2cac45ee89159873e97be12cabae73c59f2863071092ec81f37588b0ac6c22d\n"
+    checkpoint = "aura-audit/dcb721672e331f47\n544\n522054c20971dae6d1cf515426bc8375043df8ee355fd8487f699115ae3b262a\n"
     now = datetime.fromisoformat("2026-05-10T09:05:00+05:30")
     tables = [
         "agent_state",
@@ -97,7 +97,7 @@ def test_a_store_of_format_8_opens_whole(home):
     }
     with opened_whole(home, 8, tables) as engine:
         assert engine.audit.verify(checkpoint) == aura.Verification(
-            ok=True, rows=539, traces=8, uncovered=0, problem=None
+            ok=True, rows=544, traces=8, uncovered=0, problem=None
         )
         assert (engine.budget(now=now).tokens, engine.rules.all()) == (2, {"football": "never about football"})
         assert [own.name for own in (*engine.senders.all(), *engine.connections.all())] == ["nas", "phone"]

@@ -2,6 +2,8 @@
 
 import json
 import os
+import shutil
+import struct
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -133,12 +135,45 @@ def test_a_shipped_adapter_is_the_one_to_beat_and_an_export_scores_the_same(trai
 
 def test_an_adapter_with_an_earlier_versions_labels_gives_no_answer(trained, home):
     with replaying({}, [Taste(labels={"loved": "I love it"}, tapped=None)], home) as engine:
-        assert rated(engine) is None
+        assert (rated(engine), engine.training.status(now=NOW)[0].is_adapted) == (None, False)
 
 
 def test_an_adapter_without_its_model_is_not_said_to_be_in_use(trained):
     trained.configure("model.embeddings", None, now=NOW)
     assert views.training_of(trained.training.status(now=NOW)[0]).state.startswith("A personal adapter waits for its")
+
+
+def test_an_adapter_for_other_weights_is_said_not_to_fit_and_training_is_due_again(fresh, minilm, home, tmp_path):
+    other = shutil.copytree(minilm, tmp_path / "other")
+    weights = bytearray((other / "model.safetensors").read_bytes())
+    start = 8 + int.from_bytes(weights[:8], "little")
+    start += json.loads(weights[8:start])["encoder.layer.0.output.dense.bias"]["data_offsets"][0]
+    weights[start : start + 4] = struct.pack("<f", 0.5)
+    (other / "model.safetensors").write_bytes(weights)
+    keep_some(fresh, 48)
+    assert fresh.training.run(now=NOW)[0].promoted
+    for model, fits in [(minilm, True), (other, False), (minilm, True)]:
+        fresh.configure("model.embeddings", str(model), now=NOW)
+        [status] = fresh.training.status(now=NOW)
+        assert (status.is_adapted, rated(fresh) is not None, status.due) == (fits, fits, not fits)
+        assert ("is in use" in views.training_of(status).state) == fits
+
+
+def test_an_export_goes_into_the_working_folder_or_through_a_link(trained, tmp_path, monkeypatch):
+    for name in ("here", "there"):
+        (tmp_path / name).mkdir()
+    (tmp_path / "link").symlink_to("there")
+    monkeypatch.chdir(tmp_path / "here")
+    for folder in (Path(), tmp_path / "link"):
+        trained.training.export(folder, now=NOW)
+        assert [file.stat().st_mode & 0o077 for file in folder.iterdir()] == [0, 0, 0]
+
+
+def test_the_checkup_names_a_source_that_is_not_there(engine, tmp_path):
+    engine.configure("model.train_from", str(tmp_path / "Maildir"))
+    assert "model.train_from teaches nothing" in engine.review.checkup().model_errors[0]
+    (tmp_path / "Maildir").mkdir()
+    assert engine.review.checkup().model_errors == ()
 
 
 def nodes(engine, type):
@@ -357,7 +392,7 @@ def test_the_cycle_is_cut_at_its_budget(minilm, monkeypatch, tmp_path, limit, va
         engine.configure("model.train_from", str(path))
         engine.configure("model.train", True)
         eventually(lambda: ended, 200)
-        assert (ended[0]["reason"], ended[0]["examples"] > 20) == ("stopped", True)
+        assert (ended[0]["reason"], ended[0]["examples"] > 20) == ("over_budget", True)
         assert [breach["reason"] for breach in breaches] == [limit]
         assert not engine.training.status()[0].due
 
@@ -393,7 +428,9 @@ def test_the_cycle_can_be_ended_while_it_reads(minilm, monkeypatch, tmp_path, me
         monkeypatch.setattr(SortedEvents, "add", lambda _, event, **__: read.append(event) or meanwhile(engine))
         engine.configure("model.train_from", str(path))
         eventually(lambda: read and engine.training.status()[0].progress is None, 200)
-        assert (len(read), engine.training.status()[0].due) == (1, is_due)
+        [status] = engine.training.status()
+        assert (len(read), status.due) == (1, is_due)
+        assert status.last is None or status.last.reason == "stopped"
 
 
 def test_the_cycle_gives_way_while_an_agent_makes_its_examples(fresh, taste):
@@ -406,7 +443,7 @@ def test_the_cycle_gives_way_while_an_agent_makes_its_examples(fresh, taste):
     taste.examples = examples
     history = fresh.training._parsed(chat())
     fresh.training._train("taste", history, lambda *_: seen_at_each_pause.append(len(seen)), NOW, is_cycle=True)
-    assert set(seen_at_each_pause) == set(range(len(chat())))
+    assert set(seen_at_each_pause) == set(range(len(chat()) + 1))
 
 
 def test_an_agent_can_train_the_language_model(smol, minilm, home, tmp_path):

@@ -3,20 +3,20 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
-use aura_core::training::{MOST_CHARS, MOST_EXAMPLES, ModelKind, is_due};
+use aura_core::training::{MOST_CHARS, MOST_EXAMPLES, is_due};
 use aura_core::{Arbiter, Moment, Zone};
 use aura_store::{KeptExample, Op, Tx};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::call::{Call, moment};
-use crate::{Checked, Engine, Error, Now, Reply, Result, model};
+use crate::model::{Trainee, first_mark};
+use crate::{Checked, Engine, Error, Handle, Now, Reply, Result, model};
 
 #[derive(Debug, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Command {
-    /// Of these agents, each with the model that it trains on.
-    Status(Vec<(String, ModelKind)>),
+    Status(Vec<Trainee>),
     /// A card's agent, and the text that only this process holds of it.
     Offer(String),
     Keep {
@@ -34,8 +34,19 @@ pub enum Command {
 
 impl Checked for Command {}
 
+impl Handle {
+    pub fn training(&self, mut command: Command, now: Now) -> Result<Reply<Value>> {
+        if let Command::Status(trainees) = &mut command {
+            for trainee in trainees {
+                trainee.is_adapted = self.is_adapted(trainee)?;
+            }
+        }
+        self.with(|engine| engine.training(command, now))
+    }
+}
+
 impl Engine {
-    pub fn training(&mut self, command: Command, now: Now) -> Result<Reply<Value>> {
+    fn training(&mut self, command: Command, now: Now) -> Result<Reply<Value>> {
         match command {
             Command::Status(agents) => self.read(|arbiter, tx, zone| status(arbiter, tx, zone, &agents, moment(now)?)),
             Command::Offer(id) => self.read_with_private(|_, tx, _, private| {
@@ -131,15 +142,15 @@ fn listed(id: i64, example: &KeptExample, zone: &Zone) -> Value {
     json!({"id": id, "agent": agent, "ts": zone.format(*ts), "labels": labels, "text": text})
 }
 
-fn status(arbiter: &Arbiter, tx: &Tx, zone: &Zone, agents: &[(String, ModelKind)], now: Moment) -> Result<Value> {
+fn status(arbiter: &Arbiter, tx: &Tx, zone: &Zone, agents: &[Trainee], now: Moment) -> Result<Value> {
     let settings = &arbiter.settings().model;
     let is_on = settings.trains() && refuse_if_paused(arbiter).is_ok();
-    let of_agent = |(agent, model): &(String, ModelKind)| {
-        let has_model = model.place(settings).is_some();
-        let (last, adapters) = (tx.last_training(agent)?, tx.adapters(agent)?);
-        let new = tx.count_examples(agent, last.as_ref().map_or(0, |last| last.mark.kept) + 1..i64::MAX)?;
+    let of_agent = |Trainee { agent, model, is_adapted, .. }: &Trainee| {
+        let (place, last, adapters) = (model.place(settings), tx.last_training(agent)?, tx.adapters(agent)?);
+        let alike = last.as_ref().filter(|last| place.is_some_and(|place| first_mark(place).model == last.mark.model));
+        let new = tx.count_examples(agent, alike.map_or(0, |last| last.mark.kept) + 1..i64::MAX)?;
         let is_due =
-            is_on && has_model && is_due(new, settings.train_from.is_some(), last.as_ref().map(|last| last.ts), now);
+            is_on && place.is_some() && is_due(new, settings.train_from.is_some(), alike.map(|last| last.ts), now);
         let dated = |ts: Moment, mut result: Value| {
             result["ts"] = zone.format(ts).into();
             result
@@ -147,7 +158,8 @@ fn status(arbiter: &Arbiter, tx: &Tx, zone: &Zone, agents: &[(String, ModelKind)
         Ok(json!({
             "agent": agent,
             "model": model,
-            "has_model": has_model,
+            "has_model": place.is_some(),
+            "is_adapted": is_adapted,
             "kept": tx.count_examples(agent, 0..i64::MAX)?,
             "due": is_due,
             "put_off": arbiter.puts_off_training(now).filter(|_| is_due),

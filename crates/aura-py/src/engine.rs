@@ -424,7 +424,7 @@ impl Engine {
     }
 
     fn training(&self, py: Python, command: &[u8], now_ms: Now) -> Json {
-        self.json(py, |engine| engine.training(parse(command)?, now_ms))
+        self.unlocked(py, |handle| handle.training(parse(command)?, now_ms))
     }
 
     fn train(&self, py: Python, course: &[u8], progress: Py<PyAny>, now_ms: Now) -> Json {

@@ -1,7 +1,6 @@
 //! Saves an adapter as a folder in PEFT's format, and goes on from one.
 
 use std::collections::BTreeSet;
-use std::fs::File;
 use std::io::{self, Write};
 use std::path::Path;
 
@@ -10,23 +9,34 @@ use aura_infer::{Error, Result, Saved};
 use safetensors::Dtype;
 use safetensors::tensor::TensorView;
 use serde_json::json;
+use tempfile::NamedTempFile;
 
 use crate::Lora;
 use crate::task::HeadShape;
 
-/// Makes `folder` whole or not at all, for its owner alone. One that already holds something is left as it is.
+/// Writes the files for their owner alone. A new `folder` is made whole or not at all, and one that already holds
+/// something is left as it is.
 pub fn save_files(files: &[(&str, impl AsRef<[u8]>)], folder: &Path) -> Result<()> {
+    let write_in = |folder: &Path| {
+        let mut staged = Vec::new();
+        for (name, bytes) in files {
+            let mut file = NamedTempFile::with_suffix_in(".part", folder)?;
+            file.write_all(bytes.as_ref())?;
+            file.as_file().sync_all()?;
+            staged.push((file, folder.join(name)));
+        }
+        staged.into_iter().try_for_each(|(file, path)| file.persist(path).map(drop).map_err(io::Error::from))
+    };
     let write = || {
-        let beside = std::path::absolute(folder)?.with_file_name("");
+        // An empty folder is kept, since it may be the working folder, a link or a mount point.
+        if folder.read_dir().is_ok_and(|mut entries| entries.next().is_none()) {
+            return write_in(folder);
+        }
         let mut builder = tempfile::Builder::new();
         #[cfg(unix)]
         builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
-        let staging = builder.suffix(".part").tempdir_in(beside)?;
-        for (name, bytes) in files {
-            let mut file = File::create(staging.path().join(name))?;
-            file.write_all(bytes.as_ref())?;
-            file.sync_all()?;
-        }
+        let staging = builder.suffix(".part").tempdir_in(std::path::absolute(folder)?.with_file_name(""))?;
+        write_in(staging.path())?;
         std::fs::rename(staging.path(), folder)
     };
     write().map_err(|error| Error::File(folder.to_owned(), error))

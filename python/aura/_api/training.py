@@ -7,7 +7,15 @@ from msgspec import Struct
 
 ModelKind = Literal["encoder", "language"]
 Reason = Literal[
-    "better", "not_better", "worse_in_general", "too_few", "nothing_new", "stopped", "put_off", "overtaken"
+    "better",
+    "not_better",
+    "worse_in_general",
+    "too_few",
+    "nothing_new",
+    "stopped",
+    "over_budget",
+    "put_off",
+    "overtaken",
 ]
 
 
@@ -44,13 +52,15 @@ class TrainingStatus(Struct, frozen=True, kw_only=True):
     """One trainable agent. `adapters` has the one in use, and then those that it can be rolled back to.
 
     `due` says that the cycle has enough to run on, and `put_off` why it may not. `progress` is from 0 to 1 while this
-    engine trains it. `has_model` says whether the `model` that it trains on is in use.
+    engine trains it. `has_model` says whether the `model` that it trains on is in use, and `is_adapted` that the
+    newest adapter fits that model and the agent's labels.
     """
 
     agent: str
     labels: dict[str, str] = {}
     model: ModelKind
     has_model: bool
+    is_adapted: bool
     kept: int
     adapters: tuple[Trained, ...]
     last: Trained | None

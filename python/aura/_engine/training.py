@@ -154,9 +154,17 @@ class Training:
 
     def _status(self, agents: Sequence[str], now: _Now) -> tuple[int, list[TrainingStatus]]:
         """With the store's count of erasures."""
-        trainable = self._trainable()
-        asked = [(name, trainable[name].model) for name in agents]
-        return self._client.training({"status": asked}, tuple[int, list[TrainingStatus]], now)
+        return self._client.training(
+            {"status": list(map(self._trainee, agents))}, tuple[int, list[TrainingStatus]], now
+        )
+
+    def _trainee(self, name: str) -> dict[str, object]:
+        own = self._trainable()[name]
+        return {
+            "agent": name,
+            "model": own.model,
+            "set": {"labels": [*own.labels], "statements": [*own.labels.values()]},
+        }
 
     @contextmanager
     def _under_way(self) -> Iterator[None]:
@@ -222,9 +230,7 @@ class Training:
             places = self._client.sort_signals(batch, {name: types}, False, now).unerased(name)
             signals += [localised(batch[place], self._client.zone) for place in places]
         course = examples.gather(agent, signals, self._runner.snapshot(now), give_way) | {
-            "agent": name,
-            "model": trainable.model,
-            "set": {"labels": labels, "statements": list(trainable.labels.values())},
+            **self._trainee(name),
             "start": trainable.start,
             "tapped": labels.index(trainable.tapped) if trainable.tapped else None,
             "epochs": trainable.epochs,

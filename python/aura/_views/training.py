@@ -14,6 +14,7 @@ _OUTCOMES = {
     "too_few": f"There were too few examples. It takes {ENOUGH}.",
     "nothing_new": "There was too little new to learn from.",
     "stopped": "It was stopped, so nothing changed.",
+    "over_budget": "It did not fit the cycle's budget, so nothing changed. `aura model train` has no such limit.",
     "put_off": "It was put off, so nothing changed.",
     "overtaken": "Something was erased or changed meanwhile, so the new adapter was dropped.",
 }
@@ -58,8 +59,10 @@ def state_of(status: TrainingStatus) -> str:
     if not status.adapters:
         return "No personal adapter yet."
     newest = status.adapters[0]
-    state = "is in use" if status.has_model else "waits for its model"
-    return f"A personal adapter {state}, trained on {newest.ts:%Y-%m-%d} with {counted(newest.examples, 'example')}."
+    unused = "no longer fits the model or the agent, and is not used" if status.has_model else "waits for its model"
+    state = "is in use" if status.is_adapted else unused
+    examples = counted(newest.examples, "example")
+    return f"A personal adapter {state}. It was trained on {newest.ts:%Y-%m-%d} with {examples}."
 
 
 def next_of(status: TrainingStatus) -> str | None:

@@ -57,6 +57,8 @@ pub struct Example {
 pub struct Mark {
     pub kept: i64,
     pub read: Option<Moment>,
+    /// Stands for the model that it trained. To another, everything is new.
+    pub model: (u64, u64),
 }
 
 impl Mark {
@@ -192,6 +194,7 @@ pub enum Verdict {
     TooFew,
     NothingNew,
     Stopped,
+    OverBudget,
     PutOff,
     /// What it was learning from was erased meanwhile, or the adapter was changed.
     Overtaken,

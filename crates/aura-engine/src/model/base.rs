@@ -1,16 +1,18 @@
 //! What training an adapter that classifies needs of the model under it.
 
+use aura_core::training::ModelKind;
 use aura_infer::{Call, Classifier, Embedder, EncoderAdapter, Error, Model, Precision, Result, Saved};
 use aura_train::{EncoderTask, Example, LanguageTask, Matrices, Task};
 use serde::Deserialize;
 
+use super::classifying::{kind_of, unless_misfit};
 use super::encoder::tokens_in;
 
 /// The LLM tokens that follow each text: the end of its turn, and the answer.
 const ANSWER_TOKENS: usize = 12;
 
 /// The labels' names, and for each what it says of a text. Only a language model reads those.
-#[derive(Deserialize)]
+#[derive(Debug, Deserialize)]
 pub(super) struct LabelSet {
     pub labels: Vec<String>,
     pub statements: Vec<String>,
@@ -18,6 +20,7 @@ pub(super) struct LabelSet {
 
 pub(super) trait Base {
     type Adapter;
+    const KIND: ModelKind;
     const MATRICES: Matrices;
 
     /// About how many LLM tokens reading `text` once takes, for all the labels.
@@ -29,6 +32,11 @@ pub(super) trait Base {
     /// None if it has other labels.
     fn adapter(&self, saved: Saved, set: &LabelSet) -> Result<Option<Self::Adapter>>;
 
+    /// None too if it was made for another model.
+    fn fitting(&self, saved: Saved, set: &LabelSet) -> Result<Option<Self::Adapter>> {
+        if kind_of(saved) == Self::KIND { Ok(unless_misfit(self.adapter(saved, set))?.flatten()) } else { Ok(None) }
+    }
+
     fn task(&self, set: &LabelSet, examples: &[Example], precision: Precision) -> Result<impl Task>;
 
     /// For each text, a score for each label that is higher where it holds. With no adapter, only its time means anything.
@@ -37,6 +45,7 @@ pub(super) trait Base {
 
 impl Base for Embedder {
     type Adapter = EncoderAdapter;
+    const KIND: ModelKind = ModelKind::Encoder;
     const MATRICES: Matrices = Matrices::All;
 
     fn tokens(text: &str, _: &LabelSet) -> usize {
@@ -62,6 +71,7 @@ impl Base for Embedder {
 
 impl Base for Model {
     type Adapter = Classifier;
+    const KIND: ModelKind = ModelKind::Language;
     const MATRICES: Matrices = Matrices::Attention;
 
     fn tokens(text: &str, set: &LabelSet) -> usize {

@@ -54,9 +54,13 @@ impl Stamp {
         Self(place.into(), stamps)
     }
 
-    /// Stands for the weights, which are the largest file.
+    /// The size and time of the weights, which are the largest file.
+    pub fn weights(&self) -> (u64, u64) {
+        self.1.last().map_or((0, 0), |&(size, changed)| (size, changed as u64))
+    }
+
     pub fn tag(&self) -> String {
-        let (size, changed) = self.1.last().copied().unwrap_or_default();
+        let (size, changed) = self.weights();
         format!("{size:x}-{changed:x}")
     }
 }
@@ -105,7 +109,8 @@ pub fn convert(folder: &Path, out: &Path, quant: &str, progress: &mut dyn FnMut(
 impl Handle {
     /// What is wrong with the models that the settings name. They are checked again only if a file has changed.
     pub(crate) fn model_errors(&self) -> Result<Vec<String>> {
-        let ModelSettings { path, embeddings, adapters, .. } = self.with(|engine| engine.model_limits(None))?.settings;
+        let ModelSettings { path, embeddings, adapters, train_from, .. } =
+            self.with(|engine| engine.model_limits(None))?.settings;
         let stamps = path.iter().chain(&embeddings).chain(adapters.values()).map(|place| Stamp::of(place)).collect();
         let mut verdicts = locked(&self.models.verdicts);
         if verdicts.0 != stamps {
@@ -114,6 +119,9 @@ impl Handle {
             let checks = [check(language, &adapters, None), check(None, &[], embeddings)];
             *verdicts = (stamps, checks.into_iter().filter_map(|check| Some(check.err()?.message)).collect());
         }
-        Ok(verdicts.1.clone())
+        let missing = train_from.filter(|source| !Path::new(source).exists());
+        let missing =
+            missing.map(|source| format!("{source}: there is no such file, so model.train_from teaches nothing"));
+        Ok(verdicts.1.iter().cloned().chain(missing).collect())
     }
 }

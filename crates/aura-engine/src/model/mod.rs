@@ -2,8 +2,10 @@
 
 mod base;
 mod classifying;
+mod course;
 mod encoder;
 mod files;
+mod fit;
 mod language;
 mod meaning;
 mod meter;
@@ -21,8 +23,10 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use aura_infer::AdapterFiles;
 
+pub use self::course::Course;
+pub(crate) use self::course::first_mark;
 pub use self::files::{bench, check, check_source, convert, perplexity};
-pub use self::personal::Course;
+pub use self::fit::Trainee;
 pub use self::questions::Question;
 pub use self::rationales::{Decided, ModelRequest, RationaleRequest, Rationales};
 pub(crate) use self::reading::Readings;
@@ -40,6 +44,8 @@ pub(crate) struct Models {
     progress: Mutex<meaning::Progress>,
     /// Each agent's personal adapter as it was last read from the store.
     personal: Mutex<BTreeMap<String, (files::Stamp, Arc<AdapterFiles>)>>,
+    /// Whether each of those fits its model, by the stamps of both.
+    fits: Mutex<BTreeMap<String, ([files::Stamp; 2], bool)>>,
     verdicts: Mutex<files::Verdicts>,
 }
 

@@ -1,72 +1,32 @@
 //! Trains an agent's personal adapter, and puts it to use if it is better. The engine is locked only before and after.
 
 use std::cell::Cell;
-use std::collections::BTreeMap;
-use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
+use aura_core::Moment;
 use aura_core::closure::{Allowance, Limit, ModelUse};
-use aura_core::training::{self as rules, Area, ENOUGH_NEW, Example, Lineage, Mark, ModelKind, Verdict};
-use aura_core::{Arbiter, Moment, is_reserved_name};
+use aura_core::training::{self as rules, Area, ENOUGH_NEW, Example, Lineage, ModelKind, Verdict};
 use aura_infer::{AdapterFiles, Embedder, Model, Precision, Saved};
-use aura_store::{LastTraining, Op, PersonalAdapter, Tx};
+use aura_store::{LastTraining, Op, PersonalAdapter};
 use aura_train::{Lora, Options};
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::base::{Base, LabelSet};
-use super::classifying::{kind_of, unless_misfit};
+use super::base::Base;
+use super::course::{Course, Setting};
 use super::encoder::TEXTS_AT_ONCE;
 use super::locked;
 use super::meter::Run;
 use crate::call::{Call, moment};
 use crate::error::guarded;
 use crate::training::refuse_if_paused;
-use crate::{Checked, Engine, Error, Handle, Now, Reply, Result};
+use crate::{Error, Handle, Now, Reply, Result};
 
-const MOST_GENERAL: usize = 1000;
 /// Training on a text takes about three times as long as scoring it. The rest is for a machine that gets busier.
-const TRAINING_TIMES: f64 = 5.0;
+const TRAINING_TIMES: f64 = 4.0;
 /// Of the cycle's budget. The rest is for texts that have more LLM tokens than their length suggests.
 const PLANNED_SHARE: f64 = 0.75;
-
-/// What an agent gives for its training.
-#[derive(Deserialize)]
-pub struct Course {
-    agent: String,
-    model: ModelKind,
-    set: LabelSet,
-    start: Option<PathBuf>,
-    /// The place of the label that taps set.
-    tapped: Option<usize>,
-    epochs: usize,
-    learning_rate: f32,
-    examples: Vec<Example>,
-    general: Vec<Example>,
-    /// The cycle has one thread and a turn's budget. What the person asked for has no limit.
-    is_cycle: bool,
-    /// The store's count of erasures before the examples were read.
-    erasures: u64,
-}
-
-impl Checked for Course {
-    fn check(&self) -> Result<()> {
-        let (agent, labels) = (&self.agent, self.set.labels.len());
-        let is_chance = |chance: &f32| (0.0..=1.0).contains(chance);
-        let fits = |own: &Example| own.chances.len() == labels && own.chances.iter().flatten().all(is_chance);
-        if !self.examples.iter().chain(&self.general).all(fits) || self.tapped.is_some_and(|place| place >= labels) {
-            return Err(Error::input(format!("{agent} gave an example with a chance that is not from 0 to 1")));
-        }
-        if self.general.len() > MOST_GENERAL || !rules::can_judge(&self.general, labels) {
-            return Err(Error::input(format!(
-                "{agent} must give up to {MOST_GENERAL} general examples, with at least 5 for which a label holds and \
-                 5 for which it does not"
-            )));
-        }
-        Ok(())
-    }
-}
 
 #[derive(Default, Serialize)]
 struct Figures {
@@ -76,19 +36,6 @@ struct Figures {
     score_before: Option<f64>,
     general: Option<f64>,
     general_before: Option<f64>,
-}
-
-/// What the store held when the training began.
-struct Setting {
-    /// The model's file or folder.
-    place: String,
-    threads: usize,
-    allowance: Allowance,
-    in_use: Option<(PersonalAdapter, AdapterFiles)>,
-    /// How far the last training had read, and how far this one has.
-    marks: (Mark, Mark),
-    new: usize,
-    kept: usize,
 }
 
 struct Training<'a> {
@@ -143,72 +90,14 @@ impl Handle {
     }
 }
 
-impl Course {
-    fn plugin(&self) -> Option<&str> {
-        Some(&*self.agent).filter(|name| !is_reserved_name(name))
-    }
-}
-
-impl Engine {
-    /// Adds the person's taps and kept examples to the course, and leaves in it the examples to use.
-    fn prepare(&mut self, course: &mut Course, now: Now) -> Result<Setting> {
-        let limits = self.model_limits_for(course.plugin(), now)?;
-        let no_model = || Error::input(format!("the model that {} trains on is not in use", course.agent));
-        let place = course.model.place(&limits.settings).ok_or_else(no_model)?.to_owned();
-        let threads = if course.is_cycle { 1 } else { limits.settings.threads.unwrap_or_default() as usize };
-        self.audit_read(Op::MemoryRead, "training", now)?;
-        let read = self.read(|arbiter, tx, _| {
-            refuse_if_paused(arbiter)?;
-            for example in std::mem::take(&mut course.examples) {
-                let sent = example.sender.as_deref().zip(example.ts);
-                let is_erased = sent.map_or(Ok(false), |(key, ts)| tx.has_erased_sender(&course.agent, key, ts))?;
-                course.examples.extend((!is_erased).then_some(example));
-            }
-            if let Some(label) = course.tapped.filter(|_| !course.examples.is_empty()) {
-                let taps = corrections(&course.agent, arbiter, tx)?;
-                for example in &mut course.examples {
-                    let tap = example.signal_id.as_deref().and_then(|id| taps.get(id));
-                    example.chances[label] = tap.map(|holds| f32::from(*holds)).or(example.chances[label]);
-                }
-            }
-            let kept = tx.examples(Some(&course.agent))?;
-            course.examples.extend(kept.iter().map(|(id, own)| Example {
-                text: own.text.clone(),
-                chances: course.set.labels.iter().map(|label| own.labels.get(label).copied().map(f32::from)).collect(),
-                ts: Some(own.message_ts),
-                signal_id: own.signal_id.clone(),
-                sender: None,
-                kept: Some((*id, own.ts)),
-            }));
-            let newest = tx.adapters(&course.agent)?.into_iter().next();
-            let files = newest.as_ref().map(|adapter| tx.adapter_files(adapter.id)).transpose()?.flatten();
-            Ok((kept.len(), newest.zip(files), tx.last_training(&course.agent)?.map(|last| last.mark)))
-        })?;
-        let ((kept, in_use, mark), allowance) = (read.value, limits.budget.allowance());
-        let mark = mark.unwrap_or_default();
-        let marks = (mark, mark.past(&course.examples));
-        let new = course.examples.iter().filter(|example| mark.is_before(example)).count();
-        course.examples = rules::select(std::mem::take(&mut course.examples), usize::MAX, |_| 0);
-        Ok(Setting { place, threads, allowance, in_use, marks, new, kept })
-    }
-}
-
-/// By a message's id, whether the person said that they wanted it: by a tap, or by "you should have told me".
-fn corrections(agent: &str, arbiter: &Arbiter, tx: &Tx) -> Result<BTreeMap<String, bool>> {
-    let cards = tx.tapped_cards(agent)?;
-    let taps = cards.iter().filter_map(|card| card.lesson());
-    let mut corrections: BTreeMap<_, _> = taps.map(|(id, holds)| (id.to_owned(), holds)).collect();
-    for serial in arbiter.missed(agent) {
-        corrections.extend(tx.entry(serial)?.and_then(|entry| Some((entry.candidate.signal_id()?.to_owned(), true))));
-    }
-    Ok(corrections)
-}
-
 impl Training<'_> {
     fn run(&mut self) -> Result<Verdict> {
         let (course, Setting { place, threads, new, .. }) = (self.course, self.setting);
-        if course.is_cycle && *new < ENOUGH_NEW {
-            return Ok(Verdict::NothingNew);
+        if course.is_cycle {
+            self.step(0, 0)?; // it may have been stopped while it read
+            if *new < ENOUGH_NEW {
+                return Ok(Verdict::NothingNew);
+            }
         }
         if rules::split(&course.examples, course.set.labels.len()).is_none() {
             return Ok(Verdict::TooFew);
@@ -225,17 +114,18 @@ impl Training<'_> {
         let saved = setting.in_use.iter().map(|(_, files)| Saved::Held(files));
         let mut rivals = Vec::new();
         // The model or the agent's labels may have changed since.
-        for saved in saved.chain(course.start.as_deref().map(Saved::Folder)).filter(|own| kind_of(*own) == course.model)
-        {
-            rivals.extend(unless_misfit(base.adapter(saved, set))?.flatten().map(|own| (saved, own)));
+        for saved in saved.chain(course.start.as_deref().map(Saved::Folder)) {
+            rivals.extend(base.fitting(saved, set)?.map(|own| (saved, own)));
         }
         let tokens = |examples: &[Example]| examples.iter().map(|own| B::tokens(&own.text, set)).sum::<usize>();
         let (budget, limit) = self.budget(base)?;
         let room = budget.saturating_sub(tokens(&course.general) * (1 + rivals.len()));
-        let examples = rules::select(course.examples.clone(), room / (course.epochs + 1), |text| B::tokens(text, set));
+        // Up to half are held out, and those are read twice.
+        let once = room / (2 * course.epochs + 1) * 2;
+        let examples = rules::select(course.examples.clone(), once, |text| B::tokens(text, set));
         let Some(split) = rules::split(&examples, set.labels.len()) else {
             self.used.met = Some(limit);
-            return Ok(Verdict::Stopped);
+            return Ok(Verdict::OverBudget);
         };
         let (lessons, held_out) = examples.split_at(split);
         (self.figures.examples, self.figures.held_out) = (examples.len(), held_out.len());
@@ -275,6 +165,7 @@ impl Training<'_> {
             return Ok((usize::MAX, tokens.1));
         }
         let texts: Vec<_> = general.iter().take(TEXTS_AT_ONCE).map(|example| &*example.text).collect();
+        base.scores(&texts[..1], set, None)?; // the first is slow, as the weights are not yet in memory
         let (read, started) = (texts.iter().map(|text| B::tokens(text, set)).sum(), Instant::now());
         base.scores(&texts, set, None)?;
         let per_second = read as f64 / started.elapsed().as_secs_f64() / TRAINING_TIMES;
@@ -335,7 +226,7 @@ impl Training<'_> {
                     Ok(!arbiter.settings().model.trains() || arbiter.puts_off_training(now).is_some())
                 })
             })?;
-            self.cut = self.used.met.map(|_| Verdict::Stopped).or(is_put_off.value.then_some(Verdict::PutOff));
+            self.cut = self.used.met.map(|_| Verdict::OverBudget).or(is_put_off.value.then_some(Verdict::PutOff));
         }
         self.since = Instant::now();
         self.cut.map_or(Ok(()), |_| Err(aura_infer::Error::Stopped.into()))

@@ -106,7 +106,7 @@ impl Handle {
     }
 
     /// The store is asked each time, so that any process's promotion, rollback or erasure holds at once.
-    fn personal_adapter(&self, agent: &str) -> Result<Option<Choice>> {
+    pub(super) fn personal_adapter(&self, agent: &str) -> Result<Option<Choice>> {
         self.with(|engine| {
             let (tx, mut held) = (engine.store.read()?, locked(&self.models.personal));
             let known = held.remove(agent);

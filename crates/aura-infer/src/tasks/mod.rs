@@ -89,8 +89,13 @@ impl Model {
 
     /// Finds what opening the model and its adapters would, without taking the memory for its weights.
     pub fn check(path: &Path, adapters: &[PathBuf]) -> Result<()> {
-        let model = Self::on(Network::without_weights(path)?)?;
+        let model = Self::without_weights(path)?;
         adapters.iter().try_for_each(|folder| model.network.adapter(folder).map(drop))
+    }
+
+    /// It can tell whether an adapter fits. Its answers mean nothing.
+    pub fn without_weights(path: &Path) -> Result<Self> {
+        Self::on(Network::without_weights(path)?)
     }
 
     fn on(network: Network) -> Result<Self> {

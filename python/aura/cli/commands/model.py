@@ -144,9 +144,12 @@ def _use(options: Options, place: Path) -> None:
         engine.configure(key, str(place))
         # An adapter made for the last model may not fit this one.
         errors = engine.review.checkup().model_errors if _adapters(engine.settings()) else ()
+        unfit = [own.agent for own in engine.training.status() if own.adapters and own.has_model and not own.is_adapted]
     tell(options, {key: path_in_json(place)}, f"{purpose}, with {place}")
     for error in errors:
         notice(f"Warning: {error}")
+    for agent in unfit:
+        notice(f"Warning: {agent}'s personal adapter does not fit this model. `aura model train` makes a new one.")
 
 
 def _adapters(settings: Mapping[str, Any]) -> dict[str, str]:
