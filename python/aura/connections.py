@@ -4,10 +4,20 @@ from aura._agents.discovery import find_connectors
 from aura._api.blame import cause_of
 from aura._connections.setup import Draft, disconnect, phone_link, try_out
 from aura._connections.trial import TrialConnection, connector_type, settings_of, shows_cards
-from aura._engine.connections import MCP_CLIENT, Outgoing, StoredConnection, token_hash
+from aura._engine.connections import (
+    MCP_CLIENT,
+    OUTAGE_KIND,
+    OUTAGE_SOURCE,
+    Outgoing,
+    StoredConnection,
+    mcp_names,
+    token_hash,
+)
 
 __all__ = [
     "MCP_CLIENT",
+    "OUTAGE_KIND",
+    "OUTAGE_SOURCE",
     "Draft",
     "Outgoing",
     "StoredConnection",
@@ -16,6 +26,7 @@ __all__ = [
     "connector_type",
     "disconnect",
     "find_connectors",
+    "mcp_names",
     "phone_link",
     "settings_of",
     "shows_cards",

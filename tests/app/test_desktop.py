@@ -8,13 +8,14 @@ import sys
 import tempfile
 import threading
 import time
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from copy import copy
 from pathlib import Path
 
 import pytest
 
 from docs_support import Reader, steps_tested_elsewhere
+from programs import Ntfy, Phone, connect
 from server_support import NO_BUS, eventually
 from support import lacking
 
@@ -280,6 +281,33 @@ def test_a_scripts_card_waits_out_do_not_disturb_unless_it_is_answered(desktop, 
     engine.tap(engine.review.cards()[0].card.id, "useful")
     desktop.set_quiet(False)
     assert [shown["title"] for shown in eventually(lambda: desktop.shown)] == ["waiting"]
+
+
+@pytest.mark.parametrize("taker", ["client", "page", pytest.param("phone", marks=pytest.mark.full)])
+def test_a_scripts_card_that_reached_the_person_does_not_ring_after_do_not_disturb(
+    desktop, serve, engine, home, tmp_path, taker
+):
+    engine.configure("window_min", 0)
+    desktop.set_quiet(True)
+    with ExitStack() as stack:
+        if taker == "phone":
+            topic = f"{stack.enter_context(Ntfy(tmp_path / 'ntfy')).url}/phone"
+            connect(home, "ntfy", topic)
+            phone = stack.enter_context(closing(Phone(topic)))
+        server = serve(env=desktop.env)
+        offer_from_a_script(home, "taken")
+        eventually(lambda: desktop.asked)
+        if taker == "phone":
+            phone.wait_for(title="taken")
+        elif taker == "page":
+            assert "taken" in server.connect().get(server.link, follow_redirects=True).text
+        else:
+            server.post(f"/api/cards/{engine.review.cards()[0].card.id}/ack")
+        desktop.set_quiet(False)
+        time.sleep(1)
+        offer_from_a_script(home, "last")
+        eventually(lambda: desktop.shown)
+    assert [shown["title"] for shown in desktop.shown] == ["last"]
 
 
 def test_an_urgent_card_goes_through_do_not_disturb_once(quiet_desktop, serve):

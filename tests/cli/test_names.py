@@ -44,6 +44,13 @@ def test_a_known_name_gets_no_notice(aura):
     assert [aura("config", key).err for key in keys] == [""] * len(keys)
 
 
+def test_the_names_of_an_outage_and_of_an_mcp_client_are_known_before_their_first_card(aura):
+    aura("senders", "add", "mcp:my-laptop")
+    keys = ["urgent.Aura=off", "urgent_kinds=CONNECTION_DOWN,MCP_MY_LAPTOP,MCP_MY_LAPTOP_ASKS"]
+    assert [aura("config", key).err for key in keys] == ["", ""]
+    assert "knows no kind" in aura("config", "urgent_kinds=ALERT:mcp:my-laptop").err
+
+
 def test_a_setting_can_be_made_ahead_of_time_and_taken_back(aura):
     assert aura("--json", "config", "urgent.later", "off").value == {"urgent.later": False}
     offer = aura("--json", "offer", "LEAK", "Water", "--source", "later", "--priority", "urgent", *NOON)

@@ -120,10 +120,10 @@ class _Notices:
                     await self._close(key)
 
     async def _still_owed(self, *cards: aura.Card) -> list[aura.Card]:
-        """A script acknowledges a card that it has only printed, so its card is owed until it is answered."""
+        """A script acknowledges a card that it has only printed, so that is owed until it is shown or answered."""
         engine, now = self._host.engine, self._host.now()
         waiting = {card.id for card in await engine.do(engine.sync.review.outbox, now=now)}
-        scripted = await self._records(*filter(self._host.raised_elsewhere, cards))
+        scripted = await self._records(*filter(self._host.only_printed, cards))
         owed = waiting | {
             own.card.id for own in scripted if own.unsettled and now < (own.answer_by or own.card.expires)
         }

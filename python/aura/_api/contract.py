@@ -269,8 +269,11 @@ class ServiceHost(Protocol):
     def cards(self) -> AsyncIterator[Card]:
         """The cards that wait to be shown, then each new one, whichever process raised it, until the server stops."""
 
-    def raised_elsewhere(self, card: Card) -> bool:
-        """Whether another process raised it. If so, an acknowledgement may mean only that a script printed it."""
+    def only_printed(self, card: Card) -> bool:
+        """Whether another process raised it, and no page, connection or client of this server has delivered it.
+
+        If so, an acknowledgement may mean only that a script printed it.
+        """
 
     def updates(self) -> AsyncIterator[CardUpdate]:
         """Each card that changes or is over from now on, whichever process did that. It ends when the server stops."""

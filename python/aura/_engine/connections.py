@@ -1,6 +1,7 @@
 """The stored connections and senders. Nothing here opens a socket."""
 
 import os
+import re
 from collections.abc import Collection, Mapping
 from datetime import datetime
 from typing import Any, Literal
@@ -16,6 +17,15 @@ _Now = datetime | None
 
 MCP_CLIENT = "mcp:"  # how the name of a sender that is an MCP client begins, as its source does
 _STORED_MCP_CLIENT = "mcp."  # a stored name has no colon
+_MCP_NAME_CHARS = 40
+OUTAGE_KIND, OUTAGE_SOURCE = "CONNECTION_DOWN", "Aura"  # of the card that says that a connection is down
+
+
+def mcp_names(client: str) -> tuple[str, str, str]:
+    """An MCP client's source, the kind of its notices, and the kind of its questions."""
+    plain = "-".join(re.findall(r"\w+", client.casefold()))[:_MCP_NAME_CHARS] or "assistant"
+    kind = "_".join(["MCP", *re.findall("[A-Z0-9]+", plain.upper())])[: _MCP_NAME_CHARS + 4]
+    return MCP_CLIENT + plain, kind, f"{kind}_ASKS"
 
 
 class Config(Struct, frozen=True, kw_only=True):

@@ -5,6 +5,7 @@ from datetime import datetime
 from difflib import get_close_matches
 from typing import NamedTuple
 
+from aura._engine.connections import MCP_CLIENT, OUTAGE_KIND, OUTAGE_SOURCE, mcp_names
 from aura._engine.engine import Engine
 from aura._views.names import DIGEST_KIND, HOST, kind_of_sender
 from aura._views.rules import parts_of
@@ -46,12 +47,20 @@ def _known(engine: Engine, now: datetime | None) -> dict[str, set[str]]:
     origins, senders = engine._client.origins(now), [sender.name for sender in engine.senders.all()]
     agents = {HOST, *engine.agents, *(agent for agent, _, _ in origins)}
     declared = (kind for agent in engine._runner.agents.values() for kind in agent.manifest.kinds)
+    sent = (kind for sender in senders for kind in _kinds_of(sender))
+    hosts = (source for agent, _, source in origins if source and agent == HOST)
     return {
         _AGENT: agents,
         # An agent answers for all that it proposes, so `urgent.NAME` does not go by its sources.
-        _SOURCE: {*agents, *senders, *(source for agent, _, source in origins if source and agent == HOST)},
-        _KIND: {DIGEST_KIND, *declared, *map(kind_of_sender, senders), *(kind for _, kind, _ in origins)},
+        _SOURCE: {*agents, *senders, OUTAGE_SOURCE, *hosts},
+        _KIND: {DIGEST_KIND, OUTAGE_KIND, *declared, *sent, *(kind for _, kind, _ in origins)},
     }
+
+
+def _kinds_of(sender: str) -> tuple[str, ...]:
+    if sender.startswith(MCP_CLIENT):
+        return mcp_names(sender.removeprefix(MCP_CLIENT))[1:]
+    return (kind_of_sender(sender),)
 
 
 def _is_known(named: _Named, known: Collection[str]) -> bool:

@@ -168,6 +168,7 @@ def _event_stream(events: AsyncIterator[tuple[str, object]]) -> Response:
 
 async def _ack(host: Host, request: Request) -> object:
     await host.engine.ack(request.path_params["id"], now=host.now())
+    host.note_delivered(request.path_params["id"])
     host.changed()
     return {"card_id": request.path_params["id"]}
 

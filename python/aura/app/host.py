@@ -25,7 +25,7 @@ class _ServiceHost:
     updates: Callable[[], AsyncIterator[aura.CardUpdate]]
     changes: Callable[[], AsyncIterator[None]]
     changed: Callable[[], None]
-    raised_elsewhere: Callable[[aura.Card], bool]
+    only_printed: Callable[[aura.Card], bool]
 
 
 class Host:
@@ -46,7 +46,7 @@ class Host:
         engine.on_event(self._hear)
 
     def for_services(self) -> aura.ServiceHost:
-        calls = (self.now, self.cards, self.updates, self.changes, self.changed, self._outbox.raised_elsewhere)
+        calls = (self.now, self.cards, self.updates, self.changes, self.changed, self._outbox.only_printed)
         return _ServiceHost(self.engine, self.home, self.read_options, *calls)
 
     def now(self) -> datetime:
@@ -98,6 +98,10 @@ class Host:
         if (not at_rest or self._outbox.needs_a_look()) and await self._outbox.sort():
             self.changed()
 
+    def note_delivered(self, card_id: str) -> None:
+        """Safe from any thread."""
+        self._outbox.note_delivered(card_id)
+
     def changed_elsewhere(self) -> None:
         """Another process has written to the store, and its events are not heard here."""
         self._outbox.may_have_updates = True
@@ -106,7 +110,7 @@ class Host:
 
     def _hear_early(self, event: aura.Event) -> None:
         if event.name == "card":
-            self._outbox.note_raised_here(event.data["card_id"])
+            self._outbox.note_raised_here(event.data["card_id"], event.ts)
             for call in tuple(self.before_new_card):
                 call()
 

@@ -33,7 +33,10 @@ class Outbox:
         self._clock = clock
         self._waiting: dict[str, News] = {}
         self._followed: dict[str, News] = {}  # what surfaces last heard of each card
-        self._raised_here: deque[str] = deque(maxlen=_MOST_FOLLOWED)
+        self._met: dict[str, datetime] = {}  # the cards that are young enough to pass for new, and are not
+        self._only_printed: set[str] = set()
+        self._delivered: deque[str] = deque(maxlen=_MOST_FOLLOWED)  # a connection may take a card before it is met
+        self._new_since = clock() - _LONGEST_COMMIT  # an older card would have been met by the last look
         self._has_compared = False
         self._queues: dict[object, deque[News]] = {}
         self._start = clock() - _FOLLOWED_AT_START
@@ -48,11 +51,17 @@ class Outbox:
         finally:
             del self._queues[key]
 
-    def note_raised_here(self, card_id: str) -> None:
-        self._raised_here.append(card_id)
+    def note_raised_here(self, card_id: str, at: datetime) -> None:
+        self._met[card_id] = at
+        self._only_printed.discard(card_id)
 
-    def raised_elsewhere(self, card: aura.Card) -> bool:
-        return card.id not in self._raised_here
+    def note_delivered(self, card_id: str) -> None:
+        """A page, a connection or a client of this server has shown it to the person."""
+        self._delivered.append(card_id)
+        self._only_printed.discard(card_id)
+
+    def only_printed(self, card: aura.Card) -> bool:
+        return card.id in self._only_printed
 
     def needs_a_look(self) -> bool:
         """Whether to sort though nothing was heard: a card's time is up, or a surface may have acknowledged one."""
@@ -61,11 +70,13 @@ class Outbox:
 
     async def sort(self) -> bool:
         """Returns whether a card came, changed or failed."""
-        known = self._waiting
+        known, began = self._waiting, self._clock()
         self._waiting, any_failed = await self._engine.do(self._look, known)
         now, rest = self._clock(), timedelta(seconds=len(self._waiting) // _LISTED_PER_S)
         self._next_look = now, min([now + rest, *(each.until for each in self._waiting.values() if each.until)])
         news = [waiting for card_id, waiting in self._waiting.items() if card_id not in known]
+        for new in news:
+            self._meet(new.card)
         self._followed |= {new.card.id: new for new in news}
         if self.may_have_updates:
             self.may_have_updates = False
@@ -73,14 +84,18 @@ class Outbox:
             news = [new for new in news if new.card.id in self._followed] + updates
         while len(self._followed) > _MOST_FOLLOWED:
             del self._followed[next(iter(self._followed))]
+        self._only_printed.intersection_update(self._followed)
+        self._new_since = max(self._new_since, began - _LONGEST_COMMIT)
+        for card_id, at in self._met.copy().items():  # another thread may be adding one
+            if at < self._new_since:
+                del self._met[card_id]
         for queue in self._queues.values():
             queue.extend(news)
         return bool(news) or any_failed
 
     async def _updates(self) -> list[News]:
         """Compares the cards with what the surfaces have heard, since another process may have changed them."""
-        new_since = self._start - _LONGEST_COMMIT
-        since = min([new_since, *(heard.card.ts for heard in self._followed.values())])
+        since = min([self._start, self._new_since, *(heard.card.ts for heard in self._followed.values())])
         self._start, updates = self._clock(), []
         records = await self._engine.do(self._engine.sync.review.cards, since=since)
         for card_id in self._followed.keys() - {record.card.id for record in records}:
@@ -88,20 +103,30 @@ class Outbox:
         for record in records:
             now = News("card_over" if record.over else "card_updated", record.card)
             heard = self._followed.get(now.card.id, now)
-            if self._has_compared and heard is now and record.card.ts >= new_since and self._was_missed(record):
+            if heard is now and self._was_missed(record):
                 # It counts as waiting until the next look, which would announce it again if it were in the outbox.
                 self._waiting[now.card.id] = News("card", record.card, record.answer_by or record.card.expires)
                 updates.append(self._waiting[now.card.id])
             if (heard.name == "card_over") != record.over or (heard.card != now.card and not record.over):
                 updates.append(now)
             if not record.scheduled:
+                self._meet(record.card)
                 self._followed[now.card.id] = now
         self._has_compared = True
         return updates
 
     def _was_missed(self, record: aura.CardRecord) -> bool:
         """Whether another process raised it, and it still wants the person. A script acknowledges what it prints."""
-        return record.unsettled and self.raised_elsewhere(record.card)
+        return record.unsettled and self._is_new(record.card)
+
+    def _is_new(self, card: aura.Card) -> bool:
+        """Whether another process has just raised it. What was there at the start is not new."""
+        return self._has_compared and card.ts >= self._new_since and card.id not in self._met
+
+    def _meet(self, card: aura.Card) -> None:
+        if self._is_new(card) and card.id not in self._delivered:
+            self._only_printed.add(card.id)
+        self._met[card.id] = card.ts
 
     def _forget(self, card_id: str) -> News:
         """Drops a card that has been erased from the store, and returns news of its end that has none of its text."""

@@ -1,7 +1,6 @@
 """Does what the tools say, for one source at a time. It gives a client news of its own cards, and of no other."""
 
 import asyncio
-import re
 import time
 from collections.abc import Awaitable, Callable
 from datetime import datetime, timedelta
@@ -9,14 +8,13 @@ from typing import Any, NamedTuple, Self
 
 import aura
 from aura.aio import AsyncEngine
-from aura.connections import MCP_CLIENT
+from aura.connections import MCP_CLIENT, mcp_names
 from aura.mcp import questions, words
 
 ANSWER = "MCP_ANSWER"  # the action of a question's card, which has nothing to do but be confirmed
 
 _DELIVERY_S = 5.0
 _LOOK_EVERY_S = 0.1
-_NAME_CHARS = 40
 _ANSWER_KEPT = timedelta(hours=1)
 _TOLD_WITHIN = timedelta(days=9)  # the longest time between reminders
 
@@ -26,15 +24,15 @@ class Sender(NamedTuple):
 
     source: str
     kind: str
+    asking_kind: str
 
     @classmethod
     def of_source(cls, source: str) -> Self:
-        return cls(source, cls.named(source.removeprefix(MCP_CLIENT)).kind)
+        return cls.named(source.removeprefix(MCP_CLIENT))._replace(source=source)
 
     @classmethod
     def named(cls, name: str) -> Self:
-        plain = "-".join(re.findall(r"\w+", name.casefold()))[:_NAME_CHARS] or "assistant"
-        return cls(MCP_CLIENT + plain, "_".join(["MCP", *re.findall("[A-Z0-9]+", plain.upper())])[: _NAME_CHARS + 4])
+        return cls(*mcp_names(name))
 
 
 _Key = tuple[Sender, str, str]  # with the question and its body
@@ -148,7 +146,7 @@ class Desk:
         sender, question, body = key
         about: dict[str, Any] = {"id": asked.id, "topic": asked.id, "source": sender.source, "priority": asked.priority}
         action = aura.Action(ANSWER, label="Yes")
-        candidate = aura.Candidate(kind=f"{sender.kind}_ASKS", title=question, body=body, action=action, **about)
+        candidate = aura.Candidate(kind=sender.asking_kind, title=question, body=body, action=action, **about)
         await self._engine.offer(candidate, now=self._now())
         self._questions[key] = asked
 

@@ -90,6 +90,7 @@ class Courier:
         self._tried.discard(card_id)
         self._host.changed()
         if was_taken:
+            self._host.note_delivered(card_id)
             await self._note_up()
 
     async def _check(self) -> None:

@@ -7,11 +7,10 @@ from typing import Literal
 
 import aura
 from aura.app.host import Host
-from aura.connections import StoredConnection, TrialConnection, cause_of
+from aura.connections import OUTAGE_KIND, OUTAGE_SOURCE, StoredConnection, TrialConnection, cause_of
 
 Side = Literal["listening", "sending"]
 
-_SOURCE = "Aura"
 _TOLD_WITHIN = timedelta(days=1)
 _LONGEST_ANSWER = 200
 _LONGEST_CAUSE = 300
@@ -77,11 +76,11 @@ class LiveConnection(TrialConnection):
         since = self._down_since or now
         candidate = aura.Candidate(
             id=f"{_topic(self.name)} {int(since.timestamp())}",
-            kind="CONNECTION_DOWN",
+            kind=OUTAGE_KIND,
             title=f"The connection {self.name} is down",
             body=f"Since {since:%a %H:%M}: {self._noted}. Aura keeps trying.",
             priority="high",
-            source=_SOURCE,
+            source=OUTAGE_SOURCE,
             topic=_topic(self.name),
             group="connections",
             expires=now + _TOLD_WITHIN,
@@ -93,7 +92,7 @@ class LiveConnection(TrialConnection):
 
 
 async def resolve_outage(host: Host, name: str) -> None:
-    await host.engine.resolve(_topic(name), source=_SOURCE, now=host.now())
+    await host.engine.resolve(_topic(name), source=OUTAGE_SOURCE, now=host.now())
 
 
 def _topic(name: str) -> str:

@@ -35,6 +35,7 @@ class Visit:
     form: QueryParams
     origin: str
     home: Path
+    note_delivered: Callable[[str], None]
 
     def field(self, name: str) -> str:
         return self.form.get(name, "").strip()
@@ -75,7 +76,7 @@ async def answer(host: Host, screen: Screen, request: Request) -> Response:
 
     def visit() -> Visit:
         origin = f"{request.url.scheme}://{request.url.netloc}"
-        return Visit(host.engine.sync, host.now(), request.query_params, form, origin, host.home)
+        return Visit(host.engine.sync, host.now(), request.query_params, form, origin, host.home, host.note_delivered)
 
     def draw() -> str:
         now = visit()

@@ -26,6 +26,8 @@ def _look(visit: Visit) -> dict[str, Any]:
     for card_id in today.unacknowledged:
         with suppress(aura.NotFoundError):  # it may have been erased since
             engine.ack(card_id, now=now)
+    for tile in today.cards:
+        visit.note_delivered(tile.card.id)
     opened: dict[str, Any] = {"opened": None}
     with suppress(aura.NotFoundError):
         opened = next(_drawers(visit, today, visit.query.get("open")), opened)
