@@ -304,6 +304,14 @@ def test_the_card_of_a_late_emergency_shows_it(opening):
     assert card.body.startswith(ALARM)
 
 
+@pytest.mark.parametrize("before", ["", f"{OFFICE * 3}\n\n", f"{paragraphs(12)}\n\n"], ids=["first", "soon", "late"])
+@pytest.mark.parametrize("after", ["", f". {OFFICE * 3}Could you look at the tiles?"], ids=["alone", "and_asks"])
+def test_the_card_shows_the_emergency_and_not_the_talk_around_it(before, after):
+    [card] = replayed([mail(0, f"{before}{ALARM}{after}")]).cards
+    assert card.urgent
+    assert card.body.startswith(ALARM)
+
+
 def test_many_alarming_sentences_cost_no_more_than_in_proportion():
     few, many = (" ".join(f"My dad fell {number} times in the film." for number in range(count)) for count in (50, 500))
     assert calls_to_recognise(many) <= 11 * calls_to_recognise(few)

@@ -31,8 +31,8 @@ class Quote(Struct, frozen=True):
     excerpt: str
 
 
-def quote_of(sender: str, subject: str, said: str) -> Quote:
-    """`said` is the sender's own words."""
+def quote_of(sender: str, subject: str, said: str, *, from_start: bool = False) -> Quote:
+    """`said` is the sender's own words. With `from_start`, the excerpt does not skip ahead to a question."""
     said = said.strip()
     if greeting := _GREETING.match(said):
         said = said[greeting.end() :]
@@ -44,14 +44,24 @@ def quote_of(sender: str, subject: str, said: str) -> Quote:
     who = shortened(one_line(name[1] if name else sender), _NAME_CHARS) or "Someone"
     what = shortened(about or text, _HEADLINE_CHARS)
     rest = text if about else f"… {text[len(what) - 1 :].lstrip()}"
-    return Quote(f"{who}: {what}" if what else who, "" if what == text else _excerpt(rest))
+    excerpt = shortened(rest, _EXCERPT_CHARS) if from_start else _excerpt(rest)
+    return Quote(f"{who}: {what}" if what else who, "" if what == text else excerpt)
 
 
-def keep(sender: str, subject: str, said: str, conversation: str, sent: datetime, ctx: aura.Context) -> str:
+def keep(
+    sender: str,
+    subject: str,
+    said: str,
+    conversation: str,
+    sent: datetime,
+    ctx: aura.Context,
+    *,
+    from_start: bool = False,
+) -> str:
     """Returns the key of the private text, whose first line is the headline. Empty for a message that is too old."""
     if ctx.now - sent > KEPT_FOR:
         return ""
-    quote = quote_of(sender, subject, said)
+    quote = quote_of(sender, subject, said, from_start=from_start)
     key = ctx.hash(f"{conversation} {sent.timestamp()} {quote.headline}")[:_KEY_CHARS]
     ctx.keep_private(key, f"{quote.headline}\n{quote.excerpt}", sent + KEPT_FOR)
     return key

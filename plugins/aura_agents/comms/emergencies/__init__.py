@@ -40,7 +40,9 @@ def locate(text: str, subject: str = "", opinion: Opinion | None = None) -> tupl
     """As `recognise`, with the sender's words from where they tell of it. Those are empty if the message opens so."""
     prose = prose_of(text, subject)
     if (opening := evidence_in(prose.text)) and _passes(opening, 0, opinion):
-        return _named(opening), ""
+        # The opening is longer than a card, and may itself begin with small talk.
+        first = next((one.onward for one in passages_in(prose) if _passes(one.evidence, one.bar, None)), "")
+        return _named(opening), "" if prose.text.startswith(first) else first
     best = max(passages_in(prose), key=lambda one: log_odds(one.evidence, shipped_weights()) - one.bar, default=None)
     return (_named(best.evidence), best.onward) if best and _passes(best.evidence, best.bar, opinion) else None
 

@@ -167,8 +167,8 @@ class Triage:
         due = message.ts + timedelta(seconds=max(0, _WRITING_S - own_s))
         need = self._need(reading, judged, _EMERGENCY_VALUE, due, _LIFE_OF_EMERGENCY)
         need.emergency, need.reasons, need.in_favour = emergency.phrase, {"emergency": emergency.phrase}, 1
-        if passage:  # the card must show the emergency, and not the small talk before it
-            need.quote = self._keep(reading, passage)
+        # The card must show the emergency, and neither the small talk before it nor a question after it.
+        need.quote = self._keep(reading, passage or reading.said, from_start=True)
         if waiting and waiting.emergency:
             self._join(waiting, need)
             return True
@@ -233,9 +233,11 @@ class Triage:
     def _quote(self, reading: Reading) -> str:
         return reading.message.quote or self._keep(reading, reading.said)
 
-    def _keep(self, reading: Reading, said: str) -> str:
-        message = reading.message
-        return quotes.keep(reading.signal.sender, reading.subject, said, message.conversation, message.ts, self._ctx)
+    def _keep(self, reading: Reading, said: str, *, from_start: bool = False) -> str:
+        message, sender = reading.message, reading.signal.sender
+        return quotes.keep(
+            sender, reading.subject, said, message.conversation, message.ts, self._ctx, from_start=from_start
+        )
 
     def _is_muted(self, reading: Reading) -> bool:
         message = reading.message
