@@ -299,6 +299,7 @@ def test_a_scripts_card_that_reached_the_person_does_not_ring_after_do_not_distu
         eventually(lambda: desktop.asked)
         if taker == "phone":
             phone.wait_for(title="taken")
+            time.sleep(0.5)  # the phone has it just before the server hears so
         elif taker == "page":
             assert "taken" in server.connect().get(server.link, follow_redirects=True).text
         else:
@@ -308,6 +309,21 @@ def test_a_scripts_card_that_reached_the_person_does_not_ring_after_do_not_distu
         offer_from_a_script(home, "last")
         eventually(lambda: desktop.shown)
     assert [shown["title"] for shown in desktop.shown] == ["last"]
+
+
+@pytest.mark.full
+def test_a_card_is_shown_once_however_quickly_the_phone_takes_it(desktop, serve, engine, home, tmp_path):
+    engine.configure("window_min", 0)
+    with Ntfy(tmp_path / "ntfy") as ntfy:
+        connect(home, "ntfy", f"{ntfy.url}/phone")
+        server = serve(env=desktop.env)
+        for title in "ABC":
+            server.offer(title, title=title)
+            eventually(lambda title=title: title in [shown["title"] for shown in desktop.shown])
+            eventually(lambda: server.get("/api/cards") == [])
+        engine.configure("ceiling", 5)
+        time.sleep(1.5)
+    assert [shown["title"] for shown in desktop.shown] == [*"ABC"]
 
 
 def test_an_urgent_card_goes_through_do_not_disturb_once(quiet_desktop, serve):

@@ -102,6 +102,9 @@ class Host:
         """Safe from any thread."""
         self._outbox.note_delivered(card_id)
 
+    def note_sent(self, card_id: str) -> None:
+        self._outbox.note_sent(card_id)
+
     def changed_elsewhere(self) -> None:
         """Another process has written to the store, and its events are not heard here."""
         self._outbox.may_have_updates = True

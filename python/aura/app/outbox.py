@@ -60,6 +60,13 @@ class Outbox:
         self._delivered.append(card_id)
         self._only_printed.discard(card_id)
 
+    def note_sent(self, card_id: str) -> None:
+        """A connection has taken it as new. A quick one does so before the next look, and surfaces must still hear."""
+        self.note_delivered(card_id)
+        if card_id not in self._followed and card_id in self._met:
+            del self._met[card_id]
+            self.may_have_updates = True
+
     def only_printed(self, card: aura.Card) -> bool:
         return card.id in self._only_printed
 

@@ -88,9 +88,10 @@ class Courier:
             return
         await self._host.engine.do(self._store.sent, self._connection.stored, outgoing, was_taken, self._host.now())
         self._tried.discard(card_id)
+        if was_taken and outgoing.step == "new":
+            self._host.note_sent(card_id)
         self._host.changed()
         if was_taken:
-            self._host.note_delivered(card_id)
             await self._note_up()
 
     async def _check(self) -> None:
