@@ -312,6 +312,12 @@ def test_the_card_shows_the_emergency_and_not_the_talk_around_it(before, after):
     assert card.body.startswith(ALARM)
 
 
+def test_the_card_skips_small_talk_also_where_the_opening_as_a_whole_is_an_emergency():
+    alarm = "Zoe got hit in the head with a bat and now she's vomiting and can't stay awake"
+    [card] = replayed([mail(0, f"{SMALL_TALK[: len(SMALL_TALK) // 7 * 3]}\n\n{alarm}")]).cards
+    assert card.body.startswith(alarm)
+
+
 def test_many_alarming_sentences_cost_no_more_than_in_proportion():
     few, many = (" ".join(f"My dad fell {number} times in the film." for number in range(count)) for count in (50, 500))
     assert calls_to_recognise(many) <= 11 * calls_to_recognise(few)
