@@ -171,12 +171,12 @@ def test_an_export_goes_into_the_working_folder_or_through_a_link(trained, tmp_p
 
 def test_the_checkup_names_a_source_that_is_not_there(engine, tmp_path):
     engine.configure("model.train_from", str(tmp_path / "Maildir"))
-    assert "model.train_from teaches nothing" in engine.review.checkup().model_errors[0]
+    assert not engine.review.checkup().ok
     assert [notice for notice in views.today_of(engine).notices if "train_from" in notice] == [
         f"{tmp_path / 'Maildir'}: there is no such file, so model.train_from teaches nothing."
     ]
     (tmp_path / "Maildir").mkdir()
-    assert engine.review.checkup().model_errors == ()
+    assert engine.review.checkup().ok
 
 
 def nodes(engine, type):

@@ -75,6 +75,8 @@ pub struct Checkup {
     unwelcome_sources: Vec<UnwelcomeSource>,
     /// Left for the handle, since checking a model must not hold the engine's lock.
     model_errors: Vec<String>,
+    /// `model.train_from`, if nothing is there.
+    missing_train_from: Option<String>,
 }
 
 #[derive(Debug, Serialize)]
@@ -116,7 +118,9 @@ struct Undelivered {
 
 impl Handle {
     pub fn checkup(&self, now: Now) -> Result<Checkup> {
-        Ok(Checkup { model_errors: self.model_errors()?, ..self.with(|engine| engine.checkup(now))? })
+        let mut checkup = self.with(|engine| engine.checkup(now))?;
+        checkup.missing_train_from.take_if(|source| std::path::Path::new(source).exists());
+        Ok(Checkup { model_errors: self.model_errors()?, ..checkup })
     }
 }
 
@@ -236,6 +240,7 @@ impl Engine {
                     .map(|(name, dismissed)| UnwelcomeSource { name: name.into(), dismissed })
                     .collect(),
                 model_errors: Vec::new(),
+                missing_train_from: arbiter.settings().model.train_from.clone(),
             })
         })?;
         Ok(reply.value)

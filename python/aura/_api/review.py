@@ -168,11 +168,12 @@ class Checkup(Struct, frozen=True, kw_only=True):
     model_errors: tuple[str, ...]
     unwelcome_sources: tuple[UnwelcomeSource, ...] = ()
     down_connections: tuple[DownConnection, ...] = ()
+    missing_train_from: str | None = None
 
     @property
     def ok(self) -> bool:
         faults = self.failing_agents or self.undelivered or self.model_errors or self.down_connections
-        return not (faults or any(source.quiet for source in self.sources))
+        return not (faults or self.missing_train_from or any(source.quiet for source in self.sources))
 
 
 class Tally(Struct, frozen=True, kw_only=True):

@@ -26,8 +26,9 @@ def problems(checkup: Checkup, zone: tzinfo, titles: Mapping[str, str] | None = 
         cause = f" ({agent.error})" if agent.error else ""
         yield f"The {agent.agent} agent has {trouble} to {agent.stage} since {when(agent.since)}{cause}."
     for error in checkup.model_errors:
-        is_of_source = error.endswith("model.train_from teaches nothing")  # the models themselves are fine
-        yield f"{error}." if is_of_source else f"A model cannot be used, so Aura goes on without it: {error}."
+        yield f"A model cannot be used, so Aura goes on without it: {error}."
+    if checkup.missing_train_from:
+        yield f"{checkup.missing_train_from}: there is no such file, so model.train_from teaches nothing."
     for card in checkup.undelivered[-_MOST_UNDELIVERED:]:
         name = (titles or {}).get(card.card_id) or kind_in_words(card.kinds[0])
         yield f'The card "{name}" of {when(card.ts)} never reached you{f" ({card.card_id})" if titles is None else ""}.'

@@ -109,8 +109,7 @@ pub fn convert(folder: &Path, out: &Path, quant: &str, progress: &mut dyn FnMut(
 impl Handle {
     /// What is wrong with the models that the settings name. They are checked again only if a file has changed.
     pub(crate) fn model_errors(&self) -> Result<Vec<String>> {
-        let ModelSettings { path, embeddings, adapters, train_from, .. } =
-            self.with(|engine| engine.model_limits(None))?.settings;
+        let ModelSettings { path, embeddings, adapters, .. } = self.with(|engine| engine.model_limits(None))?.settings;
         let stamps = path.iter().chain(&embeddings).chain(adapters.values()).map(|place| Stamp::of(place)).collect();
         let mut verdicts = locked(&self.models.verdicts);
         if verdicts.0 != stamps {
@@ -119,9 +118,6 @@ impl Handle {
             let checks = [check(language, &adapters, None), check(None, &[], embeddings)];
             *verdicts = (stamps, checks.into_iter().filter_map(|check| Some(check.err()?.message)).collect());
         }
-        let missing = train_from.filter(|source| !Path::new(source).exists());
-        let missing =
-            missing.map(|source| format!("{source}: there is no such file, so model.train_from teaches nothing"));
-        Ok(verdicts.1.iter().cloned().chain(missing).collect())
+        Ok(verdicts.1.clone())
     }
 }
