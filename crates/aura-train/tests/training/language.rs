@@ -92,7 +92,7 @@ fn a_lesson_that_does_not_fit_is_refused() {
         spoil(&mut lessons[1]);
         LanguageTask::new(&network, lessons, Precision::Rounded).err().unwrap().to_string()
     };
-    assert!(refusal(|lesson| lesson.tokens = tokens(CONTEXT + 1)).contains("example 1 has 201 tokens"));
+    assert!(refusal(|lesson| lesson.tokens = tokens(CONTEXT + 1)).contains("example 1 has 201 LLM tokens"));
     assert!(refusal(|lesson| lesson.choices[0].position = 99).contains("example 1 has no choice"));
-    assert!(refusal(|lesson| lesson.choices[0].among[0] = 999).contains("no token 999"));
+    assert!(refusal(|lesson| lesson.choices[0].among[0] = 999).contains("no LLM token 999"));
 }
